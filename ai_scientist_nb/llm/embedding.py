@@ -30,6 +30,8 @@ def fetch(offline: bool, weights: str = FOR_COLUMNS) -> Path | None:
 
 class Embedder:
     def __init__(self, folder: Path, weights: str) -> None:
+        # Read once, as it loads. Without it, it keeps an ID for this machine and reports to Microsoft.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer
 
