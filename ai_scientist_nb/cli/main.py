@@ -3,7 +3,6 @@
 import importlib
 import os
 import signal
-import sys
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ import click
 from ai_scientist_nb import __version__
 from ai_scientist_nb.cli.terminal import TRACEBACK_VARIABLE
 from ai_scientist_nb.errors import BadInput, ScientistError, lack_of_room, suggestion
+from ai_scientist_nb.execution.slow_imports import skip_slow_imports
 
 INTERRUPTED = 130
 # Each command, and the module in this package that holds it. A module is imported only when it is needed.
@@ -90,7 +90,6 @@ def scientist() -> None:
 
 
 def main() -> None:
-    # Jsonschema takes seconds to load this grammar if it is installed, for a format that notebooks do not use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    skip_slow_imports()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that kernels and the model's server are stopped.
     scientist(prog_name="scientist")

@@ -19,7 +19,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from nbformat.v4 import output_from_msg
 
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.execution import watching
+from ai_scientist_nb.execution import slow_imports, watching
 from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.execution.packages.vetting import Unfit
 from ai_scientist_nb.execution.sandbox import OWN_PROCESSES, Sandbox
@@ -73,7 +73,7 @@ class Kernel:
         self._private = private = Path(tempfile.mkdtemp(prefix="scientist-", dir=short)).resolve()
         connection = private / "kernel.json"
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", str(connection)]
-        command += ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain"]
+        command += ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain", slow_imports.KERNEL_FLAG]
         environment = self.environment or dict(os.environ)
         if self.sandbox:
             sandbox = replace(self.sandbox, libraries=self._libraries())

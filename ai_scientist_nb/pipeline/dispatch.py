@@ -1,11 +1,11 @@
 """A whole study as one job: its inputs and its folder go to a worker, and the folder comes back."""
 
-import sys
 from pathlib import Path
 
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import jobs
 from ai_scientist_nb.execution.executor import Executor
+from ai_scientist_nb.execution.slow_imports import skip_slow_imports
 from ai_scientist_nb.llm.providers import models_named
 from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, Job
 from ai_scientist_nb.pipeline.worker import Worker
@@ -100,7 +100,7 @@ def _unpack(study: Study, sent: dict[str, bytes], returned: dict[str, bytes]) ->
 
 
 if __name__ == "__main__":
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    skip_slow_imports()
     here = Path.cwd()
     worker = Worker(Job.model_validate_json((here / ORDER).read_bytes()))
     worker.work()
