@@ -24,11 +24,8 @@ def verify(folder: Path, full: bool) -> None:
     report = verification.verify(Study.open(folder), lambda stage: click.echo(f"Replaying {stage}"), full)
     if report.problems:
         raise ScientistError("\n".join(["Not verified.", *(f"- {problem}" for problem in report.problems)]))
-    checked = "results and the manuscript" if "document" in report.replayed else "results"
     click.echo(
-        f"The study is verified{' from prepared data' * report.from_prepared}: the {checked} came out as stored."
+        f"The study is verified{' from prepared data' * report.from_prepared}: the {report.checked} came out as stored."
     )
-    if report.own_code:
-        click.echo(f"Read {', '.join(report.own_code)} too: the code there is not what this release ships.")
-    if report.unfinished:
-        click.echo(f"Not run yet, so not checked: {', '.join(report.unfinished)}.")
+    for remark in report.remarks:
+        click.echo(remark)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 from nbformat import NotebookNode
 
+from ai_scientist_nb import __version__
 from ai_scientist_nb.agents.notebook_host import NotebookHost
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution import sandbox
@@ -26,6 +27,8 @@ from ai_scientist_nb.study.lock import Lock, plan_hash
 from ai_scientist_nb.study.shipped import shipped
 
 COMPUTING = ("prepare", "analysis", "search", "figures", "document")
+# These put results into words, which each release may choose differently.
+WORDING = ("figures", "document")
 # Their bytes depend on the versions of the libraries that drew them, so they are checked by their recorded hashes.
 RENDERED = (".png", ".svg", ".pdf", ".docx", ".tex", ".html", ".bib", ".ipynb")
 
@@ -38,6 +41,23 @@ class Verification:
     unfinished: list[str] = field(default_factory=list)
     # Notebooks whose code is not this release's. They replay, but someone should read what they compute.
     own_code: list[str] = field(default_factory=list)
+    # Texts that another release worded. They are as it left them, and their numbers replay.
+    reworded: list[str] = field(default_factory=list)
+
+    @property
+    def checked(self) -> str:
+        return "results and the manuscript" if "document" in self.replayed and not self.reworded else "results"
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader of a verified study should still know."""
+        wordings = {
+            "Read {} too: the code there is not what this release ships.": self.own_code,
+            "Another release worded {} differently. Every number there replays, but the words are checked only by "
+            "their recorded hash.": self.reworded,
+            "Not run yet, so not checked: {}.": self.unfinished,
+        }
+        return [wording.format(", ".join(names)) for wording, names in wordings.items() if names]
 
 
 def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full: bool = False) -> Verification:
@@ -110,7 +130,7 @@ def _replay(
             for name in stages:
                 progress(name)
                 if name in notebooks:
-                    problems = _replay_stage(study, scratch, name, notebooks[name], kernel)
+                    problems = _replay_stage(study, scratch, name, notebooks[name], kernel, report)
                 else:
                     problems = _implementation(scratch, full)
                 if full and name == "search" and not problems:
@@ -132,7 +152,9 @@ def _implementation(scratch: Study, full: bool) -> list[str]:
         return [str(error)]
 
 
-def _replay_stage(study: Study, scratch: Study, name: str, notebook: NotebookNode, kernel: Kernel) -> list[str]:
+def _replay_stage(
+    study: Study, scratch: Study, name: str, notebook: NotebookNode, kernel: Kernel, report: Verification
+) -> list[str]:
     outputs = study.state.finished[name].outputs
     compared = [output for output in outputs if not output.endswith(RENDERED)]
     if name == "prepare":
@@ -151,10 +173,27 @@ def _replay_stage(study: Study, scratch: Study, name: str, notebook: NotebookNod
     unlisted = [made for made in scratch.state.finished[name].outputs if made not in outputs]
     if unlisted := [made for made in unlisted if not made.endswith(RENDERED)]:
         return [f"{unlisted[0]} is made by the {name} stage, but {layout.STATE} does not list it."]
-    return [problem for output in compared for problem in _differences(study, scratch, output)]
+    problems, release = [], study.state.finished[name].release
+    for output in compared:
+        found = list(_differences(study, scratch, output, release != __version__ and not study.edited(output)))
+        may_differ = found and release != __version__ and name in WORDING and scratch.has(output)
+        if (
+            may_differ
+            and not study.edited(output)
+            and differences.is_reworded(*(s.path(output) for s in (study, scratch)))
+        ):
+            report.reworded.append(output)
+        else:
+            problems += found
+    if problems and release != __version__:
+        problems.append(
+            f"Release {release} ran the {name} stage, and this is {__version__}, which may have corrected "
+            f"it. Verify with {release}, or run the stage again with `scientist run --from {name}`."
+        )
+    return problems
 
 
-def _differences(study: Study, scratch: Study, name: str) -> Iterator[str]:
+def _differences(study: Study, scratch: Study, name: str, may_add: bool) -> Iterator[str]:
     stored, fresh = study.path(name), scratch.path(name)
     try:
         if not fresh.is_file():
@@ -166,7 +205,8 @@ def _differences(study: Study, scratch: Study, name: str) -> Iterator[str]:
             source = [file for file in study.settings.data if Path(file).stem == stored.stem]
             name = source[0] if source and not study.edited(name) else name
         elif name.endswith(".json"):
-            found = list(differences.in_records(json.loads(stored.read_bytes()), json.loads(fresh.read_bytes())))
+            old, new = json.loads(stored.read_bytes()), json.loads(fresh.read_bytes())
+            found = list(differences.in_records(old, new, may_add=may_add))
         else:
             found = list(differences.in_text(stored, fresh))
     except (ValueError, OSError, ScientistError) as error:

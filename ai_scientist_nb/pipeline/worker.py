@@ -8,6 +8,7 @@ import sys
 import psutil
 
 from ai_scientist_nb.errors import NeedsPerson, ScientistError
+from ai_scientist_nb.execution.slow_imports import skip_slow_imports
 from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, Job
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
@@ -59,8 +60,8 @@ class Worker:
         report = verify(study, lambda stage: self._reached(study, stage))
         if report.problems:
             raise ScientistError("\n".join(["Not verified.", *report.problems]))
-        checked = "results and the manuscript" if "document" in report.replayed else "results"
-        return f"Verified{' from prepared data' * report.from_prepared}: the {checked} came out as stored."
+        said = f"Verified{' from prepared data' * report.from_prepared}: the {report.checked} came out as stored."
+        return " ".join([said, *report.remarks])
 
     def _reached(self, study: Study, stage: str | None, fraction: float = 0) -> None:
         first, self.study = self.study is None, study
@@ -79,8 +80,7 @@ class Worker:
 
 
 if __name__ == "__main__":
-    # Jsonschema takes seconds to load this grammar if it is installed, for a format that notebooks do not use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    skip_slow_imports()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout = sys.stderr
     Worker(Job.model_validate_json(sys.stdin.buffer.read())).work()

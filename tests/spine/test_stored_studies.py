@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from scipy import stats
-from support.studies import results_in, scientist
+from support.studies import replace_in, results_in, scientist
 
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.settings import FORMAT
@@ -32,3 +32,18 @@ def test_it_opens_whole_with_nothing_to_do_again(stored):
 def test_it_verifies(stored):
     done = scientist("verify", stored)
     assert (done.returncode, "is verified" in done.output) == (0, True), done.output
+
+
+def test_other_wording_passes_only_as_its_release_left_it(stored):
+    assert "worded manuscript/manuscript.md differently" in scientist("verify", stored).output
+    replace_in(stored / "manuscript" / "manuscript.md", "We analysed", "We studied")
+    done = scientist("verify", stored)
+    assert (done.returncode, "Release 0.1.0 ran the document stage" in done.output) == (1, True), done.output
+
+
+@pytest.mark.parametrize("change", [("34% power", "84% power"), ("inconclusive", "supported")])
+def test_a_changed_number_or_verdict_is_no_rewording_even_with_a_new_hash(stored, change):
+    study = Study.open(stored)
+    study.write("manuscript/manuscript.md", study.text("manuscript/manuscript.md").replace(*change).encode())
+    done = scientist("verify", stored)
+    assert (done.returncode, "Release 0.1.0 ran the document stage" in done.output) == (1, True), done.output
