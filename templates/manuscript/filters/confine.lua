@@ -43,7 +43,10 @@ end
 -- Otherwise a norm's bars come back as a relation, and an operator's name as a product of letters.
 local function surviving(tex)
   tex = tex:gsub("\\left\\|", "\\lVert "):gsub("\\right\\|", "\\rVert "):gsub("\\|(.-)\\|", "\\lVert %1\\rVert ")
-  return (tex:gsub("\\operatorname{(%a+)}", "\\text{%1}"):gsub("\\mathrm{(%a%a+)}", "\\text{%1}"))
+  tex = tex:gsub("\\operatorname%*?{([%a\\, ]+)}", function(name)
+    return not name:match("\\%a") and "\\text{" .. name:gsub("\\,", " ") .. "}"
+  end)
+  return (tex:gsub("\\mathrm{(%a%a+)}", "\\text{%1}"))
 end
 
 -- A formula is read and written afresh, so only mathematics survives. One that cannot be read is shown as typed.

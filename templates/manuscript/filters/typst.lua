@@ -1,5 +1,5 @@
 -- Hand figures, tables, equations and references to the functions that paper.typ defines.
-local columns, floats = require("columns"), require("floats")
+local columns, floats, typst_math = require("columns"), require("floats"), require("typst_math")
 local ALIGN = { AlignLeft = "left", AlignRight = "right", AlignCenter = "center" }
 
 local function raw(code)
@@ -51,6 +51,22 @@ function Div(div)
     return wrapped("#numbered(" .. div.attributes.number .. ")", pandoc.Blocks({ pandoc.Plain(label(div.identifier)) }) .. div.content)
   end
   return div.content
+end
+
+function Math(formula)
+  return raw(typst_math.written(formula))
+end
+
+-- A line that leads into a numbered equation stays on its page.
+function Blocks(blocks)
+  for place = #blocks - 1, 1, -1 do
+    local line, after = blocks[place], blocks[place + 1]
+    local leads = after.t == "RawBlock" and after.text:match("^#numbered")
+    if leads and line.t == "Para" and #pandoc.utils.stringify(line) < 100 then
+      line.content = raw("#block(sticky: true)[#\"\";") .. line.content .. raw("]")
+    end
+  end
+  return blocks
 end
 
 function Image(image)
