@@ -42,4 +42,4 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     folded = {candidate.casefold(): candidate for candidate in names}
     if close := difflib.get_close_matches(name.casefold(), folded, n=1):
         return f'did you mean "{folded[close[0]]}"?'
-    return f"choose from {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
+    return f"choose from {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}"

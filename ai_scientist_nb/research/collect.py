@@ -27,6 +27,8 @@ class Collect:
         if work.has_other_data:
             if record.draft and record.draft.status in ("active", "paused"):
                 self.stage.notice("Data were given by hand, but recruiting is open: `scientist collection DIR stop`.")
+            else:
+                self.stage.notice("Data were given with --data, so they are analysed and nothing is collected.")
             return False
         if record.ended and (record.stopped or work.target <= record.target):
             return False

@@ -181,6 +181,8 @@ class _Reader:
     def _call(self, name: str, call: ast.Call) -> pd.Series:
         parts = call.args
         if name not in functions.NAMES:
+            if meant := [each for each in self.frame if each.replace(" ", "").startswith(f"{name}(")]:
+                raise BadInput(f'"{self.text}": put backticks around the name, as in `{meant[0]}`.')
             raise BadInput(f'"{self.text}" calls {name}(), which is unknown; {suggestion(name, functions.NAMES)}')
         if name == "contains":
             if len(parts) != 2 or not isinstance(parts[1], ast.Constant) or call.keywords:

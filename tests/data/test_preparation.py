@@ -199,3 +199,8 @@ def test_the_tables_without_each_exclusion_are_stored_with_only_the_analysed_col
     assert with_slip["y_b"].tolist() == [2, 5, 5, 90] and "secret" not in with_slip
     with pytest.raises(CannotPrepare, match="share a cell"):
         prepared_tables(study, without=0)
+
+
+def test_a_name_with_its_unit_in_brackets_is_told_to_take_backticks():
+    with pytest.raises(BadInput, match=r"backticks around the name, as in `Age \(years\)`"):
+        matching("Age (years) < 45", pd.DataFrame({"Age (years)": [30, 50]}))
