@@ -12,19 +12,16 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.embedding import embedder
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.briefing import Briefing
+from ai_scientist_nb.research.comparisons import COMMON, hints_at_direction, levels_in, ranked, stems, trend
 from ai_scientist_nb.stats.formula import quoted
 
 MOST_CHOICES = 40
 # Cosines between a phrase and a column: enough to accept the model's pick, and enough to overrule it.
 LEAST_LIKENESS, CLEAR_LIKENESS = 0.4, 0.5
-COMMON = {"a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "has", "have", "in", "is", "it", "no"}
-COMMON |= {"of", "on", "or", "than", "that", "the", "their", "to", "with", "yes", "true", "false", "type", "level"}
-MORE = re.compile(r"\b(?:more|higher|greater|larger|bigger|longer|heavier|taller|older|deeper|wider)\b", re.IGNORECASE)
-LESS = re.compile(r"\b(?:less|fewer|lower|smaller|shorter|lighter|younger|shallower|narrower)\b", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
-    """`guesses` tells the researcher where a column was chosen although the question does not name it."""
+    """`guesses` tells the researcher of a column that the question does not name, or a direction that was not read."""
 
     table: str
     columns: list[str]
@@ -43,6 +40,10 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     """The table, and the outcome and predictor in it. Words decide where they can, and the model where they cannot."""
     question = briefing.question
     table = max(briefing.codebook.tables, key=lambda t: sum(_match(question, c, briefing.notes) for c in _usable(t)))
+    spelt = [c for c in table.columns if stems(c.label) and stems(c.label) <= stems(question)]
+    sound = [stems(c.label) for c in spelt if not c.problem]
+    if meant := [c for c in spelt if c.problem and not any(stems(c.label) <= each for each in sound)]:
+        raise BadInput(f"The question names the column {meant[0].name}, which cannot be used: {meant[0].problem}.")
     left = _usable(table)
     if len(left) < 2:
         raise unanswerable("fewer than two columns hold numbers or groups", briefing)
@@ -55,7 +56,7 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     guesses = []
     for role in [role for role in phrases if role not in chosen]:
         rest = [column for column in left if column not in chosen.values()]
-        spelt_out = [c for c in rest if _stems(c.label) and _stems(c.label) <= _stems(question)]
+        spelt_out = [c for c in rest if stems(c.label) and stems(c.label) <= stems(question)]
         column = spelt_out[0] if len(spelt_out) == 1 else _chosen_by_model(phrases[role], rest, briefing, model, root)
         if not _match(f"{phrases[role]} {question}", column, briefing.notes):
             column = _confirmed(phrases[role], column, rest, briefing, model.settings.offline)
@@ -64,18 +65,17 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     outcome, predictor = chosen["outcome"], chosen["predictor"]
     if outcome.is_grouping and not predictor.is_grouping:
         outcome, predictor = predictor, outcome
-    return Reading(table.name, [outcome.name, predictor.name], guesses)
+    names = [outcome.name, predictor.name]
+    if hints_at_direction(question) and "direction" not in hypothesis_for(question, table, names):
+        guesses.append(
+            'No direction could be read from the question, so "supported" will mean an effect either way, and not '
+            '"yes". To test a direction, add one to plan.toml.'
+        )
+    return Reading(table.name, names, guesses)
 
 
 def _usable(table: TableEntry) -> list[Column]:
     return [column for column in table.columns if column.kind in ("number", "category")]
-
-
-def _stems(text: str) -> set[str]:
-    def stem(word: str) -> str:
-        return re.sub(r"(?<=\w{3})(?:ies|ing|ers?|es|ed|al|[sey])$", "", word)
-
-    return {stem(word) for word in words_of(text) if word not in COMMON and len(word) > 1}
 
 
 def _meaning(column: Column, notes: str) -> str:
@@ -85,13 +85,13 @@ def _meaning(column: Column, notes: str) -> str:
 
 
 def _match(text: str, column: Column, notes: str) -> float:
-    words, own = _stems(text), _stems(column.label)
+    words, own = stems(text), stems(column.label)
     if re.search(rf"(?<!\w){re.escape(column.name)}(?!\w)", text) and column.name.casefold() not in COMMON:
         return 1.5 + len(own) / 10
     # Names are often cut short or run together, as in "educ" and "WATERTEMP".
     shared = sum(1 if part in words else 0.6 * any(_overlaps(part, word) for word in words) for part in own)
     by_name = shared / len(own) + shared / 10 if own else 0
-    by_notes = len(words & _stems(_meaning(column, notes))) / (len(words) + 1)
+    by_notes = len(words & stems(_meaning(column, notes))) / (len(words) + 1)
     return max(by_name, by_notes, min(1.0, 0.7 * len(_levels_in(text, column))))
 
 
@@ -123,11 +123,7 @@ def _confirmed(phrase: str, picked: Column, columns: list[Column], briefing: Bri
 
 
 def _levels_in(text: str, column: Column) -> list[str]:
-    """In the order in which they are named."""
-    stems = [next(iter(_stems(word)), "") for word in words_of(text)]
-    levels = (column.levels or []) if column.kind == "category" else []
-    named = {level: _stems(level) for level in levels if _stems(level) and _stems(level) <= set(stems)}
-    return sorted(named, key=lambda level: min(map(stems.index, named[level])))
+    return levels_in(text, (column.levels or []) if column.kind == "category" else [])
 
 
 def _matched(phrases: dict[str, str], columns: list[Column], briefing: Briefing) -> dict[str, Column]:
@@ -174,12 +170,15 @@ def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[s
     others = {c.name: levels for c in table.columns if c.name not in names and (levels := _levels_in(question, c))}
     subset = {name: levels[0] for name, levels in others.items() if len(levels) == 1}
     filters = [f"{quoted(name)} == {json.dumps(level, ensure_ascii=False)}" for name, level in subset.items()]
-    compared, sign = _levels_in(question, predictor), _predicted_sign(question)
-    if not predictor.is_grouping or outcome.is_grouping:
+    compared, sign = _levels_in(question, predictor), trend(question, [outcome.label, predictor.label])
+    if sign and not (predictor.is_grouping or outcome.is_grouping):
+        fields["direction"] = "positive" if sign > 0 else "negative"
+        statement = f"{outcome.label} {'rises' if sign > 0 else 'falls'} with {predictor.label}"
+    elif not predictor.is_grouping or outcome.is_grouping:
         statement = f"{outcome.label} is associated with {predictor.label}"
-    elif len(compared) == 2 and sign and " than " in question:
-        fields["direction"] = " > ".join(compared[::sign])
-        statement = f"{outcome.label} is {'higher' if sign > 0 else 'lower'} for {compared[0]} than for {compared[1]}"
+    elif len(compared) == 2 and (order := ranked(question, compared, outcome.label)):
+        fields["direction"], side = " > ".join(order), "higher" if order[0] == compared[0] else "lower"
+        statement = f"{outcome.label} is {side} for {compared[0]} than for {compared[1]}"
     else:
         statement = f"{outcome.label} differs by {predictor.label}"
     if 1 < len(compared) < len(predictor.levels or []):
@@ -187,9 +186,3 @@ def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[s
         statement += f" ({' or '.join(compared)})" * ("direction" not in fields)
     statement += "".join(f", where {table.column(name).label} is {level}" for name, level in subset.items())
     return fields | {"statement": f"{statement[0].upper()}{statement[1:]}.", "where": " and ".join(filters) or None}
-
-
-def _predicted_sign(question: str) -> int:
-    """0 unless one plain comparative settles it. Words such as "faster" point either way, depending on the measure."""
-    more, less = len(MORE.findall(question)), len(LESS.findall(question))
-    return more - less if more + less == 1 and not re.search(r"(?i)\b(?:not|no|or)\b|n't", question) else 0

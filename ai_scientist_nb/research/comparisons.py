@@ -1,0 +1,88 @@
+"""Which groups a sentence names, and which way it says that something goes."""
+
+import re
+from collections.abc import Sequence
+from itertools import permutations
+
+from ai_scientist_nb.data.codebook import words_of
+
+COMMON = {"a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "has", "have", "in", "is", "it", "no"}
+COMMON |= {"of", "on", "or", "than", "that", "the", "their", "to", "with", "yes", "true", "false", "type", "level"}
+# Words such as "faster" and "improves" point either way, depending on the measure, so they are not here.
+MORE = re.compile(r"(?i)\b(?:more|higher|greater|larger|bigger|longer|heavier|taller|older|deeper|wider)\b")
+LESS = re.compile(r"(?i)\b(?:less|fewer|lower|smaller|shorter|lighter|younger|shallower|narrower)\b")
+# These can only be of size, whatever the measure is called.
+OF_SIZE = re.compile(r"(?i)\b(?:is|are|was|were|be) (?:\w+ly )?(?:heavier|lighter|taller|bigger|larger|smaller) than\b")
+RISES = re.compile(r"(?i)\b(?:(?:increase|rise|grow)s?|rose|grew|positively \w+ed) (?:with|to)\b")
+FALLS = re.compile(r"(?i)\b(?:(?:decrease|decline|fall|drop)s?|fell|(?:negatively|inversely) \w+ed) (?:with|to)\b")
+# More of one of these may be less of the measure.
+TURNING = re.compile(
+    r"(?i)\b(?:(?:decreas|declin|reduc|diminish|improv|effectiv|prevent|protect)\w*"
+    r"|fall(?:s|ing)?|fell|drop(?:s|ped)?|lack|loss|absence|deficit|relief|low|short|poor)\b"
+)
+DENIAL = re.compile(r"(?i)\b(?:not|no|nor|or)\b(?!-)|n['’]t")
+
+
+def stems(text: str) -> set[str]:
+    def stem(word: str) -> str:
+        return re.sub(r"(?<=\w{3})(?:ies|ing|ers?|es|ed|al|[sey])$", "", word)
+
+    return {stem(word) for word in words_of(text) if word not in COMMON and len(word) > 1}
+
+
+def levels_in(text: str, levels: Sequence[str]) -> list[str]:
+    """In the order in which they are named."""
+    own = {level: stems(level) for level in levels if stems(level)}
+    if any(own[one] <= own[other] for one, other in permutations(own, 2)):
+        # Only their exact names tell "group A" from "group B", or "till" from "no till".
+        longest_first = sorted(own, key=len, reverse=True)
+        found = _any_of(longest_first).finditer(text)
+        return list(dict.fromkeys(longest_first[(each.lastindex or 1) - 1] for each in found))
+    said = [next(iter(stems(word)), "") for word in words_of(text)]
+    named = [level for level in own if own[level] <= set(said)]
+    return sorted(named, key=lambda level: min(map(said.index, own[level])))
+
+
+def _any_of(names: Sequence[str]) -> re.Pattern[str]:
+    """A group for each name, in the singular or the plural, with or without its hyphens."""
+    spelt = ("[-_ ]?".join(map(re.escape, re.split("[-_ ]", re.sub(r"(?<=\w{3})s$", "", name)))) for name in names)
+    return re.compile(rf"(?i)(?<!\w)(?:{'|'.join(f'({each})' for each in spelt)})(?:(?<=\w{{3}})e?s)?(?!\w)")
+
+
+def _without(text: str, names: Sequence[str]) -> str:
+    return _any_of(sorted(names, key=len, reverse=True)).sub(" ", text) if any(names) else text
+
+
+def ranked(text: str, levels: Sequence[str], measure: str = "") -> tuple[str, str] | None:
+    """The higher level and the lower, if one plain comparative sets them either side of "than"."""
+    before, _, after = re.sub(" compared (?:to|with) ", " than ", text).partition(" than ")
+    unnamed = _without(text, levels)
+    more, less = len(MORE.findall(unnamed)), len(LESS.findall(unnamed))
+    if more + less != 1 or DENIAL.search(unnamed) or TURNING.search(_without(unnamed, [measure])):
+        return None
+    first = next(filter(None, (levels_in(clause, levels) for clause in reversed(re.split("[,;:]", before)))), [])
+    second = next(filter(None, (levels_in(clause, levels) for clause in re.split("[,;:]", after))), [])
+    if len(first) != 1 or len(second) != 1 or first == second:
+        return None
+    return (first[0], second[0]) if more else (second[0], first[0])
+
+
+def is_about(text: str, measure: str) -> bool:
+    """Whether the comparative is of the measure itself, as in "more pain than", and not in "more pain relief than"."""
+    marked = re.sub(r"\w+", lambda word: "\0" if stems(word[0]) & stems(measure) else word[0], text)
+    side, name = "(?:more|higher|greater|larger|less|fewer|lower|smaller)", r"(?:mean |average )?\0(?: \0)*"
+    follows = rf"\b{side} {name} (?:than|compared|in|for|among|with|at)\b"
+    leads = rf"(?:^|[,;:] |\bthat )(?:the )?{name} (?:was|were|is|are) (?:\w+ly )?{side} (?:in|for|among|with|at)\b"
+    return bool(re.search(f"(?i){follows}|{leads}", marked))
+
+
+def trend(text: str, names: Sequence[str] = ()) -> int:
+    """1 if it plainly says that one quantity rises with another, -1 if it falls, and otherwise 0."""
+    rises, falls = len(RISES.findall(text)), len(FALLS.findall(text))
+    rest = _without(FALLS.sub("", text), names)
+    is_plain = rises + falls == 1 and not any(each.search(rest) for each in (DENIAL, LESS, TURNING))
+    return (rises - falls) * is_plain
+
+
+def hints_at_direction(text: str) -> bool:
+    return " than " in text or any(each.search(text) for each in (MORE, LESS, RISES, FALLS))
