@@ -20,8 +20,8 @@ TOKEN = re.compile(r"\w+(?:(?:[.,](?=\d)|(?<=[A-Z])-(?=\d))\w+)*%?|\.\d+%?")
 NOT_QUANTITIES = re.compile(
     r"\b(?:(?:Study|Experiment|Figure|Table|Hypothesis|Phase|Type|Wave) \d[a-z]?(?![.,]?\d|%)|[23]D"
     r"|(?i:two-(?:tailed|sided|sample|way)|double-blind|half-(?!an?\b|hour|second|minute|day|year|point)[a-z]+"
-    r"|split-half"
-    r"|(?:close to|near|differ(?:s|ed|ent)? from|(?:in|ex)clud(?:e[sd]?|ing)|spann?(?:s|ed|ing)?) zero))\b"
+    r"|split-half|zero-(?:padd|centr|center|fill|mean|order|inflat|shot)\w*"
+    r"|(?:close to|near|above|below|differ(?:s|ed|ent)? from|(?:in|ex)clud(?:e[sd]?|ing)|spann?(?:s|ed|ing)?) zero))\b"
 )
 NAME = re.compile(r"[A-Z][A-Za-z]*-?\d{1,3}[A-Za-z]*\d?|[a-z]{3,}_?\d{1,2}|[A-Za-z]_?\d")
 STATISTIC = re.compile(

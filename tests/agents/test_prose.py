@@ -31,6 +31,7 @@ def test_typed_quantities_sources_and_foreign_references_are_refused(text):
         "People over 65 sleep less, {{H1.report}}.",
         "One may ask why.",
         "Its half-life was close to zero.",
+        "Images were zero-padded, and the interval lay above zero.",
     ],
 )
 def test_names_references_and_the_users_own_numbers_are_allowed(text):

@@ -64,3 +64,19 @@ def test_a_missing_concept_is_named_in_the_abstract_the_methods_the_results_and_
     assert "This concept is missing" in sections["Methods"]
     assert "Rounding is **missing**: its test fails." in sections["Results"]
     assert "ablations-scores.png" in sections["Results"] and not study.state.finished["figures"].notices
+
+
+def test_a_persons_name_keeps_its_capital_though_a_function_is_called_after_it(tmp_path):
+    files = implemented()
+    record = files[IMPLEMENTATION]
+    record.idea += " Align them by a Householder reflection, in householder_rotation."
+    record.concepts[0].name = "Householder rotation"
+    values = report_of(study_with(tmp_path / "study", "implement", files)).values
+    assert "without Householder rotation" in values["ablations.results"]
+
+
+def test_an_ablation_whose_description_is_refused_is_still_pointed_to(tmp_path):
+    files = implemented()
+    (concept := files[IMPLEMENTATION].concepts[0]).removal = "Scale by 0.37, which costs 12%."
+    text = report_of(study_with(tmp_path / "study", "implement", files)).values["concepts.method"]
+    assert f"ablations/{concept.id}.py" in text and "0.37" not in text

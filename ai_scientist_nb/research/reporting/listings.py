@@ -64,7 +64,8 @@ class Program:
         """Its numbers, which prose about it may repeat. Those in comments and strings could be anything."""
         values = (node.value for node in self._nodes if isinstance(node, ast.Constant))
         numbers = dict.fromkeys(value for value in values if isinstance(value, int | float) and abs(value) < 1e15)
-        return " ".join(f"{n} {n:,} {n:g} {n:.10f}".rstrip("0") for n in numbers if not isinstance(n, bool))
+        spelt = [f"{n} {n:,} {n:g} {n:.10f}".rstrip("0") for n in numbers if not isinstance(n, bool)]
+        return " ".join([*spelt, "0 zero"])  # Code starts things at zero without writing a number.
 
     @property
     def listing(self) -> str:

@@ -4,6 +4,7 @@ import re
 
 from ai_scientist_nb.documents.formulas import displayed
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
+from ai_scientist_nb.research.implementing.project import ablation_file
 from ai_scientist_nb.research.reporting.implemented.work import Work, shown
 from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import counted, spelt
@@ -35,8 +36,8 @@ def concepts(work: Work) -> str:
 def _concept(work: Work, concept: Concept) -> str:
     page = f" [p. {concept.page}]" if concept.page else ""
     formula = displayed(concept.formula)
-    removal = work.vetted(concept.removal) * (concept in work.implemented)
-    after = [f"*To ablate it:* {capitalised(removal)}." * bool(removal)]
+    removal = work.vetted(concept.removal) or escape(f"use the project’s {ablation_file(concept.id)}")
+    after = [f"*To ablate it:* {capitalised(removal)}." * (concept in work.implemented)]
     if excerpt := concept.reference:
         after.append(f"The reference code for it was {escape(excerpt.name)}, in {escape(excerpt.repository)}.")
     after.append("**This concept is missing from the implementation.**" * (concept in work.record.missing))

@@ -24,7 +24,7 @@ from ai_scientist_nb.study.implementation import (
 
 LONGEST_IDEA = 6000
 # What any account of a function may say, such as "returns zero".
-OF_ANY_FUNCTION = "0 1 2 zero two half"
+OF_ANY_FUNCTION = "0 1 2 0.0 1.0 2.0 zero two half"
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,9 @@ class Work:
 
     def _common(self, word: str) -> str:
         """In lower case, unless the sources capitalise it in the middle of a sentence, as they would Householder."""
-        stem = word.partition("-")[0]
+        stem = re.escape(word.partition("-")[0])
         text = " ".join([self.record.idea, *(f"{each.contract} {each.removal}" for each in self.record.concepts)])
-        is_name = re.search(rf"[a-z,] {re.escape(stem)}\b(?!-| [A-Z])", text) and stem.lower() not in text
+        is_name = re.search(rf"[a-z,] {stem}\b(?!-| [A-Z])", text) and not re.search(rf"\b{stem.lower()}\b", text)
         return word.lower() if re.fullmatch(r"[A-Z][a-z]+(?:-[A-Z]?[a-z]+)*", word) and not is_name else word
 
     def of(self, named: Concept | Metric) -> Markup:

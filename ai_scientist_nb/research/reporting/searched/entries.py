@@ -84,10 +84,18 @@ class Entries:
     def title(self, candidate: Candidate) -> str:
         """Plain text. A model's title gives way to what the code builds if it holds a figure or a boast of its own."""
         title, program = " ".join(candidate.title.split()).rstrip("."), self.program(candidate)
-        allowed = [program.constants, *self.task.features, *re.findall(r"[^\W\d]+", title)]
-        if candidate.model and (ProseRules(allowed).problems(title) or GAIN.search(title)):
+        if candidate.model and self._claims_more(title, program):
             title = ", ".join(dict.fromkeys(each.name for each in reversed(program.components))) or "Untitled"
         return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+
+    def description(self, candidate: Candidate) -> str:
+        """The first paragraph of the docstring of a person's candidate, unless it claims more than the code shows."""
+        text = " ".join(candidate.idea.partition("\n\n")[0].split()) * (candidate.origin == "user")
+        return "" if self._claims_more(text, self.program(candidate)) else text
+
+    def _claims_more(self, text: str, program: Program) -> bool:
+        allowed = [program.constants, *self.task.features, *re.findall(r"[^\W\d]+", text)]
+        return bool(ProseRules(allowed).problems(text) or GAIN.search(text))
 
     def name(self, candidate: Candidate, in_full: bool = False) -> str:
         """As a noun phrase."""

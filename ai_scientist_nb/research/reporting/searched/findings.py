@@ -9,6 +9,8 @@ from ai_scientist_nb.research.reporting.searched.entries import Entries, named
 from ai_scientist_nb.study.search import STRONG, TRIVIAL
 
 MOST_IN_ABSTRACT = 4
+FEW_CASES = 10
+FLAT = "Every resample gave that score, so its interval has no width and understates the uncertainty."
 
 
 def validation(entries: Entries) -> str:
@@ -77,6 +79,8 @@ def test(entries: Entries) -> str:
         f"On the {task.n_test:,} test cases, the {entries.metric} of {entries.name(entries.winner)} was "
         f"{test_score(entries, final.winner)} (@tbl:test)."
     )
+    low, high = final.tested[final.winner].score.ci
+    sentences += [FLAT] * (low == high)
     sentences += [_against(entries, name) for name in (TRIVIAL, STRONG) if name in final.against]
     if final.winner == TRIVIAL:
         sentences.append("As no method did better than the trivial baseline on validation, we claim no gain over it.")
@@ -96,8 +100,17 @@ def _against(entries: Entries, name: str) -> str:
     score = entries.score(entries.final.tested[name].score.value)
     return (
         f"The {name} baseline scored {score}; the paired difference was {with_interval(gain.value, gain.ci)}, "
-        f"{reading}."
+        f"{reading}.{_few_cases(entries, name)}"
     )
+
+
+def _few_cases(entries: Entries, name: str) -> str:
+    """Five cases that all fall one way put a bootstrap interval above zero, though an exact test gives p = .06."""
+    if entries.task.metric != "accuracy" or not entries.beats(name):
+        return ""
+    cases = round(entries.final.against[name].gain.value * entries.task.n_test)
+    said = f" That gain comes to only {spelt(cases, 'case')}, and with so few the interval overstates the evidence."
+    return said * (cases < FEW_CASES)
 
 
 def _by_target(entries: Entries) -> str:
@@ -111,6 +124,8 @@ def _by_target(entries: Entries) -> str:
         some = f"{named(shown, 'target')}, but not for {named(rest, 'target')}"
         which = "no target" if not shown else some if rest else "both targets" if len(shown) == 2 else "every target"
         sentences.append(f"A gain over the {name} baseline was shown for {which}.")
+        if lost := [target for target in rest if (gain := entries.gain(name, target)) and gain.outcome == "worse"]:
+            sentences.append(f"For {named(lost, 'target')}, the selected method did worse than that baseline.")
     return " ".join(sentences)
 
 
@@ -176,6 +191,8 @@ def limitations(entries: Entries) -> str:
         "The intervals for separate targets are not adjusted for their number." * (len(task.targets) > 1),
         "Training and test cases were not separated by group or time, so performance on data from another source is "
         "unknown." * (task.split in ("random", "stratified") and not task.test_is_given),
+        "The gain over a baseline rests on very few cases."
+        * any(_few_cases(entries, n) for n in entries.final.against),
         "A column may leak the target." * bool(task.leaks),
         *map(sentence, task.cautions),
         methods.rescored(entries),

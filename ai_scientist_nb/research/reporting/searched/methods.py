@@ -7,7 +7,7 @@ from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import counted, significant, spelt
 from ai_scientist_nb.research.reporting.planning import sentence
 from ai_scientist_nb.research.reporting.searched.entries import MOST_NAMED, Entries, named, plainly
-from ai_scientist_nb.study.search import Candidate, Task
+from ai_scientist_nb.study.search import STRONG, Candidate, Task
 
 SPLITS = {
     "random": "at random",
@@ -105,6 +105,8 @@ def candidates(entries: Entries) -> str:
     if not search.entrants:
         sentences.append("No candidate was supplied, and no model proposed one.")
     baselines = [_baseline(each) for each in search.candidates if each.origin == "baseline"]
+    if entries.task.arrays and "def summary(" in entries.program(search.candidate(STRONG)).text:
+        baselines.append("It saw each array as a coarse copy, the spread of its values and its power spectrum.")
     competing = "Both baselines were scored exactly as the candidates were, and could be selected."
     return f"{' '.join(filter(None, sentences))}\n\n{' '.join([*baselines, competing])}"
 
@@ -167,6 +169,9 @@ def selected(entries: Entries) -> str:
             f"{'chosen' if winner.model == 'builtin' else 'written'} by "
         )
         opening += author(winner.model or "a person") + f" as a development of {parents}" * bool(parents) + "."
+    for each in scored_code(entries):
+        if said := entries.description(each):
+            opening += f" The authors describe {entries.name(each)} as follows: “{sentence(said)}”"
     libraries = dict.fromkeys(name for each in scored_code(entries) for name in entries.program(each).libraries)
     uses = f" uses {listed([escape(name) for name in libraries])}, and" * bool(libraries)
     shown = " @tbl:components lists what it builds." * bool(components(entries))
@@ -177,7 +182,11 @@ def components(entries: Entries) -> str:
     programs = {each.id: entries.program(each) for each in scored_code(entries) if each.origin != "baseline"}
     several = entries.winner.origin == "ensemble"
     rows = [
-        (*[name] * several, part.name, "; ".join(f"{key}: {value}".removeprefix(": ") for key, value in part.settings))
+        (
+            *[name] * several,
+            part.name,
+            "; ".join(f"{key}: {value}".removeprefix(": ") for key, value in part.settings) or "none listed",
+        )
         for name, program in programs.items()
         for part in program.components[:MOST_COMPONENTS]
     ]

@@ -43,7 +43,7 @@ def leaderboard(entries: Entries) -> str:
     ]
     header = ("Rank", "Method", "Origin", capitalised(entries.task.metric_title), "Time (s)")
     note = f"{'Higher' if entries.task.higher_is_better else 'Lower'} is better. "
-    note += "These scores were used to select the method, and so are optimistic."
+    note += "These scores were used to select the method, and so are optimistic. Time is summed over the folds."
     note += f" Ranks beyond {MOST_RANKED} are left out, apart from the baselines." * (len(rows) < len(ranking))
     return table(header, rows, "The methods, ranked by validation score", "leaderboard", note)
 
