@@ -21,6 +21,7 @@ from ai_scientist_nb.stats import (
     ranks,
     repeated,
 )
+from ai_scientist_nb.stats.evidence import cell_means
 from ai_scientist_nb.stats.formula import parse_formula, term_text
 from ai_scientist_nb.stats.misfits import misfit
 from ai_scientist_nb.stats.observations import CannotTest, Observations, observe, subject_of
@@ -161,7 +162,9 @@ def _run(seen: Observations, alpha: float) -> Result:
             result = TESTS[seen.test](seen, alpha)
     except (ValidationError, np.linalg.LinAlgError) as error:
         raise CannotTest("the test gave no finite answer on these values") from error
-    result.rows, result.rows_missing = seen.rows, seen.rows_missing
+    result.rows, result.rows_missing = seen.rows_behind(result.n), seen.rows_missing
+    if seen.test in kinds.ON_FACTORS and len(seen.term or ()) > 1 and not seen.brief:
+        result.cells = cell_means(seen, result.n)
     if seen.hypothesis.estimate_only:
         result = as_estimate(result)
     result.tails = 1 if seen.hypothesis.tails == 1 else None

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.stats import intervals
 from ai_scientist_nb.stats.corrections import adjusted
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.observations import CannotTest, Observations
-from ai_scientist_nb.study.results import Effect, Finding, Group, Interval, Result
+from ai_scientist_nb.study.results import Cell, Effect, Finding, Group, Interval, Result
 
 CAUCHY_SCALE = math.sqrt(0.5)
 MOST_LEVELS_COMPARED = 8
@@ -73,6 +74,22 @@ def summarise(groups: Mapping[str, pd.Series], medians: bool = False) -> list[Gr
             median=values.median() if medians else None,
         )
         for name, values in groups.items()
+    ]
+
+
+def cell_means(seen: Observations, n: int | None) -> list[Cell]:
+    """An interaction's F says nothing of its shape. Pooling over another factor could reverse it, so none is pooled."""
+    rows, factors, outcome = seen.frame, list(seen.formula.predictors), seen.formula.outcome
+    if seen.subject:
+        rows = rows[rows[seen.subject].isin(seen.subjects_behind(n))]
+    return [
+        Cell(
+            levels=list(map(level_name, levels)),
+            n=len(values),
+            mean=values.mean(),
+            sd=values.std() if len(values) > 1 else None,
+        )
+        for levels, values in rows.astype({outcome: float}).groupby(factors, observed=True)[outcome]
     ]
 
 

@@ -37,6 +37,8 @@ class Observations:
     rows_missing: int
     # Only the hypothesis's own test is wanted, and not the tables around it.
     brief: bool = False
+    # Whose each row was, before any were averaged.
+    owners: pd.Series | None = None
     _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -63,6 +65,14 @@ class Observations:
     def within(self) -> list[str]:
         """The predictors that vary within a subject."""
         return [name for name in self.formula.predictors if self.repeated and self.varies(name, [str(self.subject)])]
+
+    def subjects_behind(self, n: int | None) -> pd.Index:
+        """A result of fewer cases than there are subjects has left out those who lack a condition."""
+        cells = self.frame[str(self.subject)].value_counts()
+        return cells.index[cells == cells.max()] if n and n < len(cells) else cells.index
+
+    def rows_behind(self, n: int | None) -> int:
+        return self.rows if self.owners is None else int(self.owners.isin(self.subjects_behind(n)).sum())
 
     def varies(self, name: str, group: list[str]) -> bool:
         return bool((self.frame[name] != self.frame.groupby(group)[name].transform("first")).any())
@@ -161,7 +171,8 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
                 f'Add an [[exclusion]], such as where = "abs({name}) > 1e300".'
             )
     units = _per_subject(complete, formula, subject, hypothesis.test) if subject else complete
-    return Observations(hypothesis, formula, units, term, contrast, subject, len(complete), int((~whole).sum()), brief)
+    owners, missing = complete[subject] if subject else None, int((~whole).sum())
+    return Observations(hypothesis, formula, units, term, contrast, subject, len(complete), missing, brief, owners)
 
 
 def _term(hypothesis: Hypothesis, formula: Formula) -> Term | None:

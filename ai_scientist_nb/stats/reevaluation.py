@@ -14,12 +14,16 @@ from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power, Result
 
 
+def planned_effect(hypothesis: Hypothesis, found: Power | None) -> float | None:
+    smallest = hypothesis.smallest_effect if hypothesis.test in SIZED_AS_REPORTED else None
+    return (found.expected if found else None) or smallest
+
+
 def power_of_sample(hypothesis: Hypothesis, found: Power | None) -> float | None:
     """For the effect that the plan cares about, or else a medium one. The observed effect plays no part."""
     if not (found and found.detectable):
         return None
-    smallest = hypothesis.smallest_effect if hypothesis.test in SIZED_AS_REPORTED else None
-    effect = found.expected or smallest or CONVENTIONAL.get(found.effect, CONVENTIONAL["r"])
+    effect = planned_effect(hypothesis, found) or CONVENTIONAL.get(found.effect, CONVENTIONAL["r"])
     effect = max(effect, 1 / effect) if found.effect in RATIOS else effect
     effects, powers = zip(*sorted([*found.curve, (found.detectable, found.power)]), strict=True)
     return float(np.interp(effect, effects, powers))

@@ -25,6 +25,15 @@ class Group(Record):
     proportion: float | None = None
 
 
+class Cell(Record):
+    """The outcome at one level of each of the formula's factors, in their order."""
+
+    levels: list[str]
+    n: int
+    mean: float
+    sd: float | None = None
+
+
 class Sphericity(Record):
     """`epsilon` is Greenhouse and Geisser's, by which the test's `p` is corrected. `w` and `p` are Mauchly's."""
 
@@ -107,6 +116,7 @@ class Result(Finding):
     cell: str | None = None
     estimate_of: str | None = None
     groups: list[Group] | None = None
+    cells: list[Cell] | None = None
     rows: int | None = None
     rows_missing: int | None = None
     extra: dict[str, float] | None = None

@@ -90,3 +90,22 @@ def test_a_quick_paper_takes_one_call_and_is_checked_all_the_same(writer):
     assert source.startswith("# Sex and size") and "Males were heavier (H1)." in source and "no effect" not in source
     assert sum("You are writing a research paper" in prompt for prompt in writer.model.prompts) == 1
     assert not writer.study.journal.spending("review").calls
+
+
+def test_a_sentence_that_ranks_two_groups_against_the_result_is_left_out(writer):
+    kept = "Body mass was lower in females than in males. We asked whether females have more mass than males."
+    writer.texts = {"discussion-1": f"Females had a greater body mass than males. {kept}"}
+    source = writer.run()
+    assert kept in source and "Females had" not in source
+    assert any("wrong way round: body mass was higher in the male group" in each for each in writer.model.prompts)
+
+
+def test_a_small_model_is_told_which_group_was_higher_and_held_to_it(writer, monkeypatch):
+    monkeypatch.setattr(Model, "is_small", True)
+    writer.plan = writer.plan.replace('direction = "male > female"', "")
+    writer.model.by_key = {
+        "background": {"background": "Penguins vary in size.", "motivation": "Size matters to them."},
+        "meaning": {"meaning": "Females are heavier than males.", "next_step": "Weigh more birds."},
+    }
+    assert "Females are heavier" not in writer.run()
+    assert any("Finding: body mass was lower in the female group than in" in each for each in writer.model.prompts)

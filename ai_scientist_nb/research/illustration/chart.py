@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.research.illustration.style import COLUMN, PAGE, breadth, wrapped
@@ -95,6 +97,13 @@ def as_category(column: pd.Series) -> pd.Series:
     names = pd.Index(map(level_name, values))
     places = names.unique().get_indexer(names)  # Two numbers can print alike.
     return pd.Series(pd.Categorical.from_codes(places[codes], names.unique()), column.index, name=column.name)
+
+
+def in_reading_order(column: pd.Series) -> pd.Series:
+    levels = as_category(column)
+    if is_numeric_dtype(column):
+        return levels
+    return levels.cat.reorder_categories(sorted(levels.cat.categories, key=reading_place))
 
 
 def thinned(rows: Rows, most: int = MOST_POINTS) -> Rows:

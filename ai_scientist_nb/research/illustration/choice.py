@@ -9,12 +9,13 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.research.illustration import adjustment, centres
-from ai_scientist_nb.research.illustration.chart import Chart, as_category
+from ai_scientist_nb.research.illustration.chart import Chart, as_category, in_reading_order
 from ai_scientist_nb.research.illustration.counts import Counts
 from ai_scientist_nb.research.illustration.estimates import MOST_ROWS, Estimates, Row
 from ai_scientist_nb.research.illustration.groups import Groups
 from ai_scientist_nb.research.illustration.relations import Fit, Relation
 from ai_scientist_nb.research.illustration.style import COLOURS
+from ai_scientist_nb.research.reporting.conclusions import among
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.observations import observe
@@ -86,11 +87,11 @@ class Shape:
         x, colour = self._axes()
         heading = self._heading(formula.outcome, "by" if self._is_factor(x) else "against", x, colour)
         if test in ("chi_square", "fisher"):
-            counts = pd.crosstab(as_category(self.frame[x]), as_category(self.frame[formula.outcome]))
+            counts = pd.crosstab(in_reading_order(self.frame[x]), in_reading_order(self.frame[formula.outcome]))
             return Counts(self.evidence, self.result, counts, heading, *map(self.evidence.title, (formula.outcome, x)))
         y, words = self._outcome()
         rows = pd.DataFrame(
-            {"y": y, "x": self.frame[x]} | ({"colour": as_category(self.frame[colour])} if colour else {})
+            {"y": y, "x": self.frame[x]} | ({"colour": in_reading_order(self.frame[colour])} if colour else {})
         )
         shown: dict[str, Any] = {"heading": heading, "y": words, "x": self.evidence.title(x)}
         shown["colour"] = self.evidence.title(colour) if colour else ""
@@ -139,7 +140,8 @@ class Shape:
 
     def _heading(self, outcome: str, joint: str, *columns: str | None) -> Markup:
         names = listed([self.evidence.label(name) for name in columns if name])
-        return Markup(f"{capitalised(self.evidence.label(outcome))} {joint} {names}".strip())
+        heading = f"{capitalised(self.evidence.label(outcome))} {joint} {names}".strip()
+        return Markup(heading + among(self.evidence, self.hypothesis, self.result))
 
     def _outcome(self) -> tuple[pd.Series, str]:
         values, words = self.frame[self.formula.outcome], self.evidence.title(self.formula.outcome)
@@ -177,7 +179,7 @@ class Shape:
         return Groups(self.evidence, self.result, rows, heading, words, "measure", centre=self._centre())
 
     def _groups(self, rows: pd.DataFrame, shown: dict[str, Any], others: list[str]) -> Chart:
-        rows["x"], count, centre = as_category(rows.x), len(rows), self._centre()
+        rows["x"], count, centre = in_reading_order(rows.x), len(rows), self._centre()
         if self.subject and self.frame[self.subject].duplicated().any():
             rows["subject"] = pd.factorize(self.frame[self.subject])[0]
             if self.result.test in COMPLETE_SUBJECTS:
@@ -187,7 +189,7 @@ class Shape:
             rows = rows.groupby([name for name in rows if name != "y"], observed=True, as_index=False).y.mean()
         if self.result.test in BINARY and len(rows) == count:
             centre = centres.proportion
-        averaged = len(rows) < count or (self.result.rows or 0) > len(self.frame)
+        averaged = len(rows) < count or (self.result.rows or 0) > count
         remark = self._unadjusted(others)
         if self.result.test in ADJUSTED and self._is_alone and others and len(rows) == len(self.frame):
             rows["y"] = adjustment.at_average(rows, self.frame, self._other_terms())

@@ -149,7 +149,7 @@ class Account:
         averaged = ""
         if hypothesis.subject not in (None, "none") and test not in ("custom", *kinds.NEVER_AVERAGED):
             who = self.labels.of(str(hypothesis.subject))
-            averaged = f"Repeated observations {self.are} averaged within each {who} and condition."
+            averaged = f"Any repeated observations {self.are} averaged within each {who} and condition."
         robust = robust_errors(test, self.are) * hypothesis.robust
         return [averaged, HOW.get(test, "").replace("{is}", self.be), robust, self._fallback()]
 

@@ -1,9 +1,10 @@
 """What may be concluded from each result: for the abstract, the Discussion and the limitations."""
 
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
-from ai_scientist_nb.research.reporting import numbers, planning, statistics
+from ai_scientist_nb.research.reporting import numbers, phrases, planning, statistics
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, is_within, term_of
 from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import Formula, parse_formula
 from ai_scientist_nb.stats.verdicts import observed_sign
 from ai_scientist_nb.study.plan import Hypothesis
@@ -73,15 +74,17 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
     if result is None:
         return f"The analysis of {escape(hypothesis.id)} gave no result."
+    rows = among(evidence, hypothesis, result)
     if result.test == "custom" or formula is None or not (formula.terms or result.effect):
         what: str = escape(result.estimate_of or f"the quantity in {hypothesis.id}")
         what = overall(evidence, formula, result) if formula and result.test != "custom" else what
         tested = f" ({result.verdict})" if result.verdict else ""
-        return f"The estimate of {what} was {statistics.estimate(result)}{tested}."
+        return f"The estimate of {what}{rows}{',' * bool(rows)} was {statistics.estimate(result)}{tested}."
     if result.p is None:
         related = evidence.term_label(term_of(hypothesis)) or "its predictors"
         size = statistics.effect(result) or statistics.estimate(result)
-        return f"For {evidence.label(formula.outcome)}{f' and {related}' * bool(formula.terms)}, we estimated {size}."
+        what = evidence.label(formula.outcome) + f" and {related}" * bool(formula.terms)
+        return f"For {what}{rows}, we estimated {size}."
     found = result.verdict in FOUND or (result.exploratory and _is_significant(evidence, result))
     clause = _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result) if found else 0)
     opening = {
@@ -90,8 +93,35 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         "absent": "there was evidence against the claim that ",
         "inconclusive": "the data left open whether ",
     }.get(outcome(result), "in an exploratory analysis, " + "it was unclear whether " * (not found))
-    sentence = f"{opening}{clause} ({statistics.effect(result) or statistics.estimate(result)})."
+    sentence = f"{opening}{clause}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
     return sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
+
+
+def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """What a significant test of the catalogue showed, without its numbers."""
+    result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
+    if not (result and formula and result.verdict in FOUND and result.test != "custom"):
+        return ""
+    return _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result))
+
+
+def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] | None:
+    """The higher and the lower of two groups that were shown to differ."""
+    result = evidence.results.get(hypothesis.id)
+    if not (result and result.verdict in FOUND and result.test in kinds.COMPARE_TWO and len(result.groups or []) == 2):
+        return None
+    first, second = (group.name for group in result.groups or [])
+    return (first, second) if observed_sign(hypothesis, result) > 0 else (second, first)
+
+
+def among(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    """The rows that were tested, unless the filter only picks the two groups that the finding names."""
+    if not hypothesis.where:
+        return ""
+    if result.test in kinds.COMPARE_TWO and set(columns_in(hypothesis.where)) <= set(term_of(hypothesis)):
+        return ""
+    words = phrases.condition(hypothesis.where, evidence.labels)
+    return f", where {words}" if words else ", in the rows that the plan selects"
 
 
 def _is_significant(evidence: Evidence, result: Result) -> bool:

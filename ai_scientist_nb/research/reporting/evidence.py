@@ -87,6 +87,17 @@ class Evidence:
     def evaluation(self) -> Evaluation | None:
         return next((each for each in self.next_steps.experiments if each.experiment == self.number), None)
 
+    def counts_participants(self, hypothesis: Hypothesis) -> bool:
+        """Whether its result's `n` is of people, because each has one row or their rows were averaged."""
+        flow, test = self.sample.tables[str(hypothesis.table)], self.results[hypothesis.id].test
+        formula = formula_of(hypothesis)
+        if not flow.participant or flow.kept == flow.participants_kept:
+            return bool(flow.participant)
+        if formula is None or test in ("custom", *kinds.MIXED) or flow.participant in formula.columns:
+            return False
+        # A plan that names no subject is locked only if nobody has two of the rows that it tests.
+        return hypothesis.subject in (None, flow.participant)
+
     @cached_property
     def labels(self) -> Labels:
         return Labels(self.plan)

@@ -45,9 +45,7 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         return ""
     paired = result.test in kinds.TWO_CONDITIONS and len(result.groups or []) == 2
     noun = "subject" if result.test in kinds.REPEATED else "pair" if paired else "observation"
-    flow = evidence.sample.tables[str(hypothesis.table)]
-    is_averaged = hypothesis.subject == flow.participant and result.test not in ("custom", *kinds.MIXED)
-    if flow.participant and (is_averaged or flow.kept == flow.participants_kept):
+    if evidence.counts_participants(hypothesis):
         noun = "participant"
     text = f"The analysis included {numbers.counted(result.n, noun)}"
     text += f" ({numbers.counted(result.rows, 'row')})" if result.rows and result.rows != result.n else ""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ai_scientist_nb.research import custom
 from ai_scientist_nb.research.prepare import prepared_tables
-from ai_scientist_nb.research.reporting.conclusions import outcome
+from ai_scientist_nb.research.reporting.conclusions import finding, order_found, outcome
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
 from ai_scientist_nb.research.reporting.report import Origin, Report, Topic
 from ai_scientist_nb.research.reporting.values import result_values, study_values
@@ -77,6 +77,9 @@ class HypothesisReport(Report):
             self.evidence.plan.by_id()[hypothesis.id].experiment or "",
             (custom.frozen_code(self.study, hypothesis) or "") if result and hypothesis.test == "custom" else "",
             bool(formula and set(experiment.plan.protocol.manipulated) & set(formula.predictors)),
+            finding(experiment, hypothesis),
+            experiment.name(formula.outcome) if formula else "",
+            order_found(experiment, hypothesis),
         )
 
     @cached_property

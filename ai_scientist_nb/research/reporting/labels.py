@@ -46,7 +46,8 @@ class Labels:
         return Markup(" × ".join(map(self.of, term)))
 
     def in_units(self, number: str, column: str) -> str:
-        return f"{number} {escape(unit)}" if (unit := self.unit(column)) else number
+        unit = self.unit(column)
+        return f"{number}{' ' * (unit not in ('°', '%'))}{escape(unit)}" if unit else number
 
     def level(self, column: str, level: str) -> str:
         """As a noun. A code such as 0 or y means nothing without its column's name or unit."""

@@ -13,6 +13,7 @@ class Topic:
     """Something that the paper must report, and that a passage can be about: a hypothesis, for instance.
 
     `references` are the short values that such a passage may use. `code` is for the writer to describe.
+    `finding` is a significant result in words. `order` is the higher and the lower of two groups on the `measure`.
     """
 
     statement: str
@@ -21,6 +22,9 @@ class Topic:
     experiment: str = ""
     code: str = ""
     is_causal: bool = False
+    finding: str = ""
+    measure: str = ""
+    order: tuple[str, str] | None = None
 
     @property
     def has_result(self) -> bool:

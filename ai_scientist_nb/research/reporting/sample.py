@@ -8,6 +8,7 @@ from ai_scientist_nb.research.reporting.numbers import bounded, counted, signifi
 from ai_scientist_nb.research.reporting.preparation import Narrative
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import experiment_of
+from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.preparation import Variable
 from ai_scientist_nb.study.results import Reliability
 
@@ -34,11 +35,21 @@ def _size(evidence: Evidence) -> str:
     rows, people = set(), set()
     for hypothesis in evidence.plan.hypothesis:
         flow, result = evidence.sample.tables[str(hypothesis.table)], evidence.results.get(hypothesis.id)
-        used = (result and result.rows) or flow.kept
-        rows.add(used)
-        people.add(used if flow.participants_kept == flow.kept else flow.participants_kept or 0)
+        rows.add((result and result.rows) or flow.kept)
+        people.add(_participants(evidence, hypothesis) or 0)
     opening, sizes, noun = ("data from ", people, "participant") if all(people) else ("", rows, "observation")
     return opening + f"{min(sizes):,} to " * (len(sizes) > 1) + counted(max(sizes), noun)
+
+
+def _participants(evidence: Evidence, hypothesis: Hypothesis) -> int | None:
+    """None where the result does not say whose rows it left out."""
+    flow, result = evidence.sample.tables[str(hypothesis.table)], evidence.results.get(hypothesis.id)
+    if result is None:
+        return flow.participants_kept
+    if result.n and evidence.counts_participants(hypothesis):
+        return result.n
+    levels = {spread.group: spread.levels for spread in result.random or []}
+    return levels.get(str(flow.participant), flow.participants_kept if result.rows in (None, flow.kept) else None)
 
 
 def definitions(evidence: Evidence) -> str:

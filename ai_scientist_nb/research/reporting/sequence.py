@@ -6,6 +6,7 @@ from ai_scientist_nb.research.reporting.evidence import Evidence
 from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import spelt
 from ai_scientist_nb.research.reporting.planning import sentence
+from ai_scientist_nb.stats.reevaluation import planned_effect
 from ai_scientist_nb.study.next_steps import BRANCHES
 from ai_scientist_nb.study.sequential import Look, Sequential
 
@@ -72,7 +73,10 @@ def decision(evidence: Evidence) -> str:
     subject = f", for {escape(found.hypothesis)}," if found.hypothesis else ""
     power = ""
     if ground and ground.power is not None and found.branch in ("more_precision", "better_study"):
-        power = f" The sample had {min(ground.power, 0.99):.0%} power for the effect of interest."
+        hypothesis = evidence.plan.by_id()[str(found.hypothesis)]
+        is_planned = planned_effect(hypothesis, evidence.power.get(hypothesis.id))
+        effect = "the effect of interest" if is_planned else "an effect of conventionally medium size"
+        power = f" The sample had {min(ground.power, 0.99):.0%} power for {effect}."
     proposal = ""
     if found.proposal and found.author:
         proposal = f" The reasoning of {author(found.author)} was as follows: “{sentence(found.proposal.rationale)}”"

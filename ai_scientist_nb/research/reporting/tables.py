@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
 from ai_scientist_nb.research.reporting import names, numbers, statistics
 from ai_scientist_nb.research.reporting.analyses import changed_terms
-from ai_scientist_nb.research.reporting.conclusions import outcome
+from ai_scientist_nb.research.reporting.conclusions import among, outcome
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.catalogue import as_alternative
@@ -53,9 +54,10 @@ def _adjusted(evidence: Evidence) -> Markup:
 
 def _in_brief(evidence: Evidence, hypothesis: Hypothesis) -> str:
     formula, term = formula_of(hypothesis), " × ".join(map(evidence.name, term_of(hypothesis)))
-    return (
-        f"{hypothesis.id} ({evidence.name(formula.outcome)}{f' by {term}' * bool(term)})" if formula else hypothesis.id
-    )
+    if formula is None:
+        return hypothesis.id
+    rows = among(evidence, hypothesis, result) if (result := evidence.results.get(hypothesis.id)) else ""
+    return Markup(escape(f"{hypothesis.id} ({evidence.name(formula.outcome)}{f' by {term}' * bool(term)}") + f"{rows})")
 
 
 def results_table(evidence: Evidence) -> str:
@@ -128,6 +130,8 @@ def tables_for(evidence: Evidence, hypothesis: Hypothesis) -> str:
 def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Iterator[str]:
     if result.terms and not _shown_earlier(evidence, hypothesis, result):
         yield (_terms if result.terms[0].symbol == "F" else _coefficients)(evidence, hypothesis, result)
+    if 0 < len(result.cells or []) <= MOST_ROWS:
+        yield _cells(evidence, hypothesis, result)
     if result.comparisons:
         yield _comparisons(evidence, hypothesis, result)
     if result.table:
@@ -173,6 +177,19 @@ def _terms(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     note += " Degrees of freedom have the Greenhouse–Geisser correction." * any(line.sphericity for line in lines)
     title = _title(evidence, hypothesis, f"The analysis of {'co' * (result.test == 'ancova')}variance of")
     return table(header, rows, title, label=f"{hypothesis.id}-terms", note=Markup(note))
+
+
+def _cells(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    cells = sorted(result.cells or [], key=lambda cell: list(map(reading_place, cell.levels)))
+    decimals = numbers.decimals_for(min((cell.sd / cell.n**0.5 for cell in cells if cell.sd), default=None))
+    rows = [
+        (*cell.levels, f"{cell.n:,}", *("" if x is None else numbers.fixed(x, decimals) for x in (cell.mean, cell.sd)))
+        for cell in cells
+    ]
+    factors = formula.predictors if (formula := formula_of(hypothesis)) else ()
+    header = (*(capitalised(evidence.title(name)) for name in factors), N, Markup("*M*"), Markup("*SD*"))
+    title = _title(evidence, hypothesis, "The cell means of")
+    return table(header, rows, title, label=f"{hypothesis.id}-cells")
 
 
 def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:

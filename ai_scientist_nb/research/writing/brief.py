@@ -7,7 +7,8 @@ from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.research.writing.dossier import Dossier
+from ai_scientist_nb.research.comparisons import OF_SIZE
+from ai_scientist_nb.research.writing.dossier import Dossier, compact
 from ai_scientist_nb.research.writing.draft import Passage
 from ai_scientist_nb.research.writing.mending import as_typed
 
@@ -26,7 +27,7 @@ def brief_passages(dossier: Dossier, model: Model) -> list[Passage]:
     passages = [Passage(id="introduction-1", section="introduction", text=text)]
     for name, topic in dossier.topics.items():
         if wording := FINDINGS.get(topic.outcome):
-            finding = wording.format(claim=topic.statement)
+            finding = f"{compact(topic.finding)}." if topic.finding else wording.format(claim=topic.statement)
             text = _sentences(dossier, model, "interpretation", [name], ("meaning", "next_step"), finding=finding)
             passages.append(Passage(id=f"discussion-{name}", section="discussion", about=[name], text=text))
     return passages
@@ -40,7 +41,10 @@ def _sentences(dossier: Dossier, model: Model, name: str, about: list[str], keys
         if not all(texts):
             return ["Each part needs a sentence."]
         sentences = [sentence for text in texts for sentence in sentences_of(text)]
-        return [problem for each in sentences for problem in (*rules.problems(each), *dossier.overclaims(each, about))]
+        found = [(*rules.problems(each), *dossier.overclaims(each, about)) for each in sentences]
+        # It writes of one finding at a time, so a comparison of size is of that finding's measure.
+        found += [tuple(dossier.reversals(each, about)) for each in sentences if OF_SIZE.search(each)]
+        return list(dict.fromkeys(problem for each in found for problem in each))
 
     prompt = render(name, dossier.study.root, notes=dossier.notes, question=dossier.question, **facts)
     try:

@@ -8,6 +8,7 @@ from functools import cached_property
 from ai_scientist_nb.audit.wording import Standing
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.research.briefing import Briefing
+from ai_scientist_nb.research.comparisons import is_about, ranked
 from ai_scientist_nb.research.document import figure_mentions
 from ai_scientist_nb.research.reporting.kinds import report_of
 from ai_scientist_nb.research.reporting.report import Report, Topic
@@ -17,6 +18,8 @@ from ai_scientist_nb.study.folder import Study
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
 TABLE = re.compile(r"(?m)^(?:\|.*\n)+\n: .*(?:\n\n::: note\n.*\n:::)?")
 MARKUP = re.compile(r"(?m)^(?::::.*|[|-]+)$|\\(?=[][<>~*_#&])|(?<!\\)\*+|^\| | \|$|(?<=\|) | (?=\|)|^: ")
+# A sentence with one of these gives a prediction or someone else's result.
+NO_FINDING = re.compile(r"(?i)\b(?:whether|expect|predict|hypothesi|contrar|contradict|would)|@")
 
 
 def compact(markdown: str, with_tables: bool = True) -> str:
@@ -89,3 +92,12 @@ class Dossier:
         is_causal = any(topic.is_causal for topic in topics)
         yield from Standing([t.outcome for t in topics], is_causal, bool(self.survey.searched)).overclaims(sentence)
         yield from self.report.overclaims(sentence)
+        yield from self.reversals(sentence, [n for n in about if is_about(sentence, self.topics[n].measure)])
+
+    def reversals(self, sentence: str, about: list[str]) -> Iterator[str]:
+        """For a sentence that ranks two groups as none of these results does, and one of them does the other way."""
+        found = [topic for topic in map(self.topics.__getitem__, about) if topic.order]
+        for topic in [] if NO_FINDING.search(sentence) else found:
+            said = ranked(sentence, topic.order or (), topic.measure)
+            if said and said not in [each.order for each in found]:
+                yield f"That is the wrong way round: {compact(topic.finding)}."
