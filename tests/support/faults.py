@@ -27,7 +27,8 @@ FAILURES = (
     Raw(200, "<html>"),
 )
 WAIT_S = 30
-LEADERBOARD = r"(?m)^\|.*\| Time \(s\) \|\n(\|.*\n)+"
+# As the paper has it, or without the outer bars, as a prompt has.
+LEADERBOARD = r"(?m)^.*\| ?Time \(s\)( \|)?\n(.*\|.*\n)+"
 
 
 class FlakyModel(ScriptedModel):
@@ -160,7 +161,7 @@ def _content(path):
 
 def _untimed(text):
     """Without a leaderboard's last column, the seconds that training took, whose digits also count as tokens."""
-    text, found = re.subn(LEADERBOARD, lambda table: re.sub(r"(?m)[^|]*\|$", "", table[0]), text)
+    text, found = re.subn(LEADERBOARD, lambda table: re.sub(r"(?m)\|( [^|\n]* \||[^|\n]*)$", "", table[0]), text)
     return re.sub(r"read [\d,]+ tokens", "", text) if found else text
 
 
