@@ -175,13 +175,10 @@ def _replay_stage(
         return [f"{unlisted[0]} is made by the {name} stage, but {layout.STATE} does not list it."]
     problems, release = [], study.state.finished[name].release
     for output in compared:
-        found = list(_differences(study, scratch, output, release != __version__ and not study.edited(output)))
-        may_differ = found and release != __version__ and name in WORDING and scratch.has(output)
-        if (
-            may_differ
-            and not study.edited(output)
-            and differences.is_reworded(*(s.path(output) for s in (study, scratch)))
-        ):
+        by_other_release = release != __version__ and not study.edited(output)
+        found = list(_differences(study, scratch, output, may_add=by_other_release))
+        may_reword = by_other_release and name in WORDING and scratch.has(output)
+        if found and may_reword and differences.is_reworded(study.path(output), scratch.path(output)):
             report.reworded.append(output)
         else:
             problems += found

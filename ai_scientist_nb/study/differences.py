@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.study.results import Verdict
+
 # Relative. It allows for another machine's linear algebra, and is far below what a manuscript prints.
 TOLERANCE = 1e-6
-FINDING = re.compile(r"(?:[<>≤≥] ?)?[-−]?[\d.,]*\d|\b(?:supported|contradicted|absent|inconclusive)\b")
+FINDING = re.compile(rf"(?:[<>≤≥] ?)?[-−]?[\d.,]*\d|\b(?:{'|'.join(get_args(Verdict))})\b")
 
 
 def is_reworded(stored: Path, fresh: Path) -> bool:
