@@ -40,7 +40,7 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     """The table, and the outcome and predictor in it. Words decide where they can, and the model where they cannot."""
     question = briefing.question
     table = max(briefing.codebook.tables, key=lambda t: sum(_match(question, c, briefing.notes) for c in _usable(t)))
-    spelt = [c for c in table.columns if stems(c.label) and stems(c.label) <= stems(question)]
+    spelt = _spelt_out(question, table.columns)
     sound = [stems(c.label) for c in spelt if not c.problem]
     if meant := [c for c in spelt if c.problem and not any(stems(c.label) <= each for each in sound)]:
         raise BadInput(f"The question names the column {meant[0].name}, which cannot be used: {meant[0].problem}.")
@@ -56,7 +56,7 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     guesses = []
     for role in [role for role in phrases if role not in chosen]:
         rest = [column for column in left if column not in chosen.values()]
-        spelt_out = [c for c in rest if stems(c.label) and stems(c.label) <= stems(question)]
+        spelt_out = _spelt_out(question, rest)
         column = spelt_out[0] if len(spelt_out) == 1 else _chosen_by_model(phrases[role], rest, briefing, model, root)
         if not _match(f"{phrases[role]} {question}", column, briefing.notes):
             column = _confirmed(phrases[role], column, rest, briefing, model.settings.offline)
@@ -76,6 +76,12 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
 
 def _usable(table: TableEntry) -> list[Column]:
     return [column for column in table.columns if column.kind in ("number", "category")]
+
+
+def _spelt_out(question: str, columns: list[Column]) -> list[Column]:
+    """Those whose label has words, all of which are in the question."""
+    asked = stems(question)
+    return [column for column in columns if (own := stems(column.label)) and own <= asked]
 
 
 def _meaning(column: Column, notes: str) -> str:
