@@ -9,6 +9,7 @@ from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Author, Paper
 from ai_scientist_nb.research.document import as_read
 from ai_scientist_nb.research.reporting.kinds import report_of
+from ai_scientist_nb.study.search import SEARCH
 
 SETTINGS = {"search": {"targets": ["depth"], "metric": "rmse"}}
 ABSTRACT = "We predict the depth of lakes. On 90 Finnish lakes held out by region, kriging reached an RMSE of 0.388."
@@ -140,14 +141,10 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
 def test_an_interval_of_no_width_is_not_left_to_look_certain(tmp_path):
     files = searched()
     assert "no width" not in report_of(search(tmp_path / "usual")).values["best.results"]
-    final = record_in(files).final
+    final = files[SEARCH].final
     final.tested[final.winner].score.ci = (0.412, 0.412)
     study = study_with(tmp_path / "study", "search", files, **SETTINGS)
     assert "has no width and understates" in report_of(study).values["best.results"]
-
-
-def record_in(files):
-    return next(each for each in files.values() if hasattr(each, "final"))
 
 
 def values_of(tmp_path, files):
@@ -156,20 +153,20 @@ def values_of(tmp_path, files):
 
 def test_a_loss_on_one_target_is_called_a_loss(tmp_path):
     files = searched(targets=("depth", "volume"))
-    gain = record_in(files).final.against["strong"].by_target["volume"]
+    gain = files[SEARCH].final.against["strong"].by_target["volume"]
     gain.value, gain.ci = -0.05, (-0.07, -0.03)
     assert "For volume, the selected method did worse than that baseline." in values_of(tmp_path, files)["best.results"]
 
 
 def test_a_gain_in_accuracy_of_a_handful_of_cases_comes_with_a_caution(tmp_path):
     files = searched(gains=(0.5, 0.025))
-    record_in(files).task.metric = "accuracy"
+    files[SEARCH].task.metric = "accuracy"
     assert re.findall(r"comes to only (\w+) cases", values_of(tmp_path, files)["best.results"]) == ["five"]
 
 
 @pytest.mark.parametrize(("said", "quoted"), [("A forest of 350 trees.", True), ("It reaches 0.0001.", False)])
 def test_a_persons_description_is_quoted_unless_it_has_a_figure_of_its_own(tmp_path, said, quoted):
     files = searched()
-    winner = record_in(files).candidate("C4")
+    winner = files[SEARCH].candidate("C4")
     winner.origin, winner.model, winner.idea = "user", None, said
     assert (f"“{said}”" in "".join(values_of(tmp_path, files).values())) is quoted
