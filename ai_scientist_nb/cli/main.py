@@ -24,6 +24,7 @@ COMMANDS = {
     "campaign": "campaign",
     "kaggle": "kaggle",
     "status": "status",
+    "answer": "answer",
     "approve": "answer",
     "guide": "answer",
     "verify": "verify",

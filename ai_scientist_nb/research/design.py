@@ -20,10 +20,11 @@ from ai_scientist_nb.research.experiments import check_against, check_data_are_n
 from ai_scientist_nb.research.intake import raw_frames
 from ai_scientist_nb.research.plan_checks import PlanChecker
 from ai_scientist_nb.research.power_curve import power_curve
-from ai_scientist_nb.research.prepare import Frames, apply_plan, in_plan
+from ai_scientist_nb.research.prepare import Frames, in_plan
 from ai_scientist_nb.research.prepare_proposal import propose_preparation
 from ai_scientist_nb.research.reporting import planning
 from ai_scientist_nb.research.reporting.preregistration import CURVE, Preregistration
+from ai_scientist_nb.research.settling import settled
 from ai_scientist_nb.research.specifying import Specifier
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.stats.planned_power import power_for, with_assumed_effect
@@ -56,6 +57,7 @@ class Design:
         self.author = PERSON
         self.frames: Frames = {}
         self.recruited: dict[str, int] = {}
+        self.readings: dict[str, list[str]] = {}
 
     def draft(self) -> Plan:
         """The plan, with each hypothesis's table and test filled in."""
@@ -88,8 +90,7 @@ class Design:
     def _completed(self, plan: Plan, raw: Frames) -> Plan:
         if raw:
             plan = wrangling.with_code(self.stage, plan, raw)
-            self.frames, sample = apply_plan(plan, raw, self.study)
-        plan = PlanChecker(self.briefing.codebook, self.frames).completed(plan)
+        plan, self.frames, sample, self.readings = settled(self.stage, plan, raw, self.briefing.codebook)
         self.recruited = {h.id: recruited(h, sample, raw) for h in plan.hypothesis} if raw else {}
         check_rule(plan)
         check_against(plan, self.locks[: self.number - 1])
@@ -137,6 +138,7 @@ class Design:
                 data=data,
                 after_results=self._results_seen and bool(lock.versions),
                 recruited=self.recruited,
+                readings=self.readings,
                 last_look=bool(data) and self._is_for_last_look(plan),
             )
             lock.versions.append(version)

@@ -21,6 +21,7 @@ CODEBOOK = "records/codebook.json"
 LITERATURE = "records/literature.json"
 IDEAS = "records/ideas.json"
 LOCK = "records/lock.json"
+QUESTIONS = "records/questions.json"
 POWER = "records/power.json"
 RELIABILITY = "records/reliability.json"
 SAMPLE = "records/sample.json"
@@ -80,7 +81,8 @@ class Inputs:
 
 
 OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION)
-REPORTED = (CODEBOOK, LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY, FIGURES, *OF_SOME_STUDIES)
+OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
+REPORTED = (CODEBOOK, QUESTIONS, *OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
 # What these stages store is computed, apart from code, so a hand's change to it is set aside and computed again.
 COMPUTED = ("prepare", "analysis", "search")
 # These set out from the data at hand, so data that the study goes on to collect do not reopen them.

@@ -12,7 +12,7 @@ from ai_scientist_nb.study.sequential import MOST_LOOKS, Sequential
 
 # Changing one of these asks a different question of the data; changing the others asks the same one differently.
 CLAIM = ["formula", "direction", "tails", "term", "where", "table", "mu", "smallest_effect", "exploratory"]
-CLAIM += ["contrast", "against", "mediator", "estimate_only"]
+CLAIM += ["contrast", "against", "mediator", "estimate_only", "event", "scale"]
 # Code fills these in, the effect before the data arrive and the others once they have, which is no deviation.
 FILLED_IN = ("table", "test", "term", "mediator", "expected_effect", "effect_source")
 
@@ -28,6 +28,8 @@ class Version(Record):
     recruited: dict[str, int] = {}
     # Whether a platform delivered these data for the last look of a sequential rule, which they may fall short of.
     last_look: bool = False
+    # By hypothesis, how its rows and its statement were read, whether a person answered or code took the safe reading.
+    readings: dict[str, list[str]] = {}
 
 
 class Lock(Record):

@@ -43,6 +43,13 @@ class Hypothesis(Record):
     test: str | None = None
     tails: Literal[1, 2] = 2
     subject: str | None = None
+    # For these four, as for `subject`, "none" says that the rows have no such structure.
+    cluster: str | None = None
+    time: str | None = None
+    weights: str | None = None
+    censoring: Literal["none"] | None = None
+    event: str | None = None
+    scale: Literal["difference", "ratio"] | None = None
     term: str | None = None
     where: str | None = None
     table: str | None = None
