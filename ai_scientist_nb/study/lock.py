@@ -58,6 +58,12 @@ class Lock(Record):
         return _joined([lock.since_blind[0].plan for lock in self.experiments])
 
     @property
+    def registered(self) -> Version:
+        """The version that the preregistration shows: the last before any result, and before data that it awaited."""
+        blind = [version for version in self.versions if not version.after_results]
+        return [version for version in blind if self.on_existing_data or not version.data][-1]
+
+    @property
     def since_blind(self) -> list[Version]:
         return self.versions[max(n for n, version in enumerate(self.versions) if not version.after_results) :]
 

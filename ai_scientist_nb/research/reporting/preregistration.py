@@ -132,7 +132,7 @@ class Preregistration:
         }
 
     def _collection(self) -> str:
-        if not self.plan.collection:
+        if not self.plan.collection or self.lock.on_existing_data:
             return self._given("collection", "who or what is sampled, and how")
         return f"{planning.sentence(self.plan.protocol.collection)} {recruiting.intended(self.plan.collection)}".strip()
 
@@ -161,6 +161,8 @@ class Preregistration:
         made = [f"{escape(v.name)} is {escape(v.in_words())}." for v in plan.variable if not v.items]
         made += [f"The table “{escape(table.name)}” is {escape(table.in_words())}." for table in plan.table]
         excluded = [f"Rows where {escape(e.in_words())} ({escape(e.reason.rstrip('.'))})." for e in plan.exclusion]
+        if plan.collection and not self.lock.on_existing_data:
+            excluded = recruiting.session_rules(plan.collection) + excluded
         other = [
             f"{planning.sentence(h.statement)} {self._model(h)} This is exploratory." for h in self._hypotheses(True)
         ]

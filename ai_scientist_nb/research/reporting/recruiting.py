@@ -121,3 +121,25 @@ def intended(collection: Collection) -> str:
         pay = f"They will be paid {rate} an hour, for an expected {counted(collection.minutes, 'minute')}."
     approval = f"The ethics reference is {escape(collection.ethics_approval)}." * bool(collection.ethics_approval)
     return " ".join(filter(None, [source, _eligible(collection).replace("required", "requires", 1), pay, approval]))
+
+
+def session_rules(collection: Collection) -> list[str]:
+    """For the preregistration: what is left out by rule, before the plan's own exclusions."""
+    noun, rules = collection.count.removesuffix("s"), []
+    if collection.platform != "folder":
+        rules += [
+            "People who return the study, do not consent, time out or are rejected.",
+            "Sessions whose ID is that of no submission.",
+        ]
+    elif noun == "session":
+        rules.append("Rows without an ID, in a file that holds several people.")
+    if noun == "session":
+        short = "those that end sooner than a whole session does"
+        if collection.least_rows:
+            short = f"those of fewer than {counted(collection.least_rows, 'row')}"
+        rules += [
+            f"Incomplete sessions: {short}, those whose answers break off, and those that lack one of a person’s "
+            "files. This is judged from the number of rows and from which cells are empty, never from a result.",
+            "Each session after a person’s first whole one, and people who took part in an earlier experiment.",
+        ]
+    return [*rules, "Files that cannot be read.", f"{noun.capitalize()}s that come after the planned number."]
