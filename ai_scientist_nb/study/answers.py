@@ -24,14 +24,12 @@ def ask(stage: Stage, found: Iterable[Question]) -> None:
     """Stop the stage with all of these questions at once. With none, earlier ones are withdrawn and it goes on."""
     if stage.replaying:
         return
-    before, found = questions_of(stage.study), list(found)
-    stops = [(question, chosen.stop) for question in found if (chosen := before.answer_to(question)) and chosen.stop]
+    before = questions_of(stage.study)
     record = before.reopened(stage.name, found)
     if record != before:
         stage.study.write(layout.QUESTIONS, record.encoded())
     if record.open:
-        reasons = [f"{stop}\nIf that answer was a mistake, give another." for _, stop in stops]
-        raise NeedsPerson("\n\n".join([*reasons, for_terminal(record.open, str(stage.study.root))]))
+        raise NeedsPerson(for_terminal(record.open, str(stage.study.root)))
 
 
 def answer(study: Study, letters: Mapping[str, str]) -> None:
@@ -44,7 +42,8 @@ def answer(study: Study, letters: Mapping[str, str]) -> None:
             if letter.casefold() not in known:
                 raise BadInput(f'{question.id} has no answer "{letter}". Choose from {", ".join(known)}.')
             before = question.chosen
-            question.answer, question.answered, question.is_open = known.index(letter.casefold()), now(), False
+            question.answer, question.answered = known.index(letter.casefold()), now()
+            question.is_open = bool(question.options[question.answer].stop)
             if question.hypothesis is None:
                 _take_out(settings, before.setting if before else {})
                 _put_in(settings, question.options[question.answer].setting)

@@ -76,11 +76,14 @@ class Questions(Record):
         raise BadInput(f'There is no question "{name}". ' + (f"Open now: {waiting}." if waiting else "None is open."))
 
     def reopened(self, stage: str, found: Iterable[Question]) -> "Questions":
-        """With exactly these questions open."""
+        """With exactly these questions open. An answer that stops the study is kept, so that its reason shows."""
         kept = {each.key: each.model_copy(update={"is_open": False}) for each in self.questions}
         for question in found:
             name = kept[question.key].id if question.key in kept else f"Q{len(kept) + 1}"
-            kept[question.key] = question.model_copy(update={"id": name, "stage": stage, "is_open": True})
+            chosen = self.answer_to(question)
+            answer = question.options.index(chosen) if chosen and chosen.stop else None
+            update = {"id": name, "stage": stage, "is_open": True, "answer": answer}
+            kept[question.key] = question.model_copy(update=update)
         return Questions(questions=list(kept.values()))
 
 
@@ -94,7 +97,9 @@ def for_terminal(questions: list[Question], folder: str) -> str:
             setting = f" [{option.setting_text}]" if option.setting else ""
             lines.append(f"  {letter}) {option.text}{setting}")
             lines.append(f"     scientist answer {shlex.quote(folder)} {question.id}={letter}")
-    return "\n".join(lines)
+        if question.chosen and question.chosen.stop:
+            lines.append(f"  You chose {LETTERS[question.answer or 0]}. {question.chosen.stop}")
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
 def _assignments(setting: dict[str, Any], path: str = "") -> Iterator[str]:
