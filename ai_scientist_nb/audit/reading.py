@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ai_scientist_nb.audit.paper import PAGE_BREAK, Paper, is_heading, section_named
+from ai_scientist_nb.documents.pandoc import bundled_pandoc
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
 
@@ -50,9 +51,7 @@ def _limited(text: str, path: Path) -> str:
 
 
 def _converted(path: Path, reader: str) -> str:
-    import pypandoc
-
-    command = [pypandoc.get_pandoc_path(), "--sandbox", "--from", reader, "--to", "plain", "--wrap=none"]
+    command = [bundled_pandoc(), "--sandbox", "--from", reader, "--to", "plain", "--wrap=none"]
     if reader in ("docx", "odt"):
         content = path.read_bytes()
     elif reader == "latex":

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from ai_scientist_nb.documents import bibtex, fonts, latex
 from ai_scientist_nb.documents.markdown import DIALECT
+from ai_scientist_nb.documents.pandoc import bundled_pandoc
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
 from ai_scientist_nb.study.presentation import DocumentSettings
 from ai_scientist_nb.study.shipped import shipped
@@ -106,10 +107,8 @@ class Paper:
         return own if own.is_file() else citation_style(self.settings.csl)
 
     def _pandoc(self, text: str, *options: str) -> bytes:
-        import pypandoc
-
         done = subprocess.run(
-            [pypandoc.get_pandoc_path(), *options, "--output=-"],
+            [bundled_pandoc(), *options, "--output=-"],
             input=text.encode(),
             capture_output=True,
             cwd=self.study,

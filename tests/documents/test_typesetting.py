@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import zipfile
 
@@ -6,6 +7,7 @@ import docx
 import pytest
 from docx.shared import Pt
 from support.pages import compiled, pdf_pages, through_libreoffice, without_tags, word_xml
+from support.studies import command
 
 from ai_scientist_nb.documents import markdown
 from ai_scientist_nb.documents.numbering import Numbering, Panel
@@ -131,3 +133,15 @@ def test_a_float_that_the_text_never_mentions_is_called_out():
 def test_a_mention_of_nothing_is_refused_with_the_nearest_label():
     with pytest.raises(BadInput, match=r'@tbl:size; did you mean "tbl:sizes"'):
         Numbering("source.md").numbered(f"See @tbl:size.\n\n{TABLE}")
+
+
+def test_another_pandoc_on_the_path_is_never_run(tmp_path):
+    (other := tmp_path / "pandoc").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\necho pandoc 99.0\n")
+    other.chmod(0o755)
+    (tmp_path / "paper.md").write_text("Some *words*.")
+    code = """from pathlib import Path
+from ai_scientist_nb.audit.reading import read_paper
+from ai_scientist_nb.documents.typeset import Paper
+print(Paper("Other *text*.", Path.cwd()).as_text(), read_paper(Path("paper.md")))"""
+    done = command("python", "-c", code, cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert "Other text." in done.output and "Some words." in done.output and not (tmp_path / "ran").exists()
