@@ -6,7 +6,7 @@ import click
 
 from ai_scientist_nb.cli.run import run
 from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
-from ai_scientist_nb.errors import BadInput, NeedsPerson
+from ai_scientist_nb.errors import NeedsPerson
 
 folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 
@@ -14,21 +14,24 @@ folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_t
 @click.command()
 @folder_argument
 @click.argument("choices", metavar="QUESTION=LETTER...", nargs=-1, required=True)
+@click.option("--no-run", is_flag=True, help="Only store the answers, as for a batch that you will run again.")
 @unsandboxed_flag
 @traceback_flag
-def answer(folder: Path, choices: tuple[str, ...]) -> None:
+def answer(folder: Path, choices: tuple[str, ...], no_run: bool) -> None:
     """Answer a study's questions, as in Q1=a Q2=b, and go on once none is open."""
+    from ai_scientist_nb.pipeline.waiting import choices_in, open_questions
     from ai_scientist_nb.study import answers
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.questions import for_terminal
 
-    if odd := [choice for choice in choices if "=" not in choice]:
-        raise BadInput(f'"{odd[0]}" should be a question and a letter, as in Q1=a.')
     study = Study.open(folder)
-    answers.answer(study, dict(choice.split("=", 1) for choice in choices))
-    if left := answers.questions_of(study).open:
+    answers.answer(study, choices_in(choices))
+    if left := open_questions(study):
         raise NeedsPerson(for_terminal(left, str(folder)))
-    _go_on(folder)
+    if no_run:
+        click.echo("Stored. No question is open.")
+    else:
+        _go_on(folder, study.state.until)
 
 
 @click.command()
@@ -59,6 +62,7 @@ def guide(folder: Path, words: str, stage: str | None) -> None:
     _go_on(folder)
 
 
-def _go_on(folder: Path) -> None:
-    with run.make_context("run", ["--out", str(folder)], click.get_current_context().parent) as context:
+def _go_on(folder: Path, until: str | None = None) -> None:
+    arguments = ["--out", str(folder), *(["--until", until] if until else [])]
+    with run.make_context("run", arguments, click.get_current_context().parent) as context:
         run.invoke(context)

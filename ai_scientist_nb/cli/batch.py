@@ -39,6 +39,8 @@ def batch(
     summary = studies.run(jobs, _print, cluster)
     states = Counter(row.ended.state for row in studies.rows if row.ended)
     click.echo(f"\n{', '.join(f'{count} {state}' for state, count in states.most_common())}. Read {shown(summary)}")
+    if states["waiting"]:
+        click.echo("The same command goes on with those that wait. To leave the work to it, answer with --no-run.")
     if states["finished"] < len(studies.rows):
         click.get_current_context().exit(3 if states["finished"] + states["waiting"] == len(studies.rows) else 1)
 

@@ -64,7 +64,7 @@ def campaign(
                 run_study(request, watch=display.show)
         except NeedsPerson as error:
             raise NeedsPerson(
-                f"{error}\nThat is for {shown(request.folder)}. Go on with this same `scientist campaign` command."
+                f"{error}\nThat is for {shown(request.folder)}. Then go on with this same `scientist campaign` command."
             ) from error
     _summarise(series)
 

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path), default=".")
 @traceback_flag
 def status(folder: Path) -> None:
-    """Show a study's stages, verdicts, tokens and cost."""
+    """Show a study's stages, questions, verdicts, tokens and cost."""
     from ai_scientist_nb.pipeline.pauses import exchanges_of
     from ai_scientist_nb.pipeline.status import question_of, stages_of
+    from ai_scientist_nb.pipeline.waiting import answered_lines, open_questions
     from ai_scientist_nb.research.collecting import report
     from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.questions import for_terminal
     from ai_scientist_nb.study.recruitment import Recruitments
 
     study = Study.open(folder)
@@ -30,11 +32,16 @@ def status(folder: Path) -> None:
         (s.name, s.state + f" ({s.reason})" * bool(s.reason), str(s.spending) * bool(s.spending.calls)) for s in stages
     ]
     print_table(("", "", ""), rows)
+    if answered := answered_lines(study):
+        click.echo("\nAnswers given:")
+        print_table(("",), [(line.as_answered,) for line in answered])
     print_findings(study)
     click.echo(f"\nIn all: {study.journal.spending()}.")
     unended = [record for record in Recruitments.of(study).experiments[-1:] if not record.ended]
     if waiting := exchanges_of(study).waiting:
         click.echo(f"Waiting for you. {waiting.question}")
+    elif questions := open_questions(study):
+        click.echo(f"Waiting for you. {for_terminal(questions, shown(study.root))}")
     elif unended and "collect" in (stage.name for stage in stages if stage.state == "to do"):
         click.echo(f"{report.headline(unended[0])}\n{report.next_step(unended[0], study.root)}")
     elif any(stage.state != "done" for stage in stages):

@@ -134,7 +134,7 @@ def stage(name: str) -> None:
 
 @scientist.command()
 def status() -> Any:
-    """Show the open study's stages, verdicts and cost."""
+    """Show the open study's stages, questions, verdicts and cost."""
     return plain.open_study()
 
 
@@ -143,6 +143,15 @@ def status() -> Any:
 def watch(folder: str | None) -> None:
     """Follow a running study, with a search's leaderboard."""
     plain.open_study(folder).watch()
+
+
+@scientist.command()
+@click.argument("choices", metavar="QUESTION=LETTER...", nargs=-1, required=True)
+def answer(choices: tuple[str, ...]) -> None:
+    """Answer the open study's questions, as in Q1=a Q2=b, and go on once none is open."""
+    from ai_scientist_nb.pipeline.waiting import choices_in
+
+    plain.open_study().answer(**choices_in(choices))
 
 
 @scientist.command()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.jupyter.displays import link
 from ai_scientist_nb.jupyter.served import Action, Served, Start
 from ai_scientist_nb.pipeline import background
+from ai_scientist_nb.pipeline.waiting import CHOICE, QuestionLine, choices_in
 from ai_scientist_nb.study.folder import Study
 
 HELP = """I run studies, and answer questions by quoting their records.
@@ -18,6 +19,7 @@ HELP = """I run studies, and answer questions by quoting their records.
 - `start QUESTION data.csv` starts one. Name or attach the data, and a `plan.toml` if you have one. \
 You can add `model=NAME` and `pause_after=STAGE`.
 - `status`, `stop`, `resume` and `verify` work on the latest study, and `open FOLDER` chooses another.
+- When a study asks something, press an option, or say its number and letter, as in `Q1=a`.
 - At a pause, say `approve`, or `guide` and what to do differently.
 - Anything else is a question about the study."""
 ACTIONS = {"stop": "stop", "resume": "resume", "continue": "resume", "verify": "verify", "approve": "approve"}
@@ -26,22 +28,47 @@ SETTING = re.compile(r"(model|base_url|effort|pause_after|max_cost|max_tokens|of
 JOINING = {"with", "using", "in", "on", "from", "and"}
 
 
+def _as_markdown(question: QuestionLine) -> str:
+    lines = [f"**{escape(question.title)}.** {escape(question.evidence)} **{escape(question.text)}**", ""]
+    for option in question.options:
+        setting = f" ({escape(option.setting)})" if option.setting else ""
+        lines.append(f"- Say `{question.id}={option.letter}`: {escape(option.text)}{setting}")
+    if question.stop:
+        lines += ["", f"{escape(question.stop)} If that answer was a mistake, give another."]
+    return "\n".join(lines)
+
+
 @dataclass
 class Conversation:
-    """`folder` is the chat's own, from which names start. Links cannot, since a chat does not resolve them."""
+    """`folder` is the chat's own, from which names start. Links cannot, since a chat does not resolve them.
+
+    `asked` has the ids of the questions in the latest reply. While it `expects_news`, the end of a run is reported.
+    """
 
     served: Served
     folder: Path
     base_url: str = "/"
     study: Study | None = None
+    asked: list[str] = field(default_factory=list)
+    expects_news: bool = False
+    _reported: background.Activity | None = None
 
     @property
     def is_busy(self) -> bool:
         return self.study is not None and background.is_running(self.study)
 
+    @property
+    def has_news(self) -> bool:
+        """Whether a run has ended since the last report, whoever started it."""
+        activity = background.activity_of(self.study) if self.study else None
+        return activity is not None and activity.state != "running" and activity != self._reported
+
     def reply(self, message: str, attached: Sequence[str] = ()) -> str:
+        self.asked = []
         try:
-            return self._reply(message.strip(), attached)
+            reply = self._reply(message.strip(), attached)
+            self.expects_news = self.expects_news or self.is_busy
+            return reply
         except (ScientistError, OSError) as error:
             return escape(self.served.shortened(str(error)))
 
@@ -59,9 +86,17 @@ class Conversation:
         if verb in ("status", "report") and not rest:
             return self.report()
         if verb == "guide" or (verb in ACTIONS and not rest):
-            self.served.act(self.study, Action.model_validate({"action": ACTIONS.get(verb, verb), "text": rest}))
-            return "It is under way, and I will report when it ends." if self.is_busy else self.report()
+            if verb in ("approve", "guide") and self.served.overview(self.study).questions:
+                return f"That does not answer a question.\n\n{self.report()}"
+            return self._act(self.study, Action.model_validate({"action": ACTIONS.get(verb, verb), "text": rest}))
+        choices = (rest if verb == "answer" else message).strip("`")
+        if CHOICE.match(choices):
+            return self._act(self.study, Action(action="answer", answers=choices_in([choices])))
         return self._answer(message, self.study)
+
+    def _act(self, study: Study, action: Action) -> str:
+        self.served.act(study, action)
+        return "It is under way, and I will report when it ends." if self.is_busy else self.report()
 
     def _start(self, text: str, attached: Sequence[str]) -> str:
         files, words, settings = list(attached), list[str](), dict[str, Any]()
@@ -81,7 +116,7 @@ class Conversation:
         order = Start(
             question=" ".join(words), data=data, plan=plan, notes=notes, within=str(self.folder), settings=settings
         )
-        self.study = self.served.start(order)
+        self.study, self.expects_news = self.served.start(order), True
         return f"I have started {escape(self.served.name_of(self.study))}, and will report when it ends or pauses."
 
     def _exists(self, name: str) -> bool:
@@ -89,13 +124,18 @@ class Conversation:
 
     def report(self) -> str:
         assert self.study
+        self._reported = background.activity_of(self.study)
+        self.expects_news = self._reported is not None and self._reported.state == "running"
         overview = self.served.overview(self.study)
+        self.asked = [question.id for question in overview.questions]
+        self.expects_news = self.expects_news or bool(self.asked)
         running = "".join(f" ({stage.name})" for stage in overview.stages if stage.state == "running")
         parts = [
             f"**{escape(overview.question)}**",
             f"{overview.state.capitalize()}{running}; {escape(overview.spent)}.",
         ]
-        parts += [escape(overview.message)]
+        parts += [escape(overview.message), *map(_as_markdown, overview.questions)]
+        parts += [f"Answered: {escape(line.as_answered)}" for line in overview.answers]
         parts += ["Say `approve`, or `guide` and what to do differently."] * bool(overview.asking)
         parts += [self._link("Open its notebook", s.notebook) for s in overview.stages if s.name == overview.asking]
         parts += [self._link("Open the plan", "plan.toml")] * (overview.asking == "design" and bool(overview.plan))

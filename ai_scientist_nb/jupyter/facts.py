@@ -51,6 +51,7 @@ def facts_of(study: Study, overview: Overview) -> list[Fact]:
             facts.append(Fact(text, "method analysis analysed formula statistical", design, "lock"))
         changes = " ".join(lock.deviations()) or "The plan has not changed since it was locked."
         facts.append(Fact(changes, "deviations changed plan preregistration", design, "lock"))
+    facts += [Fact(line.as_answered, "answers answered asked questions chose") for line in overview.answers]
     for stage in overview.stages:
         facts += [Fact(notice, f"note warning problem {stage.name}", stage.notebook) for notice in stage.notices]
     return facts + (_passages(study) if overview.state == "finished" else [])

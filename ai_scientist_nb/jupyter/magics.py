@@ -27,8 +27,8 @@ class ScientistMagics(Magics):
 
         %scientist COMMAND
 
-          fix, explain, critique, model, confirm, cost, start, open, continue, stage, status, approve, guide,
-          verify, library. `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
+          fix, explain, critique, model, confirm, cost, start, open, continue, stage, status, answer, approve,
+          guide, verify, library. `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
         """
         if cell is None:
             from ai_scientist_nb.jupyter.commands import obey

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from jupyter_ai_persona_manager import BasePersona, PersonaDefaults
 from jupyter_server.serverapp import ServerApp
+from jupyterlab_chat.models import MimeModel, NewMessage
 
 if TYPE_CHECKING:
     from ai_scientist_nb.jupyter.conversation import Conversation
 
 POLL_S = 1
+# The extension shows this with a button for each option. Without it, the chat shows the Markdown.
+QUESTIONS_TYPE = "application/vnd.ai-scientist-nb.questions+json"
 
 
 class ScientistPersona(BasePersona):
@@ -31,11 +34,11 @@ class ScientistPersona(BasePersona):
         self.set_status("is reading the records...")
         try:
             conversation = self._conversation = self._conversation or await asyncio.to_thread(self._begin)
-            self.send_message(await asyncio.to_thread(conversation.reply, message.body, attached))
+            self._say(conversation, await asyncio.to_thread(conversation.reply, message.body, attached))
         finally:
             self.clear_status()
-        if conversation.is_busy and (self._following is None or self._following.done()):
-            self._following = asyncio.create_task(self._report_at_the_end(conversation))
+        if conversation.expects_news and (self._following is None or self._following.done()):
+            self._following = asyncio.create_task(self._report_news(conversation))
 
     def _begin(self) -> "Conversation":
         from ai_scientist_nb.jupyter.conversation import Conversation
@@ -45,10 +48,19 @@ class ScientistPersona(BasePersona):
             served(self.parent.root_dir), Path(self.get_chat_dir()).resolve(), ServerApp.instance().base_url
         )
 
-    async def _report_at_the_end(self, conversation: "Conversation") -> None:
-        while conversation.is_busy:
+    def _say(self, conversation: "Conversation", reply: str) -> None:
+        if not (conversation.study and conversation.asked):
+            self.send_message(reply)
+            return
+        asked = {"path": conversation.served.name_of(conversation.study), "ids": conversation.asked}
+        shown = MimeModel(data={QUESTIONS_TYPE: asked, "text/markdown": reply})
+        self.chat.add_message(NewMessage(body=reply, sender=self.id, mime_model=shown))
+
+    async def _report_news(self, conversation: "Conversation") -> None:
+        while conversation.expects_news:
             await asyncio.sleep(POLL_S)
-        self.send_message(await asyncio.to_thread(conversation.reply, "status"))
+            if not self.processing and conversation.has_news:
+                self._say(conversation, await asyncio.to_thread(conversation.reply, "status"))
 
     async def shutdown(self) -> None:
         if self._following:

@@ -11,8 +11,9 @@ from ai_scientist_nb.pipeline.background import Job
 from ai_scientist_nb.pipeline.overview import Overview, files_of, overview_of
 from ai_scientist_nb.pipeline.recruiting import Control
 from ai_scientist_nb.pipeline.status import question_of
+from ai_scientist_nb.pipeline.waiting import open_questions
 from ai_scientist_nb.stats.metrics import METRICS
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.settings import Settings, from_environment
@@ -37,7 +38,8 @@ class Start(Record):
 
 
 class Action(Record):
-    action: Literal["resume", "stop", "verify", "approve", "guide", "plan"] | Control
+    action: Literal["resume", "stop", "verify", "approve", "guide", "answer", "plan"] | Control
+    answers: dict[str, str] = {}
     text: str = ""
     shown: str = ""
     stage: str | None = None
@@ -122,10 +124,21 @@ class Served:
                 pauses.approve(study)
             case "guide":
                 pauses.guide(study, order.text, order.stage)
+            case "answer":
+                self._answer(study, order)
         if order.action in get_args(Control):
             _recruit(study, order)
         if order.action in ("resume", "approve", "guide"):
             self._start(background.resuming(study), order.key)
+
+    def _answer(self, study: Study, order: Action) -> None:
+        if not order.answers:
+            raise BadInput("No answer was given. Name a question and a letter, as in Q1=a.")
+        answers.answer(study, order.answers)
+        if not open_questions(study):
+            self._start(background.after_answers(study), order.key)
+        elif order.key.strip():
+            KEYS[study.root] = order.key.strip()
 
     def _start(self, job: Job, key: str) -> Study:
         key = key.strip() or KEYS.get(job.folder, "")

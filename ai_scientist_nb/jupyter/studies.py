@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.jupyter.displays import Shown, ShownRecord, html_of, said
 from ai_scientist_nb.jupyter.session import SESSION, is_attended
 from ai_scientist_nb.jupyter.study_card import StudyCard, as_text
 from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.background import Job
 from ai_scientist_nb.pipeline.overview import overview_of
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.pipeline.waiting import QuestionLine, open_questions
+from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.questions import for_terminal
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.study.search_settings import SearchSettings
 
@@ -29,7 +31,7 @@ def start_study(
     until: str | None = None,
     **settings: Any,
 ) -> "OpenStudy":
-    """Run a study until it finishes or pauses. `settings` are those of study.toml, such as model and pause_after.
+    """Run a study until it finishes or waits. `settings` are those of study.toml, such as model and pause_after.
 
     The same call again resumes it.
     """
@@ -109,6 +111,16 @@ class OpenStudy:
         """Make one stage's decisions afresh, after any earlier stage that is not up to date."""
         self._go_on(until=name, start=name)
 
+    def answer(self, **letters: str) -> None:
+        """Answer questions, as in `answer(Q1="a", Q2="b")`, and go on once none is open."""
+        if not letters:
+            raise BadInput('No answer was given. Name a question and a letter, as in answer(Q1="a").')
+        answers.answer(self._study, {name: str(letter) for name, letter in letters.items()})
+        if open_questions(self._study):
+            _show(self._study)
+        else:
+            _follow(background.after_answers(self._study, **_chosen()))
+
     def approve(self) -> None:
         """Accept the paused stage, with any edits, and go on."""
         pauses.approve(self._study)
@@ -130,6 +142,18 @@ class OpenStudy:
         if activity.state != "finished":
             raise ScientistError("Verification was cut off.")
         return said(activity.message)
+
+    @property
+    def questions(self) -> dict[str, ShownRecord]:
+        """Each open question by its id, with its `evidence`, `text` and `options`."""
+        return {
+            question.id: ShownRecord(
+                for_terminal([question], str(self.folder)),
+                html_of("question", question=QuestionLine.of(question, is_open=True)),
+                question,
+            )
+            for question in open_questions(self._study)
+        }
 
     @property
     def plan(self) -> ShownRecord:
@@ -155,7 +179,7 @@ class OpenStudy:
         }
 
     def __repr__(self) -> str:
-        return as_text(overview_of(self._study))
+        return as_text(overview_of(self._study), self._study)
 
     def _repr_html_(self) -> str:
         return html_of("study", overview=overview_of(self._study), root=self.folder)
@@ -171,9 +195,18 @@ def _chosen() -> dict[str, Any]:
 def _follow(job: Job) -> OpenStudy:
     study = background.start(job)
     SESSION.study = study.root
-    StudyCard(study).follow()
-    activity = background.activity_of(study)
-    # At a pause, a person goes on from the card. Where there is nobody, the notebook must stop.
-    if activity and not (is_attended() and pauses.exchanges_of(study).waiting):
-        activity.raise_if_failed()
+    _show(study)
     return OpenStudy(study)
+
+
+def _show(study: Study) -> None:
+    """Follow the study to its end. A person goes on from the card; where there is nobody, the notebook must stop."""
+    card = StudyCard(study)
+    card.follow()
+    if is_attended() and pauses.exchanges_of(study).waiting:
+        return
+    if questions := open_questions(study):
+        if not card.live:
+            raise NeedsPerson(for_terminal(questions, str(study.root)))
+    elif activity := background.activity_of(study):
+        activity.raise_if_failed()

@@ -1,4 +1,4 @@
-"""A running study as a widget, with the controls for a pause."""
+"""A running study as a widget, with the controls for a pause and for its questions."""
 
 import threading
 import time
@@ -8,14 +8,17 @@ from typing import Any
 import ipywidgets as widgets
 from IPython.display import display
 
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.jupyter.displays import html_of
+from ai_scientist_nb.jupyter.question_controls import controls_for
 from ai_scientist_nb.jupyter.session import has_widgets, is_attended
 from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.overview import Overview, overview_of
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.pipeline.waiting import QuestionLine, open_lines, open_questions
+from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.questions import for_terminal
 
 POLL_S = 0.5
 
@@ -30,7 +33,7 @@ class StudyCard:
 
     def _build(self) -> None:
         wide = {"layout": {"width": "min(100%, 60em)"}, "style": {"description_width": "5em"}}
-        self.summary, self.problem = widgets.HTML(), widgets.Label()
+        self.summary, self.problem = widgets.HTML(), widgets.HTML()
         self.plan = widgets.Textarea(description="Plan", rows=14, **wide)
         self.words = widgets.Text(description="Guidance", placeholder="What should be done differently?", **wide)
         self.approve = _button("Approve and go on", lambda: self._answer(pauses.approve), "primary")
@@ -38,7 +41,8 @@ class StudyCard:
         self.stop = _button("Stop", lambda: background.stop(self.study))
         self.asking = widgets.VBox([self.plan, self.words, widgets.HBox([self.approve, self.guide])])
         self.asking.layout.display = self.stop.layout.display = "none"
-        self.box = widgets.VBox([self.summary, self.asking, self.stop, self.problem])
+        self.questions = widgets.VBox()
+        self.box = widgets.VBox([self.summary, self.questions, self.asking, self.stop, self.problem])
 
     def follow(self, watching: bool = False) -> None:
         """Until the run ends. An interrupt stops the run, unless it is only being watched."""
@@ -71,8 +75,10 @@ class StudyCard:
         overview = overview_of(self.study)
         bundle = {
             "text/html": html_of("study", overview=overview, root=self.study.root),
-            "text/plain": as_text(overview),
+            "text/plain": as_text(overview, self.study),
         }
+        if self.live:
+            self.questions.children = [controls_for(question, self._choose) for question in overview.questions]
         if self.live and overview.asking:
             self.summary.value = html_of("study", overview=overview, root=None)
             self.plan.value = self._plan_shown = overview.plan
@@ -83,7 +89,7 @@ class StudyCard:
         elif self.live:
             self.summary.value = html_of("study", overview=overview, root=None)
             self.stop.layout.display = "none"
-            if threading.current_thread() is threading.main_thread():
+            if not overview.questions and threading.current_thread() is threading.main_thread():
                 self._place.update(bundle, raw=True)
         elif has_widgets():
             display(bundle, raw=True)
@@ -98,16 +104,35 @@ class StudyCard:
             record(self.study)
             background.start(background.resuming(self.study))
         except ScientistError as error:
-            self.problem.value = str(error)
+            self.problem.value = html_of("problem", message=str(error))
             return
-        self.problem.value = self.words.value = ""
+        self._go_on()
+
+    def _choose(self, question: QuestionLine, letter: str) -> None:
+        """Store an answer, and go on if it was the last. The card may be older than what the study now asks."""
+        try:
+            if question not in open_lines(self.study):
+                raise BadInput(f"{question.id} has changed or been answered since it was shown, so nothing was stored.")
+            answers.answer(self.study, {question.id: letter})
+            if not open_questions(self.study):
+                background.start(background.after_answers(self.study))
+        except ScientistError as error:
+            self._go_on(problem=str(error))
+        else:
+            self._go_on()
+
+    def _go_on(self, problem: str = "") -> None:
+        self.problem.value = html_of("problem", message=problem) if problem else ""
+        self.words.value, self.questions.children = "", []
         self.asking.layout.display, self.stop.layout.display = "none", None
         threading.Thread(target=self._watch, daemon=True).start()
 
 
-def as_text(overview: Overview) -> str:
+def as_text(overview: Overview, study: Study) -> str:
     lines = [overview.question, f"{overview.state.capitalize()}; model: {overview.model}; {overview.spent}."]
-    lines += [", ".join(f"{stage.name} ({stage.state})" for stage in overview.stages), overview.message]
+    lines += [", ".join(f"{stage.name} ({stage.state})" for stage in overview.stages)]
+    lines += [f"Answered: {line.as_answered}" for line in overview.answers]
+    lines += [for_terminal(open_questions(study), str(study.root)) if overview.questions else overview.message]
     lines += [f"{each.status}: {each.kept} of {each.target} usable sessions." for each in overview.collections]
     if search := overview.search:
         lines += [search.summary, search.metric]

@@ -56,6 +56,11 @@ def resuming(study: Study, **settings: Any) -> Job:
     return Job(folder=study.root, settings=kept | settings)
 
 
+def after_answers(study: Study, **settings: Any) -> Job:
+    """The job that goes on as far as the run that asked was to go."""
+    return resuming(study, **settings).model_copy(update={"until": study.state.until})
+
+
 def unused_folder(parent: Path, words: str) -> Path:
     name = layout.folder_name(words)
     return next(path for n in range(1, 10**6) if not (path := parent / f"{name}{f'-{n}' * (n > 1)}").exists())

@@ -1,6 +1,7 @@
 """Run several studies in turn, each following the last, under one budget."""
 
 import time
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +14,12 @@ from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.llm.providers import model_for
 from ai_scientist_nb.pipeline.status import stages_of
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import questions_of
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.next_steps import for_another_task
 from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.questions import Questions
 from ai_scientist_nb.study.records import Record, load, validate
 from ai_scientist_nb.study.recruitment import committed
 from ai_scientist_nb.study.request import Request
@@ -40,6 +43,19 @@ def used_by(studies: list[Study]) -> dict[str, float]:
         "max_cost": sum(each.cost or 0 for each in spent),
         "max_spend": sum(map(committed, studies)),
     }
+
+
+def _with_answers(request: Request, earlier: Study) -> Request:
+    """Give a new study what the one before it was told about the same data, so that nobody is asked twice."""
+    asked = questions_of(earlier).questions
+    given = [each for each in asked if each.hypothesis is None and each.chosen and not each.chosen.stop]
+    if not given:
+        return request
+    record = Questions(questions=[each.model_copy(update={"id": f"Q{n}"}) for n, each in enumerate(given, 1)])
+    names = {name for each in given if each.chosen for name in each.chosen.setting}
+    settings = {name: value for name, value in tomllib.loads(earlier.text(layout.SETTINGS)).items() if name in names}
+    files = request.files | {layout.QUESTIONS: record.encoded()}
+    return replace(request, settings=request.settings | settings, files=files)
 
 
 @dataclass(frozen=True)
@@ -85,10 +101,12 @@ class Campaign:
         plan = self.plans[position] if position < len(self.plans) else None
         after = (self.folders[position - 1],) if position else self.shared.after
         request = replace(self.shared, folder=self.folders[position], settings=settings, plan=plan, after=after)
+        if position and self.shared.data and not request.folder.exists():
+            request = _with_answers(request, Study(self.folders[position - 1].resolve()))
         terms = self.shared.resulting_settings().collection
         if position and terms and terms.url and not terms.approved:  # Only a list says what else the task can serve.
-            settings["collection"] = for_another_task(terms).model_dump(mode="json", exclude_defaults=True)
-            return replace(request, collection=None)
+            other = for_another_task(terms).model_dump(mode="json", exclude_defaults=True)
+            return replace(request, settings=request.settings | {"collection": other}, collection=None)
         return request
 
     def _check(self) -> None:

@@ -1,5 +1,6 @@
 """A whole study as one job: its inputs and its folder go to a worker, and the folder comes back."""
 
+import shlex
 from pathlib import Path
 
 from ai_scientist_nb.errors import ScientistError
@@ -16,7 +17,9 @@ from ai_scientist_nb.study.recruitment import INCOMING, PRIVATE, RECRUITMENT
 from ai_scientist_nb.study.request import Request, checked_data
 from ai_scientist_nb.study.settings import from_environment
 
-FOLDER, ORDER, ENDED = "study", "order.json", "ended.json"
+# The space makes a command in a message quote the folder, which tells it from the folder's name in a sentence.
+FOLDER, ORDER, ENDED = "the study", "order.json", "ended.json"
+IN_COMMAND, IN_SENTENCE = "\0command\0", "\0sentence\0"
 LOCK = ".lock"
 STAYING = (LOCK, ACTIVITY, ".cache", ".git", PRIVATE, INCOMING)
 LIMITS = jobs.Limits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
@@ -52,7 +55,8 @@ def run(job: Job, executor: Executor) -> tuple[Activity, str]:
     except ScientistError as error:
         return Activity(state="failed", message=str(error), exit_status=error.exit_status), ""
     ended = Activity.model_validate_json(outcome.files[ENDED])
-    ended.message = ended.message.replace("\0", str(job.folder))
+    folder = str(job.folder)
+    ended.message = ended.message.replace(IN_COMMAND, shlex.quote(folder)).replace(IN_SENTENCE, folder)
     if study.has(layout.SETTINGS):
         write_atomically(study.path(ACTIVITY), ended.encoded())
     return ended, outcome.worker
@@ -104,5 +108,6 @@ if __name__ == "__main__":
     here = Path.cwd()
     worker = Worker(Job.model_validate_json((here / ORDER).read_bytes()))
     worker.work()
-    worker.activity.message = worker.activity.message.replace(str(here / FOLDER), "\0")
+    message, folder = worker.activity.message, str(here / FOLDER)
+    worker.activity.message = message.replace(shlex.quote(folder), IN_COMMAND).replace(folder, IN_SENTENCE)
     (here / ENDED).write_bytes(worker.activity.encoded())

@@ -8,6 +8,7 @@ from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.recruiting import Recruiting, recruiting_of
 from ai_scientist_nb.pipeline.standings import Standings, standings_of
 from ai_scientist_nb.pipeline.status import findings_of, question_of, stages_of
+from ai_scientist_nb.pipeline.waiting import QuestionLine, answered_lines, open_lines
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
@@ -42,7 +43,8 @@ class FindingLine(Record):
 class Overview(Record):
     """`state` is running, verifying, waiting, collecting, failed, finished or unfinished.
 
-    `asking` names the stage that waits. A run is `elsewhere` if a terminal started it, so that only it can stop it.
+    `asking` names the stage that waits at a pause, and `questions` are those that the study waits to have answered.
+    A run is `elsewhere` if a terminal started it, so that only it can stop it.
     """
 
     question: str
@@ -50,6 +52,8 @@ class Overview(Record):
     state: str
     message: str = ""
     asking: str | None = None
+    questions: list[QuestionLine] = []
+    answers: list[QuestionLine] = []
     stuck: bool = False
     elsewhere: bool = False
     verified: bool | None = None
@@ -87,6 +91,7 @@ def overview_of(study: Study) -> Overview:
         model=settings.model,
         state="finished" if whole else "unfinished",
         spent=str(study.journal.spending()),
+        answers=answered_lines(study),
         stages=stages,
         findings=_findings(study),
         plan=study.text(layout.PLAN),
@@ -111,13 +116,16 @@ def _say_where_it_stands(overview: Overview, study: Study, activity: background.
     elif waiting := pauses.exchanges_of(study).waiting:
         overview.state, overview.message, overview.asking = "waiting", waiting.question, waiting.stage
         overview.stuck = waiting.kind == "no progress"
+    elif questions := open_lines(study):
+        overview.state, overview.questions = "waiting", questions
+        overview.message = "The study goes on once every question is answered."
     elif activity and not _changed_since(study):
         overview.message = activity.message
         if activity.kind == "verify":
             overview.verified = {"finished": True, "failed": False}.get(activity.state)
         elif activity.state in ("failed", "waiting"):
             overview.state = activity.state
-    if overview.state in ("unfinished", "waiting") and not overview.asking:
+    if overview.state in ("unfinished", "waiting") and not (overview.asking or overview.questions):
         _say_what_is_awaited(overview)
 
 

@@ -9,11 +9,13 @@ import tomlkit
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.execution.workbench import NoProgress
+from ai_scientist_nb.pipeline.waiting import open_questions, withdraw_questions
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.guidance import EVERY_STAGE, EXCHANGES, Exchange, Exchanges
 from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.questions import for_terminal
 from ai_scientist_nb.study.records import now, validate
 
 EDITABLE = {"design": layout.PLAN, "manuscript": layout.SOURCE, "review": layout.SOURCE, "document": layout.SOURCE}
@@ -24,6 +26,7 @@ def attended(study: Study, stage: str, last: bool = False) -> Iterator[None]:
     """Around one stage of a run. `last` is for the stage of `--until`, where the run ends anyway."""
     if study.why_stale(stage):
         _withdraw(study)
+        withdraw_questions(study)
     try:
         yield
     except NoProgress as error:
@@ -45,6 +48,7 @@ def approve(study: Study) -> None:
     with study.writing():
         record = exchanges_of(study)
         if (waiting := record.waiting) is None:
+            _refuse_if_asked(study, "Approval")
             raise BadInput(f"{study.root.name} is not waiting for approval.")
         waiting.answered = now()
         if waiting.kind == "pause":
@@ -63,6 +67,7 @@ def guide(study: Study, words: str, stage: str | None = None) -> None:
         if not words.strip():
             raise BadInput("The guidance is empty. Say what the stage should do differently.")
         if not (stage := stage or (exchange.stage if exchange else None)):
+            _refuse_if_asked(study, "Guidance")
             raise BadInput(f"No stage is waiting, so name the one that the guidance is for, or {EVERY_STAGE}.")
         given = study.settings.guidance
         given[stage] = f"{given.get(stage, '')}\n{words.strip()}".strip()
@@ -86,6 +91,11 @@ def edit_plan(study: Study, text: str, shown: str) -> None:
         if study.text(layout.PLAN) != shown:
             raise BadInput(f"{layout.PLAN} has changed since you began to edit it. Copy your edits, and start again.")
         write_atomically(study.path(layout.PLAN), text.encode())
+
+
+def _refuse_if_asked(study: Study, offered: str) -> None:
+    if questions := open_questions(study):
+        raise BadInput(f"{offered} does not answer a question. {for_terminal(questions, str(study.root))}")
 
 
 def _basis(study: Study, stage: str) -> str:

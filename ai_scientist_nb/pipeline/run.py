@@ -66,6 +66,8 @@ def run_study(
         Kernel(study.root, environment=_environment(study)) as kernel,
         _afresh_from(study, start),
     ):
+        with study.changing_state() as state:
+            state.until = until
         for name in stages_in_turn(study, until):
             with pauses.attended(study, name, last=name == until):
                 if study.why_stale(name):

@@ -1,8 +1,10 @@
 """Where a study stands."""
 
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.journal import Spending
@@ -32,8 +34,14 @@ class Finding:
 
 
 def question_of(study: Study) -> str:
-    locked = study.load(Lock, layout.LOCK).plan.question if study.has(layout.LOCK) else ""
-    return study.settings.question or locked
+    if question := study.settings.question:
+        return question
+    if study.has(layout.LOCK):
+        return study.load(Lock, layout.LOCK).plan.question
+    try:
+        return str(tomllib.loads(study.text(layout.PLAN)).get("question", ""))
+    except (tomllib.TOMLDecodeError, BadInput):  # The design stage says what is wrong with the plan.
+        return ""
 
 
 def stages_of(study: Study) -> list[StageStatus]:

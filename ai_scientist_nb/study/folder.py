@@ -46,6 +46,8 @@ class State(Record):
     rounds: dict[str, int] = {}
     # The stage of a `--from` whose run was cut short, so that the same command carries on and does not start again.
     redoing: str | None = None
+    # The `--until` of the latest run, so that answering its questions does not take the study further.
+    until: str | None = None
     # Until the decide stage has ended, and been approved if it pauses, no earlier stage takes up what it calls for.
     deciding: bool = False
     results_seen: bool = False

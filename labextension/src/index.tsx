@@ -9,6 +9,7 @@ import { LabIcon, ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 import flask from '../style/flask.svg';
 import { watchNotebooks } from './cells';
+import { chatQuestions } from './chat';
 import { StartForm } from './form';
 import { StudyPanel } from './panel';
 import { Workplace } from './workplace';
@@ -45,6 +46,7 @@ function addStudies(
 ): void {
   const workplace = new Workplace(documents, rendermime);
   workplace.followChatLinks();
+  rendermime.addFactory(chatQuestions);
   const panel = new StudyPanel(workplace, () => void app.commands.execute(NEW_STUDY));
   panel.id = 'ai-scientist-nb-studies';
   panel.title.icon = icon;

@@ -78,12 +78,24 @@ export interface Recruiting {
   controls: Control[];
 }
 
+export interface Question {
+  id: string;
+  hypothesis?: string;
+  evidence: string;
+  text: string;
+  options: { letter: string; text: string; setting: string; is_chosen: boolean }[];
+  is_open: boolean;
+  stop?: string;
+}
+
 export interface Overview {
   question: string;
   model: string;
   state: 'running' | 'verifying' | 'waiting' | 'collecting' | 'failed' | 'finished' | 'unfinished';
   message: string;
   asking?: string;
+  questions: Question[];
+  answers: Question[];
   stuck: boolean;
   elsewhere: boolean;
   verified?: boolean;
@@ -105,7 +117,8 @@ export interface Listing {
 }
 
 export interface Action {
-  action: 'resume' | 'stop' | 'verify' | 'approve' | 'guide' | 'plan' | Control;
+  action: 'resume' | 'stop' | 'verify' | 'approve' | 'guide' | 'answer' | 'plan' | Control;
+  answers?: Record<string, string>;
   text?: string;
   shown?: string;
   stage?: string;

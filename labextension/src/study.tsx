@@ -3,6 +3,7 @@
 import { Widget } from '@lumino/widgets';
 import React, { useEffect, useRef, useState } from 'react';
 import { CollectionView } from './collection';
+import { QuestionView } from './questions';
 import { SearchView } from './search';
 import { Open, Section } from './section';
 import { Action, Finding, Overview, Stage, isBusy } from './server';
@@ -38,6 +39,7 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
   const [recruiting, setRecruiting] = useState(false);
   const busy = isBusy(study);
   const idle = !busy && !acting;
+  const isAsked = study.questions.length > 0;
   const guided = stage || study.asking || 'all';
   const hasFailed = (each: Stage) => study.state === 'failed' && each.state !== 'done';
   const halted = study.stages.find(each => each.name === study.asking || hasFailed(each));
@@ -87,6 +89,9 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
           <input type="password" autoComplete="off" value={key} onChange={event => setKey(event.target.value)} />
         </label>
       )}
+      {study.questions.map(each => (
+        <QuestionView key={each.id} question={each} disabled={!idle} answer={send} />
+      ))}
       <div className="scientist-row scientist-flow">
         {study.asking && (
           <button className="scientist-main" disabled={!idle} onClick={() => send({ action: 'approve' })}>
@@ -95,8 +100,13 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
         )}
         {halted?.notebook && <button onClick={() => open(halted.notebook!)}>Open its notebook</button>}
         {!busy && !study.asking && study.state !== 'finished' && (!awaitsPeople || refused) && (
-          <button className="scientist-main" disabled={!idle} onClick={() => send({ action: 'resume' })}>
-            Resume
+          <button
+            className={isAsked ? undefined : 'scientist-main'}
+            title={isAsked ? 'After you have changed the plan, the settings or the data' : undefined}
+            disabled={!idle}
+            onClick={() => send({ action: 'resume' })}
+          >
+            {isAsked ? 'Check again' : 'Resume'}
           </button>
         )}
         {busy && !study.elsewhere && (
@@ -126,6 +136,14 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
         <Section title="Results" open>
           {study.findings.map(finding => (
             <Result key={finding.id} finding={finding} open={open} />
+          ))}
+        </Section>
+      )}
+      {study.answers.length > 0 && (
+        <Section title="Answers" open={false}>
+          <p className="scientist-quiet">Another answer runs the study again from where it asked.</p>
+          {study.answers.map(each => (
+            <QuestionView key={each.id} question={each} disabled={!idle} answer={send} />
           ))}
         </Section>
       )}

@@ -1,4 +1,4 @@
-"use strict";(self.rspackChunkai_scientist_nb=self.rspackChunkai_scientist_nb||[]).push([[700],{646(t,e,i){var r=i(601),n=i.n(r),o=i(314),s=(i.n(o))()(n());s.push([t.id,`/* Every colour is one of JupyterLab's variables, so that any theme applies. */
+"use strict";(self.rspackChunkai_scientist_nb=self.rspackChunkai_scientist_nb||[]).push([[700],{646(t,e,i){var r=i(601),o=i.n(r),n=i(314),s=(i.n(n))()(o());s.push([t.id,`/* Every colour is one of JupyterLab's variables, so that any theme applies. */
 
 .scientist-panel,
 .scientist-page {
@@ -71,7 +71,7 @@
 .scientist button:disabled {
   cursor: default;
 }
-.scientist button:disabled:not(.scientist-result) {
+.scientist button:disabled:not(.scientist-result, [aria-pressed='true']) {
   opacity: 0.55;
 }
 .scientist :is(button, input, textarea, select, summary):focus-visible {
@@ -203,6 +203,31 @@
   margin-bottom: 6px;
   padding: 8px;
   text-align: left;
+}
+.scientist-question {
+  margin: 10px 0;
+  white-space: pre-wrap;
+}
+.scientist button.scientist-option {
+  display: grid;
+  gap: 2px;
+  width: 100%;
+  margin-top: 5px;
+  text-align: left;
+  white-space: inherit;
+}
+.scientist button.scientist-option[aria-pressed='true'] {
+  border-color: var(--jp-brand-color1);
+  box-shadow: inset 4px 0 var(--jp-brand-color1);
+}
+.scientist .scientist-option code {
+  color: var(--jp-ui-font-color2);
+  font-family: var(--jp-code-font-family);
+  font-size: 12px;
+}
+.scientist.scientist-chat {
+  max-width: 50em;
+  padding: 0;
 }
 .scientist-verdict {
   padding: 0 8px;
@@ -379,4 +404,4 @@
 .scientist-written.jp-MarkdownCell details[open] > summary {
   margin-bottom: 8px;
 }
-`,""]),i.d(e,{},{A:s})},314(t){t.exports=function(t){var e=[];return e.toString=function(){return this.map(function(e){var i="",r=void 0!==e[5];return e[4]&&(i+="@supports (".concat(e[4],") {")),e[2]&&(i+="@media ".concat(e[2]," {")),r&&(i+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),i+=t(e),r&&(i+="}"),e[2]&&(i+="}"),e[4]&&(i+="}"),i}).join("")},e.i=function(t,i,r,n,o){"string"==typeof t&&(t=[[null,t,void 0]]);var s={};if(r)for(var a=0;a<this.length;a++){var c=this[a][0];null!=c&&(s[c]=!0)}for(var p=0;p<t.length;p++){var l=[].concat(t[p]);r&&s[l[0]]||(void 0!==o&&(void 0===l[5]||(l[1]="@layer".concat(l[5].length>0?" ".concat(l[5]):""," {").concat(l[1],"}")),l[5]=o),i&&(l[2]&&(l[1]="@media ".concat(l[2]," {").concat(l[1],"}")),l[2]=i),n&&(l[4]?(l[1]="@supports (".concat(l[4],") {").concat(l[1],"}"),l[4]=n):l[4]="".concat(n)),e.push(l))}},e}},601(t){t.exports=function(t){return t[1]}},72(t){var e=[];function i(t){for(var i=-1,r=0;r<e.length;r++)if(e[r].identifier===t){i=r;break}return i}function r(t,r){for(var n={},o=[],s=0;s<t.length;s++){var a=t[s],c=r.base?a[0]+r.base:a[0],p=n[c]||0,l="".concat(c," ").concat(p);n[c]=p+1;var d=i(l),u={css:a[1],media:a[2],sourceMap:a[3],supports:a[4],layer:a[5]};if(-1!==d)e[d].references++,e[d].updater(u);else{var f=function(t,e){var i=e.domAPI(e);return i.update(t),function(e){e?(e.css!==t.css||e.media!==t.media||e.sourceMap!==t.sourceMap||e.supports!==t.supports||e.layer!==t.layer)&&i.update(t=e):i.remove()}}(u,r);r.byIndex=s,e.splice(s,0,{identifier:l,updater:f,references:1})}o.push(l)}return o}t.exports=function(t,n){var o=r(t=t||[],n=n||{});return function(t){t=t||[];for(var s=0;s<o.length;s++){var a=i(o[s]);e[a].references--}for(var c=r(t,n),p=0;p<o.length;p++){var l=i(o[p]);0===e[l].references&&(e[l].updater(),e.splice(l,1))}o=c}}},659(t){var e={};t.exports=function(t,i){var r=function(t){if(void 0===e[t]){var i=document.querySelector(t);if(window.HTMLIFrameElement&&i instanceof window.HTMLIFrameElement)try{i=i.contentDocument.head}catch(t){i=null}e[t]=i}return e[t]}(t);if(!r)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");r.appendChild(i)}},540(t){t.exports=function(t){var e=document.createElement("style");return t.setAttributes(e,t.attributes),t.insert(e,t.options),e}},56(t,e,i){t.exports=function(t){var e=i.nc;e&&t.setAttribute("nonce",e)}},825(t){t.exports=function(t){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=t.insertStyleElement(t);return{update:function(i){var r,n,o;r="",i.supports&&(r+="@supports (".concat(i.supports,") {")),i.media&&(r+="@media ".concat(i.media," {")),(n=void 0!==i.layer)&&(r+="@layer".concat(i.layer.length>0?" ".concat(i.layer):""," {")),r+=i.css,n&&(r+="}"),i.media&&(r+="}"),i.supports&&(r+="}"),(o=i.sourceMap)&&"u">typeof btoa&&(r+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(o))))," */")),t.styleTagTransform(r,e,t.options)},remove:function(){var t;null===(t=e).parentNode||t.parentNode.removeChild(t)}}}},113(t){t.exports=function(t,e){if(e.styleSheet)e.styleSheet.cssText=t;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(t))}}},959(t,e,i){var r=i(72),n=i.n(r),o=i(825),s=i.n(o),a=i(659),c=i.n(a),p=i(56),l=i.n(p),d=i(540),u=i.n(d),f=i(113),m=i.n(f),x=i(646),b={};b.styleTagTransform=m(),b.setAttributes=l(),b.insert=c().bind(null,"head"),b.domAPI=s(),b.insertStyleElement=u(),n()(x.A,b),x.A&&x.A.locals&&x.A.locals}}]);
+`,""]),i.d(e,{},{A:s})},314(t){t.exports=function(t){var e=[];return e.toString=function(){return this.map(function(e){var i="",r=void 0!==e[5];return e[4]&&(i+="@supports (".concat(e[4],") {")),e[2]&&(i+="@media ".concat(e[2]," {")),r&&(i+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),i+=t(e),r&&(i+="}"),e[2]&&(i+="}"),e[4]&&(i+="}"),i}).join("")},e.i=function(t,i,r,o,n){"string"==typeof t&&(t=[[null,t,void 0]]);var s={};if(r)for(var a=0;a<this.length;a++){var c=this[a][0];null!=c&&(s[c]=!0)}for(var p=0;p<t.length;p++){var l=[].concat(t[p]);r&&s[l[0]]||(void 0!==n&&(void 0===l[5]||(l[1]="@layer".concat(l[5].length>0?" ".concat(l[5]):""," {").concat(l[1],"}")),l[5]=n),i&&(l[2]&&(l[1]="@media ".concat(l[2]," {").concat(l[1],"}")),l[2]=i),o&&(l[4]?(l[1]="@supports (".concat(l[4],") {").concat(l[1],"}"),l[4]=o):l[4]="".concat(o)),e.push(l))}},e}},601(t){t.exports=function(t){return t[1]}},72(t){var e=[];function i(t){for(var i=-1,r=0;r<e.length;r++)if(e[r].identifier===t){i=r;break}return i}function r(t,r){for(var o={},n=[],s=0;s<t.length;s++){var a=t[s],c=r.base?a[0]+r.base:a[0],p=o[c]||0,l="".concat(c," ").concat(p);o[c]=p+1;var d=i(l),u={css:a[1],media:a[2],sourceMap:a[3],supports:a[4],layer:a[5]};if(-1!==d)e[d].references++,e[d].updater(u);else{var f=function(t,e){var i=e.domAPI(e);return i.update(t),function(e){e?(e.css!==t.css||e.media!==t.media||e.sourceMap!==t.sourceMap||e.supports!==t.supports||e.layer!==t.layer)&&i.update(t=e):i.remove()}}(u,r);r.byIndex=s,e.splice(s,0,{identifier:l,updater:f,references:1})}n.push(l)}return n}t.exports=function(t,o){var n=r(t=t||[],o=o||{});return function(t){t=t||[];for(var s=0;s<n.length;s++){var a=i(n[s]);e[a].references--}for(var c=r(t,o),p=0;p<n.length;p++){var l=i(n[p]);0===e[l].references&&(e[l].updater(),e.splice(l,1))}n=c}}},659(t){var e={};t.exports=function(t,i){var r=function(t){if(void 0===e[t]){var i=document.querySelector(t);if(window.HTMLIFrameElement&&i instanceof window.HTMLIFrameElement)try{i=i.contentDocument.head}catch(t){i=null}e[t]=i}return e[t]}(t);if(!r)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");r.appendChild(i)}},540(t){t.exports=function(t){var e=document.createElement("style");return t.setAttributes(e,t.attributes),t.insert(e,t.options),e}},56(t,e,i){t.exports=function(t){var e=i.nc;e&&t.setAttribute("nonce",e)}},206(t){t.exports=function(t){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=t.insertStyleElement(t);return{update:function(i){var r,o,n;r="",i.supports&&(r+="@supports (".concat(i.supports,") {")),i.media&&(r+="@media ".concat(i.media," {")),(o=void 0!==i.layer)&&(r+="@layer".concat(i.layer.length>0?" ".concat(i.layer):""," {")),r+=i.css,o&&(r+="}"),i.media&&(r+="}"),i.supports&&(r+="}"),(n=i.sourceMap)&&"u">typeof btoa&&(r+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),t.styleTagTransform(r,e,t.options)},remove:function(){var t;null===(t=e).parentNode||t.parentNode.removeChild(t)}}}},113(t){t.exports=function(t,e){if(e.styleSheet)e.styleSheet.cssText=t;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(t))}}},959(t,e,i){var r=i(72),o=i.n(r),n=i(206),s=i.n(n),a=i(659),c=i.n(a),p=i(56),l=i.n(p),d=i(540),u=i.n(d),f=i(113),m=i.n(f),x=i(646),b={};b.styleTagTransform=m(),b.setAttributes=l(),b.insert=c().bind(null,"head"),b.domAPI=s(),b.insertStyleElement=u(),o()(x.A,b),x.A&&x.A.locals&&x.A.locals}}]);

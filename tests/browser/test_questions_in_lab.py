@@ -1,0 +1,93 @@
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from support.asking import COLUMN, STOP, asking_study
+from support.studies import results_in
+
+from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.pipeline.run import run_study
+from ai_scientist_nb.study.request import Request
+
+pytestmark = pytest.mark.heavy
+
+
+def waiting_study(folder):
+    study = asking_study(folder)
+    with pytest.raises(NeedsPerson):
+        run_study(Request(folder), until="analysis")
+    return study
+
+
+def test_the_panel_answers_questions_and_changes_an_answer(tab, lab):
+    page, study = tab.page, waiting_study(lab.root / "in-panel")
+    page.keyboard.press("Control+Shift+Y")
+    panel = page.get_by_role("region", name="Studies")
+    panel.get_by_label("Study", exact=True).select_option("in-panel")
+    expect(panel.get_by_role("status")).to_contain_text("Waiting for you")
+    first, second = (panel.get_by_role("group", name=name) for name in ("Q1", "Q2"))
+    expect(first).to_contain_text(COLUMN)
+    first.get_by_role("button", name="Another kind").press("Enter")
+    expect(first.get_by_role("alert")).to_contain_text(STOP)
+    tab.look("questions-panel")
+    first.get_by_role("button", name='reading.missing = ["3750"]').click()
+    expect(first).to_be_hidden()
+    second.get_by_role("button", name="A <b>real</b> value").click()
+    expect(panel.get_by_role("button", name="Verify")).to_be_visible()
+    assert results_in(study.root)["H1"]["n"] == 328
+
+    panel.get_by_text("Answers", exact=True).click()
+    expect(first.get_by_role("button", pressed=True)).to_contain_text("A missing value")
+    tab.look("answers-panel")
+    first.get_by_role("button", name="real").click()
+    expect(panel.get_by_role("status")).to_contain_text("Running")
+    expect(panel.get_by_role("button", name="Verify")).to_be_visible()
+    assert results_in(study.root)["H1"]["n"] == 333
+
+
+def test_the_widget_answers_questions(tab, lab):
+    page, study = tab.page, asking_study(lab.root / "in-widget")
+    code = "%load_ext ai_scientist_nb\n%scientist open in-widget\n%scientist continue --until analysis"
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=kernel)
+    nbformat.write(notebook, lab.root / "asks.ipynb")
+    tab.command("docmanager:open", path="asks.ipynb")
+    page.wait_for_function("jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
+    tab.command("notebook:run-all-cells")
+    card = page.locator(".jp-OutputArea")
+    expect(card).to_contain_text(COLUMN)
+    expect(card).to_contain_text('A <b>real</b> value reading.not_missing = ["-99"]')
+    card.get_by_role("button", name="Q1=c").click()
+    expect(card.get_by_role("alert")).to_contain_text(STOP)
+    tab.look("questions-widget")
+    card.get_by_role("button", name="Q1=a").click()
+    expect(card).to_contain_text("Answered: Q1")
+    card.get_by_role("button", name="Q2=b").click()
+    expect(card).to_contain_text("Supported.")
+    assert results_in(study.root)["H1"]["n"] == 328
+    expect(card).not_to_contain_text("NeedsPerson")
+
+
+def test_the_chat_answers_by_a_reply_and_by_a_button_and_then_reports(tab, lab):
+    page, study = tab.page, waiting_study(lab.root / "in-chat")
+    (lab.root / "asks.chat").write_text("{}")
+    tab.command("docmanager:open", path="asks.chat")
+    chat = page.locator(".jp-MainAreaWidget", has=page.locator(".jp-chat-input-container"))
+    expect(chat.locator(".jp-chat-input-container")).to_contain_text("Scientist")
+
+    def say(words):
+        chat.locator(".jp-chat-input-container").get_by_role("combobox").first.fill(words)
+        page.keyboard.press("Enter")
+
+    say("open in-chat")
+    first, second = (chat.get_by_role("group", name=name) for name in ("Q1", "Q2"))
+    expect(first).to_contain_text(COLUMN)
+    first.get_by_role("button", name="Another kind").click()
+    expect(first.get_by_role("alert")).to_contain_text(STOP)
+    tab.look("questions-chat")
+    say("Q1=a")
+    expect(second).to_have_count(2)
+    expect(first.get_by_role("button", pressed=True)).to_contain_text("A missing value")
+    second.last.get_by_role("button", name="real").click()
+    expect(chat).to_contain_text("Supported.")
+    assert results_in(study.root)["H1"]["n"] == 328
+    tab.look("answered-chat")
