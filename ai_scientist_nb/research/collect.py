@@ -9,6 +9,7 @@ from ai_scientist_nb.research.collecting.fieldwork import Fieldwork
 from ai_scientist_nb.research.collecting.inbox import Inbox
 from ai_scientist_nb.research.preparing import in_plan
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.records import now
 from ai_scientist_nb.study.recruitment import Recruitments
 from ai_scientist_nb.study.stage import Stage
@@ -30,6 +31,8 @@ class Collect:
             else:
                 self.stage.notice("Data were given with --data, so they are analysed and nothing is collected.")
             return False
+        if record.ended and work.all_given != record.read_as:
+            self.stage.notice("[sessions] changed after the collection ended, so the sessions that were kept stand.")
         if record.ended and (record.stopped or work.target <= record.target):
             return False
         if record.ended and not work.lock.blind_plan.sequential:
@@ -92,13 +95,16 @@ class Collect:
     def _gather(self, work: Fieldwork) -> None:
         record, draft = work.record, work.record.draft
         matching = monitoring.take_stock(work) if record.paid_places or not draft else None
-        if matching is None or (reason := monitoring.ending(work)) is None:
+        reason = monitoring.ending(work) if matching else None
+        # Later files may settle a doubt, so it is put to a person only when the collection would end on it.
+        ask(self.stage, matching.questions if matching and reason else [])
+        if matching is None or reason is None:
             raise NeedsPerson(f"{report.describe(record)}\n\n{report.next_step(record, self.study.root)}")
         if draft and draft.status != "closed" and record.counts.finished < draft.offer.places:
             work.recruiter.move(draft.id, "stop")
             drafting.look(work)
         deliver(work, matching)
-        record.ended, record.reason, record.due = now(), reason, None
+        record.ended, record.reason, record.due, record.read_as = now(), reason, None, work.all_given
         work.save()
         for line in (report.headline(record), *record.notes):
             self.stage.notice(line)

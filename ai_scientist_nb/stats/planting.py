@@ -9,7 +9,7 @@ from scipy import special
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.stats.observations import KEEP_LEVELS, Observations
 from ai_scientist_nb.stats.power_design import TAKES
 
 # As the power analysis assumes: people differ as much as their rows do, and their effects half as much.
@@ -27,6 +27,10 @@ class Planting:
         groups = [part.group for part in seen.formula.random] or [(str(seen.subject),)] * seen.repeated
         self.groups = [seen.frame.groupby(list(group)).ngroup().to_numpy() for group in dict.fromkeys(groups)]
         self.pattern = self._pattern()
+        # As it applies to the drawn rows, which are already selected, expanded and, for most tests, coded 0 and 1.
+        self.is_coded = seen.event is not None and seen.test not in KEEP_LEVELS
+        event = None if self.is_coded else seen.hypothesis.event
+        self.hypothesis = seen.hypothesis.model_copy(update={"where": None, "weights": None, "event": event})
         self.sloped = [
             self._coding(name) for name in seen.within if seen.test in kinds.MIXED and name in (seen.term or ())
         ]
@@ -62,7 +66,11 @@ class Planting:
         return frame
 
     def _values(self) -> np.ndarray:
-        return np.array(sorted(self.seen.outcome.unique()))
+        """The event comes last."""
+        if self.is_coded:
+            return np.array([0.0, 1.0])
+        values = sorted(self.seen.outcome.unique())
+        return np.array(sorted(values, key=lambda value: level_name(value) == self.seen.event))
 
     def _systematic(self, size: float, residual: float, random: np.random.Generator) -> np.ndarray:
         total = size * self.pattern

@@ -8,6 +8,7 @@ from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import RECRUITMENT
 from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.sessions import SessionSettings
 
 # Files as they arrived, and the key from codes to people. Neither git nor an export takes this folder.
 PRIVATE = "private"
@@ -142,6 +143,8 @@ class Recruitment(Record):
     dry_run: DryRun | None = None
     counts: Counts = Counts()
     problems: list[Problem] = []
+    # The settings by which the sessions were read when the collection ended.
+    read_as: dict[str, SessionSettings] = {}
     median_minutes: float | None = None
     notes: list[str] = []
     source: str | None = None

@@ -19,6 +19,7 @@ from ai_scientist_nb.study.reading import Reading
 from ai_scientist_nb.study.records import Record, validate
 from ai_scientist_nb.study.safeguards import CellLimits, PackageSettings
 from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sessions import Section, SessionSettings
 
 FORMAT = 1
 FROM_ENVIRONMENT = ("model", "base_url", "effort", "offline", "online", "max_tokens", "max_cost", "max_minutes")
@@ -91,6 +92,7 @@ class Settings(Record):
     guidance: Guidance = {}
     literature: LiteratureSettings = LiteratureSettings()
     collection: Collection | None = None
+    sessions: dict[Section, SessionSettings] = {}
     search: SearchSettings | None = None
     implement: ImplementSettings = ImplementSettings()
     paper: Paper = Paper()

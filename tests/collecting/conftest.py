@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,9 @@ from ai_scientist_nb.research import design
 from ai_scientist_nb.research.collecting import control, drafting, dry_run, permission
 from ai_scientist_nb.research.intake import make_codebook
 from ai_scientist_nb.study import layout, stage
+from ai_scientist_nb.study.answers import answer, questions_of
 from ai_scientist_nb.study.next_steps import FollowUp, FollowUps
+from ai_scientist_nb.study.questions import LETTERS
 from ai_scientist_nb.study.recruitment import Recruitments, money
 from ai_scientist_nb.study.request import Request, record_settings
 
@@ -50,6 +54,10 @@ class Lab:
         return self._lock(experiments=2)
 
     def _lock(self, experiments=1):
+        with closing(stage._writer):
+            return self._designed(experiments)
+
+    def _designed(self, experiments):
         for name in ("intake", "literature", "ideas", "design"):
             begun = stage.Stage(self.study, name, redo=True)
             if name == "intake":
@@ -85,6 +93,21 @@ class Lab:
     @property
     def record(self):
         return Recruitments.of(self.study).experiments[-1]
+
+    @property
+    def problems(self):
+        return sorted(problem.kind for problem in self.record.problems)
+
+    def put(self, name, content):
+        (self.folder / "incoming").mkdir(exist_ok=True)
+        (self.folder / "incoming" / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def answer(self, words):
+        """Choose the option of the one open question whose text has these words."""
+        [question] = questions_of(self.study).open
+        [letter] = [letter for letter, option in zip(LETTERS, question.options, strict=False) if words in option.text]
+        answer(self.study, {question.id: letter})
+        return self
 
     def sessions(self, count, rows=4):
         self.people += count

@@ -22,15 +22,6 @@ from ai_scientist_nb.research.collecting.inbox import KEY, Key
 from ai_scientist_nb.research.intake import raw_frames
 
 
-def problems(lab):
-    return sorted(problem.kind for problem in lab.record.problems)
-
-
-def put(lab, name, content):
-    (lab.folder / "incoming").mkdir(exist_ok=True)
-    (lab.folder / "incoming" / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
 def test_files_are_fetched_once_matched_and_coded(lab, platforms):
     lab.plan(n=6).publish()
     whole = platforms.take_part(lab.sessions(3))
@@ -44,11 +35,11 @@ def test_files_are_fetched_once_matched_and_coded(lab, platforms):
     platforms.files["tester.csv"] = b"participant,cue,recall\nme,cued,1\n"
     platforms.take_part(lab.sessions(1))
     shown = lab.run()
-    assert problems(lab) == ["duplicate", "missing", "partial", "unmatched", "withdrawn"]
+    assert lab.problems == ["duplicate", "missing", "partial", "unmatched", "withdrawn"]
     assert "4 of 6" in shown
     assert not any(word in shown + str(lab.record.plain()) for word in ("70.125", "cued", whole[0], late))
     assert platforms.asked("GET", "/raw") == len(platforms.files) - 1
-    put(lab, f"emailed by {late}.csv", lab.sessions(1)[0].to_csv(index=False))
+    lab.put(f"emailed by {late}.csv", lab.sessions(1)[0].to_csv(index=False))
     assert lab.run() is None
     assert (lab.record.reason, lab.record.counts.kept) == ("places filled", 5)
     table = raw_frames(lab.study)["collected"]
@@ -79,7 +70,7 @@ def test_an_empty_folder_is_waited_for_until_people_have_finished(lab, platforms
     assert "0 of 2" in (shown := lab.run()) and "database" not in shown
     people = platforms.take_part(sessions := lab.sessions(2), saves=False)
     assert "saves to Pavlovia's database" in (shown := lab.run()) and "incoming/ folder" in shown
-    put(lab, "export.csv", pd.concat(s.assign(participant=p) for s, p in zip(sessions, people, strict=True)).to_csv())
+    lab.put("export.csv", pd.concat(s.assign(participant=p) for s, p in zip(sessions, people, strict=True)).to_csv())
     assert lab.run() is None
     assert raw_frames(lab.study)["collected"].participant.value_counts().to_dict() == {"P0001": 4, "P0002": 4}
 
@@ -109,13 +100,13 @@ def test_missing_files_are_waited_for_until_a_person_says_otherwise(lab, platfor
 
 def test_a_lab_delivers_tables_as_spreadsheets_save_them(lab):
     assert "Put the files in" in lab.folder_plan(n=4).run()
-    put(lab, "monday.csv", "Subject ID;cue;recall\r\nAnn;cued;1,5\r\nBo;sí;2,5\r\n".encode("cp1252"))
-    put(lab, "broken.xlsx", "not a workbook")
+    lab.put("monday.csv", "Subject ID;cue;recall\r\nAnn;cued;1,5\r\nBo;sí;2,5\r\n".encode("cp1252"))
+    lab.put("broken.xlsx", "not a workbook")
     assert "2 of 4" in lab.run()
     assert "is broken.xlsx: it cannot be read as a workbook" in control.files_named(lab.study, lab.record)[0]
-    put(lab, "tuesday.csv", "Subject ID,cue,recall\n ann ,cued,9\nCy,cued,3.5\nDi,sí,4.5\nEd,cued,9\n,cued,9\n")
+    lab.put("tuesday.csv", "Subject ID,cue,recall\n ann ,cued,9\nCy,cued,3.5\nDi,sí,4.5\nEd,cued,9\n,cued,9\n")
     assert lab.run() is None
-    assert problems(lab) == ["duplicate", "surplus", "unmatched", "unreadable"]
+    assert lab.problems == ["duplicate", "surplus", "unmatched", "unreadable"]
     table = raw_frames(lab.study)["collected"]
     assert table[["Subject ID", "cue", "recall"]].to_numpy().tolist() == [
         ["P0001", "cued", 1.5],
@@ -140,11 +131,11 @@ def test_an_instrument_delivers_rows_and_old_files_are_disclosed(lab, tmp_path):
 def test_each_person_may_have_a_file_for_each_task(lab):
     lab.folder_plan(n=2)
     for person in ("ann", "bo", "cy"):
-        put(lab, f"{person}_memory.csv", f"participant,cue,recall\n{person},cued,1\n")
+        lab.put(f"{person}_memory.csv", f"participant,cue,recall\n{person},cued,1\n")
         if person != "bo":
-            put(lab, f"{person}_survey.csv", f"participant,q1,q2\n{person},4,5\n")
+            lab.put(f"{person}_survey.csv", f"participant,q1,q2\n{person},4,5\n")
     assert lab.run() is None
-    assert problems(lab) == ["partial"]
+    assert lab.problems == ["partial"]
     assert {name: len(table) for name, table in raw_frames(lab.study).items()} == {"memory": 2, "survey": 2}
 
 
@@ -194,7 +185,7 @@ def test_the_beat_study_is_fetched_and_matched(lab, platforms):
     assert lab.record.counts.missing == 149 - len({owner[name] for name in platforms.files})
     platforms.files = files
     assert lab.run() is None
-    assert (lab.record.counts.files, lab.record.counts.kept, problems(lab)) == (151, 149, ["duplicate"] * 2)
+    assert (lab.record.counts.files, lab.record.counts.kept, lab.problems) == (151, 149, ["duplicate"] * 2)
     assert platforms.asked("GET", "/raw") == 151
     with zipfile.ZipFile(lab.study.path("data/collected.zip")) as delivered:
         assert len(delivered.namelist()) == 149
@@ -238,6 +229,6 @@ def test_a_follow_up_has_its_own_draft_and_none_of_the_earlier_people_or_files(l
     platforms.submit(again)
     platforms.files["again.csv"] = lab.sessions(1)[0].assign(participant=again).to_csv(index=False).encode()
     assert lab.run() is None
-    assert problems(lab) == ["duplicate"]
+    assert lab.problems == ["duplicate"]
     assert raw_frames(lab.study)["experiment_2"].recall.min() == 74.125
     assert platforms.asked("GET", "/raw") == 8

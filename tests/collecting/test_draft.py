@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 from support.platforms import PROLIFIC_TOKEN, Fault
 
@@ -7,7 +6,6 @@ from ai_scientist_nb.platforms import client, prolific
 from ai_scientist_nb.research.collecting import drafting
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.recruitment import cents
-from ai_scientist_nb.study.request import Request
 
 
 def test_running_twice_leaves_one_draft_with_the_terms_of_the_plan(lab, platforms):
@@ -177,13 +175,3 @@ def test_a_token_goes_nowhere_when_offline_nor_over_plain_http(monkeypatch):
     monkeypatch.setenv("SCIENTIST_PROLIFIC_URL", "http://prolific.invalid/api/v1")
     with pytest.raises(BadInput, match="with https"):
         prolific.ACCOUNT.address(offline=False)
-
-
-def test_data_that_were_given_are_not_collected_and_the_run_says_so(lab, platforms, tmp_path):
-    people = {f"p{number}": rows for number, rows in enumerate(lab.sessions(12))}
-    pd.concat(people, names=["participant"]).reset_index(level=0).to_csv(tmp_path / "old.csv", index=False)
-    with Request(lab.folder, (str(tmp_path / "old.csv"),)).applied():
-        pass
-    assert lab.plan().run() is None
-    assert "nothing is collected" in " ".join(lab.study.state.finished["collect"].notices)
-    assert platforms.asked("POST", "") == 0

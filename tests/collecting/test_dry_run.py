@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 from ai_scientist_nb.agents.team import Team
+from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.research.collecting import dry_run
@@ -63,7 +65,9 @@ def test_a_power_analysis_that_does_not_fit_the_design_is_found_out(lab, monkeyp
 def test_a_pilot_brings_its_layout_and_its_losses_but_never_its_rows(lab, tmp_path):
     rows = [f"{who},{cue},{rt},1" for who, rt in (("a", 500), ("b", 600), ("c", 700), ("d", 9)) for cue in "xy"]
     (tmp_path / "pilot.csv").write_text(
-        pilot := "\n".join(["participant,cue,rt,recall", *rows]).replace("y,500,1", "y,500,2")
+        pilot := "\n".join(["participant,cue,rt,recall", *rows])
+        .replace("y,500,1", "y,500,2")
+        .replace("y,600,1", "y,600,4")
     )
     excluded = '[[exclusion]]\nwhere = "rt < 100"\nreason = "Too fast"'
     lab.plan(excluded, hypothesis(subject="participant"), platform='"folder"', pilot='"pilot.csv"').run()
@@ -71,6 +75,37 @@ def test_a_pilot_brings_its_layout_and_its_losses_but_never_its_rows(lab, tmp_pa
     assert (lab.record.dry_run.source, found.test, found.n) == ("a pilot", "paired_t", 30)
     (lab.folder / "incoming" / "first.csv").write_text(pilot)
     assert "0 of 40" in lab.run()
+
+
+@pytest.mark.parametrize("test", ["logistic", "fisher", "mcnemar"])
+@pytest.mark.parametrize(("event", "other"), [("gestorben", "überlebt"), ("überlebt", "gestorben"), ("0", "1")])
+def test_an_effect_is_planted_in_the_event_that_the_plan_names(lab, test, event, other):
+    declared = f"""variable = [
+        {{ name = "v1", levels = ["{other}", "{event}"] }},
+        {{ name = "v2", levels = ["a", "b"], within = {str(test == "mcnemar").lower()} }},
+    ]"""
+    fields = {"test": test, "event": event, "subject": "participant", "expected_effect": 6, "effect_source": "A trial"}
+    lab.plan(declared, hypothesis("v1 ~ v2", direction="a > b", **fields), platform='"folder"', n=300).run()
+    assert lab.record.dry_run.hypotheses["H1"].power == 1
+    drawn = pd.read_csv(lab.folder / "dry-run" / "SIMULATED-1-H1.csv")
+    shares = (drawn.v1.map(level_name) == ("1" if test == "mcnemar" else event)).groupby(drawn.v2).mean()
+    assert shares["a"] > shares["b"] + 0.15
+
+
+@pytest.mark.parametrize("test", ["binomial", "logistic"])
+def test_a_share_is_planted_beside_the_rate_of_the_event(lab, test):
+    """Odds of 1 to 9, times 3, are a share of .25. Its standard error is .014."""
+    fields = {"test": test, "event": "died", "mu": 0.1, "expected_effect": 3, "effect_source": "A trial"}
+    planned = hypothesis("v1 ~ 1", direction="positive", **fields)
+    lab.plan('variable = [{ name = "v1", levels = ["died", "lived"] }]', planned, platform='"folder"', n=1000).run()
+    drawn = pd.read_csv(lab.folder / "dry-run" / "SIMULATED-1-H1.csv")
+    assert drawn.v1.isin(["died", 1]).mean() == pytest.approx(0.25, abs=0.06)
+
+
+def test_clusters_and_frequencies_are_rehearsed(lab):
+    declared = 'variable = [{ name = "v1" }, { name = "v2" }, { name = "v3" }, { name = "v4", range = [1, 3] }]'
+    lab.plan(declared, hypothesis("v1 ~ v2", test="linear", cluster="v3", weights="v4"), platform='"folder"').run()
+    assert lab.record.dry_run.hypotheses["H1"].simulations == 5
 
 
 def test_scales_and_a_protocol_are_declared_variables_too(lab):

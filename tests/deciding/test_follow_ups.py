@@ -47,7 +47,8 @@ def settings(model):
         "study_type": PROTOCOL,
         "formula": {"formula": "recall ~ cue", "test": "welch_t"},
     }
-    return {"model": "scripted", "base_url": model.url, "effort": "quick"}
+    given = {"experiment_1": {"given_data": "analyse"}}
+    return {"model": "scripted", "base_url": model.url, "effort": "quick", "sessions": given}
 
 
 @pytest.mark.parametrize("name", ["none", "builtin"])

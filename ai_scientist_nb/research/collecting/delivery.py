@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ai_scientist_nb.research.collecting.fieldwork import Fieldwork
-from ai_scientist_nb.research.collecting.matching import Matching, Session
+from ai_scientist_nb.research.collecting.matching import Matching
 from ai_scientist_nb.research.collecting.pieces import KEPT_SEPARATORS
+from ai_scientist_nb.research.collecting.sessions import Session
 from ai_scientist_nb.study import archives
 from ai_scientist_nb.study.collection import PARTICIPANT
 from ai_scientist_nb.study.experiments import table_name
@@ -49,7 +50,7 @@ def _coded_files(work: Fieldwork, matching: Matching) -> Iterator[tuple[str, byt
     secrets, labels = _secrets(work, matching), _labels(work, matching)
     for position, sessions in enumerate(by_file.values(), 1):
         code, first = next(iter(sessions.items()))
-        codes = {session.piece.person: code for code, session in sessions.items()}
+        codes = {row: code for code, session in sessions.items() for row in session.positions(matching.inbox)}
         named = [*ids[first.kind]] or [PARTICIPANT] * (work.terms.count != "rows")
         named += {PARTICIPANT} & columns[first.kind].keys() - set(first.arrival.columns)
         content = matching.inbox.sheet(first.arrival).coded(codes, secrets, [*columns[first.kind]], named)

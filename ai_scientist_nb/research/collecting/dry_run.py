@@ -11,7 +11,6 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.simulated import MARK
@@ -132,22 +131,23 @@ class _Rehearsal:
         seen = settled(hypothesis, checker.frames[str(hypothesis.table)])
         effect = with_assumed_effect(hypothesis).expected_effect
         assert effect
-        planting, bare = Planting(seen, effect), seen.hypothesis.model_copy(update={"where": None})
+        planting = Planting(seen, effect)
         design = design_for(hypothesis, self.plan, None if planned.test else seen)
         found = Rehearsed(n=_people(seen), effect=effect, metric=design.metric, test=seen.test)
         try:
-            sign = self._predicted_way(bare, planting)
-            self._whole(hypothesis, seen, planting.drawn(self.random, sign), checker.frames)
+            sign = self._predicted_way(planting)
+            self._whole(hypothesis, planting, sign, checker.frames)
         except CannotTest as error:
             return Rehearsed(skipped=f"it gave no result on the simulated rows: {error}")
         if not hypothesis.estimate_only:
             enough = self.remaining >= design.least
             found.promised = power.power_of(design, effect, self.remaining) if enough else None
-            found.power, found.simulations = self._power(bare, planting, sign, design.alpha)
+            found.power, found.simulations = self._power(planting, sign, design.alpha)
         return found
 
-    def _predicted_way(self, hypothesis: Hypothesis, planting: Planting) -> int:
+    def _predicted_way(self, planting: Planting) -> int:
         """Which sign of the planted effect moves the estimate as predicted, judged on the same noise."""
+        hypothesis = planting.hypothesis
 
         def estimate(sign: int) -> float:
             drawn = planting.drawn(np.random.default_rng(0), sign)
@@ -155,19 +155,20 @@ class _Rehearsal:
 
         return max((1, -1), key=estimate) if predicted_sign(hypothesis) else 1
 
-    def _whole(self, hypothesis: Hypothesis, seen: Observations, drawn: pd.DataFrame, frames: Frames) -> None:
+    def _whole(self, hypothesis: Hypothesis, planting: Planting, sign: int, frames: Frames) -> None:
         """Once in full, with the alternatives, and saved for a person to look at."""
-        run_test(seen.hypothesis.model_copy(update={"where": None}), drawn, self.plan.alpha)
+        drawn = planting.drawn(self.random, sign)
+        run_test(planting.hypothesis, drawn, self.plan.alpha)
         for other in (varied(hypothesis, change) for change in hypothesis.alternatives):
             with suppress(CannotTest):  # It fits the design, and these values are arbitrary.
                 run_test(other, frames[str(other.table)], self.plan.alpha, brief=True)
         file = unshared(self.work.study, FOLDER) / f"SIMULATED-{self.work.number}-{hypothesis.id}.csv"
         write_atomically(file, drawn.assign(**{MARK: "not real data"}).to_csv(index=False).encode())
 
-    def _power(self, hypothesis: Hypothesis, planting: Planting, sign: int, alpha: float) -> tuple[float, int]:
+    def _power(self, planting: Planting, sign: int, alpha: float) -> tuple[float, int]:
         """Starting a job takes seconds, so the simulations are shared out only where workers were asked for."""
         settings, seed = self.work.settings, int(self.random.integers(2**32))
-        simulate = partial(_found_in, hypothesis, planting, sign, alpha)
+        simulate = partial(_found_in, planting, sign, alpha)
         if settings.workers or settings.scheduler:
             with Executor(settings.workers, settings.scheduler, settings.offline) as executor:
                 jobs = min(executor.slots, SIMULATIONS // FEWEST) or 1
@@ -178,9 +179,9 @@ class _Rehearsal:
         return sum(found) / len(found), len(found)
 
 
-def _found_in(hypothesis: Hypothesis, planting: Planting, sign: int, alpha: float, seeds: range) -> list[bool]:
+def _found_in(planting: Planting, sign: int, alpha: float, seeds: range) -> list[bool]:
     """For each seed, whether the hypothesis was supported. A test that fails counts as a miss."""
-    found, deadline = list[bool](), time.process_time() + SECONDS
+    hypothesis, found, deadline = planting.hypothesis, list[bool](), time.process_time() + SECONDS
     for seed in takewhile(lambda _: len(found) < FEWEST or time.process_time() < deadline, seeds):
         found.append(False)
         with suppress(CannotTest, BadInput):

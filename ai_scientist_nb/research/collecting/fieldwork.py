@@ -15,6 +15,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.recruitment import Draft, Recruitment, Recruitments
 from ai_scientist_nb.study.results import Powers
+from ai_scientist_nb.study.sessions import SessionSettings, section
 from ai_scientist_nb.study.settings import from_environment
 
 
@@ -90,6 +91,15 @@ class Fieldwork(ExitStack):
         """Whether a person has given this experiment its data."""
         own = [name for name in self.settings.data if experiment_of(Path(name).stem, self.number) == self.number]
         return not self.record.ended and bool(set(own) - {self.record.delivered})
+
+    def given(self, kind: int = 0) -> SessionSettings:
+        """What a person has said of this experiment's sessions."""
+        return self.settings.sessions.get(section(self.number, kind), SessionSettings())
+
+    @property
+    def all_given(self) -> dict[str, SessionSettings]:
+        own = section(self.number)
+        return {name: each for name, each in self.settings.sessions.items() if name.partition("_file_")[0] == own}
 
     def note(self, text: str) -> None:
         self.record.notes = list(dict.fromkeys([*self.record.notes, text]))

@@ -9,14 +9,14 @@ import pandas as pd
 
 from ai_scientist_nb.data.tables import read_tables
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.research.collecting.columns import columns_read, subjects_in
+from ai_scientist_nb.research.collecting.columns import columns_read, id_columns, subjects_in
 from ai_scientist_nb.research.collecting.pieces import id_column_among
 from ai_scientist_nb.research.table_steps import Frames
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels, split_direction
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study.collection import PARTICIPANT, Collection, Recorded
-from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.reading import Reading
 
 MOST_ROWS = 2_000_000
@@ -33,7 +33,8 @@ def from_pilot(path: Path, reading: Reading, plan: Plan, terms: Collection, n: i
     frames, between = {}, [each for each in terms.variables if each.levels and not each.within]
     for table in read_tables([path], reading):
         frame = table.frame
-        named = [name for name in id_column_among(list(frame), terms.id_column) if frame[name].count()]
+        candidates = id_column_among(list(frame), terms.id_column, id_columns(plan))
+        named = [name for name in candidates if frame[name].count()]
         owner = frame[named[0]].ffill().bfill() if named else pd.Series(0, frame.index)
         keys = [owner, *([frame[table.file_column]] if table.file_column else [])]
         people = list(frame.groupby(keys).indices.values())
@@ -80,7 +81,7 @@ def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Gener
         drawn = random.uniform(low, high, count)
         if each.levels:
             drawn = random.permutation(np.resize(_values(each), count))
-        elif each.name in items or any(h.test == "poisson" for h in plan.hypothesis if each.name in (h.formula or "")):
+        elif each.name in items or any(_needs_whole_numbers(h, each.name) for h in plan.hypothesis):
             drawn = drawn.round().clip(low, high)
         frame[each.name] = np.repeat(drawn, len(frame) // count)
     return frame
@@ -93,7 +94,10 @@ def _inferred(name: str, plan: Plan) -> Recorded:
     count, within, named = plan.protocol.levels.get(name, 0), name in plan.protocol.within, list[str]()
     for hypothesis in (each for each in plan.hypothesis if each.formula):
         formula, test = parse_formula(str(hypothesis.formula)), hypothesis.test
-        if name == formula.outcome and test in (*kinds.BINARY, *kinds.COUNTS):
+        if name in formula.measures and hypothesis.event:
+            other = {"0": "1", "1": "0"}.get(hypothesis.event, f"not {hypothesis.event}")
+            return Recorded(name=name, levels=[other, hypothesis.event])
+        if name in formula.measures and test in (*kinds.OF_EVENTS, *kinds.COUNTS):
             return Recorded(name=name, levels=[*range(max(2, count))])
         if name in formula.predictors:
             within |= test in ("rm_anova", "friedman", *kinds.TWO_CONDITIONS)
@@ -104,6 +108,11 @@ def _inferred(name: str, plan: Plan) -> Recorded:
     others = [f"level {number}" for number in range(len(named) + 1, count + 1)]
     is_slope = any(each.direction and not names_levels(each) for each in plan.hypothesis) and not named
     return Recorded(name=name, levels=[*range(count)] if is_slope else [*named, *others], within=within)
+
+
+def _needs_whole_numbers(hypothesis: Hypothesis, name: str) -> bool:
+    is_count = hypothesis.test == "poisson" and name in (hypothesis.formula or "")
+    return is_count or name in (hypothesis.weights, hypothesis.cluster)
 
 
 def _has_unseen_columns(plan: Plan) -> bool:

@@ -66,6 +66,8 @@ def _advise(work: Fieldwork, matching: Matching) -> None:
         work.note("Some files match no submission. Check that the experiment saves the ID, and name its id_column.")
     elif counts.missing:
         work.note(f"If a missing file turns up elsewhere, such as by email, it can still count. {by_hand}")
+    if matching.questions:
+        work.note("Some sessions may not count. `scientist run` asks about them before the collection ends.")
     if counts.early:
         work.note(f"The files of {counts.early:,} kept sessions are older than the plan's lock. The paper will say so.")
     sessions = [session for own in matching.kept.values() for session in own]
@@ -74,7 +76,7 @@ def _advise(work: Fieldwork, matching: Matching) -> None:
     guessed = sorted(
         {session.arrival.id_column or "" for session in sessions if len(session.arrival.pieces) > 1} - {""}
     )
-    if guessed and not work.terms.id_column:
+    if guessed and not inbox.id_column:
         work.note(f"People are told apart by the column {some_of(guessed)}. If that is wrong, name the id_column.")
     present = {PARTICIPANT, "source_file", *(name for session in sessions for name in session.arrival.columns)}
     if sessions and (absent := [name for name in columns_read(work.plan) if name not in present]):

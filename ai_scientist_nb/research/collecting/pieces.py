@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ai_scientist_nb.data.names import names_an_identifier, personhood, words_of
 from ai_scientist_nb.data.simulated import refuse_simulated
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.platforms.recruiter import FOLDER
+from ai_scientist_nb.research.collecting.shapes import EMPTY
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.reading import FileReading
 
@@ -21,7 +23,6 @@ from ai_scientist_nb.study.reading import FileReading
 KEPT_SEPARATORS = (";", "\t")
 # Long enough that no measurement or word is taken for a platform's ID.
 ID_LIKE = re.compile(r"(?<![0-9a-z.])(?=[0-9a-z]{12})(?=(?:[a-z]*\d){4})[0-9a-z]{12,64}(?![0-9a-z])")
-NOBODY = ("", "null", "undefined", "nan", "na")
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,11 @@ class Sheet:
         csv.write_csv(pa.table(cells, table.column_names), file, csv.WriteOptions(delimiter=self.separator))
         return file.getvalue().decode()
 
-    def coded(self, codes: dict[str, str], secrets: dict[str, str], columns: list[str], named: list[str]) -> bytes:
-        """The rows of the people in `codes`. `secrets` are the platform's IDs, to be replaced wherever they stand.
+    def coded(self, code_at: dict[int, str], secrets: dict[str, str], columns: list[str], named: list[str]) -> bytes:
+        """The rows in `code_at`, each with its code. `secrets` are the platform's IDs, replaced wherever they stand.
 
         Files are read as one table only if their columns agree, so each gets all `columns`. The `named` hold codes.
         """
-        code_at = {row: code for person, code in codes.items() for row in self.people[person]}
         rows = sorted(code_at)
         table, own = self.table.take(rows), set(self.table.column_names)
         cells = {name: table[name] if name in own else pa.nulls(len(rows), pa.string()) for name in columns}
@@ -56,18 +56,21 @@ class Sheet:
         return (pattern.sub(lambda found: secrets[found[0].casefold()], text) if present else text).encode()
 
 
-def id_column_among(columns: list[str], given: str | None) -> list[str]:
-    """The columns that may say whose rows these are, the likeliest first."""
+def id_column_among(columns: list[str], given: str | None, planned: Sequence[str] = ()) -> list[str]:
+    """The columns that may say whose rows these are, the likeliest first. `planned` are the plan's subjects."""
     if given and given != "none" and given not in columns:
         raise BadInput(f'it has no column "{given}", which is the id_column; {suggestion(given, columns)}')
     if given:
         return [given] * (given != "none")
     named = [name for name in columns if names_an_identifier(name) and personhood(name)]
     platform = [name for name in columns if re.fullmatch("prolific ?(p?id)?", " ".join(words_of(name)))]
-    return [*platform, *sorted(named, key=lambda name: (-personhood(name), len(name)))]
+    named.sort(key=lambda name: (-personhood(name), len(name)))
+    # A plan's subject may be a school or a litter, so a column that is named as a person's comes before it.
+    sure = [name for name in named if personhood(name) > 1]
+    return list(dict.fromkeys([*platform, *sure, *(name for name in planned if name in columns), *named]))
 
 
-def read_sheet(path: Path, reading: FileReading, terms: Collection) -> Sheet:
+def read_sheet(path: Path, reading: FileReading, terms: Collection, planned: Sequence[str]) -> Sheet:
     if path.suffix == ".zip":
         raise BadInput("it is an archive. Unpack it into the same folder.")
     grid, *others = read_grids(path, path.name, reading)
@@ -75,11 +78,11 @@ def read_sheet(path: Path, reading: FileReading, terms: Collection) -> Sheet:
         raise BadInput("it holds several tables. Choose one with --read sheets=NAME.")
     refuse_simulated("it", grid.columns)
     table, separator = pa.table(grid.columns), grid.separator if grid.separator in KEPT_SEPARATORS else ","
-    for name in id_column_among(table.column_names, terms.id_column):
+    for name in id_column_among(table.column_names, terms.id_column, planned if terms.count == "sessions" else ()):
         ids = [str(value or "").strip().casefold() for value in table[name].cast(pa.string()).to_pylist()]
         people: dict[str, list[int]] = {}
         for row, person in enumerate(ids):
-            people.setdefault("" if person in NOBODY else person, []).append(row)
+            people.setdefault("" if person in EMPTY else person, []).append(row)
         named = [person for person in people if person]
         # Where a platform gives out the IDs, a column of many short ones numbers trials, and not people.
         is_theirs = terms.id_column or terms.platform == FOLDER or not named[1:] or any(map(ID_LIKE.search, named))

@@ -25,7 +25,8 @@ def participants(evidence: Evidence) -> str:
     record, collection = evidence.recruitment, evidence.plan.collection
     if not (record and collection):
         return ""
-    sentences = [_recruited(record, collection), _eligible(collection), _paid(record), _yield(record, collection)]
+    sentences = [_recruited(record, collection), _eligible(collection), _paid(record)]
+    sentences += [*_as_answered(record), _yield(record, collection)]
     sentences += [
         "Participants’ identifiers were replaced by codes before analysis." * (collection.count == "sessions")
     ]
@@ -63,6 +64,26 @@ def _paid(record: Recruitment) -> str:
         f"The reward was {escape(money(reward, draft.currency))} for an expected {counted(minutes, 'minute')} "
         f"({escape(hourly)} an hour){took}."
     )
+
+
+def _as_answered(record: Recruitment) -> list[str]:
+    """What the authors settled about the sessions, once the files had come."""
+    said = []
+    for given in record.read_as.values():
+        if given.least_rows:
+            said.append(f"a whole session had at least {counted(given.least_rows, 'row')}")
+        elif given.more_rows_than:
+            said.append(f"a whole session had more than {counted(given.more_rows_than, 'row')}")
+        if given.most_rows:
+            said.append(f"a person’s rows after the first {given.most_rows:,} were of a second session")
+        if given.id_column == "none":
+            said.append("no column identified participants")
+        elif given.id_column:
+            said.append(f"the column {escape(given.id_column)} identified participants")
+        if given.earlier_ids:
+            whose = "the same people" if given.earlier_ids == "same people" else "other people"
+            said.append(f"IDs that an earlier experiment also had were those of {whose}")
+    return [f"The authors stated that {listed(said)}."] if said else []
 
 
 def _yield(record: Recruitment, collection: Collection) -> str:
