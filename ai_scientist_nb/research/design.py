@@ -16,6 +16,7 @@ from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research import ideas, wrangling
 from ai_scientist_nb.research.briefing import Briefing
+from ai_scientist_nb.research.collecting.given_data import ask_about_given_data
 from ai_scientist_nb.research.experiments import check_against, check_data_are_new, check_rule, own_tables, recruited
 from ai_scientist_nb.research.intake import raw_frames
 from ai_scientist_nb.research.plan_checks import PlanChecker
@@ -63,6 +64,7 @@ class Design:
         """The plan, with each hypothesis's table and test filled in."""
         if self.stage.replaying and self.earlier:
             return self.earlier.plan
+        ask_about_given_data(self.stage, self.briefing.codebook)
         raw = own_tables(raw_frames(self.study), self.number, self.count)
         drafted = self.drafts[self.number - 2] if self.number > 1 else None
         if self.study.is_persons(self.file) or (drafted and not drafted.plan):
@@ -90,7 +92,8 @@ class Design:
     def _completed(self, plan: Plan, raw: Frames) -> Plan:
         if raw:
             plan = wrangling.with_code(self.stage, plan, raw)
-        plan, self.frames, sample, self.readings = settled(self.stage, plan, raw, self.briefing.codebook)
+        asked = self.briefing.question if self.author == "builtin" else ""
+        plan, self.frames, sample, self.readings = settled(self.stage, plan, raw, self.briefing.codebook, asked)
         self.recruited = {h.id: recruited(h, sample, raw) for h in plan.hypothesis} if raw else {}
         check_rule(plan)
         check_against(plan, self.locks[: self.number - 1])
@@ -137,6 +140,7 @@ class Design:
                 author=self.author,
                 data=data,
                 after_results=self._results_seen and bool(lock.versions),
+                while_collecting=bool(lock.versions) and self._is_collecting,
                 recruited=self.recruited,
                 readings=self.readings,
                 last_look=bool(data) and self._is_for_last_look(plan),
@@ -159,6 +163,11 @@ class Design:
         """A collection that a person cut short is not, since they may have done so in view of the last result."""
         record, rule = Recruitments.of(self.study).number(self.number), plan.sequential
         return bool(record and rule and record.target >= rule.looks[-1] and record.reason == "places filled")
+
+    @property
+    def _is_collecting(self) -> bool:
+        record = Recruitments.of(self.study).number(self.number)
+        return bool(record and (record.published or record.first_data))
 
     @property
     def _results_seen(self) -> bool:
@@ -188,10 +197,10 @@ class Design:
         return powers
 
     def preregister(self, lock: Lock, powers: Powers) -> None:
-        """It stays as it was once results have been seen, or once the data that it came before have arrived."""
+        """It stays as it was once results have been seen, or once the data that it came before have begun to arrive."""
         folder = preregistration_folder(self.number)
         curve, *names = (f"{folder}/{Path(name).name}" for name in (CURVE, *REGISTERED))
-        is_past = lock.current.after_results or (lock.current.data and not lock.on_existing_data)
+        is_past = lock.current is not lock.registered
         if is_past or self.stage.replaying or (self._results_seen and all(map(self.study.has, names))):
             self.stage.outputs += [name for name in (*names, curve) if self.study.has(name)]
             print(f"The preregistration stands as it was written: {names[0]}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 from ai_scientist_nb.study.experiments import experiment_of, title
 from ai_scientist_nb.study.files import digest
@@ -13,8 +14,10 @@ from ai_scientist_nb.study.sequential import MOST_LOOKS, Sequential
 # Changing one of these asks a different question of the data; changing the others asks the same one differently.
 CLAIM = ["formula", "direction", "tails", "term", "where", "table", "mu", "smallest_effect", "exploratory"]
 CLAIM += ["contrast", "against", "mediator", "estimate_only", "event", "scale"]
-# Code fills these in, the effect before the data arrive and the others once they have, which is no deviation.
-FILLED_IN = ("table", "test", "term", "mediator", "expected_effect", "effect_source")
+# A plan that is locked before its data may leave these to be filled in from their structure, which is no deviation.
+FROM_STRUCTURE = ("table", "test", "term", "mediator", "subject", "cluster", "time", "weights", "event", "assume")
+# Code assumes an effect for the power analysis, and drops it once the data have come.
+ASSUMED = ("expected_effect", "effect_source")
 
 
 class Version(Record):
@@ -24,6 +27,8 @@ class Version(Record):
     author: str
     data: dict[str, str]
     after_results: bool
+    # Whether recruitment had opened, or files had begun to arrive.
+    while_collecting: bool = False
     # For each hypothesis, how many participants (or else rows) were read, before any exclusion.
     recruited: dict[str, int] = {}
     # Whether a platform delivered these data for the last look of a sequential rule, which they may fall short of.
@@ -61,7 +66,7 @@ class Lock(Record):
     def registered(self) -> Version:
         """The version that the preregistration shows: the last before any result, and before data that it awaited."""
         blind = [version for version in self.versions if not version.after_results]
-        return [version for version in blind if self.on_existing_data or not version.data][-1]
+        return [each for each in blind if self.on_existing_data or not (each.data or each.while_collecting)][-1]
 
     @property
     def since_blind(self) -> list[Version]:
@@ -105,10 +110,11 @@ class Lock(Record):
     def deviations(self) -> list[str]:
         if self.follow_ups:
             return [f"{title(n)}: {each}" for n, lock in enumerate(self.experiments, 1) for each in lock.deviations()]
+        rule = self.blind_plan.sequential
         return [
             f"{change}, {'after' if new.after_results else 'before'} results were seen ({new.locked[:10]})."
             for old, new in pairwise(self.versions)
-            for change in (*_data_changes(old, new, self.blind_plan.sequential), *_changes(old, new))
+            for change in (*_data_changes(old, new, rule), *_changes(old, new, self.on_existing_data))
         ]
 
 
@@ -161,13 +167,12 @@ def _data_changes(old: Version, new: Version, rule: Sequential | None) -> Iterat
         yield f"The sample grew from {grown[0][0]:,} to {grown[0][1]:,}, which no sequential rule allowed"
 
 
-def _changes(old: Version, new: Version) -> Iterator[str]:
-    arrived = not old.data and bool(new.data)
+def _changes(old: Version, new: Version, on_existing_data: bool) -> Iterator[str]:
+    may_be_filled = bool(new.data) and not (on_existing_data or new.after_results)
     if old.plan.sequential != new.plan.sequential:
         yield "The sequential rule changed"
-    terms = [plan.collection and plan.collection.model_dump(exclude={"budget"}) for plan in (old.plan, new.plan)]
-    if old.data and terms[0] != terms[1]:
-        yield "The terms of the collection changed"
+    if (old.data or new.while_collecting) and (terms := _changed_terms(old.plan, new.plan)):
+        yield f"The terms of the collection changed ({', '.join(terms)})"
     for field in ("question", "alpha", "correction"):
         if (was := getattr(old.plan, field)) != (became := getattr(new.plan, field)):
             yield f'The plan\'s {field} changed from "{was}" to "{became}"'
@@ -182,18 +187,34 @@ def _changes(old: Version, new: Version) -> Iterator[str]:
         elif name not in before:
             yield f"{name} was added"
         else:
-            yield from _hypothesis_changes(before[name], after[name], arrived)
+            yield from _hypothesis_changes(before[name], after[name], may_be_filled)
 
 
-def _hypothesis_changes(old: Hypothesis, new: Hypothesis, arrived: bool) -> Iterator[str]:
+def _changed_terms(old: Plan, new: Plan) -> list[str]:
+    """The budget and where the files are fetched from do not bear on the sample."""
+    was, became = (p.collection.model_dump(exclude={"budget", "source"}) if p.collection else {} for p in (old, new))
+    return [name for name in was | became if (was.get(name) or None) != (became.get(name) or None)]
+
+
+def _hypothesis_changes(old: Hypothesis, new: Hypothesis, may_be_filled: bool) -> Iterator[str]:
     for field in Hypothesis.model_fields:
         was, became = (getattr(version, field) for version in (old, new))
-        if arrived and field in FILLED_IN and (was is None or became is None):
+        if may_be_filled and _is_filled_in(field, was, became):
             continue
-        if arrived and field == "formula" and str(became).startswith(f"{was} + (") and "|" not in str(was):
-            continue  # The random effects that the subject implies have been written out.
         if was != became and field in ("code", "contrast", "alternatives"):
             yield f"The {field} for {old.id} changed"
         elif was != became:
-            was, became = ("none" if value is None else f'"{value}"' for value in (was, became))
-            yield f"For {old.id}, {field} changed from {was} to {became}"
+            yield f"For {old.id}, {field} changed from {_quoted(was)} to {_quoted(became)}"
+
+
+def _is_filled_in(field: str, was: Any, became: Any) -> bool:
+    if field == "formula":  # The random effects that the subject implies have been written out.
+        return "|" not in str(was) and str(became).startswith(f"{was} + (")
+    if field == "assume":
+        return set(was) <= set(became)
+    return (field in FROM_STRUCTURE and was is None) or (field in ASSUMED and became is None)
+
+
+def _quoted(value: object) -> str:
+    values = value if isinstance(value, list) else [] if value is None else [value]
+    return ", ".join(f'"{each}"' for each in values) or "none"

@@ -4,6 +4,7 @@ from ai_scientist_nb.documents.markdown import capitalised, listed, table
 from ai_scientist_nb.research.reporting import names, statistics
 from ai_scientist_nb.research.reporting.analyses import specification
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
+from ai_scientist_nb.research.reporting.hashes import plan_hashes
 from ai_scientist_nb.research.reporting.numbers import bounded, counted, significant, spelt
 from ai_scientist_nb.research.reporting.preparation import Narrative
 from ai_scientist_nb.study import layout
@@ -66,13 +67,7 @@ def definitions(evidence: Evidence) -> str:
         code = "the plan" if hypothesis.code else layout.code(hypothesis.id)
         parts = [specification(hypothesis), f"code in {code}" * (hypothesis.test == "custom")]
         rows.append((hypothesis.id, "; ".join(filter(None, [*parts, f"table {hypothesis.table}"]))))
-    hashes = listed([lock.current.sha256.removeprefix("sha256:")[:12] for lock in evidence.lock.experiments])
-    whose = (
-        "hashes of the experiments’ locked plans begin"
-        if evidence.lock.follow_ups
-        else "hash of the locked plan begins"
-    )
-    note = f"Models are written as in R. The SHA-256 {whose} {hashes}."
+    note = f"Models are written as in R. {plan_hashes(evidence.lock)}"
     return table(("Item", "Definition"), rows, "Exact definitions, as the plan gives them", "definitions", note)
 
 
