@@ -230,6 +230,21 @@ def test_a_proposal_cannot_cite_what_it_was_not_given(model, settings, tmp_path)
     assert ideas_of(tmp_path / "t", question=QUESTION, **settings).proposal.motivation == "See [@ito2020]."
 
 
+def test_a_question_that_has_no_data_yet_is_the_one_that_is_worked_up(model, settings, tmp_path):
+    asked, other = "Do chicks of smaller colonies fledge sooner?", next(iter(STUDIES))
+
+    def drifting(prompt):
+        question = asked.lower() if "so give it word for word" in prompt else other
+        hypothesis = {"statement": question.replace("?", "."), "table": "", "columns": ["v1", "v2"]}
+        return {"question": question, "proposal": FRAME, "hypotheses": [hypothesis]}
+
+    model.by_key["question"] = drifting
+    ideas = ideas_of(tmp_path / "s", data=(), question=asked, **settings, **NO_SEARCH)
+    assert [candidate.question for candidate in ideas.candidates] == [asked]
+    assert [idea.statement for idea in ideas.ideas] == ["do chicks of smaller colonies fledge sooner."]
+    assert not any("different studies" in prompt for prompt in model.prompts)
+
+
 def test_from_nothing_a_field_is_chosen_and_searched_first(model, settings, tmp_path):
     ideas = ideas_of(tmp_path / "s", data=(), literature={"sources": ["openalex"]}, **settings)
     brainstorm = next(prompt for prompt in model.prompts if "different studies" in prompt)

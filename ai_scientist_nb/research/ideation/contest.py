@@ -41,19 +41,26 @@ def contest(brief: Brief, librarian: Librarian) -> Ideas:
     subject = brief.survey.subject or brief.start.subject
     brief = replace(brief, advice=guidelines(team, "propose studies", subject))
     embed = librarian.library.embed if len(librarian.library) else None
-    seeds = generation.best_seeds(brief, generation.brainstorm(brief, size.seeds), embed, size.finalists)
+    if asked := brief.start.briefing.question:  # It stands, and only the ways of answering it compete.
+        seeds = [generation.Seed(asked, model) for model in {each.name: each for each in team.proposers}.values()]
+    else:
+        seeds = generation.best_seeds(brief, generation.brainstorm(brief, size.seeds), embed, size.finalists)
     results = team.together(lambda seed: formulate(brief, seed), seeds)
     if lost := sum(isinstance(result, Refused) for result in results):
         ideas.notes.append(f"{lost} of {len(seeds)} ideas could not be worked up into a valid proposal.")
     formulated = accepted(results)
-    repeated = generation.repeats_among([candidate.question for candidate in formulated], embed)
+    repeated = generation.repeats_among([_claims(each) if asked else each.question for each in formulated], embed)
     candidates = [candidate for place, candidate in enumerate(formulated) if place not in repeated]
     _validate(brief, librarian, candidates)
     ideas.candidates = _ranked(brief, candidates, ideas.notes)
     winner = ideas.candidates[0]
     ideas.ideas, ideas.proposal, ideas.novelty = winner.ideas, winner.proposal, winner.novelty
-    ideas.question = None if brief.start.briefing.question else winner.question
+    ideas.question = None if asked else winner.question
     return ideas
+
+
+def _claims(candidate: Candidate) -> str:
+    return " ".join(str(idea.statement) for idea in candidate.ideas)
 
 
 def _in_field(brief: Brief, field: str, librarian: Librarian) -> Brief:

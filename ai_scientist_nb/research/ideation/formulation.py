@@ -1,5 +1,6 @@
 """Phase two: work a question up into a proposal with hypotheses, review it, and improve it."""
 
+import re
 from collections.abc import Sequence
 
 from ai_scientist_nb.agents.autonomy import pursue
@@ -26,14 +27,17 @@ class _Review(Reply):
 
 
 def formulate(brief: Brief, seed: Seed) -> Candidate:
-    team, most = brief.team, brief.team.model.settings.counts.hypotheses
+    """A question of the user's own may not be reworded, so that the hypotheses and their review are held to it."""
+    team, most, asked = brief.team, brief.team.model.settings.counts.hypotheses, brief.start.briefing.question
 
     def problems(study: _Study) -> list[str]:
         found = (
             [] if study.hypotheses and study.question.strip() else ["Give the question and at least one hypothesis."]
         )
-        found += brief.wording_problems(study.question) + brief.frame_problems(study.proposal)
-        return found + brief.hypothesis_problems(study.hypotheses[:most])
+        if asked and _words(study.question) != _words(asked):
+            found.append(f'The study must answer the researcher\'s own question, so give it word for word: "{asked}"')
+        found += [] if asked else brief.wording_problems(study.question)
+        return found + brief.frame_problems(study.proposal) + brief.hypothesis_problems(study.hypotheses[:most])
 
     def prompt(draft: _Study | None = None, faults: Sequence[str] = ()) -> str:
         return brief.prompt("formulate", question=seed.question, draft=draft and draft.model_dump_json(), faults=faults)
@@ -58,12 +62,16 @@ def formulate(brief: Brief, seed: Seed) -> Candidate:
     pursuit = pursue(team, first, reviewed, written, lambda faults: written(None, faults), f"“{first.question}”")
     study = pursuit.best
     return Candidate(
-        question=" ".join(study.question.split()),
+        question=asked or " ".join(study.question.split()),
         author=name_of(seed.author),
         proposal=Proposal(**study.proposal.model_dump()),
         ideas=list(map(brief.idea, study.hypotheses[:most])),
         faults=list(pursuit.faults),
     )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def frame(brief: Brief, ideas: Sequence[Idea]) -> Proposal | None:
