@@ -39,6 +39,15 @@ cluster_flags = _together(
     click.option("--workers", type=int, help="How many jobs to run at once on this machine."),
     click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers run the jobs."),
 )
+split_flags = _together(
+    click.option(
+        "--split",
+        type=click.Choice(["random", "stratified", "grouped", "time"]),
+        help="How rows are held out. By default, rows that share a unit stay together.",
+    ),
+    click.option("--split-by", metavar="COLUMN", help="The groups or times to split by."),
+    click.option("--keep", multiple=True, metavar="COLUMN", help="A feature that looks like an identifier or a leak."),
+)
 stage_flags = _together(
     click.option("--seed", type=int, help="For everything random. By default a new study draws one."),
     click.option("--style", metavar="NAME", help="The layout: preprint, apa or two-column."),

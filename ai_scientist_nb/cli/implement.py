@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, stage_flags
+from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
 from ai_scientist_nb.cli.run import FILE, default_folder, run_and_report
 from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 
-OWN_SETTINGS = ("open_ended", "target", "seeds", "seconds", "github")
+OWN_SETTINGS = ("open_ended", "target", "seeds", "seconds", "github", "split", "split_by", "keep")
 
 
 @click.command()
@@ -21,6 +21,7 @@ OWN_SETTINGS = ("open_ended", "target", "seeds", "seconds", "github")
 )
 @click.option("--data", multiple=True, metavar="PATH", help="A table, arrays, a folder of images, or example:digits.")
 @click.option("--target", multiple=True, metavar="NAME", help="A column or array to withhold from held-out rows.")
+@split_flags
 @click.option("--papers", type=FILE, multiple=True, help="Reference papers: PDF, BibTeX, a folder or a library.")
 @click.option("--reference", type=FILE, multiple=True, help="A folder or zip of code to read. It is never run.")
 @click.option("--github/--no-github", default=None, help="Search GitHub where the network rules allow, as by default.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, stage_flags
+from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
 from ai_scientist_nb.cli.run import FILE, default_folder, run_and_report
 from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
@@ -30,8 +30,7 @@ from ai_scientist_nb.study import layout
 @click.option("--out", type=FILE, help="The study's folder. By default it is in studies/, named after the goal.")
 @click.option("--id", metavar="COLUMN", help="A column that names the rows, and is no feature.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to keep from the candidates.")
-@click.option("--split", type=click.Choice(["random", "stratified", "grouped", "time"]), help="How rows are held out.")
-@click.option("--split-by", metavar="COLUMN", help="The groups or times to split by.")
+@split_flags
 @click.option("--folds", type=int, help="By default 5, or one holdout from 10,000 training rows.")
 @click.option("--ideas", type=int, help="How many first ideas, in place of the effort's.")
 @click.option("--rounds", type=int, help="How many later rounds, in place of the effort's.")

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import numpy as np
 
 from ai_scientist_nb.agents.proposals import Refused
-from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.research.screening import notices_of
 from ai_scientist_nb.research.searching import conclusion, entrants, tables
 from ai_scientist_nb.research.searching.brief import Brief, misses
 from ai_scientist_nb.research.searching.development import Entry, develop, validate
@@ -22,6 +22,7 @@ from ai_scientist_nb.research.searching.proposing import Proposer, breadth_of
 from ai_scientist_nb.research.searching.replay import SCORINGS, problem_of
 from ai_scientist_nb.research.searching.scoring import Scorer
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.search import PREDICTIONS, SEARCH, TEST_PREDICTIONS, TRIVIAL, Candidate, Search
@@ -41,6 +42,8 @@ class Searching:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
         self.problem, self.metric = problem_of(self.study)
+        if not self.study.has(RESCORE_ONLY):
+            ask(stage, self.problem.questions)
         self.search, self.scorer = (
             Search(task=self.problem.task),
             Scorer(self.problem, self.metric, self.problem.validated),
@@ -54,14 +57,11 @@ class Searching:
 
     def describe(self) -> TextTable:
         task = self.search.task
-        for target in task.targets:
-            if columns := [leak.column for leak in task.leaks if leak.target == target]:
-                self.stage.notice(
-                    f"{some_of(columns)} alone gives {target} away, and may leak it. "
-                    "If it would not be known in use, leave it out with --ignore."
-                )
-        for caution in task.cautions:
-            self.stage.notice(caution)
+        notes = notices_of(task.screened)
+        if task.n_left_out:
+            notes.append(f"{task.n_left_out:,} training rows are left out, since they overlap the test file.")
+        for note in notes + task.cautions:
+            self.stage.notice(note)
         self.stage.save(LABELS, as_parquet(self.problem.labels))
         return tables.overview(task)
 

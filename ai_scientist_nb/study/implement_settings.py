@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.screening import ScreeningSettings
 
 
-class ImplementSettings(Record):
+class ImplementSettings(ScreeningSettings):
     """`seconds` and `memory_mb` cap one training run. `seeds` follows the effort unless it is set."""
 
     open_ended: bool = False

@@ -5,6 +5,7 @@ from typing import Literal
 from ai_scientist_nb.study.minutes import Minute
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Interval
+from ai_scientist_nb.study.screening import Screened
 
 TASK = "task/task.json"
 RIVAL = "rival/paper.txt"
@@ -116,11 +117,15 @@ class Audit(Record):
 
 
 class Summary(Record):
-    """A mean over seeds, with its 95% t interval."""
+    """A mean over seeds, with its 95% t interval. Seeds that all agree say nothing of its uncertainty, and give none.
+
+    `p` is of the exact paired test, for a difference in accuracy.
+    """
 
     mean: float
     sd: float
-    ci: Interval
+    ci: Interval | None = None
+    p: float | None = None
 
 
 class Run(Record):
@@ -176,6 +181,8 @@ class Implementation(Record):
     uncovered: list[str] = []
     arrays: dict[str, str] = {}
     rows: dict[str, int] = {}
+    # None in an implementation that was stored before tables were screened.
+    screened: Screened | None = None
     data_credit: str | None = None
     blueprint: Blueprint | None = None
     tries: list[Try] = []

@@ -4,7 +4,7 @@ from typing import Literal
 
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Interval
-from ai_scientist_nb.study.search_settings import SplitKind
+from ai_scientist_nb.study.screening import Leak, Screened, SplitKind
 
 SEARCH = "records/search.json"
 # The user's candidates and metric.
@@ -14,18 +14,11 @@ METRIC = "metric.py"
 TEST_PREDICTIONS = "search/test-predictions.parquet"
 # Where the test file has no targets: its identifier and the winner's predictions, in the file's order.
 PREDICTIONS = "search/predictions.csv"
+ALPHA = 0.05
 TRIVIAL, STRONG, ENSEMBLE = "trivial", "strong", "ensemble"
 
 # `initial`, `builds` and `explores` are the model's: a first idea, one that builds on the best, and a new direction.
 Origin = Literal["baseline", "user", "initial", "builds", "explores", "ensemble"]
-
-
-class Leak(Record):
-    """`strength` is the share of the target that the column alone accounts for on held-out rows. It was kept."""
-
-    column: str
-    target: str
-    strength: float
 
 
 class Task(Record):
@@ -58,6 +51,10 @@ class Task(Record):
     resamples: int
     seconds: float
     memory_mb: int
+    # Training rows that were left out, since they overlap the test file.
+    n_left_out: int | None = None
+    # None in a search that was stored before tables were screened.
+    screened: Screened | None = None
     leaks: list[Leak] = []
     cautions: list[str] = []
     # Of everything that a stored prediction depends on, apart from the candidate's code.
@@ -72,10 +69,17 @@ class Score(Record):
 
 
 class Gain(Score):
-    """A paired difference of scores, signed so that above zero is better, whichever way the metric runs."""
+    """A paired difference of scores, signed so that above zero is better, whichever way the metric runs.
+
+    `p` is of the exact paired test, which is made for accuracy, and wherever the two differ on few units.
+    """
+
+    p: float | None = None
 
     @property
     def outcome(self) -> Literal["better", "worse", "unclear"]:
+        if self.p is not None and self.p >= ALPHA:
+            return "unclear"
         return "better" if self.ci[0] > 0 else "worse" if self.ci[1] < 0 else "unclear"
 
 

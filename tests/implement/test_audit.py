@@ -27,7 +27,7 @@ ASSERTION = "np.allclose(z.T @ (y - z @ w), 3.0 * w)"
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     folder, settings = tmp_path_factory.mktemp("bench"), Settings(implement={"seconds": 60})
-    rows = Rows.read([data_in(folder)], ["y"], 0, settings.reading)
+    rows = Rows.read([data_in(folder)], Settings(seed=0, implement={"target": ["y"]}))
     parts = dict.fromkeys(("data", "model", "training", "testing"), "")
     blueprint = Blueprint(
         **parts, outputs={"prediction": ""}, metrics=PLAN["metrics"], settings={"penalty": 5}, tiny={}

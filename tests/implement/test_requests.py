@@ -13,7 +13,7 @@ from ai_scientist_nb.cli.implement import implement
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.implementing.request import task_in
 from ai_scientist_nb.research.implementing.rows import Rows
-from ai_scientist_nb.study.reading import Reading
+from ai_scientist_nb.study.settings import Settings
 
 TASK = {
     "target": "A rival",
@@ -76,7 +76,7 @@ def test_bad_input_is_named_and_leaves_no_study(tmp_path, monkeypatch, task, fla
 def test_rows_are_dealt_once_and_held_out_ones_lose_their_target(tmp_path):
     table = pd.DataFrame({"row": range(50), "v_1": 1.5, "v_2": [2.0, None] * 25, "kind": ["cat", "dog"] * 25})
     table.to_csv(tmp_path / "table.csv", index=False)
-    rows = Rows.read([tmp_path / "table.csv"], ["kind"], 7, Reading())
+    rows = Rows.read([tmp_path / "table.csv"], Settings(seed=7, implement={"target": ["kind"], "keep": ["row"]}))
     parts = [rows.training("test"), rows.held_out("validation"), rows.held_out("test")]
     assert sorted(np.concatenate([part["row"] for part in parts])) == list(range(50))
     assert [sorted(part) for part in parts] == [["kind", "row", "v"], ["row", "v"], ["row", "v"]]

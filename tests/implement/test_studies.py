@@ -59,7 +59,8 @@ def test_a_model_that_leaves_a_concept_out_and_claims_to_be_done_is_caught(sandb
     assert record.uncovered == ["Report the calibration of the predictions."]
     assert list(results_in(folder)) == ["method", "without_standardise", "experiment_1"]
     # Least squares does not depend on the features' scale, so all that is left is rounding.
-    assert results_in(folder)["without_standardise"]["ci"] == [0, 0]
+    assert results_in(folder)["without_standardise"]["estimate"] == 0
+    assert "ci" not in results_in(folder)["without_standardise"]
     sentences = manuscript_in(folder).casefold().split(". ")
     assert any("ridge penalty" in sentence and "missing" in sentence for sentence in sentences)
     assert sum("The secret" in prompt for prompt in model.prompts) == 2  # The judge's, in each order.

@@ -9,7 +9,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.searching import answers
 from ai_scientist_nb.research.searching.conclusion import as_csv
 from ai_scientist_nb.research.searching.scoring import Scorer, metric_for
-from ai_scientist_nb.stats import bootstrap
+from ai_scientist_nb.stats import bootstrap, sign_flips
 from ai_scientist_nb.stats.metrics import METRICS
 
 RANDOM = np.random.default_rng(0)
@@ -54,6 +54,43 @@ def test_a_paired_gain_has_the_interval_of_a_paired_t_test():
     gain = scorer.compared(scorer.draws(truth + errors), scorer.draws(truth + worse)).gain
     assert gain.ci == pytest.approx(stats.ttest_rel(worse.ravel(), errors.ravel()).confidence_interval(), rel=0.01)
     assert gain.outcome == "better"
+
+
+def compared_on(metric, wins, losses, **search):
+    """Of two methods that are right on all test rows but these numbers of them."""
+    rows = linear_rows(500).assign(y=lambda rows: (rows.y > 0) * 1.0, site=np.arange(500) // 25 * 1.0)
+    scorer = Scorer(problem := posed(rows, metric=metric, **search), METRICS[metric], problem.test.predict)
+    ours, theirs = (np.eye(2)[problem.truth[scorer.rows, 0].astype(int)] for _ in range(2))
+    theirs[:wins], ours[wins : wins + losses] = 1 - theirs[:wins], 1 - ours[wins : wins + losses]
+    return scorer.with_exact_tests(scorer.compared(scorer.draws(ours), scorer.draws(theirs)), ours, theirs).gain
+
+
+@pytest.mark.parametrize(("wins", "losses", "outcome"), [(5, 0, "unclear"), (6, 0, "better"), (4, 21, "worse")])
+def test_a_gain_in_accuracy_has_mcnemars_exact_test(wins, losses, outcome):
+    gain = compared_on("accuracy", wins, losses)
+    assert gain.p == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+    assert gain.outcome == outcome and gain.ci[0] * gain.ci[1] > 0
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1", "log_loss"])
+def test_no_gain_is_shown_by_five_cases_or_by_four_groups(metric):
+    few_cases, few_groups = compared_on(metric, 5, 0), compared_on(metric, 60, 0, split_by="site")
+    assert (few_cases.p, few_groups.p) == pytest.approx((2 / 2**5, 2 / 2**4))
+    assert few_cases.outcome == few_groups.outcome == "unclear" and few_groups.ci[0] > 0
+
+
+def test_the_exact_test_of_units_is_the_permutation_test_of_their_sums():
+    differences, units = np.random.default_rng(1).choice([-1, 0, 1, 1], 60), np.arange(60) // 5
+    expected = stats.permutation_test([np.bincount(units, differences)], np.sum, permutation_type="samples")
+    assert sign_flips.exact_p(differences, units) == pytest.approx(expected.pvalue)
+
+
+def test_an_accuracy_without_a_miss_has_the_exact_binomial_interval():
+    problem = posed(linear_rows().assign(y=lambda rows: (rows.y > 0) * 1.0), metric="accuracy")
+    scorer = Scorer(problem, METRICS["accuracy"], problem.test.predict)
+    right = np.eye(2)[problem.truth[scorer.rows, 0].astype(int)]
+    expected = stats.binomtest(len(right), len(right)).proportion_ci()
+    assert scorer.tested(right, scorer.draws(right)).score.ci == pytest.approx(expected)
 
 
 def test_copies_of_a_row_in_one_group_do_not_narrow_an_interval():

@@ -35,7 +35,7 @@ def test_classes_keep_their_shares():
 
 def test_a_group_is_never_on_both_sides():
     rows = linear_rows().assign(site=np.repeat(list("ABCDEFGHIJ"), 15))
-    for train, features in parts_of(posed(rows, split_by="site")):
+    for train, features in parts_of(posed(rows, split_by="site", keep=["site"])):
         assert len(features) and not set(train.site) & set(features.site)
 
 
@@ -52,24 +52,6 @@ def test_many_rows_are_validated_on_one_holdout():
 def test_a_test_file_without_targets_leaves_a_test_set_to_be_held_out():
     task = posed(linear_rows(100), linear_rows(30, seed=1).drop(columns="y")).task
     assert (task.n_train, task.n_test, task.n_unlabelled, task.test_is_given) == (80, 20, 30, False)
-
-
-@pytest.mark.parametrize("metric", ["rmse", "accuracy"])
-def test_a_column_that_leaks_the_target_is_named_and_mere_predictors_are_not(metric):
-    rows = linear_rows(300)
-    rows["y"] = rows.y if metric == "rmse" else (rows.y > 0).astype(float)
-    rows["billed"] = np.exp(rows.y) if metric == "rmse" else rows.y.map({0: "no", 1: "yes"})
-    rows["serial"] = np.arange(300.0)
-    assert [leak.column for leak in posed(rows, metric=metric).task.leaks] == ["billed"]
-    assert not posed(rows, metric=metric, ignore=["billed"]).task.leaks
-
-
-def test_test_rows_that_are_training_rows_and_repeated_subjects_are_pointed_out():
-    rows = linear_rows(100)
-    assert not posed(rows).task.cautions
-    assert "30 of the 30 test rows are also training rows" in posed(rows, rows[:30]).task.cautions[0]
-    repeated = rows.assign(participant=[f"P{number:02}" for number in range(50)] * 2)
-    assert "Rows repeat within participant" in posed(repeated).task.cautions[0]
 
 
 @pytest.mark.parametrize(

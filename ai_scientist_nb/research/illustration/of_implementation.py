@@ -38,7 +38,7 @@ def _scores(work: Work) -> Iterator[Sketch]:
             for place, variant in enumerate(variants):
                 values, summary = [run.metrics[metric.id] for run in variant.runs], variant.scores[metric.id]
                 axes.scatter(values, np.full(len(values), place + 0.22), 7, "C0", alpha=0.5, linewidths=0)
-                axes.plot(summary.ci, [place] * 2, color="black", linewidth=0.9)
+                axes.plot(summary.ci or [], [place] * len(summary.ci or []), color="black", linewidth=0.9)
                 axes.plot(summary.mean, place, "D", color="black", ms=3)
             axes.axvline(ours[metric.id].mean, color="0.4", linestyle="--", linewidth=0.8, zorder=0)
             axes.locator_params(axis="x", nbins=3)
@@ -54,6 +54,7 @@ def _scores(work: Work) -> Iterator[Sketch]:
         "and diamonds are means with 95% confidence intervals. "
         "An interval may be narrower than its diamond. The dashed line marks the method."
     ) + " A variant with a failed run is left out." * (len(variants) < len(work.record.variants))
+    note += " Where all seeds agree, there is no interval." * work.has_agreeing_seeds
     words = [*labels, *map(work.name, metrics)]
     yield Sketch("ablations.scores", "Test scores of the method and its variants", note, drawn, words)
 

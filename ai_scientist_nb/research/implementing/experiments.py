@@ -13,6 +13,8 @@ from ai_scientist_nb.study.results import Result, Results
 from ai_scientist_nb.study.settings import Settings
 
 CELL = "experiments"
+# Runs in single precision that differ by less than this share agree.
+ROUNDING = 1e-6
 
 
 def first_seed(settings: Settings) -> int:
@@ -74,6 +76,8 @@ def _beyond_rounding(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
 
 def _summary(values: np.ndarray) -> Summary:
     mean, sd = float(values.mean()), float(values.std(ddof=1))
+    if np.ptp(values) <= ROUNDING * abs(mean):
+        return Summary(mean=mean, sd=sd)
     return Summary(mean=mean, sd=sd, ci=around(mean, sd / len(values) ** 0.5, len(values) - 1, 0.95))
 
 
@@ -87,6 +91,7 @@ def results_of(record: Implementation) -> Results:
                 test="implementation" if is_method else "ablation" if variant.without else "experiment",
                 estimate=summaries[primary].mean,
                 ci=summaries[primary].ci,
+                p=summaries[primary].p,
                 estimate_of=primary if is_method else f"difference in {primary} from the method",
                 n=len(record.seeds),
                 extra={name: summary.mean for name, summary in summaries.items() if name != primary} or None,

@@ -5,6 +5,7 @@ Without the data, the concepts' tests still run, and the results are worked out 
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.implementing import experiments
+from ai_scientist_nb.research.implementing.accuracy import add_exact_tests
 from ai_scientist_nb.research.implementing.audit import inspect, retested
 from ai_scientist_nb.research.implementing.bench import Trained, bench_for
 from ai_scientist_nb.research.implementing.evaluation import correctness
@@ -13,7 +14,7 @@ from ai_scientist_nb.research.implementing.storing import stored_files
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.implementation import IMPLEMENTATION, Implementation, Run
+from ai_scientist_nb.study.implementation import IMPLEMENTATION, Implementation, Run, Summary
 from ai_scientist_nb.study.results import Results
 
 MOST_SHOWN = 5
@@ -35,7 +36,7 @@ def _recomputed(study: Study, stored: Implementation, full: bool) -> Implementat
     has_data, files = any(map(study.has, study.settings.data)), stored_files(study)
     if full and not has_data:
         raise BadInput("--full trains the method again, and this copy of the study has no data to train it on.")
-    rows, fresh = Rows.of(study) if has_data else Rows({}, (), {}), stored.model_copy(deep=True)
+    rows, fresh = Rows.of(study, stored) if has_data else Rows({}, (), {}), stored.model_copy(deep=True)
     # The study may be someone else's, so its scheduler is not asked.
     with bench_for(study.settings.model_copy(update={"scheduler": None}), rows, stored) as bench:
         if has_data:
@@ -54,7 +55,17 @@ def _recomputed(study: Study, stored: Implementation, full: bool) -> Implementat
             runs = bench.score(files, list(trials.values()), runs) if has_data else runs
             trained = dict(zip(trials, runs, strict=True))
     fresh.variants = experiments.summarised(variants, stored.seeds, trained) if variants else []
+    if has_data and stored.screened:
+        add_exact_tests(fresh.variants, trained, rows)
+    for old, new in zip(_summaries(stored), _summaries(fresh), strict=False):
+        new.p = new.p if has_data else old.p
+        if not stored.screened:  # It dates from when seeds that all agree were given an interval.
+            new.ci = new.ci or old.ci
     return fresh
+
+
+def _summaries(record: Implementation) -> list[Summary]:
+    return [kind[name] for each in record.variants for kind in (each.scores, each.differences) for name in sorted(kind)]
 
 
 def _stored_run(study: Study, record: Implementation, file: str, has_data: bool) -> Trained:

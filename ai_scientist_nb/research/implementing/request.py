@@ -74,7 +74,7 @@ def requested(
         raise BadInput("Implementing a method takes a model that writes code well. Name one with --model.")
     if request.data:
         paths = list(map(checked_data, request.data))
-        Rows.read(paths, settings.implement.target, settings.seed, settings.reading)
+        Rows.read(paths, settings)
     elif not settings.data:
         raise BadInput("No data were given. Add --data PATH, or try --data example:digits.")
     for path in dict.fromkeys(path.expanduser().resolve() for path in references):

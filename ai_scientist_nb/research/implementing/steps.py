@@ -12,6 +12,7 @@ from ai_scientist_nb.literature.paper import folded
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.implementing import concepts, digits, evaluation, experiments, mapping, specifications
+from ai_scientist_nb.research.implementing.accuracy import add_exact_tests
 from ai_scientist_nb.research.implementing.advisor import WHOLE, Advice, advise
 from ai_scientist_nb.research.implementing.audit import inspect
 from ai_scientist_nb.research.implementing.bench import Bench, bench_for
@@ -20,8 +21,10 @@ from ai_scientist_nb.research.implementing.building import Building, pilot
 from ai_scientist_nb.research.implementing.project import MEASURE_FILE, Files, ablation_file, test_file
 from ai_scientist_nb.research.implementing.rows import Rows
 from ai_scientist_nb.research.implementing.storing import edited_files, store
+from ai_scientist_nb.research.screening import notices_of
 from ai_scientist_nb.study import implementation as stored
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.implementation import Blueprint, Concept, Grade, Implementation, Repository, Task, Try
 from ai_scientist_nb.study.stage import Stage
@@ -49,14 +52,17 @@ class Steps:
             with self.study.changing_state() as state:
                 state.ran_unsandboxed = True
         task, rows = self.study.load_or_new(Task, stored.TASK), Rows.of(self.study)
+        ask(stage, rows.questions)
         is_open = self.settings.implement.open_ended or not task.instruction
-        self.record = Implementation(open_ended=is_open, arrays=rows.described, rows=rows.counts)
+        self.record = Implementation(
+            open_ended=is_open, arrays=rows.described, rows=rows.counts, screened=rows.screened
+        )
         self.record.data_credit = digits.credit_in(self.study)
         self.team, self.advisor = Team.of(stage, "code"), Model.of(stage, "critic")
         self.brief = Brief(self.team, task, rows, self.study.text(layout.NOTES).strip(), self.record)
         self.seed, self.advice = experiments.first_seed(self.settings), Advice()
         self.files: Files = {}
-        for note in rows.notes:
+        for note in (*rows.notes, *notices_of(rows.screened)):
             stage.notice(note)
 
     def _bench(self) -> AbstractContextManager[Bench]:
@@ -165,6 +171,7 @@ class Steps:
                 trials = experiments.trials_of(bench, variants, record.seeds)
                 trained = experiments.carried_out(bench, self.files, trials)
             record.variants = experiments.summarised(variants, record.seeds, trained)
+            add_exact_tests(record.variants, trained, self.brief.rows)
             for name, run in trained.items():
                 if run.outputs:
                     self.stage.save(name, run.outputs)

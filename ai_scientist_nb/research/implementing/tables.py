@@ -143,4 +143,5 @@ def _listed(settings: dict[str, Setting]) -> str:
 
 
 def _interval(summary: Summary, sign: str) -> str:
-    return f"{summary.mean:{sign}.4g} [{summary.ci[0]:.4g}, {summary.ci[1]:.4g}]"
+    spread = f"[{summary.ci[0]:.4g}, {summary.ci[1]:.4g}]" if summary.ci else "with every seed"
+    return f"{summary.mean:{sign}.4g} {spread}" + ("" if summary.p is None else f", exact p = {summary.p:.2g}")

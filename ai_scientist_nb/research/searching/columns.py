@@ -89,16 +89,6 @@ def aligned(test: Samples, train: pd.DataFrame, required: list[str], file_column
     return frame[train.columns.intersection(frame.columns)]
 
 
-def times_of(column: pd.Series) -> np.ndarray:
-    times = column if is_numeric_dtype(column) else pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
-    if times.isna().any():
-        raise BadInput(
-            f'{column.name} holds "{column[times.isna()].iloc[0]}", which is no sure time. '
-            "Use numbers, or dates written as 2024-03-31."
-        )
-    return times.rank(method="dense").to_numpy(int)
-
-
 def shape_of(arrays: pd.Series) -> list[int]:
     shapes = {array.shape for array in arrays}
     if len({len(shape) for shape in shapes}) > 1:

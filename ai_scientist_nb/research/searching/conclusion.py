@@ -72,10 +72,11 @@ def tested(search: Search, entries: dict[str, Entry], fits: Fits, scorer: Scorer
     draws = {name: scorer.draws(values) for name, values in predicted.items()}
     if not all(np.isfinite(each[0]).all() for each in draws.values()):
         raise BadInput(f"The {scorer.metric.title} is undefined on the test rows. Do they have several target values?")
+    compared = {name: scorer.compared(draws[winner], draws[name]) for name in draws if name != winner}
     final = Final(
         winner=winner,
         tested={name: scorer.tested(values, draws[name]) for name, values in predicted.items()},
-        against={name: scorer.compared(draws[winner], draws[name]) for name in draws if name != winner},
+        against={n: scorer.with_exact_tests(each, predicted[winner], predicted[n]) for n, each in compared.items()},
         scorings=1,
         passed_over=passed_over,
     )
@@ -134,4 +135,5 @@ def results_of(search: Search, cell: str) -> Results:
     for name, against in final.against.items():
         rival = f"Best against the {name} baseline"
         results[f"best_vs_{name}"] = result(rival, f"gain in {task.metric_title}", against.gain, against.by_target)
+        results[f"best_vs_{name}"].p = against.gain.p
     return Results(results=results)

@@ -9,7 +9,7 @@ from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_wit
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.searching.entrants import TEMPLATES, from_template
 from ai_scientist_nb.research.searching.proposing import Proposer
-from ai_scientist_nb.study.files import read_text
+from ai_scientist_nb.study.files import read_utf8
 from ai_scientist_nb.study.search import Candidate, Origin, Search
 from ai_scientist_nb.study.shipped import shipped
 
@@ -20,7 +20,7 @@ class Menu(Proposer):
     @property
     def families(self) -> list[dict[str, str]]:
         """Each recipe's estimator, by its title."""
-        listed = tomllib.loads(read_text(shipped(f"{TEMPLATES}/recipes.toml"))).values()
+        listed = tomllib.loads(read_utf8(shipped(f"{TEMPLATES}/recipes.toml"))).values()
         return [{title: pair[bool(self.brief.task.classes)] for title, *pair in family} for family in listed]
 
     def first_ideas(self) -> list[Candidate]:

@@ -1,55 +1,137 @@
-"""What would make a search's scores look better than its methods are."""
+"""What would make a search's scores mislead, beyond what the screening of its table finds."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.data.grid import some_of
-from ai_scientist_nb.data.privacy import participant_of
-from ai_scientist_nb.data.samples import Samples
-from ai_scientist_nb.research.searching.problem import Problem
-from ai_scientist_nb.stats import leakage
-from ai_scientist_nb.study.search import Leak
+from ai_scientist_nb.research.screening import comparable, unit_codes
+from ai_scientist_nb.research.screening_questions import same_units
+from ai_scientist_nb.research.searching.problem import TEST, UNLABELLED, Problem
+from ai_scientist_nb.stats.repeats import has_copies
+from ai_scientist_nb.study.questions import Option, Question
+from ai_scientist_nb.study.screening import Screened, SplitKind
+from ai_scientist_nb.study.search import Task
+from ai_scientist_nb.study.search_settings import SearchSettings
 
-MOST_ROWS_EXAMINED = 20_000
 UNLIKE_SCALES = 10
 
 
-def leaks(problem: Problem) -> list[Leak]:
-    task, frame, found = problem.task, problem.frame, []
-    assert frame is not None
-    rows = np.random.default_rng(task.seed).permutation(problem.training)[:MOST_ROWS_EXAMINED]
-    for column in (name for name in task.features if name not in task.arrays):
-        values = frame[column].take(rows)
-        for target, truth in zip(task.targets, problem.truth[rows].T, strict=True):
-            strength = leakage.strength(values, truth.astype(int) if task.classes else truth, bool(task.classes))
-            if strength >= leakage.SUSPICIOUS:
-                found.append(Leak(column=column, target=target, strength=strength))
-    return found
+@dataclass(frozen=True)
+class Overlap:
+    """What a test file has in common with the training file. `keys` are the rows' groups or times, if they have any."""
+
+    frame: pd.DataFrame
+    fold: np.ndarray
+    keys: np.ndarray
+    kind: SplitKind
+    screened: Screened
+    search: SearchSettings
+
+    def left_out(self, columns: list[str]) -> np.ndarray:
+        """Marks the training rows that are copies of test rows or, if that was the answer, that overlap them."""
+        marked = self._overlapping if self.search.overlap == "leave_out" else np.zeros(len(self.fold), bool)
+        if (self.fold == TEST).any() and has_copies(comparable(self.frame.loc[self.fold != UNLABELLED, columns])):
+            marked = marked | self._sharing(unit_codes(self.frame, columns))
+        return marked
+
+    def questions(self, by_row: SplitKind) -> list[Question]:
+        units, search = self.screened.units, self.search
+        names = [search.split_by] if search.split_by else units.columns if units and units.told_by != "copies" else []
+        if search.overlap or not names or self.kind not in ("grouped", "time"):
+            return []
+        others = [] if search.split_by else [same_units("search", names, by_row)]
+        if count := int(self._overlapping.sum()):
+            return [_about_later_rows(names[0], count) if self.kind == "time" else _about_shared(names, count, others)]
+        known = np.isin(self.keys[self.fold == UNLABELLED], self.keys[self.fold == 0])
+        return [_about_known_units(names, int(known.sum()), others)] if others and known.sum() > len(known) / 2 else []
+
+    @property
+    def _overlapping(self) -> np.ndarray:
+        if self.kind == "time" and (self.fold == TEST).any():
+            return np.asarray((self.fold == 0) & (self.keys > self.keys[self.fold == TEST].min()))
+        return self._sharing(self.keys) & (self.kind == "grouped")
+
+    def _sharing(self, codes: np.ndarray) -> np.ndarray:
+        return np.asarray((self.fold == 0) & np.isin(codes, codes[self.fold == TEST]))
 
 
-def cautions(problem: Problem, train: Samples) -> list[str]:
-    task, frame, said = problem.task, problem.frame, []
-    assert frame is not None
-    training, test, units = problem.training, problem.test.predict, problem.labels.unit.to_numpy()
-    contents = frame.assign(**{name: [hash(array.tobytes()) for array in frame[name]] for name in task.arrays})
-    rows = pd.util.hash_pandas_object(contents, index=False).to_numpy()
-    copied = np.isin(rows[test], rows[training]).sum()
-    # Where few values are possible, rows repeat by chance, and within the training set too.
-    if copied > 0.01 * len(test) and len(set(rows[training])) > 0.45 * len(training):
-        said.append(f"{copied:,} of the {len(test):,} test rows are also training rows, which flatters the scores.")
-    if task.split == "grouped" and (shared := len(np.intersect1d(units[test], units[training]))):
-        said.append(f"{shared:,} values of {task.split_by} occur in both the training and the test data.")
-    if task.split == "time" and units[test].min() < units[training].max():
-        said.append(f"Some test rows are earlier in {task.split_by} than some training rows.")
-    table = train.table
-    who = None if task.split_by else participant_of(table.frame, table.reading)
-    if who and who not in task.targets and table.frame[who].dropna().duplicated().any():
-        said.append(f"Rows repeat within {who} but were split one by one, so the scores may not hold for a new {who}.")
-    spreads = problem.truth[training].std(axis=0)
-    if task.metric in ("rmse", "mse", "mae") and spreads.max() > UNLIKE_SCALES * spreads.min():
-        widest = task.targets[spreads.argmax()]
-        said.append(f"The targets differ in scale, so {widest} weighs most in the {task.metric_title}.")
+def _option(overlap: str, text: str, stated: str) -> Option:
+    return Option(text=text, setting={"search": {"overlap": overlap}}, stated=stated)
+
+
+def _about_shared(names: list[str], count: int, others: list[Option]) -> Question:
+    by = some_of(names)
+    new = _option(
+        "leave_out",
+        "New units: leave those rows out of training",
+        f"The authors said that the method is meant for new values of {by}.",
+    )
+    renumbered = _option(
+        "keep",
+        "New units, and these are: each file numbers its own",
+        f"Values of {by} occurred in both files, and the authors said that they stand for different units in each.",
+    )
+    evidence = f"{count:,} training rows have a value of {by} that is in the test file too."
+    text = "What will the method be used on?"
+    return Question(key="search/shared", evidence=evidence, text=text, options=[new, renumbered, *others])
+
+
+def _about_known_units(names: list[str], count: int, others: list[Option]) -> Question:
+    by = some_of(names)
+    new = _option(
+        "keep",
+        "New units: keep each one's rows on one side of every split",
+        f"The authors said that the method is meant for new values of {by}.",
+    )
+    evidence = f"{count:,} of the rows to predict have a value of {by} that is in the training file too."
+    return Question(
+        key="search/to-predict", evidence=evidence, text="What should the scores hold for?", options=[new, *others]
+    )
+
+
+def _about_later_rows(name: str, count: int) -> Question:
+    earlier = _option(
+        "leave_out",
+        "No: leave those rows out of training",
+        f"The authors said that a method may not learn from cases that are later in {name} than a test case.",
+    )
+    any_time = _option(
+        "keep",
+        "Yes: the test is not of a forecast",
+        f"Some training cases were later in {name} than some test cases, which the authors said is as intended.",
+    )
+    evidence = f"{count:,} training rows are later in {name} than the first row of the test file."
+    return Question(
+        key="search/later", evidence=evidence, text="May a method learn from them?", options=[earlier, any_time]
+    )
+
+
+def about_scales(problem: Problem, search: SearchSettings) -> list[Question]:
+    task, spreads = problem.task, problem.truth[problem.training].std(axis=0)
+    if search.own_scales or task.metric not in ("rmse", "mse", "mae") or spreads.max() <= UNLIKE_SCALES * spreads.min():
+        return []
+    widest, narrowest = task.targets[spreads.argmax()], task.targets[spreads.argmin()]
+    alike = Option(text="Yes", stop="Search again with --metric r2, which puts the targets on one scale.")
+    as_given = Option(
+        text=f"No: an error of 1 costs the same in each, so keep {task.metric_title}",
+        setting={"search": {"own_scales": True}},
+        stated=f"The targets differ in scale, so that {widest} weighs most in the score, which the authors said is as "
+        "intended.",
+    )
+    evidence = (
+        f"{widest} varies over {UNLIKE_SCALES} times as widely as {narrowest}, and would all but decide the ranking."
+    )
+    text = "Should the targets count equally?"
+    return [Question(key="search/scales", evidence=evidence, text=text, options=[alike, as_given])]
+
+
+def cautions(problem: Problem) -> list[str]:
+    """What a reader should know, and no choice would change."""
+    task: Task = problem.task
+    said, test, training = [], problem.truth[problem.test.predict], problem.truth[problem.training]
     for number, (target, classes) in enumerate(task.classes.items()):
-        if unseen := sorted(set(problem.truth[test, number]) - set(problem.truth[training, number])):
+        if unseen := sorted(set(test[:, number]) - set(training[:, number])):
             said.append(f"No training row has {target} = {some_of([classes[int(each)] for each in unseen])}.")
     return said

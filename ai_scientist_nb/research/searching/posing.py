@@ -3,20 +3,22 @@
 import numpy as np
 import pandas as pd
 
+from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.data.tables import as_levels, levels_of
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.research.screening import Screen, split_keys, split_kind, usable
 from ai_scientist_nb.research.searching import columns, pitfalls
 from ai_scientist_nb.research.searching.problem import TEST, UNLABELLED, Problem
 from ai_scientist_nb.stats import bootstrap, splits
 from ai_scientist_nb.stats.metrics import Metric
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.search import Task
-from ai_scientist_nb.study.search_settings import SearchSettings, SplitKind
+from ai_scientist_nb.study.search_settings import SearchSettings
 from ai_scientist_nb.study.settings import Settings
 
-FEWEST_ROWS, FEWEST_GROUPS = 20, 5
+FEWEST_ROWS = 20
 # With more training rows than this, one holdout ranks candidates well enough.
 FEW_ROWS = 10_000
 # Each fold takes a copy of the data.
@@ -24,24 +26,47 @@ FEW_BYTES = 500 * 1024**2
 FOLDS, STRATA = 5, 10
 
 
-def pose(train: Samples, test: Samples | None, settings: Settings, metric: Metric, hashes: list[str]) -> Problem:
+def pose(
+    train: Samples,
+    test: Samples | None,
+    settings: Settings,
+    metric: Metric,
+    hashes: list[str],
+    stored: Task | None = None,
+) -> Problem:
+    """With the `stored` task, what was found about its table then is taken as it is, and nothing is asked."""
     assert settings.search
     search, is_class, random = settings.search, metric.needs != "numbers", np.random.default_rng(settings.seed)
     targets, features = columns.targets_and_features(train, search)
-    kind = _split_kind(search, is_class)
-    frame, fold, without_target = _stacked(train, test, targets, features, search, metric)
+    _check_targets(train, targets, metric)
+    screen = Screen(train, features, targets, targets if is_class else [], search, "search")
+    screened = stored.screened if stored else screen.record
+    features = usable(features, screened, search) if screened else features
+    kind = split_kind(search, screened, screen.by_row)
+    told_by = screened.units.columns if screened and screened.units else []
+    frame, fold, without_target = _stacked(train, test, targets, features, told_by, search, metric)
+    is_by_row = kind in ("random", "stratified")
+    keys = np.zeros(len(frame), int) if is_by_row else split_keys(kind, frame, search.split_by, screened)
+    overlap = pitfalls.Overlap(frame, fold, keys, kind, screened, search) if screened else None
+    stays = ~overlap.left_out([*features, *targets]) if overlap else np.ones(len(frame), bool)
+    frame, fold, keys = frame[stays].reset_index(drop=True), fold[stays], keys[stays]
+    if (fold == 0).sum() < FEWEST_ROWS:
+        raise BadInput(f"Only {(fold == 0).sum()} training rows do not overlap the test data. Search without --test.")
     classes = {name: levels_of(frame[name]) for name in targets} if is_class else {}
     truth = [as_levels(frame[name]).map({c: n for n, c in enumerate(classes[name])}) for name in classes]
     truth = truth or [frame[name] for name in targets]
-    keys, is_given = _keys(kind, frame, truth[0], search, is_class), bool((fold == TEST).any())
+    strata = (truth[0] if is_class else truth[0].rank(pct=True) * STRATA - 1e-9).fillna(0).to_numpy().astype(int)
+    keys, is_given = strata if is_by_row else keys, bool((fold == TEST).any())
+    is_balanced = bool(screened and is_class and kind == "grouped")
     if not is_given:
         rows = np.flatnonzero(fold == 0)
-        fold[rows[splits.places(kind, keys[rows], random) >= 1 - search.test_share]] = TEST
+        places = splits.places(kind, keys[rows], random, strata[rows] if is_balanced else None)
+        fold[rows[places >= 1 - search.test_share]] = TEST
     rows = np.flatnonzero(fold == 0)
     size = sum(array.nbytes for arrays in train.arrays.values() for array in arrays)
     count = search.folds or (FOLDS if len(rows) < FEW_ROWS and size < FEW_BYTES else 1)
-    count = min(count, len(set(keys[rows])) - (kind == "time")) if search.split_by else count
-    fold[rows] = splits.folds_of(kind, keys[rows], count, random)
+    count = count if is_by_row else min(count, len(set(keys[rows])) - (kind == "time"))
+    fold[rows] = splits.folds_of(kind, keys[rows], count, random, strata[rows] if is_balanced else None)
     if count < 1 or not {TEST, *range(count)} <= set(fold):
         raise BadInput("There are too few rows or groups for a test set and these folds. Give fewer --folds.")
     units = {"grouped": keys, "time": bootstrap.time_blocks(keys)}.get(kind, np.arange(len(frame)))
@@ -51,6 +76,8 @@ def pose(train: Samples, test: Samples | None, settings: Settings, metric: Metri
     order = order[np.argsort(keys[order], kind="stable")] if kind == "time" else order
     labels, frame = (each.take(order).reset_index(drop=True) for each in (labels, frame))
     dealt = search.model_dump(include={"split_by", "test_share"}) | {"split": kind, "folds": count}
+    if screened and (kind == "grouped" or not stays.all()):
+        dealt |= {"units": told_by, "left_out": np.flatnonzero(~stays).tolist()}
     task = Task(
         goal=settings.question or f"Predict {some_of(targets)}.",
         files=[*settings.data, *search.test],
@@ -70,6 +97,8 @@ def pose(train: Samples, test: Samples | None, settings: Settings, metric: Metri
         n_test=(fold == TEST).sum(),
         n_unlabelled=(fold == UNLABELLED).sum(),
         n_without_target=without_target,
+        n_left_out=(~stays).sum() or None,
+        screened=screened,
         seed=settings.seed,
         resamples=bootstrap.RESAMPLES,
         seconds=search.seconds,
@@ -78,33 +107,46 @@ def pose(train: Samples, test: Samples | None, settings: Settings, metric: Metri
     )
     identifier = search.id or (train.file_column if train.arrays else None)
     problem = Problem(task, labels, frame[[*features, *targets]], frame.get(identifier) if identifier else None)
-    task.leaks, task.cautions = pitfalls.leaks(problem), pitfalls.cautions(problem, train)
+    task.leaks, task.cautions = (
+        (stored.leaks, stored.cautions) if stored else (screen.leaks, pitfalls.cautions(problem))
+    )
+    if overlap and not stored:
+        for table in (each.table for each in (train, test) if each):
+            problem.questions.extend(
+                questions_about(table, [name for name in (*features, *targets) if name in table.frame])
+            )
+        problem.questions.extend(
+            [*screen.questions, *overlap.questions(screen.by_row), *pitfalls.about_scales(problem, search)]
+        )
     return problem
 
 
-def _split_kind(search: SearchSettings, is_class: bool) -> SplitKind:
-    kind = search.split or ("grouped" if search.split_by else "stratified" if is_class else "random")
-    if (kind in ("grouped", "time")) != bool(search.split_by):
-        raise BadInput("--split-by COLUMN goes with --split grouped or --split time, and each of those needs it.")
-    return kind
+def _check_targets(train: Samples, targets: list[str], of: Metric) -> None:
+    for name in targets:
+        columns.check_target(train, name, of.needs != "numbers", of.title)
+    labelled = train.table.frame[targets].dropna()
+    if len(labelled) < FEWEST_ROWS:
+        raise BadInput(f"{len(labelled)} rows have a value of {some_of(targets)}, and a search needs {FEWEST_ROWS}.")
+    if constant := [name for name in targets if labelled[name].nunique() < 2]:
+        raise BadInput(f"The target {constant[0]} has one value only, so there is nothing to predict.")
 
 
 def _stacked(
-    train: Samples, test: Samples | None, targets: list[str], features: list[str], search: SearchSettings, of: Metric
+    train: Samples,
+    test: Samples | None,
+    targets: list[str],
+    features: list[str],
+    told_by: list[str],
+    search: SearchSettings,
+    of: Metric,
 ) -> tuple[pd.DataFrame, np.ndarray, int]:
     """All usable rows; 0, TEST or UNLABELLED for each; and how many were dropped for want of a target."""
     named = [name for name in (search.split_by, search.id) if name]
-    kept = list(dict.fromkeys([*features, *targets, *named, *filter(None, [train.file_column])]))
+    kept = list(dict.fromkeys([*features, *targets, *named, *told_by, *filter(None, [train.file_column])]))
     whole = train.frame[kept]
     for name in {search.id, train.file_column} - {search.split_by, *targets}:
         whole = whole.assign(**{name: as_levels(whole[name])}) if name else whole
-    for name in targets:
-        columns.check_target(train, name, of.needs != "numbers", of.title)
     parts = {0: whole.dropna(subset=targets)}
-    if len(parts[0]) < FEWEST_ROWS:
-        raise BadInput(f"{len(parts[0])} rows have a value of {some_of(targets)}, and a search needs {FEWEST_ROWS}.")
-    if constant := [name for name in targets if parts[0][name].nunique() < 2]:
-        raise BadInput(f"The target {constant[0]} has one value only, so there is nothing to predict.")
     dropped = len(whole) - len(parts[0])
     if test:
         held = columns.aligned(test, whole, [*features, *named], train.file_column)
@@ -119,17 +161,3 @@ def _stacked(
             dropped += len(held) - len(parts[TEST])
     fold = np.repeat(list(parts), [len(part) for part in parts.values()])
     return pd.concat(parts.values(), ignore_index=True), fold, dropped
-
-
-def _keys(kind: SplitKind, frame: pd.DataFrame, first: pd.Series, search: SearchSettings, is_class: bool) -> np.ndarray:
-    """Each row's group, time or stratum, as a number."""
-    if not search.split_by:
-        return (first if is_class else first.rank(pct=True) * STRATA - 1e-9).fillna(0).to_numpy().astype(int)
-    column = frame[search.split_by]
-    if empty := column.isna().sum():
-        raise BadInput(
-            f"{search.split_by} is empty in {empty:,} rows, so they cannot be split by it. Fill or drop them."
-        )
-    if column.nunique() < FEWEST_GROUPS:
-        raise BadInput(f"{search.split_by} has {column.nunique()} values, and a split by it needs {FEWEST_GROUPS}.")
-    return columns.times_of(column) if kind == "time" else pd.factorize(column, sort=True)[0]

@@ -1,13 +1,14 @@
 """The rows of a search, dealt into training, folds and test, and the part of them that a candidate may see."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.stats import splits
+from ai_scientist_nb.study.questions import Question
 from ai_scientist_nb.study.search import Task
 
 LABELS = "search/labels.parquet"
@@ -30,13 +31,14 @@ class Problem:
     """`labels` has each row's `fold`, resampling `unit`, `position` in the files, and targets as `y0`, `y1` and so on.
 
     Rows are shuffled, or in order of time, since files are often sorted by their target. Without the raw data there
-    is no `frame`, and stored predictions can be scored but no more made.
+    is no `frame`, and stored predictions can be scored but no more made. `questions` must be answered first.
     """
 
     task: Task
     labels: pd.DataFrame
     frame: pd.DataFrame | None = None
     identifiers: pd.Series | None = None
+    questions: list[Question] = field(default_factory=list)
 
     @cached_property
     def truth(self) -> np.ndarray:

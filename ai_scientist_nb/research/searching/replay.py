@@ -21,9 +21,10 @@ from ai_scientist_nb.stats.metrics import Metric
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import file_fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.search import METRIC, PREDICTIONS, SEARCH, Search
+from ai_scientist_nb.study.search import METRIC, PREDICTIONS, SEARCH, Search, Task
 
 SCORINGS = "search/scorings.json"
+VERIFIED_TASK = ".cache/verified-task.json"
 # Threads and GPUs do not add in the same order twice. A retrained score may differ by this share of the stored one.
 TOLERANCE = 0.01
 
@@ -38,7 +39,14 @@ def problem_of(study: Study) -> tuple[Problem, Metric]:
         return Problem(study.load(Search, SEARCH).task, pd.read_parquet(study.path(LABELS))), metric
     train, test = raw_samples(study, settings.data), raw_samples(study, search.test) if search.test else None
     hashes = [str(file_fingerprint(study.path(name))) for name in (*settings.data, *search.test)]
-    return pose(train, test, settings, metric, hashes), metric
+    return pose(train, test, settings, metric, hashes, _stored_task(study)), metric
+
+
+def _stored_task(study: Study) -> Task | None:
+    """That of a search that is being verified, or is finished and up to date."""
+    if study.has(fits.RESCORE_ONLY):
+        return study.load(Task, VERIFIED_TASK)
+    return None if study.why_stale("search") else study.load(Search, SEARCH).task
 
 
 def _lacks_data(study: Study) -> bool:
@@ -48,6 +56,7 @@ def _lacks_data(study: Study) -> bool:
 def given(scratch: Study) -> list[str]:
     """What verification takes as it is stored. All else is computed again from these, with no training."""
     write_atomically(scratch.path(fits.RESCORE_ONLY), b"")
+    write_atomically(scratch.path(VERIFIED_TASK), scratch.load(Search, SEARCH).task.encoded())
     kept = [SCORINGS, *[LABELS, SEARCH, PREDICTIONS] * _lacks_data(scratch)]
     return [name for name in scratch.state.finished["search"].outputs if name.startswith(fits.FOLDER) or name in kept]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.searching.problem import Problem
-from ai_scientist_nb.stats import bootstrap
+from ai_scientist_nb.stats import bootstrap, sign_flips
 from ai_scientist_nb.stats.metrics import METRICS, Metric, Needs, metric_name
 from ai_scientist_nb.study.search import METRIC, Comparison, Gain, Score, Tested
 
@@ -54,13 +54,16 @@ class Scorer:
 
     def draws(self, predicted: np.ndarray) -> np.ndarray:
         """The scores, and below them those of each resample."""
-        pairs, units = self._as_taken(predicted), self.problem.labels.unit.to_numpy()[self.rows]
-        resamples = bootstrap.resampled(lambda rows: self._scores(pairs, rows), units, self.problem.task.seed)
+        pairs = self._as_taken(predicted)
+        resamples = bootstrap.resampled(lambda rows: self._scores(pairs, rows), self._units, self.problem.task.seed)
         return np.vstack([self.scores(predicted), resamples])
 
     def tested(self, predicted: np.ndarray, draws: np.ndarray) -> Tested:
         task = self.problem.task
         overall, *each = (Score(value=column[0], ci=bootstrap.interval(column[1:])) for column in draws.T)
+        for score in (overall, *each) if task.metric == "accuracy" and task.screened else ():
+            if score.value == 1:  # Every resample agrees, so the exact binomial bound stands in.
+                score.ci = (0.025 ** (1 / len(np.unique(self._units))), 1)
         metrics = {
             target: {
                 name: value for name in COMPANIONS[bool(task.classes)] if np.isfinite(value := METRICS[name].of(*pair))
@@ -73,6 +76,35 @@ class Scorer:
         gains = draws - rival if self.metric.higher_is_better else rival - draws
         overall, *each = (Gain(value=column[0], ci=bootstrap.interval(column[1:])) for column in gains.T)
         return Comparison(gain=overall, by_target=dict(zip(self.problem.task.targets, each, strict=True)))
+
+    def with_exact_tests(self, compared: Comparison, predicted: np.ndarray, rival: np.ndarray) -> Comparison:
+        """A bootstrap interval excludes zero too readily where the two methods differ on few units."""
+        ours, theirs = self.pairs(predicted), self.pairs(rival)
+        chances: Any
+        if self.problem.task.metric == "accuracy":
+            right = np.array([[truth == each.argmax(axis=1) for truth, each in pairs] for pairs in (ours, theirs)], int)
+            gains = right[0] - right[1]
+            chances = [sign_flips.exact_p(each, self._units) for each in (gains.sum(axis=0), *gains)]
+        else:
+            differs = (predicted != rival).any(axis=1)
+            if self.metric.needs == "labels":
+                chosen = [[each.argmax(axis=1) for _, each in pairs] for pairs in (ours, theirs)]
+                differs = np.not_equal(*chosen).any(axis=0)
+
+            def gain(swapped: np.ndarray) -> np.ndarray:
+                first, second = np.where(swapped[:, None], [rival, predicted], [predicted, rival])
+                return np.asarray(self.scores(first) - self.scores(second))
+
+            chances = sign_flips.enumerated_p(gain, differs, self._units)
+        for each, p in zip(
+            (compared.gain, *compared.by_target.values()), () if chances is None else chances, strict=False
+        ):
+            each.p = float(p)
+        return compared
+
+    @property
+    def _units(self) -> np.ndarray:
+        return self.problem.labels.unit.to_numpy()[self.rows]
 
     def _as_taken(self, predicted: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """The user's function gets classes as they stand in the data, and one probability where there are two."""

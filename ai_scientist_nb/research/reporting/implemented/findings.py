@@ -1,8 +1,8 @@
 """The Results of an implementation. What is missing is said wherever the method is summed up."""
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
-from ai_scientist_nb.research.reporting import numbers
-from ai_scientist_nb.research.reporting.implemented.work import Work, estimate
+from ai_scientist_nb.research.reporting import numbers, screened
+from ai_scientist_nb.research.reporting.implemented.work import Work, bare, estimate
 from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import spelt
 from ai_scientist_nb.research.reporting.planning import sentence
@@ -93,8 +93,11 @@ def ablations(work: Work) -> str:
     primary, alike = work.metrics[0], dict[str, list[str]]()
     for variant in (each for each in work.others if each.differences):
         difference = variant.differences[primary.id]
-        reading = READINGS[work.direction(variant, primary)] if any(difference.ci) else "unchanged"
-        size = f" ({estimate(difference)})" * any(difference.ci)
+        is_changed = bool(difference.mean or difference.sd)
+        reading = READINGS[work.direction(variant, primary)] if is_changed else "unchanged"
+        if work.is_untested(variant, primary):
+            reading = f"{'higher' if difference.mean > 0 else 'lower'} on these test cases"
+        size = f" ({estimate(difference)})" * is_changed
         alike.setdefault(reading, []).append(escape(work.change(variant)) + size)
     sentences = [f"@tbl:variants gives each variant’s {work.of(primary)}, and its difference from that of the method."]
     sentences += [f"It was {reading} {listed(variants)}." for reading, variants in alike.items()]
@@ -106,6 +109,8 @@ def ablations(work: Work) -> str:
 def _cell(summary: Summary | None, decimals: int | None = None) -> Markup:
     if summary is None:
         return Markup("")
+    if summary.ci is None:
+        return Markup(bare(summary))
     decimals = numbers.places_for(summary.ci) if decimals is None else decimals
     return Markup(
         f"{numbers.fixed(summary.mean, decimals)} " + numbers.span(summary.ci, decimals).replace(" ", "\u00a0")
@@ -124,6 +129,7 @@ def variants_tables(work: Work) -> str:
         "with 95% intervals that are not adjusted for their number. "
     )
     note += "A difference is the variant minus the method."
+    note += " Where all seeds agree, there is no interval." * work.has_agreeing_seeds
     header, title = ("Variant", "Mean [95% CI]", "Difference [95% CI]"), f"Test {work.name(primary)} of each variant"
     made = [table(header, rows, title, "variants", f"{note} {primary.better.title()} is better.")]
     if differences := [
@@ -137,10 +143,11 @@ def variants_tables(work: Work) -> str:
 
 
 def contributions(work: Work) -> str:
-    primary, alike = work.metrics[0], dict[int, list[str]]()
+    primary, alike = work.metrics[0], dict[int | None, list[str]]()
     for variant in (each for each in work.others if each.without and each.differences):
-        alike.setdefault(work.direction(variant, primary), []).append(work.of(work.concept(str(variant.without))))
-    verbs = {-1: "worsened it", 1: "improved it", 0: "made no clear difference"}
+        side = None if work.is_untested(variant, primary) else work.direction(variant, primary)
+        alike.setdefault(side, []).append(work.of(work.concept(str(variant.without))))
+    verbs = {-1: "worsened it", 1: "improved it", 0: "made no clear difference", None: "made an untested difference"}
     parts = [
         f"removing {listed(alike[side]).replace(' and ', ' or ')} {verbs[side]}" for side in verbs if side in alike
     ]
@@ -175,5 +182,8 @@ def limitations(work: Work) -> str:
         f"The intervals rest on {spelt(len(record.seeds), 'seed')} and one split of one data set, and reflect only the "
         "randomness of training. The method was compared with its own variants, and with no independent baseline, so "
         "the scores cannot be set beside published ones." * record.is_complete,
+        "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an amount "
+        "that was not measured." * work.has_agreeing_seeds,
+        screened.limitation(record.screened),
     ]
     return " ".join(filter(None, sentences))

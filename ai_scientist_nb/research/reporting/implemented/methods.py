@@ -5,6 +5,7 @@ import re
 from ai_scientist_nb.documents.formulas import displayed
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
 from ai_scientist_nb.research.implementing.project import ablation_file
+from ai_scientist_nb.research.reporting import screened
 from ai_scientist_nb.research.reporting.implemented.work import Work, shown
 from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import counted, spelt
@@ -87,9 +88,13 @@ def data(work: Work) -> str:
         return ""
     held = [f"“{escape(name)}”" + _shape(about) for name, about in work.record.arrays.items()]
     parts = listed([f"{count:,} for {'testing' if name == 'test' else name}" for name, count in rows.items()])
+    own, found = work.study.settings.implement, screened.screening(work.study, work.record.screened)
+    by = escape(own.split_by or "")
+    how = f"in order of {by}" if own.split == "time" else f"as whole groups of {by}" if by else "at random"
     return (
-        f"The data comprised {counted(sum(rows.values()), 'case')}, divided once at random into {parts}. "
+        f"The data comprised {counted(sum(rows.values()), 'case')}, divided once {how} into {parts}. "
         + f"Each held {listed(held)}. " * (0 < len(held) <= MOST_ARRAYS_NAMED)
+        + f"{found} " * bool(found)
         + f"{work.record.data_credit} " * bool(work.record.data_credit)
         + "The model developed the code on the training and validation cases alone."
     )
@@ -127,7 +132,11 @@ def variants(work: Work) -> str:
         * (len(further) < len(work.others))
         + "A model acting as advisor, which saw validation scores only, "
         f"added {spelt(len(further), 'experiment')} with "
-        "other settings. " * bool(further) + "Differences from the method are paired by seed."
+        "other settings. "
+        * bool(further)
+        + "Differences from the method are paired by seed."
+        + " A difference in accuracy also had to pass an exact paired test over the test cases, or their units."
+        * any(each.p is not None for each in work.summaries)
     )
 
 

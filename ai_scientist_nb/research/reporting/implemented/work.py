@@ -21,6 +21,7 @@ from ai_scientist_nb.study.implementation import (
     Summary,
     Variant,
 )
+from ai_scientist_nb.study.search import ALPHA
 
 LONGEST_IDEA = 6000
 # What any account of a function may say, such as "returns zero".
@@ -119,8 +120,29 @@ class Work:
     def direction(self, variant: Variant, metric: Metric) -> int:
         """1 if the variant did clearly better than the method, -1 if clearly worse, and otherwise 0."""
         difference = variant.differences.get(metric.id)
-        side = (difference.ci[0] > 0) - (difference.ci[1] < 0) if difference else 0
-        return side if metric.better == "higher" else -side
+        if not difference or not _is_clear(difference):
+            return 0
+        return 1 if (difference.mean > 0) == (metric.better == "higher") else -1
+
+    def is_untested(self, variant: Variant, metric: Metric) -> bool:
+        """Whether it differed from the method, with neither an interval nor a test to judge that by."""
+        difference = variant.differences[metric.id]
+        return bool(difference.mean) and difference.ci is None and difference.p is None
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [each for v in self.record.variants for each in (*v.scores.values(), *v.differences.values())]
+
+    @property
+    def has_agreeing_seeds(self) -> bool:
+        return any(each.ci is None for each in self.summaries)
+
+
+def _is_clear(difference: Summary) -> bool:
+    """By whichever it has of an interval and an exact test, and by both if it has both."""
+    signs = [] if difference.ci is None else [difference.ci[0] > 0 or difference.ci[1] < 0]
+    signs += [] if difference.p is None else [difference.p < ALPHA]
+    return bool(signs) and all(signs)
 
 
 def shown(value: Setting) -> str:
@@ -128,4 +150,9 @@ def shown(value: Setting) -> str:
 
 
 def estimate(summary: Summary) -> str:
-    return numbers.with_interval(summary.mean, summary.ci)
+    said = numbers.with_interval(summary.mean, summary.ci) if summary.ci else f"{bare(summary)} with every seed"
+    return said if summary.p is None else f"{said}, exact *p* {numbers.p_value(summary.p, ALPHA)}"
+
+
+def bare(summary: Summary) -> str:
+    return numbers.fixed(summary.mean, numbers.decimals_for(abs(summary.mean)) + 1)

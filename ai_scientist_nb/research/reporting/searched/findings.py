@@ -1,15 +1,14 @@
-"""The Results of a search. A gain is claimed only where its paired interval on the test set lies above zero."""
+"""The Results of a search. A gain is claimed only where its interval lies above zero, and any exact test agrees."""
 
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed
-from ai_scientist_nb.research.reporting import numbers
+from ai_scientist_nb.research.reporting import numbers, screened
 from ai_scientist_nb.research.reporting.numbers import spelt, with_interval
 from ai_scientist_nb.research.reporting.planning import sentence
 from ai_scientist_nb.research.reporting.searched import methods
 from ai_scientist_nb.research.reporting.searched.entries import Entries, named
-from ai_scientist_nb.study.search import STRONG, TRIVIAL
+from ai_scientist_nb.study.search import ALPHA, STRONG, TRIVIAL
 
 MOST_IN_ABSTRACT = 4
-FEW_CASES = 10
 FLAT = "Every resample gave that score, so its interval has no width and understates the uncertainty."
 
 
@@ -95,22 +94,14 @@ def _against(entries: Entries, name: str) -> str:
         reading = "which, with no gain over the trivial baseline, shows only that this baseline did poorly"
     elif gain.outcome == "worse":
         reading = "so the selected method did worse than this baseline"
+    elif gain.p is not None and (gain.ci[0] > 0 or gain.ci[1] < 0):
+        reading = "and by that test no difference from this baseline was shown"
     else:
         reading = "and as the interval includes zero, no gain over this baseline was shown"
     score = entries.score(entries.final.tested[name].score.value)
-    return (
-        f"The {name} baseline scored {score}; the paired difference was {with_interval(gain.value, gain.ci)}, "
-        f"{reading}.{_few_cases(entries, name)}"
-    )
-
-
-def _few_cases(entries: Entries, name: str) -> str:
-    """Five cases that all fall one way put a bootstrap interval above zero, though an exact test gives p = .06."""
-    if entries.task.metric != "accuracy" or not entries.beats(name):
-        return ""
-    cases = round(entries.final.against[name].gain.value * entries.task.n_test)
-    said = f" That gain comes to only {spelt(cases, 'case')}, and with so few the interval overstates the evidence."
-    return said * (cases < FEW_CASES)
+    exact = "" if gain.p is None else f", exact *p* {numbers.p_value(gain.p, ALPHA)}"
+    difference = with_interval(gain.value, gain.ci) + exact
+    return f"The {name} baseline scored {score}; the paired difference was {difference}, {reading}."
 
 
 def _by_target(entries: Entries) -> str:
@@ -191,8 +182,7 @@ def limitations(entries: Entries) -> str:
         "The intervals for separate targets are not adjusted for their number." * (len(task.targets) > 1),
         "Training and test cases were not separated by group or time, so performance on data from another source is "
         "unknown." * (task.split in ("random", "stratified") and not task.test_is_given),
-        "The gain over a baseline rests on very few cases."
-        * any(_few_cases(entries, n) for n in entries.final.against),
+        screened.limitation(task.screened),
         "A column may leak the target." * bool(task.leaks),
         *map(sentence, task.cautions),
         methods.rescored(entries),

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, table
+from ai_scientist_nb.research.reporting import screened
 from ai_scientist_nb.research.reporting.names import author
 from ai_scientist_nb.research.reporting.numbers import counted, significant, spelt
 from ai_scientist_nb.research.reporting.planning import sentence
@@ -34,7 +35,11 @@ def data(entries: Entries, credits: list[str]) -> str:
     sentences = [f"The data comprised {counted(task.n_train + task.n_test, 'labelled case')}.", *credits]
     sentences += [f"{_inputs(task)}, and {_targets(task)}."]
     sentences += [f"We left out {counted(task.n_without_target, 'case')} with no target." * bool(task.n_without_target)]
-    how = SPLITS[task.split].format(by=escape(plainly(task.split_by or "")))
+    sentences.append(screened.screening(entries.study, task.screened))
+    if task.n_left_out:
+        sentences.append(f"We left out {counted(task.n_left_out, 'training case')} that overlapped the test set.")
+    is_by_unit = task.split == "grouped" and not task.split_by
+    how = "as whole units" if is_by_unit else SPLITS[task.split].format(by=escape(plainly(task.split_by or "")))
     if task.test_is_given:
         sentences.append(f"The test set of {counted(task.n_test, 'case')} came with the data, as a separate file.")
     else:
@@ -137,8 +142,19 @@ def scoring(entries: Entries) -> str:
         f"Intervals are 95% percentile bootstrap intervals from {task.resamples:,} resamples of "
         f"{RESAMPLED.get(task.split, 'cases')}. Differences between methods are paired, and are signed so that a "
         "positive value favours the selected method.",
+        _exact_test(entries),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _exact_test(entries: Entries) -> str:
+    task = entries.task
+    if all(each.gain.p is None for each in entries.final.against.values()):
+        return ""
+    if task.metric == "accuracy" and len(task.targets) == 1 and task.split not in RESAMPLED:
+        return "A difference also had to pass McNemar’s exact test."
+    swapped = RESAMPLED.get(task.split, "cases")
+    return f"Where a *p* is given, the difference also had to pass an exact test that swaps predictions for {swapped}."
 
 
 def rescored(entries: Entries) -> str:
