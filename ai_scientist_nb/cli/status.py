@@ -19,7 +19,7 @@ def status(folder: Path) -> None:
     """Show a study's stages, questions, verdicts, tokens and cost."""
     from ai_scientist_nb.pipeline.pauses import exchanges_of
     from ai_scientist_nb.pipeline.status import question_of, stages_of
-    from ai_scientist_nb.pipeline.waiting import answered_lines, open_questions
+    from ai_scientist_nb.pipeline.waiting import open_questions
     from ai_scientist_nb.research.collecting import report
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.questions import for_terminal
@@ -32,9 +32,7 @@ def status(folder: Path) -> None:
         (s.name, s.state + f" ({s.reason})" * bool(s.reason), str(s.spending) * bool(s.spending.calls)) for s in stages
     ]
     print_table(("", "", ""), rows)
-    if answered := answered_lines(study):
-        click.echo("\nAnswers given:")
-        print_table(("",), [(line.as_answered,) for line in answered])
+    _print_answers(study)
     print_findings(study)
     click.echo(f"\nIn all: {study.journal.spending()}.")
     unended = [record for record in Recruitments.of(study).experiments[-1:] if not record.ended]
@@ -54,3 +52,15 @@ def print_findings(study: "Study") -> None:
     if findings := findings_of(study):
         click.echo()
         print_table(("", "", ""), [(finding.id, finding.statement, finding.outcome) for finding in findings])
+
+
+def _print_answers(study: "Study") -> None:
+    from ai_scientist_nb.pipeline.waiting import answered_lines
+
+    rows = []
+    for line in answered_lines(study):
+        rows += [(line.as_answered,)]
+        rows += [(f"  or {line.id}={each.letter}: {each.text}",) for each in line.options if not each.is_chosen]
+    if rows:
+        click.echo("\nAnswers given, which `scientist answer` can change:")
+        print_table(("",), rows)

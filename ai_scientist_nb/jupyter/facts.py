@@ -9,6 +9,7 @@ from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_wit
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.pipeline.overview import Overview
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import standing
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.results import Result, Results
@@ -51,10 +52,15 @@ def facts_of(study: Study, overview: Overview) -> list[Fact]:
             facts.append(Fact(text, "method analysis analysed formula statistical", design, "lock"))
         changes = " ".join(lock.deviations()) or "The plan has not changed since it was locked."
         facts.append(Fact(changes, "deviations changed plan preregistration", design, "lock"))
-    facts += [Fact(line.as_answered, "answers answered asked questions chose") for line in overview.answers]
+    facts += [Fact(sentence, "answers answered asked questions chose") for sentence in _answers(study)]
     for stage in overview.stages:
         facts += [Fact(notice, f"note warning problem {stage.name}", stage.notebook) for notice in stage.notices]
     return facts + (_passages(study) if overview.state == "finished" else [])
+
+
+def _answers(study: Study) -> list[str]:
+    """Each as the paper states it, since a question may quote values that a model should not be sent."""
+    return [question.chosen.stated for question in standing(study) if question.chosen and question.chosen.stated]
 
 
 def _details(name: str, result: Result) -> list[Fact]:

@@ -129,7 +129,8 @@ class Served:
         if order.action in get_args(Control):
             _recruit(study, order)
         if order.action in ("resume", "approve", "guide"):
-            self._start(background.resuming(study), order.key)
+            job = background.after_answers if open_questions(study) else background.resuming
+            self._start(job(study), order.key)
 
     def _answer(self, study: Study, order: Action) -> None:
         if not order.answers:

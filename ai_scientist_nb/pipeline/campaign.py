@@ -14,7 +14,7 @@ from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.llm.providers import model_for
 from ai_scientist_nb.pipeline.status import stages_of
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.answers import questions_of
+from ai_scientist_nb.study.answers import standing
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.next_steps import for_another_task
@@ -46,14 +46,12 @@ def used_by(studies: list[Study]) -> dict[str, float]:
 
 
 def _with_answers(request: Request, earlier: Study) -> Request:
-    """Give a new study what the one before it was told about the same data, so that nobody is asked twice."""
-    asked = questions_of(earlier).questions
-    given = [each for each in asked if each.hypothesis is None and each.chosen and not each.chosen.stop]
+    """Give a new study the answers about how to read the same data, so that nobody is asked twice."""
+    given = [each for each in standing(earlier) if each.chosen and set(each.chosen.setting) == {"reading"}]
     if not given:
         return request
     record = Questions(questions=[each.model_copy(update={"id": f"Q{n}"}) for n, each in enumerate(given, 1)])
-    names = {name for each in given if each.chosen for name in each.chosen.setting}
-    settings = {name: value for name, value in tomllib.loads(earlier.text(layout.SETTINGS)).items() if name in names}
+    settings = {"reading": tomllib.loads(earlier.text(layout.SETTINGS))["reading"]}
     files = request.files | {layout.QUESTIONS: record.encoded()}
     return replace(request, settings=request.settings | settings, files=files)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.answers import questions_of
+from ai_scientist_nb.study.answers import questions_of, standing
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import LETTERS, Question
 from ai_scientist_nb.study.records import Record
@@ -62,8 +62,7 @@ def open_lines(study: Study) -> list[QuestionLine]:
 
 
 def answered_lines(study: Study) -> list[QuestionLine]:
-    settled = (each for each in questions_of(study).questions if each.chosen and not each.chosen.stop)
-    return [QuestionLine.of(question, is_open=False) for question in settled if not question.is_open]
+    return [QuestionLine.of(question, is_open=False) for question in standing(study)]
 
 
 def withdraw_questions(study: Study) -> None:

@@ -55,11 +55,20 @@ def answer(study: Study, letters: Mapping[str, str]) -> None:
         study.write(layout.QUESTIONS, record.encoded())
 
 
+def standing(study: Study) -> list[Question]:
+    """The questions that an answer has settled, but for those whose setting has since been taken out of study.toml."""
+    settings = tomllib.loads(study.text(layout.SETTINGS))
+    return [
+        each
+        for each in questions_of(study).questions
+        if each.chosen and not each.chosen.stop and (each.hypothesis or _holds(settings, each.chosen.setting))
+    ]
+
+
 def stated(study: Study) -> list[str]:
     """The sentence of each answer that study.toml still holds. Those about a hypothesis are in the lock."""
-    settings = tomllib.loads(study.text(layout.SETTINGS))
-    chosen = (question.chosen for question in questions_of(study).questions if question.hypothesis is None)
-    return [option.stated for option in chosen if option and option.stated and _holds(settings, option.setting)]
+    chosen = (question.chosen for question in standing(study) if question.hypothesis is None)
+    return [option.stated for option in chosen if option and option.stated]
 
 
 def _put_in(table: Any, setting: Mapping[str, Any]) -> None:

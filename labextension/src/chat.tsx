@@ -13,12 +13,14 @@ type Asked = { path: string; ids: string[] };
 
 function ChatQuestions({ path, ids }: Asked): JSX.Element {
   const [study, setStudy] = useState<Overview>();
-  const [problem, setProblem] = useState('');
+  const [unread, setUnread] = useState('');
+  const [refused, setRefused] = useState('');
   const [acting, setActing] = useState(false);
   const host = useRef<HTMLDivElement>(null);
   const known = study ? [...study.questions, ...study.answers] : [];
   const questions = ids.flatMap(id => known.filter(each => each.id === id));
-  const isSettled = study !== undefined && !isBusy(study) && !questions.some(each => each.is_open);
+  const firstOpen = questions.find(each => each.is_open);
+  const isSettled = study !== undefined && !isBusy(study) && !firstOpen;
 
   useEffect(() => {
     if (acting || isSettled) {
@@ -27,8 +29,13 @@ function ChatQuestions({ path, ids }: Asked): JSX.Element {
     let wanted = true;
     const read = () =>
       readStudy(path).then(
-        found => wanted && setStudy(found),
-        error => wanted && setProblem(error.message),
+        found => {
+          if (wanted) {
+            setStudy(found);
+            setUnread('');
+          }
+        },
+        error => wanted && setUnread(error.message),
       );
     void read();
     // A chat drops a message's node without disposing of it.
@@ -41,8 +48,8 @@ function ChatQuestions({ path, ids }: Asked): JSX.Element {
 
   async function answer(action: Action): Promise<void> {
     setActing(true);
-    setProblem('');
-    await actOnStudy(path, action).then(setStudy, error => setProblem(error.message));
+    setRefused('');
+    await actOnStudy(path, action).then(setStudy, error => setRefused(error.message));
     setActing(false);
   }
 
@@ -54,15 +61,15 @@ function ChatQuestions({ path, ids }: Asked): JSX.Element {
       {questions.map(each => (
         <QuestionView key={each.id} question={each} disabled={acting || !each.is_open} answer={answer} />
       ))}
-      {problem && (
+      {(refused || unread) && (
         <p role="alert" className="scientist-problem">
-          {problem}
+          {refused || unread}
         </p>
       )}
       {study && (
         <p role="status" className="scientist-quiet">
-          {questions.some(each => each.is_open)
-            ? `Choose an option, or say ${ids[0]}=a. ${study.message}`
+          {firstOpen
+            ? `Choose an option, or say ${firstOpen.id}=a. ${study.message}`
             : isBusy(study)
               ? 'The study is going on.'
               : 'Nothing here waits for an answer.'}

@@ -25,7 +25,8 @@ export function QuestionView({ question, disabled, answer }: Props): JSX.Element
           className="scientist-option"
           aria-pressed={is_chosen}
           disabled={disabled || (is_chosen && !question.is_open)}
-          onClick={() => answer({ action: 'answer', answers: { [id]: letter } })}
+          // By the second half of a double click, the next question may have moved under the pointer.
+          onClick={event => event.detail < 2 && answer({ action: 'answer', answers: { [id]: letter } })}
         >
           <span>
             <strong>{letter})</strong> {text}

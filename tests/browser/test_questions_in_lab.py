@@ -18,6 +18,10 @@ def waiting_study(folder):
     return study
 
 
+def fits(part):
+    return part.evaluate("node => [node, ...node.querySelectorAll('*')].every(e => e.scrollWidth <= e.clientWidth + 1)")
+
+
 def test_the_panel_answers_questions_and_changes_an_answer(tab, lab):
     page, study = tab.page, waiting_study(lab.root / "in-panel")
     page.keyboard.press("Control+Shift+Y")
@@ -29,11 +33,14 @@ def test_the_panel_answers_questions_and_changes_an_answer(tab, lab):
     first.get_by_role("button", name="Another kind").press("Enter")
     expect(first.get_by_role("alert")).to_contain_text(STOP)
     tab.look("questions-panel")
+    assert fits(second)
     first.get_by_role("button", name='reading.missing = ["3750"]').click()
     expect(first).to_be_hidden()
+    expect(missing := second.get_by_role("button", name="A missing value")).to_be_enabled()
+    missing.dispatch_event("click", {"detail": 2})  # The rest of a double click on the first question.
     second.get_by_role("button", name="A <b>real</b> value").click()
     expect(panel.get_by_role("button", name="Verify")).to_be_visible()
-    assert results_in(study.root)["H1"]["n"] == 328
+    assert results_in(study.root)["H1"]["n"] == 328 and study.settings.reading.missing == ["3750"]
 
     panel.get_by_text("Answers", exact=True).click()
     expect(first.get_by_role("button", pressed=True)).to_contain_text("A missing value")
@@ -59,8 +66,11 @@ def test_the_widget_answers_questions(tab, lab):
     card.get_by_role("button", name="Q1=c").click()
     expect(card.get_by_role("alert")).to_contain_text(STOP)
     tab.look("questions-widget")
+    assert fits(card)
     card.get_by_role("button", name="Q1=a").click()
-    expect(card).to_contain_text("Answered: Q1")
+    card.get_by_text("Answered: Q1").click()
+    expect(card.get_by_text("%scientist answer Q1=b")).to_be_visible()
+    tab.look("answers-widget")
     card.get_by_role("button", name="Q2=b").click()
     expect(card).to_contain_text("Supported.")
     assert results_in(study.root)["H1"]["n"] == 328
@@ -84,6 +94,7 @@ def test_the_chat_answers_by_a_reply_and_by_a_button_and_then_reports(tab, lab):
     first.get_by_role("button", name="Another kind").click()
     expect(first.get_by_role("alert")).to_contain_text(STOP)
     tab.look("questions-chat")
+    assert fits(second)
     say("Q1=a")
     expect(second).to_have_count(2)
     expect(first.get_by_role("button", pressed=True)).to_contain_text("A missing value")

@@ -1,14 +1,16 @@
 import csv
 import json
 import shlex
+import zipfile
 
 import nbformat
 import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
+from scipy import stats
 from support.asking import COLUMN, STOP, asking_study
 from support.cluster import running_cluster
-from support.studies import PENGUINS, command, results_in, run_cells, scientist
+from support.studies import PENGUINS, command, replace_in, results_in, run_cells, run_in_process, scientist
 
 from ai_scientist_nb.cli.main import scientist as commands
 from ai_scientist_nb.errors import BadInput, NeedsPerson
@@ -18,8 +20,9 @@ from ai_scientist_nb.jupyter.studies import OpenStudy
 from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.campaign import Campaign
 from ai_scientist_nb.pipeline.overview import overview_of
-from ai_scientist_nb.study import answers
+from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.request import Request
+from ai_scientist_nb.study.shipped import shipped
 
 OPENING = ("intake", "literature", "ideas", "design")
 
@@ -55,7 +58,17 @@ def test_status_gives_a_command_for_each_option_and_then_the_answer_given(study)
     assert terminal(*commands_in(shown)[0][1:]).exit_code == 3
     shown = terminal("status", study.root).output
     assert 'Q1. What does 3750 stand for? a) A missing value [reading.missing = ["3750"]]' in shown
+    assert "or Q1=b: A <b>real</b> value" in shown
     assert [line[3] for line in commands_in(shown)] == ["Q2=a", "Q2=b", "Q2=c"]
+
+
+def test_an_answer_that_is_taken_out_of_the_settings_is_not_shown_and_is_asked_for_again(study):
+    answers.answer(study, {"Q1": "a", "Q2": "b"})
+    replace_in(study.path(layout.SETTINGS), '"3750"', "")
+    assert [line.id for line in overview_of(study).answers] == ["Q2"]
+    with pytest.raises(NeedsPerson):
+        run_cells(study, OPENING)
+    assert [line.id for line in overview_of(study).questions] == ["Q1"]
 
 
 @pytest.mark.parametrize("words", [["approve"], ["guide", "It is missing."]])
@@ -79,8 +92,9 @@ def test_the_server_resumes_only_once_none_is_open_and_no_further_than_was_asked
     overview = served.overview(study)
     assert (overview.state, [q.id for q in overview.questions], started) == ("waiting", ["Q2"], [])
     assert [option.is_chosen for option in overview.answers[0].options] == [False, True, False]
+    served.act(study, Action(action="resume"))
     served.act(study, Action(action="answer", answers={"Q2": "a"}))
-    assert [job.until for job in started] == ["design"]
+    assert [job.until for job in started] == ["design", "design"]
     assert (study.settings.reading.not_missing, study.settings.reading.missing) == (["3750"], ["-99"])
 
 
@@ -136,6 +150,24 @@ def test_a_campaign_does_not_ask_again_about_the_same_data(study, tmp_path):
     assert second.resulting_settings().reading.missing == ["3750"]
     with Request(second.folder, second.data, settings=second.settings, files=second.files).applied() as later:
         assert answers.stated(later) == ["3750 was missing."]
+
+
+@pytest.mark.heavy
+def test_a_stage_under_papermill_asks_about_counts_and_the_answered_study_verifies_and_exports(tmp_path):
+    (data := tmp_path / "salbe.csv").write_text(
+        "Arm,Heilung,Zahl\nSalbe,ja,31\nSalbe,nein,19\nGel,ja,18\nGel,nein,32\n"
+    )
+    plan = '[[hypothesis]]\nid = "H1"\nstatement = "Healing differs by arm."\nformula = "Heilung ~ Arm"\n'
+    study = run_in_process(tmp_path / "s", plan + 'test = "chi_square"', (data,), until="ideas")
+    done = command("papermill", shipped(layout.stage_template("design")), "out.ipynb", "-p", "study", "s", cwd=tmp_path)
+    assert done.returncode == 1 and "NeedsPerson: The study needs an answer" in done.output
+    done = scientist(*commands_in(done.output)[0][1:])
+    assert done.returncode == 0, done.output
+    expected = stats.chi2_contingency([[31, 19], [18, 32]])
+    assert results_in(study.root)["H1"]["p"] == pytest.approx(expected.pvalue)
+    assert answers.standing(study)[0].chosen.stated in study.text(layout.MANUSCRIPT)
+    assert scientist("export", study.root).returncode == 0  # It verifies its copy.
+    assert f"s/{layout.QUESTIONS}" in zipfile.ZipFile(tmp_path / "s.zip").namelist()
 
 
 @pytest.mark.heavy

@@ -9,6 +9,7 @@ from ai_scientist_nb.study.shipped import shipped
 from support.studies import PENGUINS, PLAN
 
 COLUMN = "=<img src=x> **größe** $a$ [x](y) `id`"
+LONG = "an_unbroken_name_" * 9
 STOP = "Weights of <i>two</i> kinds cannot be pooled. Give one table for each."
 CELL = f"""
 from ai_scientist_nb.study import answers
@@ -18,12 +19,13 @@ column, reading = {COLUMN!r}, stage.settings.reading
 found = [
     Question(
         key=code,
-        evidence=f"{{column}} holds {{code}} in 3 of 344 rows, far from its other values.",
+        evidence=f"{{column}} holds {{code}} in 3 of 344 rows, far from its other values."
+        + (" So does {LONG}, and it has more to say." * 2 if code == "-99" else ""),
         text=f"What does {{code}} stand for?",
         options=[
             Option(text="A missing value", setting={{"reading": {{"missing": [code]}}}}, stated=f"{{code}} was missing."),
             Option(text="A <b>real</b> value", setting={{"reading": {{"not_missing": [code]}}}}),
-            Option(text="Another kind of weight", stop={STOP!r}),
+            Option(text="Another kind of weight, as in {LONG}", stop={STOP!r}),
         ],
     )
     for code in ("3750", "-99")
