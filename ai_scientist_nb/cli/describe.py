@@ -1,5 +1,7 @@
 """`scientist describe`."""
 
+import shlex
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +10,7 @@ from ai_scientist_nb.cli.terminal import print_table, traceback_flag
 
 if TYPE_CHECKING:
     from ai_scientist_nb.data.codebook import Column, TableEntry
+    from ai_scientist_nb.study.questions import Question
 
 WIDEST_CELL = 200
 
@@ -18,15 +21,19 @@ WIDEST_CELL = 200
 @click.option("--json", "as_json", is_flag=True, help="Print the codebook as JSON.")
 @traceback_flag
 def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> None:
-    """Show how a data file, folder or zip is read: its codebook."""
+    """Show how a data file, folder or zip is read: its codebook, and what a study would ask."""
+    from ai_scientist_nb.data.doubts import questions_about
     from ai_scientist_nb.data.tables import read_tables
     from ai_scientist_nb.research.intake import codebook_of
+    from ai_scientist_nb.study.files import to_json
     from ai_scientist_nb.study.reading import Reading, reading_from
     from ai_scientist_nb.study.request import checked_data
 
-    codebook = codebook_of(read_tables([checked_data(path) for path in paths], Reading(**reading_from(read))))
+    tables = read_tables([checked_data(path) for path in paths], Reading(**reading_from(read)))
+    codebook, questions = codebook_of(tables), [questions_about(table, set(table.frame)) for table in tables]
     if as_json:
-        click.echo(codebook.encoded(), nl=False)
+        asked = [question.model_dump(include={"evidence", "text", "options"}) for own in questions for question in own]
+        click.echo(to_json(codebook.plain() | ({"questions": asked} if asked else {})), nl=False)
         return
     for number, table in enumerate(codebook.tables):
         click.echo("\n" * bool(number) + f"{_shown(table.name)}: {_size(table)}\n")
@@ -36,6 +43,20 @@ def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> No
         problems = [f"{c.name} cannot be analysed as it is: {c.problem}." for c in table.columns if c.problem]
         remarks = [f"Note: {note}" for note in table.notes] + [f"Warning: {w}" for w in table.warnings + problems]
         click.echo("".join(f"\n{_shown(remark, 1000)}" for remark in remarks), nl=bool(remarks))
+        for question in questions[number]:
+            click.echo("\n".join(["", *(_shown(line, 1000) for line in _asked(question, len(tables) > 1))]))
+
+
+def _asked(question: "Question", among_several: bool) -> Iterator[str]:
+    """The question, with the flags that stand for each answer."""
+    from ai_scientist_nb.study.reading import flags_for
+
+    yield f"Question: {question.evidence} {question.text}"
+    for option in question.options:
+        setting = option.setting.get("reading", {})
+        if not among_several and "file" in setting:
+            (setting,) = setting["file"].values()
+        yield f"  {option.text}: {option.stop or ' '.join(f'--read {shlex.quote(each)}' for each in flags_for(setting))}"
 
 
 def _size(table: "TableEntry") -> str:

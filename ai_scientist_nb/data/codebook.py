@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from typing import Literal
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data import quality
-from ai_scientist_nb.data.grid import Annotation
+from ai_scientist_nb.data.grid import Annotation, each_column
 from ai_scientist_nb.data.names import FILE_COLUMN, label_and_unit, words_of
 from ai_scientist_nb.data.privacy import (
     FREE_TEXT,
@@ -97,6 +96,8 @@ class TableEntry(Record):
     columns: list[Column]
     notes: list[str]
     warnings: list[str] = []
+    # Sentences for the Methods, on rows that reading left out.
+    taken: list[str] | None = None
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
@@ -118,8 +119,9 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
     participant = participant_in(frame, private, table.reading)
     people = pd.factorize(frame[participant])[0] if participant else None
     repeated = people is not None and people.max() + 1 < 0.8 * (people >= 0).sum()
-    columns = []
-    for name, values in frame.items():
+
+    def described(name: str) -> Column:
+        values = frame[name]
         column = _described(values, table.annotations.get(name, Annotation()), private.get(name))
         if name in (table.file_column or FILE_COLUMN, participant):
             column.kind, column.levels = "identifier" if name == participant else "file", None
@@ -127,7 +129,9 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
             column.varies = "within" if _varies_within(values, people) else "between"
         if name in table.reading.share and column.kind in ("text", "identifier"):
             column.examples = [level_name(value)[:200] for value in sorted(values.dropna().unique())[:5]]
-        columns.append(column)
+        return column
+
+    columns = each_column(described, frame, len(frame))
     return TableEntry(
         name=table.name,
         file=file,
@@ -138,6 +142,7 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
         participants=None if people is None else people.max() + 1,
         columns=columns,
         notes=table.notes,
+        taken=table.taken or None,
         warnings=quality.warnings_for(table, participant, private, {c.name: c.distinct for c in columns}),
     )
 
@@ -180,7 +185,7 @@ def _described(values: pd.Series, annotation: Annotation, private: str | None) -
         value_labels=None if private else annotation.value_labels,
         range=(finite[0], finite[-1]) if len(finite) and kind in ("number", "identifier") and not private else None,
         private=private,
-        problem=annotation.problem or _spelt_twice(levels or []),
+        problem=annotation.problem,
     )
 
 
@@ -216,13 +221,3 @@ def _varies_within(values: pd.Series, people: np.ndarray) -> bool:
     # A few IDs that were given out twice do not make age vary within a person.
     varying, everyone = (np.count_nonzero(np.bincount(each)) for each in (whose[codes != one_each[whose]], whose))
     return bool(varying > 0.05 * everyone)
-
-
-def _spelt_twice(levels: list[str]) -> str | None:
-    seen: dict[str, str] = {}
-    for level in levels:
-        # Short codes, such as the genotypes AA and Aa, can differ by case on purpose.
-        plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
-        if len(plain) > 2 and (other := seen.setdefault(plain, level)) != level:
-            return f'it holds both "{other}" and "{level}". Spell each level one way, or recode it in a variable'
-    return None

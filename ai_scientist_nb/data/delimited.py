@@ -1,5 +1,6 @@
 """Comma-, tab-, semicolon- and space-separated text."""
 
+import codecs
 import csv
 import io
 import re
@@ -17,10 +18,12 @@ from ai_scientist_nb.data.grid import Grid, check_shape, column_names, setting
 from ai_scientist_nb.data.headers import ROWS_TO_JUDGE_BY, Header, Row, find_header, grid_of
 from ai_scientist_nb.data.numerals import SPELLINGS
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.study.reading import FileReading
+from ai_scientist_nb.study.files import Content
+from ai_scientist_nb.study.reading import ColumnReading, FileReading
 
 SEPARATORS = "\t;,| "
-SAMPLE_CHARACTERS = 4_000_000
+SAMPLE_BYTES = 4_000_000
+COUNTED_AT_ONCE = 2**18
 ROWS_AT_ONCE = 20_000
 PLAINLY_MISSING = ("", "NA", "NaN", "nan")
 PLAIN_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
@@ -30,29 +33,52 @@ csv.field_size_limit(2**27)  # jsPsych puts whole pages, and recordings, into ce
 
 
 def parse(text: str, name: str, reading: FileReading | None = None) -> Grid:
-    reading = reading or FileReading()
-    hint = re.match(r"sep=([\t;,| ])\n", text)  # Excel's
-    text = text[hint.end() - 1 :] if hint else text
-    separator = reading.separator or (hint[1] if hint else _separator(text[:SAMPLE_CHARACTERS]))
-    if separator == " ":
-        text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
-    sample = _sample(text[:SAMPLE_CHARACTERS], separator, ROWS_TO_JUDGE_BY + (reading.header or 0))
+    return parse_utf8(text.encode(), name, reading or FileReading())
+
+
+def parse_utf8(content: Content, name: str, reading: FileReading) -> Grid:
+    """A large file of even rows goes to Arrow as bytes, and only its start is made text."""
+    if content.find(b"\r") >= 0:
+        content = content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    start = codecs.getincrementaldecoder("utf-8-sig")().decode(content[:SAMPLE_BYTES])
+    hint = re.match(r"sep=([\t;,| ])\n", start)  # Excel's
+    separator = reading.separator or (hint[1] if hint else _separator(start))
+    sample = _sample(_tidied(start, separator), separator, ROWS_TO_JUDGE_BY + (reading.header or 0))
     header = find_header(sample, name, reading)
-    check_shape(text.count("\n") - header.body, len(header.titles), name)
+    check_shape(_occurrences(content, "\n") - header.body, len(header.titles), name)
     cases = [fields for line, fields in sample if line >= header.body]
-    width = _fit_to_rows(header, cases, separator)
-    measures = _measures(cases, width) if len(text) > SAMPLE_CHARACTERS and reading.decimal != "," else {}
-    body = _even_body(text, separator, header, width, measures) if measures and not reading.not_missing else None
-    body = body or _even_body(text, separator, header, width, measures := {})
-    columns, lines = body or _any_body(text, separator, header, name, reading)
+    width = _fit_to_rows(header, cases, separator, reading.pad_rows)
+    measures = _measures(cases, width) if len(content) > SAMPLE_BYTES and reading.decimal != "," else {}
+    names = column_names(header.titles, [])
+    measures = {at: spelt for at, spelt in measures.items() if not _is_settled(reading.of_column(names[at]), spelt)}
+    body = _even_body(content, separator, header, width, measures) if measures else None
+    body = body or _even_body(content, separator, header, width, measures := {})
+    columns, lines = body or _any_body(_tidied(str(content, "utf-8-sig"), separator), separator, header, name, reading)
     empty = pa.chunked_array([pa.repeat("", len(lines))]) if len(columns) < len(header.titles) else None
     grid = grid_of(header, columns + [empty] * (len(header.titles) - len(columns)), lines, name, reading)
-    grid.separator, names = separator, column_names(header.titles, [])
+    grid.separator = separator
     for position, missing_as in measures.items():
         grid.annotations[names[position]] = replace(grid.annotations[names[position]], missing_as=missing_as)
-    if '"' in text:
+    if content.find(b'"') >= 0:
         _refuse_swallowed_rows(grid, width)
     return grid
+
+
+def _tidied(text: str, separator: str) -> str:
+    text = re.sub(r"\Asep=[\t;,| ](?=\n)", "", text)
+    return re.sub(r"(?m)^ +| +$", "", text.replace("\t", " ")) if separator == " " else text
+
+
+def _occurrences(content: Content, character: str) -> int:
+    """Count an ASCII character, several times faster than `bytes.count`."""
+    codes = np.frombuffer(content, np.uint8)
+    parts = (codes[at : at + COUNTED_AT_ONCE] for at in range(0, len(codes), COUNTED_AT_ONCE))
+    return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
+
+
+def _is_settled(own: ColumnReading, missing_as: list[str]) -> bool:
+    """Whether a setting says how to read the column's text, which Arrow's numbers would pass over."""
+    return bool(own.same or own.decimal or own.choices or set(own.not_missing) & set(missing_as))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -83,7 +109,7 @@ def _separator(text: str) -> str:
     return max(scores, key=scores.__getitem__) if max(scores.values()) > 0.3 else "\t"
 
 
-def _fit_to_rows(header: Header, rows: list[list[str]], separator: str) -> int:
+def _fit_to_rows(header: Header, rows: list[list[str]], separator: str, is_padded: bool) -> int:
     """The number of fields that rows have. A header may differ by a comment sign, row names or a last separator."""
     widths = Counter(len(row) for row in rows)
     width = widths.most_common(1)[0][0]
@@ -100,6 +126,7 @@ def _fit_to_rows(header: Header, rows: list[list[str]], separator: str) -> int:
             f"The header names {width + len(unfilled)} columns but every row has {width} values. "
             f"They were matched from the left, which leaves {', '.join(unfilled)} empty."
         )
+        header.unsure.unfilled = [] if is_padded else unfilled
         return width
     return width if width <= len(header.titles) and not any(header.titles[width:]) else len(header.titles)
 
@@ -117,14 +144,18 @@ def _measures(rows: list[list[str]], width: int) -> dict[int, list[str]]:
     return found
 
 
-def _even_body(text: str, separator: str, header: Header, width: int, measures: dict[int, list[str]]) -> Body | None:
+def _even_body(
+    content: Content, separator: str, header: Header, width: int, measures: dict[int, list[str]]
+) -> Body | None:
     """Arrow reads rows that are all alike, many times faster than `csv` does."""
-    quoted = '"' in text
-    if separator == " " or (quoted and (f'{separator} "' in text or text.count('"') % 2)):
+    quoted = content.find(b'"') >= 0
+    if separator == " " or (
+        quoted and (content.find(f'{separator} "'.encode()) >= 0 or _occurrences(content, '"') % 2)
+    ):
         return None
-    content, start, names = text.encode(), 0, [str(position) for position in range(width)]
+    start, names = 0, [str(position) for position in range(width)]
     for _ in range(header.body - 1):
-        start = content.index(b"\n", start) + 1
+        start = content.find(b"\n", start) + 1
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(content)[start:],
@@ -133,13 +164,12 @@ def _even_body(text: str, separator: str, header: Header, width: int, measures: 
             pyarrow.csv.ConvertOptions(
                 column_types={name: pa.float64() if int(name) in measures else pa.string() for name in names},
                 null_values=["", *set().union(*measures.values())],
-                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
     lines = header.body + np.arange(len(table))
-    if quoted and content.count(b"\n", start, len(content) - 1) >= len(table):
+    if quoted and _occurrences(content, "\n") - (content[-1:] == b"\n") >= header.body - 1 + len(table):
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in _texts(table.columns))
         lines += np.cumsum(breaks) - breaks
     return table.columns, lines

@@ -1,11 +1,330 @@
 """Questions about a file that has two readings."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from ai_scientist_nb.data.tables import Table
-from ai_scientist_nb.study.questions import Question
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.data import spellings
+from ai_scientist_nb.data.choices import are_choices
+from ai_scientist_nb.data.copies import GLANCE, find_copies, is_key
+from ai_scientist_nb.data.grid import Annotation, lines_of, some_of
+from ai_scientist_nb.data.missing_codes import codes_among_numbers, codes_among_text
+from ai_scientist_nb.data.privacy import is_identifier, participant_of, private_columns
+from ai_scientist_nb.data.repeated_ids import later_entries
+from ai_scientist_nb.data.tables import Table, level_name
+from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.questions import Option, Question
+
+MOST_LEVELS_COMPARED = 100
+MOST_SPELLINGS = 50_000
+MOST_OPTIONS = 5
+STANDS_FOR_NONE = ("none", "-", "--", "–", "—")
 
 
 def questions_about(table: Table, columns: Collection[str]) -> list[Question]:
-    """Those about the table's rows, and about these of its columns, that its reading settings leave open."""
-    return []
+    """Those about the table's rows, and about these of its columns, that its reading settings leave open.
+
+    With no columns, only the header is asked about, since it decides what the columns are called.
+    """
+    questions = list(_Rows(table).layout())
+    if used := [name for name in table.frame if name in columns and name != table.file_column]:
+        questions += _Rows(table).questions()
+        questions += [question for name in used for question in _Column(table, name).questions()]
+    return questions
+
+
+def _question(table: Table, about: list[str], evidence: str, text: str, *options: Option) -> Question:
+    """The options' settings are put where they hold for this table alone."""
+    placed = []
+    for option in options:
+        setting = option.setting
+        for key in reversed(("reading", *table.scope)) if setting else ():
+            setting = {key: setting}
+        placed.append(option.model_copy(update={"setting": setting}))
+    key = f"{about[0]}:{digest([table.scope, about])[:16]}"
+    return Question(key=key, evidence=f"In {table.name}, {evidence}", text=text, options=placed)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    table: Table
+
+    def layout(self) -> Iterator[Question]:
+        table = self.table
+        if names := table.unsure.header:
+            yield _question(
+                table,
+                ["header"],
+                f"the row under the header could complete the columns' names, as {some_of(names)}.",
+                "Is it part of the header?",
+                Option(text="Yes", setting={"header_rows": 2}, stated="The columns were named by two header rows."),
+                Option(text="No, it is the first case", setting={"header_rows": 1}),
+            )
+        if unfilled := table.unsure.unfilled:
+            yield _question(
+                table,
+                ["short rows"],
+                f"every row has fewer values than the header has names, which leaves {some_of(unfilled)} empty.",
+                "Is it the last columns that have no values?",
+                Option(text="Yes", setting={"pad_rows": True}),
+                Option(
+                    text="No", stop="Remove the names that have no values from the header, and give the file again."
+                ),
+            )
+
+    def questions(self) -> Iterator[Question]:
+        table, frame = self.table, self.table.frame
+        totals = frame.index.isin(table.unsure.totals)
+        if totals.any():
+            yield self._totals(frame.index[totals].tolist())
+            frame = frame[~totals]
+        if table.reading.copies is None:
+            copies = find_copies(frame.drop(columns=table.file_column or []))
+            if copies.any():
+                yield self._copies(frame.index[copies].tolist())
+                frame = frame[~copies]
+        if table.reading.copies != "keep":
+            yield from self._repeated_ids(frame)
+
+    def _totals(self, lines: list[int]) -> Question:
+        where, one = lines_of(lines, self.table.unit_of_place), len(lines) == 1
+        options = [
+            Option(
+                text="A summary: leave it out" if one else "Summaries: leave them out",
+                setting={"totals": "drop"},
+                stated=f"We left out {where} of the data file, which summarised other rows.",
+            ),
+            Option(
+                text="A case: keep it" if one else "Cases: keep them",
+                setting={"totals": "drop-certain"},
+                stated=f"We kept {where} of the data file, having confirmed that it held no summary of other rows.",
+            ),
+            Option(text="Some of each", stop="Delete the summaries from the file, and give it again."),
+        ]
+        return _question(
+            self.table,
+            ["totals"],
+            f"{where} {'looks' if one else 'look'} like a total or another summary, by the numbers or by the label.",
+            "Is it a summary or a case?" if one else "Are they summaries or cases?",
+            *options[: 2 if one else 3],
+        )
+
+    def _copies(self, lines: list[int]) -> Question:
+        rows = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
+        return _question(
+            self.table,
+            ["copies"],
+            f"earlier rows come again in {rows} ({lines_of(lines, self.table.unit_of_place)}), "
+            "which is more than chance explains.",
+            "Were they entered twice?",
+            Option(
+                text="Yes: count each once",
+                setting={"copies": "drop"},
+                stated=f"We left out {rows} that had been entered twice.",
+            ),
+            Option(
+                text="No: they are separate cases",
+                setting={"copies": "keep"},
+                stated=f"We kept {rows} that had the same values as earlier ones, as separate cases.",
+            ),
+        )
+
+    def _repeated_ids(self, frame: pd.DataFrame) -> Iterator[Question]:
+        """An ID that was entered again, where nearly all others were entered once."""
+        table, first = self.table, str(frame.columns[0])
+        participant = participant_of(frame.iloc[:GLANCE], table.reading)
+        name = participant or first
+        if table.reading.of_column(name).repeated_ids or (not participant and table.reading.participant == "none"):
+            return
+        ids = frame[name]
+        if not participant and not _could_be_ids(ids.iloc[:GLANCE]):
+            return
+        again = later_entries(ids, frame[table.file_column] if table.file_column else None)
+        if not again.any() or (count := ids[again].nunique()) > 0.2 * ids.nunique():
+            return
+        entry, some = "file" if table.file_column else "row", f"{count:,} value{'s' * (count > 1)} of {name}"
+        options = [
+            Option(
+                text=f"One case, entered again: keep its {which} {entry}",
+                setting={"column": {name: {"repeated_ids": which}}},
+                stated=f"For {some} that had more than one {entry}, we kept the {which}.",
+            )
+            for which in ("first", "last")
+        ]
+        yield _question(
+            table,
+            ["repeated IDs", name],
+            f"there is more than one {entry} for {some} ({lines_of(frame.index[again].tolist(), table.unit_of_place)}), "
+            "and one for each of the others.",
+            "What is such a repeat?",
+            *options,
+            Option(
+                text=f"A further observation: keep every {entry}",
+                setting={"column": {name: {"repeated_ids": "all"}}},
+                stated=f"For {some} that had more than one {entry}, we kept them all.",
+            ),
+        )
+
+
+def _could_be_ids(values: pd.Series) -> bool:
+    distinct = values.dropna().drop_duplicates()
+    is_coded = is_numeric_dtype(values) or distinct.str.fullmatch(r"\D{0,10}\d+").all()
+    return len(distinct) >= max(15, 0.85 * len(values)) and bool(is_coded) and is_key(distinct)
+
+
+class _Column:
+    def __init__(self, table: Table, name: str) -> None:
+        self.table, self.name = table, name
+        self.values = table.frame[name]
+        if table.unsure.totals:
+            self.values = self.values[~self.values.index.isin(table.unsure.totals)]
+        self.own, self.annotation = table.reading.of_column(name), table.annotations.get(name, Annotation())
+
+    @cached_property
+    def is_private(self) -> bool:
+        """No question quotes a value of such a column."""
+        return bool(private_columns(self.values.to_frame(), self.table.reading))
+
+    def questions(self) -> Iterator[Question]:
+        if is_numeric_dtype(self.values):
+            yield from self._codes_among_numbers()
+            yield from self._blanks_for_zero()
+            return
+        if self.values.iloc[: 2 * MOST_SPELLINGS].nunique() > MOST_SPELLINGS:
+            return
+        times = self.values.value_counts().to_dict()
+        if self.own.choices is None and are_choices(times) and not self.is_private:
+            yield self._choices(list(times))
+            return
+        if self.annotation.problem:
+            return
+        groups = spellings.loose_groups(times)
+        if self.own.loose_spelling is None and (twice := [group for group in groups if len(group) > 1]):
+            yield self._loose_spelling(twice)
+        if len(groups) <= min(MOST_LEVELS_COMPARED, 0.8 * len(self.values)):
+            about_levels = [*self._codes_among_text(times), *self._variants(groups, times)]
+            yield from about_levels if about_levels and not self.is_private else ()
+        is_spelt_na = "NA" in (self.annotation.missing_as or ()) and self._is_open("NA")
+        if is_spelt_na and _are_initials(times) and self.values.count() > len(self.values) / 2:
+            yield self._code("NA", f"{self.name} holds NA among other pairs of capitals, such as {next(iter(times))}.")
+
+    def _ask(self, about: list[str], evidence: str, text: str, *options: Option) -> Question:
+        return _question(self.table, [*about, self.name], evidence, text, *options)
+
+    def _option(self, text: str, stated: str, **setting: Any) -> Option:
+        return Option(text=text, setting={"column": {self.name: setting}}, stated=stated)
+
+    def _is_open(self, value: str) -> bool:
+        return value not in (*self.own.missing, *self.own.not_missing)
+
+    def _code(self, code: str, evidence: str) -> Question:
+        return self._ask(
+            ["missing", code],
+            evidence,
+            f"Does {code} mean that the value is missing?",
+            self._option("Yes", f"In {self.name}, {code} was read as a missing value.", missing=[code]),
+            self._option("No, it is a real value", f"In {self.name}, {code} was a real value.", not_missing=[code]),
+        )
+
+    def _codes_among_numbers(self) -> Iterator[Question]:
+        real = set(pd.to_numeric(pd.Series(self.own.not_missing, dtype=object), errors="coerce"))
+        codes = codes_among_numbers(self.values)
+        if not codes or is_identifier(self.values):
+            return
+        rest = self.values[~self.values.isin(codes) & np.isfinite(self.values)]
+        others = "" if self.is_private else f", which run from {rest.min():g} to {rest.max():g}"
+        for value in (value for value in codes if value not in real):
+            code, rows = level_name(value), (self.values == value).sum()
+            label = (self.annotation.value_labels or {}).get(code)
+            shown = f'{code} ("{label}")' if label else code
+            yield self._code(code, f"{self.name} is {shown} in {rows:,} row(s), apart from its other values{others}.")
+
+    def _blanks_for_zero(self) -> Iterator[Question]:
+        """A dash or "none" among counts that are never 0."""
+        for sign in self.annotation.missing_as or ():
+            if sign.casefold() not in STANDS_FOR_NONE or not self._is_open(sign):
+                continue
+            least, most = self.values.min(), self.values.max()
+            if 0 < least <= most / 3 and (sign.isalpha() or most > 10) and not (self.values % 1).any():
+                yield self._ask(
+                    ["zero", sign],
+                    f'{self.name} holds "{sign}" among whole numbers, none of which is 0.',
+                    "What does it mean?",
+                    self._option("A missing value", f'In {self.name}, "{sign}" was read as missing.', missing=[sign]),
+                    self._option("Zero", f'In {self.name}, "{sign}" was read as 0.', same={sign: "0"}),
+                )
+
+    def _codes_among_text(self, times: dict[str, int]) -> Iterator[Question]:
+        for code in filter(self._is_open, codes_among_text(list(times))):
+            others = some_of([level for level in times if level != code], 3)
+            yield self._code(code, f'{self.name} is "{code}" in {times[code]:,} row(s), unlike {others}.')
+
+    def _choices(self, answers: list[str]) -> Question:
+        name, example = self.name, max(answers, key=lambda answer: len(re.findall("[,;| ]", answer)))[:80]
+        if self.annotation.could_be_numbers:
+            last = self._option("A number with a decimal comma", f"In {name}, commas were decimal marks.", decimal=",")
+        else:
+            last = self._option("A single answer", "", choices="none")
+        return self._ask(
+            ["choices"],
+            f'{name} holds values such as "{example}", as a question does where several choices can be ticked.',
+            "What is such a value?",
+            self._option(
+                f"Several choices: each combination is a category, and each choice gets a 0/1 column, {name}_CHOICE",
+                f"{name} allowed several choices, and each combination of them was a category.",
+                choices="combinations",
+            ),
+            self._option(
+                "Several choices: analyse how many were ticked",
+                f"{name} allowed several choices, and was scored as the number that were ticked.",
+                choices="count",
+            ),
+            last,
+        )
+
+    def _loose_spelling(self, groups: list[list[str]]) -> Question:
+        examples = some_of([" and ".join(f'"{level}"' for level in group[:3]) for group in groups], 3)
+        differing = f"of {self.name} that differed only in capitals, accents, spacing or leading zeros"
+        return self._ask(
+            ["spelling"],
+            f"some values of {self.name} differ only in capitals, accents, spacing or leading zeros"
+            + ("." if self.is_private else f": {examples}."),
+            "Are they the same?",
+            self._option("Yes", f"Values {differing} were read as the same.", loose_spelling=True),
+            self._option("No, they differ", f"Values {differing} were kept apart.", loose_spelling=False),
+        )
+
+    def _variants(self, groups: list[list[str]], times: dict[str, int]) -> Iterator[Question]:
+        spelt = {group[0]: group for group in groups}
+        found = spellings.variants({level: sum(times[each] for each in group) for level, group in spelt.items()})
+        for level, others in found.items():
+            if set(spelt[level]) & set(self.own.distinct):
+                continue
+            beside = some_of([f'"{other}" in {times[other]:,}' for other in others])
+            merging = [
+                self._option(
+                    f'It means "{other}"',
+                    f'In {self.name}, "{level}" was read as "{other}".',
+                    same=dict.fromkeys(spelt[level], other),
+                )
+                for other in others[:MOST_OPTIONS]
+            ]
+            yield self._ask(
+                ["level", level],
+                f'{self.name} is "{level}" in {times[level]:,} row(s), and {beside}.',
+                f'What does "{level}" mean?',
+                *merging,
+                self._option(
+                    "A level of its own", f'In {self.name}, "{level}" was a level of its own.', distinct=[level]
+                ),
+            )
+
+
+def _are_initials(levels: Collection[str]) -> bool:
+    return len(levels) > 1 and all(re.fullmatch("[A-Z]{2}", level) for level in levels)

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ai_scientist_nb.data.formats import FORMAT_OF, read_grids
-from ai_scientist_nb.data.grid import Grid, NoRows, check_shape, some_of
+from ai_scientist_nb.data.grid import Grid, NoRows, Unsure, check_shape, some_of
 from ai_scientist_nb.data.names import FILE_COLUMN, shared_start
 from ai_scientist_nb.data.numerals import SPELLINGS
 from ai_scientist_nb.errors import BadInput
@@ -62,10 +62,7 @@ def read_folder(path: Path, name: str, reading: FileReading) -> list[Grid]:
         for text, members in (
             ("Files that are no tables were left out", others),
             ("Files with no rows were left out", empty),
-            (
-                "Some files are copies of others, and all were read",
-                [" = ".join(m) for m in by_content.values() if m[1:]],
-            ),
+            ("Some files are copies of others", [" = ".join(m) for m in by_content.values() if m[1:]]),
         )
         if members
     ]
@@ -144,6 +141,7 @@ def _stacked(group: list[tuple[str, Grid]], name: str) -> Grid:
         pointed=set().union(*(grid.pointed for grid in grids)),
         file_column=file_column,
         files=files,
+        unsure=next((grid.unsure for grid in grids if grid.unsure != Unsure()), Unsure()),
     )
 
 

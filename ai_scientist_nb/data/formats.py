@@ -9,7 +9,7 @@ from ai_scientist_nb.data import delimited, json_tables, stored
 from ai_scientist_nb.data.grid import Grid, NoRows, setting
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.archives import check_size
-from ai_scientist_nb.study.files import read_text
+from ai_scientist_nb.study.files import Content, content_of_file, decoded, encoding_of
 from ai_scientist_nb.study.reading import FileReading
 
 FORMATS = {
@@ -32,10 +32,10 @@ def read_grids(path: Path, name: str, reading: FileReading) -> list[Grid]:
     if name.lower().endswith(".gz"):
         return _gunzipped(path, name, reading)
     if kind == "text":
-        return [delimited.parse(_text_of(path, name, reading), name, reading)]
+        return [_delimited(path, name, reading)]
     try:
         if kind == "JSON":
-            return json_tables.read_json(_text_of(path, name, reading), name)
+            return json_tables.read_json(_text_of(content_of_file(path), name, reading)[0], name)
         if kind == "a workbook":
             from ai_scientist_nb.data.spreadsheets import read_workbook
 
@@ -63,13 +63,33 @@ def _gunzipped(path: Path, name: str, reading: FileReading) -> list[Grid]:
         return read_grids(plain, name[: -len(".gz")], reading)
 
 
-def _text_of(path: Path, name: str, reading: FileReading) -> str:
+def _delimited(path: Path, name: str, reading: FileReading) -> Grid:
+    content = content_of_file(path)
+    if len(content) > delimited.SAMPLE_BYTES and (reading.encoding or encoding_of(content)) in ("utf-8", "utf-8-sig"):
+        try:  # Arrow reads UTF-8 as it is.
+            return delimited.parse_utf8(content, name, reading)
+        except UnicodeError as error:
+            raise _not_text(name, reading) from error
+    text, encoding = _text_of(content, name, reading)
+    grid = delimited.parse(text, name, reading)
+    if not reading.encoding and not encoding.startswith("utf"):
+        advice = f"If its letters look wrong, name the encoding, as in {setting('encoding', 'cp1250')}"
+        grid.notes.append(f"The file is not UTF-8, and was read as {encoding}. {advice}.")
+    return grid
+
+
+def _text_of(content: Content, name: str, reading: FileReading) -> tuple[str, str]:
+    encoding = reading.encoding or encoding_of(content)
     try:
-        return path.read_text(reading.encoding).removeprefix("\ufeff") if reading.encoding else read_text(path)
-    except UnicodeError as error:
-        raise BadInput(f"{name} is not in {reading.encoding}. Correct {setting('encoding', 'NAME')}.") from error
+        return decoded(content, encoding, name), encoding
     except BadInput as error:
-        raise BadInput(
-            f"{name} is not plain text, nor named as another format that can be read. If it is text, save it as "
-            f"UTF-8, or name its encoding, as in {setting('encoding', 'shift_jis')}."
-        ) from error
+        raise _not_text(name, reading) from error
+
+
+def _not_text(name: str, reading: FileReading) -> BadInput:
+    if reading.encoding:
+        return BadInput(f"{name} is not in {reading.encoding}. Correct {setting('encoding', 'NAME')}.")
+    return BadInput(
+        f"{name} is not plain text in one encoding, nor named as another format that can be read. If it is text, save "
+        f"it as UTF-8, or name its encoding, as in {setting('encoding', 'cp1252')}."
+    )

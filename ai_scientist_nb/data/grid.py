@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,8 @@ MAX_COLUMNS = 20_000
 MAX_ROWS = 50_000_000
 MAX_CELLS = 500_000_000
 MOST_LISTED = 5
+ROWS_WORTH_THREADS = 100_000
+T = TypeVar("T")
 
 
 class NoRows(BadInput):
@@ -31,6 +35,20 @@ class Annotation:
     missing_as: list[str] | None = None
     padded: list[str] | None = None
     problem: str | None = None
+    # It stayed text, since values such as 2,5 could also be several choices.
+    could_be_numbers: bool = False
+
+
+@dataclass
+class Unsure:
+    """What reading left as it stands in the file, although it could be read otherwise."""
+
+    # The columns' names if the header has two rows.
+    header: list[str] = field(default_factory=list)
+    # The last names of a header that is wider than every row.
+    unfilled: list[str] = field(default_factory=list)
+    # The rows that may be summaries, by their index.
+    totals: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -48,15 +66,29 @@ class Grid:
     pointed: set[str] = field(default_factory=set)
     file_column: str | None = None
     files: pa.ChunkedArray | None = None
+    unsure: Unsure = field(default_factory=Unsure)
 
     @property
     def cells(self) -> pd.DataFrame:
         trimmed = {name: column.to_pandas().str.strip() for name, column in self.columns.items()}
         return pd.DataFrame(trimmed).set_axis(self.lines)
 
+    def without(self, rows: np.ndarray) -> "Grid":
+        kept = pa.array(~rows)
+        columns = {name: column.filter(kept) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[~rows], files=self.files and self.files.filter(kept))
+
     def place(self, row: int) -> str:
         file = self.files[row].as_py() if self.files else self.origin
         return f"in {file}, {'line' if self.separator else 'row'} {self.lines[row]}"
+
+
+def each_column(work: Callable[[str], T], names: Iterable[str], rows: int) -> list[T]:
+    """The result of `work` for each column, on all cores if the table is long."""
+    if rows < ROWS_WORTH_THREADS:
+        return list(map(work, names))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, names))
 
 
 def setting(key: str, value: object) -> str:
@@ -65,6 +97,13 @@ def setting(key: str, value: object) -> str:
 
 def some_of(things: Sequence[object], most: int = MOST_LISTED) -> str:
     return ", ".join(map(str, things[:most])) + f" and {len(things) - most:,} more" * (len(things) > most)
+
+
+def lines_of(lines: Sequence[int], unit: str = "line") -> str:
+    """As in "line 7" or "lines 2, 22 to 41"."""
+    runs = np.split(np.array(lines), np.flatnonzero(np.diff(lines) != 1) + 1)
+    spans = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    return f"{unit}{'s' * (len(lines) > 1)} {some_of(spans)}"
 
 
 def check_width(width: int, origin: str) -> None:

@@ -8,15 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ai_scientist_nb.data.grid import Annotation, Grid, NoRows, check_width, column_names, setting, some_of
+from ai_scientist_nb.data.grid import Annotation, Grid, NoRows, Unsure, check_width, column_names, setting, some_of
+from ai_scientist_nb.data.header_rows import continues_below, joined, spans_above
 from ai_scientist_nb.data.names import is_unit
+from ai_scientist_nb.data.numerals import NUMERIC
 from ai_scientist_nb.data.values import MISSING, MISSING_AMONG_NUMBERS
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.reading import FileReading
 
 ROWS_TO_JUDGE_BY = 300
-NUMERIC = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
-SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+ROWS_UNDER_A_HEADER = 40
 QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
 SENTENCE, COMMENT = r"\S +\S+ +\S|: ", r"^\s*#(\D|$)"
 Row = tuple[int, list[str]]
@@ -31,6 +32,7 @@ class Header:
     descriptions: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unsure: Unsure = field(default_factory=Unsure)
 
 
 def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
@@ -38,14 +40,23 @@ def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
     if not rows:
         raise NoRows(f"{origin} is empty. Check that it was saved in full.")
     check_width(max(len(fields) for _, fields in rows), origin)
-    start = _start(rows, origin, reading)
+    first = _first_full_row(rows, origin, reading)
+    start: int | None
+    start, count, is_sure = _rows_of_header(rows, first, reading)
+    if (start, count) == (first, 1):
+        start = _start(rows, first, origin, reading)
     if start is None:
         notes = [f"No line names the columns, so they are numbered ({setting('header', 1)} if the first does)."]
         return Header([""] * len(rows[0][1]), rows[0][0], notes=notes * (reading.header is None))
-    (line, titles), below = rows[start], rows[start + 1 :]
-    header = Header(_plain(titles), line)
+    line, below = rows[start][0], rows[start + count :]
+    header = Header(joined([_plain(fields) for _, fields in rows[start : start + count]]), line)
     if start and reading.header is None:
         header.notes.append(f"The text above the header on line {line} was skipped.")
+    if count > 1:
+        header.notes.append(f"The header has {count} rows from line {line}, so each column's names were joined.")
+    elif not is_sure:
+        both = joined([header.titles, below[0][1]])
+        header.unsure.header = [name for name in both if name not in header.titles]
     below = _under_header(header, below)
     if not below:
         raise NoRows(f"{origin} has a header but no rows of data.")
@@ -53,16 +64,47 @@ def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
     return header
 
 
-def _start(rows: list[Row], origin: str, reading: FileReading) -> int | None:
+def _first_full_row(rows: list[Row], origin: str, reading: FileReading) -> int:
+    """The place of the header's line if it is given, or else of the first row that is no title."""
     lines = [line for line, _ in rows]
-    if reading.header is not None:
-        if reading.header and reading.header not in lines:
+    if reading.header:
+        if reading.header not in lines:
             raise BadInput(f"{origin} has nothing on line {reading.header}. Correct {setting('header', 'LINE')}.")
-        return lines.index(reading.header) if reading.header else None
+        return lines.index(reading.header)
     # The header and the fullest case are the two fullest rows, however sparse the others are.
     filled = min(sorted(sum(map(bool, fields)) for _, fields in rows if not fields[0].startswith("# "))[-2:], default=0)
     is_title = [fields[0].startswith("# ") or sum(map(bool, fields)) <= filled / 2 for _, fields in rows]
-    start = is_title.index(False) if False in is_title else 0
+    return is_title.index(False) if False in is_title else 0
+
+
+def _rows_of_header(rows: list[Row], first: int, reading: FileReading) -> tuple[int, int, bool]:
+    """Where the header begins, how many rows it has, and whether that number is sure."""
+    fields = [each for _, each in rows[: first + ROWS_UNDER_A_HEADER]]
+    if reading.header == 0 or len(fields) < first + 3:
+        return first, 1, True
+    body = fields[first + 1 :]
+    body = body[:2] + [row for row in body[2:] if not row[0].startswith("#")]
+    if first and reading.header is None and any(fields[first - 1][1:]):
+        upper, row = fields[first - 1], fields[first]
+        if reading.header_rows != 1 and not _is_case(row, body) and spans_above(upper, row, body):
+            return first - 1, reading.header_rows or 2, True
+        verdict = continues_below(upper, row, body) if _is_case(row, body) else "no"
+        if verdict != "no":
+            count = reading.header_rows or (2 if verdict == "yes" else 1)
+            return first - 1, count, verdict == "yes" or bool(reading.header_rows)
+    if reading.header_rows:
+        return first, reading.header_rows, True
+    if QUALTRICS_IDS.match(body[1][0]) or _is_case(fields[first], body):
+        return first, 1, True
+    verdict = continues_below(fields[first], body[0], body[1:])
+    return first, 2 if verdict == "yes" else 1, verdict != "maybe"
+
+
+def _start(rows: list[Row], start: int, origin: str, reading: FileReading) -> int | None:
+    """The place of a header of one row, or None if there is none."""
+    if reading.header is not None:
+        return start if reading.header else None
+    lines = [line for line, _ in rows]
     if not _is_case(rows[start][1], [fields for _, fields in rows[start + 1 :]]):
         return start
     if start and rows[start - 1][1][0].startswith("#"):
@@ -137,9 +179,7 @@ def grid_of(
         raise NoRows(f"{origin} has a header but no rows of data.")
     if left_out.any():
         columns, lines = [column.filter(pa.array(~left_out)) for column in columns], lines[~left_out]
-    if not reading.last_line:
-        _refuse_summary(columns, lines, origin)
-    grid = Grid(origin, {}, lines, notes)
+    grid = Grid(origin, {}, lines, notes, unsure=header.unsure)
     for position, name in enumerate(column_names(header.titles, notes)):
         if header.titles[position] or not _rows_where([columns[position]], [""], len(lines)).all():
             grid.columns[name] = columns[position]
@@ -173,14 +213,3 @@ def _remarks(header: Header, columns: list[pa.ChunkedArray], left_out: np.ndarra
         return np.zeros_like(alone)
     sentences, comments = (pc.match_substring_regex(columns[0], form).to_numpy() for form in (SENTENCE, COMMENT))
     return alone & (comments | (sentences & ~(sentences & ~alone).any()))
-
-
-def _refuse_summary(columns: list[pa.ChunkedArray], lines: np.ndarray, origin: str) -> None:
-    for row in range(max(1, len(lines) - 4), len(lines)):
-        column = next(column for column in columns if column[row].is_valid and str(column[row]).strip())
-        label = str(column[row])
-        if SUMMARY_ROW.fullmatch(label.strip()) and pc.sum(pc.equal(column, label)).as_py() == 1:
-            raise BadInput(
-                f'{origin}, line {lines[row]}: "{label}" looks like a summary, not a case. Remove that row, or say '
-                f"where the cases end, as in {setting('last_line', lines[row - 1])}."
-            )

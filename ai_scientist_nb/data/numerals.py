@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ai_scientist_nb.data.names import is_unit
 from ai_scientist_nb.errors import BadInput
 
+NUMERIC = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 INFINITY = "(?i:inf|infinity)"
 SPELLINGS = {

@@ -1,4 +1,4 @@
-"""Warnings about a table. They change nothing: what to do about each is for the plan to say."""
+"""Warnings about a table. They tell whoever writes the plan which exclusions it may need."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,32 +8,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data.grid import setting, some_of
+from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.tables import Table, level_name
 
-MISSING_CODES = [
-    -99999,
-    -9999,
-    -999,
-    -998,
-    -99,
-    -98,
-    -97,
-    -88,
-    -77,
-    -9,
-    77,
-    88,
-    97,
-    98,
-    99,
-    777,
-    888,
-    998,
-    999,
-    9999,
-    99999,
-]
 MOST_SHAPED = 20_000
 
 
@@ -41,8 +18,7 @@ def warnings_for(table: Table, participant: str | None, private: dict[str, str],
     frame = table.frame
     found = list(_Identifiers(table, participant, participant in private).warnings()) if participant else []
     found += _unfinished(frame)
-    found += _odd_numbers(frame[[name for name in frame if name not in private and name != participant]])
-    found += _repeated_rows(frame, distinct)
+    found += _infinite(frame)
     for what, count in (("No values", 0), ("The same value throughout", 1)):
         if len(frame) > 1 and (names := [name for name in frame if distinct[name] == count]):
             found.append(f"{what} in {some_of(names)}.")
@@ -108,32 +84,6 @@ def _unfinished(frame: pd.DataFrame) -> Iterator[str]:
             yield f"Partial sessions: by {name}, {finished:,} rows are finished and {unfinished:,} are not."
 
 
-def _odd_numbers(frame: pd.DataFrame) -> Iterator[str]:
-    coded, infinite = defaultdict(list), []
-    for name, values in frame.items():
-        if not is_numeric_dtype(values):
-            continue
-        numbers = values.to_numpy(np.float64, na_value=np.nan)
-        ends = [np.fmin.reduce(numbers), np.fmax.reduce(numbers)] if len(numbers) else []
-        infinite += [name] if np.isinf(ends).any() else []
-        if (codes := [end for end in ends if end in MISSING_CODES]) and len(
-            rest := numbers[np.isfinite(numbers) & ~np.isin(numbers, MISSING_CODES)]
-        ):
-            for code in codes:
-                gap, span = max(rest.min() - code, code - rest.max()), np.ptp(rest)
-                if span and (gap > span / 2 or code < 0 <= rest.min()):
-                    coded[f"{code:.0f}"].append(name)
-    for code, names in coded.items():
-        advice = f"If it means missing, add {setting('missing', code)}"
-        yield f"{code} stands apart from the other values of {some_of(names)}. {advice}."
-    if infinite:
-        yield f"Infinite values in {some_of(infinite)}."
-
-
-def _repeated_rows(frame: pd.DataFrame, distinct: dict[str, int]) -> Iterator[str]:
-    """Rows are expected to differ only where some column nearly tells them all apart."""
-    finest = max(distinct, key=distinct.__getitem__, default=None)
-    if finest and 0.8 * len(frame) < distinct[finest] < len(frame):
-        suspects = frame[frame[finest].duplicated(keep=False) & frame[finest].notna()]
-        if copies := suspects.duplicated().sum():
-            yield f"{copies:,} row(s) repeat an earlier row exactly."
+def _infinite(frame: pd.DataFrame) -> Iterator[str]:
+    if names := [name for name, values in frame.items() if is_numeric_dtype(values) and np.isinf(values).any()]:
+        yield f"Infinite values in {some_of(names)}."

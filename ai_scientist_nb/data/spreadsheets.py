@@ -35,7 +35,8 @@ def read_workbook(path: Path, name: str, reading: FileReading) -> list[Grid]:
     for title in chosen:
         sheet = workbook.get_sheet_by_name(title)
         try:
-            grids.append(_grid(sheet, f'{name}, sheet "{title}"' if len(sheets) > 1 else name, reading))
+            origin = f'{name}, sheet "{title}"' if len(sheets) > 1 else name
+            grids.append(_grid(sheet, origin, reading.of_sheet(title)))
         except NoRows:
             notes += [f'The sheet "{title}" holds no table.'] if sheet.height else []
     if not grids:

@@ -10,9 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.copies import find_copies
 from ai_scientist_nb.data.folders import read_folder
 from ai_scientist_nb.data.formats import read_grids
-from ai_scientist_nb.data.grid import Annotation, Grid, setting
+from ai_scientist_nb.data.grid import Annotation, Grid, Unsure, lines_of, setting
+from ai_scientist_nb.data.numerals import NUMERIC
+from ai_scientist_nb.data.repeated_ids import later_entries
+from ai_scientist_nb.data.totals import Totals, find_totals
 from ai_scientist_nb.data.values import typed
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.reading import FileReading, Reading
@@ -29,6 +33,16 @@ class Table:
     file_column: str | None = None
     reading: FileReading = field(default_factory=FileReading)
     path: Path | None = None
+    # The keys under `[reading]` that lead to the settings for this table alone.
+    scope: tuple[str, ...] = ()
+    unsure: Unsure = field(default_factory=Unsure)
+    # Sentences for the Methods, on rows that were left out with no need to ask.
+    taken: list[str] = field(default_factory=list)
+
+    @property
+    def unit_of_place(self) -> str:
+        """What the numbers in the frame's index count."""
+        return "row" if self.file_column else "line"
 
     @property
     def problems(self) -> dict[str, str]:
@@ -44,6 +58,8 @@ def read_tables(paths: Sequence[Path], reading: Reading | None = None) -> list[T
         for key, names in (("participant", [own.participant]), ("private", own.private), ("share", own.share)):
             for name in (name for name in names if name and name not in (*columns, "none")):
                 raise BadInput(f"{setting(key, name)} names no column; {suggestion(name, columns)}")
+    for name in (name for name in reading.column or () if tables and name not in columns):
+        raise BadInput(f"{setting(f'column.{name}', '...')} names no column; {suggestion(name, columns)}")
     times, taken = Counter(table.name.casefold() for table in tables), set()
     for position, table in enumerate(tables):
         stem = _stem(table.path or Path())
@@ -66,18 +82,72 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
 def _tables_in(path: Path, reading: FileReading) -> list[Table]:
     is_folder = path.is_dir() or path.suffix.lower() == ".zip"
     grids = (read_folder if is_folder else read_grids)(path, path.resolve().name if is_folder else path.name, reading)
-    return [_table(grid, grid.part if grid.part and len(grids) > 1 else _stem(path), path, reading) for grid in grids]
+    tables = []
+    for grid in grids:
+        sheet = grid.part if len(grids) > 1 else None
+        table = _table(grid, sheet or _stem(path), reading.of_sheet(grid.part))
+        scope = ("file", path.resolve().name, *(("sheet", sheet) if sheet else ()))
+        tables.append(replace(table, path=path, scope=scope))
+    return tables
 
 
 def _stem(path: Path) -> str:
     return path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
 
 
-def _table(grid: Grid, name: str, path: Path, reading: FileReading) -> Table:
-    frame, annotations = typed(grid, reading)
-    frame.index = pd.RangeIndex(1, len(frame) + 1) if grid.file_column else pd.Index(grid.lines, dtype=np.int64)
+def _table(grid: Grid, name: str, reading: FileReading) -> Table:
+    frame, annotations, notes = typed(grid, reading)
+    index = pd.RangeIndex(1, len(frame) + 1) if grid.file_column else pd.Index(grid.lines, dtype=np.int64)
     safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[:100] or "table"
-    return Table(safe, frame, grid.notes, annotations, grid.file_column, reading, path)
+    table = Table(safe, frame, [], annotations, grid.file_column, reading, unsure=replace(grid.unsure))
+    totals = Totals() if reading.totals == "keep" else find_totals(frame, *_with_codes(grid, frame, reading))
+    if totals.certain:
+        where = lines_of(index[sorted(totals.certain)].tolist(), table.unit_of_place)
+        table.taken.append(f"We left out {where} of the data file, which held totals or other summaries of its rows.")
+        table.notes.append(f"Left out as summaries of other rows: {where} ({setting('totals', 'keep')} keeps them).")
+    if reading.totals is None:
+        table.unsure.totals.extend(index[sorted(totals.likely)])
+    gone = np.zeros(len(frame), bool)
+    gone[list(totals.certain | (totals.likely if reading.totals == "drop" else set()))] = True
+    if reading.totals == "drop" and totals.likely:
+        where = lines_of(index[sorted(totals.likely)].tolist(), table.unit_of_place)
+        table.notes.append(f"Left out as summaries, as the settings say: {where}.")
+    if gone.any():  # A total's label may be all that kept a column from being numbers.
+        frame, annotations, notes = typed(grid.without(gone), reading)
+        index = index[~gone]
+    frame.index = index
+    table = replace(table, frame=frame, annotations=annotations, notes=[*grid.notes, *notes, *table.notes])
+    return _without_repeats(table)
+
+
+def _with_codes(grid: Grid, frame: pd.DataFrame, reading: FileReading) -> list[pd.DataFrame]:
+    """The table with its missing codes as numbers, if it has any, since a spreadsheet's totals add them in."""
+    coded = [name for name in grid.columns if any(map(NUMERIC.fullmatch, reading.of_column(name).missing))]
+    coded = [name for name in coded if frame[name].dtype == np.float64 and frame[name].hasnans]
+    if not coded:
+        return []
+    part = replace(grid, columns={name: grid.columns[name] for name in coded})
+    numbers = typed(part, FileReading(decimal=reading.decimal))[0].select_dtypes("number")
+    return [frame.assign(**{name: numbers[name] for name in numbers})]
+
+
+def _without_repeats(table: Table) -> Table:
+    """The table without the rows that the settings say were entered twice."""
+    frame, notes = table.frame, list(table.notes)
+
+    def without(rows: np.ndarray, why: str) -> pd.DataFrame:
+        if rows.any():
+            notes.append(f"Left out as {why}: {lines_of(frame.index[rows].tolist(), table.unit_of_place)}.")
+        return frame[~rows]
+
+    if table.reading.copies == "drop":
+        frame = without(find_copies(frame.drop(columns=table.file_column or [])), "copies of earlier rows")
+    for name, own in (table.reading.column or {}).items():
+        if name in frame and own.repeated_ids in ("first", "last"):
+            order = slice(None, None, 1 if own.repeated_ids == "first" else -1)
+            files = frame[table.file_column].iloc[order] if table.file_column else None
+            frame = without(later_entries(frame[name].iloc[order], files)[order], f"further entries of one {name}")
+    return replace(table, frame=frame, notes=notes)
 
 
 def level_name(value: object) -> str:

@@ -1,6 +1,8 @@
 """Turn columns of text into numbers where that is unambiguous, and say why where it is not."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ai_scientist_nb.data.grid import Annotation, Grid, setting, some_of
+from ai_scientist_nb.data.choices import MOST_COMBINATIONS, could_be_choices, in_one_order, ticked
+from ai_scientist_nb.data.grid import Annotation, Grid, each_column, setting, some_of
 from ai_scientist_nb.data.numerals import (
     GLANCE,
     SPELLINGS,
@@ -19,35 +22,72 @@ from ai_scientist_nb.data.numerals import (
     units_of,
     without_unit,
 )
-from ai_scientist_nb.study.reading import FileReading
+from ai_scientist_nb.data.spellings import loose_groups, respelt
+from ai_scientist_nb.study.reading import ColumnReading, FileReading
 
 MISSING = ["", "na", "n/a", "nan", "null", "#n/a", "<na>", "#null!"]
 MISSING_AMONG_NUMBERS = [".", "..", "-", "--", "–", "—", "?", "none", "missing", "undefined", "n.a.", "#div/0!"]
 MOST_DOSES = 7
 
 
-def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Annotation]]:
-    """The table and what is known of each column. It empties the grid as it goes, so that both are not held at once."""
-    columns = {name: _column(grid.columns.pop(name), reading, bool(grid.separator)) for name in list(grid.columns)}
-    certain = {c.marks[0] for name, c in columns.items() if len(c.marks) == 1 and name not in grid.pointed}
-    frame, annotations = {}, {}
-    for name in list(columns):
-        column, problem = columns.pop(name), None
+def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Annotation], list[str]]:
+    """The table, what is known of each column, and notes on how they were read."""
+    settings = {name: reading.of_column(name) for name in grid.columns}
+
+    def sorted_out(name: str) -> _Column:
+        return _column(grid.columns[name], settings[name], bool(grid.separator))
+
+    columns = dict(zip(grid.columns, each_column(sorted_out, grid.columns, len(grid.lines)), strict=True))
+    told = {name: "." if name in grid.pointed else own.decimal or reading.decimal for name, own in settings.items()}
+    # Until it is said which they are, values such as 2,5 are neither numbers nor a guide to other columns.
+    unsure = {name for name, column in columns.items() if not told[name] and _could_be_choices(column, False)}
+    certain = {c.marks[0] for name, c in columns.items() if len(c.marks) == 1 and name not in grid.pointed | unsure}
+    if "," in certain or grid.separator == ";":
+        certain |= {"," for name in unsure if not _could_be_choices(columns[name], True)}
+        unsure = {name for name in unsure if _could_be_choices(columns[name], True)}
+
+    def finished(name: str) -> tuple[np.ndarray | pd.Series, Annotation]:
+        column, own, problem = columns.pop(name), settings[name], None
         annotation = grid.annotations.get(name, Annotation())
-        if column.numbers is None:
-            told = "." if name in grid.pointed else reading.decimal
-            marks = [mark for mark in column.marks if mark == told] if told else _settled(column, certain, grid)
+        if column.numbers is None and name not in unsure and own.choices not in ("combinations", "count"):
+            marks = [m for m in column.marks if m == told[name]] if told[name] else _settled(column, certain, grid)
             column.numbers = column.as_numbers(marks[0]) if len(marks) == 1 else None
             problem = None if len(marks) == 1 else _problem(column, grid, ambiguous=bool(marks))
-        frame[name] = column.as_text() if column.numbers is None else _without_codes(column, reading)
+        values = column.as_text() if column.numbers is None else _without_codes(column, own)
         if column.unit and column.numbers is not None:
-            grid.notes.append(f'Every value of {name} has the unit "{column.unit}", so they were read as numbers.')
             annotation = replace(annotation, unit=column.unit)
-        missing_as = sorted({*(annotation.missing_as or []), *column.missing_as} - {""})
-        annotations[name] = replace(
-            annotation, missing_as=missing_as or None, padded=column.padded or None, problem=problem
+        return values, replace(
+            annotation,
+            missing_as=sorted({*(annotation.missing_as or []), *column.missing_as} - {""}) or None,
+            padded=column.padded or None,
+            problem=problem,
+            could_be_numbers=name in unsure,
         )
-    return pd.DataFrame(frame, copy=False), annotations
+
+    frame, annotations, notes = {}, {}, []
+    for name, (values, annotation) in zip(settings, each_column(finished, settings, len(grid.lines)), strict=True):
+        annotations[name] = annotation
+        frame |= _with_choices(name, values, settings[name], grid.columns)
+        if annotation.unit != grid.annotations.get(name, Annotation()).unit:
+            notes.append(f'Every value of {name} has the unit "{annotation.unit}", so they were read as numbers.')
+    return pd.DataFrame(frame, copy=False), annotations, notes
+
+
+def _with_choices(
+    name: str, values: np.ndarray | pd.Series, own: ColumnReading, taken: Collection[str]
+) -> dict[str, np.ndarray | pd.Series]:
+    """The column and, if it holds several choices in a cell, one more for each choice."""
+    if own.choices not in ("combinations", "count") or not isinstance(values, pd.Series):
+        return {name: values}
+    choices = ticked(values)
+    added = {title: each for choice, each in choices.items() if (title := f"{name}_{choice}") not in taken}
+    return {name: sum(choices.values()) if own.choices == "count" and choices else in_one_order(values)} | added
+
+
+def _could_be_choices(column: "_Column", commas_are_usual: bool) -> bool:
+    if column.marks != [","] or len(column.plain) > MOST_COMBINATIONS:
+        return False
+    return could_be_choices(column.plain.drop_null().to_pylist(), commas_are_usual)
 
 
 @dataclass
@@ -78,13 +118,14 @@ def _floats(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.require(values.to_numpy(zero_copy_only=False), np.float64, "W")
 
 
-def _column(values: pa.ChunkedArray, reading: FileReading, in_text: bool) -> _Column:
+def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _Column:
     if pa.types.is_floating(values.type):
         return _Column(_floats(values), marks=["."] if in_text else [])
     if (whole := _counting_numbers(values)) is not None:
         return _Column(whole)
     encoded = values.dictionary_encode().combine_chunks()
-    spelt = pc.utf8_trim_whitespace(encoded.dictionary)
+    trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
+    spelt = _respelt(trimmed, encoded.indices, reading) if reading.same or reading.loose_spelling else trimmed
     lower = pc.utf8_lower(spelt)
     present = _among(spelt, reading.not_missing)
     absent = pc.and_not(pc.or_(_among(lower, MISSING), _among(spelt, reading.missing)), present)
@@ -97,8 +138,18 @@ def _column(values: pa.ChunkedArray, reading: FileReading, in_text: bool) -> _Co
     plain, unit = without_unit(plain) if is_measure else (plain, None)
     numeric = plain.null_count < len(plain) and not has_codes(plain)
     marks = [mark for mark, form in SPELLINGS.items() if numeric and all_match(plain, form)]
-    padded = spellings.filter(pc.not_equal(spelt, encoded.dictionary)).drop_null()[:5].to_pylist()
+    padded = spellings.filter(pc.not_equal(trimmed, encoded.dictionary)).drop_null()[:5].to_pylist()
     return _Column(None, spellings, encoded.indices, plain, marks, spelt.filter(absent).to_pylist(), padded, unit)
+
+
+def _respelt(spellings: pa.Array, rows: pa.Array, reading: ColumnReading) -> pa.Array:
+    levels = respelt(pc.utf8_normalize(spellings, "NFC").to_pylist(), reading.same)
+    if reading.loose_spelling:
+        times: Counter[str] = Counter()
+        for level, count in zip(levels, np.bincount(rows.drop_null(), minlength=len(levels)), strict=True):
+            times[level] += count
+        levels = respelt(levels, {level: group[0] for group in loose_groups(times) for level in group})
+    return pa.array(levels, pa.string())
 
 
 def _counting_numbers(values: pa.ChunkedArray) -> np.ndarray | None:
@@ -124,7 +175,7 @@ def _settled(column: _Column, certain: set[str], grid: Grid) -> list[str]:
     return ["."] if grid.separator != ";" and not certain and not commas else column.marks
 
 
-def _without_codes(column: _Column, reading: FileReading) -> np.ndarray:
+def _without_codes(column: _Column, reading: ColumnReading) -> np.ndarray:
     assert column.numbers is not None
     for code in (code for code in reading.missing if re.fullmatch(r"-?\d+(\.\d*)?", code)):
         if (coded := column.numbers == float(code)).any():

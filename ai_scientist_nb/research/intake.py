@@ -9,14 +9,17 @@ import pandas as pd
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook, count_shared, describe
 from ai_scientist_nb.data.codings import add_codings
+from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.samples import Samples, read_samples
 from ai_scientist_nb.data.simulated import refuse_simulated
 from ai_scientist_nb.data.tables import Table, read_tables
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.research.collecting.given_data import ask_about_given_data
 from ai_scientist_nb.study import archives, layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import file_fingerprint, fingerprint
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.reading import Reading
+from ai_scientist_nb.study.reading import FileReading, Reading
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.stage import Stage
 
@@ -55,7 +58,14 @@ def raw_samples(study: Study, names: Sequence[str]) -> Samples:
     """A search's training or test files."""
     if missing := [name for name in names if not study.has(name)]:
         raise BadInput(f"{missing[0]} is missing from the study. Give it again with --data or --test.")
-    return _read_samples(_versions(study, names), study.settings.reading.model_dump_json())
+    reading = study.settings.reading
+    # What was answered about a column of the training data holds for the test data too.
+    columns = [reading.of(Path(name).name).column or {} for name in study.settings.data if name not in names]
+    if answered := {name: own for each in columns for name, own in each.items()}:
+        shared = {name: own.model_copy(update={"repeated_ids": None}) for name, own in answered.items()}
+        for_tests = {Path(name).name: FileReading(column=shared) for name in names}
+        reading = reading.model_copy(update={"file": for_tests | reading.file})
+    return _read_samples(_versions(study, names), reading.model_dump_json())
 
 
 def _versions(study: Study, names: Sequence[str]) -> tuple[tuple[Path, str | None], ...]:
@@ -104,7 +114,11 @@ def codebook_of(tables: Sequence[Table], root: Path | None = None) -> Codebook:
 
 
 def make_codebook(stage: Stage) -> Codebook:
-    codebook = codebook_of(list(raw_tables(stage.study).values()), stage.study.root)
+    tables = list(raw_tables(stage.study).values())
+    # A plan names columns, so the header of its only table is settled before one is written.
+    if len(tables) == 1 and (about_header := questions_about(tables[0], ())):
+        ask(stage, about_header)
+    codebook = codebook_of(tables, stage.study.root)
     for entry in codebook.tables:
         for note in entry.notes + entry.warnings:
             stage.notice(f"{entry.name}: {note}")
@@ -116,6 +130,7 @@ def make_codebook(stage: Stage) -> Codebook:
     if not codebook.tables:
         print("There are no data yet.")
     stage.save(layout.CODEBOOK, codebook)
+    ask_about_given_data(stage, codebook)
     return codebook
 
 

@@ -1,39 +1,72 @@
 """Reading, hashing and atomically writing files."""
 
 import contextlib
-import functools
 import hashlib
 import json
-import math
 import os
 import secrets
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from ai_scientist_nb.errors import BadInput
 
-# Short files fit dozens of code pages equally well, so only those that spreadsheets and editors write are offered.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Each further code page is more often mistaken for Windows-1252 in a short file, so the rest have to be named.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+DETECTED_FROM_BYTES = 16 * 1024**2
 ABANDONED_AFTER_S = 10
-WORTH_REMEMBERING_BYTES = 8 * 1024**2
+LARGE_BYTES = 8 * 1024**2
+Content = bytes | mmap
+# The fingerprints of large files, each with the version of the file that it is of.
+_remembered: dict[Path, tuple[tuple[int, ...], str]] = {}
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def content_of_file(path: Path) -> Content:
+    """The file's bytes. A large one is mapped, since copying it into memory takes longer than hashing it."""
+    with path.open("rb") as file:
+        return mmap(file.fileno(), 0, access=ACCESS_READ) if path.stat().st_size >= LARGE_BYTES else file.read()
+
+
+def write_atomically(path: Path, content: Content) -> None:
+    with _draft_of(path) as draft:
+        _write_through(draft, content)
+
+
+@contextlib.contextmanager
+def written_on_exit(path: Path, content: Content | memoryview) -> Iterator[str]:
+    """Give the content's fingerprint, and put the file in its place when the block ends without an error."""
+    with _draft_of(path) as draft:
+        with ThreadPoolExecutor(1) as beside:
+            writing = beside.submit(_write_through, draft, content)
+            found = fingerprint(content, path.name)
+            writing.result()
+        yield found
+    if len(content) >= LARGE_BYTES:
+        _remembered[path] = _version(path), found
+
+
+@contextlib.contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _write_through(path: Path, content: Content | memoryview) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
@@ -44,21 +77,41 @@ def remove_abandoned_drafts(folder: Path) -> None:
                 draft.unlink()
 
 
+def encoding_of(content: Content) -> str:
+    """The codec in which a person's file was saved."""
+    import chardet
+
+    start = content[: DETECTED_FROM_BYTES + 1]
+    found = chardet.detect(start, max_bytes=DETECTED_FROM_BYTES, include_encodings=ENCODINGS, compat_names=False)
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
 def read_text(path: Path) -> str:
     """A file that a person saved, with its line endings made uniform."""
-    # The first encoding that fits wins, however odd the text: statistics look like noise to a language detector.
-    fitting = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(fitting, key=lambda each: ENCODINGS.index(each.encoding), default=None)
-    if match is None or "\0" in str(match):
-        raise BadInput(f"{path.name} is not plain text. Save it as UTF-8 text (a table as CSV).")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    content = path.read_bytes()
+    return decoded(content, encoding_of(content), path.name)
 
 
-def fingerprint(content: bytes, name: str = "") -> str:
+def read_utf8(path: Path) -> str:
+    """One of the product's own files, with its line endings made uniform."""
+    return decoded(path.read_bytes(), "utf-8", path.name)
+
+
+def decoded(content: Content, encoding: str, name: str) -> str:
+    try:
+        text = str(content, encoding)
+    except UnicodeError as error:
+        raise BadInput(f"{name} is not plain text in {encoding.upper()}. Save it as UTF-8 text.") from error
+    if "\0" in text:
+        raise BadInput(f"{name} is not plain text. Save it as UTF-8 text (a table as CSV).")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def fingerprint(content: Content | memoryview, name: str = "") -> str:
     """SHA-256. A notebook counts by its cells' sources, since merely running it changes the rest."""
     if name.endswith(".ipynb"):
         try:
-            return digest(["".join(cell["source"]) for cell in json.loads(content)["cells"]])
+            return digest(["".join(cell["source"]) for cell in json.loads(bytes(content))["cells"]])
         except (ValueError, KeyError, TypeError):
             pass  # No longer a notebook, so it counts by its bytes.
     return hashlib.sha256(content).hexdigest()
@@ -67,16 +120,18 @@ def fingerprint(content: bytes, name: str = "") -> str:
 def file_fingerprint(path: Path) -> str | None:
     if not path.is_file():
         return None
-    stat = path.stat()
-    if stat.st_size < WORTH_REMEMBERING_BYTES or path.suffix == ".ipynb":
+    if path.stat().st_size < LARGE_BYTES or path.suffix == ".ipynb":
         return fingerprint(path.read_bytes(), path.name)
-    return _streamed(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    version = _version(path)
+    if path not in _remembered or _remembered[path][0] != version:
+        with path.open("rb") as file:
+            _remembered[path] = version, hashlib.file_digest(file, "sha256").hexdigest()
+    return _remembered[path][1]
 
 
-@functools.lru_cache
-def _streamed(path: Path, _version: tuple[int, ...]) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _version(path: Path) -> tuple[int, ...]:
+    stat = path.stat()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def digest(value: Any) -> str:

@@ -14,7 +14,15 @@ from filelock import FileLock, Timeout
 
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.files import digest, file_fingerprint, fingerprint, read_text, write_atomically
+from ai_scientist_nb.study.files import (
+    Content,
+    digest,
+    file_fingerprint,
+    read_text,
+    read_utf8,
+    write_atomically,
+    written_on_exit,
+)
 from ai_scientist_nb.study.guidance import guidance_for
 from ai_scientist_nb.study.journal import Journal
 from ai_scientist_nb.study.records import R, Record, load
@@ -99,7 +107,9 @@ class Study:
         return self.load(kind, name) if self.has(name) else kind()
 
     def text(self, name: str) -> str:
-        return read_text(self.path(name)) if self.has(name) else ""
+        if not self.has(name):
+            return ""
+        return (read_text if name != layout.SETTINGS and self.is_persons(name) else read_utf8)(self.path(name))
 
     @property
     def settings(self) -> Settings:
@@ -170,21 +180,20 @@ class Study:
         """Whether a person supplied or edited the file, so that there is nothing to propose in its place."""
         return self.edited(name) or (self.has(name) and name in self.state.imported)
 
-    def write(self, name: str, content: bytes, imported: bool = False) -> None:
+    def write(self, name: str, content: Content | memoryview, imported: bool = False) -> None:
         """`imported` is for a copy of a person's own file."""
-        new, old = fingerprint(content, name), file_fingerprint(self.path(name))
-        if new != old:
-            self._set_aside_if_edited(name)
-        # Both count until the write is over, so that a crash cannot leave a file that looks like someone's edit.
-        with self.changing_state() as state:
-            state.written[name] = list(dict.fromkeys([*state.written.get(name, []), new]))
-            if imported:  # Marked as theirs at once, but not as the same as their original until it is.
-                state.imported[name] = ""
-        write_atomically(self.path(name), content)
+        with written_on_exit(self.path(name), content) as new:
+            if new != file_fingerprint(self.path(name)):
+                self._set_aside_if_edited(name)
+            # Both count until the write is over, so that a crash cannot leave a file that looks like someone's edit.
+            with self.changing_state() as state:
+                state.written[name] = list(dict.fromkeys([*state.written.get(name, []), new]))
+                if imported:  # Marked as theirs at once, but not as the same as their original until it is.
+                    state.imported[name] = ""
         with self.changing_state() as state:
             state.written[name] = [new]
             if imported:
-                state.imported[name] = fingerprint(content)
+                state.imported[name] = new
             else:
                 state.imported.pop(name, None)
 

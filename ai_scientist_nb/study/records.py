@@ -9,7 +9,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.study.files import read_text, to_json
+from ai_scientist_nb.study.files import read_text, read_utf8, to_json
+from ai_scientist_nb.study.layout import SETTINGS
 
 
 class Record(BaseModel):
@@ -34,7 +35,8 @@ def load(kind: type[R], path: Path) -> R:
     if not path.is_file():
         raise BadInput(f"{path} is missing.")
     try:
-        content = tomllib.loads(read_text(path)) if path.suffix != ".json" else json.loads(path.read_bytes())
+        text = read_utf8(path) if path.suffix == ".json" or path.name == SETTINGS else read_text(path)
+        content = json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path.name} cannot be read: {error}.") from error
     return validate(kind, content, path.name)

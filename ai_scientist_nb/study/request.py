@@ -13,10 +13,18 @@ import tomlkit
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study import archives, layout, recruitment
 from ai_scientist_nb.study.collection import Collection
-from ai_scientist_nb.study.files import fingerprint, read_text, remove_abandoned_drafts, write_atomically
+from ai_scientist_nb.study.files import (
+    Content,
+    content_of_file,
+    fingerprint,
+    read_text,
+    remove_abandoned_drafts,
+    write_atomically,
+)
 from ai_scientist_nb.study.folder import Study, has_collection
 from ai_scientist_nb.study.papers import copies_of
 from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.reading import merged
 from ai_scientist_nb.study.records import Record, load
 from ai_scientist_nb.study.settings import FORMAT, Settings, from_environment, with_one_network_rule
 
@@ -72,6 +80,8 @@ class Request:
         if self._exists():  # One more entry adds to a table, and does not replace it.
             stored = Study.open(self.folder).settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
             changes |= {name: stored.get(name, {}) | new for name, new in changes.items() if isinstance(new, dict)}
+            if self.settings.get("reading"):  # Its tables hold the answers to questions.
+                changes["reading"] = merged(stored.get("reading", {}), self.settings["reading"])
             if self.data:
                 changes["data"] += [name for name in _collected(Study.open(self.folder)) if name not in changes["data"]]
         if self.collection:
@@ -102,11 +112,13 @@ class Request:
             raise BadInput(f"{self.folder} holds another kind of study ({kind}). Choose another folder with --out.")
         if not (self._exists() or copies or {"question", "field"} & self.settings.keys()) and needs_data:
             raise BadInput(
-                f"There is no study in {self.folder} to carry on with. Start one with a question and --data FILE."
+                f"There is no study in {self.folder} to carry on with. Start one with a question and --data FILE, "
+                "or --collection FILE to collect new data."
             )
         if not self.resulting_settings().data and needs_data:
             raise BadInput(
-                "No data were given. Add --data FILE, or try --data example:penguins. "
+                "No data were given. Add --data FILE, or try --data example:penguins. To collect new data, add "
+                "--collection FILE, a file with a [collection] table. "
                 "To plan a study before it has data, add --until ideas or --until design."
             )
         if not self._exists():
@@ -204,7 +216,10 @@ def _checked(path: Path, limit: int) -> Path:
 
 def _copy_in(study: Study, name: str, source: Path | bytes) -> None:
     """The study's copy, which a person may have edited, stands for as long as the original does not change."""
-    content = source if isinstance(source, bytes) else archives.content_of(source)
+    if isinstance(source, bytes):
+        content: Content = source
+    else:
+        content = archives.content_of(source) if source.is_dir() else content_of_file(source)
     if not (study.has(name) and study.state.imported.get(name) == fingerprint(content)):
         study.write(name, content, imported=True)
 

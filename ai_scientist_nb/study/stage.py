@@ -55,7 +55,7 @@ class Stage:
     def round(self) -> int:
         return self.study.state.rounds.get(self.name, 0)
 
-    def save(self, name: str, content: Record | bytes) -> None:
+    def save(self, name: str, content: Record | bytes | memoryview) -> None:
         if not self.replaying:
             self.study.write(name, content.encoded() if isinstance(content, Record) else content)
             self.outputs.append(name)

@@ -49,11 +49,8 @@ def test_a_setting_names_the_participant_and_a_misspelt_one_is_refused(read):
         ({"id": [1.0, 2, 3, 4, 5, 6, 6]}, "Duplicates: 1 ID(s) in id (6)"),
         ({"id": list("aaabbbcccd")}, 'Partial sessions: 1 ID(s) in id ("d") have fewer than the usual 3 rows'),
         ({"id": ["p1", "p01", "p2"]}, '("p01", "p1") differ only'),
-        ({"age": [20.0, 35, -99, 41]}, "-99 stands apart from the other values of age"),
-        ({"item": [1.0, 5, 3, 99]}, "--read missing=99"),
         ({"x": [1.0, np.inf, 2]}, "Infinite values in x"),
         ({"x": [1.0, 2], "site": ["a", "a"]}, "The same value throughout in site"),
-        ({"x": [*np.linspace(0, 1, 9), 0.5], "y": ["a", "b"] * 4 + ["a", "a"]}, "1 row(s) repeat an earlier row"),
     ],
 )
 def test_warnings(columns, said):
@@ -81,8 +78,10 @@ def test_anyones_frame_can_be_outlined():
 def test_describe_prints_the_codebook_and_takes_settings(tmp_path):
     (path := tmp_path / "d.csv").write_text("age,\x1b[31mred\n20,a\n-99,b\n30,c\n")
     shown = scientist("describe", path).stdout
-    assert "--read missing=-99" in shown and "\x1b" not in shown
-    (table,) = json.loads(scientist("describe", path, "--json", "--read", "missing=-99").stdout)["tables"]
+    assert "--read column.age.missing=-99" in shown and "\x1b" not in shown
+    codebook = json.loads(scientist("describe", path, "--json", "--read", "column.age.missing=-99").stdout)
+    (table,) = codebook["tables"]
+    assert "questions" not in codebook
     assert (table["name"], table["rows"], table["columns"][0]["missing"]) == ("d", 3, 1)
     refused = scientist("describe", path, "--read", "decmal=,")
     assert refused.returncode == 2 and 'did you mean "decimal"' in refused.stderr

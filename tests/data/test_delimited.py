@@ -82,6 +82,34 @@ def test_missing_spellings_are_recorded_and_can_be_overruled(read):
     assert read(text).annotations["country"].missing_as == ["NA"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name", "levels"),
+    [
+        ("cp1251", "город", ["Омск", "Тверь"]),
+        ("cp1252", "año", ["sí", "no"]),
+        ("shift_jis", "性別", ["男", "女"]),
+        ("gbk", "组别", ["对照组", "实验组"]),
+        ("utf-16-le", "płeć", ["mężczyzna", "kobieta"]),
+    ],
+)
+def test_a_short_table_is_read_in_the_encoding_that_it_was_saved_in(read, encoding, name, levels):
+    text = f"v1,{name}\n" + "".join(f"{n}.5,{levels[n % 2]}\n" for n in range(6))
+    table = read(text.encode(encoding))
+    assert table.frame[name].tolist() == levels * 3
+    assert ("--read encoding=" in "".join(table.notes)) == (not encoding.startswith("utf"))
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"sep=,\r\n"])
+def test_a_large_file_reads_as_a_small_one_and_a_late_stray_byte_is_refused(read, monkeypatch, start):
+    content = start + b"ort,x\r\n" + "".join(f"Zürich,{n * n % 997}.25\r\n" for n in range(900)).encode()
+    small = read(content).frame
+    for limit in ("data.delimited.SAMPLE_BYTES", "study.files.LARGE_BYTES", "study.files.DETECTED_FROM_BYTES"):
+        monkeypatch.setattr(f"ai_scientist_nb.{limit}", 5001)
+    assert read(content).frame.equals(small) and list(small) == ["ort", "x"] and len(small) == 900
+    with pytest.raises(BadInput, match="--read encoding="):
+        read(content + b"Gen\xe8ve,1.5\r\n")
+
+
 def test_a_named_encoding_is_used(read):
     assert read("город,x\nОмск,1\n".encode("cp1251"), encoding="cp1251").frame["город"][2] == "Омск"
 
@@ -103,7 +131,6 @@ def test_a_message_counts_the_lines_inside_cells(read):
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: 3 values"),
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3: a quotation mark is never closed"),
         ('a,b,c\n1,"x,1\n2,y,2\n3,"z,3\n4,w,4\n', "line 2: a quotation mark is not closed"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "line 4.*last_line=3"),
         ("a,b\n", "no rows"),
         ("\0\1\2" * 50, "not plain text"),
     ],
@@ -124,7 +151,7 @@ def test_the_settings_that_messages_name_do_settle_them(read):
     ("last", "value"), [("NA", np.nan), ("n/a", np.nan), (" 7.5", 7.5), ("007", 7), ("oops", "oops")]
 )
 def test_the_last_row_of_a_large_file_is_read_as_in_a_small_one(read, monkeypatch, last, value):
-    monkeypatch.setattr("ai_scientist_nb.data.delimited.SAMPLE_CHARACTERS", 10_000)
+    monkeypatch.setattr("ai_scientist_nb.data.delimited.SAMPLE_BYTES", 10_000)
     numbers = np.random.default_rng(0).normal(size=2000)
     column = read("k,x\n" + "".join(f"a,{number}\n" for number in numbers) + f"\n,\na,{last}\n").frame["x"]
     np.testing.assert_equal(column.iloc[-1], value)

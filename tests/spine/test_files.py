@@ -2,7 +2,7 @@ import pytest
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.files import read_text
+from ai_scientist_nb.study.files import read_text, read_utf8
 
 SYMBOLS = "χ^2^(1, *N* = 90) = 1.20, *p*\\<.30, η~p~^2^ 10^−5^\n"
 ACCENTS = "Größe in cm – “naïve” café, encoding: latin1\n"
@@ -23,6 +23,12 @@ ACCENTS = "Größe in cm – “naïve” café, encoding: latin1\n"
 def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, ending):
     (tmp_path / "notes.md").write_bytes(text.replace("\n", ending).encode(encoding))
     assert read_text(tmp_path / "notes.md") == text
+
+
+def test_the_products_own_files_are_read_as_utf8_only(tmp_path):
+    (tmp_path / "study.toml").write_bytes(ACCENTS.encode("cp1252"))
+    with pytest.raises(BadInput, match=r"study\.toml is not plain text in UTF-8"):
+        read_utf8(tmp_path / "study.toml")
 
 
 def test_a_file_that_is_not_text_is_named(tmp_path):

@@ -62,7 +62,7 @@ class Narrative:
         subject = "The data" if is_alone else f"The data set “{self._title(name)}”"
         files = f", in {counted(entry.files, 'file')}" if entry.files else ""
         size = f"{_count(flow.read, flow.participants_read)}, with {counted(len(entry.columns), 'variable')}"
-        return [f"{subject} comprised {size}{files}.", credit_for(entry.sha256) or ""]
+        return [f"{subject} comprised {size}{files}.", *map(escape, entry.taken or ()), credit_for(entry.sha256) or ""]
 
     def _title(self, name: str) -> str:
         return self.evidence.label(name)
