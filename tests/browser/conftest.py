@@ -69,6 +69,19 @@ class Tab:
     def command(self, name, **arguments):
         self.page.evaluate("([name, args]) => void jupyterapp.commands.execute(name, args)", [name, arguments])
 
+    def open_chat(self, path):
+        """Return the new chat, and a function that says something in it."""
+        (self.lab.root / path).write_text("{}")
+        self.command("docmanager:open", path=path)
+        chat = self.page.locator(".jp-MainAreaWidget", has=self.page.locator(".jp-chat-input-container"))
+        expect(chat.locator(".jp-chat-input-container")).to_contain_text("Scientist")
+
+        def say(words):
+            chat.locator(".jp-chat-input-container").get_by_role("combobox").first.fill(words)
+            self.page.keyboard.press("Enter")
+
+        return chat, say
+
     def look(self, name):
         for theme in ("Dark", "Light") if (folder := os.environ.get("SCREENSHOTS")) else ():
             self.command("apputils:change-theme", theme=f"JupyterLab {theme}")

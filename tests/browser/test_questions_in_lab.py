@@ -78,16 +78,8 @@ def test_the_widget_answers_questions(tab, lab):
 
 
 def test_the_chat_answers_by_a_reply_and_by_a_button_and_then_reports(tab, lab):
-    page, study = tab.page, waiting_study(lab.root / "in-chat")
-    (lab.root / "asks.chat").write_text("{}")
-    tab.command("docmanager:open", path="asks.chat")
-    chat = page.locator(".jp-MainAreaWidget", has=page.locator(".jp-chat-input-container"))
-    expect(chat.locator(".jp-chat-input-container")).to_contain_text("Scientist")
-
-    def say(words):
-        chat.locator(".jp-chat-input-container").get_by_role("combobox").first.fill(words)
-        page.keyboard.press("Enter")
-
+    study = waiting_study(lab.root / "in-chat")
+    chat, say = tab.open_chat("asks.chat")
     say("open in-chat")
     first, second = (chat.get_by_role("group", name=name) for name in ("Q1", "Q2"))
     expect(first).to_contain_text(COLUMN)

@@ -89,15 +89,7 @@ def test_the_persona_starts_a_study_reports_and_links_to_a_cell(tab, lab):
     page = tab.page
     (lab.root / "chats").mkdir()
     (lab.root / "chats" / "mine.toml").write_text(PLAN)
-    (lab.root / "chats" / "talk.chat").write_text("{}")
-    tab.command("docmanager:open", path="chats/talk.chat")
-    chat = page.locator(".jp-MainAreaWidget", has=page.locator(".jp-chat-input-container"))
-    expect(chat.locator(".jp-chat-input-container")).to_contain_text("Scientist")
-
-    def say(words):
-        chat.locator(".jp-chat-input-container").get_by_role("combobox").first.fill(words)
-        page.keyboard.press("Enter")
-
+    chat, say = tab.open_chat("chats/talk.chat")
     say("start example:penguins mine.toml model=none pause_after=analysis")
     expect(chat).to_contain_text("I have started chats/studies/mine")
     expect(chat).to_contain_text("Supported. t(323.9) = 8.55")

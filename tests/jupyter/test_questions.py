@@ -149,7 +149,7 @@ def test_a_campaign_does_not_ask_again_about_the_same_data(study, tmp_path):
     _, second = Campaign(shared, 2, plans=(tmp_path / "asking.toml",) * 2).requests()
     assert second.resulting_settings().reading.missing == ["3750"]
     with Request(second.folder, second.data, settings=second.settings, files=second.files).applied() as later:
-        assert answers.stated(later) == ["3750 was missing."]
+        assert answers.stated(later) == ["3750 was lost."]
 
 
 @pytest.mark.heavy

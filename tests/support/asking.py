@@ -23,7 +23,7 @@ found = [
         + (" So does {LONG}, and it has more to say." * 2 if code == "-99" else ""),
         text=f"What does {{code}} stand for?",
         options=[
-            Option(text="A missing value", setting={{"reading": {{"missing": [code]}}}}, stated=f"{{code}} was missing."),
+            Option(text="A missing value", setting={{"reading": {{"missing": [code]}}}}, stated=f"{{code}} was lost."),
             Option(text="A <b>real</b> value", setting={{"reading": {{"not_missing": [code]}}}}),
             Option(text="Another kind of weight, as in {LONG}", stop={STOP!r}),
         ],
