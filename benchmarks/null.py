@@ -17,7 +17,7 @@ from scipy.special import expit
 
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.jobs import Limits
-from ai_scientist_nb.stats.catalogue import run_test, with_test
+from ai_scientist_nb.stats.catalogue import run_test, settled
 from ai_scientist_nb.stats.observations import CannotTest
 from ai_scientist_nb.stats.verdicts import verdict
 from ai_scientist_nb.study.plan import Hypothesis
@@ -122,7 +122,7 @@ def measured(name: str, count: int) -> str:
     false, covered, pairs, tests, began = [], [], [], set(), time.process_time()
     for seed in range(count):
         table = draw(np.random.default_rng([zlib.crc32(name.encode()), seed]))
-        hypothesis = hypothesis if seed else with_test(hypothesis, table)  # The design is the same each time.
+        hypothesis = hypothesis if seed else settled(hypothesis, table).hypothesis  # The design does not change.
         try:
             result = run_test(hypothesis, table, ALPHA)
         except CannotTest:

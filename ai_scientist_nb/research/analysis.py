@@ -17,9 +17,8 @@ from ai_scientist_nb.research.prepare import CannotPrepare, Frames, Sample, prep
 from ai_scientist_nb.research.reporting.statistics import report
 from ai_scientist_nb.stats import kinds, reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
-from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.observations import CannotTest, selected_rows
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import measure_name
@@ -63,7 +62,7 @@ class Analysis:
             if hypothesis.test == "custom":
                 result = self.custom.result_of(hypothesis)
             else:
-                result = run_test(hypothesis, self._named()[str(hypothesis.table)], self.plan.alpha)
+                result = self._run(hypothesis, self._named())
                 result.notebook, result.cell = layout.notebook("analysis"), cell or f"test-{name}"
         except CannotTest as error:
             self.failures[name] = str(error)
@@ -78,6 +77,12 @@ class Analysis:
         found = for_notebook(report(result, self.plan.alpha))
         display(Markdown(f"**{escape(name)}. {escape(hypothesis.statement)}** {found}"))
 
+    def _run(self, hypothesis: Hypothesis, tables: Frames, brief: bool = False) -> Result:
+        plan = self.lock.experiments[self.lock.number_of(hypothesis.id) - 1].blind_plan
+        tests = sum(each.is_confirmatory for each in plan.hypothesis) if plan.correction != "none" else 1
+        alpha = self.plan.alpha
+        return run_test(hypothesis, tables[str(hypothesis.table)], alpha, brief, strictest=alpha / max(1, tests))
+
     def test_all(self, cell: str) -> None:
         for name in self.plan.by_id():
             self.test(name, cell)
@@ -86,24 +91,28 @@ class Analysis:
         """Each result again, under each of the plan's alternatives and without each exclusion."""
         rows = []
         for name, result in self.results.items():
-            reruns = self._reruns(self.plan.by_id()[name])
-            variants = [robustness.variant(name, change, rerun, self.lock, self.results) for change, rerun in reruns]
+            planned, variants = self.plan.by_id()[name], []
+            for change, other, rerun in self._reruns(planned):
+                variant = robustness.variant(name, change, rerun, self.lock, self.results)
+                is_same = robustness.is_same_claim(planned, other, self.plan)
+                variants.append(variant if is_same else variant.model_copy(update={"holds": None, "verdict": None}))
             result.robustness = variants or None
             rows += [
                 (name, v.change, v.n, v.finding and v.finding.p, v.verdict or v.failure, v.holds) for v in variants
             ]
         return pd.DataFrame(rows, columns=["hypothesis", "change", "n", "p", "verdict", "holds"]) if rows else None
 
-    def _reruns(self, hypothesis: Hypothesis) -> Iterator[tuple[str, Rerun]]:
+    def _reruns(self, hypothesis: Hypothesis) -> Iterator[tuple[str, Hypothesis, Rerun]]:
         for change in hypothesis.alternatives:
-            yield robustness.described(change), partial(self._rerun, varied(hypothesis, change), None)
+            other = varied(hypothesis, change)
+            yield robustness.described(change), other, partial(self._rerun, other, None)
         for position in exclusions_of(self.lock, self.lock.number_of(hypothesis.id)):
             change = f"Without the exclusion “{self.plan.exclusion[position].reason.rstrip('.')}”"
             if hypothesis.test == "custom":
                 if rerun := self.custom.rerun_without(hypothesis, position):
-                    yield change, rerun
+                    yield change, hypothesis, rerun
             elif self._is_affected(hypothesis, position):
-                yield change, partial(self._rerun, hypothesis, position)
+                yield change, hypothesis, partial(self._rerun, hypothesis, position)
 
     def _is_affected(self, hypothesis: Hypothesis, without: int) -> bool:
         try:
@@ -115,7 +124,7 @@ class Analysis:
 
     def _rerun(self, hypothesis: Hypothesis, without: int | None) -> Result:
         try:
-            return run_test(hypothesis, self._named(without)[str(hypothesis.table)], self.plan.alpha, brief=True)
+            return self._run(hypothesis, self._named(without), brief=True)
         except CannotPrepare as error:
             raise CannotTest(str(error)) from error
 
@@ -128,7 +137,7 @@ class Analysis:
                 items = keyed_items(variable, frames[table_of(variable, frames)])
                 found[measure_name(variable.name, number)] = reliability.of_scale(items)
         for hypothesis in map(self.plan.by_id().__getitem__, self.results):
-            if hypothesis.subject not in (None, "none") and hypothesis.test not in ("custom", *kinds.NEVER_AVERAGED):
+            if hypothesis.named("subject") and hypothesis.test not in ("custom", *kinds.NEVER_AVERAGED):
                 key = measure_name(parse_formula(str(hypothesis.formula)).outcome, self.lock.number_of(hypothesis.id))
                 found[key] = found.get(key) or self._split_half(hypothesis)
         measures = {name: each for name, each in found.items() if each}
@@ -138,7 +147,7 @@ class Analysis:
     def _split_half(self, hypothesis: Hypothesis) -> Reliability | None:
         formula, subject = parse_formula(str(hypothesis.formula)), str(hypothesis.subject)
         frame = self._named()[str(hypothesis.table)]
-        rows = (frame[matching(hypothesis.where, frame)] if hypothesis.where else frame)[[subject, *formula.columns]]
+        rows = selected_rows(hypothesis, formula, frame)[[subject, *formula.columns]]
         cells = [] if hypothesis.test in kinds.CORRELATIONS else formula.predictors
         if not (rows.groupby(subject)[formula.outcome].nunique() > 1).any():
             return None

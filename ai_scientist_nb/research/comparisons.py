@@ -20,6 +20,11 @@ TURNING = re.compile(
     r"(?i)\b(?:(?:decreas|declin|reduc|diminish|improv|effectiv|prevent|protect)\w*"
     r"|fall(?:s|ing)?|fell|drop(?:s|ped)?|lack|loss|absence|deficit|relief|low|short|poor)\b"
 )
+# What each comparative is the comparative of.
+DIMENSIONS = dict.fromkeys(("heavier", "lighter"), "mass weight g kg lb") | {"taller": "height"}
+DIMENSIONS |= {"longer": "length duration", "shorter": "length duration height"}
+DIMENSIONS |= dict.fromkeys(("older", "younger"), "age") | dict.fromkeys(("deeper", "shallower"), "depth")
+DIMENSIONS |= dict.fromkeys(("wider", "narrower"), "width")
 DENIAL = re.compile(r"(?i)\b(?:not|no|nor|or)\b(?!-)|n['’]t")
 
 
@@ -76,6 +81,13 @@ def is_about(text: str, measure: str) -> bool:
     return bool(re.search(f"(?i){follows}|{leads}", marked))
 
 
+def is_own_word(text: str, measure: str, unit: str | None) -> bool:
+    """Whether the text calls the measure by its own name, so that more of one cannot be less of the other."""
+    nouns = {noun for word in words_of(text) for noun in DIMENSIONS.get(word, "").split()}
+    own = stems(measure)
+    return bool(nouns & {*words_of(measure), unit}) or bool(own and own <= stems(text))
+
+
 def trend(text: str, names: Sequence[str] = ()) -> int:
     """1 if it plainly says that one quantity rises with another, -1 if it falls, and otherwise 0."""
     rises, falls = len(RISES.findall(text)), len(FALLS.findall(text))
@@ -84,5 +96,10 @@ def trend(text: str, names: Sequence[str] = ()) -> int:
     return (rises - falls) * is_plain
 
 
+def directions_in(text: str) -> int:
+    """How many of its words plainly point up or down."""
+    return sum(len(each.findall(text)) for each in (MORE, LESS, RISES, FALLS))
+
+
 def hints_at_direction(text: str) -> bool:
-    return " than " in text or any(each.search(text) for each in (MORE, LESS, RISES, FALLS))
+    return " than " in text or directions_in(text) > 0

@@ -1,5 +1,6 @@
 """Analyses outside the catalogue: developed on disguised data, frozen, then run on the real data."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -41,6 +42,7 @@ from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
 
 PERSON = "a person"
+NUMBER = re.compile(r"\d*\.?\d+%?")
 
 
 class Run(Record):
@@ -143,6 +145,8 @@ class CustomAnalyses:
         rows = prepared_tables(self.study, tables=[str(hypothesis.table)])[str(hypothesis.table)]
         rules = ProseRules(Briefing.of(self.study).given)
         extra = {k: v for k, v in (answer.extra or {}).items() if not rules.problems(k.replace("_", " "))}
+        is_persons = self.history.versions[hypothesis.id][-1].author == PERSON
+        models_code = None if is_persons else frozen_code(self.study, hypothesis)
         result = Result(
             **answer.model_dump(exclude={"fitted", "ci", "extra", "table"}),
             test="custom",
@@ -150,18 +154,24 @@ class CustomAnalyses:
             extra=extra or None,
             estimate_of=hypothesis.term,
             rows=None if hypothesis.where else len(rows),
-            table=answer.table and _in_safe_words(answer.table, rows, rules),
+            table=answer.table and _in_safe_words(answer.table, rows, rules, models_code),
             notebook=layout.notebook(f"analysis-{hypothesis.id}"),
             cell="result",
         )
         return as_estimate(result) if hypothesis.estimate_only else result
 
 
-def _in_safe_words(table: Grid, rows: pd.DataFrame, rules: ProseRules) -> Grid:
-    """Text in a table is the data's own, or else is held to the rules for prose. Identifiers are masked."""
+def _in_safe_words(table: Grid, rows: pd.DataFrame, rules: ProseRules, models_code: str | None) -> Grid:
+    """Identifiers are masked. A model's text may hold labels and computed numbers, but no result that it typed."""
     texts = {*table.columns, *(cell for row in table.rows for cell in row if isinstance(cell, str))}
     own = {*rows, *(value for name in rows for value in rows[name][rows[name].isin(texts)].unique())}
-    shown = {text: mask(text) if text in own or not rules.problems(text.replace("_", " ")) else "…" for text in texts}
+
+    def if_typed(number: re.Match[str]) -> str:
+        return number[0] if not number[0].isdecimal() and number[0] in str(models_code) else "x"
+
+    checked = texts - own if models_code else set()
+    refused = {text for text in checked if rules.problems(NUMBER.sub(if_typed, text.replace("_", " ")))}
+    shown = {text: "…" if text in refused else mask(text) for text in texts}
     cells = [[shown[cell] if isinstance(cell, str) else cell for cell in row] for row in table.rows]
     return Grid(columns=[shown[name] for name in table.columns], rows=cells)
 

@@ -174,10 +174,11 @@ class Bench:
             raise NotAnAnswer(f"In what `analyse` returned, {problem['loc'][0]}: {problem['msg']}.") from None
 
     def _check_shape(self, answer: Answer) -> None:
-        rows = len(self.data)
+        rows, is_ratio = len(self.data), self.hypothesis.scale == "ratio"
         most = max(rows, *map(len, self.tables.values()))
         for wrong, problem in (
             (answer.se is None and answer.ci is None, "Return `se` or `ci` too."),
+            (is_ratio and not (answer.ci and answer.ci[0] >= 0), "A ratio needs `ci`, which cannot be below zero."),
             (answer.ci and not answer.ci[0] <= answer.estimate <= answer.ci[1], "`ci` does not contain `estimate`."),
             (max(answer.n or 0, *(answer.df or [0])) > most, "`n` and `df` cannot exceed the number of rows."),
             (answer.fitted is not None and len(answer.fitted) != rows, "`fitted` needs one value per row of `data`."),

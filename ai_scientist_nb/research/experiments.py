@@ -60,7 +60,7 @@ def check_data_are_new(data: dict[str, str], earlier: Sequence[Lock]) -> None:
 def check_rule(plan: Plan) -> None:
     if plan.sequential and plan.sequential.bayes_bound:
         for hypothesis in (hypothesis for hypothesis in plan.hypothesis if hypothesis.is_confirmatory):
-            for test in {hypothesis.test, hypothesis.fallback} - {None, *kinds.WITH_BAYES_FACTOR}:
+            for test in {hypothesis.test, hypothesis.named("fallback")} - {None, *kinds.WITH_BAYES_FACTOR}:
                 raise BadInput(
                     f"{layout.PLAN}: {hypothesis.id}: {test} gives no Bayes factor, so bayes_bound cannot judge it. "
                     f'Use spending = "obrien_fleming", or one of {", ".join(kinds.WITH_BAYES_FACTOR)}.'

@@ -4,10 +4,8 @@ import ast
 import re
 from dataclasses import dataclass
 
-import pandas as pd
-
-from ai_scientist_nb.data.codebook import Codebook, describe_frame
-from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
+from ai_scientist_nb.data.codebook import Codebook, TableEntry, describe_frame
+from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.research.collecting.columns import check_approved
 from ai_scientist_nb.research.prepare import Frames, in_plan, table_named
 from ai_scientist_nb.stats import kinds
@@ -15,6 +13,7 @@ from ai_scientist_nb.stats.catalogue import as_alternative, check_name, with_tes
 from ai_scientist_nb.stats.directions import predicted_sign
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.observations import columns_behind
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 
@@ -53,19 +52,14 @@ class PlanChecker:
             if hypothesis.where and not matching(hypothesis.where, frame).any():
                 raise BadInput(f'no row meets "{hypothesis.where}".')
             return hypothesis
-        if repeated := self.repeated_identifier(hypothesis):
-            raise NeedsPerson(
-                f"{layout.PLAN}: {hypothesis.id}: rows repeat within {repeated}, so they may not be independent. "
-                f'Add subject = "{repeated}" to average them, or subject = "none" to count every row. Then run again.'
-            )
-        return with_test(hypothesis, frame)
+        return with_test(hypothesis, self.frames)
 
     def placed(self, hypothesis: Hypothesis) -> Hypothesis:
         """With its table named, and its columns known to be there and usable."""
         formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
         columns = [*formula.columns, *formula.groups] if formula else []
         name = _table_for(hypothesis, columns, self.frames)
-        for column in (*columns, *([] if hypothesis.subject in (None, "none") else [str(hypothesis.subject)])):
+        for column in (*columns, *columns_behind(hypothesis.named("subject"), self.frames[name])):
             if column not in self.frames[name]:
                 raise BadInput(f'"{column}" is not a column of {name}; {suggestion(column, self.frames[name])}')
         for entry in (entry for table in self.codebook.tables if table.name == name for entry in table.columns):
@@ -74,26 +68,10 @@ class PlanChecker:
                 raise BadInput(f"the column {entry.name} cannot be used: {entry.problem}.")
         return hypothesis.model_copy(update={"table": name})
 
-    def repeated_identifier(self, hypothesis: Hypothesis) -> str | None:
-        """What the rows of a placed hypothesis repeat within, if it does not say what to do about that."""
-        formula, name = parse_formula(str(hypothesis.formula)), str(hypothesis.table)
-        if hypothesis.subject is not None or formula.random:
-            return None
-        frame = self.frames[name]
-        entry = next((table for table in self.codebook.tables if table.name == name), None)
-        entry = entry or describe_frame(name, frame)
-        # People share addresses and devices, so only what is named as an identifier counts.
-        named = [column.name for column in entry.columns if column.kind == "identifier" and not column.private]
-        candidates = [
-            each for each in dict.fromkeys([entry.participant, *named]) if each and each not in formula.columns
-        ]
-        rows = frame[candidates][_used_rows(hypothesis, formula.columns, frame)] if candidates else frame
-        return next((each for each in candidates if rows[each].dropna().duplicated().any()), None)
-
-
-def _used_rows(hypothesis: Hypothesis, columns: list[str], frame: pd.DataFrame) -> pd.Series:
-    complete = frame[columns].notna().all(axis=1)
-    return complete & matching(hypothesis.where, frame) if hypothesis.where else complete
+    def entry(self, table: str) -> TableEntry:
+        """From the codebook or, for a table that the plan makes, from its rows."""
+        known = next((entry for entry in self.codebook.tables if entry.name == table), None)
+        return known or describe_frame(table, self.frames[table])
 
 
 def _table_for(hypothesis: Hypothesis, columns: list[str], frames: Frames) -> str:
@@ -110,7 +88,7 @@ def _checked_without_data(hypothesis: Hypothesis, choose_later: bool) -> Hypothe
     _check_custom(hypothesis)
     if hypothesis.test is None and not choose_later:
         raise BadInput('with no data there is no design to choose the test from, so name one, as in test = "welch_t".')
-    changes = [*hypothesis.alternatives, *filter(None, [hypothesis.fallback])]
+    changes = [*hypothesis.alternatives, *filter(None, [hypothesis.named("fallback")])]
     for test in filter(None, (hypothesis.test, *(as_alternative(change).test for change in changes))):
         if test != "custom":
             check_name(test)

@@ -12,7 +12,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.embedding import embedder
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.briefing import Briefing
-from ai_scientist_nb.research.comparisons import COMMON, hints_at_direction, levels_in, ranked, stems, trend
+from ai_scientist_nb.research.comparisons import COMMON, is_own_word, levels_in, ranked, stems, trend
 from ai_scientist_nb.stats.formula import quoted
 
 MOST_CHOICES = 40
@@ -21,7 +21,7 @@ LEAST_LIKENESS, CLEAR_LIKENESS = 0.4, 0.5
 
 
 class Reading(NamedTuple):
-    """`guesses` tells the researcher of a column that the question does not name, or a direction that was not read."""
+    """`guesses` tells the researcher of a column that the question does not name."""
 
     table: str
     columns: list[str]
@@ -66,11 +66,6 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> Reading:
     if outcome.is_grouping and not predictor.is_grouping:
         outcome, predictor = predictor, outcome
     names = [outcome.name, predictor.name]
-    if hints_at_direction(question) and "direction" not in hypothesis_for(question, table, names):
-        guesses.append(
-            'No direction could be read from the question, so "supported" will mean an effect either way, and not '
-            '"yes". To test a direction, add one to plan.toml.'
-        )
     return Reading(table.name, names, guesses)
 
 
@@ -168,7 +163,10 @@ def _chosen_by_model(phrase: str, columns: list[Column], briefing: Briefing, mod
 
 
 def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[str, Any]:
-    """The fields of a hypothesis. Code words the statement, so that it says exactly what is tested."""
+    """The fields of a hypothesis. Code words the statement, so that it says exactly what is tested.
+
+    A direction is left out unless the question gives it in the columns' own words. The researcher is then asked.
+    """
     if len(names) != 2:
         raise BadInput("The built-in model plans for two columns at a time. Name a larger model, or give a --plan.")
     outcome, predictor = map(table.column, names)
@@ -177,12 +175,13 @@ def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[s
     subset = {name: levels[0] for name, levels in others.items() if len(levels) == 1}
     filters = [f"{quoted(name)} == {json.dumps(level, ensure_ascii=False)}" for name, level in subset.items()]
     compared, sign = _levels_in(question, predictor), trend(question, [outcome.label, predictor.label])
-    if sign and not (predictor.is_grouping or outcome.is_grouping):
+    is_own = [is_own_word(question, column.label, column.unit) for column in (outcome, predictor)]
+    if sign and all(is_own) and not (predictor.is_grouping or outcome.is_grouping):
         fields["direction"] = "positive" if sign > 0 else "negative"
         statement = f"{outcome.label} {'rises' if sign > 0 else 'falls'} with {predictor.label}"
     elif not predictor.is_grouping or outcome.is_grouping:
         statement = f"{outcome.label} is associated with {predictor.label}"
-    elif len(compared) == 2 and (order := ranked(question, compared, outcome.label)):
+    elif len(compared) == 2 and is_own[0] and (order := ranked(question, compared, outcome.label)):
         fields["direction"], side = " > ".join(order), "higher" if order[0] == compared[0] else "lower"
         statement = f"{outcome.label} is {side} for {compared[0]} than for {compared[1]}"
     else:

@@ -20,14 +20,17 @@ from ai_scientist_nb.research.briefing import Briefing
 from ai_scientist_nb.research.collecting.columns import columns_of
 from ai_scientist_nb.research.ideas import Idea
 from ai_scientist_nb.research.plan_checks import PlanChecker
+from ai_scientist_nb.research.settling import OF_STATEMENT, Settler, case_of, in_one_line
 from ai_scientist_nb.stats.catalogue import TESTS
 from ai_scientist_nb.stats.choice import usual_fallback
 from ai_scientist_nb.stats.power_design import TAKES
+from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol
 from ai_scientist_nb.study.records import validate
 
 AUTOMATIC = "auto"
 MOST_ALTERNATIVES = 4
+OF_DESIGN = ("subject", "cluster", "time", "weights")
 SAME_SCALE = {"g": "d", "rho": "r", "eta2": "f", "partial_eta2": "f", "risk_ratio": "rate_ratio"}
 
 
@@ -153,6 +156,8 @@ class Specifier:
         def accepted(reply: Any) -> Hypothesis:
             given = {key: value for key, value in reply.model_dump().items() if value not in (None, "", AUTOMATIC, [])}
             given["alternatives"] = given.get("alternatives", [])[:MOST_ALTERNATIVES]
+            # Only the researcher can say that the rows have no structure.
+            given = {key: value for key, value in given.items() if value != "none" or key not in OF_DESIGN}
             given |= self._assumed(given.pop("earlier_effect", None), given.get("test"))
             return self._accepted({"id": name, "statement": idea.statement} | given, idea.table)
 
@@ -166,7 +171,10 @@ class Specifier:
 
         fields: dict[str, Any] = {"formula": str, "test": one_of([*[AUTOMATIC] * bool(tables), *TESTS, "custom"])}
         fields |= {"table": one_of(tables) | None} if len(tables) > 1 else {}
-        fields |= dict.fromkeys(("direction", "term", "where", "subject", "mediator", "fallback"), str | None)
+        fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
+        fields |= dict.fromkeys(OF_DESIGN, str | None)
+        fields |= {"scale": Literal["difference", "ratio"] | None}
+        fields |= {"assume": list[Literal["either direction", "whole model"]] | None}
         fields |= {"mu": float | None, "estimate_only": bool | None, "alternatives": list[str] | None}
         fields |= {"earlier_effect": int | None} if self.effects else {}
         definitions: dict[str, Any] = {field: (kind, ...) for field, kind in fields.items()}
@@ -198,14 +206,23 @@ class Specifier:
             raise question.unanswerable(f"for {fields['formula']}, {str(error).rstrip('.')}", self.briefing) from error
 
     def _accepted(self, fields: dict[str, Any], usual_table: str) -> Hypothesis:
-        """Where a model leaves repeated rows or a fallback unsaid, the cautious reading is taken."""
+        """What a model leaves unsaid gets its safe reading. Doubts about the rows are left for the researcher."""
         hypothesis = validate(Hypothesis, fields, "hypothesis")
         if self.checker.frames:
-            hypothesis = self.checker.placed(hypothesis.model_copy(update={"table": hypothesis.table or usual_table}))
-            if hypothesis.test != "custom":
-                hypothesis.subject = hypothesis.subject or self.checker.repeated_identifier(hypothesis)
+            hypothesis.table = hypothesis.table or usual_table
         elif self.briefing.collection:
             self.briefing.collection.check_approved(set(columns_of(hypothesis)) - {hypothesis.subject})
         if hypothesis.test and not hypothesis.fallback:
             hypothesis.fallback = usual_fallback(hypothesis.test, hypothesis.robust)
-        return self.checker.checked(hypothesis)
+        settler, own = Settler(), Settler()
+        hypothesis = settler.hypothesis(case_of(hypothesis, self.checker))
+        if not self.team.model.is_small:
+            own.hypothesis(case_of(hypothesis, self.checker), OF_STATEMENT)
+        for doubt in own.open.values():
+            raise BadInput(in_one_line(doubt))
+        if settler.open:
+            return hypothesis
+        hypothesis = self.checker.checked(hypothesis)
+        if self.checker.frames and hypothesis.test != "custom":
+            rehearse(hypothesis, self.checker.frames)
+        return hypothesis

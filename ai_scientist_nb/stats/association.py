@@ -1,13 +1,12 @@
 """Correlations, and tests of independence in a table of counts."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ai_scientist_nb.stats import assumptions, intervals, linear
+from ai_scientist_nb.stats import assumptions, intervals, linear, permutations
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     as_result,
@@ -18,10 +17,12 @@ from ai_scientist_nb.stats.evidence import (
     sized,
 )
 from ai_scientist_nb.stats.observations import Observations
-from ai_scientist_nb.study.results import Check, Finding, Group, Result
+from ai_scientist_nb.stats.ranks import with_true_ties
+from ai_scientist_nb.study.results import Check, Finding, Group, Interval, Result
 
 SMALLEST_EXPECTED_COUNT = 5
 MOST_FOR_CONDITIONAL = 5000
+MOST_SHARES = 8
 SIMULATED_TABLES = 99_999
 
 
@@ -36,7 +37,12 @@ def pearson(seen: Observations, alpha: float) -> Result:
 
 
 def spearman(seen: Observations, alpha: float) -> Result:
-    return _correlation(stats.rankdata(seen.predictor), stats.rankdata(seen.outcome), "rho", seen, alpha)
+    x, y = (stats.rankdata(with_true_ties(values.to_numpy(float))) for values in (seen.predictor, seen.outcome))
+    result = _correlation(x, y, "rho", seen, alpha)
+    if len(x) <= permutations.MOST_FOR_RANDOM:
+        result.p = permutations.rank_correlation_p(x, y, seen.alternative)
+        result.extra = {"permutations": permutations.orders_tried(len(x))}
+    return result
 
 
 def _correlation(x: np.ndarray, y: np.ndarray, name: str, seen: Observations, alpha: float) -> Result:
@@ -44,7 +50,14 @@ def _correlation(x: np.ndarray, y: np.ndarray, name: str, seen: Observations, al
     require(n >= 4, f"only {n} observations remain")
     r, p = stats.pearsonr(x, y, alternative=seen.alternative)
     se = np.sqrt((1 + (name == "rho") * r**2 / 2) / (n - 3))  # For ranks, Bonett and Wright's standard error.
-    size = sized(name, r, partial(intervals.fisher, r, se), alpha)
+
+    def interval(level: float) -> Interval:
+        # Ranks in perfect order have no spread to go by, so the interval is that of one swap from it, and reaches it.
+        nearest = 1 - 12 / (n**3 - n) if name == "rho" and abs(r) > 1 - 1e-12 else 1
+        low, high = intervals.fisher(np.clip(r, -nearest, nearest), se, level)
+        return (low, high) if nearest == 1 else (low, r) if r > 0 else (r, high)
+
+    size = sized(name, r, interval, alpha)
     return as_result(Finding(symbol=name, statistic=r, df=[n - 2], p=p, **size), seen)
 
 
@@ -84,7 +97,7 @@ def fisher(seen: Observations, alpha: float) -> Result:
         finding = Finding(p=stats.fisher_exact(table, method=method).pvalue, **_cramer(counts, alpha))
         return as_result(finding, seen, extra={"simulated_tables": draws}, **_shares(counts))
     table = counts.to_numpy()[:, ::-1]  # The odds are of the outcome's last level.
-    size = _odds_ratio(table, alpha) if table.all() else _cramer(counts, alpha)
+    size = _odds_ratio(table, alpha) if table.all() else _cramer(counts, alpha) | {"equivalence_ci": None}
     return as_result(Finding(p=stats.fisher_exact(table, seen.alternative).pvalue, **size), seen, **_shares(counts))
 
 
@@ -104,10 +117,10 @@ def _cramer(counts: pd.DataFrame, alpha: float) -> dict[str, Any]:
 
 def _shares(counts: pd.DataFrame) -> dict[str, Any]:
     sizes, hits, binary = counts.sum(axis=1), counts.iloc[:, -1], counts.shape[1] == 2
-    fields: dict[str, Any] = {
-        "estimate_of": counts.columns[-1] if binary else None,
-        "groups": [Group(name=g, n=n, proportion=hits[g] / n if binary else None) for g, n in sizes.items()],
-    }
+    groups = [Group(name=name, n=n, proportion=hits[name] / n if binary else None) for name, n in sizes.items()]
+    for group in groups if 2 < counts.shape[1] <= MOST_SHARES else []:
+        group.shares = (counts.loc[group.name] / group.n).to_dict()
+    fields: dict[str, Any] = {"groups": groups}
     if counts.shape == (2, 2):
         from statsmodels.stats.proportion import confint_proportions_2indep
 

@@ -1,6 +1,7 @@
 """The tests that a plan may name: settle which one a hypothesis gets, and run it or its planned fallback."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,17 @@ from ai_scientist_nb.stats import (
     means,
     mediation,
     mixed,
+    proportions,
     ranks,
     repeated,
 )
 from ai_scientist_nb.stats.evidence import cell_means
 from ai_scientist_nb.stats.formula import parse_formula, term_text
 from ai_scientist_nb.stats.misfits import misfit
+from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.observations import CannotTest, Observations, observe, subject_of
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
-from ai_scientist_nb.study.results import Result
+from ai_scientist_nb.study.results import Check, Result
 
 TESTS: dict[str, Callable[[Observations, float], Result]] = {
     "one_sample_t": means.one_sample_t,
@@ -47,6 +50,8 @@ TESTS: dict[str, Callable[[Observations, float], Result]] = {
     "partial_correlation": association.partial_correlation,
     "chi_square": association.chi_square,
     "fisher": association.fisher,
+    "binomial": proportions.binomial,
+    "mcnemar": proportions.mcnemar,
     "linear": linear.linear,
     "logistic": generalised.regression,
     "poisson": generalised.regression,
@@ -84,21 +89,26 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
         implied["term"] = term_text(seen.term)
     if seen.test == "mediation" and hypothesis.mediator is None and len(formula.predictors) == 2:
         implied["mediator"] = next(name for name in formula.predictors if name != seen.focus)
+    if seen.event and hypothesis.event is None:
+        implied["event"] = seen.event
     return implied
 
 
-def with_test(hypothesis: Hypothesis, table: pd.DataFrame) -> Hypothesis:
+def with_test(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> Hypothesis:
     """The hypothesis as it is locked. Its fallback and alternatives must fit the design too."""
-    hypothesis = settled(hypothesis, table).hypothesis
-    others = [("fallback", hypothesis.fallback)] if hypothesis.fallback else []
-    for field, change in [*others, *(("alternative", each) for each in hypothesis.alternatives)]:
-        other = varied(hypothesis, change)
+    hypothesis = settled(hypothesis, tables[str(hypothesis.table)]).hypothesis
+    for field, other in other_ways(hypothesis):
         try:
-            if other.table == hypothesis.table:
-                settled(other, table)
+            settled(other, tables[str(other.table)])
         except BadInput as error:
             raise BadInput(f"its {field}: {error}") from error
     return hypothesis
+
+
+def other_ways(hypothesis: Hypothesis) -> list[tuple[str, Hypothesis]]:
+    """The hypothesis under its fallback, and under each of its alternatives."""
+    fallbacks = [("fallback", varied(hypothesis, each)) for each in filter(None, [hypothesis.named("fallback")])]
+    return fallbacks + [("alternative", varied(hypothesis, each)) for each in hypothesis.alternatives]
 
 
 def as_alternative(change: str | Alternative) -> Alternative:
@@ -115,7 +125,7 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     fields = as_alternative(change).model_dump(exclude={"label"}, exclude_none=True)
     before = parse_formula(str(hypothesis.formula))
     after = parse_formula(fields.get("formula", str(hypothesis.formula)))
-    implied: dict[str, Any] = {"fallback": None, "alternatives": []}
+    implied: dict[str, Any] = {"fallback": "none", "alternatives": [], "smallest_effect": None}
     if len(before.terms) == 1 and before.terms[0] in after.terms and not hypothesis.against:
         implied["term"] = term_text(before.terms[0])
     outgrown = hypothesis.test in kinds.ONE_PREDICTOR and len(after.predictors) > 1
@@ -124,6 +134,8 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     test = fields.get("test", implied.get("test", hypothesis.test))
     if test != hypothesis.test and test not in kinds.CAN_BE_ROBUST:
         implied["robust"] = False
+    if after.outcome != before.outcome:
+        implied["event"] = None
     if before.random and test not in kinds.MIXED:
         implied["subject"] = subject_of(hypothesis, before)
         if after.random:
@@ -131,19 +143,41 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     return hypothesis.model_copy(update=implied | fields)
 
 
-def run_test(hypothesis: Hypothesis, table: pd.DataFrame, alpha: float, brief: bool = False) -> Result:
+def run_test(
+    hypothesis: Hypothesis, table: pd.DataFrame, alpha: float, brief: bool = False, strictest: float | None = None
+) -> Result:
+    """`strictest` is the lowest level to which a correction for several tests could hold this one."""
     seen = settled(hypothesis, table, brief)
-    fallback, checks = seen.hypothesis.fallback, None
+    fallback = seen.hypothesis.named("fallback") or safeguard(seen.hypothesis)
     try:
-        result = _run(seen, alpha)
-        checks, reason = result.checks, fallback and assumptions.reason_for(fallback, result.checks or [])
-        if not reason:
-            return result
+        planned = _run(seen, alpha)
     except CannotTest as failure:
-        if fallback in (None, kinds.ROBUST):
+        if seen.hypothesis.named("fallback") in (None, kinds.ROBUST):
             raise
-        reason = str(failure)
-    result = _run(settled(varied(seen.hypothesis, str(fallback)), table, brief), alpha)
+        return _instead(seen, table, alpha, str(fallback), str(failure))
+    if not (fallback and (reason := assumptions.reason_for(fallback, planned.checks or []))):
+        return planned
+    if seen.hypothesis.fallback:
+        return _instead(seen, table, alpha, fallback, reason, planned.checks)
+    if planned.p is not None and planned.p < alpha:
+        with contextlib.suppress(CannotTest):
+            safer = _instead(seen, table, alpha, fallback, reason, planned.checks)
+            if safer.p is not None and safer.p >= max(planned.p, strictest or alpha):
+                return safer
+    return planned
+
+
+def safeguard(hypothesis: Hypothesis) -> str | None:
+    """For a test with no fallback: what must agree with it, if it is significant while its assumption fails."""
+    if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster"):
+        return None
+    return choice.usual_fallback(str(hypothesis.test), hypothesis.robust)
+
+
+def _instead(
+    seen: Observations, table: pd.DataFrame, alpha: float, fallback: str, reason: str, checks: list[Check] | None = None
+) -> Result:
+    result = _run(settled(varied(seen.hypothesis, fallback), table, seen.brief), alpha)
     if fallback not in assumptions.FOR_VARIANCES:
         result.equivalence_ci = None  # The plan's smallest effect is on the scale of the test that was replaced.
     result.planned_test, result.fallback_reason, result.checks = seen.test, reason, checks
@@ -153,16 +187,23 @@ def run_test(hypothesis: Hypothesis, table: pd.DataFrame, alpha: float, brief: b
 def as_estimate(result: Result) -> Result:
     """A one-sample effect size goes too, since it is a distance from the null."""
     untested = ["symbol", "statistic", "df", "p", "bf10", "equivalence_ci", "sphericity", "comparisons"]
-    return result.model_copy(update=dict.fromkeys(untested + ["effect"] * (result.test == "one_sample_t")))
+    return result.model_copy(
+        update=dict.fromkeys(untested + ["effect"] * (result.test in ("one_sample_t", "binomial")))
+    )
 
 
 def _run(seen: Observations, alpha: float) -> Result:
+    for name in seen.formula.columns:
+        values = seen.frame[name].to_numpy()
+        if values.dtype.kind == "f" and np.ptp(values) and not varies(values):
+            raise CannotTest(f"the values of {name} differ by rounding error alone")
     try:
         with np.errstate(all="ignore"):
             result = TESTS[seen.test](seen, alpha)
     except (ValidationError, np.linalg.LinAlgError) as error:
         raise CannotTest("the test gave no finite answer on these values") from error
     result.rows, result.rows_missing = seen.rows_behind(result.n), seen.rows_missing
+    result.losses, result.estimate_of = seen.losses, seen.event
     if seen.test in kinds.ON_FACTORS and len(seen.term or ()) > 1 and not seen.brief:
         result.cells = cell_means(seen, result.n)
     if seen.hypothesis.estimate_only:

@@ -7,8 +7,8 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels
-from ai_scientist_nb.stats.formula import quoted
-from ai_scientist_nb.stats.observations import MOST_GROUPS, Observations, has_at_most
+from ai_scientist_nb.stats.formula import parse_term, quoted
+from ai_scientist_nb.stats.observations import MOST_GROUPS, Observations, event_levels, has_at_most
 
 MOST_ORDINAL_STEPS = 7
 # Beyond this ratio of group sizes, unequal variances distort a pooled test before a check can notice them.
@@ -18,8 +18,13 @@ UNBALANCED = 1.5
 def chosen_fields(seen: Observations) -> dict[str, Any]:
     """`test`, and the safeguards that go with it. `seen` holds the rows as they are, since it has no test yet."""
     test = _fitting_test(seen)
+    if seen.hypothesis.named("cluster"):
+        return {"test": test}
     robust = seen.hypothesis.robust or (test in kinds.CAN_BE_ROBUST and _is_unbalanced(seen))
-    return {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or usual_fallback(test, robust)}
+    fields = {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or usual_fallback(test, robust)}
+    is_averaged = seen.repeated and test not in kinds.NEVER_AVERAGED and not is_numeric_dtype(seen.outcome)
+    levels = event_levels(seen.formula, seen.frame) if is_averaged and not seen.event else []
+    return fields | ({"event": levels[-1]} if levels else {})
 
 
 def usual_fallback(test: str, robust: bool) -> str | None:
@@ -35,7 +40,13 @@ def with_random_effects(seen: Observations) -> str:
     if len(seen.frame) <= np.prod(sizes) * seen.frame[seen.subject].nunique():
         slopes = []
     effects = (" * " if seen.term else " + ").join(map(quoted, slopes)) or "1"
-    return f"{seen.hypothesis.formula} + ({effects} | {quoted(str(seen.subject))})"
+    return f"{seen.hypothesis.formula} + ({effects} | {unit_text(seen)})"
+
+
+def unit_text(seen: Observations) -> str:
+    """The subject, as a formula's random effects name it."""
+    parts = parse_term(subject := str(seen.subject))
+    return ":".join(map(quoted, parts)) if set(parts) <= set(seen.frame) else quoted(subject)
 
 
 def _fitting_test(seen: Observations) -> str:
@@ -46,18 +57,27 @@ def _fitting_test(seen: Observations) -> str:
         return multilevel
     if hypothesis.mediator or formula.exposure:
         return "mediation" if hypothesis.mediator else "poisson"
+    if hypothesis.named("time"):
+        return "linear"
+    if hypothesis.named("cluster"):
+        return "logistic" if binary else "linear"
+    if formula.baseline:
+        return "mcnemar" if event_levels(formula, seen.frame) and not seen.repeated else "paired_t"
     if not formula.terms:
-        if binary and not numeric:
-            return multilevel if seen.repeated else "logistic"
-        return "paired_t" if formula.baseline else "one_sample_t"
+        if seen.repeated and seen.varies(formula.outcome, [str(seen.subject)]):
+            return "one_sample_t" if numeric else multilevel
+        return "binomial" if _is_proportion(seen) else "one_sample_t"
     if seen.within:
-        return (numeric and _test_within(seen)) or multilevel
+        test = _test_within(seen)
+        if binary and test == "paired_t" and not seen.frame.duplicated([seen.subject, seen.focus]).any():
+            return "mcnemar"
+        return (numeric and test) or multilevel
     if seen.repeated and seen.varies(formula.outcome, [str(seen.subject)]):
-        if binary and not numeric:
-            return multilevel
-        binary = False  # Each subject's mean is a proportion.
+        binary, numeric = False, numeric or binary  # Each subject's mean is a proportion.
     groups = all(_is_grouping(seen, name) for name in formula.predictors)
     simple = len(formula.predictors) == 1 and not hypothesis.against
+    if binary and simple and seen.contrast and (hypothesis.tails == 1 or (hypothesis.smallest_effect or 0) > 1):
+        return "fisher"  # It has a one-tailed form, and an odds ratio for the bound.
     if binary:
         return "chi_square" if simple and groups and not hypothesis.contrast else "logistic"
     if not simple:
@@ -67,6 +87,14 @@ def _fitting_test(seen: Observations) -> str:
     if groups:
         return "welch_t" if seen.contrast else "welch_anova"
     return "spearman" if any(_is_stepped(seen, name) for name in formula.columns) else "pearson"
+
+
+def _is_proportion(seen: Observations) -> bool:
+    """Two values that are numbers, such as ratings of 3 and 4, have a mean unless `mu` is outside their range."""
+    levels, mu = event_levels(seen.formula, seen.frame), seen.hypothesis.mu
+    if not levels or seen.hypothesis.event or not is_numeric_dtype(seen.outcome):
+        return bool(levels)
+    return levels == ["0", "1"] or (mu is not None and 0 < mu < 1 <= seen.outcome.min())
 
 
 def _test_within(seen: Observations) -> str | None:

@@ -1,8 +1,9 @@
 """The parts that results of different tests share."""
 
+import contextlib
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -62,6 +63,15 @@ class Estimate:
 
 def as_result(finding: Finding, seen: Observations, **more: Any) -> Result:
     return Result(**(dict(finding) | {"test": seen.test, "name": None, "n": len(seen.frame)} | more))
+
+
+def possible(line: Callable[[Any], Finding], items: Iterable[Any]) -> list[Finding] | None:
+    """The lines of a table. One that cannot be computed is left out, and does not cost the hypothesis its result."""
+    lines = []
+    for item in items:
+        with contextlib.suppress(CannotTest):
+            lines.append(line(item))
+    return lines or None
 
 
 def summarise(groups: Mapping[str, pd.Series], medians: bool = False) -> list[Group]:

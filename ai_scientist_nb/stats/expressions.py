@@ -16,12 +16,13 @@ from ai_scientist_nb.data.privacy import MOST_LEVELS
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.stats import expression_functions as functions
+from ai_scientist_nb.stats.noise import cancelled
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 150
 ARITHMETIC: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
+    ast.Add: lambda left, right: cancelled(left + right, left),
+    ast.Sub: lambda left, right: cancelled(left - right, left),
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, special
 
-from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise, summarise
+from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise, possible, summarise
 from ai_scientist_nb.stats.formula import Term, parse_formula
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row, triangle_of
@@ -56,9 +56,9 @@ class Fitted(ABC):
         return estimate.tested(alternative, **self.effect(row, estimate, is_difference))
 
     def rows_for(self, term: Term) -> np.ndarray:
-        """A regression's coefficient is as R prints it. Any other term is averaged over what it interacts with."""
-        if len(self.matrix.places[term]) == 1 and self.seen.test not in ("anova", "ancova"):
-            return self.matrix.rows_of([term])
+        """One coefficient is averaged over what it interacts with. Several get the Type II test."""
+        if len(self.matrix.places[term]) == 1:
+            return self.matrix.marginal(self.seen, term)
         return self.matrix.type_two(term, self.triangle)
 
     def tested_rows(self) -> np.ndarray:
@@ -69,7 +69,8 @@ class Fitted(ABC):
         return self._contrast(seen.weights)[None] if seen.weights else self.rows_for(seen.term)
 
     def _contrast(self, weights: Weights) -> np.ndarray:
-        return contrast_row(weights, self.seen.coded(self.seen.focus)[1], self.rows_for((self.seen.focus,)))
+        seen = self.seen
+        return contrast_row(weights, seen.coded(seen.focus)[1], self.matrix.marginal(seen, (seen.focus,)))
 
     def result(self, **more: Any) -> Result:
         seen, rows = self.seen, self.tested_rows()
@@ -79,6 +80,8 @@ class Fitted(ABC):
             finding = self.single(rows[0], all(map(seen.is_factor, seen.term)), seen.alternative)
         else:
             finding = self.joint(rows)
+        if cluster := seen.hypothesis.named("cluster"):
+            more["extra"] = (more.get("extra") or {}) | {"clusters": seen.frame[cluster].nunique()}
         fields = {
             "groups": self.groups()
             if seen.term and seen.term == (seen.focus,) and seen.is_factor(seen.focus)
@@ -95,7 +98,7 @@ class Fitted(ABC):
         intercept, mu = self.estimate(np.ones(1)), self.seen.hypothesis.mu
         low, high = intercept.interval(LEVEL)
         fields = {"estimate": back(intercept.value), "ci": (back(low), back(high))}
-        if mu is None and self.seen.test in LINKS:
+        if mu is None and (self.seen.event or self.seen.test in LINKS):
             return Finding(**fields)
         tested = replace(intercept, value=intercept.value - link(mu or 0)).tested(self.seen.alternative)
         return Finding(**(dict(tested) | fields | {"se": None}))
@@ -104,12 +107,14 @@ class Fitted(ABC):
         return summarise(self.seen.groups())
 
     def table(self) -> list[Finding] | None:
-        lines = enumerate(self.matrix.names)
-        return [self.estimate(self.matrix.coefficient(place)).tested(name=name) for place, name in lines]
+        def line(place: int) -> Finding:
+            return self.estimate(self.matrix.coefficient(place)).tested(name=self.matrix.names[place])
+
+        return possible(line, range(len(self.beta)))
 
 
 def shares_by_group(seen: Observations) -> list[Group]:
-    """For an outcome with two values, the share of each group that has the later one."""
+    """For an outcome with two values, the share of each group that has the event."""
     (codes, levels), events = seen.coded(seen.focus), seen.coded(seen.formula.outcome)[0]
     found = {level: events[codes == levels.index(level)] for level in seen.levels(seen.focus)}
     return [Group(name=level, n=len(values), proportion=values.mean()) for level, values in found.items()]

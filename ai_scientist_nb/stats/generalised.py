@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats.clusters import Clusters
 from ai_scientist_nb.stats.evidence import Estimate, chi2_size, require
 from ai_scientist_nb.stats.fitted import Fitted, shares_by_group
 from ai_scientist_nb.stats.matrix import ModelMatrix
@@ -38,6 +39,10 @@ class OnLogScale(Fitted):
         size = chi2_size("cohen_w", chi2, len(rows), len(self.seen.frame), self.alpha, power=0.5)
         return Finding(symbol="chi2", statistic=chi2, df=[len(rows)], p=special.chdtrc(len(rows), chi2), **size)
 
+    def as_f(self, f: float, df: tuple[float, float]) -> Finding:
+        size = chi2_size("cohen_w", f * df[0], df[0], len(self.seen.frame), self.alpha, power=0.5)
+        return Finding(symbol="F", statistic=f, df=list(df), p=special.fdtrc(*df, f), **size)
+
     def chi2(self, rows: np.ndarray) -> float:
         return self.wald(rows)
 
@@ -48,6 +53,7 @@ class OnLogScale(Fitted):
 @dataclass
 class Generalised(OnLogScale):
     fit: Any
+    clusters: Clusters | None = None
 
     @classmethod
     def of(cls, seen: Observations, alpha: float) -> "Generalised":
@@ -58,19 +64,36 @@ class Generalised(OnLogScale):
         if not fit.converged or not np.diag(covariance).max() < DIVERGED**2 * max(1, _crowding(matrix)):
             name = matrix.names[1 + np.argmax(np.nan_to_num(np.diag(covariance)[1:]))]
             raise CannotTest(f"there is separation: {name} predicts some outcomes perfectly, so it has no estimate")
-        if seen.hypothesis.robust:
+        clusters = None
+        if cluster := seen.hypothesis.named("cluster"):
+            spread = np.sqrt(fit.family.variance(fit.mu))
+            clusters = Clusters(matrix.values * spread[:, None], fit.resid_response / spread, seen.coded(cluster)[0])
+        elif seen.hypothesis.robust:
             leverage = np.einsum("ij,ij->i", scaled @ covariance, scaled) * fit.mu
             scores = scaled * (fit.resid_response / np.maximum(1 - leverage, 1e-8))[:, None] @ covariance
             covariance = scores.T @ scores
         root = np.linalg.cholesky(covariance) / matrix.scales[:, None]
-        return cls(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf, fit)
+        return cls(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf, fit, clusters)
+
+    def estimate(self, row: np.ndarray) -> Estimate:
+        return self.clusters.estimate(row, self.beta) if self.clusters else super().estimate(row)
+
+    def joint(self, rows: np.ndarray) -> Finding:
+        return self.as_f(*self.clusters.joint(rows, self.beta)) if self.clusters else super().joint(rows)
 
     def chi2(self, rows: np.ndarray) -> float:
         """The likelihood ratio, unless the likelihood is not trusted."""
         if self.seen.hypothesis.robust:
             return self.wald(rows)
-        free = linalg.null_space(np.linalg.qr((rows / self.matrix.scales).T)[0].T)
-        return max(0.0, _fit(self.seen, self.matrix.values / self.matrix.scales @ free).deviance - self.fit.deviance)
+        seen, design = self.seen, self.matrix.values / self.matrix.scales
+        if seen.term:  # Type II: neither model has the interactions that contain the term.
+            larger, tested = self.matrix.without_interactions_of(seen.term), self.matrix.places[seen.term]
+        else:
+            larger, tested = list(range(len(self.beta))), rows.argmax(axis=1).tolist()
+        fit = self.fit if len(larger) == len(self.beta) else _fit(seen, design[:, larger])
+        return max(
+            0.0, _fit(seen, design[:, [place for place in larger if place not in tested]]).deviance - fit.deviance
+        )
 
 
 def _crowding(matrix: ModelMatrix) -> float:
@@ -101,11 +124,10 @@ def regression(seen: Observations, alpha: float) -> Result:
     fit = model.fit
     require(fit.deviance > 1e-8, "the predictors fit the outcome exactly")
     result = model.result(checks=_dispersion(fit) if seen.test == "poisson" else enough_events(model))
-    if seen.test == "logistic":
-        result.estimate_of = seen.levels(seen.formula.outcome)[-1]
-    elif seen.hypothesis.robust:
+    is_robust = seen.hypothesis.robust or model.clusters
+    if seen.test == "poisson" and is_robust:
         result.checks = None
-    if seen.hypothesis.against and result.df and not seen.hypothesis.robust:
+    if seen.hypothesis.against and result.df and not is_robust:
         result.extra = {"aic_change": 2 * result.df[0] - (result.statistic or 0)}
     return result
 

@@ -16,10 +16,10 @@ MOST_FOR_EXACT_DF = 20_000
 
 
 class LeastSquares:
-    def __init__(self, matrix: ModelMatrix, outcomes: np.ndarray) -> None:
-        """`outcomes` has a column for each response."""
+    def __init__(self, matrix: ModelMatrix, outcomes: np.ndarray, has_ones: bool = True) -> None:
+        """`outcomes` has a column for each response. They are centred, to keep digits, if the first column is ones."""
         self.q, self.r = np.linalg.qr(matrix.values)
-        centre = outcomes.mean(axis=0)
+        centre = outcomes.mean(axis=0) if has_ones else np.zeros(outcomes.shape[1])
         centred = outcomes - centre
         self.effects = self.q.T @ centred
         self.residuals = centred - self.q @ self.effects

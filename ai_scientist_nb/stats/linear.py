@@ -1,7 +1,7 @@
 """Least-squares models: regression, and analysis of variance and covariance between subjects."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,14 @@ import numpy as np
 from scipy import special
 
 from ai_scientist_nb.stats import assumptions, intervals
-from ai_scientist_nb.stats.evidence import Estimate, effect_with_intervals, f_test
+from ai_scientist_nb.stats.clusters import Clusters
+from ai_scientist_nb.stats.evidence import Estimate, effect_with_intervals, f_test, possible
 from ai_scientist_nb.stats.fitted import Fitted
+from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.observations import CannotTest, Observations
+from ai_scientist_nb.stats.series import whitened
 from ai_scientist_nb.study.results import Check, Finding, Result
 
 HIGH_INFLATION = 10
@@ -22,11 +25,23 @@ HIGH_INFLATION = 10
 @dataclass
 class Linear(Fitted):
     squares: LeastSquares
+    clusters: Clusters | None = None
+    extra: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, seen: Observations, alpha: float) -> "Linear":
-        matrix = ModelMatrix.of(seen, seen.formula.terms)
-        squares = LeastSquares(matrix, seen.outcome.to_numpy(float)[:, None])
+        matrix, outcome = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float)
+        model = cls._fitted(seen, alpha, matrix, LeastSquares(matrix, outcome[:, None]))
+        if seen.times is not None:
+            series = whitened(matrix, outcome, seen.times, model.tested_rows() if seen.formula.terms else np.eye(1))
+            model = cls._fitted(seen, alpha, matrix, series.squares)
+            model.extra = {"autocorrelation": series.correlation, "lags": series.lags}
+        if cluster := seen.hypothesis.named("cluster"):
+            model.clusters = Clusters(matrix.values, model.squares.residuals[:, 0], seen.coded(cluster)[0])
+        return model
+
+    @classmethod
+    def _fitted(cls, seen: Observations, alpha: float, matrix: ModelMatrix, squares: LeastSquares) -> "Linear":
         root = squares.inverse * np.sqrt(squares.error / squares.df)
         return cls(seen, alpha, matrix, squares.beta[:, 0], root, squares)
 
@@ -35,14 +50,17 @@ class Linear(Fitted):
         return self.squares.r
 
     def estimate(self, row: np.ndarray) -> Estimate:
+        if self.clusters:
+            return self.clusters.estimate(row, self.beta)
         return self.squares.estimate(row, self.seen.hypothesis.robust)
 
     def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
         return partial_r(self.squares.estimate(row, robust=False), estimate, self.alpha)
 
     def joint(self, rows: np.ndarray) -> Finding:
-        if self.seen.hypothesis.robust:
-            return f_test(*self.squares.robust(rows), "weighted_eta_squared", self.alpha, error_df=self.squares.df)
+        if self.clusters or self.seen.hypothesis.robust:
+            tested = self.clusters.joint(rows, self.beta) if self.clusters else self.squares.robust(rows)
+            return f_test(*tested, "weighted_eta_squared", self.alpha, error_df=self.squares.df)
         whole = "eta_squared" if self.seen.term else "r_squared"
         name = whole if len(rows) == len(self.beta) - 1 else "partial_eta_squared"
         return f_test(*self.squares.classical(rows), name, self.alpha)
@@ -51,15 +69,18 @@ class Linear(Fitted):
         terms = self.seen.formula.terms
         if self.seen.test == "linear":
             return super().table()
-        lines = [self.joint(self.rows_for(term)).model_copy(update={"name": " × ".join(term)}) for term in terms]
-        return lines if len(terms) > 1 else None
+        return possible(self.line, terms) if len(terms) > 1 else None
+
+    def line(self, term: Term) -> Finding:
+        """The term's Type II test, as in a table of the analysis of variance."""
+        return self.joint(self.matrix.type_two(term, self.triangle)).model_copy(update={"name": " × ".join(term)})
 
     def checks(self) -> list[Check]:
-        seen, robust = self.seen, self.seen.hypothesis.robust
+        seen, robust = self.seen, self.seen.hypothesis.robust or self.clusters is not None
         if seen.test == "anova" and len(seen.formula.terms) == 1:
             groups = seen.groups().values()
             return assumptions.normality_within(groups) + ([] if robust else assumptions.equal_variances(groups))
-        variances = [] if robust else self.squares.equal_variances(self.tested_rows())
+        variances = [] if robust or not seen.formula.terms else self.squares.equal_variances(self.tested_rows())
         return assumptions.normality(self.squares.residuals) + variances
 
 
@@ -76,13 +97,16 @@ def anova(seen: Observations, alpha: float) -> Result:
     result = model.result(checks=[*model.checks(), *_parallel_slopes(model)] or None)
     if result.symbol == "t" and seen.term and len(model.matrix.places[seen.term]) == 1 and seen.hypothesis.tails == 2:
         # A term with one degree of freedom is reported as F, but keeps its signed estimate.
-        as_f = model.joint(model.tested_rows()).model_dump(exclude={"estimate", "ci"}, exclude_none=True)
+        line = model.joint(model.tested_rows()) if seen.hypothesis.direction else model.line(seen.term)
+        as_f = line.model_dump(exclude={"name", "estimate", "ci"}, exclude_none=True)
         result = Result(**(dict(result) | as_f))
     return result
 
 
 def linear(seen: Observations, alpha: float) -> Result:
     model = Linear.of(seen, alpha)
+    if seen.times is not None or not seen.formula.terms:  # A share of the variance would mean nothing.
+        return model.result(checks=model.checks() or None, extra=model.extra or None)
     squares, n, rows = model.squares, len(seen.frame), model.tested_rows()
     total = squares.explained + squares.error
     extra = {"r_squared": squares.explained / total}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -9,9 +10,9 @@ from scipy import linalg
 
 from ai_scientist_nb.stats.evidence import require
 from ai_scientist_nb.stats.formula import Term
-from ai_scientist_nb.stats.observations import CannotTest, Observations, Weights
+from ai_scientist_nb.stats.observations import CannotTest, Observations, Weights, has_at_most
 
-INTERCEPT = "Intercept"
+INTERCEPT, TREND = "Intercept", "Trend over time"
 COLLINEAR, ILL_CONDITIONED = 1e11, 1e7
 MOST_NUMBERS = 400_000_000
 
@@ -43,23 +44,28 @@ class ModelMatrix:
     places: dict[Term, list[int]]
     # The triangular factor of `values`, which stands in for it wherever only cross-products matter.
     triangle: np.ndarray
+    # For each term, which of its columns are there. An interaction with an empty cell has to do without some.
+    kept: dict[Term, list[int]]
 
     @classmethod
     def of(cls, seen: Observations, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> "ModelMatrix":
         n = len(seen.frame.index[rows])
-        names, columns, places = [INTERCEPT], [np.ones(n)], {}
+        names, columns, places, kept = [INTERCEPT], [np.ones(n)], {}, {}
         for term in terms:
             width = np.prod([len(seen.levels(name)) - 1 for name in term if seen.is_factor(name)])
             require((len(names) + width) * n <= MOST_NUMBERS, "the model has too many rows and columns to hold")
-            found = columns_of(seen, term)
-            places[term] = list(range(len(names), len(names) + len(found)))
-            names += [name for name, _ in found]
-            columns += [values[rows] for _, values in found]
-        require(n > len(names) + 1, f"{n} observations are too few for this model")
+            found = [(name, values[rows]) for name, values in columns_of(seen, term)]
+            kept[term] = _with_rows(seen, term, rows, columns, [values for _, values in found])
+            places[term] = list(range(len(names), len(names) + len(kept[term])))
+            names += [found[place][0] for place in kept[term]]
+            columns += [found[place][1] for place in kept[term]]
+        if (trend := _trend(seen, columns)) is not None:
+            names, columns = [*names, TREND], [*columns, trend]
+        require(n > len(names) + 1, f"{n} observations are too few for a model with {len(names)} coefficients")
         values = np.array(columns).T
         means = np.r_[0, values[:, 1:].mean(axis=0)]
         values -= means
-        matrix = cls(values, names, means, places, triangle_of(values))
+        matrix = cls(values, names, means, places, triangle_of(values), kept)
         matrix._refuse_collinear()
         return matrix
 
@@ -90,13 +96,72 @@ class ModelMatrix:
     def rows_of(self, terms: Sequence[Term]) -> np.ndarray:
         return np.eye(len(self.names))[[place for term in terms for place in self.places[term]]]
 
+    def without_interactions_of(self, term: Term) -> list[int]:
+        above = {place for other, found in self.places.items() if set(term) < set(other) for place in found}
+        return [place for place in range(len(self.names)) if place not in above]
+
+    def marginal(self, seen: Observations, term: Term) -> np.ndarray:
+        """The term's coefficients, averaged over what it interacts with. The empty term gives the overall mean."""
+        rows = self.rows_of([term]) if term else self.coefficient(0)[None]
+        for other in (other for other in self.places if set(term) < set(other)):
+            parts = [np.eye(_width(seen, name)) if name in term else _average(seen, name)[None] for name in other]
+            weights = reduce(np.kron, parts)
+            is_whole = len(self.kept[other]) == weights.shape[1]
+            require(is_whole, f"a cell of {' × '.join(other)} has no rows, so there is no average over it")
+            # The rows follow the order in which `other` names the term's predictors, which may not be the term's own.
+            order = [name for name in other if name in term]
+            weights = weights.reshape(*(_width(seen, name) for name in order), -1)
+            weights = weights.transpose(*map(order.index, term), -1).reshape(len(rows), -1)
+            rows = rows + weights @ self.rows_of([other])
+        return rows
+
     def type_two(self, term: Term, triangle: np.ndarray) -> np.ndarray:
         """The term's coefficients as they would be in the model without the interactions that contain it."""
-        kept = [0, *(place for other, found in self.places.items() if not set(term) < set(other) for place in found)]
+        kept = self.without_interactions_of(term)
         if len(kept) == len(self.names):
             return self.rows_of([term])
         q, r = np.linalg.qr(triangle[:, kept])
         return linalg.solve_triangular(r, q.T @ triangle)[[kept.index(place) for place in self.places[term]]]
+
+
+def _width(seen: Observations, name: str) -> int:
+    return len(seen.levels(name)) - 1 if seen.is_factor(name) else 1
+
+
+def _average(seen: Observations, name: str) -> np.ndarray:
+    """Groups count equally, as do the two values of a number. Any other number is at its mean."""
+    if seen.is_factor(name):
+        return np.full(_width(seen, name), 1 / len(seen.levels(name)))
+    values = seen.frame[name]
+    return np.array([(values.drop_duplicates() if has_at_most(values, 2) else values).mean()])
+
+
+def _with_rows(
+    seen: Observations, term: Term, rows: np.ndarray | slice, before: list[np.ndarray], own: list[np.ndarray]
+) -> list[int]:
+    """Those of a term's columns that are left once its empty cells are. If none is, the model is refused later."""
+    every = list(range(len(own)))
+    if len(term) < 2 or not all(map(seen.is_factor, term)):
+        return every
+    cells = np.ravel_multi_index([seen.coded(name)[0][rows] for name in term], [len(seen.levels(n)) for n in term])
+    if len(np.unique(cells)) == np.prod([len(seen.levels(name)) for name in term]):
+        return every
+    small = triangle_of(np.array([*before, *own]).T)
+    small /= np.linalg.norm(small, axis=0).clip(1e-300)
+    kept = list(range(len(before)))
+    for place in range(len(before), small.shape[1]):
+        kept += [place] if np.linalg.matrix_rank(small[:, [*kept, place]], 1e-9) > len(kept) else []
+    return [place - len(before) for place in kept[len(before) :]] or every
+
+
+def _trend(seen: Observations, columns: list[np.ndarray]) -> np.ndarray | None:
+    """Two series that both drift would seem related, so a model of one allows for that, unless it does already."""
+    if seen.times is None or len(columns) == 1:
+        return None
+    known = np.array([column - column.mean() for column in columns[1:]]).T
+    trend = seen.times - seen.times.mean()
+    left = trend - known @ np.linalg.lstsq(known, trend)[0]
+    return trend if left @ left > 1e-6 * (trend @ trend) else None
 
 
 def contrast_row(weights: Weights, levels: list[str], rows: np.ndarray) -> np.ndarray:

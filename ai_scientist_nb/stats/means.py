@@ -14,7 +14,8 @@ from ai_scientist_nb.stats.evidence import (
     require,
     summarise,
 )
-from ai_scientist_nb.stats.observations import Observations, Weights
+from ai_scientist_nb.stats.noise import varies
+from ai_scientist_nb.stats.observations import Observations, Weights, differences
 from ai_scientist_nb.study.results import Finding, Interval, Result
 
 
@@ -29,7 +30,9 @@ def one_sample_t(seen: Observations, alpha: float) -> Result:
 
 def paired_t(seen: Observations, alpha: float) -> Result:
     pairs = seen.pairs()
-    result = _against_zero(pairs.iloc[:, 0] - pairs.iloc[:, 1], "cohen_dz", seen, alpha)
+    require(len(pairs) >= 3, f"only {len(pairs)} observations remain")
+    require(varies(changes := differences(pairs), pairs.to_numpy()), "the values do not vary")
+    result = _against_zero(changes, "cohen_dz", seen, alpha)
     result.groups, result.cautions = summarise(dict(pairs.items())), left_out(seen, len(pairs))
     return result
 

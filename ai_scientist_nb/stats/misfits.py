@@ -1,20 +1,25 @@
 """Why a test does not fit a design. Each reason continues a sentence that begins with the test's name."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.formula import parse_formula, quoted
+from ai_scientist_nb.stats.choice import unit_text
+from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.observations import MOST_GROUPS, Observations, has_at_most
 
+FEWEST_CLUSTERS = 3
+# In standard deviations. Nobody would call so large an effect negligible, so such a bound is in other units.
+LARGEST_BOUND = 2
 MOST_COEFFICIENTS = 1000
 
 
 def misfit(seen: Observations) -> str | None:
     """The first reason only, since each check relies on those before it."""
-    checks = (_of_fields, _of_formula, _of_values, _of_dependence, _of_groups, _of_direction)
+    checks = (_of_fields, _of_formula, _of_values, _of_dependence, _of_groups, _of_direction, _of_bound)
     return next((reason for check in checks for reason in check(seen)), None)
 
 
@@ -27,19 +32,27 @@ def _of_fields(seen: Observations) -> Iterator[str]:
         (hypothesis.against, "`against`", kinds.REGRESSIONS),
         (hypothesis.mediator, "mediator", ("mediation",)),
         (hypothesis.robust, "robust errors", kinds.CAN_BE_ROBUST),
+        (hypothesis.named("cluster"), "cluster", kinds.CAN_CLUSTER),
+        (hypothesis.named("time"), "time", kinds.CAN_BE_SERIES),
         (formula.exposure, "offset", ("poisson",)),
         (formula.random, "random effects", kinds.MIXED),
     ):
         if given and seen.test not in tests:
             yield f"takes no {what}; that is for {', '.join(tests)}."
+    if hypothesis.named("time") and (seen.subject or hypothesis.named("cluster") or hypothesis.named("weights")):
+        yield 'takes time for one series only. For several, name their column, as in cluster = "site".'
+    if (cluster := hypothesis.named("cluster")) and has_at_most(seen.frame[cluster], FEWEST_CLUSTERS - 1):
+        yield f"needs at least {FEWEST_CLUSTERS} clusters, and {cluster} has fewer."
 
 
 def _of_formula(seen: Observations) -> Iterator[str]:
     hypothesis, formula, test = seen.hypothesis, seen.formula, seen.test
     if test == "one_sample_t" and (formula.terms or formula.baseline):
         yield 'needs a formula like "outcome ~ 1".'
-    if not formula.terms and test in (*kinds.BINARY, "poisson"):
-        most = 1 if test in kinds.BINARY else np.inf
+    if test == "binomial" and (formula.terms or formula.baseline):
+        yield 'needs a formula like "outcome ~ 1".'
+    if not formula.terms and test in (*kinds.BINARY, "binomial", "poisson"):
+        most = np.inf if test == "poisson" else 1
         if (hypothesis.direction or hypothesis.mu is not None) and not 0 < (hypothesis.mu or 0) < most:
             yield f"needs mu to be the {'proportion' if most == 1 else 'rate'} to test against."
     if not formula.terms and test not in (kinds.TWO_CONDITIONS if formula.baseline else kinds.OVERALL):
@@ -67,15 +80,17 @@ def _of_formula(seen: Observations) -> Iterator[str]:
 
 def _of_values(seen: Observations) -> Iterator[str]:
     formula, test, frame = seen.formula, seen.test, seen.frame
-    for name in [] if formula.baseline else [*formula.predictors, formula.outcome, *formula.groups]:
+    for name in (
+        [] if formula.baseline or test == "binomial" else [*formula.predictors, formula.outcome, *formula.groups]
+    ):
         if has_at_most(frame[name], 1):
             yield f"needs {name} to vary, but it has one value in these rows."
-    numeric = [] if test in (*kinds.COUNTS, *kinds.BINARY) else formula.measures
+    numeric = [] if test in (*kinds.COUNTS, *kinds.OF_EVENTS) else formula.measures
     numeric += [seen.focus] if test in kinds.CORRELATIONS else []
     for name in filter(None, [*numeric, seen.hypothesis.mediator, formula.exposure]):
         if not is_numeric_dtype(frame[name]):
-            yield f"needs numbers, but {name} is text. The measured column goes on the left of ~."
-    if test in kinds.BINARY and not has_at_most(seen.outcome, 2):
+            yield f"needs numbers, but {name} is text. The measured column goes on the left of ~. {_ordering(name)}"
+    if test in kinds.OF_EVENTS and seen.event is None:
         yield f"needs an outcome with two values, but {formula.outcome} has {seen.outcome.nunique()}."
     if test == "poisson" and ((seen.outcome < 0) | (seen.outcome % 1 != 0)).any():
         yield f"needs counts, but {formula.outcome} is not all whole numbers from zero up. For a rate, add an offset."
@@ -85,13 +100,15 @@ def _of_values(seen: Observations) -> Iterator[str]:
 
 def _of_dependence(seen: Observations) -> Iterator[str]:
     test, subject, between = seen.test, seen.subject, set(seen.formula.predictors) - set(seen.within)
+    if test == "mcnemar" and seen.subject and seen.frame.duplicated([subject, *seen.formula.predictors]).any():
+        yield f"needs one answer from each {subject} in each condition. Leave `test` out to have one chosen."
     if test in kinds.MIXED or seen.formula.baseline or not (seen.formula.terms or test in kinds.NEVER_AVERAGED):
         return
     if test not in (*kinds.TWO_CONDITIONS, *kinds.REPEATED):
         if seen.repeated:
             yield (
                 f"needs independent rows, but {subject} has several that differ. Leave `test` out to have one chosen "
-                f"that allows for it, or use a mixed model, with (1 | {quoted(str(subject))}) in the formula."
+                f"that allows for it, or use a mixed model, with (1 | {unit_text(seen)}) in the formula."
             )
     elif not seen.within:
         pair = ', or a formula like "after - before ~ 1"' * (test in kinds.TWO_CONDITIONS)
@@ -123,13 +140,52 @@ def _of_direction(seen: Observations) -> Iterator[str]:
     if not (seen.hypothesis.direction and seen.term):
         return
     signed = _columns_of(seen, seen.term) == 1 or (seen.weights and seen.test in kinds.CAN_CONTRAST)
-    if not signed or (seen.test in kinds.COUNTS and not has_at_most(seen.outcome, 2)):
+    if seen.test in kinds.COUNTS and not has_at_most(seen.outcome, 2):
+        yield f"has no direction for an outcome with more than two values. {_ordering(seen.formula.outcome)}"
+    if not signed:
         yield (
             "over more than two levels has no direction. Remove `direction`, "
             'or name the two levels to compare, as in "a > b", or give a `contrast`.'
         )
     if seen.hypothesis.tails == 1 and seen.test in ("chi_square", "kruskal", "friedman"):
         yield "has no one-tailed form. Remove `tails`."
+
+
+def _of_bound(seen: Observations) -> Iterator[str]:
+    if not (bound := seen.hypothesis.smallest_effect):
+        return
+    scale = bound_scale(seen)
+    if scale == "share" and bound >= 1:
+        yield (
+            f"has a correlation or a share of variance as its effect size, which cannot reach a smallest_effect of "
+            f"{bound:g}. Give the bound on that scale, below 1, and not in the outcome's own units."
+        )
+    if scale == "standard deviations" and bound >= LARGEST_BOUND:
+        yield (
+            f"has its effect size in standard deviations, and a smallest_effect of {bound:g} of them would make "
+            "almost any effect count as none. If it is in the outcome's own units, divide it by the standard deviation."
+        )
+    if scale == "ratio" and bound == 1:
+        yield "has a ratio as its effect size, so a smallest_effect of 1 is no effect. Give one such as 1.5."
+
+
+def bound_scale(seen: Observations) -> Literal["ratio", "standard deviations", "share"]:
+    """The kind of effect size against which a smallest effect is held."""
+    test, formula = seen.test, seen.formula
+    single = not formula.terms or bool(seen.weights) or bool(seen.term and _columns_of(seen, seen.term) == 1)
+    if single and (test in ("poisson", "mcnemar", *kinds.BINARY) or (test == "fisher" and seen.event)):
+        return "ratio"
+    if test in ("one_sample_t", "student_t", "welch_t", "paired_t", "binomial", "mediation"):
+        return "standard deviations"
+    signed = single and bool(seen.hypothesis.direction or seen.hypothesis.contrast)
+    if (single and test == "mixed") or (signed and test == "welch_anova"):
+        return "standard deviations"
+    is_contrast = signed and test == "rm_anova" and (seen.hypothesis.tails == 1 or _columns_of(seen, (seen.focus,)) > 1)
+    return "standard deviations" if is_contrast else "share"
+
+
+def _ordering(name: str) -> str:
+    return f"If the values of {name} are in an order, number them in a [[variable]] with `codes`, and test that."
 
 
 def _columns_of(seen: Observations, term: tuple[str, ...]) -> int:

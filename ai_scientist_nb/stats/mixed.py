@@ -106,9 +106,8 @@ def mixed_logistic(seen: Observations, alpha: float) -> Result:
     root = plain.root @ np.linalg.cholesky(covariance)
     model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ found[count:], root, np.inf)
     extra = {"deviance": laplace.deviance(theta, start + steps @ found[count:])}
-    event = seen.levels(seen.formula.outcome)[-1]
     spreads = random.spreads(theta, 1)
-    return _result(model, random, theta, enough_events(model), random=spreads, extra=extra, estimate_of=event)
+    return _result(model, random, theta, enough_events(model), random=spreads, extra=extra)
 
 
 class _Laplace:

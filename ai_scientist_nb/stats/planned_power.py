@@ -21,7 +21,16 @@ from ai_scientist_nb.study.results import Power
 BY_LAYOUT = (*kinds.MIXED, "logistic", "poisson")
 VARIANCES = "that random intercepts together vary as much as the residual, and each random slope half as widely"
 # Tests whose power is reckoned on the scale of the effect that they report.
-SIZED_AS_REPORTED = ("one_sample_t", "student_t", "welch_t", "paired_t", *kinds.CORRELATIONS, "poisson", *kinds.BINARY)
+SIZED_AS_REPORTED = (
+    "one_sample_t",
+    "student_t",
+    "welch_t",
+    "paired_t",
+    *kinds.CORRELATIONS,
+    "poisson",
+    "mcnemar",
+    *kinds.BINARY,
+)
 CONVENTIONAL = {"d": 0.5, "dz": 0.5, "f": 0.25, "r": 0.3, "w": 0.3, "odds_ratio": 2.5, "rate_ratio": 1.5}
 MEDIUM = "a conventional medium effect, for want of an earlier estimate"
 SMALLEST = "the smallest effect of interest"
@@ -56,8 +65,10 @@ def is_from_earlier_work(hypothesis: Hypothesis) -> bool:
 
 
 def power_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) -> Power | None:
-    """None where there is nothing to say: for custom code, or a sample too small to detect anything."""
+    """None where there is nothing to say: for custom code, rows that depend on each other, or too small a sample."""
     if hypothesis.test not in TAKES or hypothesis.estimate_only:
+        return None
+    if hypothesis.named("cluster") or hypothesis.named("time") or (hypothesis.test == "binomial" and not hypothesis.mu):
         return None
     wanted, design = plan.protocol.power, design_for(hypothesis, plan, seen)
     found = Power(effect=design.metric, alpha=design.alpha, power=wanted)
@@ -119,8 +130,10 @@ def design_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) ->
         return replace(design, groups=groups, tested=tested, covariates=max(0, everything + 1 - groups))
     if test == "chi_square" or (test == "fisher" and seen and (between > 2 or levels[formula.outcome] > 2)):
         return replace(design, test="chi_square", groups=between, levels=levels.get(formula.outcome, 2))
+    if test == "binomial":
+        return replace(design, base_rate=hypothesis.mu or design.base_rate)
     if test == "linear":
-        return replace(design, predictors=everything, tested=tested)
+        return replace(design, predictors=everything, tested=tested or 1)
     if test == "partial_correlation":
         return replace(design, covariates=everything - 1)
     if seen and test in (*kinds.TWO_GROUPS, "fisher"):
@@ -137,7 +150,10 @@ def _sensitivity(seen: Observations, design: PowerDesign, found: Power) -> power
     if design.test not in BY_LAYOUT:
         return power.Sensitivity.of(design, found.n or 0) if (found.n or 0) >= design.least else None
     matrix = ModelMatrix.of(seen, seen.formula.terms)
-    rows = matrix.rows_of([seen.term] if seen.term else _tested_terms(seen.hypothesis, seen.formula))
+    if seen.term and (seen.weights or len(matrix.places[seen.term]) == 1):
+        rows = matrix.marginal(seen, seen.term)
+    else:
+        rows = matrix.rows_of([seen.term] if seen.term else _tested_terms(seen.hypothesis, seen.formula))
     if seen.weights:
         rows = contrast_row(seen.weights, seen.coded(seen.focus)[1], rows)[None]
     if not len(rows):

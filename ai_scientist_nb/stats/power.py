@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
@@ -100,6 +100,19 @@ def _chi_square(design: PowerDesign, w: float, n: float) -> float:
     return float(1 - np.nan_to_num(special.chndtr(special.chdtri(df, design.alpha), df, w**2 * n)))
 
 
+def _binomial(design: PowerDesign, odds_ratio: float, n: float) -> float:
+    """By the normal approximation, with a correction for continuity."""
+    null = design.base_rate
+    actual = special.expit(special.logit(null) + math.log(odds_ratio))
+    critical = special.ndtri(1 - design.alpha / design.tails) * math.sqrt(n * null * (1 - null)) + 0.5
+    return float(special.ndtr((n * abs(actual - null) - critical) / math.sqrt(n * actual * (1 - actual) + 1e-12)))
+
+
+def _mcnemar(design: PowerDesign, odds_ratio: float, n: float) -> float:
+    differing = 2 * design.base_rate * (1 - design.base_rate)
+    return _binomial(replace(design, base_rate=0.5), odds_ratio, n * differing)
+
+
 def _mixed(design: PowerDesign, d: float, n: float) -> float:
     """In a balanced design, the model with a random slope is the paired test of the subjects' means."""
     return _one_sample(design, d / math.sqrt((1 - design.correlation) * (0.25 + 2 / design.trials)), n)
@@ -122,6 +135,8 @@ FORMULAS: dict[str, Callable[[PowerDesign, float, float], float]] = {
     "two_correlations": _two_correlations,
     "dependent_correlations": _dependent_correlations,
     "chi_square": _chi_square,
+    "binomial": _binomial,
+    "mcnemar": _mcnemar,
     "mixed": _mixed,
 }
 

@@ -27,6 +27,8 @@ TAKES: dict[str, tuple[str, tuple[str, ...]]] = {
     "partial_correlation": ("r", ("covariates",)),
     "chi_square": ("w", ("groups", "levels")),
     "fisher": ("odds_ratio", ("ratio", "base_rate")),
+    "binomial": ("odds_ratio", ("base_rate",)),
+    "mcnemar": ("odds_ratio", ("base_rate",)),
     "linear": ("f", ("predictors", "tested")),
     "logistic": ("odds_ratio", ("ratio", "base_rate")),
     "poisson": ("rate_ratio", ("ratio", "base_rate")),
@@ -99,6 +101,7 @@ class PowerDesign:
             f"a base {'rate' if binary else 'count'} of {self.base_rate:.3g}": "base_rate" in uses,
             f"{self.trials} trials in each of two conditions": "trials" in uses,
             "an effect that varies between subjects by half the residual’s standard deviation": "trials" in uses,
+            "pairs that differ as often as unrelated answers would": self.test == "mcnemar",
             "two paths of the same size": self.test == "mediation",
         }
         return [text for text, applies in found.items() if applies]

@@ -9,7 +9,7 @@ from scipy import stats
 from ai_scientist_nb.stats import assumptions, intervals
 from ai_scientist_nb.stats.evidence import as_result, chi2_size, pairwise, require, sized, summarise
 from ai_scientist_nb.stats.means import left_out
-from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.stats.observations import Observations, differences
 from ai_scientist_nb.study.results import Finding, Interval, Result
 
 MOST_FOR_EXACT = 50
@@ -25,10 +25,18 @@ def mann_whitney(seen: Observations, alpha: float) -> Result:
 
 def wilcoxon(seen: Observations, alpha: float) -> Result:
     columns = seen.pairs() if seen.contrast else seen.frame[[seen.formula.outcome]].astype(float)
-    second = columns.iloc[:, 1] if seen.contrast else seen.hypothesis.mu or 0
-    finding = _signed_rank(columns.iloc[:, 0] - second, alpha, seen.alternative)
-    groups = summarise(dict(columns.items()), medians=True)
-    return as_result(finding, seen, n=len(columns), groups=groups, cautions=left_out(seen, len(columns)))
+    require(len(columns), "no subject was measured in both conditions")
+    changes = differences(
+        columns if seen.contrast else pd.concat([columns, 0 * columns + (seen.hypothesis.mu or 0)], axis=1)
+    )
+    return as_result(
+        _signed_rank(changes, alpha, seen.alternative),
+        seen,
+        n=len(columns),
+        groups=summarise(dict(columns.items()), medians=True),
+        extra={"nonzero_differences": np.count_nonzero(changes)} if not changes.all() else None,
+        cautions=left_out(seen, len(columns)),
+    )
 
 
 def kruskal(seen: Observations, alpha: float) -> Result:
@@ -53,7 +61,7 @@ def friedman(seen: Observations, alpha: float) -> Result:
     n, k = wide.shape
     require(k >= 3, 'there are only two conditions, for which the test is "wilcoxon"')
     require(n >= 3, f"only {n} subjects were measured in every condition")
-    chi2, p = stats.friedmanchisquare(*_with_true_ties(wide.to_numpy()).T)
+    chi2, p = stats.friedmanchisquare(*with_true_ties(wide.to_numpy()).T)
     require(np.isfinite(chi2), "no subject's values differ between the conditions")
     size = chi2_size("kendall_w", chi2, k - 1, n * (k - 1), alpha)
     return as_result(
@@ -62,7 +70,7 @@ def friedman(seen: Observations, alpha: float) -> Result:
         n=n,
         groups=summarise(dict(wide.items()), medians=True),
         cautions=left_out(seen, n),
-        comparisons=pairwise(seen, lambda first, second: _signed_rank(wide[first] - wide[second], alpha)),
+        comparisons=pairwise(seen, lambda first, second: _signed_rank(differences(wide[[first, second]]), alpha)),
     )
 
 
@@ -70,7 +78,7 @@ def _with_size_of(other: Finding, finding: Finding) -> Finding:
     return finding.model_copy(update={f: getattr(other, f) for f in ("estimate", "ci", "effect", "equivalence_ci")})
 
 
-def _with_true_ties(values: np.ndarray) -> np.ndarray:
+def with_true_ties(values: np.ndarray) -> np.ndarray:
     """Equal means or differences can come out a rounding error apart, which must not decide their ranks."""
     sizes, places = np.unique(np.abs(values), return_inverse=True)
     is_new = np.diff(sizes, prepend=0) > 1e-11 * np.minimum(sizes + np.median(sizes), np.ptp(sizes) or 1)
@@ -79,7 +87,7 @@ def _with_true_ties(values: np.ndarray) -> np.ndarray:
 
 def _groups(seen: Observations) -> dict[str, pd.Series]:
     codes, levels = seen.coded(seen.focus)
-    values = pd.Series(_with_true_ties(seen.outcome.to_numpy(float)))
+    values = pd.Series(with_true_ties(seen.outcome.to_numpy(float)))
     return {level: values[codes == levels.index(level)] for level in seen.levels(seen.focus)}
 
 
@@ -95,8 +103,8 @@ def _rank_sum(first: pd.Series, second: pd.Series, alpha: float, alternative: st
     return Finding(symbol="U", statistic=u, p=p, **size)
 
 
-def _signed_rank(differences: pd.Series, alpha: float, alternative: str = "two-sided") -> Finding:
-    values = np.sort(_with_true_ties(differences.to_numpy()))
+def _signed_rank(changes: pd.Series, alpha: float, alternative: str = "two-sided") -> Finding:
+    values = np.sort(with_true_ties(changes.to_numpy()))
     values = values[values != 0]
     require(len(values) >= 3, f"only {len(values)} of the differences are not zero")
     ranks = stats.rankdata(np.abs(values))

@@ -7,13 +7,14 @@ import pandas as pd
 from scipy import linalg, special
 
 from ai_scientist_nb.stats import assumptions
-from ai_scientist_nb.stats.evidence import as_result, f_test, pairwise, require, summarise
+from ai_scientist_nb.stats.evidence import as_result, f_test, pairwise, possible, require, summarise
 from ai_scientist_nb.stats.fitted import MOST_LINES
 from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.linear import partial_r
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
 from ai_scientist_nb.stats.means import left_out, mean_of
+from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.observations import Observations, Weights
 from ai_scientist_nb.study.results import Check, Finding, Result, Sphericity
 
@@ -28,7 +29,7 @@ def anova(seen: Observations, alpha: float) -> Result:
     if signed and (not one_df or seen.hypothesis.tails == 1):
         finding = signed
     else:
-        finding = design.omnibus(seen.term)
+        finding = design.omnibus(seen.term, marginal=bool(seen.hypothesis.direction))
         if signed:
             finding.estimate, finding.se, finding.ci = signed.estimate, signed.se, signed.ci
     listed = 1 < len(seen.formula.terms) <= MOST_LINES and not seen.brief
@@ -37,7 +38,7 @@ def anova(seen: Observations, alpha: float) -> Result:
         seen,
         n=len(design.scores),
         groups=summarise(design.marginals(seen.focus)) if len(seen.term) == 1 else None,
-        terms=[design.omnibus(term) for term in seen.formula.terms] if listed else None,
+        terms=possible(design.omnibus, seen.formula.terms) if listed else None,
         comparisons=pairwise(seen, lambda first, second: design.signed((seen.focus,), {first: 1, second: -1})),
         checks=design.checks(seen.term) or None,
         extra={"generalised_eta_squared": design.generalised_share(seen.term)} if finding.symbol == "F" else None,
@@ -67,17 +68,24 @@ class _Design:
         ]
         return reduce(np.kron, parts)
 
-    def _rows(self, term: Term) -> np.ndarray:
-        between = set(term) - set(self.levels)
-        if not between:
-            return np.eye(1, len(self.matrix.names))
-        return self.matrix.type_two(next(t for t in self.matrix.places if set(t) == between), self.matrix.triangle)
+    def _rows(self, term: Term, marginal: bool = False) -> np.ndarray:
+        """The Type II hypothesis, or else the one in which the groups between subjects count equally."""
+        between = next((t for t in self.matrix.places if set(t) == set(term) - set(self.levels)), ())
+        if marginal:
+            return self.matrix.marginal(self.seen, between)
+        return self.matrix.type_two(between, self.matrix.triangle) if between else np.eye(1, len(self.matrix.names))
+
+    def _scored(self, weights: np.ndarray) -> np.ndarray:
+        scores = self.scores @ weights
+        is_real = any(varies(each, self.scores) for each in scores.reshape(len(scores), -1).T)
+        require(is_real, "this effect is the same for every subject, leaving no error to test against")
+        return scores
 
     def _squares(self, term: Term) -> LeastSquares:
-        return LeastSquares(self.matrix, self.scores @ self._contrasts(term))
+        return LeastSquares(self.matrix, self._scored(self._contrasts(term)))
 
-    def omnibus(self, term: Term) -> Finding:
-        squares, rows = self._squares(term), self._rows(term)
+    def omnibus(self, term: Term, marginal: bool = False) -> Finding:
+        squares, rows = self._squares(term), self._rows(term, marginal)
         responses = squares.effects.shape[1]
         if self.robust:
             finding = f_test(*squares.robust(rows), "weighted_eta_squared", self.alpha, error_df=squares.df * responses)
@@ -97,10 +105,10 @@ class _Design:
                 return np.full(len(levels), 1 / len(levels))
             return np.array([weights.get(level, 0.0) for level in levels] if weights else [-1.0, 1.0])
 
-        scores = self.scores @ reduce(np.kron, [along(name, levels) for name, levels in self.levels.items()])
+        scores = self._scored(reduce(np.kron, [along(name, levels) for name, levels in self.levels.items()]))
         if not self.matrix.places:
             return mean_of(scores, "cohen_dz", self.alpha, alternative)
-        squares, rows = LeastSquares(self.matrix, scores[:, None]), self._rows(term)
+        squares, rows = LeastSquares(self.matrix, scores[:, None]), self._rows(term, marginal=True)
         between = weights and term[0] not in self.levels
         row = contrast_row(weights or {}, self.seen.coded(term[0])[1], rows) if between else rows[0]
         estimate = squares.estimate(row, self.robust)

@@ -1,13 +1,15 @@
 """Whether a verdict survives other defensible analyses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import as_alternative
+from ai_scientist_nb.stats.expressions import columns_in
+from ai_scientist_nb.stats.formula import parse_formula, parse_term
 from ai_scientist_nb.stats.observations import CannotTest
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study.lock import Lock
-from ai_scientist_nb.study.plan import Alternative
+from ai_scientist_nb.study.plan import Alternative, Hypothesis, Plan
 from ai_scientist_nb.study.results import Finding, Result, Variant
 
 # Effects of one family are on one scale, so the plan's smallest effect applies to each of them.
@@ -28,6 +30,29 @@ def described(change: str | Alternative) -> str:
         for field, value in alternative.plain().items()
     ]
     return alternative.label or "; ".join(parts)
+
+
+def is_same_claim(planned: Hypothesis, other: Hypothesis, plan: Plan) -> bool:
+    """Whether the other analysis has the same outcome and tested predictors, or ones made from the same columns."""
+    if planned is other:
+        return True
+    made = {each.name: each.items or columns_in(each.definition or "") for each in plan.variable}
+
+    def sources(names: Iterable[str]) -> set[str]:
+        found = set(names)
+        for name in reversed(made):
+            found |= set(made[name]) if name in found else set()
+        return found
+
+    def parts(hypothesis: Hypothesis) -> tuple[set[str], list[set[str]]]:
+        formula = parse_formula(str(hypothesis.formula))
+        term = parse_term(hypothesis.term) if hypothesis.term else formula.terms[0] if formula.terms else ()
+        return sources(formula.measures), [sources([name]) for name in term]
+
+    (outcome, term), (other_outcome, other_term) = parts(planned), parts(other)
+    is_whole = not planned.term and len(parse_formula(str(planned.formula)).terms) > 1
+    same_term = len(term) == len(other_term) and all(any(a & b for b in other_term) for a in term)
+    return bool(outcome & other_outcome) and (is_whole or same_term or not (term and other_term))
 
 
 def variant(name: str, change: str, rerun: Callable[[], Result], lock: Lock, results: dict[str, Result]) -> Variant:

@@ -13,6 +13,8 @@ from ai_scientist_nb.study.results import Finding, Interval, Result, Verdict
 STRONG_EVIDENCE = 10
 OVERWHELMING = 1e-10
 RATIOS = ("odds_ratio", "rate_ratio")
+# How the names begin of the effect sizes that can pass 1.
+UNBOUNDED = ("cohen_d", "cohen_h", "cohen_w", "beta", "standardised_indirect", *RATIOS)
 
 
 def family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
@@ -77,7 +79,9 @@ def equivalence_bounds(hypothesis: Hypothesis, finding: Finding) -> Interval | N
     bound = hypothesis.smallest_effect
     if not (bound and finding.effect and finding.equivalence_ci):
         return None
-    return (min(bound, 1 / bound), max(bound, 1 / bound)) if finding.effect.name in RATIOS else (-bound, bound)
+    if finding.effect.name in RATIOS:
+        return min(bound, 1 / bound), max(bound, 1 / bound)
+    return (-bound, bound) if bound < 1 or finding.effect.name.startswith(UNBOUNDED) else None
 
 
 def is_equivalent(hypothesis: Hypothesis, result: Result) -> bool:
@@ -86,7 +90,8 @@ def is_equivalent(hypothesis: Hypothesis, result: Result) -> bool:
 
 
 def observed_sign(hypothesis: Hypothesis, result: Result) -> int:
-    observed = (result.estimate or 0) - (0 if result.test == "wilcoxon" else hypothesis.mu or 0)
+    null = hypothesis.mu or float(hypothesis.scale == "ratio")
+    observed = (result.estimate or 0) - (0 if result.test == "wilcoxon" else null)
     return (observed > 0) - (observed < 0)
 
 

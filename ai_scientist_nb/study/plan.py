@@ -14,6 +14,10 @@ from ai_scientist_nb.study.sequential import Sequential
 RESERVED_IDS = ("sample", "plan", "study")
 MOST_ALTERNATIVES = 20
 Correction = Literal["holm", "bonferroni", "bh", "none"]
+# What a plan can say beforehand, so as not to be asked.
+Assumption = Literal[
+    "amounts", "either direction", "no censoring", "one claim", "same slopes", "same subjects", "whole model"
+]
 
 
 class Alternative(Record):
@@ -43,11 +47,10 @@ class Hypothesis(Record):
     test: str | None = None
     tails: Literal[1, 2] = 2
     subject: str | None = None
-    # For these four, as for `subject`, "none" says that the rows have no such structure.
+    # For these three, as for `subject`, "none" says that the rows have no such structure.
     cluster: str | None = None
     time: str | None = None
     weights: str | None = None
-    censoring: Literal["none"] | None = None
     event: str | None = None
     scale: Literal["difference", "ratio"] | None = None
     term: str | None = None
@@ -63,6 +66,7 @@ class Hypothesis(Record):
     smallest_effect: PositiveFloat | None = None
     expected_effect: PositiveFloat | None = None
     effect_source: str | None = None
+    assume: list[Assumption] = []
     code: str | None = None
     experiment: str | None = None
     estimate_only: bool = False
@@ -71,6 +75,11 @@ class Hypothesis(Record):
     @property
     def is_confirmatory(self) -> bool:
         return not (self.exploratory or self.estimate_only)
+
+    def named(self, field: Literal["subject", "cluster", "time", "weights", "fallback"]) -> str | None:
+        """The field's value, unless that is "none"."""
+        value = getattr(self, field)
+        return None if value == "none" else value
 
     @field_validator("id")
     @classmethod
@@ -98,6 +107,11 @@ class Hypothesis(Record):
             (
                 self.estimate_only and (self.direction or self.smallest_effect),
                 "an estimate predicts no direction or size.",
+            ),
+            (self.scale and self.test != "custom", 'scale is for test = "custom"; the other tests know their own.'),
+            (
+                self.scale == "ratio" and self.mu is not None and self.mu <= 0,
+                "a ratio is tested against mu above zero.",
             ),
             (self.code is not None and self.test != "custom", 'code needs test = "custom".'),
             (not self.formula and self.code is None, f'a formula is needed, such as "outcome ~ predictor".{hint}'),

@@ -23,6 +23,16 @@ class Group(Record):
     sd: float | None = None
     median: float | None = None
     proportion: float | None = None
+    # For an outcome with several named values, the share that has each.
+    shares: dict[str, float] | None = None
+
+
+class Loss(Record):
+    """How many of a group's rows were left out for a missing value."""
+
+    name: str
+    missing: int
+    rows: int
 
 
 class Cell(Record):
@@ -83,7 +93,10 @@ class Spread(Record):
 
 
 class Variant(Record):
-    """The same hypothesis, tested another way. `holds` is None where that gave no result, or there is no verdict."""
+    """The same hypothesis, tested another way.
+
+    `holds` is None where that gave no result, where there is no verdict, or where it tests another outcome or term.
+    """
 
     change: str
     test: str | None = None
@@ -119,6 +132,7 @@ class Result(Finding):
     cells: list[Cell] | None = None
     rows: int | None = None
     rows_missing: int | None = None
+    losses: list[Loss] | None = None
     extra: dict[str, float] | None = None
     cautions: list[str] | None = None
     checks: list[Check] | None = None

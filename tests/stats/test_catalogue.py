@@ -191,7 +191,7 @@ def test_a_logistic_mixed_model_agrees_with_glmer(run, trials):
 def test_logistic_and_poisson_regression_agree_with_r(run, trials):
     result = run(trials, "hit ~ condition + x", term="condition")
     assert (result.test, result.statistic, result.df) == ("logistic", approx(7.712884), [2])
-    result = run(trials, "events ~ x + offset(log(hours))", test="poisson")
+    result = run(trials, "events ~ x + offset(log(hours))", test="poisson", fallback="none")
     assert (result.estimate, result.se) == approx((0.0264383323, 0.00893600794))
     assert result.effect.name == "rate_ratio" and not result.checks[0].met
 

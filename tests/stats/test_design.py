@@ -8,7 +8,7 @@ import pypdf
 import pytest
 from support.studies import PENGUINS, PLAN, results_in, run_in_process
 
-from ai_scientist_nb.errors import BadInput, NeedsPerson
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.custom_bench import Bench, NotAnAnswer, disguised
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
@@ -87,11 +87,12 @@ def test_a_model_designs_a_study_that_has_no_data_yet(model, tmp_path):
     assert "recruit 27, so as to analyse at least 24" in text and "conventional medium effect" in text
 
 
-def test_repeated_rows_stop_the_run_unless_the_formula_allows_for_them(tmp_path, trials):
+def test_repeated_rows_are_averaged_unless_the_formula_allows_for_them(tmp_path, trials):
     trials.rename(columns={"person": "participant"}).to_csv(data := tmp_path / "trials.csv", index=False)
     plan = '[[hypothesis]]\nid = "H1"\nstatement = "Groups differ."\nformula = "y ~ group{}"\n'
-    with pytest.raises(NeedsPerson, match='subject = "participant"'):
-        run_in_process(tmp_path / "a", plan.format(""), data=[data], until="design")
+    study = run_in_process(tmp_path / "a", plan.format(""), data=[data], until="analysis")
+    assert results_in(study.root)["H1"]["n"] == 24
+    assert "we took that as the unit of analysis" in study.text("preregistration/preregistration.md")
     study = run_in_process(tmp_path / "b", plan.format(" + (1 | participant)"), data=[data], until="analysis")
     assert results_in(study.root)["H1"]["df"] == pytest.approx([22], abs=0.1)
 

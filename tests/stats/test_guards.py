@@ -11,7 +11,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 
 
 def settle(table, formula, **fields):
-    return with_test(Hypothesis(id="H1", statement="A claim.", formula=formula, **fields), table)
+    return with_test(Hypothesis(id="H1", statement="A claim.", formula=formula, table="t", **fields), {"t": table})
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,8 @@ CASES = {
     "partial_correlation": ("y ~ x + age", {}, None),
     "chi_square": ("hit ~ time", {}, "time"),
     "fisher": ("hit ~ time", {}, "time"),
+    "binomial": ("hit ~ 1", {"mu": 0.5}, None),
+    "mcnemar": ("hit ~ time", PERSON | {"where": "item == 9"}, "time"),
     "linear": ("y ~ time + x", {"term": "time", "robust": True}, "time"),
     "logistic": ("hit ~ time + x", {"term": "time"}, "time"),
     "poisson": ("events ~ time + x + offset(log(hours))", {"term": "time"}, "time"),

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.research.illustration import adjustment, centres
-from ai_scientist_nb.research.illustration.chart import Chart, as_category, in_reading_order
+from ai_scientist_nb.research.illustration.chart import Chart, in_reading_order
 from ai_scientist_nb.research.illustration.counts import Counts
 from ai_scientist_nb.research.illustration.estimates import MOST_ROWS, Estimates, Row
 from ai_scientist_nb.research.illustration.groups import Groups
@@ -18,15 +19,14 @@ from ai_scientist_nb.research.illustration.style import COLOURS
 from ai_scientist_nb.research.reporting.conclusions import among
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.stats.formula import Formula
+from ai_scientist_nb.stats.kinds import BINARY, EXACT_SHARES, MIXED, OF_EVENTS
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Result
 
 RANKS = ("mann_whitney", "wilcoxon", "kruskal", "friedman")
-COMPLETE_SUBJECTS = ("paired_t", "wilcoxon", "rm_anova", "mixed_anova", "friedman")
-FACTORS = (*RANKS, "student_t", "welch_t", "paired_t", "anova", "welch_anova", "rm_anova", "mixed_anova")
-BINARY = ("logistic", "mixed_logistic")
-MIXED = ("mixed", "mixed_logistic")
+COMPLETE_SUBJECTS = ("paired_t", "wilcoxon", "mcnemar", "rm_anova", "mixed_anova", "friedman")
+FACTORS = (*RANKS, "student_t", "welch_t", "paired_t", "mcnemar", "anova", "welch_anova", "rm_anova", "mixed_anova")
 ADJUSTED = ("linear", "ancova", "partial_correlation")
 MOST_STEPS = 12
 
@@ -145,9 +145,9 @@ class Shape:
 
     def _outcome(self) -> tuple[pd.Series, str]:
         values, words = self.frame[self.formula.outcome], self.evidence.title(self.formula.outcome)
-        if self.result.test in BINARY:
-            event = (levels := as_category(values)).cat.categories[-1]
-            return (levels == event).astype(float), f"proportion with {words} = {event}"
+        if (event := self.result.estimate_of) and self.result.test != "custom":
+            counted = as_levels(values) == event if self.result.test in BINARY else values
+            return counted.astype(float), f"proportion with {words} = {event}"
         if exposure := self.formula.exposure:
             return values / self.frame[exposure], f"{words} per {self.evidence.title(exposure)}"
         return values.astype(float), words
@@ -159,6 +159,8 @@ class Shape:
         )
 
     def _centre(self) -> Any:
+        if self.result.test in EXACT_SHARES:
+            return centres.proportion
         return centres.median if self.result.test in RANKS else centres.mean
 
     def _one_sample(self) -> Chart:
@@ -187,7 +189,7 @@ class Shape:
                 count = len(rows)
             # Intervals are across subjects, and never across a subject's own rows.
             rows = rows.groupby([name for name in rows if name != "y"], observed=True, as_index=False).y.mean()
-        if self.result.test in BINARY and len(rows) == count:
+        if self.result.test in OF_EVENTS and len(rows) == count:
             centre = centres.proportion
         averaged = len(rows) < count or (self.result.rows or 0) > count
         remark = self._unadjusted(others)
@@ -200,7 +202,10 @@ class Shape:
         test, remark = self.result.test, self._unadjusted(others)
         fits: dict[str, Fit] = {"logistic": "logistic", "poisson": "poisson"}
         fit = fits.get(test, "line" if test == "pearson" or test in ADJUSTED else "bins")
-        if test == "mixed" and self._is_alone and self.result.ci and self.result.estimate is not None:
+        is_dependent = test == "mixed" or (test == "linear" and self.hypothesis.named("cluster") and not others)
+        if self.hypothesis.named("time"):  # A line through the rows would show the trend that the model removes.
+            fit, test = "bins", "series"
+        elif is_dependent and self._is_alone and self.result.ci and self.result.estimate is not None:
             fit = "slope"
         if test == "poisson" and self.formula.exposure:
             fit = "bins"

@@ -3,16 +3,18 @@
 from dataclasses import dataclass, replace
 
 from ai_scientist_nb.documents.markdown import escape, listed
-from ai_scientist_nb.research.reporting import names, phrases
+from ai_scientist_nb.research.reporting import design_in_words, names, phrases
 from ai_scientist_nb.research.reporting.evidence import formula_of, is_within, term_of
 from ai_scientist_nb.research.reporting.labels import Labels
 from ai_scientist_nb.research.reporting.numbers import plain
 from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.directions import names_levels, split_direction
+from ai_scientist_nb.stats.catalogue import safeguard
+from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
 from ai_scientist_nb.stats.formula import Formula, parse_formula
 from ai_scientist_nb.study.plan import Hypothesis
 
-MODEL = ("test", "table", "where", "subject", "mu", "mediator", "robust", "fallback", "experiment")
+OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
+MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment")
 HOW = {
     "mixed": "The model {is} fitted by restricted maximum likelihood, with Satterthwaite’s degrees of freedom.",
     "mixed_logistic": "The model {is} fitted by maximum likelihood with Laplace’s approximation, for Wald tests.",
@@ -138,34 +140,43 @@ class Account:
             levels = [first, second] if sign == ">" else [second, first]
             places = [f"for {self.labels.of(level)}" for level in levels]
             places = self.labels.at_levels(term[0], levels, is_within(hypothesis)) if term else places
-            expected = f"higher values {places[0]} than {places[1]}"
+            more = f"a higher chance of “{escape(hypothesis.event)}”" if hypothesis.event else "higher values"
+            expected = f"{more} {places[0]} than {places[1]}"
+        elif hypothesis.scale == "ratio" or (hypothesis.mu is not None and not term):
+            side = "above" if predicted_sign(hypothesis) > 0 else "below"
+            expected = f"an estimate {side} {plain(1 if hypothesis.mu is None else hypothesis.mu)}"
         else:
             noun = "contrast" if hypothesis.contrast else "association" if term else "estimate"
+            noun = "interaction (each factor’s later level in sorted order minus its earlier)" if term[1:] else noun
             expected = f"a {escape(hypothesis.direction.strip().lower())} {noun}"
         return f", predicting {expected}" + " (one-tailed)" * (hypothesis.tails == 1)
 
     def _procedure(self) -> list[str]:
         hypothesis, test = self.hypothesis, str(self.hypothesis.test)
-        averaged = ""
-        if hypothesis.subject not in (None, "none") and test not in ("custom", *kinds.NEVER_AVERAGED):
-            who = self.labels.of(str(hypothesis.subject))
-            averaged = f"Any repeated observations {self.are} averaged within each {who} and condition."
         robust = robust_errors(test, self.are) * hypothesis.robust
-        return [averaged, HOW.get(test, "").replace("{is}", self.be), robust, self._fallback()]
+        return [
+            *design_in_words.of_rows(hypothesis, self.labels, self.past),
+            HOW.get(test, "").replace("{is}", self.be),
+            robust,
+            self._fallback(),
+        ]
 
     def _claims(self) -> list[str]:
         hypothesis = self.hypothesis
         weights = [f"{plain(weight)} for {escape(level)}" for level, weight in (hypothesis.contrast or {}).items()]
         smallest = hypothesis.smallest_effect
         return [
+            *design_in_words.of_claim(hypothesis, self.labels, self.past),
             f"The weights of the planned contrast {self.are} {listed(weights)}." * bool(weights),
             f"The aim {self.be} an estimate, not a test." * hypothesis.estimate_only,
             f"The smallest effect size of interest {self.be} {plain(smallest)}." if smallest else "",
         ]
 
     def _fallback(self) -> str:
-        if not (fallback := self.hypothesis.fallback):
-            return ""
+        if not (fallback := self.hypothesis.named("fallback")):
+            safer = None if self.past else safeguard(self.hypothesis)
+            tool = "robust standard errors" if safer == kinds.ROBUST else names.TESTS.get(safer or "")
+            return f"If an assumption fails, a significant result must also hold with {tool}." * bool(safer)
         specified = f"the plan {'specified' if self.past else 'specifies'}"
         if fallback == kinds.ROBUST:
             fault = "overdispersion" if self.hypothesis.test == "poisson" else "unequal variances"
@@ -200,7 +211,7 @@ def robust_errors(test: str, are: str) -> str:
 
 def specification(hypothesis: Hypothesis) -> str:
     """In the plan's own notation, as plain text."""
-    fallback = hypothesis.fallback if hypothesis.fallback not in (*names.TESTS, kinds.ROBUST) else None
+    fallback = hypothesis.fallback if hypothesis.fallback not in (*names.TESTS, kinds.ROBUST, "none") else None
     parts = {"term": hypothesis.term, "mediator": hypothesis.mediator, "against": hypothesis.against}
     parts |= {"where": hypothesis.where, "else": fallback}
     return "; ".join(filter(None, [hypothesis.formula, *(f"{key} {text}" for key, text in parts.items() if text)]))

@@ -1,7 +1,9 @@
 """What may be concluded from each result: for the abstract, the Discussion and the limitations."""
 
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
+from ai_scientist_nb.research.comparisons import stems
 from ai_scientist_nb.research.reporting import numbers, phrases, planning, statistics
+from ai_scientist_nb.research.reporting.design_in_words import interacting
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, is_within, term_of
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.expressions import columns_in
@@ -59,14 +61,46 @@ def places(evidence: Evidence, hypothesis: Hypothesis, levels: list[str]) -> lis
 def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
     """What a model with no predictors estimates."""
     measure = evidence.label(formula.outcome)
-    if result.test in kinds.BINARY:
+    if result.test in kinds.OF_EVENTS:
         return f"the {'typical ' * bool(formula.random)}proportion with {measure} “{escape(result.estimate_of)}”"
     return f"mean {measure}" + (f" per unit of {evidence.label(formula.exposure)}" if formula.exposure else "")
 
 
 def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
     claim = f"“{planning.sentence(hypothesis.statement)}”"
-    return CONCLUSIONS[outcome(evidence.results.get(hypothesis.id))].format(id=escape(hypothesis.id), claim=claim)
+    result, formula, term = evidence.results.get(hypothesis.id), formula_of(hypothesis), term_of(hypothesis)
+    text = CONCLUSIONS[outcome(result)].format(id=escape(hypothesis.id), claim=claim)
+    if result and went_the_other_way(hypothesis, result):
+        return f"The estimate went against {escape(hypothesis.id)}, and its one-tailed test gave it no support: {claim}"
+    # A statement that names more than the tested term may claim more.
+    others = [name for name in formula.predictors if name not in term] if formula and term else []
+    is_wider = any(stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
+    return text + f" The test was of {evidence.term_label(term)} alone." * (is_wider and outcome(result) == "supported")
+
+
+def went_the_other_way(hypothesis: Hypothesis, result: Result) -> bool:
+    """Whether a one-tailed test hides a result that a two-tailed one would have found, against the prediction."""
+    return result.tails == 1 and result.verdict == "inconclusive" and (result.p or 0) > 0.975
+
+
+def losses(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    """The rows that each group lost to missing values."""
+    found = result.losses or []
+    if not any(loss.missing for loss in found):
+        return ""
+    parts = [
+        f"{loss.missing:,} of {loss.rows:,} ({loss.missing / loss.rows:.0%}) {place}"
+        if loss.missing
+        else f"none {place}"
+        for loss, place in zip(found, places(evidence, hypothesis, [loss.name for loss in found]), strict=True)
+    ]
+    return f"The loss to missing values was {listed(parts)}."
+
+
+def _is_uneven(result: Result) -> bool:
+    """Whether one group lost a fifth more of its rows than another."""
+    shares = [loss.missing / loss.rows for loss in result.losses or []]
+    return bool(shares) and max(shares) - min(shares) >= 0.2
 
 
 def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
@@ -85,16 +119,18 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         size = statistics.effect(result) or statistics.estimate(result)
         what = evidence.label(formula.outcome) + f" and {related}" * bool(formula.terms)
         return f"For {what}{rows}, we estimated {size}."
-    found = result.verdict in FOUND or (result.exploratory and _is_significant(evidence, result))
+    is_reversed = went_the_other_way(hypothesis, result)
+    found = result.verdict in FOUND or is_reversed or (result.exploratory and _is_significant(evidence, result))
     clause = _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result) if found else 0)
     opening = {
         "supported": "",
         "contradicted": "against the prediction, ",
         "absent": "there was evidence against the claim that ",
-        "inconclusive": "the data left open whether ",
+        "inconclusive": "against the one-tailed prediction, " if is_reversed else "the data left open whether ",
     }.get(outcome(result), "in an exploratory analysis, " + "it was unclear whether " * (not found))
     sentence = f"{opening}{clause}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
-    return sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
+    sentence = sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
+    return f"{sentence} {losses(evidence, hypothesis, result)}" if _is_uneven(result) else sentence
 
 
 def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
@@ -138,6 +174,8 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
     if not formula.terms:
         pair: list[str] = [*map(label, groups)] if formula.baseline else [measure, numbers.plain(hypothesis.mu or 0)]
         first, second = pair
+        if formula.baseline and result.estimate_of:
+            first, second = f"the chance of “{escape(result.estimate_of)}” for {first}", f"that for {second}"
         return f"{first} was {side} than {second}" if sign else f"{first} differed from {second}"
     if not term:
         smaller = parse_formula(hypothesis.against).terms if hypothesis.against else ()
@@ -150,6 +188,11 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
     others = [label(name) for name in formula.predictors if name not in term]
     adjusted = f", adjusting for {listed(others) if len(others) < 4 else 'the covariates'}"
     adjusted *= bool(others) and result.test not in (*kinds.REPEATED, "anova")
+    if (crossed := interacting(hypothesis)) and adjusted:
+        rest = [name for name in others if name not in map(label, crossed)]
+        adjusted = f", averaged over {listed(list(map(label, crossed)))}" + f" and adjusting for {listed(rest)}" * bool(
+            rest
+        )
     if hypothesis.contrast:
         return (
             f"{measure} showed {'the reverse of ' * (sign < 0)}the planned contrast across {label(term[0])}{adjusted}"
@@ -158,6 +201,8 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
         verb = "was related to" if not sign else "rose with" if sign > 0 else "fell with"
         return f"{measure} {verb} {label(term[0])}{adjusted}"
     unsigned = result.symbol in ("F", "H", "chi2", None) and statistics.is_standardised(result)
+    # A Type II test weights the cells by their sizes, so its sign need not be that of the marginal estimate.
+    unsigned |= result.symbol == "F" and not hypothesis.direction and bool(interacting(hypothesis))
     if unsigned and not (result.effect and result.effect.name == "rank_biserial"):
         return f"{measure} differed by {label(term[0])}{adjusted}"
     first, second = places(evidence, hypothesis, groups[:2])
@@ -200,6 +245,11 @@ def limitations(evidence: Evidence) -> str:
         * any(look.verdict in FOUND and look.fraction < 1 for r in found.values() for look in (r.looks or [])[-1:]),
         "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
         * any(result.rows_missing for result in found.values()),
+        *(
+            f"For {escape(n)}, the groups lost very different shares of their rows."
+            for n, r in found.items()
+            if _is_uneven(r)
+        ),
         f"An assumption of the test was in doubt for {listed(doubtful)}." * bool(doubtful),
         f"The verdict on {listed(fragile)} changed under at least one other analysis." * bool(fragile),
         "An inconclusive result does not show that there is no effect."

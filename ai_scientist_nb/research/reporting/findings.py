@@ -2,7 +2,8 @@
 
 from ai_scientist_nb.documents.markdown import escape, listed
 from ai_scientist_nb.research.reporting import names, numbers, sequence, statistics
-from ai_scientist_nb.research.reporting.conclusions import overall, places
+from ai_scientist_nb.research.reporting.conclusions import losses, overall, places, went_the_other_way
+from ai_scientist_nb.research.reporting.design_in_words import interacting
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.verdicts import equivalence_bounds, is_equivalent
@@ -10,6 +11,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Group, Result
 
 MOST_GROUPS_LISTED = 8
+OF_SHARES = (*kinds.COUNTS, *kinds.EXACT_SHARES)
 FITS = {
     "r_squared": "*R*²",
     "r_squared_change": "Δ*R*²",
@@ -34,7 +36,11 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
     result = evidence.results.get(hypothesis.id)
     if result is None:
         return f"This analysis gave no result: {escape(evidence.failures[hypothesis.id])}."
-    sentences = [_size(evidence, hypothesis, result), _groups(evidence, hypothesis, result), *_assumptions(result)]
+    sentences = [
+        _size(evidence, hypothesis, result),
+        _groups(evidence, hypothesis, result),
+        *_assumptions(hypothesis, result),
+    ]
     sentences += [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
     sentences += [_threshold(result), _equivalence(evidence, hypothesis, result), *map(escape, result.cautions or [])]
     return " ".join(filter(None, [*sentences, _standing(hypothesis, result)]))
@@ -51,8 +57,10 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     text += f" ({numbers.counted(result.rows, 'row')})" if result.rows and result.rows != result.n else ""
     levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
     text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}" * bool(levels)
-    missing = result.rows_missing
-    return text + (f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else ".")
+    clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
+    text += f" in {clusters:,.0f} clusters" if clusters and result.test != "custom" else ""
+    text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
+    return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
 
 
 def _in_units(evidence: Evidence, column: str) -> str:
@@ -76,14 +84,25 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
 
     values = listed(list(map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))))
     kind = "median" if ranked else "mean"
+    if groups[0].shares:
+        return _shares(evidence, hypothesis, groups)
     if groups[0].proportion is not None:
-        return f"The share with {measure} “{escape(result.estimate_of)}” was {values}."
+        return f"The share with {'the value' if formula.baseline else measure} “{escape(result.estimate_of)}” was {values}."
     if groups[0].mean is None:
         return ""
     return f"The {kind} was {values}." if formula.baseline else f"{kind.title()} {measure} was {values}."
 
 
-def _assumptions(result: Result) -> list[str]:
+def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> str:
+    def described(group: Group, place: str) -> str:
+        return f"{listed([f'{share:.1%}' for share in (group.shares or {}).values()])} {place} (*n* = {group.n:,})"
+
+    values = listed([f"“{escape(level)}”" for level in groups[0].shares or {}])
+    shares = map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))
+    return f"The shares with {values} were {'; '.join(shares)}."
+
+
+def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
     checks = result.checks or []
     sentences = [UNMET[check.assumption].format(statistics.check(check)) for check in checks if not check.met]
     if result.planned_test and not sentences:
@@ -91,7 +110,8 @@ def _assumptions(result: Result) -> list[str]:
     if result.planned_test:
         other = result.test != result.planned_test
         used = names.TESTS[result.test] if other else "robust errors" if result.robust else "the simpler model"
-        sentences.append(f"As planned for that case, we used {used}.")
+        why = "As planned for that case," if hypothesis.fallback else "Since the result depended on that assumption,"
+        sentences.append(f"{why} we used {used}.")
     if (sphericity := result.sphericity) and sphericity.w is not None and sphericity.p is not None:
         sentences.append(
             f"Mauchly’s test of sphericity gave *W* = {numbers.bounded(sphericity.w)}, "
@@ -107,21 +127,21 @@ def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str
     if statistics.is_standardised(result):
         return ""
     logged = {"poisson": "log rate", "logistic": "log odds", "mixed_logistic": "log odds"}.get(result.test)
-    unit = "" if logged or result.test in kinds.COUNTS else _in_units(evidence, formula.outcome)
+    unit = "" if logged or result.test in OF_SHARES else _in_units(evidence, formula.outcome)
     text, measure = text.replace(", 95%", f"{unit}, 95%", 1), evidence.label(formula.outcome)
     if not (formula.terms or formula.baseline):
         return f"The estimate of {overall(evidence, formula, result)} was {text}."
     if result.test == "mediation":
         through = evidence.label(str(hypothesis.mediator))
         return f"The indirect effect of {evidence.term_label(term)} on {measure} through {through} was {text}."
-    others = _held(hypothesis, result)
+    others = _held(evidence, hypothesis, result)
     if hypothesis.contrast:
         weights = [f"{escape(level)}: {numbers.plain(weight)}" for level, weight in hypothesis.contrast.items()]
         return f"The planned contrast ({', '.join(weights)}){others} was {text}."
     if result.groups:
         levels = [group.name for group in result.groups[:2]]
         first, second = (evidence.labels.level(term[0], name) if term else evidence.label(name) for name in levels)
-        scale = " in proportions" if result.test in kinds.COUNTS else f" in {logged}" if logged else ""
+        scale = " in proportions" if result.test in OF_SHARES else f" in {logged}" if logged else ""
         return f"The difference{scale} ({first} minus {second}){others} was {text}."
     if result.symbol == "F":
         return f"The interaction (a difference between differences){others} was {text}."
@@ -132,14 +152,14 @@ def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str
     return f"The coefficient of {evidence.term_label(term)} in predicting {predicted}{others} was {text}."
 
 
-def _held(hypothesis: Hypothesis, result: Result) -> str:
+def _held(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     formula, term = formula_of(hypothesis), set(term_of(hypothesis))
     if not formula or set(formula.predictors) <= term:
         return ""
     if result.test in (*kinds.REPEATED, "anova"):
         return ", averaged over the other factors,"
-    if result.test in kinds.REGRESSIONS and any(term < set(other) for other in formula.terms):
-        return ", with what it interacts with at zero or at its first level,"
+    if others := interacting(hypothesis):
+        return f", averaged over {evidence.labels.of_all(others)},"
     return ", with the other terms held fixed,"
 
 
@@ -169,7 +189,23 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     return [
         f"{what} {'was' if result.test in kinds.CORRELATIONS else 'gave'} {tested}.",
         f"For the model, {listed(fits)}." * bool(fits),
+        _behind(result),
+        "The estimate went against the prediction, which a one-tailed test cannot count as significant."
+        * went_the_other_way(hypothesis, result),
     ]
+
+
+def _behind(result: Result) -> str:
+    """What a test rests on, where that is less than the sample."""
+    extra, n = result.extra or {}, result.n or 0
+    if extra.get("nonzero_differences", n) < n:
+        return f"Both rest on the {extra['nonzero_differences']:,.0f} of {n:,} differences that were not zero."
+    if "first_only" in extra:
+        first, second = extra["first_only"], extra["second_only"]
+        return f"It rests on the pairs that differed: {first:,.0f} one way and {second:,.0f} the other."
+    if "autocorrelation" in extra:
+        return f"The autocorrelation allowed for was {numbers.bounded(extra['autocorrelation'])}."
+    return ""
 
 
 def _threshold(result: Result) -> str:

@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
+from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.research import custom
 from ai_scientist_nb.research.prepare import prepared_tables
 from ai_scientist_nb.research.reporting.conclusions import finding, order_found, outcome
-from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
+from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.research.reporting.report import Origin, Report, Topic
 from ai_scientist_nb.research.reporting.values import result_values, study_values
 from ai_scientist_nb.study import layout
@@ -59,6 +60,15 @@ class HypothesisReport(Report):
     @property
     def question(self) -> str:
         return self.evidence.plan.question
+
+    @property
+    def title(self) -> str:
+        """It names what was studied, since a statement would claim what the data may not show."""
+        formulas = [formula for h in self.evidence.plan.hypothesis if (formula := formula_of(h))]
+        outcomes = dict.fromkeys(self.evidence.name(name) for each in formulas for name in each.measures)
+        tested = dict.fromkeys(self.evidence.name(name) for h in self.evidence.plan.hypothesis for name in term_of(h))
+        subject = listed(list(outcomes)[:3]) + f" in relation to {listed(list(tested)[:3])}" * bool(tested)
+        return self.question or f"An analysis of {subject or 'the data'}"
 
     @property
     def alpha(self) -> float:

@@ -8,6 +8,7 @@ from ai_scientist_nb.research.reporting.analyses import Account, robust_errors
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
 from ai_scientist_nb.research.reporting.numbers import counted, day, plain
 from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.permutations import RANDOM_ORDERS
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Result
 
@@ -86,7 +87,8 @@ def _particulars(evidence: Evidence, hypothesis: Hypothesis) -> list[str]:
     if hypothesis.test == "custom":
         return [_custom(evidence, hypothesis)]
     result = evidence.results.get(hypothesis.id)
-    return list(filter(None, _of_result(hypothesis, result))) if result else []
+    readings = map(escape, evidence.lock.current.readings.get(hypothesis.id, []))
+    return list(filter(None, [*readings, *(_of_result(hypothesis, result) if result else [])]))
 
 
 def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
@@ -100,10 +102,20 @@ def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
         "The statistic had Yates’s correction." * (result.test == "chi_square" and result.df == [1]),
         "The difference in proportions had Newcombe’s interval." * bool(two_by_two and result.estimate_of),
         "The exact *p*-value was estimated from random tables." * ("simulated_tables" in (result.extra or {})),
+        _permutations(result),
+        "The difference in proportions had Bonett and Price’s interval." * (result.test == "mcnemar"),
+        "The proportion had Clopper and Pearson’s interval." * (result.test == "binomial"),
         "Differences of zero were left out of the ranking." * (result.test == "wilcoxon"),
         "Several coefficients were tested together by the likelihood ratio." * is_likelihood,
         f"The effect size was {names.EFFECTS[result.effect.name][1]}." if result.effect else "",
     ]
+
+
+def _permutations(result: Result) -> str:
+    if not (orders := int((result.extra or {}).get("permutations", 0))):
+        return ""
+    which = "random" if orders == RANDOM_ORDERS else "possible"
+    return f"The *p*-value came from {'all ' * (which == 'possible')}{orders:,} {which} orders of the ranks."
 
 
 def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:

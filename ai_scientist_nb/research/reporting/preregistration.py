@@ -198,7 +198,8 @@ class Preregistration:
 
     def _model(self, hypothesis: Hypothesis) -> str:
         exact = f" In the plan’s notation: “{escape(specification(hypothesis))}”." * bool(hypothesis.formula)
-        return " ".join(Account(hypothesis, Labels(self.plan), past=False).sentences()) + exact
+        readings = map(escape, self.lock.current.readings.get(hypothesis.id, []))
+        return " ".join([*Account(hypothesis, Labels(self.plan), past=False).sentences(), *readings]) + exact
 
     def _hypotheses(self, exploratory: bool) -> list[Hypothesis]:
         return [hypothesis for hypothesis in self.plan.hypothesis if hypothesis.exploratory == exploratory]

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from ai_scientist_nb.research.reporting import names, numbers
-from ai_scientist_nb.stats.verdicts import RATIOS
+from ai_scientist_nb.stats.verdicts import RATIOS, UNBOUNDED
 from ai_scientist_nb.study.results import Check, Finding, Interval, Result
 
 EFFECTS = {name: symbol for name, (symbol, _) in names.EFFECTS.items()}
 CORRELATIONS = ("r", "rho", "partial_r")
-UNBOUNDED = ("cohen_d", "cohen_w", "beta", "standardised_indirect", *RATIOS)
+KINDS_OF_P = {"fisher": "Fisher’s exact ", "binomial": "exact ", "mcnemar": "exact ", "mediation": "joint-test "}
 CHECKS = {
     "shapiro": "Shapiro–Wilk *W*",
     "dagostino": "D’Agostino’s *K*²",
@@ -90,7 +90,7 @@ def statistic(result: Finding) -> str:
 def p_values(result: Result, alpha: float) -> str:
     if result.p is None:
         return ""
-    kind = {"fisher": "Fisher’s exact ", "mediation": "joint-test "}.get(result.test, "")
+    kind = "permutation " if "permutations" in (result.extra or {}) else KINDS_OF_P.get(result.test, "")
     text = f"{'one-tailed ' * (result.tails == 1)}{kind}*p* {numbers.p_value(result.p, alpha)}"
     if result.p_adjusted is None or (result.p_adjusted == result.p and not result.correction):
         return text
@@ -100,6 +100,7 @@ def p_values(result: Result, alpha: float) -> str:
 
 def report(result: Result, alpha: float) -> str:
     evidence = numbers.bayes_factor(result.bf10) if result.bf10 is not None else ""
+    evidence = f"two-sided {evidence}" if evidence and result.tails == 1 else evidence
     if result.effect is None:
         return _joined(f"estimate = {estimate(result)}", statistic(result), p_values(result, alpha))
     if result.symbol in CORRELATIONS and result.ci:

@@ -97,6 +97,7 @@ def robustness(evidence: Evidence) -> str:
                 failed.setdefault(str(variant.failure).partition(" on line ")[0], []).append(escape(name))
             cells = _judged(variant.finding, evidence.plan.alpha) if variant.finding else ["", "", ""]
             standing = "holds" if variant.holds else variant.verdict or "no result" * bool(variant.failure)
+            standing = standing or "another claim" * bool(result.verdict)
             rows.append(
                 (
                     name,

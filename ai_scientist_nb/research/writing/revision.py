@@ -61,6 +61,7 @@ def revise(draft: Draft, points: list[Point], analyses: list[Hypothesis], dossie
 
 def _checked(asked: Any, analyses: list[Hypothesis], dossier: Dossier) -> Hypothesis:
     from ai_scientist_nb.research.analysis import explored
+    from ai_scientist_nb.research.settling import as_planned
 
     if len(analyses) >= MOST_ANALYSES:
         raise ScientistError(f"a review may add at most {MOST_ANALYSES}.")
@@ -69,4 +70,5 @@ def _checked(asked: Any, analyses: list[Hypothesis], dossier: Dossier) -> Hypoth
     taken = {name.casefold() for name in (*dossier.topics, *(each.id for each in analyses))}
     name = next(f"R{number}" for number in count(1) if f"r{number}" not in taken)
     fields = {key: value for key, value in asked.model_dump(exclude={"question"}).items() if value}
-    return explored(Hypothesis(id=name, statement=asked.question, exploratory=True, **fields), dossier.study)[0]
+    hypothesis = Hypothesis(id=name, statement=asked.question, exploratory=True, **fields)
+    return explored(as_planned(hypothesis, dossier.study), dossier.study)[0]

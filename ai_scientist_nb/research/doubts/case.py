@@ -1,0 +1,112 @@
+"""One hypothesis with its rows, as each check sees it, and the doubt that a check may raise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.data.codebook import TableEntry
+from ai_scientist_nb.stats.catalogue import settled
+from ai_scientist_nb.stats.dependence import Grouping, Residuals
+from ai_scientist_nb.stats.formula import Formula
+from ai_scientist_nb.stats.observations import Observations, has_at_most, observe
+from ai_scientist_nb.study.plan import Hypothesis, Plan
+from ai_scientist_nb.study.questions import Option
+from ai_scientist_nb.study.records import validate
+
+FIRST_ROWS = 20_000
+MOST_GROUPS = 30
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`safe` is the reading that is valid either way. `about` is whatever else the answer depends on."""
+
+    evidence: str
+    text: str
+    options: list[Option]
+    safe: Option | None = None
+    about: str = ""
+
+
+@dataclass(frozen=True)
+class Case:
+    """`entry` describes the table as it was read, if it was. `asked` is the question that code made a statement of."""
+
+    hypothesis: Hypothesis
+    table: pd.DataFrame
+    entry: TableEntry | None = None
+    plan: Plan | None = None
+    asked: str = ""
+    _groupings: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
+
+    def changed(self, setting: dict[str, Any]) -> "Case":
+        assumed = sorted({*self.hypothesis.assume, *setting.get("assume", [])})
+        fields = dict(self.hypothesis) | setting | {"assume": assumed}
+        return replace(self, hypothesis=validate(Hypothesis, fields, self.hypothesis.id))
+
+    @cached_property
+    def rows(self) -> Observations:
+        """The rows that would be tested, one by one and in the file's order."""
+        plain = {"test": None, "subject": "none", "time": None, "weights": None, "cluster": None}
+        return observe(self.hypothesis.model_copy(update=plain), self.table, brief=True)
+
+    @cached_property
+    def seen(self) -> Observations:
+        """The observations as the test would take them."""
+        return settled(self.hypothesis, self.table, brief=True)
+
+    @property
+    def formula(self) -> Formula:
+        return self.rows.formula
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        return Residuals.of(self.rows)
+
+    @property
+    def tested(self) -> list[str]:
+        """The predictors that the hypothesis is about."""
+        return list(self.rows.term or self.formula.predictors)
+
+    def is_grouping(self, name: str) -> bool:
+        return has_at_most(self.rows.frame[name], MOST_GROUPS if self.rows.is_factor(name) else 2)
+
+    @cached_property
+    def _positions(self) -> np.ndarray | slice:
+        index = self.rows.frame.index
+        return slice(None) if len(index) == len(self.table) else self.table.index.get_indexer(index)
+
+    def column(self, name: str) -> pd.Series:
+        """In the rows that would be tested."""
+        return self.table[name].iloc[self._positions]
+
+    def start_of(self, name: str) -> pd.Series:
+        """Enough of a column to rule most things out, which keeps a long table quick."""
+        first = slice(FIRST_ROWS) if isinstance(self._positions, slice) else self._positions[:FIRST_ROWS]
+        return self.table[name].iloc[first]
+
+    def grouping(self, name: str) -> Grouping:
+        if name not in self._groupings:
+            self._groupings[name] = Grouping.of(self.column(name))
+        return self._groupings[name]
+
+    def others(self) -> Iterator[str]:
+        """The table's columns that the formula does not use."""
+        return (name for name in self.table if name not in (*self.formula.columns, *self.formula.groups))
+
+
+def is_whole(values: pd.Series | pd.Index) -> bool:
+    if not is_numeric_dtype(values):
+        return False
+    numbers = values.dropna().to_numpy(float)
+    return bool(np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all())
+
+
+def confirmed(fact: str) -> str:
+    """An answer's sentence for the Methods."""
+    return f"The authors confirmed that {fact}."

@@ -1,0 +1,105 @@
+"""Find rows that are a series in time, each carrying over from the one before."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.research.doubts.case import Case
+from ai_scientist_nb.research.doubts.units import HARMFUL
+from ai_scientist_nb.stats.dependence import carry_over
+from ai_scientist_nb.stats.observations import has_at_most
+from ai_scientist_nb.stats.series import FEWEST_ROWS
+from ai_scientist_nb.stats.times import ROW_ORDER, as_times, ordinary_steps
+
+# In standard errors of an autocorrelation. Files are sorted in many ways, so their order alone needs more evidence.
+BY_COLUMN, BY_BOTH, BY_DOSE, BY_ORDER = 1, 1.8, 2.4, 3.3
+YEARS = range(1500, 2200)
+# Less is needed where the outcome and a predictor that is an amount both carry over this much.
+STRONG = 0.42
+
+
+def time_in(case: Case) -> str | None:
+    """The column in whose order the rows carry over, or else "row order" if they do so as they stand."""
+    if len(case.rows.frame) < FEWEST_ROWS:
+        return None
+    for name in [*case.others(), *case.formula.predictors]:
+        if (times := _times(case, name)) is None:
+            continue
+        order = np.argsort(times)
+        # Rows are often numbered after they have been sorted.
+        if times.min() in (0, 1) and _was_sorted(case.rows.outcome.iloc[order]):
+            continue
+        errors, predictor, n = *_carried(case, order), len(order)
+        # A predictor in even steps may be a dose, whose curved effect would pass for carry-over.
+        is_dose = name in case.formula.predictors and is_numeric_dtype(case.table[name]) and times.min() not in YEARS
+        if errors * np.sqrt(n) > (BY_DOSE if is_dose else BY_COLUMN) and _is_harmful(errors, predictor):
+            return name
+    return ROW_ORDER if _in_row_order(case) else None
+
+
+def _times(case: Case, name: str) -> np.ndarray | None:
+    """Those of a column that has a date, or the next of evenly spaced numbers, for each row."""
+    start = case.start_of(name).iloc[:2000]
+    if start.hasnans or not start.is_unique or (is_numeric_dtype(start) and not _could_be_steps(start)):
+        return None
+    times = as_times(case.column(name))
+    if times is None or not np.isfinite(times).all() or not times.is_unique:
+        return None
+    is_even = np.mean(np.abs(ordinary_steps(np.sort(times)) - 1) < 0.15) >= 0.7
+    return times.to_numpy() if is_even or not is_numeric_dtype(start) else None
+
+
+def _could_be_steps(start: pd.Series) -> bool:
+    """A long column is sorted to see whether it is evenly spaced only if it is in order, or is of whole numbers."""
+    return len(start) < 2000 or _is_sorted(start) or bool((start % 1 == 0).all())
+
+
+def _in_row_order(case: Case) -> bool:
+    frame, n = case.rows.frame, len(case.rows.frame)
+    amounts = [name for name in case.tested if not case.is_grouping(name)]
+    # Sorting by a column makes neighbours alike. Totals that only ever grow were not sorted.
+    is_growing = case.rows.outcome.is_unique and all(_is_sorted(frame[name]) for name in frame)
+    is_by_amount = any(_is_sorted(frame[name]) for name in amounts)
+    if not is_growing and (is_by_amount or has_at_most(case.rows.outcome, 4) or _was_sorted(case.rows.outcome)):
+        return False
+    errors, predictor = _carried(case, slice(None))
+    needed = BY_BOTH if amounts == case.tested and min(errors, predictor) > STRONG else BY_ORDER
+    if errors * np.sqrt(n) <= needed or (not amounts and errors < STRONG) or not _is_harmful(errors, predictor):
+        return False
+    # The same goes for a file that is sorted by another column.
+    outcome = case.residuals.outcome
+    for name in case.others():
+        if _is_sort_key(case, name):
+            outcome = case.grouping(name).centred(outcome)
+    errors, is_left = carry_over(outcome), outcome.var() > case.residuals.outcome.var() / 4
+    return bool(is_left and errors * np.sqrt(n) > needed and _is_harmful(errors, predictor))
+
+
+def _is_sort_key(case: Case, name: str) -> bool:
+    """One that steps through many values in order is rather a coarse time, as the year of monthly rows is."""
+    start = case.start_of(name)
+    if start.hasnans or not has_at_most(start, min(200, len(start) // 3)):
+        return False
+    return _was_sorted(start) and not (_is_sorted(start) and start.nunique() >= 8)
+
+
+def _carried(case: Case, order: np.ndarray | slice) -> tuple[float, float]:
+    residuals = case.residuals
+    return carry_over(residuals.outcome[order]), max(carry_over(values[order]) for values in residuals.tested)
+
+
+def _is_harmful(errors: float, predictor: float) -> bool:
+    return (1 + errors * predictor) > HARMFUL * (1 - errors * predictor)
+
+
+def _was_sorted(values: pd.Series) -> bool:
+    """Wholly, or within each of some groups: it then stands still or creeps one way, and now and then leaps back."""
+    steps = np.diff(values.to_numpy(float) if is_numeric_dtype(values) else pd.factorize(values)[0])
+    usual, back = sorted([steps[steps > 0], -steps[steps < 0]], key=len, reverse=True)
+    if len(back) == 0 or np.mean(steps == 0) > 0.85:
+        return True
+    return bool(len(back) < 0.3 * (len(usual) + len(back)) and back.mean() > 2 * usual.mean())
+
+
+def _is_sorted(values: pd.Series) -> bool:
+    return values.is_monotonic_increasing or values.is_monotonic_decreasing

@@ -1,0 +1,222 @@
+"""Find the columns that may name a unit, such as a person, a cage or a school, to which several rows belong."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from pandas.api.types import is_numeric_dtype
+from scipy import special
+
+from ai_scientist_nb.research.doubts.case import Case, is_whole
+from ai_scientist_nb.stats.dependence import Grouping
+from ai_scientist_nb.stats.formula import term_text
+
+FEWEST_UNITS, FEWEST_TO_TAKE, FEWEST_UNNUMBERED, FEWEST_IDENTIFIED = 3, 6, 8, 12
+# A smaller increase in an estimate's variance hardly changes a test's error rate.
+HARMFUL = 1.3
+MOST_MISSING = 0.2
+
+
+@dataclass(frozen=True)
+class Unit:
+    """`columns` name it together. It is `nested` in a tested predictor if each unit has one value of that."""
+
+    columns: tuple[str, ...]
+    rows: Grouping
+    nested: str | None = None
+    is_sure: bool = False
+
+    @property
+    def setting(self) -> str:
+        return self.columns[0] if len(self.columns) == 1 else term_text(self.columns)
+
+    @property
+    def words(self) -> str:
+        return " and ".join(self.columns)
+
+
+def units_in(case: Case) -> list[Unit]:
+    """The likeliest first. Of two columns that group the rows alike, only one is given."""
+    named = [_as_named(case, name) for name in _named(case)]
+    repeating = [name for name in case.others() if _repeats(case, name)]
+    nested = [unit for name in repeating if (unit := _nested(case, (name,), case.grouping(name)))]
+    if not (named or nested):
+        nested = _numbered_within(case, repeating)
+    crossed = [] if named else [Unit((n,), case.grouping(n)) for n in repeating if _crossed(case, n, len(repeating))]
+    kept: list[Unit] = []
+    for unit in [*named, *sorted(nested, key=_likeliest), *sorted(crossed, key=_likeliest)]:
+        if not any(_adds_nothing(unit, earlier) for earlier in kept):
+            kept.append(unit)
+    return kept
+
+
+def units_above(case: Case, units: Grouping) -> list[Unit]:
+    """Those that hold whole units of a smaller kind, and that have one value of a tested predictor."""
+    found = (_nested(case, (name,), case.grouping(name)) for name in case.others() if _repeats(case, name))
+    return [unit for unit in found if unit and len(unit.rows) < len(units) and units.lies_within(unit.rows)]
+
+
+def reused_across(case: Case, name: str) -> str | None:
+    """A column in each of whose groups the numbering of units seems to start again."""
+    units = case.grouping(name)
+    if units.is_contiguous or not is_numbered(units):
+        return None
+    repeating = [other for other in case.others() if other != name and _repeats(case, other)]
+    if any(len(case.grouping(each)) < len(units) and units.lies_within(case.grouping(each)) for each in repeating):
+        return None  # Another column, such as age, stays with the number.
+    in_blocks = [other for other in repeating if case.grouping(other).is_contiguous]
+    for other in [*filter(case.is_grouping, case.formula.predictors), *in_blocks]:
+        cells = units.crossed(groups := case.grouping(other))
+        if len(cells) >= 0.6 * len(units) * len(groups) > len(units) and not _agree(case, units, cells, groups):
+            return other
+    return None
+
+
+def is_numbered(rows: Grouping) -> bool:
+    """Whether the labels count up, as 1, 2, 3 or m01, m02 do."""
+    values = rows.values.dropna()
+    if is_numeric_dtype(values):
+        return is_whole(values) and values.max() - values.min() < 1.5 * len(values)
+    first = [str(value) for value in values[:200]]
+    stems = {re.sub(r"\d+", "0", value) for value in first}
+    if len(stems) > max(1, len(first) // 4) or not all(stem.count("0") in (1, 2) for stem in stems):
+        return False
+    numbers = [int(re.findall(r"\d+", value)[-1][:18]) for value in first]
+    return len(first) >= FEWEST_UNNUMBERED or max(numbers) - min(numbers) < 1.5 * len(first)
+
+
+def _named(case: Case) -> list[str]:
+    """The identifiers that the codebook knows of, if they repeat. People share addresses, so those do not count."""
+    entry = case.entry
+    known = [c.name for c in entry.columns if c.kind == "identifier" and not c.private] if entry else []
+    names = [name for name in case.others() if name in known or (entry and name == entry.participant)]
+    names.sort(key=lambda name: name != (entry and entry.participant))
+    return [name for name in names if case.grouping(name).values.notna().sum() > 1 and _has_twice(case, name)]
+
+
+def _as_named(case: Case, name: str) -> Unit:
+    """A name can mislead, so it settles the matter only if the rows bear it out."""
+    rows = case.grouping(name)
+    return Unit((name,), rows, _nested_in(case, rows), len(rows) >= FEWEST_IDENTIFIED or _is_laid_out(rows))
+
+
+def _has_twice(case: Case, name: str) -> bool:
+    rows = case.grouping(name)
+    return bool(rows.sizes[rows.values.notna()].max() > 1)
+
+
+def _repeats(case: Case, name: str) -> bool:
+    start = case.start_of(name)
+    is_measured = is_numeric_dtype(start) and not is_whole(start)
+    if start.isna().mean() > MOST_MISSING or (is_measured and start.nunique() > len(start) / 3):
+        return False
+    rows = case.grouping(name)
+    return len(rows) > 1 and rows.typical_size >= HARMFUL
+
+
+def _is_laid_out(rows: Grouping) -> bool:
+    """As units are by design, and the values of a measurement are not."""
+    return rows.unevenness < 0.1 or (rows.is_contiguous and rows.sizes.mean() >= 2)
+
+
+def _is_label(rows: Grouping) -> bool:
+    if not is_numeric_dtype(rows.values):
+        return True
+    return is_whole(rows.values) and (_counts_from_one(rows) or _is_laid_out(rows) or rows.unevenness < 0.4)
+
+
+def _counts_from_one(rows: Grouping) -> bool:
+    return is_numbered(rows) and (not is_numeric_dtype(rows.values) or 0 <= rows.values.min() <= 1)
+
+
+def _nested_in(case: Case, rows: Grouping) -> str | None:
+    return next((name for name in case.tested if rows.lies_within(case.grouping(name))), None)
+
+
+def _nested(case: Case, columns: tuple[str, ...], rows: Grouping) -> Unit | None:
+    if len(rows) <= FEWEST_UNITS or not (predictor := _nested_in(case, rows)):
+        return None
+    groups = case.grouping(predictor)
+    # It may be the predictor by another name. A measurement that stays with it shows that it is not.
+    is_measure = not case.rows.is_factor(predictor) and len(groups) >= FEWEST_TO_TAKE
+    if len(rows) < len(groups) + 2 and not (is_measure and (not is_whole(groups.values) or _differ(case, rows))):
+        return None
+    # A few repeated values can fall within one group by chance.
+    if rows.sizes.mean() < 1.5 and len(rows.codes) - len(rows) < 10:
+        return None
+    if not (len(columns) > 1 or _is_label(rows) or _differ(case, rows)):
+        return None
+    is_sure = len(columns) == 1 and len(rows) >= max(FEWEST_TO_TAKE, 2 * len(groups) * case.is_grouping(predictor))
+    return Unit(
+        columns, rows, predictor, is_sure and _is_label(rows) and _is_laid_out(rows) and not rows.values.hasnans
+    )
+
+
+def _differ(case: Case, rows: Grouping) -> bool:
+    likeness = case.residuals.likeness(rows)
+    return likeness.p < 0.001 and likeness.ratio > 2
+
+
+def _numbered_within(case: Case, repeating: list[str]) -> list[Unit]:
+    """Such as the classes 1 to 3 of each school."""
+    outer = [name for name in repeating if case.grouping(name).is_contiguous][:3]
+    inner = [name for name in repeating if name not in outer and _counts_from_one(case.grouping(name))][:5]
+    cells = {(a, b): case.grouping(a).crossed(case.grouping(b)) for a in outer for b in inner}
+    found = (_nested(case, names, rows) for names, rows in cells.items() if rows.is_contiguous)
+    return [unit for unit in found if unit and unit.rows.sizes.mean() >= 2]
+
+
+def _crossed(case: Case, name: str, tried: int) -> bool:
+    """Whether it is a unit within which the predictor varies. The less it looks like one, the more must show it."""
+    rows, residuals = case.grouping(name), case.residuals
+    if len(rows) < FEWEST_UNITS or _nested_in(case, rows) or not _is_label(rows):
+        return False
+    groups = [case.grouping(each) for each in case.tested if case.is_grouping(each)]
+    cells = rows.crossed(groups[0]) if groups else rows
+    is_designed = _is_laid_out(rows) or (cells.is_contiguous and cells.sizes.mean() >= 2)
+    is_counted = _counts_from_one(rows)
+    if is_designed and groups and len(cells) >= 0.8 * len(rows) * len(groups[0]):
+        if cells.sizes.max() == 1:
+            return len(rows) > FEWEST_UNITS and residuals.likeness(rows).p < 0.05
+        is_in_runs = rows.is_contiguous or cells.is_contiguous
+        if is_counted and is_in_runs and cells.sizes.min() > 2 and cells.unevenness < 0.25:
+            return True
+    if not is_designed and (rows.unevenness > 1 or residuals.trend(rows).p < 0.01):
+        return False  # It is a category, with a few large kinds and many small, or else an amount.
+    looks_like_one = is_designed or (is_counted and rows.unevenness < 0.6)
+    if len(rows) < FEWEST_UNNUMBERED and not (is_counted and looks_like_one):
+        return False
+    level = 0.1 if is_designed else (0.1 if looks_like_one else 0.001) / tried
+    varying = residuals.varying_effect(rows)
+    if (
+        looks_like_one
+        and varying.p < level / 2
+        and varying.ratio > HARMFUL
+        and (groups or is_designed or len(rows) >= FEWEST_TO_TAKE)
+    ):
+        return True
+    is_harmful = residuals.inflation(rows) > (HARMFUL if looks_like_one else 2)
+    return len(rows) > FEWEST_UNITS + 1 and is_harmful and residuals.likeness(rows).p < level
+
+
+def _likeliest(unit: Unit) -> tuple[bool, ...]:
+    return not unit.is_sure, not _is_laid_out(unit.rows), not is_numbered(unit.rows), is_numeric_dtype(unit.rows.values)
+
+
+def _adds_nothing(unit: Unit, earlier: Unit) -> bool:
+    """It does not if it groups the rows alike, or merely describes the earlier unit, as age does a person."""
+    if not earlier.rows.lies_within(unit.rows):
+        return False
+    return len(unit.rows) == len(earlier.rows) or not (unit.nested and _is_label(unit.rows))
+
+
+def _agree(case: Case, units: Grouping, cells: Grouping, groups: Grouping) -> bool:
+    """Whether a number's outcome in one group goes with its outcome in the others, as one person's would."""
+    first = np.unique(cells.codes, return_index=True)[1]
+    means = Grouping.of(groups.codes[first]).centred(cells.means(case.residuals.outcome))
+    whose = Grouping.of(units.codes[first])
+    df = len(units) - 1, len(cells) - len(units) - len(groups) + 1
+    within = np.sum(whose.centred(means) ** 2)
+    if min(df) < 1 or not within:
+        return True
+    return bool(special.fdtrc(*df, (means @ means - within) / df[0] / (within / df[1])) < 0.05)

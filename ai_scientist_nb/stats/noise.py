@@ -1,0 +1,22 @@
+"""Tell rounding error from variation."""
+
+import numpy as np
+import pandas as pd
+
+# Relative to the numbers that went in. It is a few dozen rounding errors, or the last digit of a saved file.
+NOISE = 1e-14
+
+
+def varies(values: np.ndarray, inputs: np.ndarray | None = None) -> bool:
+    """Whether the values differ by more than the rounding of the `inputs` from which they were computed."""
+    return bool(np.ptp(values) > NOISE * np.abs(values if inputs is None else inputs).max())
+
+
+def cancelled(total: pd.Series, part: pd.Series) -> pd.Series:
+    """A sum or difference, which is zero wherever only the rounding of its part is left."""
+    return total.mask(total.abs() < NOISE / 10 * part.abs(), 0)
+
+
+def without_noise(values: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """Zero for each value that is nothing but the rounding of the inputs."""
+    return np.where(np.abs(values) <= NOISE * np.abs(inputs).max(), 0, values)

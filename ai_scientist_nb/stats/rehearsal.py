@@ -1,0 +1,50 @@
+"""Try a hypothesis's tests on a shuffled outcome, to find before the plan is locked those that cannot run."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.catalogue import other_ways, run_test, settled
+from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.study.plan import Hypothesis
+
+# One shuffle can fail by chance, as when it happens to separate the events.
+SHUFFLES = 3
+# Past this many rows a test takes time, and hardly ever lacks the rows that it needs.
+MOST_ROWS = 20_000
+
+
+def rehearse(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Raises BadInput. A shuffled outcome shows nothing of the result."""
+    if reason := _obstacle(hypothesis, tables[str(hypothesis.table)]):
+        raise BadInput(f"its test cannot run on these data: {reason}.")
+    for field, other in other_ways(hypothesis):
+        if field == "alternative" and (reason := _obstacle(other, tables[str(other.table)])):
+            raise BadInput(f"an alternative cannot run on these data: {reason}.")
+
+
+def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
+    if len(table) > MOST_ROWS:
+        return None
+    seen, reason = settled(hypothesis, table, brief=True), None
+    outcome, random = seen.formula.outcome, np.random.default_rng(0)
+    present = table[outcome].notna().to_numpy()
+    for _ in range(SHUFFLES):
+        values = table[outcome].copy()
+        values[present] = random.permutation(values[present].to_numpy())
+        try:
+            if seen.test in kinds.MIXED:  # These are slow to fit.
+                ModelMatrix.of(seen, seen.formula.terms)
+            else:
+                run_test(seen.hypothesis, table.assign(**{outcome: values}), 0.05, brief=True)
+        except CannotTest as error:
+            reason = str(error)
+        except BadInput:  # The shuffle has broken the design, as by giving a subject's rows different values.
+            return None
+        else:
+            return None
+    return reason
