@@ -102,6 +102,14 @@ def test_a_share_is_planted_beside_the_rate_of_the_event(lab, test):
     assert drawn.v1.isin(["died", 1]).mean() == pytest.approx(0.25, abs=0.06)
 
 
+@pytest.mark.parametrize(("within", "test"), [("true", "paired_t"), ("false", "welch_t")])
+def test_people_are_the_unit_though_the_plan_names_no_subject(lab, within, test):
+    declared = f'variable = [{{ name = "v1" }}, {{ name = "v2", levels = ["a", "b"], within = {within} }}]'
+    lab.plan(declared, hypothesis("v1 ~ v2"), platform='"folder"', trials=5).run()
+    found = lab.record.dry_run.hypotheses["H1"]
+    assert (found.test, found.n) == (test, 40)
+
+
 def test_clusters_and_frequencies_are_rehearsed(lab):
     declared = 'variable = [{ name = "v1" }, { name = "v2" }, { name = "v3" }, { name = "v4", range = [1, 3] }]'
     lab.plan(declared, hypothesis("v1 ~ v2", test="linear", cluster="v3", weights="v4"), platform='"folder"').run()

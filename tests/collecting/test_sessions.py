@@ -66,7 +66,7 @@ def test_where_most_people_left_the_longest_are_not_taken_for_odd(lab, task):
     task.plan(3)
     task.put_each([10, 10, 10, 10, 10, 40, 40])
     shown = lab.run()
-    assert "2 of 40 rows" in shown and "5 of 10 rows" in shown and not lab.record.ended
+    assert "2 with 40 rows" in shown and "5 with 10 rows" in shown and not lab.record.ended
     assert "2 of 3" in lab.answer("40 rows or more").run()
     task.put_each([40], start=8)
     assert lab.run() is None and task.kept() == dict.fromkeys([6, 7, 8], 40)
@@ -146,7 +146,7 @@ def test_someone_who_broke_off_and_began_again_counts_with_their_whole_session(l
 def test_twice_the_rows_with_no_sign_of_a_new_start_are_asked_about(lab, task):
     task.plan(6)
     task.put(*(task.session(number, 24 if number == 2 else 12, counted=False) for number in range(1, 7)))
-    assert "1 of 24 rows" in lab.run()
+    assert "1 with 24 rows" in lab.run()
     assert lab.answer("took part again").run() is None and task.kept() == dict.fromkeys(range(1, 7), 12)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.research.collecting.sessions import Session, usual_length
@@ -12,7 +13,8 @@ from ai_scientist_nb.study.sessions import SessionSettings, setting
 
 # So much longer than the rest, a session may be two. Up to the other figure, it has repeated a little, as of practice.
 TWICE, A_LITTLE = 1.5, 1.25
-MOST_OFFERED = 6
+# Of the commonest lengths, and of those that follow the widest gaps.
+MOST_OFFERED = 3
 
 
 @dataclass(frozen=True)
@@ -85,24 +87,26 @@ def _by_length(lengths: list[int], usual: int | None, expected: int) -> int | No
 
 def _question(lengths: list[int], single: int | None, floor: int, expected: int, name: str) -> Question:
     counts, longest = Counter(lengths), max(lengths)
-    listed = some_of([f"{counts[rows]:,} of {counted_rows(rows)}" for rows in sorted(counts, reverse=True)], 12)
+    listed = some_of([f"{counts[rows]:,} with {counted_rows(rows)}" for rows in sorted(counts, reverse=True)], 12)
     evidence = f"The sessions so far: {listed}."
     if expected > longest:
         evidence += f" The plan's design, or its pilot, implies {counted_rows(expected)}."
     common = sorted(counts, key=lambda rows: (-counts[rows], -rows))[:MOST_OFFERED]
+    gaps = sorted(pairwise(sorted(counts)), key=lambda pair: pair[0] - pair[1])[:MOST_OFFERED]
     options = [
         Option(
             text=f"Those of {counted_rows(rows)} or more are whole ({sum(each >= rows for each in lengths):,} so far).",
             setting=setting(name, least_rows=rows),
         )
-        for rows in sorted({longest, min(lengths), *common}, reverse=True)
+        for rows in sorted({longest, min(lengths), *common, *(after for _, after in gaps)}, reverse=True)
     ]
     if single:
         text = f"A whole one has {counted_rows(single)}. Those with more took part again, and their first is kept."
         options.append(Option(text=text, setting=setting(name, least_rows=single, most_rows=single)))
     text = f"None is whole: a whole one has more than {counted_rows(longest)}."
     options.append(Option(text=text, setting=setting(name, more_rows_than=longest)))
-    return Question(key=f"{name}: whole from {floor}", evidence=evidence, text="Which are whole?", options=options)
+    asked = f"Which are whole? For another length, set sessions.{name}.least_rows in study.toml."
+    return Question(key=f"{name}: whole from {floor}", evidence=evidence, text=asked, options=options)
 
 
 def unanswered(sessions: list[Session], outcomes: Collection[str]) -> list[Session]:

@@ -11,19 +11,21 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.simulated import MARK
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.research.collecting.fieldwork import Fieldwork
-from ai_scientist_nb.research.collecting.mock_data import CannotSimulate, from_declared, from_pilot
+from ai_scientist_nb.research.collecting.mock_data import CannotSimulate, from_declared, from_pilot, person_column
 from ai_scientist_nb.research.plan_checks import PlanChecker
 from ai_scientist_nb.research.preparing import apply_plan
 from ai_scientist_nb.research.table_steps import Frames
 from ai_scientist_nb.stats import power
 from ai_scientist_nb.stats.catalogue import run_test, settled, varied
 from ai_scientist_nb.stats.directions import predicted_sign
+from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.observations import CannotTest, Observations
 from ai_scientist_nb.stats.planned_power import design_for, with_assumed_effect
 from ai_scientist_nb.stats.planting import Planting
@@ -123,7 +125,7 @@ class _Rehearsal:
         if planned.test == "custom":
             return Rehearsed(skipped="its columns are there, but custom code is run only once there are data")
         try:
-            hypothesis = checker.checked(placed)
+            hypothesis = checker.checked(_by_person(placed, checker.frames[str(placed.table)]))
         except BadInput as error:
             if self.pilot and "has one value" in str(error):
                 return Rehearsed(skipped=f"the pilot is too small to try it: {str(error).rstrip('.')}")
@@ -177,6 +179,14 @@ class _Rehearsal:
         else:
             found = simulate(range(seed, seed + SIMULATIONS))
         return sum(found) / len(found), len(found)
+
+
+def _by_person(hypothesis: Hypothesis, frame: pd.DataFrame) -> Hypothesis:
+    """With people as the unit, if each has several rows and the plan does not say what to do about that."""
+    formula, person = parse_formula(str(hypothesis.formula)), person_column(frame)
+    if hypothesis.subject or hypothesis.named("cluster") or formula.random or person in (None, *formula.columns):
+        return hypothesis
+    return hypothesis.model_copy(update={"subject": person}) if frame[person].duplicated().any() else hypothesis
 
 
 def _found_in(planting: Planting, sign: int, alpha: float, seeds: range) -> list[bool]:

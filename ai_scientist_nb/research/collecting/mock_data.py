@@ -21,6 +21,7 @@ from ai_scientist_nb.study.reading import Reading
 
 MOST_ROWS = 2_000_000
 USUAL_TRIALS = 10
+CODE = "simulated-"
 USUAL_RANGE = (1, 100)
 
 
@@ -87,6 +88,11 @@ def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Gener
     return frame
 
 
+def person_column(frame: pd.DataFrame) -> str | None:
+    """The one that holds the codes of the simulated people."""
+    return next((str(name) for name in frame if len(frame) and str(frame[name].iloc[0]).startswith(CODE)), None)
+
+
 def _inferred(name: str, plan: Plan) -> Recorded:
     """A column that is declared only through the plan's scales, its protocol and its tests."""
     for scale in (variable for variable in plan.variable if name in variable.items):
@@ -139,7 +145,7 @@ def _groups(factors: list[Recorded], person: np.ndarray) -> dict[str, np.ndarray
 
 
 def _codes(person: np.ndarray) -> np.ndarray:
-    return np.char.add("simulated-", (person + 1).astype(str))
+    return np.char.add(CODE, (person + 1).astype(str))
 
 
 def _check_size(rows: int) -> None:

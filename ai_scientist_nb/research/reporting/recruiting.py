@@ -92,9 +92,8 @@ def _yield(record: Recruitment, collection: Collection) -> str:
     began = f"Of {counts.started:,} who began, {listed([f'{counts.finished:,} finished', *left])}." * bool(
         counts.started
     )
-    began = (
-        f"All {counts.started:,} who began the task finished it." if 1 < counts.started == counts.finished else began
-    )
+    if 1 < counts.started == counts.finished:
+        began = f"All {counts.started:,} who began the task {'submitted' if counts.partial else 'finished'} it."
     lost = f"No data arrived for {counts.missing:,} of those who finished." * bool(counts.missing)
     unused = [
         f"{n:,} {'was' if n == 1 else 'were'} {why}" for kind, why in UNUSED.items() if (n := getattr(counts, kind))
