@@ -56,7 +56,8 @@ def _asked(question: "Question", among_several: bool) -> Iterator[str]:
         setting = option.setting.get("reading", {})
         if not among_several and "file" in setting:
             (setting,) = setting["file"].values()
-        yield f"  {option.text}: {option.stop or ' '.join(f'--read {shlex.quote(each)}' for each in flags_for(setting))}"
+        flags = " ".join(f"--read {shlex.quote(each)}" for each in flags_for(setting))
+        yield f"  {option.text}: {option.stop or flags}"
 
 
 def _size(table: "TableEntry") -> str:

@@ -19,6 +19,7 @@ from ai_scientist_nb.data.privacy import (
     participant_in,
     private_columns,
 )
+from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.tables import Table, level_name
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.records import Record
@@ -117,7 +118,7 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
     frame = table.frame
     private = private_columns(frame, table.reading)
     participant = participant_in(frame, private, table.reading)
-    people = pd.factorize(frame[participant])[0] if participant else None
+    people = _numbered(frame[participant]) if participant else None
     repeated = people is not None and people.max() + 1 < 0.8 * (people >= 0).sum()
 
     def described(name: str) -> Column:
@@ -145,6 +146,10 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
         taken=table.taken or None,
         warnings=quality.warnings_for(table, participant, private, {c.name: c.distinct for c in columns}),
     )
+
+
+def _numbered(ids: pd.Series) -> np.ndarray:
+    return np.arange(len(ids)) if is_ascending(ids) else pd.factorize(ids)[0]
 
 
 def count_shared(entries: list[TableEntry], frames: dict[str, pd.DataFrame]) -> None:
@@ -192,10 +197,14 @@ def _described(values: pd.Series, annotation: Annotation, private: str | None) -
 def _distinct_numbers(values: pd.Series) -> np.ndarray:
     """In order. Of a long column's measurements only some, and the extremes, since counting all is slow."""
     numbers = values.to_numpy(np.float64, na_value=np.nan)
+    if len(numbers) > MOST_COUNTED and is_ascending(values) and not (numbers[:MOST_COUNTED] % 1).any():
+        return numbers
     for part in (numbers[: 2 * MOST_COUNTED], numbers):
         found = np.sort(pd.unique(part))
         if len(finite := found[np.isfinite(found)]) > MOST_COUNTED and np.any(finite % 1):
-            ends = [reduce(numbers, where=np.isfinite(numbers), initial=finite[0]) for reduce in (np.min, np.max)]
+            ends = [np.fmin.reduce(numbers), np.fmax.reduce(numbers)]
+            if np.isinf(ends).any():
+                ends = [reduce(numbers, where=np.isfinite(numbers), initial=finite[0]) for reduce in (np.min, np.max)]
             return np.concatenate([ends[:1], finite[1 : MOST_COUNTED - 1], ends[1:]])
     return found[~np.isnan(found)]
 

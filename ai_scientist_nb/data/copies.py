@@ -1,6 +1,6 @@
 """Find rows that were pasted twice, and tell them from the chance repeats of coarse data."""
 
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ MIXING = np.uint64(0x9E3779B97F4A7C15)
 FEWEST_ROWS = 8
 OFFSETS_TRIED = 6
 MOST_PAIRED = 6
+# Real tables have a few twins, such as the members of one household, and so few move no result far.
+LEAST_SHARE = 0.05
 # Columns go together, so rows are alike more often than their columns' own variety suggests.
 DEPENDENCE = 30
 
@@ -39,8 +41,8 @@ def find_copies(frame: pd.DataFrame) -> np.ndarray:
 
 def _plainly_distinct(frame: pd.DataFrame) -> bool:
     """A quick proof for a long table of measurements, from a few of its columns."""
-    measures = [name for name in frame if frame[name].dtype == np.float64 and _has_fractions(frame[name])][:5]
-    if len(frame) < GLANCE or not measures:
+    fine = (name for name in frame if frame[name].dtype == np.float64 and _has_fractions(frame[name]))
+    if len(frame) < GLANCE or not (measures := list(islice(fine, 5))):
         return False
     hashes = np.sort(_hashed([frame[name].to_numpy().view(np.uint64) for name in measures]))
     return not (hashes[1:] == hashes[:-1]).any()
@@ -123,7 +125,8 @@ def _scattered(frame: pd.DataFrame, codes: dict[str, np.ndarray], rows: np.ndarr
     for one, other in combinations(np.argsort(alike)[:MOST_PAIRED], 2):
         expected = max(expected, 10 * _equal_pairs(whole - parts[one] - parts[other]) * alike[one] * alike[other])
     has_key = any(is_key(frame[name].iloc[first]) for name in codes)
-    return (earlier > 0) & (has_key or pdtrc((times > 1).sum() - 1, expected) < BY_CHANCE)
+    are_many = (earlier > 0).mean() >= LEAST_SHARE and pdtrc((times > 1).sum() - 1, expected) < BY_CHANCE
+    return (earlier > 0) & (has_key or are_many)
 
 
 def _equal_pairs(values: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,9 +28,15 @@ COUNTED_AT_ONCE = 2**18
 ROWS_AT_ONCE = 20_000
 PLAINLY_MISSING = ("", "NA", "NaN", "nan")
 PLAIN_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+SMALL_NUMBER = re.compile(r"0|-?[1-9][0-9]?")
 Body = tuple[list[pa.ChunkedArray], np.ndarray]
 
 csv.field_size_limit(2**27)  # jsPsych puts whole pages, and recordings, into cells.
+
+
+class _Measure(NamedTuple):
+    kind: pa.DataType
+    missing_as: list[str]
 
 
 def parse(text: str, name: str, reading: FileReading | None = None) -> Grid:
@@ -50,14 +57,14 @@ def parse_utf8(content: Content, name: str, reading: FileReading) -> Grid:
     width = _fit_to_rows(header, cases, separator, reading.pad_rows)
     measures = _measures(cases, width) if len(content) > SAMPLE_BYTES and reading.decimal != "," else {}
     names = column_names(header.titles, [])
-    measures = {at: spelt for at, spelt in measures.items() if not _is_settled(reading.of_column(names[at]), spelt)}
+    measures = {at: each for at, each in measures.items() if not _is_settled(reading.of_column(names[at]), each)}
     body = _even_body(content, separator, header, width, measures) if measures else None
     body = body or _even_body(content, separator, header, width, measures := {})
     columns, lines = body or _any_body(_tidied(str(content, "utf-8-sig"), separator), separator, header, name, reading)
     empty = pa.chunked_array([pa.repeat("", len(lines))]) if len(columns) < len(header.titles) else None
     grid = grid_of(header, columns + [empty] * (len(header.titles) - len(columns)), lines, name, reading)
     grid.separator = separator
-    for position, missing_as in measures.items():
+    for position, (_, missing_as) in measures.items():
         grid.annotations[names[position]] = replace(grid.annotations[names[position]], missing_as=missing_as)
     if content.find(b'"') >= 0:
         _refuse_swallowed_rows(grid, width)
@@ -76,9 +83,9 @@ def _occurrences(content: Content, character: str) -> int:
     return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
 
 
-def _is_settled(own: ColumnReading, missing_as: list[str]) -> bool:
+def _is_settled(own: ColumnReading, measure: _Measure) -> bool:
     """Whether a setting says how to read the column's text, which Arrow's numbers would pass over."""
-    return bool(own.same or own.decimal or own.choices or set(own.not_missing) & set(missing_as))
+    return bool(own.same or own.decimal or own.choices or set(own.not_missing) & set(measure.missing_as))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -131,21 +138,24 @@ def _fit_to_rows(header: Header, rows: list[list[str]], separator: str, is_padde
     return width if width <= len(header.titles) and not any(header.titles[width:]) else len(header.titles)
 
 
-def _measures(rows: list[list[str]], width: int) -> dict[int, list[str]]:
-    """The columns whose first values plainly have decimal points, and how they spell a missing one.
+def _measures(rows: list[list[str]], width: int) -> dict[int, _Measure]:
+    """The columns whose first values plainly have decimal points, or are small whole numbers.
 
-    In a large file these are parsed straight to floats. If a later value is anything else, the file is read as text.
+    In a large file these are parsed straight to numbers. If a later value is anything else, the file is read as text.
     """
     found = {}
     for position, values in enumerate(zip(*(row for row in rows if len(row) == width), strict=True)):
         numbers = [value for value in values if value not in PLAINLY_MISSING]
+        missing_as = sorted(set(values) - set(numbers) - {""})
         if all(map(PLAIN_NUMBER.fullmatch, numbers)) and any(not re.match(SPELLINGS[","], each) for each in numbers):
-            found[position] = sorted(set(values) - set(numbers) - {""})
+            found[position] = _Measure(pa.float64(), missing_as)
+        elif len(numbers) > 2 * len(set(numbers)) and all(map(SMALL_NUMBER.fullmatch, numbers)):
+            found[position] = _Measure(pa.int32(), missing_as)
     return found
 
 
 def _even_body(
-    content: Content, separator: str, header: Header, width: int, measures: dict[int, list[str]]
+    content: Content, separator: str, header: Header, width: int, measures: dict[int, _Measure]
 ) -> Body | None:
     """Arrow reads rows that are all alike, many times faster than `csv` does."""
     quoted = content.find(b'"') >= 0
@@ -162,8 +172,10 @@ def _even_body(
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 1000 * width)),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types={name: pa.float64() if int(name) in measures else pa.string() for name in names},
-                null_values=["", *set().union(*measures.values())],
+                column_types={
+                    name: measures[at].kind if at in measures else pa.string() for at, name in enumerate(names)
+                },
+                null_values=["", *{spelt for each in measures.values() for spelt in each.missing_as}],
             ),
         )
     except pa.ArrowInvalid:

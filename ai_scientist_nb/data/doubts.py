@@ -148,6 +148,7 @@ class _Rows:
         again = later_entries(ids, frame[table.file_column] if table.file_column else None)
         if not again.any() or (count := ids[again].nunique()) > 0.2 * ids.nunique():
             return
+        where = lines_of(frame.index[again].tolist(), table.unit_of_place)
         entry, some = "file" if table.file_column else "row", f"{count:,} value{'s' * (count > 1)} of {name}"
         options = [
             Option(
@@ -160,8 +161,7 @@ class _Rows:
         yield _question(
             table,
             ["repeated IDs", name],
-            f"there is more than one {entry} for {some} ({lines_of(frame.index[again].tolist(), table.unit_of_place)}), "
-            "and one for each of the others.",
+            f"there is more than one {entry} for {some} ({where}), and one for each of the others.",
             "What is such a repeat?",
             *options,
             Option(
@@ -195,6 +195,9 @@ class _Column:
         if is_numeric_dtype(self.values):
             yield from self._codes_among_numbers()
             yield from self._blanks_for_zero()
+            return
+        if self.annotation.has_either_mark:
+            yield self._decimal_mark()
             return
         if self.values.iloc[: 2 * MOST_SPELLINGS].nunique() > MOST_SPELLINGS:
             return
@@ -264,6 +267,17 @@ class _Column:
         for code in filter(self._is_open, codes_among_text(list(times))):
             others = some_of([level for level in times if level != code], 3)
             yield self._code(code, f'{self.name} is "{code}" in {times[code]:,} row(s), unlike {others}.')
+
+    def _decimal_mark(self) -> Question:
+        example = self.values[self.values.str.contains("[.,]", na=False)].iloc[0]
+        own, other = ".," if "." in example else ",."
+        return self._ask(
+            ["decimal"],
+            f"{self.name} holds values such as {'1' + own + '234' if self.is_private else example}.",
+            f'What is the "{own}"?',
+            self._option("A decimal mark", f'In {self.name}, "{own}" was the decimal mark.', decimal=own),
+            self._option("A mark for thousands", f'In {self.name}, "{own}" marked thousands.', decimal=other),
+        )
 
     def _choices(self, answers: list[str]) -> Question:
         name, example = self.name, max(answers, key=lambda answer: len(re.findall("[,;| ]", answer)))[:80]

@@ -1,6 +1,7 @@
 """Which reader a file gets."""
 
 import gzip
+import re
 import tempfile
 import zlib
 from pathlib import Path
@@ -22,6 +23,8 @@ FORMATS = {
     "text": (".csv", ".tsv", ".tab", ".txt", ".dat"),
 }
 FORMAT_OF = {suffix: kind for kind, suffixes in FORMATS.items() for suffix in suffixes}
+# As a table is copied from a chat or a Markdown page. The first line break stays, so that lines keep their numbers.
+FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_grids(path: Path, name: str, reading: FileReading) -> list[Grid]:
@@ -65,7 +68,8 @@ def _gunzipped(path: Path, name: str, reading: FileReading) -> list[Grid]:
 
 def _delimited(path: Path, name: str, reading: FileReading) -> Grid:
     content = content_of_file(path)
-    if len(content) > delimited.SAMPLE_BYTES and (reading.encoding or encoding_of(content)) in ("utf-8", "utf-8-sig"):
+    is_large = len(content) > delimited.SAMPLE_BYTES and content.find(b"\0") < 0
+    if is_large and (reading.encoding or encoding_of(content)) in ("utf-8", "utf-8-sig"):
         try:  # Arrow reads UTF-8 as it is.
             return delimited.parse_utf8(content, name, reading)
         except UnicodeError as error:
@@ -81,9 +85,13 @@ def _delimited(path: Path, name: str, reading: FileReading) -> Grid:
 def _text_of(content: Content, name: str, reading: FileReading) -> tuple[str, str]:
     encoding = reading.encoding or encoding_of(content)
     try:
-        return decoded(content, encoding, name), encoding
+        text = decoded(content, encoding, name)
     except BadInput as error:
+        if not isinstance(error.__cause__, UnicodeError):
+            raise
         raise _not_text(name, reading) from error
+    fenced = FENCED.fullmatch(text)
+    return (fenced[1] if fenced else text), encoding
 
 
 def _not_text(name: str, reading: FileReading) -> BadInput:

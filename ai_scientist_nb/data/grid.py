@@ -37,6 +37,8 @@ class Annotation:
     problem: str | None = None
     # It stayed text, since values such as 2,5 could also be several choices.
     could_be_numbers: bool = False
+    # It stayed text, since the mark in values such as 1,234 could be decimal or for thousands.
+    has_either_mark: bool = False
 
 
 @dataclass

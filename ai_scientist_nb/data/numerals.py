@@ -64,6 +64,17 @@ def in_ascii(values: pa.Array) -> pa.Array:
     return pa.array([re.sub("[^ -~]", plain, v) if v and len(v) < 40 else v for v in spelt], pa.string())
 
 
+def with_leading_minus(values: pa.Array) -> pa.Array:
+    """Accountants' negatives, (1.5) and 1.5-, as -1.5, provided that they stand among many plain amounts."""
+    if not pc.any(pc.or_(pc.ends_with(values, ")"), pc.ends_with(values, "-"))).as_py():
+        return values
+    signed = pc.replace_substring_regex(values, r"^\(([0-9][0-9.,]*)\)$|^([0-9][0-9.,]*)-$", r"-\1\2")
+    # A grade such as 2-, or a footnote such as (1), is a small whole number.
+    are_amounts = not all_match(signed, "^-?[0-9]?$") and not pc.any(pc.starts_with(values, "-")).as_py()
+    has_plain = pc.any(pc.equal(signed, values)).as_py()
+    return signed if are_amounts and has_plain and all_match(signed, "^-?[0-9][0-9.,]*$") else values
+
+
 def units_of(values: pa.Array) -> tuple[pa.Array, list[str]]:
     """The values without their units, and those units, provided that every value is a number with a known one."""
     if all_match(values, "^[-0-9.,]*$") or not all_match(values, WITH_UNIT):

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.grid import some_of
+from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.tables import Table, level_name
 
 MOST_SHAPED = 20_000
@@ -16,7 +17,9 @@ MOST_SHAPED = 20_000
 
 def warnings_for(table: Table, participant: str | None, private: dict[str, str], distinct: dict[str, int]) -> list[str]:
     frame = table.frame
-    found = list(_Identifiers(table, participant, participant in private).warnings()) if participant else []
+    found: list[str] = []
+    if participant and not is_ascending(frame[participant]):
+        found += _Identifiers(table, participant, participant in private).warnings()
     found += _unfinished(frame)
     found += _infinite(frame)
     for what, count in (("No values", 0), ("The same value throughout", 1)):
@@ -85,5 +88,7 @@ def _unfinished(frame: pd.DataFrame) -> Iterator[str]:
 
 
 def _infinite(frame: pd.DataFrame) -> Iterator[str]:
-    if names := [name for name, values in frame.items() if is_numeric_dtype(values) and np.isinf(values).any()]:
+    if names := [
+        name for name, values in frame.items() if is_numeric_dtype(values) and np.isinf(values.to_numpy()).any()
+    ]:
         yield f"Infinite values in {some_of(names)}."

@@ -2,11 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype
+
+
+def is_ascending(values: pd.Series) -> bool:
+    """Whether each number is above the last, which shows them to be distinct many times faster than hashing does."""
+    return is_float_dtype(values) and bool(((numbers := values.to_numpy())[1:] > numbers[:-1]).all())
 
 
 def later_entries(ids: pd.Series, files: pd.Series | None = None) -> np.ndarray:
-    """For each row, whether its ID had an earlier entry: an earlier file if there are several, or else an earlier row."""
-    if ids.is_monotonic_increasing and ids.is_unique:
+    """For each row, whether its ID had an earlier entry: an earlier row or, among many files, an earlier file."""
+    if is_ascending(ids):
         return np.zeros(len(ids), bool)
     if files is None:
         return (ids.duplicated() & ids.notna()).to_numpy()

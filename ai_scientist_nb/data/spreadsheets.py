@@ -15,6 +15,8 @@ from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.archives import check_size
 from ai_scientist_nb.study.reading import FileReading
 
+MOST_REMARKS = 10
+
 
 def read_workbook(path: Path, name: str, reading: FileReading) -> list[Grid]:
     if zipfile.is_zipfile(path):
@@ -41,8 +43,18 @@ def read_workbook(path: Path, name: str, reading: FileReading) -> list[Grid]:
             notes += [f'The sheet "{title}" holds no table.'] if sheet.height else []
     if not grids:
         raise NoRows(f"{name} has no sheet with a header and rows of data.")
+    remarks = [grid for grid in grids if not reading.sheets and _holds_remarks(grid)]
+    if len(remarks) < len(grids):
+        notes += [f'The sheet "{grid.part}" holds only remarks, and was left out.' for grid in remarks]
+        grids = [grid for grid in grids if not any(grid is each for each in remarks)]
     grids[0].notes += notes
     return grids
+
+
+def _holds_remarks(grid: Grid) -> bool:
+    """Whether the sheet is a few lines of prose in one column."""
+    lines = [line for column in grid.columns.values() for line in column[: MOST_REMARKS + 1].to_pylist()]
+    return len(grid.columns) == 1 and len(lines) <= MOST_REMARKS and all(" " in line.strip() for line in lines)
 
 
 def _grid(sheet: Any, origin: str, reading: FileReading) -> Grid:

@@ -16,7 +16,7 @@ CERTAIN, LIKELY = 1e-6, 2e-3
 # People put totals last, so less is asked of the last row.
 LIKELY_AT_THE_END = 0.03
 FITS_BY_CHANCE = 0.05
-# What the chance is multiplied by for a row with an odd label, one labelled like a case, and a column that does not fit.
+# Factors on the chance: for a row with an odd label, for one labelled like a case, and for a column that does not fit.
 ODD_LABEL, UNMARKED, UNFITTING_COLUMN = 0.02, 1e4, 20.0
 MOST_COLUMNS, MOST_COLUMNS_OF_A_LONG_TABLE = 12, 5
 MOST_IN_A_FOOTER = 8
@@ -82,6 +82,12 @@ class _Numbers:
         same = np.searchsorted(self.ordered, value, "right") - np.searchsorted(self.ordered, value, "left")
         return np.minimum(1, np.maximum(width * density, (same - 1) / len(self.ordered)))
 
+    def is_far_from_summary(self, row: int) -> bool:
+        """Whether a sample of a long column already shows that this row holds neither its sum nor its mean."""
+        value, sample = self.values[row], self.ordered
+        is_ordinary = sample[0] <= value <= sample[-1]
+        return bool(is_ordinary and abs(value - sample.mean()) > 6 * sample.std() / np.sqrt(len(sample)) + self.step)
+
     def fits(self, value: np.ndarray, target: np.ndarray, rows: np.ndarray | int = 0) -> np.ndarray:
         """Whether the value is the target but for rounding: its own, and that of the `rows` that were added up."""
         return np.abs(value - target) <= self.widest_error(target, rows, _steps(value))
@@ -112,7 +118,7 @@ def _steps(values: np.ndarray) -> np.ndarray:
 
 
 def _together(chances: list[np.ndarray]) -> np.ndarray:
-    """The chance for whole rows. For each column it is NaN where it says nothing, and infinite where it does not fit."""
+    """The chance for whole rows. A column's is NaN where it says nothing, and infinite where it does not fit."""
     each = np.array(chances)
     fitting, unfitting = np.isfinite(each).sum(axis=0), np.isinf(each).sum(axis=0)
     logs = np.log(np.where(np.isfinite(each), each, 1).clip(1e-300))
@@ -195,7 +201,7 @@ def _next_subtotal(
 
 
 def _stand_out(labels: pd.Series) -> np.ndarray:
-    """Whether each label is unlike most: in being there at all, in having digits, or in being the only one of its kind."""
+    """Whether each label is unlike most: in being blank, in having digits, or in being the only one of its kind."""
     codes = pd.factorize(labels, use_na_sentinel=False)[0]
     traits = np.array([labels.isna(), labels.str.contains(r"\d", na=False), np.bincount(codes)[codes] == 1])
     shares = traits.mean(axis=1, keepdims=True)
@@ -256,6 +262,10 @@ def _chance_of_summary(numbers: list[_Numbers], row: int, others: np.ndarray, an
     chances, sums = [], []
     is_unbroken = others[-1] - others[0] == len(others) - 1
     for column in numbers:
+        if len(others) > MOST_IN_A_GROUP and not any_statistic and column.is_far_from_summary(row):
+            chances.append(np.array([np.inf]))
+            sums.append(False)
+            continue
         value, rest = column.values[[row]], column.values[slice(others[0], others[-1] + 1) if is_unbroken else others]
         if len(rest := rest[np.isfinite(rest)]) < 2 or not np.isfinite(value[0]) or rest.min() == rest.max() == value:
             chances.append(np.array([np.nan]))

@@ -20,6 +20,7 @@ from ai_scientist_nb.data.numerals import (
     has_codes,
     in_ascii,
     units_of,
+    with_leading_minus,
     without_unit,
 )
 from ai_scientist_nb.data.spellings import loose_groups, respelt
@@ -35,7 +36,10 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
     settings = {name: reading.of_column(name) for name in grid.columns}
 
     def sorted_out(name: str) -> _Column:
-        return _column(grid.columns[name], settings[name], bool(grid.separator))
+        column = _column(grid.columns[name], settings[name], bool(grid.separator))
+        if pa.types.is_floating(grid.columns[name].type):  # The grid shares the copy, so that both are not held.
+            grid.columns[name] = pa.chunked_array([column.numbers])
+        return column
 
     columns = dict(zip(grid.columns, each_column(sorted_out, grid.columns, len(grid.lines)), strict=True))
     told = {name: "." if name in grid.pointed else own.decimal or reading.decimal for name, own in settings.items()}
@@ -47,7 +51,7 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
         unsure = {name for name in unsure if _could_be_choices(columns[name], True)}
 
     def finished(name: str) -> tuple[np.ndarray | pd.Series, Annotation]:
-        column, own, problem = columns.pop(name), settings[name], None
+        column, own, problem, marks = columns.pop(name), settings[name], None, []
         annotation = grid.annotations.get(name, Annotation())
         if column.numbers is None and name not in unsure and own.choices not in ("combinations", "count"):
             marks = [m for m in column.marks if m == told[name]] if told[name] else _settled(column, certain, grid)
@@ -62,6 +66,7 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
             padded=column.padded or None,
             problem=problem,
             could_be_numbers=name in unsure,
+            has_either_mark=len(marks) > 1,
         )
 
     frame, annotations, notes = {}, {}, []
@@ -121,6 +126,8 @@ def _floats(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
 def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _Column:
     if pa.types.is_floating(values.type):
         return _Column(_floats(values), marks=["."] if in_text else [])
+    if pa.types.is_integer(values.type):
+        return _Column(_floats(values))
     if (whole := _counting_numbers(values)) is not None:
         return _Column(whole)
     encoded = values.dictionary_encode().combine_chunks()
@@ -133,6 +140,7 @@ def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _
     if not everywhere(pc.string_is_ascii(spellings)):
         spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFC"), "\u00a0", " ")
     plain = in_ascii(pc.if_else(pc.and_not(_among(lower, MISSING_AMONG_NUMBERS), present), None, spellings))
+    plain = with_leading_minus(plain)
     # A few values that recur, such as 10 mg and 20 mg, are the names of groups.
     is_measure = len(plain) > MOST_DOSES or len(plain) - plain.null_count > 0.8 * len(values) > 2
     plain, unit = without_unit(plain) if is_measure else (plain, None)
@@ -179,7 +187,7 @@ def _without_codes(column: _Column, reading: ColumnReading) -> np.ndarray:
     assert column.numbers is not None
     for code in (code for code in reading.missing if re.fullmatch(r"-?\d+(\.\d*)?", code)):
         if (coded := column.numbers == float(code)).any():
-            column.numbers[coded] = np.nan
+            column.numbers = np.where(coded, np.nan, column.numbers)
             column.missing_as.append(code)
     return column.numbers
 

@@ -1,6 +1,5 @@
 """The prepare stage: carry out the locked plan's preparation, store the tables, and count every row."""
 
-import io
 import shlex
 from collections.abc import Collection, Mapping
 
@@ -17,6 +16,7 @@ from ai_scientist_nb.research.preparing import apply_plan, in_plan, table_named
 from ai_scientist_nb.research.table_steps import Frames
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import plan_file, table_name, title
+from ai_scientist_nb.study.files import Writer
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Plan
@@ -46,7 +46,7 @@ def prepare_tables(stage: Stage) -> Sample:
         frames, counted = prepared_by(lock, number, raw, study)
         sample.tables |= counted.tables
         for name, frame in frames.items():
-            stage.save(layout.prepared(name), _encoded(frame))
+            stage.save(layout.prepared(name), _as_parquet(frame))
         for position in exclusions_of(lock, number):
             try:
                 others = prepared_by(lock, number, raw, study, without=position)[0]
@@ -55,7 +55,7 @@ def prepare_tables(stage: Stage) -> Sample:
                 continue
             for name, frame in _analysed(experiment.plan, others).items():
                 if not frame.equals(frames[name][list(frame)]):
-                    stage.save(_without(position, name), _encoded(frame))
+                    stage.save(_without(position, name), _as_parquet(frame))
     stage.clear("prepared")
     stage.save(layout.SAMPLE, sample)
     forget_raw_tables()
@@ -115,10 +115,10 @@ def _analysed(plan: Plan, frames: Frames) -> Frames:
     }
 
 
-def _encoded(frame: pd.DataFrame) -> bytes:
+def _as_parquet(frame: pd.DataFrame) -> Writer:
     """Measurements neither repeat nor compress, and trying takes most of the time."""
-    table, file = pa.Table.from_pandas(frame), io.BytesIO()
     repeating = [name for name, values in frame.items() if values.iloc[:1000].nunique() < 500]
     packing = {name: "snappy" if name in repeating or frame[name].dtype == "str" else "none" for name in frame}
-    pq.write_table(table, file, use_dictionary=repeating, compression=packing, write_statistics=False)
-    return file.getvalue()
+    return lambda file: pq.write_table(
+        pa.Table.from_pandas(frame), file, use_dictionary=repeating, compression=packing, write_statistics=False
+    )

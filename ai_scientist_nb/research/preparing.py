@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.privacy import participant_of
+from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.reshaping import require_columns
 from ai_scientist_nb.data.scales import recoded, scale_score
 from ai_scientist_nb.data.tables import as_levels
@@ -114,7 +115,7 @@ class Preparer:
             frame = frame[~gone] if counted.rows else frame
         flow.read, flow.kept = len(whole), len(frame)
         if flow.participant:
-            flow.participants_read = whole[flow.participant].nunique()
+            flow.participants_read = len(ids) if is_ascending(ids := whole[flow.participant]) else ids.nunique()
             flow.participants_kept = flow.participants_read - sum(each.participants or 0 for each in flow.removed)
         self.frames[name], self.flows[name] = frame, flow
 

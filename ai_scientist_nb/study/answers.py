@@ -67,8 +67,18 @@ def standing(study: Study) -> list[Question]:
 
 def stated(study: Study) -> list[str]:
     """The sentence of each answer that study.toml still holds. Those about a hypothesis are in the lock."""
-    chosen = (question.chosen for question in standing(study) if question.hypothesis is None)
-    return [option.stated for option in chosen if option and option.stated]
+    return [sentence for sentences in stated_by_file(study).values() for sentence in sentences]
+
+
+def stated_by_file(study: Study) -> dict[str, list[str]]:
+    """The same sentences by the name of the data file that they are about, or by "" if they are about none."""
+    settings = tomllib.loads(study.text(layout.SETTINGS))
+    sentences: dict[str, list[str]] = {}
+    for option in (question.chosen for question in questions_of(study).questions if question.hypothesis is None):
+        if option and option.stated and _holds(settings, option.setting):
+            file = next(iter(option.setting.get("reading", {}).get("file", ())), "")
+            sentences.setdefault(file, []).append(option.stated)
+    return sentences
 
 
 def _put_in(table: Any, setting: Mapping[str, Any]) -> None:

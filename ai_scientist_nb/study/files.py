@@ -6,11 +6,11 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ai_scientist_nb.errors import BadInput
 
@@ -21,6 +21,8 @@ DETECTED_FROM_BYTES = 16 * 1024**2
 ABANDONED_AFTER_S = 10
 LARGE_BYTES = 8 * 1024**2
 Content = bytes | mmap
+# It writes to an open file what would be slow to hold in memory first.
+Writer = Callable[[BinaryIO], None]
 # The fingerprints of large files, each with the version of the file that it is of.
 _remembered: dict[Path, tuple[tuple[int, ...], str]] = {}
 
@@ -32,20 +34,23 @@ def content_of_file(path: Path) -> Content:
 
 
 def write_atomically(path: Path, content: Content) -> None:
-    with _draft_of(path) as draft:
-        _write_through(draft, content)
+    with _draft_of(path) as draft, draft.open("wb") as file:
+        _write_through(file, content)
 
 
 @contextlib.contextmanager
-def written_on_exit(path: Path, content: Content | memoryview) -> Iterator[str]:
+def written_on_exit(path: Path, content: Content | Writer) -> Iterator[str]:
     """Give the content's fingerprint, and put the file in its place when the block ends without an error."""
     with _draft_of(path) as draft:
-        with ThreadPoolExecutor(1) as beside:
-            writing = beside.submit(_write_through, draft, content)
-            found = fingerprint(content, path.name)
+        with draft.open("wb") as file, ThreadPoolExecutor(1) as beside:
+            if callable(content):
+                content(file)
+                file.flush()
+            writing = beside.submit(_write_through, file, b"" if callable(content) else content)
+            found = fingerprint(content_of_file(draft) if callable(content) else content, path.name)
             writing.result()
         yield found
-    if len(content) >= LARGE_BYTES:
+    if path.stat().st_size >= LARGE_BYTES:
         _remembered[path] = _version(path), found
 
 
@@ -62,11 +67,10 @@ def _draft_of(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _write_through(path: Path, content: Content | memoryview) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def _write_through(file: BinaryIO, content: Content) -> None:
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
@@ -103,11 +107,12 @@ def decoded(content: Content, encoding: str, name: str) -> str:
     except UnicodeError as error:
         raise BadInput(f"{name} is not plain text in {encoding.upper()}. Save it as UTF-8 text.") from error
     if "\0" in text:
-        raise BadInput(f"{name} is not plain text. Save it as UTF-8 text (a table as CSV).")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise BadInput(f"{name} is not plain text: line {line} holds a NUL. Save it as UTF-8 text (a table as CSV).")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def fingerprint(content: Content | memoryview, name: str = "") -> str:
+def fingerprint(content: Content, name: str = "") -> str:
     """SHA-256. A notebook counts by its cells' sources, since merely running it changes the rest."""
     if name.endswith(".ipynb"):
         try:

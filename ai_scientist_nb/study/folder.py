@@ -16,6 +16,7 @@ from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import (
     Content,
+    Writer,
     digest,
     file_fingerprint,
     read_text,
@@ -180,7 +181,7 @@ class Study:
         """Whether a person supplied or edited the file, so that there is nothing to propose in its place."""
         return self.edited(name) or (self.has(name) and name in self.state.imported)
 
-    def write(self, name: str, content: Content | memoryview, imported: bool = False) -> None:
+    def write(self, name: str, content: Content | Writer, imported: bool = False) -> None:
         """`imported` is for a copy of a person's own file."""
         with written_on_exit(self.path(name), content) as new:
             if new != file_fingerprint(self.path(name)):

@@ -8,7 +8,7 @@ from typing import Any
 from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.files import Writer, digest
 from ai_scientist_nb.study.folder import Finished, Study, rewriting
 from ai_scientist_nb.study.guidance import guidance_for, unheard
 from ai_scientist_nb.study.records import Record, now
@@ -55,7 +55,7 @@ class Stage:
     def round(self) -> int:
         return self.study.state.rounds.get(self.name, 0)
 
-    def save(self, name: str, content: Record | bytes | memoryview) -> None:
+    def save(self, name: str, content: Record | bytes | Writer) -> None:
         if not self.replaying:
             self.study.write(name, content.encoded() if isinstance(content, Record) else content)
             self.outputs.append(name)

@@ -14,6 +14,8 @@ from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.tables import read_table, read_tables
 from ai_scientist_nb.errors import NeedsPerson
 from ai_scientist_nb.research.intake import raw_samples
+from ai_scientist_nb.research.reporting.evidence import Evidence
+from ai_scientist_nb.research.reporting.preparation import Narrative
 from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.reading import Reading, flags_for, reading_from
@@ -86,7 +88,7 @@ def test_a_label_in_a_column_of_numbers_goes_with_its_total(read, clean):
 
 @pytest.mark.parametrize(
     "last",
-    [lambda rows: summary(rows.drop(5), "K99"), lambda rows: summary(rows[:3], "Alle", "max")],
+    [lambda rows: summary(rows.drop([5, 6]), "K99"), lambda rows: summary(rows[:3], "Alle", "max")],
     ids=["out of date", "odd label alone"],
 )
 def test_a_last_row_that_may_be_a_summary_is_asked_about(read, clean, last):
@@ -223,6 +225,23 @@ def test_two_ticks_are_not_taken_for_a_decimal_number(read, name):
     assert answered(table, 2).frame[name].tolist()[:4] == [2.5, 1, 3, 1.2]
 
 
+def test_a_mark_that_could_be_decimal_or_for_thousands_is_asked_about(read):
+    table = read("v1;v2\na;1.234\nb;5.678\n")
+    assert answered(table, 0).frame["v2"].tolist() == [1.234, 5.678]
+    assert answered(table, 1).frame["v2"].tolist() == [1234, 5678]
+
+
+def test_a_header_that_is_wider_than_every_row_is_asked_about(read):
+    assert list(answered(read("v1,v2,v3\na,1\nb,5\n"), 0).frame) == ["v1", "v2", "v3"]
+
+
+def test_a_sheet_of_remarks_is_no_table(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"À lire": ["Saisi en mars par nous"]}).to_excel(book, sheet_name="a", index=False)
+        pd.DataFrame({"v1": [7, 9], "v2": [3, 1]}).to_excel(book, sheet_name="b", index=False)
+    assert list(read_table(path).frame) == ["v1", "v2"]
+
+
 def test_ticked_words_count_as_the_same_in_any_order(read):
     table = read(with_levels("v1", ["thé;café", "café;thé", "thé", "café", "eau"] * 3))
     assert answered(table, 0).frame["v1"].nunique() == 4 and answered(table, 2).frame["v1"].nunique() == 5
@@ -297,7 +316,8 @@ def test_a_study_asks_once_and_keeps_its_answers_when_more_settings_are_given(tm
     run_in_process(study.root, plan_for("v3 ~ v2"), [path], until="analysis", reading=later)
     expected = stats.pearsonr(*clean.round(2).drop([4, 11])[["v2", "v3"]].T.to_numpy())
     assert results_in(study.root)["H1"]["p"] == pytest.approx(expected.pvalue)
-    assert answers.stated(study) == ["In v3, -1 was read as a missing value."]
+    methods = Narrative(Evidence.of(study)).text()
+    assert "We left out line 22" in methods and "In v3, -1 was read as a missing value." in methods.replace("\\", "")
 
 
 def test_a_header_is_settled_before_the_plan_is_read(tmp_path):

@@ -10,6 +10,7 @@ from ai_scientist_nb.research.reporting.labels import Labels
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import stated_by_file
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lineage import LINEAGE, Lineage
 from ai_scientist_nb.study.lock import CodeHistory, Lock
@@ -32,6 +33,8 @@ class Evidence:
     recruitments: Recruitments = field(default_factory=Recruitments)
     next_steps: NextSteps = field(default_factory=NextSteps)
     lineage: Lineage = field(default_factory=Lineage)
+    # What the authors answered, by the data file that it is about. The rest is under "".
+    answers: dict[str, list[str]] = field(default_factory=dict)
     # Which experiment's lock it holds.
     number: int = 1
 
@@ -49,6 +52,7 @@ class Evidence:
             Recruitments.of(study),
             study.load_or_new(NextSteps, NEXT),
             study.load_or_new(Lineage, LINEAGE),
+            stated_by_file(study),
         )
 
     @cached_property

@@ -62,7 +62,15 @@ class Narrative:
         subject = "The data" if is_alone else f"The data set “{self._title(name)}”"
         files = f", in {counted(entry.files, 'file')}" if entry.files else ""
         size = f"{_count(flow.read, flow.participants_read)}, with {counted(len(entry.columns), 'variable')}"
-        return [f"{subject} comprised {size}{files}.", *map(escape, entry.taken or ()), credit_for(entry.sha256) or ""]
+        # An answer is stated once, with the first table of its file.
+        own = [
+            each.name for each in self.evidence.codebook.tables if each.file == entry.file and each.name in self.flows
+        ]
+        answers = self.evidence.answers.get(entry.file.removeprefix("data/"), []) if name == own[0] else []
+        if self.evidence.number == 1 and name == next(iter(self.flows)):
+            answers = [*answers, *self.evidence.answers.get("", [])]
+        reading = map(escape, [*(entry.taken or ()), *answers])
+        return [f"{subject} comprised {size}{files}.", credit_for(entry.sha256) or "", *reading]
 
     def _title(self, name: str) -> str:
         return self.evidence.label(name)
