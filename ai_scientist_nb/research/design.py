@@ -30,6 +30,7 @@ from ai_scientist_nb.research.specifying import Specifier
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.stats.planned_power import power_for, with_assumed_effect
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import standing
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.experiments import errors_in, experiment_of, plan_file, preregistration_folder, title
 from ai_scientist_nb.study.lock import Lock, Version, plan_hash
@@ -132,7 +133,9 @@ class Design:
         data = {table.file: table.sha256 for table in self.briefing.codebook.tables}
         check_data_are_new(data, self.locks[: self.number - 1])
         lock = self.earlier.model_copy(deep=True) if self.earlier else Lock(versions=[], on_existing_data=bool(data))
-        if not lock.versions or (lock.current.sha256, lock.current.data) != (plan_hash(plan), data):
+        answers = {f'{q.id} ("{q.text}")': q.chosen.text for q in standing(self.study) if q.chosen and not q.hypothesis}
+        is_same = lock.versions and (lock.current.sha256, lock.current.data) == (plan_hash(plan), data)
+        if not (is_same and lock.current.answers.items() <= answers.items()):
             version = Version(
                 plan=plan,
                 sha256=plan_hash(plan),
@@ -143,6 +146,7 @@ class Design:
                 while_collecting=bool(lock.versions) and self._is_collecting,
                 recruited=self.recruited,
                 readings=self.readings,
+                answers=answers,
                 last_look=bool(data) and self._is_for_last_look(plan),
             )
             lock.versions.append(version)

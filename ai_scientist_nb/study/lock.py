@@ -35,6 +35,8 @@ class Version(Record):
     last_look: bool = False
     # By hypothesis, how its rows and its statement were read, whether a person answered or code took the safe reading.
     readings: dict[str, list[str]] = {}
+    # The option that was chosen for each question about the files, by the question's id and text.
+    answers: dict[str, str] = {}
 
 
 class Lock(Record):
@@ -176,6 +178,9 @@ def _changes(old: Version, new: Version, on_existing_data: bool) -> Iterator[str
     for field in ("question", "alpha", "correction"):
         if (was := getattr(old.plan, field)) != (became := getattr(new.plan, field)):
             yield f'The plan\'s {field} changed from "{was}" to "{became}"'
+    for question, was in old.answers.items():
+        if was != (became := new.answers.get(question)):
+            yield f"The answer to {question} changed from {_quoted(was)} to {_quoted(became)}"
     yield from new.plan.changes_from(old.plan)
     for field in Protocol.model_fields:
         if getattr(old.plan.protocol, field) != getattr(new.plan.protocol, field):

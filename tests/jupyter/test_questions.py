@@ -21,6 +21,7 @@ from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.campaign import Campaign
 from ai_scientist_nb.pipeline.overview import overview_of
 from ai_scientist_nb.study import answers, layout
+from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.shipped import shipped
 
@@ -69,6 +70,14 @@ def test_an_answer_that_is_taken_out_of_the_settings_is_not_shown_and_is_asked_f
     with pytest.raises(NeedsPerson):
         run_cells(study, OPENING)
     assert [line.id for line in overview_of(study).questions] == ["Q1"]
+
+
+def test_an_answer_about_a_file_that_changes_after_the_results_is_a_deviation(study):
+    for letter in "ab":
+        answers.answer(study, {"Q1": letter, "Q2": "b"})
+        run_cells(study, (*OPENING, "prepare", "analysis"))
+    (deviation,) = study.load(Lock, layout.LOCK).deviations()
+    assert 'stand for?") changed from "A missing value" to "A <b>real</b> value", after results were' in deviation
 
 
 @pytest.mark.parametrize("words", [["approve"], ["guide", "It is missing."]])
