@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
-MOST_GROUPS, MOST_ROWS_EACH = 400, 20
+MOST_GROUPS, MOST_ROWS_EACH, MOST_SORTED = 400, 20, 50_000
 CONSTANT = 0.95
 
 
@@ -25,7 +25,7 @@ def sample_of(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
     start = max(0, (len(several) - MOST_GROUPS) // 2)
     is_taken = np.zeros(len(sizes), bool)
     is_taken[several[start : start + MOST_GROUPS] + 1] = True
-    rows = shuffled[is_taken[codes[shuffled] + 1]]
+    rows = shuffled[is_taken[codes[shuffled] + 1]][:MOST_SORTED]
     rows = rows[np.argsort(codes[rows], kind="stable")]
     place = np.arange(len(rows)) - np.searchsorted(codes[rows], codes[rows])
     return np.asarray(rows[place < MOST_ROWS_EACH])

@@ -38,9 +38,12 @@ class Key:
     count: int
     rows_each: float
     is_regular: bool
+    # Codes, and numbers that start at 1 or run into thousands, as ages and heights do not.
+    looks_issued: bool
     constants: tuple[str, ...]
     facts: int
     clusters_target: bool
+    clusters_most_columns: bool
     # The column that names smaller units within these.
     inner: str | None = None
 
@@ -50,30 +53,40 @@ class Key:
         return self.form not in ("measure", "time")
 
     @property
+    def signs(self) -> int:
+        return self.facts + self.clusters_target + self.clusters_most_columns
+
+    @property
+    def is_small(self) -> bool:
+        """Whether there are many units of a few rows."""
+        return self.count >= MANY_UNITS and self.rows_each <= FEW_ROWS
+
+    @property
     def is_sure(self) -> bool:
-        is_numbered = self.form in ("whole", "code")
-        if self.count < MANY_UNITS:
-            return is_numbered and self.is_regular and self.facts + self.clusters_target >= 2
-        if not (self.is_regular or self.rows_each <= FEW_ROWS):
-            return is_numbered and self.facts >= 2
-        if self.facts >= 2:
-            return self.is_name or self.rows_each >= 1.5
-        if len(self.columns) > 1:
-            return self.is_regular and self.facts > 0 and self.clusters_target
-        is_plain = self.is_regular or self.count >= VERY_MANY_UNITS
-        if is_numbered:
-            is_code = self.form == "code" and self.is_regular and self.rows_each <= FEW_ROWS
-            return is_plain and (self.facts > 0 or self.clusters_target or is_code)
-        return self.form == "words" and is_plain and self.facts > 0 and self.clusters_target
+        is_many = self.count >= MANY_UNITS
+        is_unit_sized = self.is_small or (is_many and self.is_regular)
+        if not self.is_name:
+            return is_unit_sized and self.facts >= 2 and self.rows_each >= 1.5
+        if len(self.columns) > 1 or self.form == "words":
+            if is_unit_sized:
+                return self.facts > 0 and self.signs >= 2
+            return self.signs >= 3 and (self.is_regular or self.facts >= 2)
+        if not (self.facts or self.is_regular or self.looks_issued):
+            return False
+        if self.signs >= 2:
+            return is_many or (self.is_regular and self.facts > 0)
+        if self.is_small and self.is_regular:
+            return self.signs > 0 or self.form == "code"
+        return is_unit_sized and self.count >= VERY_MANY_UNITS and self.signs > 0
 
     @property
     def is_possible(self) -> bool:
         """Units, or a category that the method will meet again: only the data's owner knows."""
         if len(self.columns) > 1 or not (self.is_name and self.clusters_target):
             return False
-        if self.count < MANY_UNITS:
-            return self.is_regular and self.form != "words"
-        return self.is_regular or self.rows_each <= FEW_ROWS or (self.count >= VERY_MANY_UNITS and self.form != "words")
+        if self.is_small or (self.signs >= 2 and (self.count >= MANY_UNITS or self.is_regular)):
+            return True
+        return self.form != "words" and (self.is_regular or self.count >= VERY_MANY_UNITS)
 
 
 def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -100,7 +113,9 @@ def unit_keys(frame: pd.DataFrame, targets: Sequence[str]) -> list[Key]:
     """One key that surely marks the units; or those that may, or that cut across each other; or none."""
     keys = _Table(frame, targets).candidates()
     keys.sort(key=lambda key: (not key.is_name, -len(key.constants), -key.count))
-    if not (sure := [key for key in keys if key.is_sure]):
+    # An age looks like a unit if it is really a trait of one.
+    traits = {name for key in keys if not key.is_sure for name in key.constants}
+    if not (sure := [key for key in keys if key.is_sure and key.columns[-1] not in traits]):
         return keys
     # A number of days may tell the same units apart as their record number does.
     twins = [key for key in sure if key.columns[-1] in sure[0].constants and key.count > 0.8 * sure[0].count]
@@ -188,7 +203,7 @@ class _Table:
         if sizes.mean() > FEW_ROWS:
             is_fact &= self.is_target | np.array([self.levels[name] != len(sizes) for name in self.witnesses])
         is_reused = len(columns) > 1 and form == "whole"
-        for name in columns if is_reused else ():
+        for name in columns if is_reused and is_fact.any() else ():
             is_fact &= ~self._constant_within(name)
         # A strong trend in time can hide the units, which then show in what the other columns leave of the target.
         centred = np.nan_to_num(self.ranks[rows] - 0.5)
@@ -198,15 +213,20 @@ class _Table:
         constants = tuple(
             name for name, is_so in zip(self.witnesses, is_other & alike.is_constant, strict=True) if is_so
         )
+        last = self.frame[columns[-1]]
+        varying = is_other & ~self.is_target & ~alike.is_constant
+        clustered = (varying & (alike.share >= TRAIT) & (alike.p < UNLIKELY)).sum()
         return Key(
             columns=columns,
             form=form,
             count=len(sizes),
             rows_each=float(sizes.mean()),
             is_regular=bool(is_regular),
+            looks_issued=form != "whole" or (len(columns) == 1 and not 1 < last.min() <= last.max() < 1000),
             constants=constants,
             facts=int(is_fact.sum()) + (len(columns) - 1 if form == "measure" else 0),
             clusters_target=bool(((close.share >= CLUSTERED) & (close.p < UNLIKELY)).any()),
+            clusters_most_columns=bool(clustered >= max(2, varying.sum() / 2)),
         )
 
     def _is_an_amount(self, name: str, sizes: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ from pandas.api.types import is_numeric_dtype
 
 Form = Literal["measure", "time", "whole", "code", "words"]
 YEARS = (1700, 2100)
-MOST_EXAMINED = 2000
+MOST_READ, MOST_EXAMINED = 50_000, 2000
 # Whole numbers that all differ were handed out, and not measured, if this many ties were to be expected among them.
 TIES_MISSED = 7
 LONG_NUMBER = 5
@@ -19,7 +19,7 @@ NAME = re.compile(r"(?:[^\W\d_][\w.,'’-]{0,15}(?: |$)){1,4}")
 
 def form_of(column: pd.Series) -> Form:
     """How the values are written: as fractions, years or dates, whole numbers, codes such as P07, or words."""
-    values = column.dropna().drop_duplicates().head(MOST_EXAMINED)
+    values = column.dropna().iloc[:: 1 + len(column) // MOST_READ].drop_duplicates().head(MOST_EXAMINED)
     if is_numeric_dtype(column):
         numbers = values.to_numpy(float)
         if not len(numbers) or not np.isfinite(numbers).all() or (numbers % 1).any():

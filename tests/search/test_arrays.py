@@ -144,7 +144,7 @@ def test_train_and_test_folders_are_not_taken_for_classes(tmp_path):
 
 def test_arrays_that_are_named_after_their_part_are_matched(tmp_path):
     np.savez(tmp_path / "a.npz", x_train=np.tile(PICTURES, (5, 1, 1)), y_train=np.tile(MASS, 5))
-    np.savez(tmp_path / "b.npz", x_test=PICTURES, y_test=MASS)
+    np.savez(tmp_path / "b.npz", x_test=PICTURES + 1, y_test=MASS)
     settings = Settings(search=SearchSettings(targets=["y_train"], metric="rmse"))
     task = pose(
         read_samples([tmp_path / "a.npz"]), read_samples([tmp_path / "b.npz"]), settings, METRICS["rmse"], []

@@ -241,3 +241,8 @@ def test_a_leak_is_asked_about_before_a_model_is_paid_and_the_answer_is_replayed
     paper = manuscript_in(folder)
     assert "formed 80 units, and each unit was kept on one side" in paper and "The column v8 was left out" in paper
     assert scientist("verify", folder).returncode == 0
+
+
+def test_a_test_file_that_is_the_training_file_is_refused():
+    with pytest.raises(BadInput, match="Only 0 training rows do not overlap the test data"):
+        posed(linear_rows(), linear_rows())

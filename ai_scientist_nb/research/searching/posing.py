@@ -111,13 +111,10 @@ def pose(
         (stored.leaks, stored.cautions) if stored else (screen.leaks, pitfalls.cautions(problem))
     )
     if overlap and not stored:
-        for table in (each.table for each in (train, test) if each):
-            problem.questions.extend(
-                questions_about(table, [name for name in (*features, *targets) if name in table.frame])
-            )
-        problem.questions.extend(
-            [*screen.questions, *overlap.questions(screen.by_row), *pitfalls.about_scales(problem, search)]
-        )
+        tables = [train.table, test.table] if test and is_given else [train.table]
+        asked = [question for table in tables for question in questions_about(table, [*features, *targets])]
+        asked += [*screen.questions, *overlap.questions(screen.by_row), *pitfalls.about_scales(problem, search)]
+        problem.questions.extend(asked)
     return problem
 
 
