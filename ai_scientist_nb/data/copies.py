@@ -53,7 +53,7 @@ def _has_fractions(values: pd.Series) -> bool:
 
 
 def _counts_rows(values: pd.Series) -> bool:
-    return is_numeric_dtype(values) and bool((np.diff(values) == 1).all())
+    return is_numeric_dtype(values) and bool(((numbers := values.to_numpy())[1:] == numbers[:-1] + 1).all())
 
 
 def _hashed(columns: list[np.ndarray]) -> np.ndarray:

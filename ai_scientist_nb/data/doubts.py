@@ -98,12 +98,12 @@ class _Rows:
             Option(
                 text="A summary: leave it out" if one else "Summaries: leave them out",
                 setting={"totals": "drop"},
-                stated=f"We left out {where} of the data file, which summarised other rows.",
+                stated="We confirmed which rows were summaries and not cases.",
             ),
             Option(
                 text="A case: keep it" if one else "Cases: keep them",
                 setting={"totals": "drop-certain"},
-                stated=f"We kept {where} of the data file, having confirmed that it held no summary of other rows.",
+                stated="We confirmed that the remaining rows were cases and not summaries.",
             ),
             Option(text="Some of each", stop="Delete the summaries from the file, and give it again."),
         ]
@@ -126,12 +126,12 @@ class _Rows:
             Option(
                 text="Yes: count each once",
                 setting={"copies": "drop"},
-                stated=f"We left out {rows} that had been entered twice.",
+                stated="Rows that had been entered twice were counted once.",
             ),
             Option(
                 text="No: they are separate cases",
                 setting={"copies": "keep"},
-                stated=f"We kept {rows} that had the same values as earlier ones, as separate cases.",
+                stated="Rows with the same values as earlier ones were kept, as separate cases.",
             ),
         )
 
@@ -154,7 +154,7 @@ class _Rows:
             Option(
                 text=f"One case, entered again: keep its {which} {entry}",
                 setting={"column": {name: {"repeated_ids": which}}},
-                stated=f"For {some} that had more than one {entry}, we kept the {which}.",
+                stated=f"Where one {name} had more than one {entry}, we kept the {which}.",
             )
             for which in ("first", "last")
         ]
@@ -167,7 +167,7 @@ class _Rows:
             Option(
                 text=f"A further observation: keep every {entry}",
                 setting={"column": {name: {"repeated_ids": "all"}}},
-                stated=f"For {some} that had more than one {entry}, we kept them all.",
+                stated=f"Where one {name} had more than one {entry}, we kept them all.",
             ),
         )
 

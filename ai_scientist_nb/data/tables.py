@@ -36,7 +36,7 @@ class Table:
     # The keys under `[reading]` that lead to the settings for this table alone.
     scope: tuple[str, ...] = ()
     unsure: Unsure = field(default_factory=Unsure)
-    # Sentences for the Methods, on rows that were left out with no need to ask.
+    # Sentences for the Methods, on the rows that were left out.
     taken: list[str] = field(default_factory=list)
 
     @property
@@ -98,26 +98,24 @@ def _stem(path: Path) -> str:
 def _table(grid: Grid, name: str, reading: FileReading) -> Table:
     frame, annotations, notes = typed(grid, reading)
     index = pd.RangeIndex(1, len(frame) + 1) if grid.file_column else pd.Index(grid.lines, dtype=np.int64)
-    safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[:100] or "table"
-    table = Table(safe, frame, [], annotations, grid.file_column, reading, unsure=replace(grid.unsure))
     totals = Totals() if reading.totals == "keep" else find_totals(frame, *_with_codes(grid, frame, reading))
-    if totals.certain:
-        where = lines_of(index[sorted(totals.certain)].tolist(), table.unit_of_place)
-        table.taken.append(f"We left out {where} of the data file, which held totals or other summaries of its rows.")
-        table.notes.append(f"Left out as summaries of other rows: {where} ({setting('totals', 'keep')} keeps them).")
-    if reading.totals is None:
-        table.unsure.totals.extend(index[sorted(totals.likely)])
+    unsure = replace(grid.unsure, totals=index[sorted(totals.likely)].tolist() if reading.totals is None else [])
     gone = np.zeros(len(frame), bool)
     gone[list(totals.certain | (totals.likely if reading.totals == "drop" else set()))] = True
-    if reading.totals == "drop" and totals.likely:
-        where = lines_of(index[sorted(totals.likely)].tolist(), table.unit_of_place)
-        table.notes.append(f"Left out as summaries, as the settings say: {where}.")
     if gone.any():  # A total's label may be all that kept a column from being numbers.
         frame, annotations, notes = typed(grid.without(gone), reading)
-        index = index[~gone]
-    frame.index = index
-    table = replace(table, frame=frame, annotations=annotations, notes=[*grid.notes, *notes, *table.notes])
+    frame.index = index[~gone]
+    safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[:100] or "table"
+    table = Table(safe, frame, grid.notes + notes, annotations, grid.file_column, reading, unsure=unsure)
+    _say_left_out(table, index[gone], "totals or other summaries")
     return _without_repeats(table)
+
+
+def _say_left_out(table: Table, rows: pd.Index, what: str) -> None:
+    if len(rows):
+        where = lines_of(rows.tolist(), table.unit_of_place)
+        table.taken.append(f"We left out {where} of the data, which held {what}.")
+        table.notes.append(f"Left out as {what}: {where}.")
 
 
 def _with_codes(grid: Grid, frame: pd.DataFrame, reading: FileReading) -> list[pd.DataFrame]:
@@ -133,21 +131,19 @@ def _with_codes(grid: Grid, frame: pd.DataFrame, reading: FileReading) -> list[p
 
 def _without_repeats(table: Table) -> Table:
     """The table without the rows that the settings say were entered twice."""
-    frame, notes = table.frame, list(table.notes)
-
-    def without(rows: np.ndarray, why: str) -> pd.DataFrame:
-        if rows.any():
-            notes.append(f"Left out as {why}: {lines_of(frame.index[rows].tolist(), table.unit_of_place)}.")
-        return frame[~rows]
-
+    frame = table.frame
     if table.reading.copies == "drop":
-        frame = without(find_copies(frame.drop(columns=table.file_column or [])), "copies of earlier rows")
+        copies = find_copies(frame.drop(columns=table.file_column or []))
+        _say_left_out(table, frame.index[copies], "copies of earlier rows")
+        frame = frame[~copies]
     for name, own in (table.reading.column or {}).items():
         if name in frame and own.repeated_ids in ("first", "last"):
             order = slice(None, None, 1 if own.repeated_ids == "first" else -1)
             files = frame[table.file_column].iloc[order] if table.file_column else None
-            frame = without(later_entries(frame[name].iloc[order], files)[order], f"further entries of one {name}")
-    return replace(table, frame=frame, notes=notes)
+            again = later_entries(frame[name].iloc[order], files)[order]
+            _say_left_out(table, frame.index[again], f"other entries of the same {name}")
+            frame = frame[~again]
+    return replace(table, frame=frame)
 
 
 def level_name(value: object) -> str:

@@ -6,7 +6,7 @@ Each finding has the chance that ordinary cases would fit as well, which decides
 import math
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,8 @@ class Totals:
 
 def find_totals(*readings: pd.DataFrame) -> Totals:
     """Totals, subtotals and means, and other summaries at the foot, in any of these readings of the same rows."""
-    found = list(map(_totals_in, readings))
+    with np.errstate(all="ignore"):  # Groups with no values, and infinite ones, fit nothing.
+        found = list(map(_totals_in, readings))
     certain = set().union(*(each.certain for each in found))
     return Totals(certain, set().union(*(each.likely for each in found)) - certain)
 
@@ -75,7 +76,7 @@ class _Numbers:
     spread: float
     ordered: np.ndarray
 
-    def chance(self, value: np.ndarray, target: np.ndarray, middle: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    def chance(self, value: np.ndarray, target: np.ndarray, middle: Any, spread: Any) -> np.ndarray:
         """That a case from rows with this middle and spread would lie as near to the target as the value does."""
         width = 2 * np.abs(value - target) + np.minimum(_steps(value), self.step)
         density = 1 / (np.pi * spread * (1 + ((value - middle) / spread) ** 2))
@@ -216,17 +217,16 @@ def _chance_of_subtotals(column: _Numbers, rows: np.ndarray, begin: np.ndarray, 
         (running := np.concatenate([[0], np.cumsum(each)]))[end] - running[begin]
         for each in (present, centred, centred**2)
     )
-    with np.errstate(all="ignore"):
-        value, mean = values[end], total / count + centre
-        spread = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
-        chances = np.where(present[end] & (count > 0), np.inf, np.nan)
-        for target, added, least in ((mean, 0 * count, column.step), (mean * count, count - 1, column.spread)):
-            near = np.flatnonzero(np.abs(value - target) <= column.widest_error(target, added))
-            if len(near) and len(at := near[column.fits(value[near], target[near], added[near])]):
-                own = np.maximum(spread[at], np.where(count[at] > 4, least, column.spread))
-                chances[at] = np.fmin(chances[at], column.chance(value[at], target[at], mean[at], own))
-        # A subtotal may repeat what its rows share, such as their year. So may any case.
-        repeats = (value == values[end - 1]) & (end - begin > 1) & np.isfinite(chances)
+    value, mean = values[end], total / count + centre
+    spread = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
+    chances = np.where(present[end] & (count > 0), np.inf, np.nan)
+    for target, added, least in ((mean, 0 * count, column.step), (mean * count, count - 1, column.spread)):
+        near = np.flatnonzero(np.abs(value - target) <= column.widest_error(target, added))
+        if len(near) and len(at := near[column.fits(value[near], target[near], added[near])]):
+            own = np.maximum(spread[at], np.where(count[at] > 4, least, column.spread))
+            chances[at] = np.fmin(chances[at], column.chance(value[at], target[at], mean[at], own))
+    # A subtotal may repeat what its rows share, such as their year. So may any case.
+    repeats = (value == values[end - 1]) & (end - begin > 1) & np.isfinite(chances)
     return np.where(repeats, np.nan, chances)
 
 

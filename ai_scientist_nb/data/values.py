@@ -51,7 +51,8 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
         unsure = {name for name in unsure if _could_be_choices(columns[name], True)}
 
     def finished(name: str) -> tuple[np.ndarray | pd.Series, Annotation]:
-        column, own, problem, marks = columns.pop(name), settings[name], None, []
+        column, own, problem = columns.pop(name), settings[name], None
+        marks: list[str] = []
         annotation = grid.annotations.get(name, Annotation())
         if column.numbers is None and name not in unsure and own.choices not in ("combinations", "count"):
             marks = [m for m in column.marks if m == told[name]] if told[name] else _settled(column, certain, grid)
@@ -69,7 +70,8 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
             has_either_mark=len(marks) > 1,
         )
 
-    frame, annotations, notes = {}, {}, []
+    frame: dict[str, np.ndarray | pd.Series] = {}
+    annotations, notes = {}, []
     for name, (values, annotation) in zip(settings, each_column(finished, settings, len(grid.lines)), strict=True):
         annotations[name] = annotation
         frame |= _with_choices(name, values, settings[name], grid.columns)

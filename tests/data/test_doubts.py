@@ -126,6 +126,12 @@ def test_coarse_data_are_asked_about_only_if_they_repeat_in_order(read):
         assert is_same(answered(read(saved(rows, rows[40:80])), 0), rows)
 
 
+def test_a_file_that_is_in_a_folder_twice_is_asked_about(tmp_path, clean):
+    for name, rows in {"a": clean[:12], "b": clean[12:], "b (1)": clean[12:]}.items():
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    assert answered(read_table(tmp_path), 0).frame[list(clean)].to_dict("list") == clean.to_dict("list")
+
+
 def test_an_id_that_was_entered_again_is_asked_about(read, clean):
     again = clean[3:4].assign(**{clean.columns[2]: 50.5})
     table = read(saved(clean, again))
