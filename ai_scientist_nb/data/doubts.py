@@ -13,6 +13,7 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.data import spellings
 from ai_scientist_nb.data.choices import are_choices
 from ai_scientist_nb.data.copies import GLANCE, find_copies, is_key
+from ai_scientist_nb.data.formats import FORMATS
 from ai_scientist_nb.data.grid import Annotation, lines_of, some_of
 from ai_scientist_nb.data.missing_codes import codes_among_numbers, codes_among_text
 from ai_scientist_nb.data.privacy import is_identifier, participant_of, private_columns
@@ -41,13 +42,17 @@ def questions_about(table: Table, columns: Collection[str]) -> list[Question]:
 
 def _question(table: Table, about: list[str], evidence: str, text: str, *options: Option) -> Question:
     """The options' settings are put where they hold for this table alone."""
+    # The headers of a folder's files are read before the files are sorted into tables.
+    in_workbook = table.path and table.path.suffix.lower() in FORMATS["a workbook"]
+    is_of_file = about in (["short rows"], ["header"]) and not in_workbook
+    scope = table.scope[:2] if is_of_file else table.scope
     placed = []
     for option in options:
         setting = option.setting
-        for key in reversed(("reading", *table.scope)) if setting else ():
+        for key in reversed(("reading", *scope)) if setting else ():
             setting = {key: setting}
         placed.append(option.model_copy(update={"setting": setting}))
-    key = f"{about[0]}:{digest([table.scope, about])[:16]}"
+    key = f"{about[0]}:{digest([scope, about])[:16]}"
     return Question(key=key, evidence=f"In {table.name}, {evidence}", text=text, options=placed)
 
 
@@ -56,26 +61,19 @@ class _Rows:
     table: Table
 
     def layout(self) -> Iterator[Question]:
-        table = self.table
-        if names := table.unsure.header:
+        if names := self.table.unsure.header:
+            evidence = f"the row under the header could complete the columns' names, as {some_of(names)}."
+            both = Option(text="Yes", setting={"header_rows": 2}, stated="The columns were named by two header rows.")
+            one = Option(text="No, it is the first case", setting={"header_rows": 1})
+            yield _question(self.table, ["header"], evidence, "Is it part of the header?", both, one)
+        if unfilled := self.table.unsure.unfilled:
             yield _question(
-                table,
-                ["header"],
-                f"the row under the header could complete the columns' names, as {some_of(names)}.",
-                "Is it part of the header?",
-                Option(text="Yes", setting={"header_rows": 2}, stated="The columns were named by two header rows."),
-                Option(text="No, it is the first case", setting={"header_rows": 1}),
-            )
-        if unfilled := table.unsure.unfilled:
-            yield _question(
-                table,
+                self.table,
                 ["short rows"],
                 f"every row has fewer values than the header has names, which leaves {some_of(unfilled)} empty.",
                 "Is it the last columns that have no values?",
                 Option(text="Yes", setting={"pad_rows": True}),
-                Option(
-                    text="No", stop="Remove the names that have no values from the header, and give the file again."
-                ),
+                Option(text="No", stop="Remove the names that have no values from the header, and give it again."),
             )
 
     def questions(self) -> Iterator[Question]:

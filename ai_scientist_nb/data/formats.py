@@ -1,7 +1,6 @@
 """Which reader a file gets."""
 
 import gzip
-import re
 import tempfile
 import zlib
 from pathlib import Path
@@ -23,8 +22,6 @@ FORMATS = {
     "text": (".csv", ".tsv", ".tab", ".txt", ".dat"),
 }
 FORMAT_OF = {suffix: kind for kind, suffixes in FORMATS.items() for suffix in suffixes}
-# As a table is copied from a chat or a Markdown page. The first line break stays, so that lines keep their numbers.
-FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_grids(path: Path, name: str, reading: FileReading) -> list[Grid]:
@@ -85,13 +82,11 @@ def _delimited(path: Path, name: str, reading: FileReading) -> Grid:
 def _text_of(content: Content, name: str, reading: FileReading) -> tuple[str, str]:
     encoding = reading.encoding or encoding_of(content)
     try:
-        text = decoded(content, encoding, name)
+        return decoded(content, encoding, name), encoding
     except BadInput as error:
         if not isinstance(error.__cause__, UnicodeError):
             raise
         raise _not_text(name, reading) from error
-    fenced = FENCED.fullmatch(text)
-    return (fenced[1] if fenced else text), encoding
 
 
 def _not_text(name: str, reading: FileReading) -> BadInput:

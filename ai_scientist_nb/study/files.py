@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from ai_scientist_nb.errors import BadInput
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 DETECTED_FROM_BYTES = 16 * 1024**2
+# As a file is copied from a chat or a web page. The first line break stays, so that lines keep their numbers.
+FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 ABANDONED_AFTER_S = 10
 LARGE_BYTES = 8 * 1024**2
 Content = bytes | mmap
@@ -109,7 +112,9 @@ def decoded(content: Content, encoding: str, name: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise BadInput(f"{name} is not plain text: line {line} holds a NUL. Save it as UTF-8 text (a table as CSV).")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    fenced = None if name.lower().endswith(".md") else FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def fingerprint(content: Content, name: str = "") -> str:

@@ -34,11 +34,12 @@ def load(kind: type[R], path: Path) -> R:
     """A record from a TOML or JSON file."""
     if not path.is_file():
         raise BadInput(f"{path} is missing.")
+    text = read_utf8(path) if path.suffix == ".json" or path.name == SETTINGS else read_text(path)
     try:
-        text = read_utf8(path) if path.suffix == ".json" or path.name == SETTINGS else read_text(path)
         content = json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path.name} cannot be read: {error}.") from error
+        hint = " It holds no-break spaces, which only quoted text may." if "\u00a0" in text else ""
+        raise BadInput(f"{path.name} cannot be read: {error}.{hint}") from error
     return validate(kind, content, path.name)
 
 

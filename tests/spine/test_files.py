@@ -25,6 +25,12 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, endi
     assert read_text(tmp_path / "notes.md") == text
 
 
+def test_a_fence_around_a_whole_file_is_no_part_of_it_unless_it_is_markdown(tmp_path):
+    for name, text in {"plan.toml": "\na = 1\n", "notes.md": "```toml\na = 1\n```\n"}.items():
+        (tmp_path / name).write_text("```toml\na = 1\n```\n")
+        assert read_text(tmp_path / name) == text
+
+
 def test_the_products_own_files_are_read_as_utf8_only(tmp_path):
     (tmp_path / "study.toml").write_bytes(ACCENTS.encode("cp1252"))
     with pytest.raises(BadInput, match=r"study\.toml is not plain text in UTF-8"):
