@@ -76,12 +76,17 @@ def settled(stage: Stage, plan: Plan, raw: Frames, codebook: Codebook, asked: st
     ask(stage, [*_about_files(stage, plan, raw | frames), *settler.open.values()])
     for notice in dict.fromkeys(settler.taken) if stage.name == "design" else ():
         stage.notice(notice)
-    plan = checker.completed(plan)
-    # What is locked already stays, and fails visibly, so that it does not hold up the other hypotheses.
     locked = stage.study.load(Lock, layout.LOCK).plan.by_id() if stage.study.has(layout.LOCK) else {}
-    for hypothesis in (each for each in plan.hypothesis if frames and each.test != "custom" and each.id not in locked):
-        with in_plan(hypothesis.id):
-            rehearse(hypothesis, frames)
+    said, plan = plan.by_id(), checker.completed(plan)
+    for hypothesis in plan.hypothesis if frames else []:
+        earlier = locked.get(hypothesis.id)
+        # What is locked already stays, and fails visibly, so that it does not hold up the other hypotheses.
+        if earlier is None and hypothesis.test != "custom":
+            with in_plan(hypothesis.id):
+                rehearse(hypothesis, frames)
+        # To write in, after the results, an event that was only implied would look like a change of claim.
+        elif earlier and earlier.test == hypothesis.test and stage.study.state.results_seen and not earlier.event:
+            hypothesis.event = said[hypothesis.id].event
     return Settled(plan, frames, sample, settler.readings)
 
 

@@ -18,7 +18,8 @@ UNBALANCED = 1.5
 def chosen_fields(seen: Observations) -> dict[str, Any]:
     """`test`, and the safeguards that go with it. `seen` holds the rows as they are, since it has no test yet."""
     test = _fitting_test(seen)
-    if seen.hypothesis.named("cluster"):
+    # With an empty cell, only the classical test can be checked in other software. It gets a named test's safeguard.
+    if seen.hypothesis.named("cluster") or (test == "anova" and _lacks_a_cell(seen)):
         return {"test": test}
     robust = seen.hypothesis.robust or (test in kinds.CAN_BE_ROBUST and _is_unbalanced(seen))
     fields = {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or usual_fallback(test, robust)}
@@ -120,6 +121,11 @@ def _is_grouping(seen: Observations, name: str) -> bool:
 def _is_stepped(seen: Observations, name: str) -> bool:
     values = seen.frame[name]
     return has_at_most(values, MOST_ORDINAL_STEPS) and bool((values % 1 == 0).all())
+
+
+def _lacks_a_cell(seen: Observations) -> bool:
+    cells = seen.frame[list(seen.formula.terms[-1])]
+    return len(cells.columns) > 1 and len(cells.drop_duplicates()) < cells.nunique().prod()
 
 
 def _is_unbalanced(seen: Observations) -> bool:

@@ -30,6 +30,7 @@ BETWEEN = {
     "partial_correlation": {"formula": "after_kg ~ age_years + before_kg", "term": "age_years"},
     "chi_square": {"formula": "cured ~ site"},
     "fisher": {"formula": "cured ~ arm"},
+    "binomial": {"formula": "cured ~ 1", "mu": 0.5, "estimate_only": True},
     "linear": {"formula": "before_kg ~ age_years + arm", "term": "age_years"},
     "logistic": {"formula": "cured ~ age_years"},
     "poisson": {"formula": "visits ~ age_years"},
@@ -40,8 +41,9 @@ WITHIN = {
     "rm_anova": {"formula": "time_ms ~ dose * cue", "term": "dose", "subject": "subject"},
     "mixed_anova": {"formula": "time_ms ~ dose * arm", "term": "dose:arm", "subject": "subject"},
     "friedman": {"formula": "time_ms ~ dose", "subject": "subject"},
-    "mixed": {"formula": "time_ms ~ load + (1 | subject)"},
-    "mixed_logistic": {"formula": "correct ~ dose + (1 | subject)"},
+    "mixed": {"formula": "time_ms ~ load + (1 | subject)", "assume": ["same slopes"]},
+    "mixed_logistic": {"formula": "correct ~ dose + (1 | subject)", "assume": ["same slopes"]},
+    "mcnemar": {"formula": "correct ~ cue", "subject": "subject", "where": "not duplicated(subject, cue)"},
 }
 CATALOGUE = {
     test: fields | {"test": test, "table": table}

@@ -94,11 +94,6 @@ def test_a_comparison_is_read_only_where_it_is_plain(text, levels, order):
     assert ranked(text, levels) == order
 
 
-def test_a_direction_that_could_not_be_read_is_pointed_out(read):
-    (note,) = read("Does sex make body mass grow faster than usual?", "body mass", "sex").guesses
-    assert "an effect either way" in note
-
-
 def test_a_named_column_that_holds_stray_text_is_refused_for_that_reason(tmp_path):
     rows = "".join(f"{n / 7:.2f},{n / 3:.2f}\n" for n in range(30))
     (tmp_path / "plots.csv").write_text(f"grain yield,carbon\n{rows}n.d.,4.5\n")

@@ -8,6 +8,8 @@ from scipy import stats
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.power import power_of
+from ai_scientist_nb.stats.power_design import PowerDesign
 from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study.plan import Hypothesis
 
@@ -112,3 +114,9 @@ def test_a_test_or_alternative_that_cannot_run_is_found_without_the_result(facto
     with pytest.raises(BadInput, match=r"an alternative cannot run.*collinear"):
         rehearsed(factorial.assign(z=2 * factorial.x), formula="y ~ x", alternatives=["y ~ x + z"])
     rehearsed(factorial, formula="y ~ x", alternatives=["y ~ x + a"])
+
+
+def test_the_binomial_tests_power_is_near_its_exact_value():
+    rejected = [stats.binomtest(events, 80, 0.5).pvalue < 0.05 for events in range(81)]
+    exact = stats.binom.pmf(np.arange(81), 80, 2 / 3) @ rejected
+    assert power_of(PowerDesign(test="binomial"), 2, 80) == approx(exact, abs=0.03)

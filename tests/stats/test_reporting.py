@@ -36,7 +36,7 @@ PLANNED = {
     "partial_correlation": ("y ~ x + age", ROWS, "partial *r*("),
     "chi_square": ("hit ~ condition", ROWS, "Cramér’s *V*"),
     "fisher": ("hit ~ time", ROWS, "Fisher’s exact *p*"),
-    "binomial": ("hit ~ 1", ROWS | {"mu": 0.5}, "exact *p*"),
+    "binomial": ("hit ~ 1", ROWS | {"mu": 0.5}, "*h* = "),
     "mcnemar": ("hit ~ time", PERSON | {"where": "item == 9"}, "the pairs that differed"),
     "linear": ("y ~ x + condition", ROWS | {"against": "y ~ x"}, "Δ*R*²"),
     "logistic": ("hit ~ time + x", ROWS | {"direction": "t2 > t1"}, "difference in log odds"),

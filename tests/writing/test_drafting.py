@@ -102,7 +102,7 @@ def test_a_sentence_that_ranks_two_groups_against_the_result_is_left_out(writer)
 
 def test_a_small_model_is_told_which_group_was_higher_and_held_to_it(writer, monkeypatch):
     monkeypatch.setattr(Model, "is_small", True)
-    writer.plan = writer.plan.replace('direction = "male > female"', "")
+    writer.plan = writer.plan.replace('direction = "male > female"', 'assume = ["either direction"]')
     writer.model.by_key = {
         "background": {"background": "Penguins vary in size.", "motivation": "Size matters to them."},
         "meaning": {"meaning": "Females are heavier than males.", "next_step": "Weigh more birds."},

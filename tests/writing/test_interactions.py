@@ -10,6 +10,8 @@ statement = "Exercise speeds recovery."
 formula = "flexion ~ group * visit"
 test = "mixed_anova"
 subject = "participant"
+term = "group:visit"
+assume = ["either direction"]
 
 [[hypothesis]]
 id = "H2"
@@ -41,7 +43,7 @@ def test_cells_are_not_pooled_over_a_factor_outside_the_interaction(tmp_path):
     rows = pd.DataFrame({name: random.choice(["a", "b"], 80) for name in ("arm", "sex", "site")})
     rows.assign(y=random.normal(size=80)).to_csv(data := tmp_path / "trial.csv", index=False)
     plan = '[[hypothesis]]\nid = "H1"\nstatement = "It depends."\nformula = "y ~ site + arm * sex"\nterm = "arm:sex"'
-    study = run_in_process(tmp_path / "study", plan, [data], until="analysis")
+    study = run_in_process(tmp_path / "study", plan + '\nassume = ["either direction"]', [data], until="analysis")
     found = {tuple(cell["levels"]): cell["n"] for cell in results_in(study.root)["H1"]["cells"]}
     assert found == rows.groupby(["site", "arm", "sex"]).size().to_dict()
     assert "| Site | Arm | Sex | *n* |" in "".join(report_of(study).values.values())

@@ -39,6 +39,6 @@ def test_the_rows_of_someone_who_lacks_a_condition_are_not_counted(values):
 
 
 def test_a_finding_in_some_rows_says_which(values):
-    found = values('formula = "recall ~ sleep"\nwhere = "trial == 1"')
+    found = values('formula = "recall ~ sleep"\nwhere = "trial == 1"\nassume = ["one claim"]')
     assert found["H1.summary"].startswith("Recall rose with sleep, where trial was 1 (")
     assert "data from 19 participants" in found["sample.summary"]

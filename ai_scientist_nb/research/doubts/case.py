@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.codebook import TableEntry
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import settled
 from ai_scientist_nb.stats.dependence import Grouping, Residuals
 from ai_scientist_nb.stats.formula import Formula
@@ -19,6 +20,7 @@ from ai_scientist_nb.study.questions import Option
 from ai_scientist_nb.study.records import validate
 
 FIRST_ROWS = 20_000
+RUNS, RUN = 10, 4000
 MOST_GROUPS = 30
 
 
@@ -59,6 +61,24 @@ class Case:
     def seen(self) -> Observations:
         """The observations as the test would take them."""
         return settled(self.hypothesis, self.table, brief=True)
+
+    @cached_property
+    def sample(self) -> "Case":
+        """The case itself or, for a long table, runs of rows from all through it."""
+        index = self.rows.frame.index
+        if len(index) <= 2 * RUNS * RUN:
+            return self
+        places = np.linspace(0, len(index) - RUN, RUNS).astype(int)[:, None] + np.arange(RUN)
+        chosen = places.ravel() if isinstance(self._positions, slice) else self._positions[places.ravel()]
+        # A filter that compares rows with each other would select anew.
+        sample = replace(
+            self, hypothesis=self.hypothesis.model_copy(update={"where": None}), table=self.table.iloc[chosen]
+        )
+        try:
+            sample.rows  # noqa: B018
+        except BadInput:  # It lacks a rare level that the hypothesis names.
+            return self
+        return sample
 
     @property
     def formula(self) -> Formula:

@@ -26,7 +26,7 @@ def unstated_dependence(case: Case) -> Doubt | None:
         return None
     units = [] if "none" in (hypothesis.subject, hypothesis.cluster) else units_in(case)[:MOST_UNITS]
     is_plain = bool(units) and (units[0].is_sure or bool(units[0].nested))
-    time = None if hypothesis.time or is_plain else time_in(case)
+    time = None if hypothesis.time or is_plain else time_in(case.sample)
     if not (units or time):
         return None
     options = [option for unit in units for option in _as_unit(case, unit)]

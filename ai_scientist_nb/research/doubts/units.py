@@ -38,11 +38,11 @@ class Unit:
 def units_in(case: Case) -> list[Unit]:
     """The likeliest first. Of two columns that group the rows alike, only one is given."""
     named = [_as_named(case, name) for name in _named(case)]
-    repeating = [name for name in case.others() if _repeats(case, name)]
-    nested = [unit for name in repeating if (unit := _nested(case, (name,), case.grouping(name)))]
-    if not (named or nested):
+    nested, sample = _all_nested(case), case.sample
+    repeating = [name for name in case.others() if _repeats(sample, name)]
+    if not (named or nested) and _numbered_within(sample, repeating):
         nested = _numbered_within(case, repeating)
-    crossed = [] if named else [Unit((n,), case.grouping(n)) for n in repeating if _crossed(case, n, len(repeating))]
+    crossed = [] if named else [Unit((n,), case.grouping(n)) for n in repeating if _crossed(sample, n, len(repeating))]
     kept: list[Unit] = []
     for unit in [*named, *sorted(nested, key=_likeliest), *sorted(crossed, key=_likeliest)]:
         if not any(_adds_nothing(unit, earlier) for earlier in kept):
@@ -52,8 +52,7 @@ def units_in(case: Case) -> list[Unit]:
 
 def units_above(case: Case, units: Grouping) -> list[Unit]:
     """Those that hold whole units of a smaller kind, and that have one value of a tested predictor."""
-    found = (_nested(case, (name,), case.grouping(name)) for name in case.others() if _repeats(case, name))
-    return [unit for unit in found if unit and len(unit.rows) < len(units) and units.lies_within(unit.rows)]
+    return [unit for unit in _all_nested(case) if len(unit.rows) < len(units) and units.lies_within(unit.rows)]
 
 
 def reused_across(case: Case, name: str) -> str | None:
@@ -61,7 +60,7 @@ def reused_across(case: Case, name: str) -> str | None:
     units = case.grouping(name)
     if units.is_contiguous or not is_numbered(units):
         return None
-    repeating = [other for other in case.others() if other != name and _repeats(case, other)]
+    repeating = [other for other in case.others() if other != name and _repeats(case.sample, other)]
     if any(len(case.grouping(each)) < len(units) and units.lies_within(case.grouping(each)) for each in repeating):
         return None  # Another column, such as age, stays with the number.
     in_blocks = [other for other in repeating if case.grouping(other).is_contiguous]
@@ -105,13 +104,13 @@ def _has_twice(case: Case, name: str) -> bool:
     return bool(rows.sizes[rows.values.notna()].max() > 1)
 
 
-def _repeats(case: Case, name: str) -> bool:
+def _repeats(case: Case, name: str, least: float = HARMFUL) -> bool:
     start = case.start_of(name)
     is_measured = is_numeric_dtype(start) and not is_whole(start)
     if start.isna().mean() > MOST_MISSING or (is_measured and start.nunique() > len(start) / 3):
         return False
     rows = case.grouping(name)
-    return len(rows) > 1 and rows.typical_size >= HARMFUL
+    return len(rows) > 1 and rows.typical_size >= least
 
 
 def _is_laid_out(rows: Grouping) -> bool:
@@ -131,6 +130,15 @@ def _counts_from_one(rows: Grouping) -> bool:
 
 def _nested_in(case: Case, rows: Grouping) -> str | None:
     return next((name for name in case.tested if rows.lies_within(case.grouping(name))), None)
+
+
+def _all_nested(case: Case) -> list[Unit]:
+    """What is not nested in a sample of the rows is not nested in all of them."""
+    sample = case.sample
+    names = [
+        name for name in case.others() if _repeats(sample, name, 1.01) and _nested_in(sample, sample.grouping(name))
+    ]
+    return [unit for name in names if _repeats(case, name) and (unit := _nested(case, (name,), case.grouping(name)))]
 
 
 def _nested(case: Case, columns: tuple[str, ...], rows: Grouping) -> Unit | None:

@@ -74,7 +74,7 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
         return f"The estimate went against {escape(hypothesis.id)}, and its one-tailed test gave it no support: {claim}"
     # A statement that names more than the tested term may claim more.
     others = [name for name in formula.predictors if name not in term] if formula and term else []
-    is_wider = any(stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
+    is_wider = any(set() < stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
     return text + f" The test was of {evidence.term_label(term)} alone." * (is_wider and outcome(result) == "supported")
 
 
@@ -188,7 +188,7 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
     others = [label(name) for name in formula.predictors if name not in term]
     adjusted = f", adjusting for {listed(others) if len(others) < 4 else 'the covariates'}"
     adjusted *= bool(others) and result.test not in (*kinds.REPEATED, "anova")
-    if (crossed := interacting(hypothesis)) and adjusted:
+    if (crossed := interacting(hypothesis)) and adjusted and result.symbol in ("t", "z"):
         rest = [name for name in others if name not in map(label, crossed)]
         adjusted = f", averaged over {listed(list(map(label, crossed)))}" + f" and adjusting for {listed(rest)}" * bool(
             rest

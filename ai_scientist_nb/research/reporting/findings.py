@@ -87,7 +87,8 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     if groups[0].shares:
         return _shares(evidence, hypothesis, groups)
     if groups[0].proportion is not None:
-        return f"The share with {'the value' if formula.baseline else measure} “{escape(result.estimate_of)}” was {values}."
+        what = "the value" if formula.baseline else measure
+        return f"The share with {what} “{escape(result.estimate_of)}” was {values}."
     if groups[0].mean is None:
         return ""
     return f"The {kind} was {values}." if formula.baseline else f"{kind.title()} {measure} was {values}."
@@ -204,7 +205,8 @@ def _behind(result: Result) -> str:
         first, second = extra["first_only"], extra["second_only"]
         return f"It rests on the pairs that differed: {first:,.0f} one way and {second:,.0f} the other."
     if "autocorrelation" in extra:
-        return f"The autocorrelation allowed for was {numbers.bounded(extra['autocorrelation'])}."
+        found = extra["autocorrelation"]
+        return f"The autocorrelation allowed for was {'above .99' if found > 0.99 else numbers.bounded(found)}."
     return ""
 
 

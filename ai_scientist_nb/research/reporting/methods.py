@@ -5,6 +5,7 @@ from itertools import takewhile
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.research.reporting import names, recruiting, sequence
 from ai_scientist_nb.research.reporting.analyses import Account, robust_errors
+from ai_scientist_nb.research.reporting.design_in_words import interacting
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
 from ai_scientist_nb.research.reporting.numbers import counted, day, plain
 from ai_scientist_nb.stats import kinds
@@ -106,7 +107,8 @@ def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
         "The difference in proportions had Bonett and Price’s interval." * (result.test == "mcnemar"),
         "The proportion had Clopper and Pearson’s interval." * (result.test == "binomial"),
         "Differences of zero were left out of the ranking." * (result.test == "wilcoxon"),
-        "Several coefficients were tested together by the likelihood ratio." * is_likelihood,
+        f"Several coefficients were tested together by the{' Type II' * bool(interacting(hypothesis))} likelihood ratio."
+        * is_likelihood,
         f"The effect size was {names.EFFECTS[result.effect.name][1]}." if result.effect else "",
     ]
 

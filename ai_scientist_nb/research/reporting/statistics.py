@@ -9,7 +9,7 @@ from ai_scientist_nb.study.results import Check, Finding, Interval, Result
 
 EFFECTS = {name: symbol for name, (symbol, _) in names.EFFECTS.items()}
 CORRELATIONS = ("r", "rho", "partial_r")
-KINDS_OF_P = {"fisher": "Fisher’s exact ", "binomial": "exact ", "mcnemar": "exact ", "mediation": "joint-test "}
+KINDS_OF_P = {"fisher": "Fisher’s exact ", "mediation": "joint-test "}
 CHECKS = {
     "shapiro": "Shapiro–Wilk *W*",
     "dagostino": "D’Agostino’s *K*²",
