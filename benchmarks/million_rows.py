@@ -1,7 +1,7 @@
 """From a CSV file of a million rows by 50 columns to a result, against pandas reading it and running the same test.
 
-Each side runs in a process of its own, and is timed after its imports. Ours is timed whole, from the
-copying of the file to the result, and for the stages `intake` and `analysis` alone.
+Each side runs in a process of its own, three times in turns, and is timed after its imports. The medians are printed.
+Ours is timed from the copying of the file to the result, and by stage.
 
     python benchmarks/million_rows.py [ROWS]
 """
@@ -21,7 +21,8 @@ import pandas as pd
 from scipy import stats
 
 PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "The groups differ."\nformula = "x0 ~ group"\n'
-CPU_BY_STAGE: Counter[str] = Counter()
+TURNS = 3
+BY_STAGE: Counter[str] = Counter()
 
 
 def write_data(folder: Path, rows: int) -> None:
@@ -53,7 +54,7 @@ def with_scientist(folder: Path) -> Callable[[], float]:
     def timed(method: Callable[..., None], sign: int) -> Callable[..., None]:
         def call(stage: Stage, *arguments: object) -> None:
             method(stage, *arguments)
-            CPU_BY_STAGE[stage.name] += sign * time.process_time()
+            BY_STAGE[stage.name] += sign * time.perf_counter()
 
         return call
 
@@ -65,7 +66,7 @@ def with_scientist(folder: Path) -> Callable[[], float]:
 
     pd.read_csv(folder / "data.csv", nrows=100).to_csv(folder / "small.csv", index=False)
     run("small.csv")  # The stages import what they need as they go.
-    CPU_BY_STAGE.clear()
+    BY_STAGE.clear()
     return run
 
 
@@ -74,8 +75,7 @@ def measure(side: str, folder: Path) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
     statistic = run()
     seconds = {"seconds": time.perf_counter() - wall, "CPU seconds": time.process_time() - cpu}
-    two_stages = CPU_BY_STAGE["intake"] + CPU_BY_STAGE["analysis"]
-    seconds["CPU seconds, intake and analysis"] = two_stages or seconds["CPU seconds"]
+    seconds |= {f"seconds in {name}": spent for name, spent in BY_STAGE.items()}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(json.dumps(seconds | {"peak MB": peak, "t": statistic}))
 
@@ -87,7 +87,9 @@ def main(rows: str = "1000000") -> None:
             return subprocess.check_output([sys.executable, __file__, *arguments], text=True)
 
         in_a_process("write", folder, rows)  # A child would inherit this process's peak of memory.
-        table = pd.DataFrame({s: json.loads(in_a_process(s, folder).splitlines()[-1]) for s in ("pandas", "scientist")})
+        sides = ["pandas", "scientist"] * TURNS
+        runs = pd.DataFrame([json.loads(in_a_process(side, folder).splitlines()[-1]) for side in sides], sides)
+    table = runs.groupby(level=0).median().T
     print(table.assign(ratio=table["scientist"] / table["pandas"]).round(3))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
+from ai_scientist_nb.data.grid import each_column
 from ai_scientist_nb.data.identifiers import are_names, form_of
 from ai_scientist_nb.data.names import FILE_COLUMN, names_an_identifier, personhood, words_of
 from ai_scientist_nb.study.reading import FileReading
@@ -32,7 +33,9 @@ BY_NAME = {
 def private_columns(frame: pd.DataFrame, reading: FileReading | None = None) -> dict[str, str]:
     """For each column whose values no model may see, what it holds."""
     reading = reading or FileReading()
-    spelt = {name: pd.Index(values.dropna().unique()) for name, values in frame.items() if not is_numeric_dtype(values)}
+    texts = [name for name, values in frame.items() if not is_numeric_dtype(values)]
+    distinct = each_column(lambda name: pd.Index(frame[name].unique()).dropna(), texts, len(frame))
+    spelt = dict(zip(texts, distinct, strict=True))
     found = {name: what for name in frame if (what := _identifying(frame[name], spelt.get(name)))}
     found |= dict.fromkeys(_coordinate_pairs(frame), COORDINATES)
     participant = participant_in(frame, found, reading)

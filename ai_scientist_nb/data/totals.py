@@ -309,7 +309,7 @@ def _odd_rows(frame: pd.DataFrame, rows: np.ndarray, count: int) -> np.ndarray:
         if len(shapes) == 1 and "0" in next(iter(shapes)):
             odd |= [pd.isna(label) or not re.search(r"\d", label) for label in last]
         elif times.min() > 2:
-            odd |= [pd.isna(label) or (column == label).sum() == 1 for label in last]
+            odd |= [pd.isna(label) or (label not in times and (column == label).sum() == 1) for label in last]
         else:
             odd |= last.isna().to_numpy()
     return odd

@@ -2,13 +2,14 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import os
 import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -25,7 +26,7 @@ ABANDONED_AFTER_S = 10
 LARGE_BYTES = 8 * 1024**2
 Content = bytes | mmap
 # It writes to an open file what would be slow to hold in memory first.
-Writer = Callable[[BinaryIO], None]
+Writer = Callable[[io.RawIOBase], None]
 # The fingerprints of large files, each with the version of the file that it is of.
 _remembered: dict[Path, tuple[tuple[int, ...], str]] = {}
 
@@ -47,14 +48,41 @@ def written_on_exit(path: Path, content: Content | Writer) -> Iterator[str]:
     with _draft_of(path) as draft:
         with draft.open("wb") as file, ThreadPoolExecutor(1) as beside:
             if callable(content):
-                content(file)
-                file.flush()
-            writing = beside.submit(_write_through, file, b"" if callable(content) else content)
-            found = fingerprint(content_of_file(draft) if callable(content) else content, path.name)
-            writing.result()
+                content(sink := _Sink(file, beside))
+                found = sink.fingerprint()
+            else:
+                writing = beside.submit(_write_through, file, content)
+                found = fingerprint(content, path.name)
+                writing.result()
         yield found
     if path.stat().st_size >= LARGE_BYTES:
         _remembered[path] = _version(path), found
+
+
+class _Sink(io.RawIOBase):
+    """A file that is written and hashed in another thread, while its writer goes on to the next part."""
+
+    def __init__(self, file: BinaryIO, beside: ThreadPoolExecutor) -> None:
+        self.file, self.beside, self.hashed = file, beside, hashlib.sha256()
+        self.parts: list[Future[None]] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, part: Any) -> int:
+        self.parts.append(self.beside.submit(self._store, bytes(part)))
+        return len(part)
+
+    def _store(self, part: bytes) -> None:
+        self.hashed.update(part)
+        self.file.write(part)
+
+    def fingerprint(self) -> str:
+        """Wait until all is on the disk."""
+        for part in self.parts:
+            part.result()
+        _write_through(self.file, b"")
+        return self.hashed.hexdigest()
 
 
 @contextlib.contextmanager

@@ -1,8 +1,10 @@
+import hashlib
+
 import pytest
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.files import read_text, read_utf8
+from ai_scientist_nb.study.files import read_text, read_utf8, written_on_exit
 
 SYMBOLS = "χ^2^(1, *N* = 90) = 1.20, *p*\\<.30, η~p~^2^ 10^−5^\n"
 ACCENTS = "Größe in cm – “naïve” café, encoding: latin1\n"
@@ -55,3 +57,12 @@ def test_a_file_that_is_not_text_is_named(tmp_path):
 )
 def test_a_study_is_named_after_its_question_or_else_its_files(question, files, name):
     assert layout.default_folder(question, *files).as_posix() == f"studies/{name}"
+
+
+def test_a_streamed_file_has_the_fingerprint_of_its_bytes_and_a_failed_one_leaves_the_old(tmp_path):
+    with written_on_exit(path := tmp_path / "a.bin", lambda file: file.writelines([b"ab", b"c"])) as found:
+        assert not path.exists()
+    assert found == hashlib.sha256(b"abc").hexdigest()
+    with pytest.raises(ZeroDivisionError), written_on_exit(path, lambda file: file.write(b"x") / 0):
+        pass
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"abc"]
