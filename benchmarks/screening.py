@@ -29,7 +29,8 @@ def examine(name: str, labels: dict[str, Any], file: Path) -> dict[str, bool]:
     metric = "accuracy" if samples.frame[target].nunique() <= MOST_CLASSES else "rmse"
     settings = Settings.model_validate({"search": {"targets": [target], "metric": metric}})
     problem = pose(samples, None, settings, METRICS[metric], [])
-    assert (screened := problem.task.screened)
+    screened = problem.task.screened
+    assert screened
     units = [real[each] for each in screened.units.columns] if screened.units else []
     withheld, unit = {real[each] for each in screened.identifiers}, labels.get("unit")
     asked = [question for question in problem.questions if question.key.startswith("search/")]

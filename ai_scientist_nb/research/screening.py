@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.errors import BadInput, suggestion
@@ -19,9 +20,8 @@ from ai_scientist_nb.stats.row_names import form_of, identifiers_in, names_each
 from ai_scientist_nb.study.questions import Question
 from ai_scientist_nb.study.screening import Leak, Screened, ScreeningSettings, SplitKind, Units
 
-FEWEST_GROUPS = 5
+FEWEST_GROUPS, ENOUGH_UNITS = 5, 30
 MOST_OFFERED, MOST_ROWS_EXAMINED = 5, 20_000
-ENOUGH_UNITS = 30
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Screen:
         names = [*self._row_names, *self._unit_names] + [settings.split_by or ""] * (settings.split != "time")
         kept = [*(settings.keep or ()), *[settings.split_by] * (settings.split == "time")]
         record = Screened(units=units, identifiers=[n for n in self.features if n in names and n not in kept])
+        record.taken = list(self.samples.table.taken)
         if units and (settings.split or settings.split_by):
             by = self._table[settings.split_by] if settings.split_by and settings.split != "time" else None
             record.splits_units = by is None or bool(by.groupby(self._codes).nunique().max() > 1)
@@ -194,6 +195,13 @@ def usable(features: Sequence[str], screened: Screened, settings: ScreeningSetti
             "If a column that looks like an identifier is a feature after all, give it with --keep."
         )
     return left
+
+
+def file_questions(samples: Samples, columns: Sequence[str]) -> list[Question]:
+    """Those of a table's own file. The labels beside images or arrays are not whole rows, and repeat as they should."""
+    table = samples.table
+    asked = questions_about(table, columns) if table.scope else []
+    return [each for each in asked if not (samples.arrays and each.key.startswith(("copies:", "repeated IDs:")))]
 
 
 def notices_of(screened: Screened | None) -> list[str]:

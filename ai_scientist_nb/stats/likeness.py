@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 MOST_GROUPS, MOST_ROWS_EACH, MOST_SORTED = 400, 20, 50_000
+# Traits are sometimes mistyped, so a column is constant if it agrees in this share of the pairs that could differ.
 CONSTANT = 0.95
 
 

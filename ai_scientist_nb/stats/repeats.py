@@ -142,7 +142,7 @@ class _Table:
     def __init__(self, frame: pd.DataFrame, targets: Sequence[str]) -> None:
         self.frame, self.rows = frame, len(frame)
         self.codes = {str(name): pd.factorize(frame[name], sort=True)[0].astype(np.int32) for name in frame}
-        self.levels = {name: int(codes.max()) + 1 for name, codes in self.codes.items()}
+        self.levels = {name: int(codes.max(initial=-1)) + 1 for name, codes in self.codes.items()}
         others = [name for name in self.codes if name not in targets and self.levels[name] > 1]
         self.forms = {name: form_of(frame[name]) for name in others if self.levels[name] <= self.rows - FEWEST_UNITS}
         aims = [name for name in targets if name in self.codes][: MOST_WITNESSES // 4]

@@ -1,6 +1,7 @@
 """An implementation's rows are screened as a search's are."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from support.repeated import NAMINGS, visits
 from support.studies import carry_out_in_process
 
 from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.research.implementing import digits
 from ai_scientist_nb.research.implementing.rows import Rows
 from ai_scientist_nb.study.settings import Settings
 
@@ -46,3 +48,11 @@ def test_the_question_comes_before_any_model_is_paid(tmp_path, model):
     with pytest.raises(NeedsPerson, match="Will v8 be known"):
         carry_out_in_process(replace(request_for(tmp_path, script(model)), data=(str(file),)))
     assert not model.prompts
+
+
+def test_the_files_own_questions_come_with_the_others_and_labels_beside_images_raise_none(tmp_path):
+    table = visits().assign(v8=lambda rows: 1 - rows.y, age=lambda rows: rows.age.mask(rows.index < 9, -99))
+    first, second = read(tmp_path, table, "y").questions
+    assert "-99" in first.evidence.replace("−", "-") and "v8" in second.evidence
+    (file := tmp_path / Path(digits.FILE).name).write_bytes(digits.content())
+    assert not Rows.read([file], Settings(implement={"target": [digits.TARGET]})).questions

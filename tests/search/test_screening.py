@@ -106,7 +106,8 @@ def test_an_ordinary_category_stays_a_feature_and_nothing_is_asked(levels, writt
 def test_a_few_numbered_sets_are_a_question_and_each_answer_settles_it(names):
     unit, rows = np.repeat(np.arange(10), 30), linear_rows(300)
     rows = rows.assign(unit=unit + 1.0, y=rows.y + RANDOM(1).normal(0, 3, 10)[unit])
-    assert asked(first := under(names, rows, metric="rmse")) == ["search/unit"]
+    first = under(names, rows, metric="rmse")
+    assert asked(first) == ["search/unit"]
     new, same = (under(names, rows, metric="rmse", **chosen(first, letter)) for letter in "ab")
     assert keeps_apart(new, unit) and names["unit"] not in new.task.features and not asked(new)
     assert same.task.split == "random" and names["unit"] in same.task.features and not asked(same)
@@ -145,7 +146,8 @@ def test_units_that_are_in_the_test_file_too_are_a_question(names):
     rows = visits()
     is_held = (rows.unit > 60) & (rows.visit > 0)
     train, test = rows[~is_held], rows[is_held]
-    assert asked(first := under(names, train, test)) == ["search/shared"]
+    first = under(names, train, test)
+    assert asked(first) == ["search/shared"]
     apart, renumbered, same = (under(names, train, test, **chosen(first, letter)) for letter in "abc")
     assert apart.task.n_left_out == 20 and not any(map(asked, (apart, renumbered, same)))
     assert renumbered.task.n_train == same.task.n_train == len(train) and names["unit"] in same.task.features
@@ -205,14 +207,16 @@ def test_a_series_in_time_is_a_question_and_dated_rows_that_are_independent_are_
 def test_training_rows_that_are_later_than_the_test_file_are_a_question():
     rows, by_time = linear_rows(200).assign(v1=np.arange(200.0)), {"split": "time", "split_by": "v1"}
     train, test = rows.drop(rows.index[150:180]), rows[150:180]
-    assert asked(first := posed(train, test, **by_time)) == ["search/later"]
+    first = posed(train, test, **by_time)
+    assert asked(first) == ["search/later"]
     assert posed(train, test, **by_time, **chosen(first, "a")).task.n_train == 150
     assert not asked(posed(rows[:150], test, **by_time))
 
 
 def test_targets_of_unlike_scales_are_a_question_unless_the_metric_evens_them():
     rows = linear_rows().assign(z=RANDOM(1).normal(0, 500, 150))
-    assert asked(first := posed(rows, targets=["y", "z"])) == ["search/scales"]
+    first = posed(rows, targets=["y", "z"])
+    assert asked(first) == ["search/scales"]
     assert "--metric r2" in first.questions[-1].options[0].stop
     assert not asked(posed(rows, targets=["y", "z"], **chosen(first, "b")))
     assert not asked(posed(rows, metric="r2", targets=["y", "z"]))

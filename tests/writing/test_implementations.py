@@ -38,6 +38,23 @@ def test_a_sentence_may_claim_only_what_was_built_and_shown(tmp_path, missing, r
     assert [sentence for sentence in (*refused, *allowed) if list(found.overclaims(sentence))] == refused
 
 
+@pytest.mark.parametrize(
+    ("p", "said"),
+    [
+        (None, "higher on these test cases without bounding (0.200 with every seed)"),
+        (0.25, "not clearly different without bounding (0.200 with every seed, exact *p* = .250)"),
+        (0.002, "worse without bounding (0.200 with every seed, exact *p* = .002)"),
+    ],
+)
+def test_seeds_that_all_agree_show_no_difference_by_themselves(tmp_path, p, said):
+    files = implemented()
+    for difference in files[IMPLEMENTATION].variants[1].differences.values():
+        difference.sd, difference.ci, difference.p = 0, None, p
+    values = report_of(study_with(tmp_path / "study", "implement", files)).values
+    assert said in values["ablations.results"] and "Seeds that all agree" in values["study.limitations"]
+    assert ("bounding worsened" in values["ablations.summary"]) == (p == 0.002)
+
+
 def test_a_project_that_never_ran_has_no_result_and_no_ablation(tmp_path):
     files = implemented()
     nothing = {"variants": [], "audits": {}, "seeds": [], "blueprint": None, "grades": [], "correctness": None}

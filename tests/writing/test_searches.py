@@ -158,10 +158,13 @@ def test_a_loss_on_one_target_is_called_a_loss(tmp_path):
     assert "For volume, the selected method did worse than that baseline." in values_of(tmp_path, files)["best.results"]
 
 
-def test_a_gain_in_accuracy_of_a_handful_of_cases_comes_with_a_caution(tmp_path):
+@pytest.mark.parametrize(("p", "said"), [(0.0625, "= .062, and by that test no"), (0.031, "= .031, in favour")])
+def test_a_gain_in_accuracy_is_claimed_only_if_its_exact_test_agrees(tmp_path, p, said):
     files = searched(gains=(0.5, 0.025))
-    files[SEARCH].task.metric = "accuracy"
-    assert re.findall(r"comes to only (\w+) cases", values_of(tmp_path, files)["best.results"]) == ["five"]
+    files[SEARCH].task.metric, files[SEARCH].final.against["strong"].gain.p = "accuracy", p
+    values = values_of(tmp_path, files)
+    assert f"exact *p* {said}" in values["best.results"] and "exact test" in values["plan.description"]
+    assert ("better than both baselines" in values["best.summary"]) == (p < 0.05)
 
 
 @pytest.mark.parametrize(("said", "quoted"), [("A forest of 350 trees.", True), ("It reaches 0.0001.", False)])

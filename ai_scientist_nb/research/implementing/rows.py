@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.samples import read_samples
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.research.screening import Screen, split_keys, split_kind, usable
+from ai_scientist_nb.research.screening import Screen, file_questions, split_keys, split_kind, usable
 from ai_scientist_nb.stats import bootstrap, splits
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.implementation import Implementation
@@ -77,6 +76,8 @@ class Rows:
             raise BadInput("The data hold nothing but the target, so there is nothing to learn from.")
         if len(frame) < FEWEST_ROWS:
             raise BadInput(f"The data have {len(frame)} rows. Holding some out takes at least {FEWEST_ROWS}.")
+        if empty := [name for name in targets if name in frame and frame[name].isna().all()]:
+            raise BadInput(f'The target "{empty[0]}" is empty in every row.')
         aims = [column for name in targets for column in runs.get(name, [name])]
         features = [name for name in (*samples.arrays, *frame) if name not in aims]
         classes = [name for name in aims if name in frame and _holds_classes(frame[name])]
@@ -94,7 +95,7 @@ class Rows:
         else:
             keys = pd.factorize(frame[classes[0]])[0] if kind == "stratified" else np.arange(len(frame))
         units = {"grouped": keys, "time": bootstrap.time_blocks(keys)}.get(kind, np.arange(len(frame)))
-        asked = [] if stored else [*questions_about(samples.table, [n for n in used if n in frame]), *screen.questions]
+        asked = [] if stored else [*file_questions(samples, used), *screen.questions]
         return cls(arrays, targets, _dealt(kind, keys, settings.seed), samples.table.notes, units, screened, asked)
 
     def training(self, scale: str) -> Arrays:
@@ -131,7 +132,7 @@ def _holds_classes(column: pd.Series) -> bool:
 
 def _runs(frame: pd.DataFrame, targets: Sequence[str]) -> dict[str, list[str]]:
     """Each array's columns. Those numbered x_1, x_2 and so on are one array, unless one is named as a target."""
-    runs = {}
+    runs: dict[str, list[str]] = {}
     for stem, run in groupby(frame, lambda name: re.sub(r"_\d+$", "", name)):
         names = list(run)
         is_one = len(names) > 1 and names == [f"{stem}_{number + 1}" for number in range(len(names))]

@@ -10,11 +10,11 @@ MOST_NAMED = 8
 
 
 def screening(study: Study, screened: Screened | None) -> str:
-    sentences = []
+    sentences: list[str] = list(map(escape, screened.taken if screened else []))
     if screened and (units := screened.units):
         alike = "were copies of each other" if units.told_by == "copies" else f"shared {_quoted(units.columns)}"
-        sentences.append(f"Cases that {alike} formed {counted(units.count, 'unit')}")
-        sentences[0] += "." if screened.splits_units else ", and each unit was kept on one side of every split."
+        kept = "" if screened.splits_units else ", and each unit was kept on one side of every split"
+        sentences.append(f"Cases that {alike} formed {counted(units.count, 'unit')}{kept}.")
     if screened and (names := screened.identifiers):
         why = "they were identifiers" if len(names) > 1 else "it was an identifier"
         sentences.append(f"No method was given {_quoted(names)}, since {why}.")

@@ -12,7 +12,6 @@ from ai_scientist_nb.research.searching.problem import TEST, UNLABELLED, Problem
 from ai_scientist_nb.stats.repeats import has_copies
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.screening import Screened, SplitKind
-from ai_scientist_nb.study.search import Task
 from ai_scientist_nb.study.search_settings import SearchSettings
 
 UNLIKE_SCALES = 10
@@ -22,10 +21,10 @@ UNLIKE_SCALES = 10
 class Overlap:
     """What a test file has in common with the training file. `keys` are the rows' groups or times, if they have any."""
 
+    kind: SplitKind
     frame: pd.DataFrame
     fold: np.ndarray
     keys: np.ndarray
-    kind: SplitKind
     screened: Screened
     search: SearchSettings
 
@@ -61,13 +60,12 @@ def _option(overlap: str, text: str, stated: str) -> Option:
     return Option(text=text, setting={"search": {"overlap": overlap}}, stated=stated)
 
 
+def _new_units(overlap: str, how: str, by: str) -> Option:
+    return _option(overlap, f"New units: {how}", f"The authors said that the method is meant for new values of {by}.")
+
+
 def _about_shared(names: list[str], count: int, others: list[Option]) -> Question:
-    by = some_of(names)
-    new = _option(
-        "leave_out",
-        "New units: leave those rows out of training",
-        f"The authors said that the method is meant for new values of {by}.",
-    )
+    new = _new_units("leave_out", "leave those rows out of training", by := some_of(names))
     renumbered = _option(
         "keep",
         "New units, and these are: each file numbers its own",
@@ -79,12 +77,7 @@ def _about_shared(names: list[str], count: int, others: list[Option]) -> Questio
 
 
 def _about_known_units(names: list[str], count: int, others: list[Option]) -> Question:
-    by = some_of(names)
-    new = _option(
-        "keep",
-        "New units: keep each one's rows on one side of every split",
-        f"The authors said that the method is meant for new values of {by}.",
-    )
+    new = _new_units("keep", "keep each one's rows on one side of every split", by := some_of(names))
     evidence = f"{count:,} of the rows to predict have a value of {by} that is in the training file too."
     return Question(
         key="search/to-predict", evidence=evidence, text="What should the scores hold for?", options=[new, *others]
@@ -129,7 +122,7 @@ def about_scales(problem: Problem, search: SearchSettings) -> list[Question]:
 
 def cautions(problem: Problem) -> list[str]:
     """What a reader should know, and no choice would change."""
-    task: Task = problem.task
+    task = problem.task
     said, test, training = [], problem.truth[problem.test.predict], problem.truth[problem.training]
     for number, (target, classes) in enumerate(task.classes.items()):
         if unseen := sorted(set(test[:, number]) - set(training[:, number])):

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.data.tables import as_levels, levels_of
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.research.screening import Screen, split_keys, split_kind, usable
+from ai_scientist_nb.research.screening import Screen, file_questions, split_keys, split_kind, usable
 from ai_scientist_nb.research.searching import columns, pitfalls
 from ai_scientist_nb.research.searching.problem import TEST, UNLABELLED, Problem
 from ai_scientist_nb.stats import bootstrap, splits
@@ -47,7 +46,7 @@ def pose(
     frame, fold, without_target = _stacked(train, test, targets, features, told_by, search, metric)
     is_by_row = kind in ("random", "stratified")
     keys = np.zeros(len(frame), int) if is_by_row else split_keys(kind, frame, search.split_by, screened)
-    overlap = pitfalls.Overlap(frame, fold, keys, kind, screened, search) if screened else None
+    overlap = pitfalls.Overlap(kind, frame, fold, keys, screened, search) if screened else None
     stays = ~overlap.left_out([*features, *targets]) if overlap else np.ones(len(frame), bool)
     frame, fold, keys = frame[stays].reset_index(drop=True), fold[stays], keys[stays]
     if (fold == 0).sum() < FEWEST_ROWS:
@@ -111,8 +110,8 @@ def pose(
         (stored.leaks, stored.cautions) if stored else (screen.leaks, pitfalls.cautions(problem))
     )
     if overlap and not stored:
-        tables = [train.table, test.table] if test and is_given else [train.table]
-        asked = [question for table in tables for question in questions_about(table, [*features, *targets])]
+        files = [train, test] if test and is_given else [train]
+        asked = [question for file in files for question in file_questions(file, [*features, *targets])]
         asked += [*screen.questions, *overlap.questions(screen.by_row), *pitfalls.about_scales(problem, search)]
         problem.questions.extend(asked)
     return problem

@@ -89,7 +89,7 @@ class Scorer:
             differs = (predicted != rival).any(axis=1)
             if self.metric.needs == "labels":
                 chosen = [[each.argmax(axis=1) for _, each in pairs] for pairs in (ours, theirs)]
-                differs = np.not_equal(*chosen).any(axis=0)
+                differs = np.not_equal(chosen[0], chosen[1]).any(axis=0)
 
             def gain(swapped: np.ndarray) -> np.ndarray:
                 first, second = np.where(swapped[:, None], [rival, predicted], [predicted, rival])
