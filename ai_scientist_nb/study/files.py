@@ -24,9 +24,10 @@ DETECTED_FROM_BYTES = 16 * 1024**2
 FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 ABANDONED_AFTER_S = 10
 LARGE_BYTES = 8 * 1024**2
+PART_BYTES = 2 * 1024**2
 Content = bytes | mmap
 # It writes to an open file what would be slow to hold in memory first.
-Writer = Callable[[io.RawIOBase], None]
+Writer = Callable[[BinaryIO], None]
 # The fingerprints of large files, each with the version of the file that it is of.
 _remembered: dict[Path, tuple[tuple[int, ...], str]] = {}
 
@@ -48,7 +49,8 @@ def written_on_exit(path: Path, content: Content | Writer) -> Iterator[str]:
     with _draft_of(path) as draft:
         with draft.open("wb") as file, ThreadPoolExecutor(1) as beside:
             if callable(content):
-                content(sink := _Sink(file, beside))
+                with io.BufferedWriter(sink := _Sink(file, beside), PART_BYTES) as buffered:
+                    content(buffered)
                 found = sink.fingerprint()
             else:
                 writing = beside.submit(_write_through, file, content)
