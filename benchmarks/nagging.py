@@ -25,7 +25,8 @@ EXPORT = """
 for (name in commandArgs(TRUE)) {
   parts <- strsplit(name, "::")[[1]]
   if (parts[1] == "survey") data(api, package = "survey")
-  table <- if (parts[1] == "survey") get(parts[2]) else getExportedValue(parts[1], parts[2])
+  if (parts[1] == "AER") data(list = parts[2], package = "AER")
+  table <- if (parts[1] %in% c("survey", "AER")) get(parts[2]) else getExportedValue(parts[1], parts[2])
   write.csv(as.data.frame(table), paste0(sub("::", "-", name), ".csv"), row.names = FALSE, na = "")
 }
 """

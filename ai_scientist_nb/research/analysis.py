@@ -94,7 +94,7 @@ class Analysis:
             planned, variants = self.plan.by_id()[name], []
             for change, other, rerun in self._reruns(planned):
                 variant = robustness.variant(name, change, rerun, self.lock, self.results)
-                is_same = robustness.is_same_claim(planned, other, self.plan)
+                is_same = robustness.is_same_claim(planned, other, self.plan, self._named())
                 variants.append(variant if is_same else variant.model_copy(update={"holds": None, "verdict": None}))
             result.robustness = variants or None
             rows += [

@@ -10,7 +10,7 @@ import pandas as pd
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.research.doubts import censoring, claims, independence, weights
+from ai_scientist_nb.research.doubts import censoring, claims, directions, hidden_units, independence, weights
 from ai_scientist_nb.research.doubts.case import Case, Doubt
 from ai_scientist_nb.research.intake import raw_frames, raw_tables
 from ai_scientist_nb.research.plan_checks import PlanChecker
@@ -30,15 +30,23 @@ from ai_scientist_nb.study.stage import Stage
 Check = Callable[[Case], Doubt | None]
 # Each sees the hypothesis as the answers before it have left it.
 OF_ROWS: tuple[Check, ...] = (
+    weights.given_weights,
     weights.frequencies,
     weights.sampling_weights,
     censoring.censored_times,
     independence.reused_numbers,
-    independence.larger_unit,
+    independence.further_unit,
+    hidden_units.hidden_unit,
     independence.unstated_dependence,
 )
 # Whoever wrote the statement can answer these without knowing more of the data.
-OF_STATEMENT: tuple[Check, ...] = (claims.which_term, claims.which_event, claims.which_direction)
+OF_STATEMENT: tuple[Check, ...] = (
+    claims.which_term,
+    claims.which_event,
+    claims.which_null,
+    directions.which_direction,
+    directions.reversed_direction,
+)
 CHECKS = (
     *OF_ROWS,
     claims.which_term,
@@ -46,9 +54,13 @@ CHECKS = (
     claims.codes_or_amounts,
     independence.missing_slope,
     claims.which_event,
-    claims.which_direction,
+    directions.which_direction,
+    directions.reversed_direction,
+    claims.which_null,
+    claims.units_of_bound,
 )
 IN_WORDS = ("id", "statement", "reason")
+NO_TEST = 'No test of the catalogue fits that reading. Change the data or the formula, or write test = "custom".'
 UNNAMED_TEST = {"test": None, "fallback": None, "robust": False}
 
 
@@ -210,7 +222,7 @@ def _under(case: Case, option: Option) -> Case:
 
 
 def _changes_design(option: Option) -> bool:
-    return any(option.setting.get(name, "none") != "none" for name in ("subject", "time", "formula"))
+    return any(option.setting.get(name, "none") != "none" for name in ("subject", "time", "weights", "formula"))
 
 
 def _runnable(case: Case, options: list[Option]) -> Iterator[Option]:
@@ -219,7 +231,7 @@ def _runnable(case: Case, options: list[Option]) -> Iterator[Option]:
         if not _changes_design(option):
             yield option
         elif reason := _misfit(changed := _under(case, option)):
-            yield option.model_copy(update={"stop": f"The plan cannot be tested that way as it stands: {reason}"})
+            yield option.model_copy(update={"stop": f"{NO_TEST} The nearest gave: {reason}"})
         elif changed.hypothesis.test != case.hypothesis.test:
             yield option.model_copy(update={"text": f"{option.text} The test becomes {changed.seen.test}."})
         else:

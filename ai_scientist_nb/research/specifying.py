@@ -174,7 +174,7 @@ class Specifier:
         fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
         fields |= dict.fromkeys(OF_DESIGN, str | None)
         fields |= {"scale": Literal["difference", "ratio"] | None}
-        fields |= {"assume": list[Literal["either direction", "whole model"]] | None}
+        fields |= {"assume": list[Literal["as stated", "either direction", "whole model"]] | None}
         fields |= {"mu": float | None, "estimate_only": bool | None, "alternatives": list[str] | None}
         fields |= {"earlier_effect": int | None} if self.effects else {}
         definitions: dict[str, Any] = {field: (kind, ...) for field, kind in fields.items()}

@@ -129,6 +129,8 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     if len(before.terms) == 1 and before.terms[0] in after.terms and not hypothesis.against:
         implied["term"] = term_text(before.terms[0])
     outgrown = hypothesis.test in kinds.ONE_PREDICTOR and len(after.predictors) > 1
+    # An analysis of variance would take a new covariate's numbers for groups.
+    outgrown |= hypothesis.test == "anova" and not set(after.predictors) <= set(before.predictors)
     if outgrown or bool(before.random) != bool(after.random):
         implied |= {"test": None, "robust": False}
     test = fields.get("test", implied.get("test", hypothesis.test))

@@ -41,7 +41,8 @@ class Grouping:
 
     @cached_property
     def is_contiguous(self) -> bool:
-        return bool((np.diff(self.codes) >= 0).all())
+        """Whether each group's rows lie together, but for a few strays."""
+        return bool(1 + np.count_nonzero(np.diff(self.codes)) <= 1.1 * len(self))
 
     @property
     def unevenness(self) -> float:

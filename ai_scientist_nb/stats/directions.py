@@ -23,6 +23,8 @@ def split_direction(hypothesis: Hypothesis) -> tuple[str, str, str]:
     direction = (hypothesis.direction or "").strip()
     # Levels such as ">50K" hold these marks too, so a mark with spaces around it is preferred.
     match = re.fullmatch(r"(.+?) ([<>]) (.+)", direction) or re.fullmatch(r"([^<>=]+)([<>])([^<>=]+)", direction)
+    if len(re.findall(" [<>] ", direction)) > 1:
+        raise BadInput(f'the direction "{direction}" compares more than two levels. For a trend, give a `contrast`.')
     if not match:
         raise BadInput(f'the direction "{direction}" should be like "a > b", or "positive" or "negative".')
     return match[1].strip(" `'\""), match[2], match[3].strip(" `'\"")

@@ -186,7 +186,7 @@ def columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame
 def event_levels(formula: Formula, table: pd.DataFrame) -> list[str]:
     """The two values of an outcome, in sorted order. There are none if it has more."""
     values = pd.concat([table[name] for name in formula.measures]) if formula.baseline else table[formula.outcome]
-    if not has_at_most(values, 2):
+    if len({is_numeric_dtype(table[name]) for name in formula.measures}) > 1 or not has_at_most(values, 2):
         return []
     levels = levels_of(values)
     return ["0", "1"] if set(levels) <= {"0", "1"} else levels
@@ -234,7 +234,7 @@ def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame)
     if not (weights := hypothesis.named("weights")):
         return frame
     counts = frame[weights]
-    if weights in formula.columns or not is_numeric_dtype(counts) or not (counts.abs().round() == counts).all():
+    if weights in (*formula.columns, *formula.groups) or not is_numeric_dtype(counts) or not (counts.abs().round() == counts).all():
         raise BadInput(
             f"weights are frequencies, so {weights} needs a whole number from zero up in every row, and no place in "
             'the formula. Sampling weights need a design-based analysis, which you can write as test = "custom".'
@@ -261,6 +261,8 @@ def _event(hypothesis: Hypothesis, formula: Formula, frame: pd.DataFrame, table:
     levels = (event_levels(formula, table) or levels) if len(levels) == 1 else levels
     if hypothesis.event is None:
         return levels[-1] if levels else None
+    if len(levels) == 1 and not formula.terms:  # A proportion may be of something that never happened.
+        return hypothesis.event if hypothesis.event.casefold() != levels[0].casefold() else levels[0]
     if not levels:
         raise BadInput(f"event is for an outcome with two values, and {formula.outcome} has more.")
     return level_among(hypothesis.event, levels, "event")

@@ -1,6 +1,8 @@
 """Whether a verdict survives other defensible analyses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+
+import pandas as pd
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import as_alternative
@@ -32,10 +34,14 @@ def described(change: str | Alternative) -> str:
     return alternative.label or "; ".join(parts)
 
 
-def is_same_claim(planned: Hypothesis, other: Hypothesis, plan: Plan) -> bool:
+def is_same_claim(planned: Hypothesis, other: Hypothesis, plan: Plan, tables: Mapping[str, pd.DataFrame]) -> bool:
     """Whether the other analysis has the same outcome and tested predictors, or ones made from the same columns."""
     if planned is other:
         return True
+    names = [parse_formula(str(each.formula)).outcome for each in (planned, other)]
+    both = tables[str(other.table)].select_dtypes("number").filter(dict.fromkeys(names))
+    if planned.direction and both.shape[1] == 2 and both.corr().iloc[0, 1] < 0:  # It runs the other way, as 1 / x does.
+        return False
     made = {each.name: each.items or columns_in(each.definition or "") for each in plan.variable}
 
     def sources(names: Iterable[str]) -> set[str]:

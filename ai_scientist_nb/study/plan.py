@@ -16,7 +16,16 @@ MOST_ALTERNATIVES = 20
 Correction = Literal["holm", "bonferroni", "bh", "none"]
 # What a plan can say beforehand, so as not to be asked.
 Assumption = Literal[
-    "amounts", "either direction", "no censoring", "one claim", "same slopes", "same subjects", "whole model"
+    "amounts",
+    "as stated",
+    "either direction",
+    "frequencies",
+    "no censoring",
+    "one claim",
+    "same slopes",
+    "same subjects",
+    "standardised bound",
+    "whole model",
 ]
 
 

@@ -43,7 +43,7 @@ WITHIN = {
     "friedman": {"formula": "time_ms ~ dose", "subject": "subject"},
     "mixed": {"formula": "time_ms ~ load + (1 | subject)", "assume": ["same slopes"]},
     "mixed_logistic": {"formula": "correct ~ dose + (1 | subject)", "assume": ["same slopes"]},
-    "mcnemar": {"formula": "correct ~ cue", "subject": "subject", "where": "not duplicated(subject, cue)"},
+    "mcnemar": {"formula": "correct ~ cue", "subject": "subject", "where": "not duplicated(cue, by=subject)"},
 }
 CATALOGUE = {
     test: fields | {"test": test, "table": table}

@@ -1,5 +1,6 @@
 """Each doubt about rows or statement is found from structure, whatever the columns are called."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from pytest import approx
 from scipy import stats
 
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.plan_checks import PlanChecker
 from ai_scientist_nb.research.settling import Settler
 from ai_scientist_nb.stats.catalogue import run_test
@@ -226,3 +228,86 @@ def test_independent_rows_get_no_question_however_they_are_sorted(study, random,
     rows = np.lexsort(keys[order])
     for formula in ("{0} ~ {1}", "{0} ~ {2}"):
         assert study.plan([y[rows], group[rows], x[rows], age[rows]], formula).result().n == 200
+
+
+def test_items_that_every_subject_saw_are_a_unit_too(study, random):
+    person, item = np.indices((12, 10)).reshape(2, -1)
+    y = random.normal(size=12)[person] + random.normal(size=10)[item] + random.normal(size=120)
+    study.plan([y, np.where(item < 5, "a", "b"), person, [f"w{each}" for each in item]], subject="{2}")
+    assert study.answer(formula="{0} ~ {1} + ({1} | {2}) + (1 | {3})").result().df[0] == approx(8, abs=2)
+
+
+@pytest.mark.parametrize("written", ["on the first row", "as a prefix"])
+def test_a_unit_that_no_column_names_plainly_stops_the_study(study, random, written):
+    y, group, unit = clustered(random)
+    first, prefixed = (
+        pd.Series([f"k{each}{ending(n)}" for n, each in enumerate(unit)]) for ending in (lambda _: "", "_{}".format)
+    )
+    study.plan([y, group, first.mask(first.duplicated()) if written == "on the first row" else prefixed])
+    assert study.names[2] in study.stops
+
+
+def test_the_cells_of_a_factorial_design_are_not_taken_for_units(study, random):
+    cell = np.repeat(range(8), 10)
+    study.plan([random.normal(size=80), np.where(cell < 4, "a", "b"), cell + 1, cell % 4])
+    assert study.answer(subject="none").result().n == 80
+
+
+def test_two_trends_are_asked_about_although_they_explain_each_other(study, random):
+    y, x = np.arange(30) + random.normal(0, 2, (2, 30))
+    assert study.plan([y, x, 1990 + np.arange(30)]).answer(time="{2}").result().verdict == "inconclusive"
+
+
+def test_two_series_are_not_joined_end_to_end(study, random):
+    walks = random.normal(size=(2, 40)).cumsum(axis=1).ravel()
+    (question,) = study.plan([walks, np.repeat(["a", "b"], 40), np.tile(range(40), 2)]).open
+    assert "too few units" in study.stops and not any(o.setting.get("time", "none") != "none" for o in question.options)
+
+
+def test_weights_of_respondents_are_not_taken_for_frequencies(study, random):
+    study.plan(
+        [random.integers(0, 2, 200), random.choice(["a", "b"], 200), random.integers(5, 300, 200)], weights="{2}"
+    )
+    assert "design-based" in study.stops
+
+
+def test_a_mean_is_not_tested_against_a_zero_that_it_cannot_have(study, random):
+    assert "mu = " in study.plan([random.normal(94, 10, 40)], "{0} ~ 1", direction="positive").stops
+
+
+def test_a_direction_that_reverses_the_statement_is_asked_about(study, random):
+    columns = [random.normal(size=40) + np.repeat([2, 0], 20), np.repeat(["cats", "dogs"], 20)]
+    study.plan(columns, statement="{0} is higher for cats than for dogs.", direction="dogs > cats")
+    assert study.answer(direction="cats > dogs").result().verdict == "supported"
+
+
+def odd_column(random, n):
+    kinds = [
+        lambda: random.normal(size=n),
+        lambda: random.exponential(50, n).round(),
+        lambda: random.integers(0, random.integers(1, 9), n),
+        lambda: np.arange(n) // random.integers(1, 6) + random.choice([0, 1, 1990]),
+        lambda: np.arange(n) % random.integers(2, 13),
+        lambda: random.normal(size=n).cumsum(),
+        lambda: np.where(random.random(n) < 0.1, np.inf, random.integers(1, 4, n)),
+        lambda: random.choice(list("abc")[: random.integers(1, 4)], n),
+        lambda: [f"u{each // 3}_{each % random.integers(1, 4)}" for each in range(n)],
+        lambda: pd.date_range("2020", periods=n).strftime("%Y-%m-%d"),
+    ]
+    return pd.Series(kinds[random.integers(len(kinds))]()).mask(
+        random.random(n) < random.choice([0, 0, 0, 0.1, 0.6, 1])
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_table_makes_a_check_fail(seed):
+    random, settled = np.random.default_rng(seed), 0
+    formulas = ["{0} ~ {1}", "{0} ~ {1}", "{0} ~ 1", "{0} - {1} ~ 1", "{0} ~ {1} * {2}", "{0} ~ {1} + (1 | {2})"]
+    for _ in range(40):
+        n, fields = random.choice([3, 12, 60]), [{}, {}, {"subject": "{3}"}, {"weights": "{3}"}][random.integers(4)]
+        with contextlib.suppress(BadInput):
+            Study(NAMES["meaningless"]).plan(
+                [odd_column(random, n) for _ in range(4)], random.choice(formulas), **fields
+            )
+            settled += 1
+    assert settled > 5

@@ -119,4 +119,4 @@ def test_a_test_or_alternative_that_cannot_run_is_found_without_the_result(facto
 def test_the_binomial_tests_power_is_near_its_exact_value():
     rejected = [stats.binomtest(events, 80, 0.5).pvalue < 0.05 for events in range(81)]
     exact = stats.binom.pmf(np.arange(81), 80, 2 / 3) @ rejected
-    assert power_of(PowerDesign(test="binomial"), 2, 80) == approx(exact, abs=0.03)
+    assert power_of(PowerDesign("binomial", groups=1), 2, 80) == approx(exact, abs=0.03)

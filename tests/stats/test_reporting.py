@@ -42,7 +42,7 @@ PLANNED = {
     "logistic": ("hit ~ time + x", ROWS | {"direction": "t2 > t1"}, "difference in log odds"),
     "poisson": ("events ~ x + offset(log(hours))", ROWS | {"fallback": "robust"}, "we used robust errors"),
     "mixed": ("y ~ x + (x | person) + (x | item)", {}, "The fit was singular"),
-    "mixed_logistic": ("hit ~ x + (1 | person)", {}, "*OR* = "),
+    "mixed_logistic": ("hit ~ x + (1 | person)", {"assume": ["same slopes"]}, "*OR* = "),
     "mediation": ("events ~ x + y", ROWS | {"mediator": "y"}, "indirect effect of x on events through y"),
 }
 
@@ -85,7 +85,7 @@ def test_each_result_is_rerun_under_its_alternatives_and_without_each_exclusion_
 
 def test_existing_data_get_the_smallest_detectable_effect_and_never_observed_power(study, values):
     found = json.loads(study.text("records/power.json"))["hypotheses"]
-    assert set(found) == {f"H{number}" for number in range(1, 25)}
+    assert set(found) == {f"H{number}" for number in range(1, len(PLANNED) + 1)}
     assert all(0 < each["detectable"] < 3 and "needed" not in each for each in found.values())
     assert "smallest effects detectable" in values["plan.power"]
 

@@ -6,11 +6,14 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.research.doubts.case import Case, Doubt, confirmed, is_whole
 from ai_scientist_nb.stats.observations import has_at_most
+from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study.questions import Option
 
 FEWEST_VALUES = 10
 # The share of rows that stop at the largest value, when a study ends for all at once.
 PILE = 0.1
+# In a table of so few columns, a lone yes or no beside a duration has little else to be.
+MOST_FOR_ALONE = 4
 
 
 def censored_times(case: Case) -> Doubt | None:
@@ -47,6 +50,9 @@ def _could_be_times(values: pd.Series) -> bool:
 
 
 def _is_spread_from_zero(times: pd.Series) -> bool:
+    """A count of a few things is spread so too, but has few values."""
+    if has_at_most(times, min(2 * FEWEST_VALUES, len(times) // 2)):
+        return False
     return bool(times.std() >= 0.4 * times.mean() and times.min() < 0.25 * times.median())
 
 
@@ -54,20 +60,27 @@ def _status(case: Case, is_piled: bool) -> str | None:
     """A column of two or three values that is kept beside the times, or that marks the longest of them."""
     times, names = case.rows.outcome, list(case.table)
     found = [name for name in case.others() if _could_be_status(case, name)]
-    if is_piled:
-        longest = (times == times.max()).to_numpy()
-        if marks := [name for name in found if _marks(case.column(name), longest)]:
-            return marks[0]
-    if not _is_spread_from_zero(times):
-        return None
     place = names.index(case.formula.outcome)
     coded = [name for name in found if is_numeric_dtype(case.table[name])]
     beside = [name for name in found if names.index(name) == place + 1]
     beside += [name for name in coded if names.index(name) == place - 1]
+    if is_piled:
+        longest = (times == times.max()).to_numpy()
+        found = [name for name in found if _marks(case.column(name), longest, 0.9 if name in beside else 0.75)]
+        if found:
+            return found[0]
+    if not _is_spread_from_zero(times):
+        # Lifespans bunch together, and the youngest is not young.
+        is_spread = times.std() >= 0.12 * times.mean() and not has_at_most(
+            times, min(2 * FEWEST_VALUES, len(times) // 2)
+        )
+        last = [name for name in beside if name in coded and has_at_most(case.start_of(name), 2)]
+        return next(iter(last * int(is_spread and len(names) <= MOST_FOR_ALONE)), None)
+    beside += [name for name in names[place + 1 : place + 2] if _is_mark_or_blank(case.start_of(name))]
+    is_alone = len(coded) == 1 and len(names) <= MOST_FOR_ALONE
     longest = (times >= times.quantile(0.85)).to_numpy()
-    few = found if len(found) == 1 else coded if len(coded) <= 2 else []
-    marks = [name for name in few if _marks(case.column(name), longest)]
-    return next(iter(beside + marks + (coded if len(coded) == 1 and len(names) <= 8 else [])), None)
+    marks = [name for name in coded if len(coded) <= 2 and _marks(case.column(name), longest, 0.75)]
+    return next(iter(beside + marks + coded * is_alone), None)
 
 
 def _could_be_status(case: Case, name: str) -> bool:
@@ -79,13 +92,20 @@ def _could_be_status(case: Case, name: str) -> bool:
     return len(sizes) > 1 and (sizes.nunique() > 1 or not _is_balanced(case, name))
 
 
+def _is_mark_or_blank(values: pd.Series) -> bool:
+    """As where only those who died have a cross, or a date."""
+    if not 0.05 < values.isna().mean() < 0.95:
+        return False
+    return has_at_most(values, 1) or (not is_numeric_dtype(values) and as_times(values) is not None)
+
+
 def _is_balanced(case: Case, name: str) -> bool:
     rows = case.grouping(name)
     cells = [rows.crossed(case.grouping(each)) for each in case.tested if case.is_grouping(each)]
     return len(rows) > 2 or rows.is_contiguous or any(not each.unevenness for each in cells)
 
 
-def _marks(status: pd.Series, longest: np.ndarray) -> bool:
-    """Whether nearly all of the longest times have one value, which is far rarer among the others."""
+def _marks(status: pd.Series, longest: np.ndarray, elsewhere: float) -> bool:
+    """Whether nearly all of the longest times have one value, which less than this share of the others has."""
     is_usual = status.isin(status[longest].mode()[:1])
-    return bool(is_usual[longest].mean() >= 0.9 and is_usual[~longest].mean() < 0.75)
+    return bool(longest.sum() >= 5 and is_usual[longest].mean() >= 0.9 and is_usual[~longest].mean() < elsewhere)

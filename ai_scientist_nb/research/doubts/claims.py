@@ -1,13 +1,14 @@
-"""Doubts that the test is of what the statement says: its term, its event, its scale and its direction."""
+"""Doubts that the test is of what the statement says: its term, its event and its scale."""
 
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.research.comparisons import directions_in, hints_at_direction, stems
+from ai_scientist_nb.data.names import words_of
+from ai_scientist_nb.research.comparisons import directions_in, stems
 from ai_scientist_nb.research.doubts.case import Case, Doubt, confirmed, is_whole
-from ai_scientist_nb.research.doubts.directions import directions_for
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels
 from ai_scientist_nb.stats.formula import TOKEN, Term, term_text
+from ai_scientist_nb.stats.misfits import bound_scale
 from ai_scientist_nb.stats.observations import event_levels, has_at_most
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.questions import LETTERS, Option
@@ -45,8 +46,15 @@ def _about(term: Term) -> Option:
 
 
 def _is_named(case: Case, column: str) -> bool:
-    label = case.plan.labels.get(column, column) if case.plan else column
-    return any(own and own <= stems(case.hypothesis.statement) for own in (stems(column), stems(label)))
+    """A name may stand within a longer word, since languages inflect. For a tested column, its first word will do."""
+    statement, label = case.hypothesis.statement, case.plan.labels.get(column, column) if case.plan else column
+    for name in (column, label):
+        if set() < stems(name) <= stems(statement):
+            return True
+        if len(name) >= (5 if name.isascii() else 2) and name.casefold() in statement.casefold():
+            return True
+    first = stems(" ".join(words_of(column)[:1]))
+    return column in case.formula.columns and set() < first <= stems(statement)
 
 
 def second_claim(case: Case) -> Doubt | None:
@@ -152,26 +160,37 @@ def _could_be_codes(case: Case, name: str) -> bool:
     )
 
 
-def which_direction(case: Case) -> Doubt | None:
-    """Without one, an effect either way is "supported". An interaction's is easily left out, so it is always asked."""
-    hypothesis, claim = case.hypothesis, case.asked or case.hypothesis.statement
-    if hypothesis.direction or hypothesis.estimate_only or "either direction" in hypothesis.assume:
+def which_null(case: Case) -> Doubt | None:
+    """A measure that is never near zero is not meant to be tested against it."""
+    hypothesis, formula, values = case.hypothesis, case.formula, case.rows.outcome
+    if formula.terms or formula.baseline or hypothesis.mu is not None or hypothesis.estimate_only:
         return None
-    is_interaction = len(case.rows.term or ()) > 1 or (bool(case.formula.terms[1:]) and len(case.seen.term or ()) > 1)
-    if not (is_interaction or hints_at_direction(claim)) or hypothesis.exploratory or hypothesis.contrast:
+    if case.seen.test not in ("one_sample_t", "wilcoxon", "linear", "mixed") or case.seen.event or values.min() < 0:
         return None
-    ways = directions_for(case.seen)
-    if not ways and not (is_interaction and hints_at_direction(claim)):
-        return None
-    options = [
-        Option(text=words, setting={"direction": way} | ({"statement": words} if case.asked else {}))
-        for way, words in ways.items()
-    ]
-    if not ways:
-        stop = "A direction needs two levels of each factor. Pick them with `where`, and run again."
-        options.append(Option(text="That the effect is larger in some groups than in others.", stop=stop))
-    options.append(
-        Option(text="Only that there is an effect, in either direction.", setting={"assume": ["either direction"]})
+    return Doubt(
+        f"{formula.outcome} is never below zero, and with no `mu` it would be tested against zero.",
+        f"With what does “{hypothesis.statement}” compare it?",
+        [
+            Option(text="With another value.", stop="Give that value in the plan, as in mu = 100, and run again."),
+            Option(text="With zero.", setting={"mu": 0}),
+        ],
+        about=hypothesis.statement,
     )
-    evidence = "No direction is locked, so an effect either way would count as support."
-    return Doubt(evidence, f"What does “{claim}” predict?", options, about=claim)
+
+
+def units_of_bound(case: Case) -> Doubt | None:
+    bound = case.hypothesis.smallest_effect
+    if not bound or bound < 1 or "standardised bound" in case.hypothesis.assume:
+        return None
+    if bound_scale(case.seen) != "standard deviations":
+        return None
+    stop = f"Divide it by the standard deviation that you expect of {case.formula.outcome}, and run again."
+    return Doubt(
+        f"smallest_effect is in standard deviations, and {bound:g} of them is a large effect.",
+        "In what units is it meant?",
+        [
+            Option(text=f"In the units of {case.formula.outcome}.", stop=stop),
+            Option(text="In standard deviations.", setting={"assume": ["standardised bound"]}),
+        ],
+        about=f"{case.formula.outcome} {bound}",
+    )

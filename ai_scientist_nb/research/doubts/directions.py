@@ -1,8 +1,68 @@
-"""The two directions that a hypothesis could predict, each as the plan writes it and as a sentence."""
+"""Doubts about a hypothesis's direction, with each possible one as the plan writes it and as a sentence."""
 
 from ai_scientist_nb.data.names import label_and_unit
+from ai_scientist_nb.research.comparisons import hints_at_direction, is_own_word, levels_in, ranked
+from ai_scientist_nb.research.doubts.case import Case, Doubt
 from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.directions import names_levels, predicted_sign
 from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.study.questions import Option
+
+
+def which_direction(case: Case) -> Doubt | None:
+    """Without one, an effect either way is "supported". An interaction's is easily left out, so it is always asked."""
+    hypothesis, claim = case.hypothesis, case.asked or case.hypothesis.statement
+    if hypothesis.direction or hypothesis.contrast or "either direction" in hypothesis.assume:
+        return None
+    is_interaction = bool(case.formula.terms[1:]) and len(case.seen.term or ()) > 1
+    if not (is_interaction or hints_at_direction(claim)) or not hypothesis.is_confirmatory:
+        return None
+    ways = directions_for(case.seen) or _between_named_levels(case.seen, claim)
+    if not ways and (case.asked or not (case.seen.term and hints_at_direction(claim))):
+        return None
+    options = [
+        Option(text=words, setting={"direction": way, "statement": words})
+        if case.asked
+        else Option(text=words, setting={"direction": way}, stated=f"In words, the prediction is: {words}")
+        for way, words in ways.items()
+    ]
+    if not ways:
+        stop = (
+            "A direction is between two levels. Name them in `direction`, pick them with `where`, or give a `contrast`."
+        )
+        options.append(Option(text="That some groups are above others.", stop=stop))
+    either = Option(text="Only that there is an effect, in either direction.", setting={"assume": ["either direction"]})
+    evidence = "No direction is locked, so an effect either way would count as support."
+    return Doubt(evidence, f"What does “{claim}” predict?", [*options, either], about=claim)
+
+
+def reversed_direction(case: Case) -> Doubt | None:
+    hypothesis, rows = case.hypothesis, case.rows
+    if not (names_levels(hypothesis) and rows.contrast and rows.term) or "as stated" in hypothesis.assume:
+        return None
+    measure, unit = label_and_unit(case.formula.outcome)
+    high, low = rows.contrast[:: predicted_sign(hypothesis)]
+    is_reversed = ranked(hypothesis.statement, [high, low], measure) == (low, high)
+    if not (is_reversed and is_own_word(hypothesis.statement, measure, unit)) or case.seen.event:
+        return None
+    return Doubt(
+        f"“{hypothesis.statement}” seems to put {low} above {high}, but the direction is “{hypothesis.direction}”.",
+        f"For which is {measure} predicted to be higher?",
+        [
+            Option(text=low, setting={"direction": f"{low} > {high}"}),
+            Option(text=high, setting={"assume": ["as stated"]}),
+        ],
+        about=hypothesis.statement,
+    )
+
+
+def _between_named_levels(seen: Observations, claim: str) -> dict[str, str]:
+    """For a factor of several levels, of which the claim names two."""
+    if len(seen.term or ()) != 1 or not seen.is_factor(seen.focus) or (seen.test in kinds.COUNTS and not seen.event):
+        return {}
+    named, measure = levels_in(claim, seen.levels(seen.focus)), label_and_unit(seen.formula.outcome)[0]
+    pairs = (named, named[::-1]) if len(named) == 2 and seen.test in (*kinds.CAN_CONTRAST, *kinds.COUNTS) else ()
+    return {f"{high} > {low}": f"The value of {measure} is higher for {high} than for {low}." for high, low in pairs}
 
 
 def directions_for(seen: Observations) -> dict[str, str]:
@@ -28,14 +88,14 @@ def _sentence(seen: Observations, measure: str, is_positive: bool) -> str:
     first, *others = seen.term
     if not others:
         return f"{measure} {'rises' if is_positive else 'falls'} with {label_and_unit(first)[0]}"
-    return interaction_in_words(measure, {name: _levels(seen, name) for name in seen.term}, is_positive)
+    return _interaction(measure, {name: _levels(seen, name) for name in seen.term}, is_positive)
 
 
 def _levels(seen: Observations, name: str) -> list[str]:
     return seen.coded(name)[1] if seen.is_factor(name) else []
 
 
-def interaction_in_words(measure: str, levels: dict[str, list[str]], is_positive: bool) -> str:
+def _interaction(measure: str, levels: dict[str, list[str]], is_positive: bool) -> str:
     """`levels` are the two of each factor, in sorted order. A number has none."""
     (first, own), *others = levels.items()
     effect = f"the difference in {measure}, {own[1]} minus {own[0]}," if own else f"the slope of {measure} on {first}"

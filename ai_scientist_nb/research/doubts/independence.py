@@ -3,8 +3,8 @@
 import re
 
 from ai_scientist_nb.research.doubts.case import Case, Doubt, confirmed
-from ai_scientist_nb.research.doubts.series import time_in
-from ai_scientist_nb.research.doubts.units import Unit, is_numbered, reused_across, units_above, units_in
+from ai_scientist_nb.research.doubts.series import several_series, time_in
+from ai_scientist_nb.research.doubts.units import FEWEST_UNITS, Unit, is_numbered, reused_across, units_beside, units_in
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.choice import with_random_effects
 from ai_scientist_nb.stats.dependence import Grouping
@@ -26,8 +26,10 @@ def unstated_dependence(case: Case) -> Doubt | None:
         return None
     units = [] if "none" in (hypothesis.subject, hypothesis.cluster) else units_in(case)[:MOST_UNITS]
     is_plain = bool(units) and (units[0].is_sure or bool(units[0].nested))
+    if not (hypothesis.time or is_plain) and (several := several_series(case.sample)):
+        return _of_several_series(case, *several)
     time = None if hypothesis.time or is_plain else time_in(case.sample)
-    if not (units or time):
+    if not (units or time) or (time == ROW_ORDER and hypothesis.subject == "none"):
         return None
     options = [option for unit in units for option in _as_unit(case, unit)]
     evidence = [_repeating(unit) for unit in units]
@@ -48,6 +50,22 @@ def unstated_dependence(case: Case) -> Doubt | None:
     stated = confirmed("each row is an independent observation")
     options.append(Option(text="Each row is a separate, independent case.", setting=apart, stated=stated))
     return Doubt(" ".join(evidence), "How do the rows belong together?", options, _safe(case, units))
+
+
+def _of_several_series(case: Case, group: str, time: str) -> Doubt:
+    fact = f"the rows are a series in {time} for each {group}"
+    series = Option(text=f"They are a series in time for each {group}, which is the unit.", stated=confirmed(fact))
+    if group in case.formula.columns or len(case.grouping(group)) < FEWEST_UNITS:
+        series.stop = (
+            f"So few series are too few units to compare. Set them side by side, with one row for each {time}, and "
+            f'test one series or their difference with time = "{time}".'
+        )
+    else:
+        series.setting = {"subject": group}
+    stated = confirmed("each row is an independent observation")
+    apart = Option(text="Each row is a separate case.", setting={"subject": "none", "time": "none"}, stated=stated)
+    evidence = f"Within each {group}, in the order of {time}, each row's {case.formula.outcome} is like the one before."
+    return Doubt(evidence, "How do the rows belong together?", [series, apart], about=group)
 
 
 def _repeating(unit: Unit) -> str:
@@ -122,26 +140,29 @@ def reused_numbers(case: Case) -> Doubt | None:
     )
 
 
-def larger_unit(case: Case) -> Doubt | None:
-    """For a plan whose subjects are grouped in turn, as pupils are in the schools that were assigned."""
+def further_unit(case: Case) -> Doubt | None:
+    """For a plan that names its subjects, but not the schools that were assigned, or the words that all were shown."""
     hypothesis, subject = case.hypothesis, subject_of(case.hypothesis, case.formula)
     if subject is None or hypothesis.cluster:
         return None
-    known = [_grouping(case, part.group) for part in case.formula.random]
     own = _grouping(case, tuple(columns_behind(subject, case.table)))
-    found = [unit for unit in units_above(case, own) if not any(unit.rows.lies_within(each) for each in known)]
+    found = units_beside(case, [own, *(_grouping(case, part.group) for part in case.formula.random)])[:MOST_UNITS]
     if not found:
         return None
     options = []
-    for unit in found[:MOST_UNITS]:
-        added = {"formula": f"{hypothesis.formula} + (1 | {quoted(unit.setting)})"}
-        fact = f"the values of {subject} are grouped in larger units, which {unit.words} names"
-        setting = added if case.formula.random else {"subject": unit.setting}
-        options.append(Option(text=f"Yes, by {unit.words}.", setting=setting, stated=confirmed(fact)))
-    stated = confirmed(f"each {subject} is independent of the others")
-    options.append(Option(text=f"No, each {subject} is independent.", setting={"cluster": "none"}, stated=stated))
-    evidence = " ".join(map(_repeating, found[:MOST_UNITS]))
-    return Doubt(evidence, f"Was each {subject} sampled or treated as part of a larger unit?", options)
+    for unit in found:
+        if case.formula.random:
+            setting = {"formula": f"{hypothesis.formula} + (1 | {quoted(unit.setting)})"}
+        elif own.lies_within(unit.rows):
+            setting = {"subject": unit.setting}
+        else:
+            setting = _as_crossed(case, Unit(tuple(columns_behind(subject, case.table)), own), unit).setting
+        stated = confirmed(f"rows with the same {unit.words} share a unit, as do those with the same {subject}")
+        options.append(Option(text=f"Yes, {unit.words} is a unit too.", setting=setting, stated=stated))
+    stated = confirmed(f"rows share no unit but their {subject}")
+    options.append(Option(text=f"No, {subject} is the only one.", setting={"cluster": "none"}, stated=stated))
+    text = "Were those sampled or assigned as wholes, as schools or test items are?"
+    return Doubt(" ".join(map(_repeating, found)), text, options)
 
 
 def missing_slope(case: Case) -> Doubt | None:

@@ -26,15 +26,51 @@ def time_in(case: Case) -> str | None:
         if (times := _times(case, name)) is None:
             continue
         order = np.argsort(times)
+        is_counter, amounts = times.min() in (0, 1), [each for each in case.tested if not case.is_grouping(each)]
         # Rows are often numbered after they have been sorted.
-        if times.min() in (0, 1) and _was_sorted(case.rows.outcome.iloc[order]):
+        if is_counter and _was_sorted(case.rows.outcome.iloc[order], few_runs=bool(amounts)):
             continue
+        is_sorted = is_counter and any(_is_sort_key(case, other) for other in case.others())
+        if name not in case.formula.predictors and not is_sorted and _drift_together(case, amounts, order):
+            return name
         errors, predictor, n = *_carried(case, order), len(order)
         # A predictor in even steps may be a dose, whose curved effect would pass for carry-over.
         is_dose = name in case.formula.predictors and is_numeric_dtype(case.table[name]) and times.min() not in YEARS
         if errors * np.sqrt(n) > (BY_DOSE if is_dose else BY_COLUMN) and _is_harmful(errors, predictor):
             return name
     return ROW_ORDER if _in_row_order(case) else None
+
+
+def several_series(case: Case) -> tuple[str, str] | None:
+    """The column that tells several series apart, and that of the times which each of them runs through."""
+    n, few = len(case.rows.frame), [name for name in case.others() if not is_numeric_dtype(case.table[name])]
+    groups = [*filter(case.is_grouping, case.tested), *(name for name in few if has_at_most(case.start_of(name), 60))]
+    for time in (name for name in case.table if name != case.formula.outcome):
+        if has_at_most(start := case.start_of(time), FEWEST_ROWS - 1) or not has_at_most(start, len(start) // 2 + 2):
+            continue
+        moments = case.grouping(time)
+        for group in (name for name in groups if n <= len(moments) * len(case.grouping(name)) <= 1.25 * n):
+            units, times = case.grouping(group), as_times(moments.values.to_series())
+            if times is None or times.hasnans or len(units.crossed(moments)) < n:
+                continue
+            order = np.lexsort([times.to_numpy()[moments.codes], units.codes])
+            errors = carry_over(units.centred(case.residuals.outcome)[order])
+            if errors > STRONG and errors * np.sqrt(n) > BY_ORDER:
+                return group, time
+    return None
+
+
+def _drift_together(case: Case, amounts: list[str], order: np.ndarray) -> bool:
+    """Two trends explain each other, and then leave nothing in the residuals to show that they are series."""
+
+    def drifts(values: pd.Series) -> bool:
+        return is_numeric_dtype(values) and carry_over(values.to_numpy(float)[order]) > max(
+            0.3, 1.6 / len(order) ** 0.5
+        )
+
+    frame = case.rows.frame
+    free = [name for name in amounts if frame[name].is_unique or not _is_sorted(frame[name].iloc[order])]
+    return drifts(case.rows.outcome) and any(drifts(frame[name]) for name in free)
 
 
 def _times(case: Case, name: str) -> np.ndarray | None:
@@ -78,9 +114,10 @@ def _in_row_order(case: Case) -> bool:
 def _is_sort_key(case: Case, name: str) -> bool:
     """One that steps through many values in order is rather a coarse time, as the year of monthly rows is."""
     start = case.start_of(name)
-    if start.hasnans or not has_at_most(start, min(200, len(start) // 3)):
+    if start.isin([np.nan, np.inf, -np.inf]).any() or not has_at_most(start, min(200, len(start) // 3)):
         return False
-    return _was_sorted(start) and not (_is_sorted(start) and start.nunique() >= 8)
+    is_time = _is_sorted(start) and (start.nunique() >= 8 or start.min() in YEARS)
+    return _was_sorted(start) and not is_time
 
 
 def _carried(case: Case, order: np.ndarray | slice) -> tuple[float, float]:
@@ -92,11 +129,11 @@ def _is_harmful(errors: float, predictor: float) -> bool:
     return (1 + errors * predictor) > HARMFUL * (1 - errors * predictor)
 
 
-def _was_sorted(values: pd.Series) -> bool:
+def _was_sorted(values: pd.Series, few_runs: bool = False) -> bool:
     """Wholly, or within each of some groups: it then stands still or creeps one way, and now and then leaps back."""
     steps = np.diff(values.to_numpy(float) if is_numeric_dtype(values) else pd.factorize(values)[0])
     usual, back = sorted([steps[steps > 0], -steps[steps < 0]], key=len, reverse=True)
-    if len(back) == 0 or np.mean(steps == 0) > 0.85:
+    if len(back) == 0 or (np.mean(steps == 0) > 0.85 and not (few_runs and np.count_nonzero(steps) > 6)):
         return True
     return bool(len(back) < 0.3 * (len(usual) + len(back)) and back.mean() > 2 * usual.mean())
 

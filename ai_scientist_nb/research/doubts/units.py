@@ -1,7 +1,7 @@
 """Find the columns that may name a unit, such as a person, a cage or a school, to which several rows belong."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
@@ -10,11 +10,14 @@ from scipy import special
 from ai_scientist_nb.research.doubts.case import Case, is_whole
 from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.formula import term_text
+from ai_scientist_nb.stats.observations import has_at_most
 
-FEWEST_UNITS, FEWEST_TO_TAKE, FEWEST_UNNUMBERED, FEWEST_IDENTIFIED = 3, 6, 8, 12
+# Numbers of distinct values. The more a column has, the less else is needed to take it for a unit.
+FEWEST_UNITS, SEVERAL, ENOUGH, MANY = 3, 6, 8, 12
 # A smaller increase in an estimate's variance hardly changes a test's error rate.
 HARMFUL = 1.3
 MOST_MISSING = 0.2
+MOST_LEVELS = 8
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,19 @@ def units_in(case: Case) -> list[Unit]:
     return kept
 
 
-def units_above(case: Case, units: Grouping) -> list[Unit]:
-    """Those that hold whole units of a smaller kind, and that have one value of a tested predictor."""
-    return [unit for unit in _all_nested(case) if len(unit.rows) < len(units) and units.lies_within(unit.rows)]
+def units_beside(case: Case, known: list[Grouping]) -> list[Unit]:
+    """Those with one value of a tested predictor that hold whole known units, or that cut across them as items do."""
+    if not (found := _all_nested(case)):
+        return []
+    within = replace(case.residuals, outcome=known[0].centred(case.residuals.outcome))
+
+    def matters(unit: Unit) -> bool:
+        if any(unit.rows.lies_within(each) for each in known):
+            return False
+        is_shared = len(unit.rows.crossed(known[0])) >= 2 * len(unit.rows)
+        return known[0].lies_within(unit.rows) or (is_shared and within.likeness(unit.rows).p < 0.2)
+
+    return list(filter(matters, found))
 
 
 def reused_across(case: Case, name: str) -> str | None:
@@ -81,7 +94,7 @@ def is_numbered(rows: Grouping) -> bool:
     if len(stems) > max(1, len(first) // 4) or not all(stem.count("0") in (1, 2) for stem in stems):
         return False
     numbers = [int(re.findall(r"\d+", value)[-1][:18]) for value in first]
-    return len(first) >= FEWEST_UNNUMBERED or max(numbers) - min(numbers) < 1.5 * len(first)
+    return len(first) >= ENOUGH or max(numbers) - min(numbers) < 1.5 * len(first)
 
 
 def _named(case: Case) -> list[str]:
@@ -96,7 +109,7 @@ def _named(case: Case) -> list[str]:
 def _as_named(case: Case, name: str) -> Unit:
     """A name can mislead, so it settles the matter only if the rows bear it out."""
     rows = case.grouping(name)
-    return Unit((name,), rows, _nested_in(case, rows), len(rows) >= FEWEST_IDENTIFIED or _is_laid_out(rows))
+    return Unit((name,), rows, nested_in(case, rows), len(rows) >= MANY or _is_laid_out(rows))
 
 
 def _has_twice(case: Case, name: str) -> bool:
@@ -114,8 +127,13 @@ def _repeats(case: Case, name: str, least: float = HARMFUL) -> bool:
 
 
 def _is_laid_out(rows: Grouping) -> bool:
-    """As units are by design, and the values of a measurement are not."""
-    return rows.unevenness < 0.1 or (rows.is_contiguous and rows.sizes.mean() >= 2)
+    """As units are by design, and a measurement's values are not."""
+    return _is_even(rows) or (rows.is_contiguous and rows.sizes.mean() >= 2)
+
+
+def _is_even(rows: Grouping) -> bool:
+    """More so than chance would have it."""
+    return bool(rows.unevenness < 0.1 and rows.sizes.var() < 0.1 * rows.sizes.mean())
 
 
 def _is_label(rows: Grouping) -> bool:
@@ -128,7 +146,7 @@ def _counts_from_one(rows: Grouping) -> bool:
     return is_numbered(rows) and (not is_numeric_dtype(rows.values) or 0 <= rows.values.min() <= 1)
 
 
-def _nested_in(case: Case, rows: Grouping) -> str | None:
+def nested_in(case: Case, rows: Grouping) -> str | None:
     return next((name for name in case.tested if rows.lies_within(case.grouping(name))), None)
 
 
@@ -136,31 +154,41 @@ def _all_nested(case: Case) -> list[Unit]:
     """What is not nested in a sample of the rows is not nested in all of them."""
     sample = case.sample
     names = [
-        name for name in case.others() if _repeats(sample, name, 1.01) and _nested_in(sample, sample.grouping(name))
+        name for name in case.others() if _repeats(sample, name, 1.01) and nested_in(sample, sample.grouping(name))
     ]
     return [unit for name in names if _repeats(case, name) and (unit := _nested(case, (name,), case.grouping(name)))]
 
 
 def _nested(case: Case, columns: tuple[str, ...], rows: Grouping) -> Unit | None:
-    if len(rows) <= FEWEST_UNITS or not (predictor := _nested_in(case, rows)):
+    if len(rows) <= FEWEST_UNITS or not (predictor := nested_in(case, rows)):
         return None
     groups = case.grouping(predictor)
     # It may be the predictor by another name. A measurement that stays with it shows that it is not.
-    is_measure = not case.rows.is_factor(predictor) and len(groups) >= FEWEST_TO_TAKE
-    if len(rows) < len(groups) + 2 and not (is_measure and (not is_whole(groups.values) or _differ(case, rows))):
+    is_measure = not case.rows.is_factor(predictor) and len(groups) >= SEVERAL
+    if len(rows) < len(groups) + 2 and not (is_measure and (not is_whole(groups.values) or differ(case, rows))):
         return None
     # A few repeated values can fall within one group by chance.
     if rows.sizes.mean() < 1.5 and len(rows.codes) - len(rows) < 10:
         return None
-    if not (len(columns) > 1 or _is_label(rows) or _differ(case, rows)):
+    if not (len(columns) > 1 or _is_label(rows) or differ(case, rows)):
         return None
-    is_sure = len(columns) == 1 and len(rows) >= max(FEWEST_TO_TAKE, 2 * len(groups) * case.is_grouping(predictor))
-    return Unit(
-        columns, rows, predictor, is_sure and _is_label(rows) and _is_laid_out(rows) and not rows.values.hasnans
-    )
+    is_many = len(rows) >= max(ENOUGH, 2 * len(groups) * case.is_grouping(predictor))
+    is_sure = len(columns) == 1 and is_many and _is_plainly_a_unit(case, columns[0], groups)
+    return Unit(columns, rows, predictor, is_sure)
 
 
-def _differ(case: Case, rows: Grouping) -> bool:
+def _is_plainly_a_unit(case: Case, name: str, groups: Grouping) -> bool:
+    """And not an amount by which the file is sorted, a few kinds, or the cell of a factorial design."""
+    rows = case.grouping(name)
+    is_named = _counts_from_one(rows) or (len(rows) >= MANY and not is_numeric_dtype(rows.values))
+    if rows.values.hasnans or not _is_laid_out(rows) or not (is_named or (is_whole(rows.values) and _is_even(rows))):
+        return False
+    factors = (other for other in case.table if has_at_most(case.start_of(other), min(MOST_LEVELS, len(rows) // 2)))
+    cells = (groups.crossed(case.grouping(other)) for other in factors if rows.lies_within(case.grouping(other)))
+    return len(rows) > 2 * MANY or all(len(each) < len(rows) for each in cells)
+
+
+def differ(case: Case, rows: Grouping) -> bool:
     likeness = case.residuals.likeness(rows)
     return likeness.p < 0.001 and likeness.ratio > 2
 
@@ -177,7 +205,7 @@ def _numbered_within(case: Case, repeating: list[str]) -> list[Unit]:
 def _crossed(case: Case, name: str, tried: int) -> bool:
     """Whether it is a unit within which the predictor varies. The less it looks like one, the more must show it."""
     rows, residuals = case.grouping(name), case.residuals
-    if len(rows) < FEWEST_UNITS or _nested_in(case, rows) or not _is_label(rows):
+    if len(rows) < FEWEST_UNITS or nested_in(case, rows) or not _is_label(rows):
         return False
     groups = [case.grouping(each) for each in case.tested if case.is_grouping(each)]
     cells = rows.crossed(groups[0]) if groups else rows
@@ -192,16 +220,21 @@ def _crossed(case: Case, name: str, tried: int) -> bool:
     if not is_designed and (rows.unevenness > 1 or residuals.trend(rows).p < 0.01):
         return False  # It is a category, with a few large kinds and many small, or else an amount.
     looks_like_one = is_designed or (is_counted and rows.unevenness < 0.6)
-    if len(rows) < FEWEST_UNNUMBERED and not (is_counted and looks_like_one):
+    fewest = SEVERAL - 1 if rows.is_contiguous and _is_even(rows) else ENOUGH
+    if len(rows) < fewest and not (is_counted and looks_like_one):
         return False
-    level = 0.1 if is_designed else (0.1 if looks_like_one else 0.001) / tried
+    # The more columns repeat, the likelier they are to be ratings, and the likelier one is to pass by chance.
+    level = 0.1 if is_designed else 0.1 / tried**2 if looks_like_one else 0.001 / tried
+    level = max(level, 0.01 / tried) if looks_like_one and len(rows) >= MANY else level
     varying = residuals.varying_effect(rows)
     if (
         looks_like_one
         and varying.p < level / 2
         and varying.ratio > HARMFUL
-        and (groups or is_designed or len(rows) >= FEWEST_TO_TAKE)
+        and (groups or is_designed or len(rows) >= SEVERAL)
     ):
+        return True
+    if is_designed and len(rows) >= MANY and differ(case, rows):
         return True
     is_harmful = residuals.inflation(rows) > (HARMFUL if looks_like_one else 2)
     return len(rows) > FEWEST_UNITS + 1 and is_harmful and residuals.likeness(rows).p < level

@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.research.doubts.case import Case, Doubt, confirmed, is_whole
+from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.observations import has_at_most
 from ai_scientist_nb.study.questions import Option
 
@@ -15,6 +16,10 @@ FEWEST_SURVEYED, LARGE_SURVEY = 50, 200
 # Weights that vary less than this, relative to their mean, change little.
 LEAST_SPREAD = 0.3
 MOST_STRATA = 12
+DESIGN_BASED = (
+    "Sampling weights need a design-based analysis, with weighted estimates and errors that allow for strata and "
+    'clusters. The catalogue has none, so write it as test = "custom".'
+)
 
 
 def frequencies(case: Case) -> Doubt | None:
@@ -34,7 +39,9 @@ def frequencies(case: Case) -> Doubt | None:
         for name in found[:MOST_OFFERED]
     ]
     once = Option(text="One.", setting={"weights": "none"}, stated=confirmed("each row is a single case"))
-    evidence = f"No combination of values occurs twice, as in a table of counts, and {found[0]} holds whole numbers."
+    evidence = (
+        f"The rows run through each combination of values, as in a table of counts, and {found[0]} holds whole numbers."
+    )
     return Doubt(evidence, "How many cases does a row stand for?", [*options, once])
 
 
@@ -52,11 +59,18 @@ def _is_key(case: Case, name: str) -> bool:
 
 def _counts(case: Case, name: str, keys: list[str]) -> bool:
     start = case.start_of(name)
-    if not is_whole(start) or start.hasnans or start.min() < 0 or start.max() < 2 or start.diff().nunique() == 1:
+    if not is_whole(start) or start.isna().mean() > 0.2 or start.min() < 0 or not start.max() >= 2:
         return False
-    n, cells = len(case.rows.frame), math.prod(case.start_of(key).nunique() for key in keys)
+    if len(start) > 3 and start.diff().nunique() == 1:  # It numbers the rows.
+        return False
+    # An outcome that is spread over the other columns exactly evenly was laid out, and not observed.
+    cells = Grouping.of(case.sample.rows.frame.groupby(case.formula.columns).ngroup())
+    levels = math.prod(case.start_of(each).nunique() for each in case.formula.columns)
+    if len(cells) == levels >= 4 and not cells.unevenness and start.nunique() > cells.sizes[0]:
+        return True
+    n, combinations = len(case.rows.frame), math.prod(case.start_of(key).nunique() for key in keys)
     # Among many more cells than rows, rows would differ by chance.
-    if n > cells or (n < 0.75 * cells and n * n < 8 * cells):
+    if n > combinations or (n < 0.75 * combinations and n * n < 8 * combinations):
         return False
     rows = pd.DataFrame({key: case.column(key) for key in keys})
     rest = rows.drop(columns=case.formula.outcome)
@@ -70,10 +84,6 @@ def sampling_weights(case: Case) -> Doubt | None:
     if not found:
         return None
     name, sign = found
-    stop = (
-        "Sampling weights need a design-based analysis, with weighted estimates and errors that allow for strata and "
-        'clusters. The catalogue has none, so write it as test = "custom".'
-    )
     unweighted = Option(
         text="No, or the hypothesis is about these rows alone.",
         setting={"weights": "none"},
@@ -82,7 +92,26 @@ def sampling_weights(case: Case) -> Doubt | None:
     return Doubt(
         f"{name} is above zero in every row and {sign}, as sampling weights do.",
         f"Does {name} hold the weights of a survey?",
-        [Option(text="Yes, and the hypothesis is about the population.", stop=stop), unweighted],
+        [Option(text="Yes, and the hypothesis is about the population.", stop=DESIGN_BASED), unweighted],
+        about=name,
+    )
+
+
+def given_weights(case: Case) -> Doubt | None:
+    """A table of counts would not list the same values again and again. A survey does."""
+    name = case.hypothesis.named("weights")
+    if name is None or "frequencies" in case.hypothesis.assume or len(case.rows.frame) < FEWEST_SURVEYED:
+        return None
+    if frequencies(case.changed({"weights": None})) or not is_whole(case.start_of(name)):
+        return None
+    stated = confirmed(f"{name} gives the number of observed cases that each row stands for")
+    return Doubt(
+        f"{name} is given as frequencies, but the rows are not laid out as a table of counts.",
+        f"What does {name} hold?",
+        [
+            Option(text="How many such cases were observed.", setting={"assume": ["frequencies"]}, stated=stated),
+            Option(text="How many in the population each respondent stands for.", stop=DESIGN_BASED),
+        ],
         about=name,
     )
 
@@ -104,7 +133,9 @@ def _sign_of_weights(case: Case, name: str) -> str | None:
     is_steep = start.max() >= 2.5 * start.min() and (has_fractions or start.max() >= 5 * len(distinct))
     if is_steep and len(distinct) <= MOST_STRATA and case.grouping(name).unevenness > 0.1 and _has_strata(case, name):
         return "has one value for each of a few strata"
-    is_skewed = (has_fractions and start.skew() > 0.5) or (is_steep and len(distinct) <= MOST_STRATA)
+    is_skewed = ((has_fractions or start.max() > 150) and start.skew() > 0.5) or (
+        is_steep and len(distinct) <= MOST_STRATA
+    )
     if is_skewed and not case.formula.terms and len(start) >= LARGE_SURVEY and _changes_the_mean(case, name):
         return "is very uneven"
     return None

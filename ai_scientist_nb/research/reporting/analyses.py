@@ -169,7 +169,9 @@ class Account:
             *design_in_words.of_claim(hypothesis, self.labels, self.past),
             f"The weights of the planned contrast {self.are} {listed(weights)}." * bool(weights),
             f"The aim {self.be} an estimate, not a test." * hypothesis.estimate_only,
-            f"The smallest effect size of interest {self.be} {plain(smallest)}." if smallest else "",
+            f"The smallest effect size of interest {self.be} {plain(smallest)}, {_scale_of_bound(hypothesis)}."
+            if smallest
+            else "",
         ]
 
     def _fallback(self) -> str:
@@ -182,6 +184,12 @@ class Account:
             fault = "overdispersion" if self.hypothesis.test == "poisson" else "unequal variances"
             return f"In case of {fault}, {specified} robust standard errors."
         return f"In case its assumptions failed, {specified} {names.TESTS.get(fallback, 'a simpler model')} instead."
+
+
+def _scale_of_bound(hypothesis: Hypothesis) -> str:
+    if hypothesis.test in ("one_sample_t", "student_t", "welch_t", "paired_t"):
+        return "in standard deviations"
+    return "on the scale of the test’s effect size"
 
 
 def _model_of(hypothesis: Hypothesis) -> list[object]:
@@ -197,7 +205,9 @@ def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
     if not planned or (planned.measures, planned.random) != (changed.measures, changed.random):
         return ""
     parts = {
-        word: listed([" × ".join(map(labels.name, term)) for term in these.terms if term not in those.terms])
+        word: listed(
+            [" × ".join(map(labels.name, term)) for term in these.terms if set(term) not in map(set, those.terms)]
+        )
         for word, these, those in (("with", changed, planned), ("without", planned, changed))
     }
     return "; ".join(f"{word} {terms}" for word, terms in parts.items() if terms)

@@ -72,6 +72,9 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
     text = CONCLUSIONS[outcome(result)].format(id=escape(hypothesis.id), claim=claim)
     if result and went_the_other_way(hypothesis, result):
         return f"The estimate went against {escape(hypothesis.id)}, and its one-tailed test gave it no support: {claim}"
+    is_undirected = result and formula and not hypothesis.direction and result.test != "custom"
+    if is_undirected and outcome(result) == "supported":  # The statement may predict what the plan did not lock.
+        text += f" No direction was locked, so that means only that {finding(evidence, hypothesis)}."
     # A statement that names more than the tested term may claim more.
     others = [name for name in formula.predictors if name not in term] if formula and term else []
     is_wider = any(set() < stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)

@@ -96,6 +96,7 @@ def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
     formula, two_by_two = formula_of(hypothesis), result.test in kinds.COUNTS and len(result.groups or []) == 2
     factorial = result.test in ("anova", "ancova", "mixed_anova") and formula and len(formula.terms) > 1
     is_likelihood = result.test in ("logistic", "poisson") and result.symbol == "chi2" and not result.robust
+    ratio = "Type II likelihood ratio" if interacting(hypothesis) else "likelihood ratio"
     return [
         "Sums of squares were of Type II." * bool(factorial),
         "The Greenhouse–Geisser correction was applied whatever Mauchly’s test showed." * bool(result.sphericity),
@@ -107,8 +108,7 @@ def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
         "The difference in proportions had Bonett and Price’s interval." * (result.test == "mcnemar"),
         "The proportion had Clopper and Pearson’s interval." * (result.test == "binomial"),
         "Differences of zero were left out of the ranking." * (result.test == "wilcoxon"),
-        f"Several coefficients were tested together by the{' Type II' * bool(interacting(hypothesis))} likelihood ratio."
-        * is_likelihood,
+        f"Several coefficients were tested together by the {ratio}." * is_likelihood,
         f"The effect size was {names.EFFECTS[result.effect.name][1]}." if result.effect else "",
     ]
 
