@@ -48,12 +48,18 @@ def _meaning(rising: bool) -> str:
     return f"higher numbers mean {'more' if rising else 'less'} agreement"
 
 
+def rises_with_agreement(column: Column) -> bool | None:
+    """By its labels. None if they are not of agreement."""
+    sides = [side for _, text in _in_order(column) if (side := _side(text))] if column.kind == "number" else []
+    is_ordered = len(set(sides)) == 2 and sides in (sorted(sides), sorted(sides, reverse=True))
+    return sides[0] < 0 if is_ordered else None
+
+
 def _from_labels(entry: TableEntry) -> Iterator[str]:
     runs: dict[bool, list[Column]] = defaultdict(list)
-    for column in (column for column in entry.columns if column.kind == "number" and column.value_labels):
-        sides = [side for _, text in _in_order(column) if (side := _side(text))]
-        if len(set(sides)) == 2 and sides in (sorted(sides), sorted(sides, reverse=True)):
-            runs[sides[0] < 0].append(column)
+    for column in entry.columns:
+        if (rising := rises_with_agreement(column)) is not None:
+            runs[rising].append(column)
     for rising, columns in runs.items():
         labels = _in_order(max(columns, key=lambda column: len(column.value_labels or {})))
         ends = " to ".join(f'{code} = "{text}"' for code, text in (labels[0], labels[-1]))

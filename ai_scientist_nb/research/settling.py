@@ -58,6 +58,7 @@ CHECKS = (
     directions.reversed_direction,
     claims.which_null,
     claims.units_of_bound,
+    directions.backward_scale,
 )
 IN_WORDS = ("id", "statement", "reason")
 NO_TEST = 'No test of the catalogue fits that reading. Change the data or the formula, or write test = "custom".'

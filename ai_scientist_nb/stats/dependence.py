@@ -109,6 +109,10 @@ class Residuals:
         """The F ratio by which a unit's rows are more alike than others."""
         return _between(self.outcome, units)
 
+    def shared(self, units: Grouping) -> float:
+        """The share of the variance that lies between units."""
+        return _share_between(self.outcome, units)
+
     def trend(self, units: Grouping) -> Excess:
         """By how much the units' means follow their numbers, beyond their own scatter."""
         root, curve = np.sqrt(units.sizes), units.curve()[:, -2:]
@@ -122,7 +126,7 @@ class Residuals:
     def inflation(self, units: Grouping) -> float:
         """Moulton's factor, by which the likeness of a unit's rows multiplies the variance of the estimate."""
         shared = max(_share_between(values, units) if np.ptp(values) else 1 for values in self.tested)
-        return 1 + (units.typical_size - 1) * shared * _share_between(self.outcome, units)
+        return 1 + (units.typical_size - 1) * shared * self.shared(units)
 
     def varying_effect(self, units: Grouping) -> Excess:
         """By how much the estimate differs among units, beyond what their rows' own scatter would make it."""

@@ -234,7 +234,11 @@ def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame)
     if not (weights := hypothesis.named("weights")):
         return frame
     counts = frame[weights]
-    if weights in (*formula.columns, *formula.groups) or not is_numeric_dtype(counts) or not (counts.abs().round() == counts).all():
+    if (
+        weights in (*formula.columns, *formula.groups)
+        or not is_numeric_dtype(counts)
+        or not (counts.abs().round() == counts).all()
+    ):
         raise BadInput(
             f"weights are frequencies, so {weights} needs a whole number from zero up in every row, and no place in "
             'the formula. Sampling weights need a design-based analysis, which you can write as test = "custom".'
@@ -325,9 +329,11 @@ def _contrast(
         if not has_groups or hypothesis.contrast or hypothesis.test in kinds.CORRELATIONS:
             raise BadInput('there are no two groups to compare here, so the direction is "positive" or "negative".')
         return levels_named(hypothesis, levels_of(grouping))
-    if grouping is None or hypothesis.contrast or not has_at_most(grouping, 2) or grouping.nunique() < 2:
+    if grouping is None or hypothesis.contrast or grouping.iloc[:40].nunique() > 2:
         return None
-    low, high = levels_of(grouping)
+    if len(levels := levels_of(pd.Series(grouping.unique()[:3]))) != 2:
+        return None
+    low, high = levels
     if not is_numeric_dtype(grouping) and hypothesis.direction:
         raise BadInput(f'{grouping.name} holds groups, so name them, as in direction = "{high} > {low}".')
     if is_numeric_dtype(grouping) and hypothesis.test in kinds.ON_SLOPES and grouping.name not in formula.factors:

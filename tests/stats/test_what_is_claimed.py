@@ -102,3 +102,13 @@ def test_a_direction_is_read_only_in_the_columns_own_words_and_otherwise_asked(q
     offered = [option.setting.get("direction") for each in settler.open.values() for option in each.options]
     assert fields.get("direction") == direction
     assert offered == ([] if direction else ["lakes > rivers", "rivers > lakes", None])
+
+
+def test_a_direction_for_a_scale_that_runs_backwards_is_asked_about():
+    table = pd.DataFrame({"v1": np.random.default_rng(0).integers(1, 4, 40) * 1.0, "v2": ["a", "b"] * 20})
+    entry, settler = describe_frame("t", table), Settler()
+    entry.column("v1").value_labels = {"1": "Agree", "2": "Neutral", "3": "Disagree"}
+    hypothesis = Hypothesis(id="H1", statement="A claim.", formula="v1 ~ v2", direction="a > b")
+    settler.hypothesis(case_of(hypothesis, PlanChecker(Codebook(tables=[entry]), {"t": table})))
+    (question,) = settler.open.values()
+    assert question.options[0].setting["direction"] == "b > a"

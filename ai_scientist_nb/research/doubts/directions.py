@@ -1,10 +1,11 @@
 """Doubts about a hypothesis's direction, with each possible one as the plan writes it and as a sentence."""
 
+from ai_scientist_nb.data.codings import rises_with_agreement
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.research.comparisons import hints_at_direction, is_own_word, levels_in, ranked
 from ai_scientist_nb.research.doubts.case import Case, Doubt
 from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.directions import names_levels, predicted_sign
+from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
 from ai_scientist_nb.stats.observations import Observations
 from ai_scientist_nb.study.questions import Option
 
@@ -53,6 +54,39 @@ def reversed_direction(case: Case) -> Doubt | None:
             Option(text=high, setting={"assume": ["as stated"]}),
         ],
         about=hypothesis.statement,
+    )
+
+
+def backward_scale(case: Case) -> Doubt | None:
+    """Where 1 is "Strongly agree", more agreement is a lower number."""
+    hypothesis, entry = case.hypothesis, case.entry
+    if not (hypothesis.direction and entry) or "as stated" in hypothesis.assume:
+        return None
+    backward = {column.name for column in entry.columns if rises_with_agreement(column) is False}
+    for scale in case.plan.variable if case.plan else []:
+        forward = set(scale.items) - set(scale.reverse)
+        backward |= {scale.name} if len(forward) > len(scale.reverse) and forward <= backward else set()
+    slopes = [] if names_levels(hypothesis) else case.tested
+    if len(names := [name for name in (case.formula.outcome, *slopes) if name in backward]) != 1:
+        return None
+    if names_levels(hypothesis):
+        first, sign, second = split_direction(hypothesis)
+        turned = f"{second} {sign} {first}"
+    else:
+        turned = "negative" if predicted_sign(hypothesis) > 0 else "positive"
+    stated = f"Higher values of {names[0]} mean less agreement, and the direction is that of the values."
+    return Doubt(
+        f"By its labels, higher numbers in {names[0]} mean less agreement.",
+        f"What is the direction “{hypothesis.direction}” about?",
+        [
+            Option(
+                text="Agreement, so turn it round.",
+                setting={"direction": turned, "assume": ["as stated"]},
+                stated=stated,
+            ),
+            Option(text="The numbers as they stand.", setting={"assume": ["as stated"]}, stated=stated),
+        ],
+        about=f"{names[0]} {hypothesis.statement}",
     )
 
 

@@ -93,10 +93,9 @@ def _could_be_steps(start: pd.Series) -> bool:
 def _in_row_order(case: Case) -> bool:
     frame, n = case.rows.frame, len(case.rows.frame)
     amounts = [name for name in case.tested if not case.is_grouping(name)]
-    # Sorting by a column makes neighbours alike. Totals that only ever grow were not sorted.
-    is_growing = case.rows.outcome.is_unique and all(_is_sorted(frame[name]) for name in frame)
-    is_by_amount = any(_is_sorted(frame[name]) for name in amounts)
-    if not is_growing and (is_by_amount or has_at_most(case.rows.outcome, 4) or _was_sorted(case.rows.outcome)):
+    # Sorting by a column makes neighbours alike.
+    is_by_amount = any(_is_nearly_sorted(frame[name]) for name in [*amounts, case.formula.outcome])
+    if is_by_amount or has_at_most(case.rows.outcome, 4) or _was_sorted(case.rows.outcome):
         return False
     errors, predictor = _carried(case, slice(None))
     needed = BY_BOTH if amounts == case.tested and min(errors, predictor) > STRONG else BY_ORDER
@@ -136,6 +135,13 @@ def _was_sorted(values: pd.Series, few_runs: bool = False) -> bool:
     if len(back) == 0 or (np.mean(steps == 0) > 0.85 and not (few_runs and np.count_nonzero(steps) > 6)):
         return True
     return bool(len(back) < 0.3 * (len(usual) + len(back)) and back.mean() > 2 * usual.mean())
+
+
+def _is_nearly_sorted(values: pd.Series) -> bool:
+    if not is_numeric_dtype(values):
+        return False
+    steps = np.sign(np.diff(values.to_numpy(float)))
+    return bool(abs(steps.sum()) > 0.75 * np.count_nonzero(steps))
 
 
 def _is_sorted(values: pd.Series) -> bool:

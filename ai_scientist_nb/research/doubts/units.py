@@ -102,6 +102,8 @@ def _named(case: Case) -> list[str]:
     entry = case.entry
     known = [c.name for c in entry.columns if c.kind == "identifier" and not c.private] if entry else []
     names = [name for name in case.others() if name in known or (entry and name == entry.participant)]
+    unique = [c.name for c in entry.columns if c.distinct + c.missing == entry.rows] if entry else []
+    names = [name for name in names if name not in unique]
     names.sort(key=lambda name: name != (entry and entry.participant))
     return [name for name in names if case.grouping(name).values.notna().sum() > 1 and _has_twice(case, name)]
 
@@ -234,7 +236,7 @@ def _crossed(case: Case, name: str, tried: int) -> bool:
         and (groups or is_designed or len(rows) >= SEVERAL)
     ):
         return True
-    if is_designed and len(rows) >= MANY and differ(case, rows):
+    if is_designed and len(rows) >= MANY and differ(case, rows) and residuals.shared(rows) > 0.1:
         return True
     is_harmful = residuals.inflation(rows) > (HARMFUL if looks_like_one else 2)
     return len(rows) > FEWEST_UNITS + 1 and is_harmful and residuals.likeness(rows).p < level
