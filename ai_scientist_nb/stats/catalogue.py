@@ -31,6 +31,7 @@ from ai_scientist_nb.stats.observations import CannotTest, Observations, observe
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.results import Check, Result
 
+ONLY_IF_EQUAL = "the result was significant only if the variances were taken to be equal"
 TESTS: dict[str, Callable[[Observations, float], Result]] = {
     "one_sample_t": means.one_sample_t,
     "student_t": means.student_t,
@@ -157,13 +158,15 @@ def run_test(
         if seen.hypothesis.named("fallback") in (None, kinds.ROBUST):
             raise
         return _instead(seen, table, alpha, str(fallback), str(failure))
-    if not (fallback and (reason := assumptions.reason_for(fallback, planned.checks or []))):
-        return planned
-    if seen.hypothesis.fallback:
-        return _instead(seen, table, alpha, fallback, reason, planned.checks)
-    if planned.p is not None and planned.p < alpha:
+    reason = assumptions.reason_for(fallback, planned.checks or []) if fallback else None
+    if reason and seen.hypothesis.fallback:
+        return _instead(seen, table, alpha, str(fallback), reason, planned.checks)
+    # The check of variances misses enough to matter, so robust errors that were planned must agree in any case.
+    if not reason and seen.hypothesis.fallback == kinds.ROBUST and seen.test != "poisson":
+        reason = ONLY_IF_EQUAL
+    if reason and planned.p is not None and planned.p < alpha:
         with contextlib.suppress(CannotTest):
-            safer = _instead(seen, table, alpha, fallback, reason, planned.checks)
+            safer = _instead(seen, table, alpha, str(fallback), reason, planned.checks)
             if safer.p is not None and safer.p >= max(planned.p, strictest or alpha):
                 return safer
     return planned

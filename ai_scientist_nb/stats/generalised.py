@@ -22,7 +22,7 @@ LEAST_EVENTS_PER_COEFFICIENT = 10
 
 @dataclass
 class OnLogScale(Fitted):
-    """A model whose coefficients are logs of ratios, tested by their large-sample distribution."""
+    """A model whose coefficients are logs of ratios, tested by *t* or, with infinite `df`, by *z*."""
 
     df: float
 
@@ -36,6 +36,8 @@ class OnLogScale(Fitted):
 
     def joint(self, rows: np.ndarray) -> Finding:
         chi2 = self.chi2(rows)
+        if np.isfinite(self.df):
+            return self.as_f(chi2 / len(rows), (len(rows), self.df))
         size = chi2_size("cohen_w", chi2, len(rows), len(self.seen.frame), self.alpha, power=0.5)
         return Finding(symbol="chi2", statistic=chi2, df=[len(rows)], p=special.chdtrc(len(rows), chi2), **size)
 

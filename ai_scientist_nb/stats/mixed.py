@@ -17,7 +17,7 @@ from ai_scientist_nb.stats.observations import Observations
 from ai_scientist_nb.stats.random_effects import SINGULAR, RandomEffects, Solved
 from ai_scientist_nb.study.results import Check, Finding, Result, Spread
 
-FEW_LEVELS, FEW_FOR_Z = 5, 30
+FEW_LEVELS = 5
 # Of a random effect, relative to the residual's. Beyond it, the fit is running away.
 MOST_SPREAD = 1e4
 
@@ -104,10 +104,22 @@ def mixed_logistic(seen: Observations, alpha: float) -> Result:
     theta, covariance = found[:count], optimum.covariance_from(hessian)[count:, count:]
     require(np.abs(theta).max() < 15, "there is separation: the outcome hardly varies within the random groups")
     root = plain.root @ np.linalg.cholesky(covariance)
-    model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ found[count:], root, np.inf)
+    freedom = _freedom(seen, plain.matrix)
+    model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ found[count:], root, freedom)
     extra = {"deviance": laplace.deviance(theta, start + steps @ found[count:])}
     spreads = random.spreads(theta, 1)
     return _result(model, random, theta, enough_events(model), random=spreads, extra=extra)
+
+
+def _freedom(seen: Observations, matrix: ModelMatrix) -> float:
+    """An effect that differs among groups, or lies between them, is known only as well as their number allows."""
+    found, tested = [np.inf], set(seen.term or seen.formula.predictors)
+    for part in seen.formula.random:
+        between = {name for name in seen.formula.predictors if not seen.varies(name, list(part.group))}
+        if not tested or tested <= between | {name for slope in part.slopes for name in slope}:
+            used = 1 + sum(len(places) for term, places in matrix.places.items() if set(term) <= between)
+            found.append(max(1, seen.frame.groupby(list(part.group)).ngroups - used))
+    return min(found)
 
 
 class _Laplace:
@@ -152,8 +164,6 @@ def _cautions(seen: Observations, effects: RandomEffects) -> Iterator[str]:
     for grouping in effects.written:
         if grouping.levels < FEW_LEVELS:
             yield f"{grouping.name} has fewer than five levels, too few to estimate its variance well."
-        elif grouping.levels < FEW_FOR_Z and seen.test == "mixed_logistic":
-            yield f"With fewer than thirty levels of {grouping.name}, this large-sample test is a little too liberal."
     for group in dict.fromkeys(part.group for part in seen.formula.random):
         varying = {name for name in seen.term or () if name not in group and seen.varies(name, list(group))}
         slopes = [set(slope) for part in seen.formula.random if part.group == group for slope in part.slopes]

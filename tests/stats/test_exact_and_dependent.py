@@ -120,3 +120,20 @@ def test_the_binomial_tests_power_is_near_its_exact_value():
     rejected = [stats.binomtest(events, 80, 0.5).pvalue < 0.05 for events in range(81)]
     exact = stats.binom.pmf(np.arange(81), 80, 2 / 3) @ rejected
     assert power_of(PowerDesign("binomial", groups=1), 2, 80) == approx(exact, abs=0.03)
+
+
+def test_a_logistic_mixed_model_has_only_as_many_degrees_of_freedom_as_its_groups_give(run, clusters):
+    between, within = (run(clusters, "hit ~ g + x + (1 | u)", term=term) for term in "gx")
+    assert (between.symbol, between.df, within.symbol) == ("F", [2, 9], "z")
+    assert between.p == approx(stats.f.sf(between.statistic, 2, 9))
+
+
+def test_planned_robust_errors_must_agree_even_where_the_check_of_variances_passes(run):
+    def results(seed):
+        x, z, noise = np.random.default_rng(seed).normal(size=(3, 40))
+        table = pd.DataFrame({"v1": 0.5 * x + noise * (0.6 + abs(x)), "v2": x, "v3": z})
+        return [run(table, "v1 ~ v2 + v3", term="v2", **fields) for fields in (CLASSICAL, {"robust": True}, {})]
+
+    passed = (each for each in map(results, range(100)) if all(check.met for check in each[0].checks))
+    _, robust, chosen = next(each for each in passed if each[0].p < 0.05 < each[1].p)
+    assert chosen.p == robust.p

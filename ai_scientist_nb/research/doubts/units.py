@@ -236,6 +236,9 @@ def _crossed(case: Case, name: str, tried: int) -> bool:
         and (groups or is_designed or len(rows) >= SEVERAL)
     ):
         return True
+    # Numbers that start again in each group make each cell a unit.
+    if is_counted and groups and tried <= 2 and len(rows) > FEWEST_UNITS and looks_like_one and differ(case, cells):
+        return True
     if is_designed and len(rows) >= MANY and differ(case, rows) and residuals.shared(rows) > 0.1:
         return True
     is_harmful = residuals.inflation(rows) > (HARMFUL if looks_like_one else 2)

@@ -17,7 +17,8 @@ OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
 MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment")
 HOW = {
     "mixed": "The model {is} fitted by restricted maximum likelihood, with Satterthwaite’s degrees of freedom.",
-    "mixed_logistic": "The model {is} fitted by maximum likelihood with Laplace’s approximation, for Wald tests.",
+    "mixed_logistic": "The model {is} fitted by maximum likelihood with Laplace’s approximation, for Wald tests. "
+    "An effect between groups, or with a random slope, {is} given degrees of freedom from the number of groups.",
     "mediation": "The indirect effect {is} tested by the joint significance of its two paths, with an interval "
     "from the distribution of their product.",
 }
@@ -181,7 +182,11 @@ class Account:
             return f"If an assumption fails, a significant result must also hold with {tool}." * bool(safer)
         specified = f"the plan {'specified' if self.past else 'specifies'}"
         if fallback == kinds.ROBUST:
-            fault = "overdispersion" if self.hypothesis.test == "poisson" else "unequal variances"
+            fault = (
+                "overdispersion"
+                if self.hypothesis.test == "poisson"
+                else "unequal variances, or a result that depends on equal ones"
+            )
             return f"In case of {fault}, {specified} robust standard errors."
         return f"In case its assumptions failed, {specified} {names.TESTS.get(fallback, 'a simpler model')} instead."
 

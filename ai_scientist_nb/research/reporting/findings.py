@@ -6,6 +6,7 @@ from ai_scientist_nb.research.reporting.conclusions import losses, overall, plac
 from ai_scientist_nb.research.reporting.design_in_words import interacting
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.catalogue import ONLY_IF_EQUAL
 from ai_scientist_nb.stats.verdicts import equivalence_bounds, is_equivalent
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Group, Result
@@ -106,7 +107,9 @@ def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> 
 def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
     checks = result.checks or []
     sentences = [UNMET[check.assumption].format(statistics.check(check)) for check in checks if not check.met]
-    if result.planned_test and not sentences:
+    if result.fallback_reason == ONLY_IF_EQUAL:
+        sentences.append(f"{ONLY_IF_EQUAL.capitalize()}.")
+    elif result.planned_test and not sentences:
         sentences.append(f"The planned test gave no result: {escape(result.fallback_reason)}.")
     if result.planned_test:
         other = result.test != result.planned_test
