@@ -75,7 +75,8 @@ class Hypothesis(Record):
     smallest_effect: PositiveFloat | None = None
     expected_effect: PositiveFloat | None = None
     effect_source: str | None = None
-    assume: list[Assumption] = []
+    # Left out when empty, so that what was stored with a hash of an earlier release's hypothesis still matches.
+    assume: list[Assumption] = Field([], exclude_if=lambda given: not given)
     code: str | None = None
     experiment: str | None = None
     estimate_only: bool = False

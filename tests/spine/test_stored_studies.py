@@ -1,5 +1,6 @@
 """The study that each format version left behind: 40 invented seedlings, planned and written by the built-in model."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from scipy import stats
 from support.studies import replace_in, results_in, scientist
 
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.settings import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -47,3 +49,8 @@ def test_a_changed_number_or_verdict_is_no_rewording_even_with_a_new_hash(stored
     study.write("manuscript/manuscript.md", study.text("manuscript/manuscript.md").replace(*change).encode())
     done = scientist("verify", stored)
     assert (done.returncode, "Release 0.1.0 ran the document stage" in done.output) == (1, True), done.output
+
+
+def test_a_new_field_does_not_change_the_hash_that_frozen_code_and_decisions_rest_on(stored):
+    written = json.loads((stored / "records" / "lock.json").read_text())["versions"][-1]["plan"]
+    assert Plan(**written).plain()["hypothesis"] == written["hypothesis"]
