@@ -16,6 +16,8 @@ BY_COLUMN, BY_BOTH, BY_DOSE, BY_ORDER = 1, 1.8, 2.4, 3.3
 YEARS = range(1500, 2200)
 # Less is needed where the outcome and a predictor that is an amount both carry over this much.
 STRONG = 0.42
+# And less again for short random walks, where a chance fit takes up most of the carry-over.
+WANDERING, SHORT = 0.65, 60
 
 
 def time_in(case: Case) -> str | None:
@@ -31,7 +33,8 @@ def time_in(case: Case) -> str | None:
         if is_counter and _was_sorted(case.rows.outcome.iloc[order], few_runs=bool(amounts)):
             continue
         is_sorted = is_counter and any(_is_sort_key(case, other) for other in case.others())
-        if name not in case.formula.predictors and not is_sorted and _drift_together(case, amounts, order):
+        least = max(0.3, 1.6 / np.sqrt(len(order)))
+        if name not in case.formula.predictors and not is_sorted and _drift_together(case, amounts, order, least):
             return name
         errors, predictor, n = *_carried(case, order), len(order)
         # A predictor in even steps may be a dose, whose curved effect would pass for carry-over.
@@ -60,13 +63,11 @@ def several_series(case: Case) -> tuple[str, str] | None:
     return None
 
 
-def _drift_together(case: Case, amounts: list[str], order: np.ndarray) -> bool:
+def _drift_together(case: Case, amounts: list[str], order: np.ndarray | slice, least: float) -> bool:
     """Two trends explain each other, and then leave nothing in the residuals to show that they are series."""
 
     def drifts(values: pd.Series) -> bool:
-        return is_numeric_dtype(values) and carry_over(values.to_numpy(float)[order]) > max(
-            0.3, 1.6 / len(order) ** 0.5
-        )
+        return is_numeric_dtype(values) and carry_over(values.to_numpy(float)[order]) > least
 
     frame = case.rows.frame
     free = [name for name in amounts if frame[name].is_unique or not _is_sorted(frame[name].iloc[order])]
@@ -99,6 +100,8 @@ def _in_row_order(case: Case) -> bool:
         return False
     errors, predictor = _carried(case, slice(None))
     needed = BY_BOTH if amounts == case.tested and min(errors, predictor) > STRONG else BY_ORDER
+    if n <= SHORT and amounts == case.tested and _drift_together(case, amounts, slice(None), WANDERING):
+        needed = BY_COLUMN
     if errors * np.sqrt(n) <= needed or (not amounts and errors < STRONG) or not _is_harmful(errors, predictor):
         return False
     # The same goes for a file that is sorted by another column.

@@ -237,7 +237,8 @@ def _crossed(case: Case, name: str, tried: int) -> bool:
     ):
         return True
     # Numbers that start again in each group make each cell a unit.
-    if is_counted and groups and tried <= 2 and len(rows) > FEWEST_UNITS and looks_like_one and differ(case, cells):
+    could_restart = is_counted and looks_like_one and bool(groups) and tried <= 2 and len(rows) > FEWEST_UNITS
+    if could_restart and residuals.likeness(cells).p < 0.02:
         return True
     if is_designed and len(rows) >= MANY and differ(case, rows) and residuals.shared(rows) > 0.1:
         return True

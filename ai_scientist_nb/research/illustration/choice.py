@@ -205,6 +205,7 @@ class Shape:
         is_dependent = test == "mixed" or (test == "linear" and self.hypothesis.named("cluster") and not others)
         if self.hypothesis.named("time"):  # A line through the rows would show the trend that the model removes.
             fit, test = "bins", "series"
+            remark += " The trend and the carry-over in time, which the model allows for, are not removed here."
         elif is_dependent and self._is_alone and self.result.ci and self.result.estimate is not None:
             fit = "slope"
         if test == "poisson" and self.formula.exposure:

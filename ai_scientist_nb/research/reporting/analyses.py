@@ -228,5 +228,7 @@ def specification(hypothesis: Hypothesis) -> str:
     """In the plan's own notation, as plain text."""
     fallback = hypothesis.fallback if hypothesis.fallback not in (*names.TESTS, kinds.ROBUST, "none") else None
     parts = {"term": hypothesis.term, "mediator": hypothesis.mediator, "against": hypothesis.against}
+    parts |= {"cluster": hypothesis.named("cluster"), "time": hypothesis.named("time")}
+    parts |= {"weights": hypothesis.named("weights"), "event": hypothesis.event, "scale": hypothesis.scale}
     parts |= {"where": hypothesis.where, "else": fallback}
     return "; ".join(filter(None, [hypothesis.formula, *(f"{key} {text}" for key, text in parts.items() if text)]))
