@@ -15,6 +15,7 @@ MORE = """
 id = "H2"
 statement = "Longer flippers <script>document.title=1</script> go with mass."
 formula = "body_mass_g ~ flipper_length_mm"
+direction = "positive"
 
 [[exclusion]]
 where = "body_mass_g > 6000"

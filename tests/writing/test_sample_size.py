@@ -7,7 +7,7 @@ from support.studies import run_in_process
 
 from ai_scientist_nb.research.reporting.kinds import report_of
 
-PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "Cues raise recall."\n'
+PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "Cues raise recall."\ncluster = "none"\n'
 PAIRED = 'formula = "recall ~ cue"\ntest = "paired_t"\nsubject = "participant"'
 
 

@@ -57,13 +57,14 @@ def units_beside(case: Case, known: list[Grouping]) -> list[Unit]:
     """Those with one value of a tested predictor that hold whole known units, or that cut across them as items do."""
     if not (found := _all_nested(case)):
         return []
-    within = replace(case.residuals, outcome=known[0].centred(case.residuals.outcome))
+    within = known[0].centred(case.residuals.outcome)
 
     def matters(unit: Unit) -> bool:
         if any(unit.rows.lies_within(each) for each in known):
             return False
         is_shared = len(unit.rows.crossed(known[0])) >= 2 * len(unit.rows)
-        return known[0].lies_within(unit.rows) or (is_shared and within.likeness(unit.rows).p < 0.2)
+        left = replace(case.residuals, outcome=case.grouping(str(unit.nested)).centred(within))
+        return known[0].lies_within(unit.rows) or (is_shared and left.likeness(unit.rows).p < 0.1)
 
     return list(filter(matters, found))
 
