@@ -85,7 +85,8 @@ def test_each_result_is_rerun_under_its_alternatives_and_without_each_exclusion_
 
 def test_existing_data_get_the_smallest_detectable_effect_and_never_observed_power(study, values):
     found = json.loads(study.text("records/power.json"))["hypotheses"]
-    assert set(found) == {f"H{number}" for number in range(1, len(PLANNED) + 1)}
+    # Twenty pairs are too few for McNemar's test to detect anything at the corrected level.
+    assert set(found) == {f"H{number}" for number, test in enumerate(PLANNED, 1) if test != "mcnemar"}
     assert all(0 < each["detectable"] < 3 and "needed" not in each for each in found.values())
     assert "smallest effects detectable" in values["plan.power"]
 
