@@ -10,20 +10,34 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import NeedsPerson, ScientistError
 from ai_scientist_nb.pipeline.run import run_study
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import answers, layout
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.questions import LETTERS
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.results import Results
+
+
+def answered(request: Request) -> Study:
+    """Only columns and tests are scored, so each question gets its last answer, which changes neither."""
+    try:
+        return run_study(request, until="analysis")
+    except NeedsPerson:
+        study = Study.open(request.folder)
+        questions = answers.questions_of(study).open
+        print("asked ", *(question.text for question in questions))
+        answers.answer(study, {question.id: LETTERS[len(question.options) - 1] for question in questions})
+        return run_study(request, until="analysis")
 
 
 def attempt(case: dict[str, Any], table: Path, model: str) -> tuple[bool, str]:
     with tempfile.TemporaryDirectory() as folder:
         request = Request(Path(folder), (str(table),), settings={"question": case["question"], "model": model})
         try:
-            study = run_study(request, until="analysis")
+            study = answered(request)
         except ScientistError as error:
             return False, str(error)
         planned = study.load(Lock, layout.LOCK).plan.hypothesis[0]
