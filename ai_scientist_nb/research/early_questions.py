@@ -1,7 +1,9 @@
-"""Ask all that a search's or an implementation's data leave open, before any model is paid."""
+"""Ask all that a study's data are known to leave open, before any model is paid."""
 
+from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.implementing.rows import Rows
 from ai_scientist_nb.research.searching.replay import problem_of
+from ai_scientist_nb.research.settling import ask_about_own_plan
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.stage import Stage
 
@@ -14,3 +16,5 @@ def ask_about_data(stage: Stage) -> None:
         ask(stage, problem_of(study)[0].questions)
     elif study.kind == "implement":
         ask(stage, Rows.of(study).questions)
+    elif not Model.of(stage, "literature").is_absent:
+        ask_about_own_plan(stage)

@@ -18,7 +18,6 @@ from ai_scientist_nb.literature.sources.services import CROSSREF
 from ai_scientist_nb.literature.sources.web import Unavailable, Web
 from ai_scientist_nb.literature.survey import Disagreement, Effect, Finding, Read, Survey, save_references
 from ai_scientist_nb.research.early_questions import ask_about_data
-from ai_scientist_nb.research.settling import ask_before_paying
 from ai_scientist_nb.research.start import Start
 from ai_scientist_nb.research.surveying import reading, searching
 from ai_scientist_nb.study import layout, papers
@@ -39,8 +38,6 @@ class Literature:
         self.shortlist: list[Paper] = []
         if not stage.replaying:
             self.team, self.breadth = Team.of(stage, "literature"), searching.BREADTHS[effort_of(stage.settings)]
-            if self.study.kind == "analysis" and not self.team.model.is_absent:
-                ask_before_paying(stage)
             self.has_reader = not (self.team.model.is_absent or self.team.model.is_small)
             self.library, self.web = Library(self.study.root, stage.settings.offline), Web(stage.settings)
             own = sorted(self.study.root.glob(f"{papers.FOLDER}/[!.]*"))

@@ -103,22 +103,22 @@ def settled(stage: Stage, plan: Plan, raw: Frames, codebook: Codebook, asked: st
     return Settled(plan, frames, sample, settler.readings)
 
 
-def ask_before_paying(stage: Stage) -> None:
-    """Ask, before the first model call, whatever is already known to be in doubt."""
+def ask_about_own_plan(stage: Stage) -> None:
+    """Ask, ahead of the design stage, what a person's plan leaves in doubt."""
     study = stage.study
-    if study.has(layout.LOCK) or not (raw := raw_frames(study)):
+    if study.has(layout.LOCK) or not study.is_persons(layout.PLAN) or not (raw := raw_frames(study)):
         return
-    plan = study.load(Plan, layout.PLAN) if study.is_persons(layout.PLAN) else None
-    if plan and not (plan.collection or any(table.task and not table.code for table in plan.table)):
+    plan = study.load(Plan, layout.PLAN)
+    if not (plan.collection or any(table.task and not table.code for table in plan.table)):
         settled(stage, plan, raw, study.load(Codebook, layout.CODEBOOK))
     elif len(raw) == 1:
         ask(stage, _about_files(stage, plan, raw))
 
 
-def _about_files(stage: Stage, plan: Plan | None, frames: Frames) -> list[Question]:
+def _about_files(stage: Stage, plan: Plan, frames: Frames) -> list[Question]:
     """Those about the tables and columns that the plan uses, in the rows that it keeps."""
     tables, found = [table for name, table in raw_tables(stage.study).items() if name in frames], []
-    rules = [*plan.hypothesis, *plan.exclusion, *plan.table, *(v for v in plan.variable if not v.codes)] if plan else []
+    rules = [*plan.hypothesis, *plan.exclusion, *plan.table, *(v for v in plan.variable if not v.codes)]
     said = "\n".join(str(value) for rule in rules for key, value in rule.plain().items() if key not in IN_WORDS)
     for table in tables:
         columns = [name for name in table.frame if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)]
@@ -184,8 +184,8 @@ class Settler:
                 raise
             if doubt and (option := self._reading(case, doubt)):
                 case = _under(case, option)
-                self.readings.setdefault(case.hypothesis.id, []).extend(filter(None, [option.stated]))
-        self.readings = {name: sentences for name, sentences in self.readings.items() if sentences}
+                if option.stated:
+                    self.readings.setdefault(case.hypothesis.id, []).append(option.stated)
         return case.hypothesis
 
     def _reading(self, case: Case, doubt: Doubt) -> Option | None:

@@ -47,9 +47,7 @@ def _of_fields(seen: Observations) -> Iterator[str]:
 
 def _of_formula(seen: Observations) -> Iterator[str]:
     hypothesis, formula, test = seen.hypothesis, seen.formula, seen.test
-    if test == "one_sample_t" and (formula.terms or formula.baseline):
-        yield 'needs a formula like "outcome ~ 1".'
-    if test == "binomial" and (formula.terms or formula.baseline):
+    if test in ("one_sample_t", "binomial") and (formula.terms or formula.baseline):
         yield 'needs a formula like "outcome ~ 1".'
     if not formula.terms and test in (*kinds.BINARY, "binomial", "poisson"):
         most = np.inf if test == "poisson" else 1

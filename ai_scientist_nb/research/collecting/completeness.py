@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ai_scientist_nb.data.grid import some_of
-from ai_scientist_nb.research.collecting.sessions import Session, usual_length
-from ai_scientist_nb.research.collecting.shapes import Shape, tail_and_gap
+from ai_scientist_nb.research.collecting.sessions import Session
+from ai_scientist_nb.research.collecting.shapes import Shape, tail_and_gap, usual_length
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.sessions import SessionSettings, setting
 

@@ -13,7 +13,7 @@ from ai_scientist_nb.platforms.deliveries import Folder, Source, source_for
 from ai_scientist_nb.research.collecting.columns import columns_read, id_columns, outcome_columns
 from ai_scientist_nb.research.collecting.fieldwork import Fieldwork
 from ai_scientist_nb.research.collecting.pieces import ID_LIKE, Sheet, read_sheet
-from ai_scientist_nb.research.collecting.shapes import Shape, cells_of, labels_in, restarts_in, shape_of
+from ai_scientist_nb.research.collecting.shapes import Shape, cells_of, labels_in, restarts_in, shape_of, usual_length
 from ai_scientist_nb.study import archives
 from ai_scientist_nb.study.files import digest, file_fingerprint, fingerprint, write_atomically
 from ai_scientist_nb.study.records import Record, now
@@ -146,7 +146,7 @@ class Inbox:
         for file in (file for file in self._pilot_files() if _is_table(file.name) and file.is_file()):
             with suppress(BadInput):
                 lengths += [len(rows) for person, rows in self._sheet(file).people.items() if person]
-        return next((rows for rows, count in Counter(lengths).items() if count > len(lengths) / 2), 0)
+        return usual_length(lengths) or 0
 
     def _pilot_files(self) -> list[Path]:
         path = located(self.study, self.work.terms.pilot) if self.work.terms.pilot else None

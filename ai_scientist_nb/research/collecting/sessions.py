@@ -1,14 +1,13 @@
 """A person's rows in one file, as the one or more times that they took part."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_high
 
 from ai_scientist_nb.research.collecting.inbox import Arrival, Inbox, Piece
-from ai_scientist_nb.research.collecting.shapes import Cells, Shape, cells_of, shape_of
+from ai_scientist_nb.research.collecting.shapes import Cells, Shape, cells_of, shape_of, usual_length
 from ai_scientist_nb.study.files import digest
 
 STAMP = re.compile(r"\d{4}-\d\d-\d\d[_T ]\d\d[h:-]?\d\d[\d.:-]*")
@@ -65,11 +64,6 @@ def exported_again(arrivals: Iterable[Arrival]) -> Iterator[Piece]:
     lengths = set(map(len, telling))
     for own, pieces in zip(contents, files, strict=True):
         yield from pieces[: max((n for n in lengths if n < len(own) and own[:n] in telling), default=0)]
-
-
-def usual_length(lengths: list[int]) -> int | None:
-    """The length of more than half of the sessions, if there is one."""
-    return next((rows for rows, count in Counter(lengths).items() if count > len(lengths) / 2), None)
 
 
 def separated(session: Session, alike: list[Session], inbox: Inbox, fewest: int) -> list[Session]:

@@ -1,6 +1,7 @@
 """The layout of one person's rows: how many there are, which cells are empty, and where they start again."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import groupby, pairwise, takewhile
 
@@ -53,6 +54,11 @@ def tail_and_gap(filled: list[bool]) -> tuple[int, int]:
     runs = [len(list(run)) for is_filled, run in groupby(filled) if not is_filled]
     tail = runs.pop() if filled and not filled[-1] else 0
     return tail, max(runs, default=0)
+
+
+def usual_length(lengths: list[int]) -> int | None:
+    """The length of more than half of the sessions, if there is one."""
+    return next((rows for rows, count in Counter(lengths).items() if count > len(lengths) / 2), None)
 
 
 def restarts_in(cells: Cells, positions: list[int]) -> dict[str, list[int]]:

@@ -76,9 +76,12 @@ def _repeating(unit: Unit) -> str:
     return f"{unit.words} {verb} {len(unit.rows):,} values, in {each} rows each{one}."
 
 
+def _confirming(fact: str, setting: dict[str, str]) -> Option:
+    return Option(text=f"{fact[0].upper()}{fact[1:]}.", setting=setting, stated=confirmed(fact))
+
+
 def _as_unit(case: Case, unit: Unit) -> list[Option]:
-    fact = f"rows with the same {unit.words} come from one unit"
-    same = Option(text=f"{fact[0].upper()}{fact[1:]}.", setting={"subject": unit.setting}, stated=confirmed(fact))
+    same = _confirming(f"rows with the same {unit.words} come from one unit", {"subject": unit.setting})
     if unit.nested or len(unit.columns) > 1:
         return [same]
     name = unit.columns[0]
@@ -91,7 +94,7 @@ def _as_unit(case: Case, unit: Unit) -> list[Option]:
 
 def _as_reused(name: str, group: str, setting: dict[str, str]) -> Option:
     fact = f"the numbering of {name} starts again in each {group}, so the same {name} in two of them is two units"
-    return Option(text=f"{fact[0].upper()}{fact[1:]}.", setting=setting, stated=confirmed(fact))
+    return _confirming(fact, setting)
 
 
 def _as_crossed(case: Case, first: Unit, second: Unit) -> Option:
@@ -100,7 +103,7 @@ def _as_crossed(case: Case, first: Unit, second: Unit) -> Option:
         seen = observe(case.rows.hypothesis.model_copy(update={"subject": unit.setting}), case.table)
         formula += with_random_effects(seen).removeprefix(str(case.hypothesis.formula))
     fact = f"both {first.words} and {second.words} are units that rows share"
-    return Option(text=f"{fact[0].upper()}{fact[1:]}.", setting={"formula": formula}, stated=confirmed(fact))
+    return _confirming(fact, {"formula": formula})
 
 
 def _safe(case: Case, units: list[Unit]) -> Option | None:

@@ -27,7 +27,8 @@ def frequencies(case: Case) -> Doubt | None:
     if case.hypothesis.weights or not _is_tabulated(case, case.formula.outcome):
         return None
     keys = [*case.formula.columns, *case.formula.groups, *(name for name in case.others() if _is_key(case, name))]
-    found = [name for name in case.others() if _counts(case, name, [key for key in keys if key != name])]
+    per_cell = _rows_per_cell(case)
+    found = [name for name in case.others() if _counts(case, name, [key for key in keys if key != name], per_cell)]
     if not found:
         return None
     options = [
@@ -57,16 +58,20 @@ def _is_key(case: Case, name: str) -> bool:
     return has_at_most(case.start_of(name), min(100, int(len(case.rows.frame) / 1.5)))
 
 
-def _counts(case: Case, name: str, keys: list[str]) -> bool:
+def _rows_per_cell(case: Case) -> int | None:
+    """For an outcome that is spread over the predictors exactly evenly, and so was laid out and not observed."""
+    cells = Grouping.of(case.sample.rows.frame.groupby(case.formula.columns).ngroup())
+    levels = math.prod(case.start_of(each).nunique() for each in case.formula.columns)
+    return int(cells.sizes[0]) if len(cells) == levels >= 4 and not cells.unevenness else None
+
+
+def _counts(case: Case, name: str, keys: list[str], per_cell: int | None) -> bool:
     start = case.start_of(name)
     if not is_whole(start) or start.isna().mean() > 0.2 or start.min() < 0 or not start.max() >= 2:
         return False
     if len(start) > 3 and start.diff().nunique() == 1:  # It numbers the rows.
         return False
-    # An outcome that is spread over the other columns exactly evenly was laid out, and not observed.
-    cells = Grouping.of(case.sample.rows.frame.groupby(case.formula.columns).ngroup())
-    levels = math.prod(case.start_of(each).nunique() for each in case.formula.columns)
-    if len(cells) == levels >= 4 and not cells.unevenness and start.nunique() > cells.sizes[0]:
+    if per_cell and start.nunique() > per_cell:
         return True
     n, combinations = len(case.rows.frame), math.prod(case.start_of(key).nunique() for key in keys)
     # Among many more cells than rows, rows would differ by chance.
