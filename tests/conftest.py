@@ -1,5 +1,8 @@
+import getpass
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -16,6 +19,8 @@ def pytest_configure():
     for name in list(os.environ):
         if (name.startswith("SCIENTIST_") and name != "SCIENTIST_CACHE") or name.endswith(masking.KEY_VARIABLES):
             del os.environ[name]
+    # What the tests' studies sign does not go among the developer's own signatures.
+    os.environ["JUPYTER_DATA_DIR"] = str(Path(tempfile.gettempdir()) / f"scientist-tests-{getpass.getuser()}")
 
 
 @pytest.fixture(autouse=True)

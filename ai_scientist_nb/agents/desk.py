@@ -12,6 +12,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.journal import Journal
 from ai_scientist_nb.study.settings import Settings, from_environment
+from ai_scientist_nb.study.trust import require_trust
 
 RECORDS = ".scientist"
 
@@ -29,6 +30,8 @@ class Desk:
         """A study's, if the folder is one. Elsewhere calls are journalled in a hidden folder."""
         study = Study.open(folder) if (folder / layout.SETTINGS).is_file() else None
         settings = (study.settings if study else Settings()).updated(from_environment() | (chosen or {}), "Settings")
+        if study:
+            require_trust(study, settings, from_environment() | (chosen or {}))
         return cls(folder, settings, study.journal if study else Journal(folder / RECORDS / layout.JOURNAL))
 
     def model(self, role: str, name: str | None = None, afresh: bool = False) -> Model:

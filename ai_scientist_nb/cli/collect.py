@@ -24,9 +24,10 @@ def publish(folder: Path, confirm: str | None) -> None:
     """Publish a study's draft, which spends money."""
     from ai_scientist_nb.research.collecting import control, report
     from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.trust import require_trust
     from ai_scientist_nb.study.recruitment import money
 
-    study = Study.open(folder)
+    require_trust(study := Study.open(folder))
     if confirm is None and (record := control.quote(study)).draft and record.due is not None:
         click.echo(f"{report.describe(record)}\n")
         spends = f"This spends {money(record.due, record.draft.currency)}, and cannot be undone."
@@ -53,8 +54,9 @@ def collection(folder: Path, action: str) -> None:
     """
     from ai_scientist_nb.research.collecting import control, report
     from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.trust import require_trust
 
-    study = Study.open(folder)
+    require_trust(study := Study.open(folder))
     record = getattr(control, "refresh" if action in ("show", "watch") else action)(study)
     click.echo(shown := report.describe(record))
     while action == "watch" and control.is_waiting_for_data(study):

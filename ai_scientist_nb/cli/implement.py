@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
-from ai_scientist_nb.cli.run import FILE, default_folder, run_and_report
+from ai_scientist_nb.cli.run import FILE, default_folder, placed, run_and_report
 from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 
@@ -66,6 +66,7 @@ def implement(
     folder = (out or default_folder(task.stem if task else instruction, data)).expanduser()
     chosen = given(settings) | {"kind": "implement"} | ({"implement": own} if own else {})
     request = Request(folder, data, notes, settings=chosen, papers=papers)
-    run_and_report(requested(request, instruction, task, reference, against), until, start)
-    if "implement" in (study := Study.open(folder)).state.finished:
+    request = placed(requested(request, instruction, task, reference, against), out)
+    run_and_report(request, until, start)
+    if "implement" in (study := Study.open(request.folder)).state.finished:
         click.echo(f"Code    {shown(study.path(PROJECT_FOLDER))}\n\n{verdict(study)}")

@@ -38,10 +38,11 @@ def kaggle(
     from ai_scientist_nb.platforms.kaggle import Kaggle
     from ai_scientist_nb.research import competition as entering
     from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.trust import require_trust
 
     if (scores or choose) and (submit or candidate or sample):
         raise BadInput("--scores and --choose look at what was already submitted. Give them in a command of their own.")
-    study = Study.open(folder)
+    require_trust(study := Study.open(folder))
     earlier = study.load_or_new(entering.Submissions, entering.SUBMISSIONS).submissions
     name = entering.competition_in(competition) if competition else "".join(each.competition for each in earlier[-1:])
     if (submit or scores or choose) and not name:

@@ -153,9 +153,13 @@ def ask(folder: Path, question: str, paper: str | None, as_json: bool, **flags: 
     from ai_scientist_nb.agents.librarian import Librarian
     from ai_scientist_nb.llm.model import Model
     from ai_scientist_nb.study import layout
+    from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.journal import Journal
+    from ai_scientist_nb.study.trust import require_trust
 
     with _opened(folder, flags) as (papers, settings):
+        if _is_study(folder):
+            require_trust(Study.open(folder), settings, flags)
         model = Model("literature", settings, Journal(folder / layout.JOURNAL), "library")
         answer = Librarian(papers, settings, model, folder if _is_study(folder) else None).ask(question, paper)
     if as_json:

@@ -28,6 +28,7 @@ COMMANDS = {
     "approve": "answer",
     "guide": "answer",
     "verify": "verify",
+    "trust": "trust",
     "export": "export",
     "batch": "batch",
     "lab": "lab",

@@ -74,13 +74,25 @@ def run(
     settings["question"] = words[0] if words else None
     settings["reading"] = reading_from(settings["reading"]) if settings["reading"] else None
     folder = (out or default_folder(settings["question"] or settings["field"], data, plan)).expanduser()
-    run_and_report(Request(folder, data, notes, plan, given(settings), papers, after, collection), until, start)
+    request = Request(folder, data, notes, plan, given(settings), papers, after, collection)
+    run_and_report(placed(request, out), until, start)
+
+
+def placed(request: "Request", out: Path | None) -> "Request":
+    """The request, in a folder of its own if the user named none and the usual one holds another project."""
+    if out or request.folder == Path():
+        return request
+    own = request.in_own_folder()
+    if own.folder != request.folder:
+        click.echo(f"{request.folder} holds another project, so this one is in {own.folder}.")
+    return own
 
 
 def run_and_report(request: "Request", until: str | None, start: str | None) -> None:
     """Run a study of any kind, and show its progress, its findings and what to read."""
     from ai_scientist_nb.cli.progress import RunDisplay
     from ai_scientist_nb.pipeline.run import run_study
+    from ai_scientist_nb.study import history
 
     with RunDisplay() as display:
         study = run_study(request, until, start, display.show)
@@ -97,6 +109,8 @@ def run_and_report(request: "Request", until: str | None, start: str | None) -> 
             click.echo(f"Trace   {shown(editions[1])} (click a number to see its cell)")
     else:
         click.echo(f"Stopped after {last}. To go on: scientist run --out {shlex.quote(shown(study.root))}")
+    if earlier := history.latest(study):
+        click.echo(f"Before  {shown(earlier.root)} (the study as it was before its results were last replaced)")
     click.echo(f"Open    {shown(study.path(layout.notebook(study.kind if study.kind in reached else last)))}")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
-from ai_scientist_nb.cli.run import FILE, default_folder, run_and_report
+from ai_scientist_nb.cli.run import FILE, default_folder, placed, run_and_report
 from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
@@ -78,6 +78,7 @@ def search(
     request = Request(
         folder, data, notes, settings=given(flags) | {"kind": "search", "search": own}, papers=papers, files=files
     )
-    if data and not (folder / layout.SETTINGS).is_file():
+    request = placed(request, out)
+    if data and not (request.folder / layout.SETTINGS).is_file():
         check(request)
     run_and_report(request, until, start)

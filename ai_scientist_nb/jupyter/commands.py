@@ -169,6 +169,13 @@ def guide(words: tuple[str, ...], stage: str | None) -> None:
 
 
 @scientist.command()
+@click.argument("folder", metavar="[DIR]", required=False)
+def trust(folder: str | None) -> Any:
+    """Let a received study run its own notebooks and use its own addresses."""
+    return plain.open_study(folder).trust()
+
+
+@scientist.command()
 def verify() -> Any:
     """Re-execute the open study, and compare it with what is stored."""
     return plain.open_study().verify()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.documents.markdown import escape, fenced
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.jupyter.displays import link
 from ai_scientist_nb.jupyter.served import Action, Served, Start
@@ -51,6 +51,7 @@ class Conversation:
     study: Study | None = None
     asked: list[str] = field(default_factory=list)
     expects_news: bool = False
+    _untrusted: str = ""
     _reported: background.Activity | None = None
 
     @property
@@ -85,6 +86,8 @@ class Conversation:
             return HELP
         if verb in ("status", "report") and not rest:
             return self.report()
+        if verb == "trust" and not rest:
+            return self._act(self.study, Action(action="trust", shown=self._untrusted))
         if verb == "guide" or (verb in ACTIONS and not rest):
             if verb in ("approve", "guide") and self.served.overview(self.study).questions:
                 return f"That does not answer a question.\n\n{self.report()}"
@@ -135,6 +138,9 @@ class Conversation:
             f"{overview.state.capitalize()}{running}; {escape(overview.spent)}.",
         ]
         parts += [escape(overview.message), *map(_as_markdown, overview.questions)]
+        self._untrusted = overview.untrusted
+        if overview.untrusted:
+            parts += [fenced(overview.untrusted), "If you trust all of that, say `trust`. `verify` needs no trust."]
         parts += [f"Answered: {escape(line.as_answered)}" for line in overview.answers]
         parts += ["Say `approve`, or `guide` and what to do differently."] * bool(overview.asking)
         parts += [self._link("Open its notebook", s.notebook) for s in overview.stages if s.name == overview.asking]

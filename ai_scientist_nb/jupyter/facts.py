@@ -8,7 +8,7 @@ from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.pipeline.overview import Overview
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import layout, trust
 from ai_scientist_nb.study.answers import standing
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
@@ -89,7 +89,7 @@ def answer(question: str, facts: list[Fact], study: Study) -> list[Fact]:
     scores = _scores(question, facts)
     ranked = sorted(facts, key=lambda fact: -scores[fact])
     model = Model("critic", study.settings, study.journal, "chat")
-    if not (model.is_absent or model.is_small):
+    if not (model.is_absent or model.is_small or trust.untrusted(study)):
         offered = {f"R{number}": fact for number, fact in enumerate(ranked[:OFFERED], 1)}
         prompt = render("choose_records", study.root, question=question, offered=offered, most=QUOTED)
         try:

@@ -28,7 +28,8 @@ class ScientistMagics(Magics):
         %scientist COMMAND
 
           fix, explain, critique, model, confirm, cost, start, open, continue, stage, status, answer, approve,
-          guide, verify, library. `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
+          guide, trust, verify, describe, share, library.
+          `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
         """
         if cell is None:
             from ai_scientist_nb.jupyter.commands import obey

@@ -13,7 +13,7 @@ from ai_scientist_nb.pipeline.recruiting import Control
 from ai_scientist_nb.pipeline.status import question_of
 from ai_scientist_nb.pipeline.waiting import open_questions
 from ai_scientist_nb.stats.metrics import METRICS
-from ai_scientist_nb.study import answers, layout
+from ai_scientist_nb.study import answers, layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.settings import Settings, from_environment
@@ -38,7 +38,7 @@ class Start(Record):
 
 
 class Action(Record):
-    action: Literal["resume", "stop", "verify", "approve", "guide", "answer", "plan"] | Control
+    action: Literal["resume", "stop", "verify", "approve", "guide", "answer", "plan", "trust"] | Control
     answers: dict[str, str] = {}
     text: str = ""
     shown: str = ""
@@ -88,7 +88,7 @@ class Served:
 
     def overview(self, study: Study) -> Overview:
         """Making one hashes the data, so it is kept until a file changes."""
-        signs = (files_of(study), background.activity_of(study), study.is_being_written)
+        signs = (files_of(study), background.activity_of(study), study.is_being_written, trust.untrusted(study))
         if (kept := self._overviews.get(study.root)) is None or kept[0] != signs:
             kept = self._overviews[study.root] = signs, overview_of(study)
             kept[1].message = self.shortened(kept[1].message)
@@ -120,6 +120,8 @@ class Served:
                 background.start(Job(kind="verify", folder=study.root))
             case "plan":
                 pauses.edit_plan(study, order.text, order.shown)
+            case "trust":
+                self._trust(study, order.shown)
             case "approve":
                 pauses.approve(study)
             case "guide":
@@ -131,6 +133,11 @@ class Served:
         if order.action in ("resume", "approve", "guide"):
             job = background.after_answers if open_questions(study) else background.resuming
             self._start(job(study), order.key)
+
+    def _trust(self, study: Study, shown: str) -> None:
+        if shown != overview_of(study).untrusted:
+            raise BadInput("The study has changed since it was shown. Look at it again.")
+        trust.trust(study)
 
     def _answer(self, study: Study, order: Action) -> None:
         if not order.answers:
@@ -152,6 +159,7 @@ def _recruit(study: Study, order: Action) -> None:
     """For the panel alone. The chat has no word for any of these."""
     from ai_scientist_nb.research.collecting import control
 
+    trust.require_trust(study)
     if order.action == "publish":
         control.publish(study, order.text)
     else:

@@ -82,6 +82,14 @@ class OneStudy(_Route):
         await self.reply(act)
 
 
+def _link_jupyter_server_extension(server: Any) -> None:
+    """Defaults for the chat, unless the user has chosen others."""
+    chat = server.config.PersonaManager
+    chat.setdefault("default_persona_id", "jupyter-ai-personas::ai_scientist_nb::ScientistPersona")
+    if not server.jpserver_extensions.get("jupyter_server_mcp"):  # Or personas would call whoever has its port.
+        chat.setdefault("builtin_mcp_servers", [])
+
+
 def _load_jupyter_server_extension(server: Any) -> None:
     base = url_path_join(server.web_app.settings["base_url"], "ai-scientist-nb")
     server.web_app.add_handlers(".*$", [(f"{base}/studies", Studies), (f"{base}/study", OneStudy)])

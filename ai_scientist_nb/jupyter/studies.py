@@ -12,10 +12,11 @@ from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.background import Job
 from ai_scientist_nb.pipeline.overview import overview_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, open_questions
-from ai_scientist_nb.study import answers, layout
+from ai_scientist_nb.study import answers, layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.questions import for_terminal
+from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.study.search_settings import SearchSettings
 
@@ -78,6 +79,8 @@ def _job(
         settings["pause_after"] = [settings["pause_after"]]
     settings = ({} if "model" in settings else _chosen()) | settings | ({"question": question} if question else {})
     plan, notes = (Path(name).expanduser() if name else None for name in (plan, notes))
+    if not out:
+        folder = Request(folder, tuple(files), notes, plan, settings).in_own_folder().folder
     return Job(folder=folder, data=files, plan=plan, notes=notes, settings=settings, until=until)
 
 
@@ -130,6 +133,11 @@ class OpenStudy:
         """Tell a stage, by default the one that is waiting, what to do differently, and go on."""
         pauses.guide(self._study, words, stage)
         self._go_on()
+
+    def trust(self) -> Shown:
+        """Let a received study run its own notebooks and use its own addresses, as they are now."""
+        approved = trust.trust(self._study)
+        return said("\n\n".join([*map(str, approved), "Trusted."]) if approved else "The study was trusted already.")
 
     def verify(self) -> Shown:
         """Re-execute the study, and raise an error unless it comes out as stored."""

@@ -9,7 +9,7 @@ from ai_scientist_nb.pipeline.recruiting import Recruiting, recruiting_of
 from ai_scientist_nb.pipeline.standings import Standings, standings_of
 from ai_scientist_nb.pipeline.status import findings_of, question_of, stages_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, answered_lines, open_lines
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.records import Record
@@ -56,6 +56,8 @@ class Overview(Record):
     answers: list[QuestionLine] = []
     stuck: bool = False
     elsewhere: bool = False
+    # The code and addresses of a received study, until they are trusted.
+    untrusted: str = ""
     verified: bool | None = None
     spent: str
     stages: list[StageLine]
@@ -99,6 +101,8 @@ def overview_of(study: Study) -> Overview:
         search=standings_of(study),
         collections=recruiting_of(study),
     )
+    if risks := trust.untrusted(study):
+        overview.untrusted = trust.described(risks)
     _say_where_it_stands(overview, study, activity)
     return overview
 

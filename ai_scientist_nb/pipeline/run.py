@@ -17,7 +17,7 @@ from ai_scientist_nb.llm.builtin import weights
 from ai_scientist_nb.llm.providers import model_for, models_named, resolve
 from ai_scientist_nb.pipeline import pauses
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.folder import WRITER_VARIABLE, Study
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.settings import FROM_ENVIRONMENT, variable
@@ -62,12 +62,14 @@ def run_study(
         watch(replace(event, notices=event.notices + [f"Your edited copy is kept as {path}." for path in aside]))
 
     with (
-        request.applied(request.needs_data(until)) as study,
+        request.applied(request.needs_data(until), afresh=bool(start)) as study,
         Kernel(study.root, environment=_environment(study)) as kernel,
         _afresh_from(study, start),
     ):
         with study.changing_state() as state:
             state.until = until
+        if any(map(study.why_stale, study.route[: study.route.index(study.kind) + 1])):
+            history.keep(study)
         for name in stages_in_turn(study, until):
             with pauses.attended(study, name, last=name == until):
                 if study.why_stale(name):
@@ -75,6 +77,8 @@ def run_study(
                 else:
                     notices = study.state.finished[name].notices + _unused(study, name)
                     reporting_edits(Event(study, name, "current", 1.0, notices))
+        if not any(map(study.why_stale, study.route)):
+            history.drop_if_unchanged(study)
         return study
 
 

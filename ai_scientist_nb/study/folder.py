@@ -51,6 +51,8 @@ class State(Record):
     written: dict[str, list[str]] = {}
     # For each file copied in, the fingerprint that the user's original had.
     imported: dict[str, str] = {}
+    # For each data file and plan, a hash of the path that it was given by.
+    origins: dict[str, str] = {}
     # How often a person has asked for each stage's decisions to be made afresh.
     rounds: dict[str, int] = {}
     # The stage of a `--from` whose run was cut short, so that the same command carries on and does not start again.

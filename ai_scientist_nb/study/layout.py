@@ -11,6 +11,7 @@ NOTES = "notes.md"
 PLAN = "plan.toml"
 RESULTS = "results.json"
 JOURNAL = "journal.jsonl"
+HISTORY = "history"
 LIBRARY = "library.sqlite"  # It grows in later stages, so it is never a hashed input.
 PREREGISTRATION = "preregistration/preregistration.md"
 SOURCE = "manuscript/source.md"

@@ -1,27 +1,31 @@
 """Start a study, or bring an existing one up to date with what the user now asks for."""
 
 import importlib.util
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.study import archives, layout, recruitment
+from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
+from ai_scientist_nb.study import archives, history, layout, recruitment, trust
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.files import (
     Content,
     content_of_file,
+    digest,
     fingerprint,
     read_text,
     remove_abandoned_drafts,
     write_atomically,
 )
 from ai_scientist_nb.study.folder import Study, has_collection
+from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.papers import copies_of
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.reading import merged
@@ -104,9 +108,64 @@ class Request:
     def _exists(self) -> bool:
         return (self.folder / layout.SETTINGS).is_file()
 
+    def in_own_folder(self) -> "Request":
+        """For a folder that the user did not name: this one, or the first numbered one, that holds no other project."""
+        folders = (self.folder.with_name(f"{self.folder.name}-{n}") if n > 1 else self.folder for n in count(1))
+        requests = (replace(self, folder=folder) for folder in folders)
+        return next(each for each in requests if not each._exists() or each._continues(Study.open(each.folder)))
+
+    def _continues(self, study: Study) -> bool:
+        """Whether the request is for this study. Its data or its plan may have been corrected in place, not both."""
+        settings, state = study.settings, study.state
+        if self._new_question(study) or self.settings.get("kind", settings.kind) != settings.kind:
+            return False
+        targets = self.settings.get("search", {}).get("targets")
+        if targets and settings.search and list(targets) != settings.search.targets:
+            return False
+        given = self._identifying_files()
+        data = {name for name in given if name != layout.PLAN}
+        own_data = {name for name in settings.data if name in state.imported}
+        if data and own_data and not data & own_data:
+            return False
+        known = {name: source for name, source in given.items() if state.imported.get(name)}
+        changed = {name for name, source in known.items() if state.imported[name] != fingerprint(_content(source))}
+        if any(state.origins.get(name) != digest(given[name].resolve()) for name in changed):
+            return False
+        is_anchored = layout.PLAN not in changed and (layout.PLAN in known or self.settings.get("question") or targets)
+        return not changed & data or bool(is_anchored)
+
+    def _identifying_files(self) -> dict[str, Path]:
+        data = {f"data/{archives.name_in_study(source)}": source for source in map(checked_data, self.data)}
+        return data | ({layout.PLAN: _checked(self.plan, MAX_FILE_BYTES)} if self.plan else {})
+
+    def _new_question(self, study: Study) -> tuple[str, str] | None:
+        """The study's question and the one that is now asked, if they differ in more than case and punctuation."""
+        old = study.settings.question
+        if not old and study.has(layout.LOCK):
+            old = study.load(Lock, layout.LOCK).plan.question
+        new = self.settings.get("question") or ""
+        return (old, new) if new and re.findall(r"\w+", new.casefold()) != re.findall(r"\w+", old.casefold()) else None
+
+    def _refuse_a_new_question(self, study: Study) -> None:
+        has_work = study.has(layout.LOCK) or study.has(layout.RESULTS) or study.has(layout.PLAN)
+        brings_plan = self.plan and study.state.imported.get(layout.PLAN) != fingerprint(_content(self.plan))
+        if (questions := self._new_question(study)) and has_work and not brings_plan:
+            old, new = questions
+            made_for = f'the question "{old}"' if old else "no stated question"
+            raise NeedsPerson(
+                f'{self.folder} holds a study that was planned for {made_for}, and you asked "{new}". '
+                "Nothing was changed. Which do you mean?\n"
+                "  A new study: give it another folder with --out.\n"
+                "  This study, under the new words: add --from literature. A plan of your own stays as it is, and "
+                f"earlier results are kept in {layout.HISTORY}/."
+            )
+
     @contextmanager
-    def applied(self, needs_data: bool = True) -> Iterator[Study]:
-        """The study, locked for writing. Nothing is created until the request has been checked."""
+    def applied(self, needs_data: bool = True, afresh: bool = False) -> Iterator[Study]:
+        """The study, locked for writing. Nothing is created until the request has been checked.
+
+        `afresh` says that the user asked for decisions to be made again, as a new question needs.
+        """
         copies = self._copies()
         if self._exists() and (kind := Study.open(self.folder).kind) != self.resulting_settings().kind:
             raise BadInput(f"{self.folder} holds another kind of study ({kind}). Choose another folder with --out.")
@@ -124,14 +183,22 @@ class Request:
         if not self._exists():
             self._create()
         study = Study.open(self.folder)
+        trust.require_trust(study, self.resulting_settings(), self.changes())
+        if not afresh:
+            self._refuse_a_new_question(study)
         if lost := [name for name in self.resulting_settings().data if name not in copies and not study.has(name)]:
             raise BadInput(f"{lost[0]} is missing from the study, so nothing was run. Give it again with --data.")
         with study.writing():
             remove_abandoned_drafts(study.root)
             before = study.settings.data
+            if afresh or self.resulting_settings() != study.settings:
+                history.keep(study)
             for name, source in copies.items():
                 _copy_in(study, name, source)
+            with study.changing_state() as state:
+                state.origins |= {name: digest(file.resolve()) for name, file in self._identifying_files().items()}
             record_settings(study, self.changes())
+            trust.trust(study)  # What has just been added came from the user.
             for file in filter(None, (self.plan, self.collection)):
                 if has_collection(file):
                     recruitment.remember_origin(study, file)
@@ -165,6 +232,7 @@ class Request:
             write_atomically(self.folder / ".gitignore", IGNORED_BY_GIT.encode())
         first = {"format": FORMAT, "kind": self.resulting_settings().kind, "seed": secrets.randbelow(2**32)}
         write_atomically(self.folder / layout.SETTINGS, tomlkit.dumps(first).encode())
+        trust.mark_as_made_here(Study.open(self.folder))
 
 
 def _collected(study: Study) -> list[str]:
@@ -216,12 +284,17 @@ def _checked(path: Path, limit: int) -> Path:
 
 def _copy_in(study: Study, name: str, source: Path | bytes) -> None:
     """The study's copy, which a person may have edited, stands for as long as the original does not change."""
-    if isinstance(source, bytes):
-        content: Content = source
-    else:
-        content = archives.content_of(source) if source.is_dir() else content_of_file(source)
+    content = _content(source)
     if not (study.has(name) and study.state.imported.get(name) == fingerprint(content)):
+        if study.has(name):
+            history.keep(study)
         study.write(name, content, imported=True)
+
+
+def _content(source: Path | bytes) -> Content:
+    if isinstance(source, bytes):
+        return source
+    return archives.content_of(source) if source.is_dir() else content_of_file(source)
 
 
 def record_settings(study: Study, changes: dict[str, Any]) -> None:

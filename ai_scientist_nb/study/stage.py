@@ -1,5 +1,6 @@
 """One execution of a stage notebook, which either stores its work or replays without touching the study."""
 
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,13 +8,16 @@ from typing import Any
 
 from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import BadInput, ScientistError
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.files import Writer, digest
 from ai_scientist_nb.study.folder import Finished, Study, rewriting
 from ai_scientist_nb.study.guidance import guidance_for, unheard
 from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.settings import Settings, from_environment
+from ai_scientist_nb.study.trust import require_trust
 
+# Set, to the scratch copy's folder, in the kernel that verifies a study.
+VERIFYING_VARIABLE = "AI_SCIENTIST_NB_VERIFYING"
 _writer = ExitStack()
 
 
@@ -31,6 +35,7 @@ class Stage:
     def __init__(self, study: Study, name: str, redo: bool = False) -> None:
         self.study, self.name = study, name
         self.replaying = name in study.state.finished and not redo
+        self.verifying = os.environ.get(VERIFYING_VARIABLE) == str(study.root)
         self.outputs: list[str] = []
         self.notices: list[str] = []
         _writer.close()  # An earlier stage in this kernel may have stopped halfway.
@@ -40,7 +45,11 @@ class Stage:
             earlier = route[: route.index(name)]
             if unfinished := [stage for stage in earlier if stage not in study.state.finished]:
                 raise BadInput(f"Run the {unfinished[0]} stage before {name}.")
+            if not self.verifying:
+                require_trust(study, self.settings, from_environment())
             _writer.enter_context(study.writing())
+            if name in study.state.finished and name in route[: route.index(study.kind) + 1] and not self.verifying:
+                history.keep(study)
             study.reopen(name)
 
     @classmethod

@@ -98,6 +98,7 @@ export interface Overview {
   answers: Question[];
   stuck: boolean;
   elsewhere: boolean;
+  untrusted: string;
   verified?: boolean;
   spent: string;
   stages: Stage[];
@@ -117,7 +118,7 @@ export interface Listing {
 }
 
 export interface Action {
-  action: 'resume' | 'stop' | 'verify' | 'approve' | 'guide' | 'answer' | 'plan' | Control;
+  action: 'resume' | 'stop' | 'verify' | 'approve' | 'guide' | 'answer' | 'plan' | 'trust' | Control;
   answers?: Record<string, string>;
   text?: string;
   shown?: string;

@@ -89,6 +89,16 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
           <input type="password" autoComplete="off" value={key} onChange={event => setKey(event.target.value)} />
         </label>
       )}
+      {study.untrusted && (
+        <>
+          <textarea aria-label="What it would run and send" className="scientist-code" rows={14} readOnly value={study.untrusted} />
+          <div className="scientist-row">
+            <button disabled={!idle} onClick={() => plainly({ action: 'trust', shown: study.untrusted })}>
+              Trust this study
+            </button>
+          </div>
+        </>
+      )}
       {study.questions.map(each => (
         <QuestionView key={each.id} question={each} disabled={!idle} answer={send} />
       ))}

@@ -1,0 +1,151 @@
+"""Whether a study may run its own notebooks and use its own addresses.
+
+As in Jupyter, what a user made or approved is signed with their secret, and the signatures stay outside the study.
+"""
+
+import hmac
+import json
+import shlex
+import tomllib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ai_scientist_nb.errors import BadInput, NeedsPerson
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.files import read_text, write_atomically
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.search import METRIC
+from ai_scientist_nb.study.settings import Settings
+from ai_scientist_nb.study.shipped import shipped
+
+if TYPE_CHECKING:
+    from nbformat.sign import NotebookNotary
+
+# No copy of this file has its inode and its time of creation, so a signature of those vouches for this folder alone.
+MADE_HERE = ".cache/made-here"
+ALGORITHM = "sha256"
+
+
+@dataclass(frozen=True)
+class Risk:
+    """Something that a run would do with the user's rights. `shown` is the code or the address."""
+
+    what: str
+    shown: str
+
+    def __str__(self) -> str:
+        lines = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in self.shown.split("\n"))
+        return "\n".join([self.what, *(f"    {line}" for line in lines)])
+
+
+def mark_as_made_here(study: Study) -> None:
+    """From now on, whatever the user puts in this folder runs without a question."""
+    write_atomically(study.path(MADE_HERE), b"")
+    _sign([_birthmark(study)])
+
+
+def untrusted(study: Study, settings: Settings | None = None) -> list[Risk]:
+    """What the user has yet to approve. `settings` are those that a run is about to use, if not the stored ones."""
+    stored = study.settings
+    settings = settings or stored
+    risks = [*_code(study), *_addresses(settings, stored), *_sources(study, stored)]
+    if not risks or (study.has(MADE_HERE) and _is_signed(_birthmark(study))):
+        _sign(risks)  # So that a copy of the user's own study is trusted too.
+        return []
+    return [risk for risk in risks if not _is_signed(risk)]
+
+
+def require_trust(study: Study, settings: Settings | None = None, chosen: dict[str, Any] | None = None) -> None:
+    """Stop unless the study is trusted. `chosen` are settings that the user has just given, and so vouches for."""
+    settings = settings or study.settings
+    own = {str(value) for name, value in (chosen or {}).items() if name in ("base_url", "scheduler") and value}
+    risks = untrusted(study, settings)
+    _sign([risk for risk in risks if risk.shown in own])
+    if risks := [risk for risk in risks if risk.shown not in own]:
+        folder = shlex.quote(str(study.root))
+        advice = f"If you trust all of that: scientist trust {folder}\nTo check it safely: scientist verify {folder}"
+        raise NeedsPerson(f"{described(risks)}\n\n{advice}")
+
+
+def trust(study: Study) -> list[Risk]:
+    """Approve the study's notebooks and addresses as they are now, and return what was approved."""
+    risks = untrusted(study)
+    _sign(risks)
+    return risks
+
+
+def described(risks: list[Risk]) -> str:
+    return "\n\n".join(["This study was not made here, so nothing has been run or sent.", *map(str, risks)])
+
+
+def _code(study: Study) -> Iterator[Risk]:
+    """What runs outside the sandbox."""
+    if study.has(METRIC):
+        yield Risk(f"It would run {METRIC} with all your rights:", study.text(METRIC))
+    for path in sorted(study.root.glob(layout.stage_template("*"))):
+        name = layout.stage_template(path.stem)
+        if shipped(name).is_file() and (code := _code_in(study.path(name))) != _code_in(shipped(name)):
+            yield Risk(f"It would run {name} with all your rights:", code)
+
+
+def _code_in(notebook: Path) -> str:
+    """With the cells that are made from a cell's metadata."""
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        made = (cell.get("metadata", {}).get("scientist", {}).get("for_each_hypothesis") for cell in cells)
+        return "\n\n".join([*code, *filter(None, made)])
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInput(f"{notebook} cannot be read as a notebook: {error}") from error
+
+
+def _addresses(settings: Settings, stored: Settings) -> Iterator[Risk]:
+    if settings.base_url and settings.base_url == stored.base_url and settings.model != "none":
+        models = ", ".join(sorted({stored.model, *stored.roles.values(), *stored.panel}))
+        yield Risk(f"It would send prompts about the data, and your key for {models!r}, to:", settings.base_url)
+    if settings.scheduler and settings.scheduler == stored.scheduler:
+        yield Risk("It would send the data to, and run what comes back from, the scheduler at:", settings.scheduler)
+
+
+def _sources(study: Study, settings: Settings) -> Iterator[Risk]:
+    terms = [settings.collection.plain()] if settings.collection else []
+    for path in study.root.glob("plan*.toml"):
+        with suppress(tomllib.TOMLDecodeError, BadInput):  # Such a plan does not run.
+            terms.append(tomllib.loads(read_text(path)).get("collection", {}))
+    if study.has(layout.LOCK) and study.collects:
+        plans = (each.plan for each in study.load(Lock, layout.LOCK).experiments)
+        terms += [plan.collection.plain() for plan in plans if plan.collection]
+    places = {str(each[key]) for each in terms if isinstance(each, dict) for key in ("source", "pilot") if key in each}
+    yield from (Risk("It would read data, with your rights and tokens, from:", place) for place in sorted(places))
+
+
+def _birthmark(study: Study) -> Risk:
+    stat = study.path(MADE_HERE).stat()
+    return Risk(MADE_HERE, f"{stat.st_ino} {stat.st_ctime_ns}")
+
+
+def _notary() -> "NotebookNotary":
+    from nbformat.sign import NotebookNotary
+
+    return NotebookNotary()
+
+
+def _signature(notary: "NotebookNotary", risk: Risk) -> str:
+    return hmac.new(notary.secret, json.dumps([risk.what, risk.shown]).encode(), ALGORITHM).hexdigest()
+
+
+def _sign(risks: list[Risk]) -> None:
+    if risks:
+        with suppress(OSError), closing((notary := _notary()).store) as store:
+            for risk in risks:
+                store.store_signature(_signature(notary, risk), ALGORITHM)
+
+
+def _is_signed(risk: Risk) -> bool:
+    with suppress(OSError), closing((notary := _notary()).store) as store:
+        return bool(store.check_signature(_signature(notary, risk), ALGORITHM))
+    return False
