@@ -3,11 +3,12 @@
 import importlib
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 # The plain functions behind the magics, and their modules, which are imported on first use.
 _FUNCTIONS = {
     **dict.fromkeys(("task", "fix"), "in_kernel"),
     **dict.fromkeys(("explain", "critique"), "opinions"),
+    **dict.fromkeys(("describe", "share"), "sharing"),
     **dict.fromkeys(("use_model", "confirm", "cost"), "session"),
     **dict.fromkeys(("add_papers", "find_papers", "ask_papers"), "papers"),
     **dict.fromkeys(("start_study", "start_search", "open_study"), "studies"),

@@ -15,7 +15,7 @@ from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.execution.workbench import Outcome, Workbench
-from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 
 CODE_TOKENS = 700
@@ -143,7 +143,7 @@ class CellLoop:
         output = clipped("\n".join(outcome.text for outcome in outcomes))
         values = {"task": task, "code": code, "output": output, **context}
         try:
-            critique = self._critique(values, outcomes[0].pictures[-MOST_PICTURES:])
+            critique = self._critique(values, outcomes[0])
         except Refused:
             return "The critic gave no usable reply."
         if not critique.acceptable:
@@ -151,11 +151,13 @@ class CellLoop:
         step.solution.code, step.solution.critique, step.solution.outcome = code, critique.comment, outcomes[0]
         return None
 
-    def _critique(self, values: dict[str, Any], pictures: list[bytes]) -> Critique:
+    def _critique(self, values: dict[str, Any], outcome: Outcome) -> Critique:
+        # A picture that Matplotlib did not draw has no known labels, and could show anything.
+        pictures = [Picture(png, outcome.labels) for png in outcome.pictures[-MOST_PICTURES:] if outcome.labels]
         if pictures and self.critic.has_vision:
             with suppress(NoVision):
                 prompt = render("critique", self.study, pictures=True, **values)
-                return propose(self.critic, prompt, Critique, images=pictures)
+                return propose(self.critic, prompt, Critique, pictures=pictures)
         return propose(self.critic, render("critique", self.study, pictures=False, **values), Critique)
 
 
@@ -191,9 +193,9 @@ def _unfenced(code: str) -> str:
 
 
 def clipped(text: str) -> str:
-    """Masked first, since half an identifier would not be recognised."""
+    """The start and end of what code printed. It is masked first, since half a value would not be recognised."""
     text = (
         text if len(text) <= 40 * SHOWN_CHARACTERS else text[: 20 * SHOWN_CHARACTERS] + text[-20 * SHOWN_CHARACTERS :]
     )
-    text, half = mask(INCIDENTAL.sub("", text)).strip(), SHOWN_CHARACTERS // 2
+    text, half = mask(INCIDENTAL.sub("", text), is_data=True).strip(), SHOWN_CHARACTERS // 2
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:half]}\n[...]\n{text[-half:]}"

@@ -9,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from ai_scientist_nb.agents.derailment import derailed
 from ai_scientist_nb.agents.prompts import render
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.llm.model import Model, Picture
 
 MOST_OPTIONS = 300
 
@@ -44,28 +46,41 @@ def propose(
     kind: type[R],
     check: Callable[[R], Sequence[str]] = lambda _: (),
     tokens: int = 200,
-    images: Sequence[bytes] = (),
+    pictures: Sequence[Picture] = (),
 ) -> R:
-    """`images` are PNG files' bytes. With any, a model that cannot see raises `NoVision`."""
+    """Ask until a reply passes `check`. With `pictures` that the model cannot or may not see, it raises `NoVision`."""
     asking, schema, earlier = prompt, _portable(kind.model_json_schema()), set()
     for _ in range(1 + model.settings.counts.repairs):
-        text = model.ask(asking, schema, tokens, images)
+        text = model.ask(asking, schema, tokens, pictures)
         try:
-            reply = kind.model_validate(_json_in(text))
+            reply = kind.model_validate(_restored(_json_in(text), model))
         except ValidationError as error:
             problems: Sequence[str] = [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
         except (ValueError, RecursionError):
             problems = ["The reply is not one complete JSON object. Keep it short."]
         else:
-            if not (problems := derailed(reply.model_dump(), prompt) or check(reply)):
+            if not (problems := _made_up(reply) or derailed(reply.model_dump(), prompt) or check(reply)):
                 return reply
         if text in earlier:
             break  # Asking again changed nothing.
         earlier.add(text)
-        asking = render(
-            "repair", None, prompt=prompt, reply=text[:40_000], problems=problems[: 5 if model.is_small else 12]
-        )
+        # A check speaks of the real values, and may list them.
+        shown = [masking.mask(problem, is_data=True) for problem in problems[: 5 if model.is_small else 12]]
+        asking = render("repair", None, prompt=prompt, reply=text[:40_000], problems=shown)
     raise Refused(f"{model.name} gave no usable reply: {problems[0]}")
+
+
+def _restored(reply: Any, model: Model) -> Any:
+    def restored(text: str) -> str:
+        is_prose = model.writes_for_readers and not PLACEHOLDER.fullmatch(text)
+        return text if is_prose else masking.restore(text)
+
+    return masking.in_each_text(reply, restored)
+
+
+def _made_up(reply: Reply) -> list[str]:
+    unknown = masking.unknown_placeholders(reply.model_dump_json().replace('\\"', "'"))
+    return [f"{each} stands for no value. Copy a placeholder that you were shown, exactly." for each in unknown]
 
 
 def _json_in(text: str) -> Any:

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents.references import CITATION, MENTION, REFERENCE
 
 NUMBER_WORDS = (
@@ -55,11 +57,18 @@ class ProseRules:
     references: Collection[str] = ()
     citable: Collection[str] = ()
 
+    @cached_property
+    def _given(self) -> str:
+        return _normalised("\n".join(self.given))
+
+    def quantities(self, text: str) -> list[str]:
+        """The statistics and numbers that the text types, and that were not given."""
+        return _quantities(_bare(text), self._given)
+
     def problems(self, text: str) -> list[str]:
         unknown = [name for name in REFERENCE.findall(text) if name not in self.references]
         problems = [f"{{{{{name}}}}} is not a reference that this passage may use." for name in unknown]
-        bare = MATHEMATICS.sub(_without_notation, _normalised(MENTION.sub("ref", REFERENCE.sub(" ref ", text))))
-        given = _normalised("\n".join(self.given))
+        bare, given = _bare(text), self._given
         if code := next((found for found in STRAY_CODE.finditer(bare) if found[0] not in given), None):
             problems.append(f'"{code[0].strip()[:40]}" is code or markup. Write plain prose.')
         if "{{" in bare or "}}" in bare:
@@ -75,6 +84,11 @@ class ProseRules:
             listed = ", ".join(f'"{quantity}"' for quantity in list(dict.fromkeys(quantities))[:5])
             problems.append(f"Remove {listed}: do not write numbers yourself, in digits or in words.")
         return problems
+
+
+def _bare(text: str) -> str:
+    text = MENTION.sub("ref", REFERENCE.sub(" ref ", masking.without_placeholders(text)))
+    return MATHEMATICS.sub(_without_notation, _normalised(text))
 
 
 def _normalised(text: str) -> str:

@@ -24,8 +24,8 @@ def publish(folder: Path, confirm: str | None) -> None:
     """Publish a study's draft, which spends money."""
     from ai_scientist_nb.research.collecting import control, report
     from ai_scientist_nb.study.folder import Study
-    from ai_scientist_nb.study.trust import require_trust
     from ai_scientist_nb.study.recruitment import money
+    from ai_scientist_nb.study.trust import require_trust
 
     require_trust(study := Study.open(folder))
     if confirm is None and (record := control.quote(study)).draft and record.due is not None:

@@ -21,8 +21,11 @@ WIDEST_CELL = 200
 @click.option("--json", "as_json", is_flag=True, help="Print the codebook as JSON.")
 @traceback_flag
 def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> None:
-    """Show how a data file, folder or zip is read: its codebook, and what a study would ask."""
+    """Show how a data file, folder or zip is read: what a model would be sent, and what a study would ask."""
+    from ai_scientist_nb.data import masking
     from ai_scientist_nb.data.doubts import questions_about
+    from ai_scientist_nb.data.outline import outline
+    from ai_scientist_nb.data.study_values import sharing_in
     from ai_scientist_nb.data.tables import read_tables
     from ai_scientist_nb.research.intake import codebook_of
     from ai_scientist_nb.study.files import to_json
@@ -31,9 +34,15 @@ def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> No
 
     tables = read_tables([checked_data(path) for path in paths], Reading(**reading_from(read)))
     codebook, questions = codebook_of(tables), [questions_about(table, set(table.frame)) for table in tables]
+    masking.forget()
+    masking.learn(lambda: sharing_in(tables))
+    sent = masking.mask(outline(codebook.tables))
+    for table in codebook.tables:
+        table.warnings = [masking.mask(warning, is_data=True) for warning in table.warnings]
+        table.columns = [column.with_placeholders() for column in table.columns]
     if as_json:
         asked = [question.model_dump(include={"evidence", "text", "options"}) for own in questions for question in own]
-        click.echo(to_json(codebook.plain() | ({"questions": asked} if asked else {})), nl=False)
+        click.echo(to_json(codebook.plain() | {"sent": sent} | ({"questions": asked} if asked else {})), nl=False)
         return
     for number, table in enumerate(codebook.tables):
         click.echo("\n" * bool(number) + f"{_shown(table.name)}: {_size(table)}\n")
@@ -45,6 +54,10 @@ def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> No
         click.echo("".join(f"\n{_shown(remark, 1000)}" for remark in remarks), nl=bool(remarks))
         for question in questions[number]:
             click.echo("\n".join(["", *(_shown(line, 1000) for line in _asked(question, len(tables) > 1))]))
+    click.echo(
+        "\nThis is what a model is sent of the data. To let it see a column's values, add --read share=COLUMN.\n"
+    )
+    click.echo("\n".join(_shown(line, len(line)) for line in sent.split("\n")))
 
 
 def _asked(question: "Question", among_several: bool) -> Iterator[str]:

@@ -11,12 +11,12 @@ from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path), default=".")
 @click.option("--out", type=click.Path(path_type=Path), help="The zip file to write.  [default: DIR.zip]")
 @click.option(
-    "--raw-data", is_flag=True, help="Include the data files as they were given, if they hold no identifiers."
+    "--raw-data", is_flag=True, help="Include the data files as they were given, if nothing in them is withheld."
 )
 @unsandboxed_flag
 @traceback_flag
 def export(folder: Path, out: Path | None, raw_data: bool) -> None:
-    """Zip a study to share, with identifiers masked.
+    """Zip a study to share, with only the columns that it used, and units recoded.
 
     The copy is verified before it is written, and the study itself is not changed.
     """
@@ -26,4 +26,4 @@ def export(folder: Path, out: Path | None, raw_data: bool) -> None:
     done = archive.export(Study.open(folder), out, raw_data, click.echo)
     for note in done.notes:
         click.echo(f"- {note}")
-    click.echo(f"Exported {done.path}. Masking can miss things, so look through it before you share it.")
+    click.echo(f"Exported {done.path}. Rare combinations of ordinary values can still identify a person.")

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data import quality
+from ai_scientist_nb.data import masking, quality
 from ai_scientist_nb.data.grid import Annotation, each_column
 from ai_scientist_nb.data.names import FILE_COLUMN, label_and_unit, words_of
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.data.privacy import (
     FREE_TEXT,
+    MARKED,
     MOST_LEVELS,
     NOT_KEYS,
     is_identifier,
@@ -28,6 +30,7 @@ __all__ = ["MOST_LEVELS", "Codebook", "Column", "TableEntry", "describe", "label
 
 Kind = Literal["number", "category", "identifier", "text", "date", "file", "constant", "empty"]
 MOST_ORDINAL_STEPS = 7
+MOST_PLACEHOLDERS = 4
 MOST_COUNTED = 10_000
 DATE = re.compile(
     r"(?:\d{4}([-/._])(?:\d\d?|[^\W\d]{3,4})\1\d\d?|\d\d?([-/. ])(?:\d\d?|[^\W\d]{3,9})\2\d{4})(?:[ T_].*)?"
@@ -65,8 +68,21 @@ class Column(Record):
     def is_grouping(self) -> bool:
         return self.kind == "category" or (self.kind == "number" and self.distinct == 2)
 
+    def with_placeholders(self) -> "Column":
+        """The column as a model may know it."""
+        levels = self.levels and [masking.placeholder_of(self.name, level) for level in self.levels]
+        changes = {"levels": levels, "examples": self.examples and list(map(masking.mask, self.examples))}
+        if self.range and masking.current().by_column.get(self.name) and not self._has_rounded_range:
+            changes |= {"range": None, "levels": None}
+        return self.model_copy(update=changes)
+
+    @property
+    def _has_rounded_range(self) -> bool:
+        """Whether its summary gives neither end in full, and so no row's own number."""
+        return self.kind == "number" and all(float(f"{end:.4g}") != end for end in self.range or ())
+
     def summary(self) -> str:
-        """What a model is told. The values of identifiers and free text are withheld."""
+        """Its levels or range. The values of identifiers and free text are left out."""
         if self.private:
             return f"{self.kind} ({self.private}, withheld)"
         if self.problem and self.kind == "text":
@@ -74,13 +90,16 @@ class Column(Record):
         if self.kind == "number" and self.value_labels:
             return f"number, {', '.join(f'{code} = {text}' for code, text in list(self.value_labels.items())[:12])}"
         if self.is_grouping and self.levels:
+            if len(self.levels) > MOST_PLACEHOLDERS and all(map(PLACEHOLDER.fullmatch, self.levels)):
+                return f"{len(self.levels)} levels, from {min(self.levels)} to {max(self.levels)}"
             plain = not any("," in level or "\n" in level for level in self.levels)
             return ", ".join(level if plain else json.dumps(level, ensure_ascii=False) for level in self.levels)
         if self.kind == "number" and self.range:
             return f"number, {self.range[0]:.4g} to {self.range[1]:.4g}"
-        if self.kind in ("identifier", "text"):
+        if self.kind in ("identifier", "text", "number"):
             shown = f", such as {json.dumps(self.examples, ensure_ascii=False)[1:-1]}" if self.examples else ""
-            return f"{self.kind}, {self.distinct} different {'numbers' if self.range else 'values'}{shown}"
+            noun = "numbers" if self.range or self.kind == "number" else "values"
+            return f"{self.kind}, {self.distinct} different {noun}{shown}"
         return "the file that the row came from" if self.kind == "file" else self.kind
 
 
@@ -95,6 +114,8 @@ class TableEntry(Record):
     # For each other table, how many of these participants it has too.
     shared: dict[str, int] | None = None
     columns: list[Column]
+    # How many more there were, in an export that describes only those that the study used.
+    columns_left_out: int | None = None
     notes: list[str]
     warnings: list[str] = []
     # Sentences for the Methods, on rows that reading left out.
@@ -172,6 +193,8 @@ def describe_column(values: pd.Series) -> Column:
 def _described(values: pd.Series, annotation: Annotation, private: str | None) -> Column:
     name, present, numeric = str(values.name), int(values.count()), is_numeric_dtype(values)
     spelt = _distinct_numbers(values) if numeric else values.dropna().unique()
+    if private == MARKED and not numeric and _kind(values, spelt, present, None) == "category":
+        private = None  # It can still be analysed, with placeholders for its levels.
     kind = _kind(values, spelt, present, private)
     finite = spelt[np.isfinite(spelt)] if numeric else np.empty(0)
     stepped = kind == "number" and (len(spelt) == 2 or (len(spelt) <= MOST_ORDINAL_STEPS and (finite % 1 == 0).all()))

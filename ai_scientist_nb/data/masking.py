@@ -1,151 +1,177 @@
-"""The one place where identifiers are taken out of text that is bound for a model.
-
-Some are known by their form. Others, such as names and free text, are known because this process has seen the table.
-"""
+"""Withheld values are replaced by placeholders here, in all text that is bound for a model or a reader."""
 
 import os
 import re
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 from ai_scientist_nb.data.identifiers import PATTERNS
-from ai_scientist_nb.data.names import shared_start
-from ai_scientist_nb.study.reading import FileReading
+from ai_scientist_nb.data.placeholders import PLACEHOLDER, label_for, put_back
+from ai_scientist_nb.data.withheld import Entry, Occurrence, Withheld, key_of
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from ai_scientist_nb.data.sharing import Sharing
 
+# It stands for a key, which is never put back.
 MASK = "[masked]"
 KEY = re.compile(r"\b(?:(?:sk|xai|gsk|hf|ghp)[-_](?=[\w-]*[\dA-Z])[\w-]{20,}|AIza[\w-]{30,})")
 KEY_VARIABLES = ("_API_KEY", "_API_TOKEN", "GITHUB_TOKEN")
-# A value is found by this many of its first characters, since tables print only the start of a long one.
-HEAD = 16
-START = re.compile(r"(?<![^\W_])\S|(?<=\\[nt])\S")
+# These are known by their form, in whatever text they turn up.
+FORMS = dict(zip(("email", "address", "id", "number"), PATTERNS.values(), strict=True))
+DATE = re.compile(r"(?<![\d.-])(?:(?:1[89]|20)\d\d-[01]\d-[0-3]\d|[0-3]?\d/[0-3]?\d/(?:1[89]|20)\d\d)(?!\d)")
+MEASURE = re.compile(r"-?[\d.]{1,4}")
+SCIENTIFIC = re.compile(r"(?<![\w.])\d\.\d{3,}e\+\d\d\b")
 
 _lock = threading.RLock()
-_by_head: dict[str, set[str]] = defaultdict(set)
-_public: set[str] = set()
-_waiting: list[tuple["pd.DataFrame", FileReading | None]] = []
-_unread: dict[str, Callable[[], object] | None] = {}
+_withheld = Withheld()
+_source: object = None
+_waiting: list[Callable[[Withheld], None]] = []
+_is_callers = False
 
 
-def mask(text: str) -> str:
-    for name, value in os.environ.items():
-        text = text.replace(value, MASK) if name.endswith(KEY_VARIABLES) and len(value) > 11 else text
-    for pattern in (KEY, *PATTERNS.values()):
-        text = pattern.sub(MASK, text)
+def mask(text: str, is_data: bool = False) -> str:
+    """Text for a model. Say that it `is_data` if it is a cell's output or a list of values, and not prose."""
+    if _is_callers:
+        return text
     with _lock:
-        _catch_up()
-        return _without_known(text) if _by_head else text
+        withheld = current()
+
+        def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
+            if is_exact:
+                return entry.placeholder
+            # Another spelling gets a placeholder of its own, so that putting it back gives the very same text.
+            if shown not in (others := withheld.by_column[""]):
+                others[shown] = entry._replace(
+                    value=shown, placeholder=withheld.next_placeholder(label_for(entry.column))
+                )
+                withheld.by_placeholder[others[shown].placeholder] = others[shown]
+            return others[shown].placeholder
+
+        return _replaced(_without_keys(text), is_data, placeholder)
 
 
-def learn(frame: "pd.DataFrame", reading: FileReading | None = None) -> None:
-    """From now on, hide this table's private values. It is examined only once something is to be masked."""
-    from ai_scientist_nb.data.privacy import worth_examining
+def for_print(text: str, is_data: bool = False, dress: Callable[[Entry], str] = attrgetter("placeholder")) -> str:
+    """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language."""
+
+    def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
+        entry = entry if is_exact else entry._replace(value=shown, placeholder=f"[{label_for(entry.column)}]")
+        current().printed.append(entry)
+        return dress(entry)
 
     with _lock:
-        _public.update(map(str, frame))
-        _waiting.append((worth_examining(frame, reading), reading))
-        if len(_waiting) > 20:
-            _catch_up()
+        return _replaced(_without_keys(text), is_data, placeholder)
 
 
-def learn_later(source: str, read: Callable[[], object] | None) -> None:
-    """Before anything is masked, `read` is called to learn the source's tables. None says that they are learnt."""
+def placeholder_of(column: str, value: str) -> str:
+    """What stands for one of a column's values: a placeholder, or the value itself if it is shared."""
+    if _is_callers:
+        return value
+    entry = current().by_column.get(column, {}).get(value)
+    return entry.placeholder if entry else value if MEASURE.fullmatch(value) else mask(value, is_data=True)
+
+
+def restore(text: str) -> str:
+    """A model's text, with the values that its placeholders stand for."""
+
+    def lookup(placeholder: str) -> tuple[str, bool] | None:
+        entry = current().by_placeholder.get(placeholder.replace("\\", ""))
+        return (entry.value, entry.is_number) if entry else None
+
+    return put_back(text, lookup) if "[" in text else text
+
+
+def unknown_placeholders(text: str) -> list[str]:
+    """Those that a model made up, or that stand for nothing that can be put back."""
+    known = current().by_placeholder
+    labels = {placeholder.rpartition(" ")[0][1:] for placeholder in known} if PLACEHOLDER.search(text) else set()
+    made_up = [f"[{label} {number}]" for label, number in PLACEHOLDER.findall(text) if label in labels]
+    return [each for each in made_up if each not in known] + re.findall(r"""(?<=["'])\[masked\](?=["'])""", text)
+
+
+def without_placeholders(text: str) -> str:
+    """For checks on prose, to which a placeholder's number is no quantity."""
+
+    def word(found: re.Match[str]) -> str:
+        return "value" if found[0].replace("\\", "") in current().by_placeholder else found[0]
+
+    return PLACEHOLDER.sub(word, text)
+
+
+def in_each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """JSON-like data with every text changed. Numbers and keys stay as they are."""
+    if isinstance(value, dict):
+        return {key: in_each_text(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [in_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def current() -> Withheld:
+    """All that this process knows to be withheld."""
     with _lock:
-        if read is None or source not in _unread:
-            _unread[source] = read
+        while _waiting:
+            _waiting[0](_withheld)  # If it fails, it is tried again, and nothing is sent meanwhile.
+            del _waiting[0]
+        return _withheld
 
 
-def remember(values: Iterable[str]) -> None:
+def learn(find: Callable[[], list["Sharing"]], is_made: bool = False) -> None:
+    """Withhold what `find` finds. It is called only once something is to be masked."""
     with _lock:
-        for value in values:
-            _by_head[value[:HEAD]].add(value)
+        _waiting.append(lambda withheld: withheld.add(find(), is_made))
 
 
-def known() -> list[str]:
-    """For a process that talks to a model on behalf of this one."""
+def start_from(source: object, learn_all: Callable[[Withheld], None]) -> None:
+    """Begin with a study's own tables, unless that was done for this `source`. Another study's are forgotten."""
+    global _source
     with _lock:
-        _catch_up()
-        return sorted(value for values in _by_head.values() for value in values - _public)
+        if source != _source:
+            if _source is not None:
+                forget()
+            _source = source
+            _waiting.insert(0, learn_all)
 
 
 def forget() -> None:
+    """Start again with nothing withheld."""
+    global _withheld, _source
     with _lock:
-        for store in (_by_head, _public, _waiting, _unread):
-            store.clear()
+        _withheld, _source = Withheld(), None
+        _waiting.clear()
 
 
-def _catch_up() -> None:
-    for source, read in list(_unread.items()):
-        _unread[source] = None
-        if read:
-            read()
-    while _waiting:
-        from ai_scientist_nb.data.frames import plain_frame
-        from ai_scientist_nb.data.privacy import MOST_LEVELS, private_columns
-
-        original, reading = _waiting.pop(0)
-        frame = plain_frame(original)
-        private = private_columns(frame, reading)
-        for name, values in frame.items():
-            if name in private:
-                remember(
-                    spelling for value in values.dropna().unique() for spelling in _spellings(value, private[name])
-                )
-            elif reading and values.dtype == "str":  # Only a file as it was read can vouch for a value.
-                levels = values.dropna().unique()
-                _public.update(levels if name in reading.share or len(levels) <= MOST_LEVELS else ())
+def leave_to_caller() -> None:
+    """For a kernel whose text is masked by the process that runs it, which alone can put values back."""
+    global _is_callers
+    _is_callers = True
 
 
-def _spellings(value: object, what: str) -> Iterator[str]:
-    """The ways in which a value may be printed. Short ones are left out, since they could be any word or number."""
-    if isinstance(value, float):
-        forms = (
-            {repr(float(value)), *(f"{value:.{places}f}" for places in range(3, 9))} if value % 1 else {f"{value:.0f}"}
-        )
-        yield from (
-            form for form in forms if len(form.rstrip("0").lstrip("-")) > 4 or (value % 1 == 0 and len(form) > 4)
-        )
-        return
-    text = str(value)
-    if what == "names":
-        parts = [part for part in re.split(r"[ ,]+", text) if part[:1].isupper()]
-        yield from (form for form in (text, text.upper(), *parts) if len(form) > 2)
-    elif what == "free text":
-        lines = {text, text.lower(), repr(text)[1:-1], *map(str.strip, text.splitlines())}
-        yield from (line for line in lines if len(line) > 11 or (len(line) > 7 and " " in line))
-    elif len(text) > 3:
-        yield text
+def _without_keys(text: str) -> str:
+    for name, value in os.environ.items():
+        if name.endswith(KEY_VARIABLES) and len(value) > 11:
+            text = text.replace(value, MASK)
+    return KEY.sub(MASK, text)
 
 
-def _without_known(text: str) -> str:
-    pieces, done = [], 0
-    for found in START.finditer(text):
-        if found.start() >= done and (length := _match_at(text, found.start())):
-            pieces += [text[done : found.start()], MASK]
-            done = found.start() + length
+def _replaced(text: str, is_data: bool, placeholder: Callable[[str, Entry, bool], str]) -> str:
+    withheld, pieces, done = current(), [], 0
+    found = [*withheld.occurrences(text, is_data), *_by_form(text, is_data, withheld)]
+    for each in sorted(found, key=lambda each: (each.start, -each.end, not each.is_exact)):
+        if each.start >= done:
+            start = each.start - (text[each.start - 1 : each.start] == "\\" and not text[each.start].isalnum())
+            pieces += [text[done:start], placeholder(text[each.start : each.end], each.entry, each.is_exact)]
+            done = each.end
     return "".join([*pieces, text[done:]])
 
 
-def _match_at(text: str, start: int) -> int:
-    if values := _by_head.get(text[start : start + HEAD]):
-        shared = {value: len(shared_start([value, text[start : start + len(value)]])) for value in values}
-        cut_short = [
-            n
-            for value, n in shared.items()
-            if value not in _public and (n == len(value) or n > 2 * HEAD or _is_cut(text, start + n))
-        ]
-        if cut_short:
-            return max(cut_short)
-    for end in range(min(start + HEAD - 1, len(text)), start + 2, -1):
-        if text[start:end] in _by_head and text[start:end] not in _public and not text[end : end + 1].isalnum():
-            return end - start
-    return 0
-
-
-def _is_cut(text: str, end: int) -> bool:
-    """Whether a match ends where printing may have shortened the value, and not where a sentence goes another way."""
-    return end == len(text) or text[end] in ".…\n\"'" or text[end : end + 2] == "  "
+def _by_form(text: str, is_data: bool, withheld: Withheld) -> Iterator[Occurrence]:
+    """Identifiers that no known table holds. In data, so are dates, which code rewrites freely."""
+    for label, pattern in (FORMS | {"date": DATE} if is_data else FORMS).items():
+        for found in pattern.finditer(text):
+            if key_of(found[0]) not in withheld.shared:
+                yield Occurrence(*found.span(), Entry(found[0], "", label, is_personal=label != "date"), False)
+    for found in SCIENTIFIC.finditer(text) if is_data else ():
+        if entry := withheld.by_key.get(f"{float(found[0]):.0f}"):
+            yield Occurrence(*found.span(), entry, False)

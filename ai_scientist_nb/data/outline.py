@@ -7,8 +7,10 @@ from itertools import groupby
 
 import pandas as pd
 
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Column, TableEntry, describe_frame
 from ai_scientist_nb.data.frames import plain_frame
+from ai_scientist_nb.data.sharing import sharing_of
 
 CHARACTERS = 12_000
 MOST_WARNINGS = 8
@@ -20,7 +22,11 @@ def outline(tables: Sequence[TableEntry], focus: str = "", characters: int = CHA
     for done, table in enumerate(sorted(tables, key=lambda table: len(table.columns))):
         room = (characters - sum(map(len, parts.values()))) // (len(tables) - done)
         head = f'Table "{table.name}", {_size(table)}:'
-        warnings = [f"Note: {w[:300]}" for w in table.warnings if not w.startswith(("No values", "The same value"))]
+        warnings = [
+            f"Note: {masking.mask(w, is_data=True)[:300]}"
+            for w in table.warnings
+            if not w.startswith(("No values", "The same value"))
+        ]
         tail = warnings[: min(MOST_WARNINGS, room // 800)]
         parts[table.name] = "\n".join([head, *_columns(table, focus, room - len(head) - sum(map(len, tail))), *tail])
     return "\n\n".join(parts[table.name] for table in tables)
@@ -28,7 +34,8 @@ def outline(tables: Sequence[TableEntry], focus: str = "", characters: int = CHA
 
 def outline_of(frame: pd.DataFrame, characters: int = 4000) -> str:
     """Anyone's DataFrame."""
-    table = describe_frame("", plain_frame(frame))
+    table = describe_frame("", plain := plain_frame(frame))
+    masking.learn(lambda: sharing_of(plain), is_made=True)
     return "\n".join([_size(table), *_columns(table, "", characters)])
 
 
@@ -41,6 +48,7 @@ def _size(table: TableEntry) -> str:
 
 
 def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
+    table = table.model_copy(update={"columns": [column.with_placeholders() for column in table.columns]})
     flags = [column.name for column in table.columns if column.kind == "constant" and column.missing]
     idle = [c.name for c in table.columns if c.kind in ("constant", "empty") and c.name not in flags]
     used = [column for column in table.columns if column.kind not in ("constant", "empty")]

@@ -1,4 +1,4 @@
-"""Which columns say who someone is, or hold what someone wrote."""
+"""Which columns are known to say who someone is, or to hold what someone wrote. Even common values of these stay."""
 
 import re
 from collections import Counter
@@ -14,9 +14,9 @@ from ai_scientist_nb.study.reading import FileReading
 
 MOST_LEVELS = 30
 MOST_EXAMINED = 2000
-FREE_TEXT, COORDINATES, BIRTH_DATES = "free text", "coordinates", "birth dates"
+FREE_TEXT, COORDINATES, BIRTH_DATES, MARKED = "free text", "coordinates", "birth dates", "marked private"
 # These are withheld, but they do not tell one participant from another.
-NOT_KEYS = (FREE_TEXT, COORDINATES, BIRTH_DATES, "addresses", "marked private")
+NOT_KEYS = (FREE_TEXT, COORDINATES, BIRTH_DATES, "addresses", MARKED)
 PEOPLE = "participant|patient|subject|respondent|student|recipient|user|child|parent|employee|customer"
 BY_NAME = {
     "names": rf"\b(?:(?:first|last|full|given|family|middle|maiden|your|{PEOPLE}) ?name|surname|forename|initials)$",
@@ -31,7 +31,7 @@ BY_NAME = {
 
 
 def private_columns(frame: pd.DataFrame, reading: FileReading | None = None) -> dict[str, str]:
-    """For each column whose values no model may see, what it holds."""
+    """For each column none of whose values may leave, what it holds."""
     reading = reading or FileReading()
     texts = [name for name, values in frame.items() if not is_numeric_dtype(values)]
     distinct = each_column(lambda name: pd.Index(frame[name].unique()).dropna(), texts, len(frame))
@@ -44,7 +44,7 @@ def private_columns(frame: pd.DataFrame, reading: FileReading | None = None) -> 
     for name in spelt.keys() - found.keys():
         if _is_free_text(frame[name], spelt[name], recurring, frame[participant] if participant else None):
             found[name] = FREE_TEXT
-    found |= {name: found.get(name, "marked private") for name in reading.private if name in frame}
+    found |= {name: found.get(name, MARKED) for name in reading.private if name in frame}
     return {name: found[name] for name in frame if name in found and name not in reading.share}
 
 
@@ -76,14 +76,9 @@ def participant_of(frame: pd.DataFrame, reading: FileReading) -> str | None:
     return participant_in(frame, {}, reading) or participant_in(frame, private_columns(frame, reading), reading)
 
 
-def worth_examining(frame: pd.DataFrame, reading: FileReading | None) -> pd.DataFrame:
-    """Without the columns of plain measurements, so that it takes little memory to keep."""
-    wanted = {*_coordinate_pairs(frame), *(reading.private if reading else ()), reading and reading.participant}
-
-    def could_be_private(name: str, values: pd.Series) -> bool:
-        return not is_numeric_dtype(values) or name in wanted or names_an_identifier(name) or bool(_by_name(name))
-
-    return frame.loc[:, [could_be_private(str(name), values) for name, values in frame.items()]].copy()
+def are_whole(numbers: pd.Series) -> bool:
+    """Whether a column of numbers has no fractions. A glance settles it for most."""
+    return not any((part % 1 > 0).any() for part in (numbers.iloc[:100], numbers))
 
 
 def _by_name(name: str) -> str | None:

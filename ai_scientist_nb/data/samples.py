@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.arrays import ARRAYS, FITS, PICTURES, arrays_in, check_bytes, holds_fits_table, suffix_of
 from ai_scientist_nb.data.file_names import labels_from_folders, named_files
 from ai_scientist_nb.data.folders import MAYBE_TABLES, contents
@@ -133,7 +132,6 @@ def _with_stacks(samples: Samples, stacks: dict[str, np.ndarray], names: str) ->
         raise BadInput(f'{names}: "{twice.pop()}" is the name of both a column and an array. Rename one.')
     index = frame.index if len(frame) else pd.RangeIndex(1, rows + 1)
     added = plain_frame(pd.DataFrame(columns)).set_axis(index) if columns else pd.DataFrame(index=index)
-    masking.learn(added, samples.table.reading)
     notes = [f"Arrays without {rows:,} rows along their first axis were left out: {some_of(others)}."] * bool(others)
     table = replace(samples.table, frame=added.join(frame), notes=samples.table.notes + notes)
     return replace(samples, table=table, arrays=arrays)

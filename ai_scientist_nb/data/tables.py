@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.copies import find_copies
 from ai_scientist_nb.data.folders import read_folder
 from ai_scientist_nb.data.formats import read_grids
@@ -68,7 +67,6 @@ def read_tables(paths: Sequence[Path], reading: Reading | None = None) -> list[T
             name += "_"
         taken.add(name.casefold())
         tables[position] = replace(table, name=name)
-        masking.learn(table.frame, table.reading)
     return tables
 
 

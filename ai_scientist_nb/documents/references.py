@@ -19,6 +19,8 @@ PROSE = re.compile(
     rf"|(?P<citation>{CITATION.pattern})|\\\((?P<inline>[^$]+?)\\\)"
     rf"|\\\[(?P<display>[^$]+?)\\\](?P<stop>[.,]?)(?: *(?P<label>\{{#eq:{NAME}\}}))?",
 )
+# All that is markup and not words: references, attributes, the targets of links, mentions and citations.
+SYNTAX = re.compile(r"(?<!\\)\{\{[^{}]*\}\}|(?<!\\)\{[#.][^{}]*\}|\]\([^()\s]*\)|(?<![\w\\])@\w+(?:[-.:/]\w+)*")
 HOLE = "\ufffc"
 
 

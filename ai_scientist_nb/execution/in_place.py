@@ -15,6 +15,7 @@ from typing import Any
 
 from ai_scientist_nb.execution import namespace
 from ai_scientist_nb.execution.interrupts import uninterrupted
+from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.snapshot import Snapshot
 from ai_scientist_nb.execution.workbench import Failure, Outcome
 
@@ -37,13 +38,13 @@ class InPlaceWorkbench:
     """Outputs are held back, so that a failed try leaves no error output, which would fail a papermill run."""
 
     def __init__(self, shell: Any) -> None:
-        self.shell = shell
+        self.shell, self.values = shell, KernelValues(shell.user_ns)
         self._snapshot: Snapshot | None = None
         self._written: set[str] = set()
 
     def run(self, code: str) -> Outcome:
         outcome = Outcome()
-        with self._capturing(outcome):
+        with self._capturing(outcome), self.values.watching(code) as outcome.labels:
             try:
                 self._execute(code, outcome)
             except (Exception, SystemExit) as error:  # noqa: BLE001 - any failure of a try goes back to the model.
@@ -52,7 +53,6 @@ class InPlaceWorkbench:
             finally:
                 if inline := sys.modules.get("matplotlib_inline.backend_inline"):
                     inline.flush_figures()
-        namespace.learn_private_values(self.shell.user_ns)
         return outcome
 
     def _execute(self, code: str, outcome: Outcome) -> None:
@@ -64,6 +64,7 @@ class InPlaceWorkbench:
         exec(compile(tree, FILE_NAME, "exec"), self.shell.user_ns)
         if isinstance(last, ast.Expr):
             value = eval(compile(ast.Expression(last.value), FILE_NAME, "eval"), self.shell.user_ns)
+            self.values.shown.append(value)
             if value is not None and (shown := self.shell.display_formatter.format(value))[0]:
                 outcome.outputs.append(_rich("execute_result", *shown) | {"execution_count": None})
 
@@ -85,6 +86,7 @@ class InPlaceWorkbench:
             vars(publisher).pop("publish", None)
 
     def variables(self, about: str, others: bool = True) -> str:
+        self.values.learn(about)
         return namespace.describe(self.shell.user_ns, about, others)
 
     def checkpoint(self, code: str) -> None:

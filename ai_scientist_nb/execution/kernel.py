@@ -78,7 +78,7 @@ class Kernel:
         if self.sandbox:
             sandbox = replace(self.sandbox, libraries=self._libraries())
             command = sandbox.wrap(command, self.folder, private, (self.limits or CellLimits()).memory_mb)
-            environment = self.sandbox.environment(private)
+            environment = self.sandbox.environment(private) | (self.environment or {})
         specs = _OnlySpec()
         specs.spec = KernelSpec(argv=command, language="python", interrupt_mode="message")
         address = {"transport": "ipc", "ip": str(private / "socket")} if os.name == "posix" else {}

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import weakref
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ ROOM_FOR_NAMES = 300
 MOST_TABLES = 10
 QUOTED = re.compile(r"""(?<!f)(?:"[^"\n{]*"|'[^'\n{]*')""")
 ROWS_TO_DESCRIBE_BY = 200_000
-_learnt: dict[int, tuple[Any, ...]] = {}
 
 
 def own_variables(variables: dict[str, Any]) -> dict[str, Any]:
@@ -30,7 +28,6 @@ def own_variables(variables: dict[str, Any]) -> dict[str, Any]:
 
 def describe(variables: dict[str, Any], about: str = "", others: bool = True) -> str:
     """First the variables that the text `about` names, then, with `others`, the newest of the rest."""
-    learn_private_values(variables)
     words = set(re.findall(r"\w+", about if others else QUOTED.sub("", about)))
     shown = {name: value for name, value in own_variables(variables).items() if not name.startswith("_")}
     shown = {name: value for name, value in shown.items() if name in words or (others and not _is_ours(value))}
@@ -47,17 +44,6 @@ def describe(variables: dict[str, Any], about: str = "", others: bool = True) ->
             left_out.append(name)
     lines += [f"Also defined: {_listed(left_out)}"] * bool(left_out) + [f"Modules: {_listed(modules)}"] * bool(modules)
     return "\n".join(lines)
-
-
-def learn_private_values(variables: dict[str, Any]) -> None:
-    """So that names and free text from any table in memory are masked, wherever a try prints them."""
-    for value in own_variables(variables).values():
-        for table in list(value.values()) if isinstance(value, dict) and _holds_tables(value) else [value]:
-            if isinstance(table, pd.DataFrame) and _learnt.get(id(table)) != (shape := (table.shape, *map(str, table))):
-                if id(table) not in _learnt:
-                    weakref.finalize(table, _learnt.pop, id(table), None)
-                _learnt[id(table)] = shape
-                masking.learn(table)
 
 
 def _is_ours(value: Any) -> bool:
@@ -89,7 +75,11 @@ def _describe(value: Any, about: str, room: int) -> str:
     if type(value) in (list, tuple, dict, set):
         return f"{type(value).__name__} of {len(value)}"
     # A string may be a key or a password, so only numbers show their values.
-    return f"{value:.6g}" if isinstance(value, float | np.number) or _is_short(value) else type(value).__name__
+    return (
+        masking.mask(f"{value:.6g}", True)
+        if isinstance(value, float | np.number) or _is_short(value)
+        else type(value).__name__
+    )
 
 
 def _is_short(value: Any) -> bool:
@@ -124,9 +114,6 @@ def _column(values: pd.Series) -> str:
     column = describe_column(
         values.astype(float).replace([np.inf, -np.inf], np.nan) if numeric else values.astype("str")
     )
-    summary = (
-        ", ".join(column.levels)
-        if column.kind == "number" and column.levels and not column.private
-        else column.summary()
-    )
+    column = column.with_placeholders()
+    summary = ", ".join(column.levels) if column.kind == "number" and column.levels else column.summary()
     return f"{values.dtype}; {summary[:200]}{missing}"

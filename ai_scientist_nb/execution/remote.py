@@ -3,15 +3,17 @@
 import json
 import re
 from dataclasses import replace
+from typing import Any
 
 from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.kernel import OUT_OF_TIME, Kernel
 from ai_scientist_nb.execution.packages.environment import HOW_TO_ASK
 from ai_scientist_nb.execution.workbench import Failure, Outcome
 
 NAMESPACE = "__import__('importlib').import_module('ai_scientist_nb.execution.namespace')"
-MASKING = "__import__('importlib').import_module('ai_scientist_nb.data.masking')"
+VALUES = "__import__('importlib').import_module('ai_scientist_nb.execution.kernel_values')"
 SECONDS = re.compile(r"(?m)^\s*# *seconds: *([1-9]\d{0,8})\b")
 ROOMY = {"output_kb": 2**19}
 SNAPSHOT = "__import__('importlib').import_module('ai_scientist_nb.execution.snapshot')"
@@ -25,9 +27,10 @@ class KernelWorkbench:
         self.seconds: float | None = None
 
     def run(self, code: str) -> Outcome:
+        self._must_run(f"{VALUES}.begin_try(globals(), {code!r})")
         outcome = self.kernel.run(code, self.seconds)
         if self.kernel.is_running:
-            self._learn_private_values()
+            outcome.labels = self._ask("end_try()")
         if outcome.failure and (advice := self._advice(outcome.failure)):
             outcome.failure = replace(outcome.failure, traceback=f"{outcome.failure.traceback}\n{advice}")
         return outcome
@@ -39,23 +42,24 @@ class KernelWorkbench:
             return f"Make it faster or, if it needs the time, add the line `# seconds: N`, up to {limits.seconds:g}."
         return HOW_TO_ASK if failure.name == "ModuleNotFoundError" and self.kernel.packages else None
 
-    def _learn_private_values(self) -> None:
-        """The tables are in the kernel, and prompts are masked out here."""
-        code = f"{NAMESPACE}.learn_private_values(globals())\nprint(__import__('json').dumps({MASKING}.known()))"
-        limits, self.kernel.limits = (
-            self.kernel.limits,
-            self.kernel.limits and self.kernel.limits.model_copy(update=ROOMY),
-        )
+    def _ask(self, call: str) -> Any:
+        """The tables are in the kernel, and prompts are masked out here. So it reports what it has found in them."""
+        limits = self.kernel.limits
+        self.kernel.limits = limits and limits.model_copy(update=ROOMY)
         try:
-            outputs = self._must_run(code).outputs
+            outputs = self._must_run(f"{VALUES}.{call}").outputs
         finally:
             self.kernel.limits = limits
         printed = "".join(output["text"] for output in outputs if output.get("name") == "stdout")
-        masking.remember(json.loads(printed.splitlines()[-1]))
+        found, answer = json.loads(printed.splitlines()[-1])
+        for columns, is_made in found:
+            masking.current().add([Sharing(**each) for each in columns], is_made)
+        return answer
 
     def variables(self, about: str, others: bool = True) -> str:
-        self._learn_private_values()
-        return self._must_run(f"print({NAMESPACE}.describe(globals(), {about!r}, {others}))").text
+        self._ask(f"report(globals(), {about!r})")
+        described = self._must_run(f"print({NAMESPACE}.describe(globals(), {about!r}, {others}))").text
+        return masking.mask(described, is_data=True)
 
     def checkpoint(self, code: str) -> None:
         if limits := self.kernel.limits:

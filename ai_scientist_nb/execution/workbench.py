@@ -26,10 +26,11 @@ class Failure:
 
 @dataclass
 class Outcome:
-    """`outputs` are in the notebook format."""
+    """`outputs` are in the notebook format. `labels` is the text that was written in its figures."""
 
     outputs: list[dict[str, Any]] = field(default_factory=list)
     failure: Failure | None = None
+    labels: list[str] = field(default_factory=list)
 
     @classmethod
     def stopped(cls, name: str, reason: str) -> "Outcome":

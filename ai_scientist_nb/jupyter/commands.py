@@ -68,6 +68,20 @@ def confirm(when: str) -> Any:
 
 
 @scientist.command()
+@click.argument("name", metavar="[VARIABLE]", default="")
+def describe(name: str) -> Any:
+    """Show what a model would be sent of your variables, or of one."""
+    return plain.describe(name)
+
+
+@scientist.command()
+@click.argument("columns", metavar="COLUMN...", nargs=-1, required=True)
+def share(columns: tuple[str, ...]) -> Any:
+    """Let models see every value of these columns."""
+    return plain.share(*columns)
+
+
+@scientist.command()
 def cost() -> Any:
     """Show the tokens and money spent."""
     return plain.cost()

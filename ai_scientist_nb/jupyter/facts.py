@@ -2,10 +2,12 @@
 
 import math
 import re
+import threading
 from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
+from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.pipeline.overview import Overview
 from ai_scientist_nb.study import layout, trust
@@ -16,6 +18,8 @@ from ai_scientist_nb.study.results import Result, Results
 
 OFFERED, QUOTED = 20, 3
 COMMON = {"the", "and", "was", "were", "what", "which", "how", "did", "does", "are", "for", "this", "that", "any"}
+# The server answers for many studies, and masks the values of one at a time.
+_one_study_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,18 @@ def answer(question: str, facts: list[Fact], study: Study) -> list[Fact]:
     """The facts that answer it, best first. Without a capable model they are chosen by the words they share."""
     scores = _scores(question, facts)
     ranked = sorted(facts, key=lambda fact: -scores[fact])
-    model = Model("critic", study.settings, study.journal, "chat")
+    with _one_study_at_a_time:
+        model = Model("critic", study.settings, study.journal, "chat")
     if not (model.is_absent or model.is_small or trust.untrusted(study)):
-        offered = {f"R{number}": fact for number, fact in enumerate(ranked[:OFFERED], 1)}
+        # These stages' notes name files and sessions that are in no table, and so are not known to be withheld.
+        shown = [fact for fact in ranked if fact.file not in (layout.notebook("intake"), layout.notebook("collect"))]
+        offered = {f"R{number}": fact for number, fact in enumerate(shown[:OFFERED], 1)}
         prompt = render("choose_records", study.root, question=question, offered=offered, most=QUOTED)
         try:
-            reply = propose(model, prompt, reply_with(records=list[one_of(list(offered))]))  # type: ignore[misc]
+            with _one_study_at_a_time:
+                study_values.guard(study)
+                prompt = masking.mask(prompt, is_data=True)
+                reply = propose(model, prompt, reply_with(records=list[one_of(list(offered))]))  # type: ignore[misc]
             return [offered[name] for name in dict.fromkeys(reply.records)][:QUOTED]
         except Refused:
             pass

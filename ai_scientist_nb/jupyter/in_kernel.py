@@ -13,6 +13,7 @@ from ai_scientist_nb.documents.markdown import fenced
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.in_place import InPlaceWorkbench
 from ai_scientist_nb.execution.interrupts import uninterrupted
+from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.workbench import Outcome
 from ai_scientist_nb.jupyter import consent
 from ai_scientist_nb.jupyter.card import Card
@@ -38,6 +39,7 @@ def fix() -> None:
     failed = next((cell for cell in reversed(SESSION.cells) if cell.error), None)
     if failed is None:
         raise BadInput("No cell has failed since `%load_ext ai_scientist_nb`, so there is nothing to fix.")
+    KernelValues(shell().user_ns).learn(failed.code)
     carry_out(Task(FIX), Attempt(failed.code, clipped(failed.error)))
 
 

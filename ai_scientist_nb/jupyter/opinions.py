@@ -5,6 +5,7 @@ from pathlib import Path
 from ai_scientist_nb.agents import opinions
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import namespace
+from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.jupyter.displays import Shown, html_of, said
 from ai_scientist_nb.jupyter.session import SESSION, Ran, shell
 from ai_scientist_nb.llm.model import Model
@@ -47,6 +48,7 @@ def _context(cell: int | str | None) -> tuple[str, str, str]:
         ran = found[-1]
     if len(ran.code) > MOST_CHARACTERS:
         raise BadInput(f"The cell is longer than {MOST_CHARACTERS:,} characters. Split it, and ask about one part.")
+    KernelValues(running.user_ns).learn(ran.code)
     variables, parts = namespace.describe(running.user_ns, ran.code, others=False), [ran.output, ran.error]
     for output in running.history_manager.outputs.get(ran.number, []):
         parts.append("".join(output.bundle.get("stream", [])) or output.bundle.get("text/plain", ""))

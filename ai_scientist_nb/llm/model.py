@@ -1,20 +1,25 @@
 """A model as the rest of the program sees it: masked prompts in, journalled and budgeted replies out."""
 
+import os
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data import masking, study_values
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
+from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.llm.budget import Budget, cost_of
 from ai_scientist_nb.llm.providers import model_for, resolve
 from ai_scientist_nb.llm.transport import Completion, NoVision, Overflow, Transport
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, fingerprint
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.guidance import guided
 from ai_scientist_nb.study.journal import Call, Journal
 from ai_scientist_nb.study.records import now
 from ai_scientist_nb.study.settings import Settings
-from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.study.stage import VERIFYING_VARIABLE, Stage
 
 CHARACTERS_PER_TOKEN = 4
 # Hosted models may reason at length before they answer, and that counts against the cap.
@@ -22,9 +27,25 @@ HOSTED_REPLY_TOKENS = 16_000
 OTHER_REPLY_TOKENS = 4_000
 SMALLEST_CONTEXT = 1000
 TOKENS_PER_IMAGE = 1600
+ABOUT_PLACEHOLDERS = (
+    "A word and a number in square brackets stand for one withheld value of the data. To use that value, copy its "
+    "placeholder exactly, brackets included, and put it in quotes in code. The real value is put back before code runs."
+)
 
 _without_vision: set[tuple[str, str | None]] = set()
 _asking: dict[str, threading.Lock] = {}
+
+
+class Picture(NamedTuple):
+    """A PNG file, and all the text that is written in it."""
+
+    png: bytes
+    labels: Sequence[str]
+
+    @property
+    def shows_withheld(self) -> bool:
+        """Figures are drawn line by line, so a wrapped label is looked at whole too."""
+        return any(masking.mask(text, is_data=True) != text for text in (*self.labels, " ".join(self.labels)))
 
 
 class Model:
@@ -37,6 +58,8 @@ class Model:
         self.role, self.settings, self.journal, self.stage, self.round = role, settings, journal, stage, round
         self.budget = Budget.for_this_run(settings, journal)
         self._transport: Transport | None = None
+        if (journal.path.parent / layout.SETTINGS).is_file() and not self.is_absent:
+            study_values.guard(Study(journal.path.parent))
 
     @classmethod
     def of(cls, stage: Stage, role: str) -> "Model":
@@ -59,6 +82,11 @@ class Model:
         return not blind and (self.name, self.settings.base_url) not in _without_vision
 
     @property
+    def writes_for_readers(self) -> bool:
+        """Its placeholders are not put back, since its words go into the paper."""
+        return self.role == "writing"
+
+    @property
     def is_absent(self) -> bool:
         return self.name == "none"
 
@@ -67,11 +95,22 @@ class Model:
         """A small model is offered fewer choices, and no analysis to write from scratch."""
         return self.name == "builtin"
 
-    def ask(self, prompt: str, schema: dict[str, Any], tokens: int, images: Sequence[bytes] = ()) -> str:
-        """The reply's text. `tokens` is ample for it, and stops a small model that rambles."""
-        if images and not self.has_vision:
+    def ask(self, prompt: str, schema: dict[str, Any], tokens: int, pictures: Sequence[Picture] = ()) -> str:
+        """The reply's text. `tokens` is ample for it, and stops a small model that rambles.
+
+        Every request passes through here, and leaves with placeholders for the values that are withheld.
+        """
+        if os.environ.get(VERIFYING_VARIABLE):
+            raise ScientistError(f"The {self.stage} stage has no record of a decision, and a replay asks no model.")
+        if pictures and not self.has_vision:
             raise NoVision(f"{self.name} does not take images.")
-        prompt = mask(guided(prompt, self.stage, self.settings.guidance))
+        if any(picture.shows_withheld for picture in pictures):
+            raise NoVision("A figure's labels hold values that are withheld.")
+        images = [picture.png for picture in pictures]
+        prompt = masking.mask(guided(prompt, self.stage, self.settings.guidance))
+        schema = _with_masked_choices(schema)
+        if _holds_placeholders(prompt):
+            prompt += f"\n\n{ABOUT_PLACEHOLDERS}"
         request = digest([self.name, prompt, schema, self.round, self.seat, [fingerprint(image) for image in images]])
         with _asking.setdefault(request, threading.Lock()):
             if paid_for := [call for call in self.journal.calls() if call.request == request and call.complete]:
@@ -124,6 +163,24 @@ class Model:
             seconds=round(time.monotonic() - began, 2),
         )
         self.journal.append(call)
+
+
+def _holds_placeholders(prompt: str) -> bool:
+    known = masking.current().by_placeholder
+    return any(found[0].replace("\\", "") in known for found in PLACEHOLDER.finditer(prompt))
+
+
+def _with_masked_choices(schema: Any) -> Any:
+    if isinstance(schema, dict):
+        return {
+            key: masking.in_each_text(part, _masked_choice) if key == "enum" else _with_masked_choices(part)
+            for key, part in schema.items()
+        }
+    return [_with_masked_choices(part) for part in schema] if isinstance(schema, list) else schema
+
+
+def _masked_choice(choice: str) -> str:
+    return masking.mask(choice, is_data=True)
 
 
 def _was_truncated(prompt: str, reply: Completion) -> bool:

@@ -60,8 +60,7 @@ class Worker:
         report = verify(study, lambda stage: self._reached(study, stage))
         if report.problems:
             raise ScientistError("\n".join(["Not verified.", *report.problems]))
-        said = f"Verified{' from prepared data' * report.from_prepared}: the {report.checked} came out as stored."
-        return " ".join([said, *report.remarks])
+        return "\n".join([report.summary.capitalize(), *report.remarks])
 
     def _reached(self, study: Study, stage: str | None, fraction: float = 0) -> None:
         first, self.study = self.study is None, study

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.outline import outline
-from ai_scientist_nb.research.intake import guard_private_values
+from ai_scientist_nb.data.study_values import guard
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.collection import Collection, Recorded
 from ai_scientist_nb.study.folder import Study
@@ -26,7 +26,7 @@ class Briefing:
     def of(cls, study: Study) -> "Briefing":
         question = study.settings.question or json.loads(study.text(layout.IDEAS) or "{}").get("question") or ""
         codebook = study.load(Codebook, layout.CODEBOOK) if "intake" in study.route else Codebook(tables=[])
-        guard_private_values(study, codebook)
+        guard(study)
         locked = study.load(Lock, layout.LOCK).plan.collection if study.has(layout.LOCK) else None
         terms = study.settings.collection or (locked if study.collects else None)
         return cls(question.strip(), study.text(layout.NOTES).strip(), codebook, collection=terms)

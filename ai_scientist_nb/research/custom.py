@@ -17,11 +17,17 @@ from ai_scientist_nb.agents.notebook_host import NotebookHost
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.tasks import MAGIC, marked_expanded
-from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.kernel import Kernel
-from ai_scientist_nb.execution.notebooks import as_error, cell_named, encoded, read_notebook, run_with_papermill
+from ai_scientist_nb.execution.notebooks import (
+    as_error,
+    cell_named,
+    encoded,
+    read_notebook,
+    run_with_papermill,
+    without_parameters,
+)
 from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research.briefing import Briefing
@@ -162,7 +168,7 @@ class CustomAnalyses:
 
 
 def _in_safe_words(table: Grid, rows: pd.DataFrame, rules: ProseRules, models_code: str | None) -> Grid:
-    """Identifiers are masked. A model's text may hold labels and computed numbers, but no result that it typed."""
+    """A model's text may hold labels and computed numbers, but no result that it typed."""
     texts = {*table.columns, *(cell for row in table.rows for cell in row if isinstance(cell, str))}
     own = {*rows, *(value for name in rows for value in rows[name][rows[name].isin(texts)].unique())}
 
@@ -171,7 +177,7 @@ def _in_safe_words(table: Grid, rows: pd.DataFrame, rules: ProseRules, models_co
 
     checked = texts - own if models_code else set()
     refused = {text for text in checked if rules.problems(NUMBER.sub(if_typed, text.replace("_", " ")))}
-    shown = {text: "…" if text in refused else mask(text) for text in texts}
+    shown = {text: "…" if text in refused else text for text in texts}
     cells = [[shown[cell] if isinstance(cell, str) else cell for cell in row] for row in table.rows]
     return Grid(columns=[shown[name] for name in table.columns], rows=cells)
 
@@ -188,13 +194,15 @@ def recompute(study: Study) -> list[str]:
         if hypothesis.test != "custom" or not frozen_code(study, hypothesis):
             continue
         name = layout.notebook(f"analysis-{hypothesis.id}")
-        notebook = read_notebook(study.path(name))
+        notebook = read_notebook(study.path(name)) if study.has(name) else _notebook_for(study, hypothesis)
         if cell_named(notebook, "code").source.strip() != frozen_code(study, hypothesis).strip():
             raise ScientistError(
                 f"{name} no longer holds the frozen code of {hypothesis.id}. `scientist run` updates it."
             )
         given.append(layout.custom_result(hypothesis.id))
-        study.write(given[-1], _run_frozen(study, hypothesis, notebook)[0].encoded())
+        run, executed = _run_frozen(study, hypothesis, without_parameters(notebook))
+        study.write(given[-1], run.encoded())
+        study.write(name, encoded(executed))
     return given
 
 

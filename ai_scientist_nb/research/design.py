@@ -9,6 +9,7 @@ from IPython.display import Image, Markdown, display
 
 from ai_scientist_nb.agents.team import Minute, Team, minutes_table
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.documents.markdown import for_notebook
 from ai_scientist_nb.documents.typeset import typeset
 from ai_scientist_nb.errors import BadInput
@@ -18,7 +19,6 @@ from ai_scientist_nb.research import ideas, wrangling
 from ai_scientist_nb.research.briefing import Briefing
 from ai_scientist_nb.research.collecting.given_data import ask_about_given_data
 from ai_scientist_nb.research.experiments import check_against, check_data_are_new, check_rule, own_tables, recruited
-from ai_scientist_nb.research.intake import raw_frames
 from ai_scientist_nb.research.plan_checks import PlanChecker
 from ai_scientist_nb.research.power_curve import power_curve
 from ai_scientist_nb.research.prepare import Frames, in_plan
@@ -27,6 +27,7 @@ from ai_scientist_nb.research.reporting import planning
 from ai_scientist_nb.research.reporting.preregistration import CURVE, Preregistration
 from ai_scientist_nb.research.settling import settled
 from ai_scientist_nb.research.specifying import Specifier
+from ai_scientist_nb.research.withholding import Levels, Printing, in_markdown
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.stats.planned_power import power_for, with_assumed_effect
 from ai_scientist_nb.study import layout
@@ -133,7 +134,8 @@ class Design:
         data = {table.file: table.sha256 for table in self.briefing.codebook.tables}
         check_data_are_new(data, self.locks[: self.number - 1])
         lock = self.earlier.model_copy(deep=True) if self.earlier else Lock(versions=[], on_existing_data=bool(data))
-        answers = {f'{q.id} ("{q.text}")': q.chosen.text for q in standing(self.study) if q.chosen and not q.hypothesis}
+        about_files = [q for q in standing(self.study) if not q.hypothesis]
+        answers = {f'{q.id} ("{q.text}")': q.chosen.text for q in about_files if q.chosen and q.chosen.bears_on_data}
         is_same = lock.versions and (lock.current.sha256, lock.current.data) == (plan_hash(plan), data)
         if not (is_same and lock.current.answers.items() <= answers.items()):
             version = Version(
@@ -207,11 +209,17 @@ class Design:
         is_past = lock.current is not lock.registered
         if is_past or self.stage.replaying or (self._results_seen and all(map(self.study.has, names))):
             self.stage.outputs += [name for name in (*names, curve) if self.study.has(name)]
-            print(f"The preregistration stands as it was written: {names[0]}.")
+            self.stage.remark("The preregistration stands as it was written.")
+            print(*names, sep="\n")
             return
         if self.curve:
             self.stage.save(curve, self.curve)
-        text = Preregistration(lock, powers.hypotheses, self.briefing.codebook, self.briefing.notes).markdown()
+        printing, levels = Printing(self.stage), Levels.of(lock)
+        codebook = levels.in_codebook(self.briefing.codebook)
+        text = in_markdown(
+            Preregistration(levels.in_record(lock), powers.hypotheses, codebook, self.briefing.notes).markdown()
+        )
+        printing.ask()
         text = text.replace(f"(../{CURVE}", f"(../{curve}")
         for name in names:
             extension = name.rpartition(".")[2]

@@ -9,14 +9,20 @@ from typing import Any
 
 from ai_scientist_nb.documents import fonts, markdown
 from ai_scientist_nb.documents.numbering import Numbering, Panel
-from ai_scientist_nb.documents.references import CITATION, check_known, fill, live
+from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live
+from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Paper
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.research.edition import Edition
 from ai_scientist_nb.research.reporting.kinds import report_of
 from ai_scientist_nb.research.reporting.provenance import writing_values
 from ai_scientist_nb.research.reporting.report import Report
+from ai_scientist_nb.research.withholding import Printing, in_markdown
+from ai_scientist_nb.research.writing.dossier import Dossier
+from ai_scientist_nb.research.writing.draft import Draft
+from ai_scientist_nb.research.writing.typed import Typed, marked, typed_in, unsettled
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.figures import Figure, Figures
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
@@ -30,20 +36,11 @@ def as_read(study: Study, source: str) -> str:
     return Manuscript(study, source).paper().as_text()
 
 
-def figure_mentions(study: Study) -> dict[str, str]:
-    """What the text can write to name each figure or panel, and what that shows."""
-    mentions: dict[str, str] = {}
-    for label, figure in study.load_or_new(Figures, layout.FIGURES).figures.items():
-        mentions |= {f"@fig:{name}": f"the data for {name}" for name in figure.panels} or {
-            f"@fig:{label}": figure.title
-        }
-    return mentions
-
-
 @dataclass(frozen=True)
 class Manuscript:
     study: Study
     source: str
+    has_typed: bool = False
 
     @cached_property
     def report(self) -> Report:
@@ -59,7 +56,7 @@ class Manuscript:
 
     @cached_property
     def values(self) -> dict[str, str]:
-        written = writing_values(self.report)
+        written = writing_values(self.report, self.has_typed)
         names = [*GROUPS.values(), *(f"{h}.{part}" for h in self.report.topics for part in ("figure", "shown"))]
         placed = dict.fromkeys(names, "")
         for label, figure in self.figures.items():
@@ -70,7 +67,14 @@ class Manuscript:
                 )
             if figure.kind in GROUPS:
                 placed[GROUPS[figure.kind]] = f"{placed[GROUPS[figure.kind]]}\n\n{_placed(label, figure)}".strip()
-        return self.report.values | written | placed
+        values, used = self.report.values | written | placed, set(REFERENCE.findall(self.source))
+        # The authors gave their own names and addresses in order to be known.
+        return values | {n: in_markdown(values[n]) for n in sorted(used & values.keys()) if not n.startswith("paper.")}
+
+    def stored_text(self) -> str:
+        """The text, with references into the records in the place of the numbers that code filled in."""
+        records = records_of(self.study)
+        return self.text(lambda name, value: records.with_references(value, name.partition(".")[0]))
 
     def text(self, mark: Callable[[str, str], str] = lambda _, value: value) -> str:
         check_known(CITATION, self.source, self.library, layout.SOURCE, "paper in the library with the key")
@@ -88,10 +92,12 @@ class Manuscript:
             for name, letter in figure.panels.items()
         }
         unplaced = {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
-        return Numbering(layout.SOURCE, panels, unplaced).numbered(fill(self.source, self.values, layout.SOURCE, once))
+        filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
+        return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
 
-    def paper(self) -> Paper:
-        text = self.text()
+    def paper(self, text: str | None = None) -> Paper:
+        """`text` is for one that has been filled in already."""
+        text = self.text() if text is None else text
         keys = dict.fromkeys(found[1] for found in live(CITATION, text))
         cited = [self.library[key] for key in keys if key in self.library]
         return Paper(text, self.study.root, self.study.settings.document, cited)
@@ -99,6 +105,17 @@ class Manuscript:
     def edition(self, paper: Paper) -> bytes:
         edition = Edition(self.report, self.figures)
         return edition.with_cells(replace(paper, markdown=edition.with_figures(self.text(edition.traced))).as_html())
+
+
+def records_of(study: Study) -> Records:
+    """Those that the numbers in a paper come from."""
+    names = dict.fromkeys((layout.RESULTS, layout.SEARCH, layout.IMPLEMENTATION, *layout.REPORTED, layout.WRITING))
+    return Records({name: study.text(name) for name in names if name not in (layout.QUESTIONS, layout.FIGURES)})
+
+
+def typed_numbers(study: Study) -> list[Typed]:
+    """The sentences of the study's source that hold typed numbers."""
+    return typed_in(study.text(layout.SOURCE), Dossier.of(study), study.load_or_new(Draft, layout.DRAFT))
 
 
 def _with_short_title(item: dict[str, Any]) -> dict[str, Any]:
@@ -115,10 +132,16 @@ def _placed(label: str, figure: Figure) -> str:
 
 class Press:
     def __init__(self, stage: Stage) -> None:
-        self.stage, self.manuscript = stage, Manuscript(stage.study, stage.study.text(layout.SOURCE))
+        self.stage, self.printing, study = stage, Printing(stage), stage.study
+        source, typed, paper = study.text(layout.SOURCE), typed_numbers(study), study.settings.paper
+        ask(stage, unsettled(typed, paper))
+        with_marks = marked(source, typed, paper)
+        self.manuscript = Manuscript(study, with_marks, has_typed=with_marks != source)
 
     def fill(self) -> str:
         self.paper = self.manuscript.paper()
+        self.printing.ask()
+        self.stage.save(layout.TEXT, self.manuscript.stored_text().encode())
         self.stage.save(layout.MANUSCRIPT, self.paper.markdown.encode())
         return self.paper.markdown
 
@@ -136,6 +159,7 @@ class Press:
                 self.stage.study.remove(name)
             if isinstance(outcome, ScientistError):
                 failures[name] = outcome
+        self.printing.remember()
         if failures:
             first = next(iter(failures.values()))
             rest = f" The other formats were made: {', '.join(made)}." * bool(made)

@@ -9,7 +9,7 @@ from html import escape
 from markdown_it import MarkdownIt
 from nbformat import NotebookNode
 
-from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.research.reporting.report import Origin, Report
 from ai_scientist_nb.research.writing.draft import Review
@@ -56,7 +56,7 @@ class Edition:
         notebooks = {origin.notebook: self._cells(origin.notebook) for origin in self.origins.values()}
         dialogs = [_dialog(name, origin, notebooks[origin.notebook]) for name, origin in self.origins.items()]
         before, end, after = page.rpartition("</body>")
-        return (before + mask("\n".join(dialogs)) + end + after).encode()
+        return (before + "\n".join(dialogs) + end + after).encode()
 
     def _cells(self, name: str) -> list[NotebookNode]:
         return read_notebook(self.study.path(name)).cells if self.study.has(name) else []
@@ -86,10 +86,12 @@ def _outputs(cell: NotebookNode) -> Iterator[str]:
         data = output.get("data", {})
         yield "<h3>Its output</h3>" * (number == 0)
         if "text/markdown" in data:
-            yield re.sub(r"~(\w{1,3})~", r"<sub>\1</sub>", prose.render(re.sub("</?sub>", "~", data["text/markdown"])))
+            text = for_print(re.sub("</?sub>", "~", data["text/markdown"]))
+            yield re.sub(r"~(\w{1,3})~", r"<sub>\1</sub>", prose.render(text))
         else:
             yield _verbatim(data.get("text/plain") or output.get("text", ""))
 
 
 def _verbatim(text: str) -> str:
+    text = for_print(text[: 2 * LONGEST_OUTPUT], is_data=True)
     return f"<pre>{escape(text[:LONGEST_OUTPUT])}{'…' * (len(text) > LONGEST_OUTPUT)}</pre>"

@@ -2,6 +2,7 @@
 
 from ai_scientist_nb.research.illustration import advice, diagrams, of_hypotheses, of_implementation, of_search
 from ai_scientist_nb.research.illustration.gallery import Gallery
+from ai_scientist_nb.research.withholding import Printing
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.stage import Stage
 
@@ -10,6 +11,7 @@ ARTISTS = {"analysis": of_hypotheses.draw, "search": of_search.draw, "implement"
 
 class Illustrator:
     def __init__(self, stage: Stage) -> None:
+        self.printing = Printing(stage)
         self.stage, self.gallery = stage, Gallery(stage, advice.preferences(stage))
 
     def results(self) -> None:
@@ -24,13 +26,11 @@ class Illustrator:
 
     def inspect(self) -> None:
         figures = self.gallery.figures
+        self.printing.ask()
         for label, problem in advice.seen_by_a_model(self.stage, figures, self.gallery.pictures):
             self.stage.notice(f"A model looked at {figures.figures[label].file}: {problem}")
 
     def save(self) -> None:
+        self.printing.remember()
         self.stage.clear("figures")
         self.stage.save(layout.FIGURES, self.gallery.figures)
-
-    def draw_all(self) -> None:
-        for step in (self.results, self.method, self.inspect, self.save):
-            step()

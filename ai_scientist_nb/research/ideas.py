@@ -33,7 +33,7 @@ def propose_ideas(stage: Stage) -> Ideas:
     if stage.replaying or study.is_persons(layout.IDEAS):
         return study.load(Ideas, layout.IDEAS)
     if study.is_persons(layout.PLAN):
-        print("A person wrote the plan, so there is nothing to propose.")
+        stage.remark("A person wrote the plan, so there is nothing to propose.")
         ideas = study.load_or_new(Ideas, layout.IDEAS)
     else:
         ideas = from_model(stage)

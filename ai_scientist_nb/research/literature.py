@@ -51,7 +51,7 @@ class Literature:
         survey.subject, own = start.subject, [paper for paper in self.library if paper.is_own]
         if not survey.subject or not (gathering.databases or own):
             why = next(iter(gathering.barred.values()), "the sources setting names none")
-            print(f"No database was searched: {why if survey.subject else 'there is no subject yet'}.")
+            self.stage.remark(f"No database was searched: {why if survey.subject else 'there is no subject yet'}.")
             return survey
         plan = searching.Strategy(topics=[survey.subject])
         if self.has_reader and (gathering.databases or len(own) > self.breadth.read or not start.briefing.question):
@@ -136,7 +136,7 @@ class Literature:
             try:
                 self.library.text(paper.key) or self.library.add(paper, full_text(self.web, paper))
             except Unavailable as error:
-                print(f"The full text of {paper.key} was not fetched. {error}")
+                self.stage.remark(f"The full text of {paper.key} was not fetched. {error}")
 
     def _effects(self, paper: Paper) -> list[Effect]:
         """Those of the abstract, and then those of the full text, which is mostly about other things."""

@@ -15,11 +15,13 @@ from ai_scientist_nb.research.writing.brief import brief_passages
 from ai_scientist_nb.research.writing.dossier import Dossier
 from ai_scientist_nb.research.writing.draft import Draft
 from ai_scientist_nb.research.writing.mending import Mender
+from ai_scientist_nb.research.writing.outdated import question_about
 from ai_scientist_nb.research.writing.published import quote_scores
 from ai_scientist_nb.research.writing.sections import Author
 from ai_scientist_nb.research.writing.source import shortcomings, source_of
 from ai_scientist_nb.research.writing.sources import sources_for
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.stage import Stage
 
 
@@ -30,6 +32,7 @@ class Writer:
         self.stage, self.study, self.team = stage, stage.study, Team.of(stage, "writing")
         self.model, self.dossier = self.team.model, Dossier.of(stage.study)
         self.is_persons = self.study.is_persons(layout.SOURCE)
+        ask(stage, question_about(self.study) if self.is_persons and not stage.replaying else ())
         self.draft = self.study.load_or_new(Draft, layout.DRAFT) if self.is_persons else Draft(model=self.model.name)
 
     @cached_property

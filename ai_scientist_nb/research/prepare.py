@@ -7,11 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.research.experiments import exclusions_of, prepared_by
 from ai_scientist_nb.research.flow import Flow, Removal, Sample, flow_table
-from ai_scientist_nb.research.intake import forget_raw_tables, raw_frames
 from ai_scientist_nb.research.preparing import apply_plan, in_plan, table_named
 from ai_scientist_nb.research.table_steps import Frames
 from ai_scientist_nb.study import layout
@@ -81,7 +80,6 @@ def prepared_tables(
             else None
         )
         frames[name] = pd.read_parquet(path, columns=wanted)
-        masking.learn(frames[name], study.settings.reading)
     return frames
 
 

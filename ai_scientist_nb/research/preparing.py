@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.privacy import participant_of
 from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.reshaping import require_columns
 from ai_scientist_nb.data.scales import recoded, scale_score
+from ai_scientist_nb.data.sharing import sharing_of
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.research.flow import Flow, Sample, removal
@@ -106,6 +109,8 @@ class Preparer:
                 if variable.name in frame:
                     raise BadInput("a column already has that name. Choose another.")
                 frame[variable.name] = _derived(variable, frame)
+        if name not in self.raw or len(frame.columns) > len(self.raw[name].columns):
+            masking.learn(partial(sharing_of, frame, self.reading), is_made=True)
         whole = frame
         for place, exclusion in self._belonging(self.exclusions, name, whole):
             with in_plan(place):

@@ -11,12 +11,12 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.grid import some_of
+from ai_scientist_nb.data.row_names import form_of, identifiers_in, names_each
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.research import screening_questions as wording
 from ai_scientist_nb.stats import leakage
 from ai_scientist_nb.stats.repeats import Key, codes_of, has_copies, unit_keys
-from ai_scientist_nb.stats.row_names import form_of, identifiers_in, names_each
 from ai_scientist_nb.study.questions import Question
 from ai_scientist_nb.study.screening import Leak, Screened, ScreeningSettings, SplitKind, Units
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.doubts import questions_about
+from ai_scientist_nb.data.raw import raw_frames, raw_tables
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.research.doubts import censoring, claims, directions, hidden_units, independence, weights
 from ai_scientist_nb.research.doubts.case import Case, Doubt
-from ai_scientist_nb.research.intake import raw_frames, raw_tables
 from ai_scientist_nb.research.plan_checks import PlanChecker
 from ai_scientist_nb.research.prepare import Frames, Sample, apply_plan, in_plan, prepared_tables
 from ai_scientist_nb.stats.formula import parse_formula

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.outline import outline_of
+from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.errors import ScientistError, suggestion
-from ai_scientist_nb.research.intake import raw_frames
 from ai_scientist_nb.research.preparing import Preparer
 from ai_scientist_nb.research.table_steps import Frames
 from ai_scientist_nb.study import layout

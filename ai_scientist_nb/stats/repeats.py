@@ -11,8 +11,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from ai_scientist_nb.data.row_names import Form, form_of, names_each
 from ai_scientist_nb.stats.likeness import likeness, sample_of
-from ai_scientist_nb.stats.row_names import Form, form_of, names_each
 
 FEWEST_UNITS, MANY_UNITS, VERY_MANY_UNITS = 8, 15, 40
 FEW_ROWS = 12

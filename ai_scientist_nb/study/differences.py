@@ -1,42 +1,28 @@
 """Where a stored thing and its recomputed twin first differ."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.study.results import Verdict
-
 # Relative. It allows for another machine's linear algebra, and is far below what a manuscript prints.
 TOLERANCE = 1e-6
-FINDING = re.compile(rf"(?:[<>≤≥] ?)?[-−]?[\d.,]*\d|\b(?:{'|'.join(get_args(Verdict))})\b")
-
-
-def is_reworded(stored: Path, fresh: Path) -> bool:
-    """Whether the fresh text, or record of texts, gives every number and verdict of the stored one, in order."""
-
-    def findings(path: Path) -> list[str]:
-        return FINDING.findall(path.read_text(encoding="utf-8", errors="replace"))
-
-    remaining = iter(findings(fresh))
-    return all(finding in remaining for finding in findings(stored))
 
 
 def in_records(stored: Any, fresh: Any, place: str = "", may_add: bool = False) -> Iterator[str]:
-    """`may_add` is for a record by an earlier release, which may have computed fewer things."""
+    """`may_add` is for a record by an earlier release, which may have computed fewer things, or masked some."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in stored if may_add else stored | fresh:
             yield from in_records(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."), may_add)
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for position, pair in enumerate(zip(stored, fresh, strict=True)):
             yield from in_records(pair[0], pair[1], f"{place}[{position}]", may_add)
-    elif not _same(stored, fresh, place):
+    elif not _same(stored, fresh, place) and not (may_add and "[masked]" in str(stored)):
         yield f"{place} is {_shown(stored)}, but recomputes as {_shown(fresh)}"
 
 
@@ -74,5 +60,5 @@ def in_text(stored: Path, fresh: Path) -> Iterator[str]:
         if old != new:
             at = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
             around = slice(max(0, at - 25), at + 25)
-            yield f'line {number} reads "{old[around]}", but its source and the results give "{new[around]}"'
+            yield f'line {number} reads "{old[around]}", but the replay gives "{new[around]}"'
             return

@@ -33,6 +33,7 @@ from ai_scientist_nb.study.settings import FORMAT, Settings
 # Set in the kernels that a run starts, which write under the run's lock.
 WRITER_VARIABLE = "AI_SCIENTIST_NB_WRITER"
 KERNEL_ENDS_S = 30
+SHARING = "what is shared"
 # Held while a record is read, changed and written back, since a stage may deliberate in several threads.
 rewriting = threading.RLock()
 
@@ -227,6 +228,12 @@ class Study:
             found[layout.CODEBOOK] = done.inputs[layout.CODEBOOK]
         if words := guidance_for(stage, self.settings.guidance):
             found["your guidance"] = digest(words)
+        # What an earlier release stored has no such input, and is not out of date for that.
+        if stage in layout.WRITING_UP and SHARING in (
+            done.inputs if (done := self.state.finished.get(stage)) else [SHARING]
+        ):
+            reading = self.settings.reading
+            found[SHARING] = digest([[each.share, each.private] for each in (reading, *reading.file.values())])
         settings, given = self.settings.plain(), self.settings.model_fields_set
         named = [*inputs.settings, *(name for name in inputs.settings_if_set if name in given)]
         return found | {f"the {name} setting": digest(settings.get(name)) for name in named}

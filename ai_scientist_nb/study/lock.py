@@ -18,6 +18,8 @@ CLAIM += ["contrast", "against", "mediator", "estimate_only", "event", "scale"]
 FROM_STRUCTURE = ("table", "test", "term", "mediator", "subject", "cluster", "time", "weights", "event", "assume")
 # Code assumes an effect for the power analysis, and drops it once the data have come.
 ASSUMED = ("expected_effect", "effect_source")
+# Of a plan's hash, in documents.
+SHOWN_DIGITS = 12
 
 
 class Version(Record):
@@ -53,6 +55,11 @@ class Lock(Record):
     @property
     def current(self) -> Version:
         return self.versions[-1]
+
+    @property
+    def author(self) -> str:
+        """Who gave the plan its present form."""
+        return next(each for each in self.versions if each.sha256 == self.current.sha256).author
 
     @property
     def plan(self) -> Plan:

@@ -20,3 +20,9 @@ class Paper(Record):
     availability: str = ""
     # Words of the manuscript that the audit calls an error, and that the authors stand by.
     accepted: list[str] = []
+    # The rest are answers. They are left out when empty, so that the hashes that 0.1.1 stored still match.
+    # Sentences whose typed numbers the authors stand by as results, and those whose numbers are no results.
+    typed: list[str] = Field([], exclude_if=lambda given: not given)
+    facts: list[str] = Field([], exclude_if=lambda given: not given)
+    # The change of results after which the authors checked their own text.
+    checked_against: str | None = None

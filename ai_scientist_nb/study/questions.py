@@ -25,6 +25,11 @@ class Option(Record):
     stop: str | None = None
 
     @property
+    def bears_on_data(self) -> bool:
+        """False for an answer about the paper, or about who may see a value."""
+        return "paper" not in self.setting and not {"share", "private"} & set(self.setting.get("reading", ()))
+
+    @property
     def setting_text(self) -> str:
         """As it could be written in the file, such as `reading.missing = [-99]`."""
         return ", ".join(_assignments(self.setting))

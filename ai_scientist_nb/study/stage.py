@@ -18,6 +18,7 @@ from ai_scientist_nb.study.trust import require_trust
 
 # Set, to the scratch copy's folder, in the kernel that verifies a study.
 VERIFYING_VARIABLE = "AI_SCIENTIST_NB_VERIFYING"
+REMARK = "Note: "
 _writer = ExitStack()
 
 
@@ -77,7 +78,11 @@ class Stage:
 
     def notice(self, message: str) -> None:
         self.notices.append(message)
-        print(f"Note: {message}")
+        self.remark(message)
+
+    def remark(self, message: str) -> None:
+        """Print what is true of this run alone, and that a replay therefore need not repeat."""
+        print(REMARK + " ".join(message.split()))
 
     def recorded(self, key: str) -> Decision | None:
         return self.study.load_or_new(Decisions, layout.DECISIONS).made.get(f"{self.name}/{key}")
@@ -95,7 +100,7 @@ class Stage:
         """The decision on record, or a new one if what it rests on has changed. A prompt's wording is no basis."""
         guidance = guidance_for(self.name, self.settings.guidance)
         grounds, decision = digest([basis, self.round, guidance]), self.recorded(key)
-        if decision and (decision.basis == grounds or self.replaying):
+        if decision and (decision.basis == grounds or self.replaying or self.verifying):
             return decision
         if self.replaying:
             raise ScientistError(f"The study has no record of {self.name}/{key} to replay. Use `scientist run`.")
@@ -106,9 +111,9 @@ class Stage:
     def finish(self) -> None:
         """Mark the stage as done. Until then nothing that it saved is believed."""
         if self.replaying:
-            print("This was a replay, so the stored study is unchanged.")
+            self.remark("This was a replay, so the stored study is unchanged.")
             if reason := self.study.why_stale(self.name):
-                print(f"The stage is out of date, since {reason}. Run it with `-p redo True` to store its work again.")
+                self.remark(f"The stage is out of date, since {reason}. To store its work again, add `-p redo True`.")
             return
         for note in unheard(self.name, self.settings.guidance, self.study.journal):
             self.notice(note)

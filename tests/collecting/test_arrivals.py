@@ -15,11 +15,11 @@ from support import needs
 from support.platforms import PAVLOVIA_TOKEN, PROLIFIC_TOKEN, Fault, hex_id
 
 from ai_scientist_nb.cli import collect
+from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.platforms import client, deliveries, recruiter
 from ai_scientist_nb.research.collecting import control
 from ai_scientist_nb.research.collecting.inbox import KEY, Key
-from ai_scientist_nb.research.intake import raw_frames
 
 
 def test_files_are_fetched_once_matched_and_coded(lab, platforms):

@@ -2,12 +2,12 @@ import pandas as pd
 import pytest
 
 from ai_scientist_nb.agents.team import Team
+from ai_scientist_nb.data.raw import raw_tables
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.research.collecting import dry_run
 from ai_scientist_nb.research.ideation.brief import Brief, Proposed
-from ai_scientist_nb.research.intake import raw_tables
 from ai_scientist_nb.research.start import Start
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.stage import Stage

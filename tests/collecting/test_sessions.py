@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ai_scientist_nb.research.intake import raw_frames
+from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.study.answers import questions_of
 
 

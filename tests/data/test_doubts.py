@@ -11,9 +11,9 @@ from scipy import stats
 from support.studies import results_in, run_in_process
 
 from ai_scientist_nb.data.doubts import questions_about
+from ai_scientist_nb.data.raw import raw_samples
 from ai_scientist_nb.data.tables import read_table, read_tables
 from ai_scientist_nb.errors import NeedsPerson
-from ai_scientist_nb.research.intake import raw_samples
 from ai_scientist_nb.research.reporting.evidence import Evidence
 from ai_scientist_nb.research.reporting.preparation import Narrative
 from ai_scientist_nb.study import answers, layout

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ai_scientist_nb.data.anonymous import anonymised
 from support.planted import PLANTED, planted
 
 from ai_scientist_nb.data import masking
-from ai_scientist_nb.data.anonymous import anonymised
 from ai_scientist_nb.data.codebook import describe, describe_frame
 from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.data.privacy import private_columns

@@ -7,11 +7,11 @@ from support.planted import PLANTED, planted
 from support.studies import command, replace_in, results_in, run_in_process, scientist
 
 from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Paper
 from ai_scientist_nb.research.briefing import Briefing
-from ai_scientist_nb.research.intake import forget_raw_tables, raw_frames
 from ai_scientist_nb.research.prepare_proposal import propose_preparation
 from ai_scientist_nb.research.step_bench import NotATable, StepBench
 from ai_scientist_nb.study.preparation import DerivedTable

@@ -65,7 +65,9 @@ def illustrate(study_of, example_tables, model):
         study.path(layout.NOTES).write_text(notes)
         chosen = {"model": "scripted", "base_url": model.url} | settings
         study.path(layout.SETTINGS).write_text(tomlkit.dumps(study.settings.plain() | chosen))
-        Illustrator(stage := Stage(study, "figures", redo=True)).draw_all()
+        illustrator = Illustrator(stage := Stage(study, "figures", redo=True))
+        for step in (illustrator.results, illustrator.method, illustrator.inspect, illustrator.save):
+            step()
         stage.finish()
         return study.load(Figures, layout.FIGURES).figures, stage.notices
 

@@ -1,11 +1,11 @@
 """What the searchable databases have in common."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data.masking import MASK, mask
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.literature.paper import Paper
 from ai_scientist_nb.literature.ranking import terms_of
 from ai_scientist_nb.literature.sources.services import Service
@@ -26,7 +26,7 @@ class Query:
 
     @classmethod
     def of(cls, text: str, broad: bool = False) -> "Query":
-        terms = terms_of(re.sub(r"\[masked[^]]*\]", " ", mask(text)))
+        terms = terms_of(PLACEHOLDER.sub(" ", mask(text)).replace(MASK, " "))
         return cls(tuple(term for term in terms if len(term) <= LONGEST_TERM)[:MOST_TERMS], broad)
 
     def joined(self, prefix: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Copy what can be shared, mask it, prove that the copy verifies, and zip it."""
+"""Copy what a replay needs, take out what is withheld, prove that the copy verifies, and zip it."""
 
 import io
 import shutil
@@ -6,25 +6,42 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
+from ai_scientist_nb.data import masking, study_values
+from ai_scientist_nb.data.frames import plain_frame
+from ai_scientist_nb.data.grid import some_of
+from ai_scientist_nb.data.sharing import sharing_of
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.pipeline.export import crate
-from ai_scientist_nb.pipeline.export.disclosure import Disclosure
+from ai_scientist_nb.pipeline.export.remaking import remake
+from ai_scientist_nb.pipeline.export.renaming import Names
+from ai_scientist_nb.pipeline.export.scrubbing import Scrubber
+from ai_scientist_nb.pipeline.export.tables import Columns, reduce_tables
+from ai_scientist_nb.pipeline.replay import ReplayFailed
 from ai_scientist_nb.pipeline.verify import verify
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.figures import Figures
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.search import PREDICTIONS
 
-# Besides what the stages wrote. Any other file in the folder is a person's own, and might hold anything.
-SHARED = (
+# Besides what the stages list as their outputs. Any other file might hold anything.
+NEEDED = (
     *(layout.SETTINGS, layout.NOTES, layout.PLAN, "plan-*.toml", layout.JOURNAL, layout.SOURCE),
     *("records/**/*.json", "code/*.py", "notebooks/stages/*.ipynb", "templates/**/*"),
     *("project/**/*.py", "task/*", "candidates/*.py", "candidates/*.ipynb", "metric.py"),
-    *(f"{folder}/*.{kind}" for folder in ("figures", "manuscript") for kind in ("png", "jpg", "jpeg")),
+    *(f"manuscript/*.{kind}" for kind in ("png", "jpg", "jpeg")),
 )
-WITHHELD = (*layout.RAW, *layout.OTHERS_WORK, "edits/", "private/", "incoming/", "dry-run/", layout.LIBRARY)
-WITHOUT_DATA = {"analysis": "prepared tables", "search": "stored predictions", "implement": "tests and recorded scores"}
+WITHHELD = (*layout.RAW, *layout.OTHERS_WORK, "dry-run/", "earlier/", layout.WITHHELD, PREDICTIONS)
+HOLDS = {
+    "analysis": "the plan, the results, the figures and the manuscript",
+    "search": "each candidate's code and predictions, each row's target and fold, the figures and the manuscript",
+    "implement": "the project with its tests, each run's scores, the figures and the manuscript",
+}
 
 
 @dataclass(frozen=True)
@@ -34,26 +51,74 @@ class Export:
 
 
 def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[str], None] = lambda _: None) -> Export:
+    """Write the zip, and say what it holds. The study itself is not changed."""
     path = (out or study.root.with_name(f"{study.root.name}.zip")).expanduser().resolve()
     _check_destination(path)
-    with tempfile.TemporaryDirectory(prefix="scientist-export-") as folder:
-        copy = Study(Path(folder).resolve() / study.root.name)
-        with study.writing():
-            _check_current(study)
-            names = _shared(study, raw_data)
-            for name in names:
-                copy.path(name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(study.path(name), copy.path(name))
-        progress("Masking identifiers")
-        notes = [*_left_out(study, names, path), *Disclosure(study, copy).make_safe(raw_data)]
-        progress("Verifying the copy")
-        if problems := verify(copy).problems:
-            advice = f"If `scientist verify {study.root}` passes, an analysis needs a column that was masked."
-            advice += f" If that column identifies no one, list it under `share` in [reading] of {layout.SETTINGS}."
+    with tempfile.TemporaryDirectory(prefix="scientist-export-") as folder, study.writing():
+        _check_current(study)
+        copy, columns = Study(Path(folder).resolve() / "study"), Columns(study)
+        progress("Making a copy with only what the replay needs")
+        try:
+            try:
+                notes = _make(study, copy, columns, raw_data)
+            except ReplayFailed:
+                if not columns.has_code:
+                    raise
+                shutil.rmtree(copy.root)  # Code can use a column without naming it.
+                notes = _make(study, copy, Columns(study, for_any_code=True), raw_data)
+            progress("Verifying the copy")
+            problems = verify(copy).problems
+        except ReplayFailed as error:
+            problems = [str(error)]
+        if problems:
+            advice = f"If `scientist verify {study.root}` passes, an analysis needs values that are withheld. "
+            advice += (
+                f"If they identify no one, share their column: scientist run --out {study.root} --read share=COLUMN"
+            )
             raise ScientistError("\n".join(["Nothing was exported: the copy does not verify.", *problems, advice]))
         crate.describe(copy, notes)
-        write_atomically(path, _zipped(copy))
+        write_atomically(path, _zipped(copy, _top_folder(study)))
     return Export(path, notes)
+
+
+def _make(study: Study, copy: Study, columns: Columns, raw_data: bool) -> list[str]:
+    _learn_values(study)
+    if raw_data and (private := [name for name, values in masking.current().by_column.items() if values]):
+        raise BadInput(
+            f"The data cannot be exported raw, since they hold values that are withheld, in {some_of(private, 50)}. "
+            "Export without --raw-data, or first share each column that identifies no one with --read share=COLUMN."
+        )
+    for name in _needed(study, raw_data):
+        copy.path(name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(study.path(name), copy.path(name))
+    names = Names({}) if raw_data else Names.of(study)
+    notes = [f"It holds {HOLDS[study.kind]}, with your notes, your answers and the notebooks that replay it."]
+    if raw_data:
+        notes.append("It holds the data files whole, under their own names.")
+    else:
+        notes += [f"{names(name)} holds {held}." for name, held in reduce_tables(columns, copy)]
+        notes.append("The data files, their names and their other columns are left out.")
+    notes += Scrubber(study, copy, columns, names, is_whole=raw_data).scrub()
+    remake(study, copy)
+    if copy.has(layout.JOURNAL):
+        notes.append("The journal has each call's model, tokens and cost, without its prompt and reply.")
+    return [*notes, *_left_out(study)]
+
+
+def _learn_values(study: Study) -> None:
+    masking.forget()
+    study_values.guard(study)
+    for path in () if study_values.has_raw_data(study) else sorted(study.root.glob(layout.prepared("**/*"))):
+        masking.learn(partial(sharing_of, plain_frame(pd.read_parquet(path)), study.settings.reading.of("")))
+
+
+def _top_folder(study: Study) -> str:
+    """The study's own name, unless that was made from the name of a data file."""
+    stems = (layout.folder_name(Path(name).stem) for name in study.settings.data)
+    is_telling = (
+        any(stem in study.root.name.casefold() for stem in stems) or masking.mask(study.root.name) != study.root.name
+    )
+    return "study" if is_telling else study.root.name
 
 
 def _check_destination(path: Path) -> None:
@@ -80,32 +145,29 @@ def _check_current(study: Study) -> None:
             )
 
 
-def _shared(study: Study, raw_data: bool) -> list[str]:
-    found = [path.relative_to(study.root).as_posix() for pattern in SHARED for path in study.root.glob(pattern)]
-    names = [name for name in (*study.state.written, *found) if not name.startswith(WITHHELD)]
-    settings = study.settings
-    raw = settings.data + (settings.search.test if settings.search else [])
-    raw += [name for name in study.state.written if name.startswith("runs/")]
-    return [name for name in sorted({*names, *raw * raw_data}) if study.has(name) and "/." not in name]
-
-
-def _left_out(study: Study, names: list[str], archive: Path) -> Iterator[str]:
-    present = [
-        path.relative_to(study.root).as_posix() for path in study.root.rglob("*") if path.is_file() and path != archive
+def _needed(study: Study, raw_data: bool) -> list[str]:
+    state, settings = study.state, study.settings
+    found = [path.relative_to(study.root).as_posix() for pattern in NEEDED for path in study.root.glob(pattern)]
+    drawn = [
+        each.notebook for each in study.load_or_new(Figures, layout.FIGURES).figures.values() if each.kind == "drawn"
     ]
-    absent = [name for name in present if name not in names and "/." not in f"/{name}"]
-    if any(name.startswith("data/") for name in absent):
-        yield f"The raw data are left out, so the study verifies from its {WITHOUT_DATA[study.kind]}."
-    if any(name.startswith(("papers/", layout.LIBRARY)) for name in absent):
+    outputs = [name for finished in state.finished.values() for name in finished.outputs]
+    names = [name for name in (*outputs, *found, *drawn) if not name.startswith(WITHHELD)]
+    if raw_data:
+        names += [*settings.data, *(settings.search.test if settings.search else [])]
+        names += [name for name in state.written if name.startswith("runs/")]
+    return [name for name in sorted(set(names)) if study.has(name) and "/." not in name]
+
+
+def _left_out(study: Study) -> Iterator[str]:
+    if study.has(layout.LIBRARY) or study.path("papers").is_dir():
         yield "The papers' full texts are left out."
-    if any(name.startswith("references/") for name in absent):
+    if study.path("references").is_dir():
         yield "The reference repositories are left out."
-    if others := [name for name in absent if not name.startswith(WITHHELD)]:
-        yield f"Files that no stage made are left out ({len(others)})."
 
 
-def _zipped(study: Study) -> bytes:
+def _zipped(study: Study, top: str) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name in crate.files_in(study):
-            archive.write(study.path(name), f"{study.root.name}/{name}")
+            archive.write(study.path(name), f"{top}/{name}")
     return content.getvalue()

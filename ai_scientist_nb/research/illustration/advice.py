@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose, reply_with
 from ai_scientist_nb.agents.prose import ProseRules
-from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.figures import Figures
@@ -99,7 +99,7 @@ def diagrams(stage: Stage) -> list[Diagram]:
 
 
 def seen_by_a_model(stage: Stage, figures: Figures, pictures: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
-    """Each figure's label with a fault that a model sees in it."""
+    """Each figure's label with a fault that a model sees in it. Being for the paper, they show no withheld value."""
     model, labels = Model.of(stage, "figures"), list(pictures)
     for start in range(0, len(labels), PICTURES_AT_ONCE) if is_worth_asking(model) else ():
         shown = {label: figures.figures[label] for label in labels[start : start + PICTURES_AT_ONCE]}
@@ -108,7 +108,9 @@ def seen_by_a_model(stage: Stage, figures: Figures, pictures: Mapping[str, bytes
             kind = reply_with(faults=list[reply_with(figure=one_of(list(shown)), fault=str)])  # type: ignore[misc]
             prompt = render("figure-inspection", stage.study.root, figures=shown)
             try:
-                reply = propose(model, prompt, kind, tokens=400, images=[pictures[label] for label in shown])
+                reply = propose(
+                    model, prompt, kind, tokens=400, pictures=[Picture(pictures[label], ()) for label in shown]
+                )
             except (Refused, NoVision):
                 return []
             return [[each.figure, " ".join(each.fault.split())[:300]] for each in reply.faults]

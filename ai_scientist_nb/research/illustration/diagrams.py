@@ -12,7 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from matplotlib.ft2font import FT2Font, LoadFlags
 from PIL import Image
 
-from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import fonts
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.research.illustration.style import DPI, PAGE
@@ -51,7 +51,7 @@ def filled(template: str, study: Path, **words: Any) -> Filled:
 def lines(text: str, width: float, size: float = 8) -> list[str]:
     """The text broken to fit `width`, in the units of the font's `size`."""
     broken = [""]
-    for word in "".join(c if c.isprintable() else " " for c in mask(text)).split():
+    for word in "".join(c if c.isprintable() else " " for c in for_print(text)).split():
         if _length(f"{broken[-1]} {word}") * size <= width:
             broken[-1] = f"{broken[-1]} {word}".strip()
             continue

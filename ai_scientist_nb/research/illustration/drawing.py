@@ -5,13 +5,21 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+import pypdfium2 as pdfium
 from nbformat import NotebookNode
 
 from ai_scientist_nb.agents.desk import Desk
 from ai_scientist_nb.agents.notebook_host import NotebookHost
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.tasks import MAGIC
-from ai_scientist_nb.execution.notebooks import cell_named, encoded, read_notebook, run_with_papermill
+from ai_scientist_nb.data.masking import for_print
+from ai_scientist_nb.execution.notebooks import (
+    cell_named,
+    encoded,
+    read_notebook,
+    run_with_papermill,
+    without_parameters,
+)
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.research import custom
 from ai_scientist_nb.research.illustration.advice import is_worth_asking
@@ -19,6 +27,8 @@ from ai_scientist_nb.research.illustration.easel import MIME
 from ai_scientist_nb.research.prepare import prepared_tables
 from ai_scientist_nb.research.reporting.evidence import Evidence
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.figures import Figures
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.presentation import Drawing
 from ai_scientist_nb.study.shipped import shipped
@@ -74,6 +84,10 @@ def drawn(stage: Stage, request: Drawing, colour: bool) -> Drawn | None:
         stage.notice(f"The figure {request.name} was left out, because {why}.")
         return None
     files = {extension: base64.b64decode(shown["files"][extension]) for extension in EXTENSIONS}
+    labels = " ".join(pdfium.PdfDocument(files["pdf"])[0].get_textpage().get_text_range().split())
+    if for_print(labels, is_data=True) != labels:
+        stage.notice(f"The figure {request.name} was left out, because its labels hold values that are withheld.")
+        return None
     return Drawn(files, str(shown["note"]), float(shown["inches"]))
 
 
@@ -91,6 +105,18 @@ def _develop(stage: Stage, request: Drawing, colour: bool) -> NotebookNode:
         parameters = {"last_seen": str(study.root), "units": json.dumps(units), "colour": colour}
         run_with_papermill(notebook, parameters, host)
     return host.notebook
+
+
+def redraw(study: Study) -> None:
+    """In a scratch copy of a study, run the notebook of each figure that generated code drew."""
+    for figure in study.load_or_new(Figures, layout.FIGURES).figures.values():
+        if figure.kind == "drawn":
+            notebook = read_notebook(study.path(figure.notebook))
+            parameters = dict(notebook.metadata.get("papermill", {}).get("parameters", {}))
+            with custom.sandboxed(study, prepared_tables(study), study.settings.seed) as kernel:
+                host = NotebookHost(kernel)
+                run_with_papermill(without_parameters(notebook), parameters, host)
+            study.write(figure.notebook, encoded(host.notebook))
 
 
 def _shown_in(notebook: NotebookNode) -> Any:

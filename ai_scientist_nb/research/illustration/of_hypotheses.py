@@ -10,6 +10,7 @@ from ai_scientist_nb.research.illustration.gallery import Gallery, Sketch
 from ai_scientist_nb.research.illustration.plates import Forest, Plate, composed
 from ai_scientist_nb.research.prepare import prepared_tables
 from ai_scientist_nb.research.reporting.evidence import Evidence, formula_of
+from ai_scientist_nb.research.withholding import Levels
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.figures import Kind
 from ai_scientist_nb.study.plan import Hypothesis
@@ -27,7 +28,9 @@ def draw(gallery: Gallery) -> None:
 class _Artist:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery, self.stage, self.study = gallery, gallery.stage, gallery.stage.study
-        self.evidence, self.tables = Evidence.of(self.study), prepared_tables(self.study)
+        levels = Levels.of((evidence := Evidence.of(self.study)).lock)
+        self.evidence = evidence.under(levels)
+        self.tables = {name: levels.in_table(frame) for name, frame in prepared_tables(self.study).items()}
 
     def results(self) -> list[Hypothesis]:
         """Returns the custom analyses whose data the catalogue cannot show."""

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.research.illustration import course
 from ai_scientist_nb.research.illustration.chart import dots, some, thinned
@@ -103,7 +104,8 @@ def _confusion(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
     counts = pd.crosstab(rows["predicted"].astype(str), rows["observed"].astype(str))
     grid = counts.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
     axes.imshow(grid, aspect="auto", vmin=0)
-    labels = [wrapped(name if len(name) <= 24 else name[:23] + "…", 24) for name in classes]
+    names = [for_print(name, is_data=True) for name in classes]
+    labels = [wrapped(name if len(name) <= 24 else name[:23] + "…", 24) for name in names]
     is_crowded = max(map(len, labels)) * len(labels) > 30
     axes.set_xticks(range(len(classes)), labels, rotation=90 * is_crowded)
     axes.set_yticks(range(len(classes)), labels)

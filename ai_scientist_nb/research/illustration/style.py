@@ -14,7 +14,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import fonts
 
 # One column and two, in inches. Both fit the narrowest text block of the shipped styles.
@@ -75,7 +75,7 @@ def breadth(text: str) -> int:
 
 def wrapped(text: str, width: float) -> str:
     """A label as typed, but masked, and broken into lines of about `width` Latin letters."""
-    text = " ".join(mask(text).split())
+    text = " ".join(for_print(text).split())
     text = text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
     return textwrap.fill(text, max(2, int(width * len(text) / max(1, breadth(text)))))
 

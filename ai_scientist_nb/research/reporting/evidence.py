@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ai_scientist_nb.data import study_values
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.documents.markdown import Markup
 from ai_scientist_nb.research.prepare import Sample
 from ai_scientist_nb.research.reporting.labels import Labels
+from ai_scientist_nb.research.withholding import Levels
 from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term
 from ai_scientist_nb.study import layout
@@ -55,6 +57,23 @@ class Evidence:
             stated_by_file(study),
         )
 
+    @classmethod
+    def for_readers(cls, study: Study) -> "Evidence":
+        """With placeholders for the values that are withheld."""
+        study_values.guard(study)
+        evidence = cls.of(study)
+        return evidence.under(Levels.of(evidence.lock))
+
+    def under(self, levels: Levels) -> "Evidence":
+        return replace(
+            self,
+            codebook=levels.in_codebook(self.codebook),
+            lock=levels.in_record(self.lock),
+            sample=levels.in_record(self.sample),
+            results={name: levels.in_result(result) for name, result in self.results.items()},
+            failures={name: levels.in_words(reason) for name, reason in self.failures.items()},
+        )
+
     @cached_property
     def plan(self) -> Plan:
         return self.lock.plan
@@ -95,8 +114,13 @@ class Evidence:
         """Whether its result's `n` is of people, because each has one row or their rows were averaged."""
         flow, test = self.sample.tables[str(hypothesis.table)], self.results[hypothesis.id].test
         formula = formula_of(hypothesis)
-        if not flow.participant or flow.kept == flow.participants_kept:
-            return bool(flow.participant)
+        if not flow.participant:
+            return False
+        if flow.kept == flow.participants_kept:  # Unless their rows were averaged within some larger unit.
+            return (
+                hypothesis.named("subject") in (None, flow.participant)
+                or self.results[hypothesis.id].n == self.results[hypothesis.id].rows
+            )
         if formula is None or test in ("custom", *kinds.MIXED) or flow.participant in formula.columns:
             return False
         # A plan that names no subject is locked only if nobody has two of the rows that it tests.

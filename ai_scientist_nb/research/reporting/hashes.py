@@ -1,7 +1,7 @@
 """The hashes by which a reader matches a paper to the plan that was registered."""
 
 from ai_scientist_nb.study.experiments import title
-from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 
 
 def plan_hashes(lock: Lock) -> str:
@@ -14,7 +14,7 @@ def plan_hashes(lock: Lock) -> str:
 
 def _sentences(lock: Lock, whose: str) -> str:
     where = "" if lock.on_existing_data else ", as in the preregistration"
-    first = f"The SHA-256 hash of the locked plan{whose} begins {lock.registered.sha256[:12]}{where}."
+    first = f"The SHA-256 hash of the locked plan{whose} begins {lock.registered.sha256[:SHOWN_DIGITS]}{where}."
     if lock.current.sha256 == lock.registered.sha256:
         return first
-    return f"{first} With what was filled in or changed afterwards, it begins {lock.current.sha256[:12]}."
+    return f"{first} With what was filled in or changed afterwards, it begins {lock.current.sha256[:SHOWN_DIGITS]}."

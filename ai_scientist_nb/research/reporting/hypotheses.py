@@ -55,7 +55,7 @@ class HypothesisReport(Report):
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence.of(self.study)
+        return Evidence.for_readers(self.study)
 
     @property
     def question(self) -> str:
@@ -135,8 +135,11 @@ class HypothesisReport(Report):
 
     @cached_property
     def origins(self) -> dict[str, Origin]:
+        """The record of recruitment is not shown, since it names the sessions that were left out."""
         found = {
-            name: Origin(layout.notebook(stage), cell, record, record and self.study.text(record))
+            name: Origin(
+                layout.notebook(stage), cell, record, self.study.text(record) if record not in ("", RECRUITMENT) else ""
+            )
             for name, (stage, cell, record) in SHARED.items()
             if not record or self.study.has(record) or "." not in name
         }

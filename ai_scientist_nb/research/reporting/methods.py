@@ -51,7 +51,7 @@ def _locking(evidence: Evidence) -> str:
     # Data that arrive make a new version of the lock, but leave the plan as it was.
     version = next(each for each in lock.versions if each.sha256 == lock.current.sha256)
     version = version if lock.on_existing_data or lock.deviations() else first
-    opening = f"The analysis plan was written by {names.author(version.author)} and locked on {day(version.locked)}"
+    opening = f"The analysis plan was {names.written_by(lock, version)} and locked on {day(version.locked)}"
     timing = "after results had been seen" if version.after_results else "before any outcome was analysed"
     if lock.on_existing_data:
         return f"{opening}, {timing}. The data already existed, so the plan is not a preregistration."

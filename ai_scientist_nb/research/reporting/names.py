@@ -1,6 +1,7 @@
 """What tests, effect sizes, corrections and authors are called, in Markdown."""
 
 from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.study.lock import Lock, Version
 
 TESTS = {
     "one_sample_t": "a one-sample *t* test",
@@ -79,6 +80,14 @@ EFFECTS = {
     "standardised_indirect": ("standardised indirect effect", "the indirect effect in standard deviations"),
 }
 CORRECTIONS = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini–Hochberg"}
+
+
+def written_by(lock: Lock, version: Version) -> str:
+    """Who wrote this version of a plan, and the first if someone else wrote that."""
+    first = lock.versions[0]
+    if first.author == version.author or first.sha256 == version.sha256:
+        return f"written by {author(first.author)}"
+    return f"first written by {author(first.author)}, changed by {author(version.author)},"
 
 
 def author(name: str) -> str:

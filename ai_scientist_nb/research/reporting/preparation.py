@@ -61,7 +61,8 @@ class Narrative:
         is_alone = len(self.flows) - len(self.steps) == 1 and not is_shared
         subject = "The data" if is_alone else f"The data set “{self._title(name)}”"
         files = f", in {counted(entry.files, 'file')}" if entry.files else ""
-        size = f"{_count(flow.read, flow.participants_read)}, with {counted(len(entry.columns), 'variable')}"
+        columns = len(entry.columns) + (entry.columns_left_out or 0)
+        size = f"{_count(flow.read, flow.participants_read)}, with {counted(columns, 'variable')}"
         # An answer is stated once, with the first table of its file.
         own = [
             each.name for each in self.evidence.codebook.tables if each.file == entry.file and each.name in self.flows

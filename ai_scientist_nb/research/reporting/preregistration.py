@@ -9,7 +9,7 @@ from ai_scientist_nb.research.reporting.analyses import Account, specification
 from ai_scientist_nb.research.reporting.evidence import formula_of
 from ai_scientist_nb.research.reporting.labels import Labels
 from ai_scientist_nb.research.reporting.numbers import counted, plain
-from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power
 
@@ -36,8 +36,8 @@ class Preregistration:
         title = "Analysis plan for existing data" if existing else "Preregistration"
         parts = [
             f"# {title}: {escape(self.plan.question or self.plan.hypothesis[0].statement)}",
-            f"This follows the OSF Preregistration form. The plan was written by {names.author(version.author)} and "
-            f"locked on {version.locked[:10]} (SHA-256 {version.sha256[:12]}). "
+            f"This follows the OSF Preregistration form. The plan was {names.written_by(self.lock, version)} and "
+            f"locked on {version.locked[:10]} (SHA-256 {version.sha256[:SHOWN_DIGITS]}). "
             "It is not registered until its authors submit it to a registry.",
         ]
         sections = {

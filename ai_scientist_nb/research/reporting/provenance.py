@@ -3,6 +3,7 @@
 from ai_scientist_nb import __version__
 from ai_scientist_nb.documents.markdown import blank, escape, listed
 from ai_scientist_nb.literature.survey import Survey
+from ai_scientist_nb.research.reporting.deeds import Deeds
 from ai_scientist_nb.research.reporting.report import Report
 from ai_scientist_nb.research.writing.draft import Draft, Review
 from ai_scientist_nb.research.writing.requested import explore
@@ -11,22 +12,6 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.paper import Paper
 from ai_scientist_nb.study.records import Record
 
-WORK = {
-    "literature": "chose search terms and read abstracts",
-    "ideas": "proposed what to test",
-    "judge": "judged proposals",
-    "design": "specified the plan",
-    "prepare": "was asked how to prepare the data",
-    "code": "wrote analysis code",
-    "critic": "reviewed generated code",
-    "figures": "was consulted on the figures",
-    "writing": "was asked for the prose around the results",
-    "review": "checked the text",
-}
-OTHER_WORK = {
-    "search": {"ideas": "proposed candidates", "code": "wrote their code"},
-    "implement": {"code": "wrote the concepts, the tests and the project", "critic": "acted as advisor"},
-}
 NAMES = {"builtin": "SmolLM2-1.7B-Instruct"}
 HELD = {
     "analysis": "the locked plan, the prepared data",
@@ -40,6 +25,7 @@ class Writing(Record):
     """The journal as it stood when the manuscript was drafted, so that later calls do not change the text."""
 
     release: str
+    # For each model, where it was asked, as `stage/role`. Before 0.3.0 these were the roles alone.
     roles: dict[str, list[str]]
     prompt_tokens: int
     generated_tokens: int
@@ -47,17 +33,21 @@ class Writing(Record):
 
     @classmethod
     def of(cls, study: Study) -> "Writing":
-        calls, spent = study.journal.calls(), study.journal.spending()
+        calls = [call for call in study.journal.calls() if call.stage in study.route]
+        roles: dict[str, list[str]] = {}
+        for model, role in dict.fromkeys((call.model, f"{call.stage}/{call.role}") for call in calls):
+            roles.setdefault(model, []).append(role)
         return cls(
             release=__version__,
-            roles={c.model: list(dict.fromkeys(o.role for o in calls if o.model == c.model)) for c in calls},
-            prompt_tokens=spent.prompt_tokens,
-            generated_tokens=spent.generated_tokens,
+            roles=roles,
+            prompt_tokens=sum(call.prompt_tokens for call in calls),
+            generated_tokens=sum(call.generated_tokens for call in calls),
             ran_unsandboxed=study.state.ran_unsandboxed,
         )
 
 
-def writing_values(report: Report) -> dict[str, str]:
+def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
+    """The values that every kind of study has. `has_typed` says that the text holds results marked as typed."""
     study, paper = report.study, report.study.settings.paper
     review = study.load_or_new(Review, layout.REVIEW)
     writing = study.load(Writing, layout.WRITING) if study.has(layout.WRITING) else Writing.of(study)
@@ -69,26 +59,38 @@ def writing_values(report: Report) -> dict[str, str]:
     values |= _authors(paper) | {
         "paper.availability": _availability(paper, study),
         "paper.literature": _literature(study),
-        "study.provenance": provenance(writing, study.kind, "review" in study.state.finished and not review.rounds),
+        "study.provenance": provenance(writing, study, has_typed),
     }
     for analysis in review.analyses:
         values = explore(analysis, study) | values if analysis.id not in report.topics else values
     return values
 
 
-def provenance(writing: Writing, kind: str, went_unreviewed: bool) -> str:
+def provenance(writing: Writing, study: Study, has_typed: bool) -> str:
+    """How the manuscript was made, from the journal and from who the records say wrote each part."""
     sentences = [f"This manuscript was drafted with ai-scientist-nb {escape(writing.release)}."]
     for model, roles in writing.roles.items():
-        work = listed(
-            [words for role, words in (WORK | OTHER_WORK.get(kind, {})).items() if role in roles] or ["was consulted"]
-        )
+        calls = roles if all("/" in role for role in roles) else Writing.of(study).roles.get(model, [])
+        work = listed(list(Deeds(study, model, calls)) or ["was consulted"])
         sentences.append(f"The language model {escape(NAMES.get(model, model))} {work}.")
-    used = f"Models read {writing.prompt_tokens:,} tokens and wrote {writing.generated_tokens:,}."
-    sentences.append(used if writing.roles else "No language model was used, so the steps that need one were skipped.")
-    sentences += ["The text was audited by code, and reviewed by no model."] * bool(writing.roles and went_unreviewed)
-    sentences += ["Custom code ran without a sandbox, by the user’s consent."] * writing.ran_unsandboxed
-    computed = "Code wrote the statistical sentences, and filled in every result from a notebook cell."
-    return " ".join([*sentences, computed, "The command `scientist verify` computes the results again and compares."])
+    if not writing.roles:
+        sentences.append("No language model was used, so the steps that need one were skipped.")
+    else:
+        sentences.append(f"Models read {writing.prompt_tokens:,} tokens and wrote {writing.generated_tokens:,}.")
+        if "review" in study.state.finished and not study.load_or_new(Review, layout.REVIEW).rounds:
+            sentences.append("The text was audited by code, and reviewed by no model.")
+    if writing.ran_unsandboxed:
+        sentences.append("Custom code ran without a sandbox, by the user’s consent.")
+    if not study.is_persons(layout.SOURCE):
+        sentences.append("Code wrote the statistical sentences, and filled in every result from a notebook cell.")
+    elif has_typed:
+        sentences.append(
+            "The authors edited the text, and typed the numbers that are marked “typed”, which no cell computed. "
+            "Code filled in every other result from a notebook cell."
+        )
+    else:
+        sentences.append("The authors edited the text, and code filled in every result from a notebook cell.")
+    return " ".join([*sentences, "The command `scientist verify` computes the results again and compares."])
 
 
 def _to_supply(what: str) -> str:

@@ -7,8 +7,9 @@ from importlib.metadata import version
 import numpy as np
 
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.masking import placeholder_of
 from ai_scientist_nb.data.outline import outline
-from ai_scientist_nb.research.intake import guard_private_values
+from ai_scientist_nb.data.study_values import guard
 from ai_scientist_nb.research.searching.problem import Problem
 from ai_scientist_nb.research.searching.scoring import Scorer
 from ai_scientist_nb.stats.metrics import Metric
@@ -28,7 +29,7 @@ class Brief:
     metric: Metric
 
     def __post_init__(self) -> None:
-        guard_private_values(self.study, self.study.load(Codebook, layout.CODEBOOK))
+        guard(self.study)
 
     @property
     def task(self) -> Task:
@@ -87,7 +88,7 @@ class Brief:
     def targets(self) -> list[str]:
         lines = []
         for name, truth in zip(self.task.targets, self.problem.truth[self.problem.training].T, strict=True):
-            if classes := self.task.classes.get(name):
+            if classes := _classes(self.task, name):
                 counts = np.bincount(truth.astype(int))
                 shares = [f"{classes[n]} {count / len(truth):.0%}" for n, count in enumerate(counts) if count]
                 lines.append(f"{name}: {len(shares)} classes, {', '.join(shares[:MOST_DESCRIBED])}")
@@ -97,11 +98,15 @@ class Brief:
         return lines[:MOST_DESCRIBED] + [f"and {len(lines) - MOST_DESCRIBED} more"] * (len(lines) > MOST_DESCRIBED)
 
 
+def _classes(task: Task, target: str) -> list[str]:
+    return [placeholder_of(target, name) for name in task.classes.get(target, [])]
+
+
 def misses(scorer: Scorer, predicted: np.ndarray) -> str:
     """Where a method goes wrong on the validation rows, in a sentence or two."""
     task, said = scorer.problem.task, []
     for name, (truth, values) in list(zip(task.targets, scorer.pairs(predicted), strict=True))[:3]:
-        if classes := task.classes.get(name):
+        if classes := _classes(task, name):
             wrong = np.column_stack([truth, values.argmax(axis=1)])[truth != values.argmax(axis=1)]
             pairs, times = np.unique(wrong, axis=0, return_counts=True)
             worst = [f"{classes[pairs[n][0]]} as {classes[pairs[n][1]]} ({times[n]})" for n in np.argsort(-times)[:3]]

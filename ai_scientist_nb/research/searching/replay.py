@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ai_scientist_nb.data.raw import raw_samples
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
-from ai_scientist_nb.research.intake import raw_samples
 from ai_scientist_nb.research.searching import answers, fit_script, fits
 from ai_scientist_nb.research.searching.conclusion import for_unlabelled, members_of
 from ai_scientist_nb.research.searching.harness import Harness

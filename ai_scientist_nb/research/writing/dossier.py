@@ -9,10 +9,10 @@ from ai_scientist_nb.audit.wording import Standing
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.research.briefing import Briefing
 from ai_scientist_nb.research.comparisons import is_about, ranked
-from ai_scientist_nb.research.document import figure_mentions
 from ai_scientist_nb.research.reporting.kinds import report_of
 from ai_scientist_nb.research.reporting.report import Report, Topic
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.figures import Figures
 from ai_scientist_nb.study.folder import Study
 
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
@@ -26,6 +26,16 @@ def compact(markdown: str, with_tables: bool = True) -> str:
     """As a model should read it: markup costs tokens, and tells it nothing."""
     text = MARKUP.sub("", LABEL.sub(r"(@\1)", markdown if with_tables else TABLE.sub("", markdown)))
     return re.sub(r"\n+", "\n", text).strip()
+
+
+def figure_mentions(study: Study) -> dict[str, str]:
+    """What the text can write to name each figure or panel, and what that shows."""
+    mentions: dict[str, str] = {}
+    for label, figure in study.load_or_new(Figures, layout.FIGURES).figures.items():
+        mentions |= {f"@fig:{name}": f"the data for {name}" for name in figure.panels} or {
+            f"@fig:{label}": figure.title
+        }
+    return mentions
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.research.reporting import findings, methods
 from ai_scientist_nb.research.reporting.evidence import Evidence
+from ai_scientist_nb.research.withholding import Levels
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
 
@@ -20,6 +21,8 @@ def explore(analysis: Hypothesis, study: Study) -> dict[str, str]:
         method, results = "", f"This analysis gave no result: {escape(error)}"
     else:
         apart = replace(Evidence.of(study), results={analysis.id: result})
+        levels = Levels.of(apart.lock, [analysis])
+        apart, analysis = apart.under(levels), levels.in_record(analysis)
         method, results = methods.method(apart, analysis), findings.results(apart, analysis)
     values = {"statement": escape(analysis.statement), "method": method, "results": results}
     return {f"{analysis.id}.{name}": value for name, value in values.items()}

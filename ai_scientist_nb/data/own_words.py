@@ -1,0 +1,21 @@
+"""The words of the product's own prompts and sentences. In running text, these give no one's value away."""
+
+import re
+from functools import cache
+
+from ai_scientist_nb.study.shipped import PACKAGE, shipped
+
+WORD = re.compile(r"[^\W\d_]+")
+DOCSTRING = re.compile(r'(?s)""".*?"""')
+STRING = re.compile(r'"[^"\n]*"')
+
+
+@cache
+def own_words() -> frozenset[str]:
+    """In lower case."""
+    templates = (
+        path for folder in ("prompts", "manuscript") for path in shipped(f"templates/{folder}").rglob("*.jinja")
+    )
+    code = DOCSTRING.sub("", "\n".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py")))
+    text = "\n".join([*(path.read_text("utf-8") for path in templates), *STRING.findall(code)])
+    return frozenset(WORD.findall(text.lower()))

@@ -1,0 +1,86 @@
+"""Which of a study's values are withheld: those of its files, and those that its preparation made."""
+
+import tomllib
+from contextlib import suppress
+from functools import lru_cache
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.frames import plain_frame
+from ai_scientist_nb.data.privacy import participant_of
+from ai_scientist_nb.data.raw import raw_samples, raw_tables
+from ai_scientist_nb.data.sharing import Sharing, of_table_names, sharing_of
+from ai_scientist_nb.data.tables import Table
+from ai_scientist_nb.data.withheld import Entry, Withheld
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.records import Record
+
+# The fields of a hypothesis that are written for the paper.
+STATED = ("statement", "direction", "contrast", "event")
+
+
+class Printed(Record):
+    """The values that the paper withholds, so that it can be made again where the raw data are gone."""
+
+    entries: list[Entry] = []
+
+
+def guard(study: Study) -> None:
+    """From now on, mask this study's withheld values. Its tables are read only once something is to be masked."""
+    source = _versions(study, "data/**/*"), _versions(study, layout.prepared("*")), _said(study)
+    masking.start_from(source, lambda withheld: _learn(study, withheld))
+
+
+def has_raw_data(study: Study) -> bool:
+    names = study.settings.data
+    return bool(names) and all(map(study.has, names))
+
+
+def sharing_in(tables: list[Table]) -> list[Sharing]:
+    """Of the tables' columns, and of their names."""
+    frames = {table.name: table.frame for table in tables}
+    participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
+    columns = [each for table in tables for each in sharing_of(table.frame, table.reading)]
+    return [*columns, *of_table_names(frames, participants)]
+
+
+def _learn(study: Study, withheld: Withheld) -> None:
+    if not has_raw_data(study):
+        for entry in study.load_or_new(Printed, layout.WITHHELD).entries:
+            withheld.enter(entry)
+            withheld.by_column[entry.column][entry.value] = entry
+        return
+    raw = _in_files(study, _versions(study, "data/**/*"))
+    withheld.add(raw, said=_said(study))
+    for path in sorted(study.root.glob(layout.prepared("*"))):
+        if set(pq.read_schema(path).names) - {each.column for each in raw} - {"__index_level_0__"}:
+            made = sharing_of(plain_frame(pd.read_parquet(path)), study.settings.reading.of(""))
+            withheld.add(made, is_made=True, said=_said(study))
+
+
+@lru_cache(maxsize=1)
+def _in_files(study: Study, _versions: object) -> list[Sharing]:
+    settings = study.settings
+    if study.kind == "analysis":
+        return sharing_in(list(raw_tables(study).values()))
+    parts = [settings.data, settings.search.test if settings.search else []]
+    return sharing_in([raw_samples(study, names).table for names in parts if names])
+
+
+def _versions(study: Study, pattern: str) -> tuple[object, ...]:
+    files = [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in sorted(study.root.glob(pattern))]
+    return study.root, study.settings.reading.model_dump_json(), tuple(study.settings.data), *files
+
+
+def _said(study: Study) -> str:
+    """The question, and the hypotheses of the user's own plan."""
+    said = [study.settings.question]
+    with suppress(tomllib.TOMLDecodeError, BadInput, AttributeError, TypeError):  # The design stage reports these.
+        plan = tomllib.loads(study.text(layout.PLAN)) if study.is_persons(layout.PLAN) else {}
+        said += [str(plan.get("question", ""))]
+        said += [str(each.get(field, "")) for each in plan.get("hypothesis", []) for field in STATED]
+    return "\n".join(said)

@@ -1,0 +1,238 @@
+"""The values that are withheld, each with its placeholder, and where they occur in a text."""
+
+import bisect
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from ai_scientist_nb.data.names import shared_start, words_of
+from ai_scientist_nb.data.own_words import WORD, own_words
+from ai_scientist_nb.data.placeholders import PLACEHOLDER, label_for
+
+if TYPE_CHECKING:
+    from ai_scientist_nb.data.sharing import Sharing
+
+# Printing escapes, wraps and pads a value, so backslashes and the amount of space are ignored.
+ESCAPES = re.compile(r"(?:\s|\\+[nrt])+|\\+u[0-9a-f]{4}|\\+")
+UNSPACED = "\u2e80-\u9fff\uac00-\ud7af"
+START = re.compile(rf"(?<![^\W_{UNSPACED}])\S|[{UNSPACED}]")
+END = re.compile(rf"\S(?![^\W_{UNSPACED}])|[{UNSPACED}]")
+# A table prints only the start of a long value. This much of one is taken for it, if it ends as such a start does.
+HEAD, LONG = 12, 40
+QUOTES = "\"'“”‘’`"
+BETWEEN_NUMBERS = re.compile(r"(?:[\d\s\W]|\b(?:is|isin|was|in|not|or|and|eq|ne|other|than)\b)*\Z")
+
+
+class Entry(NamedTuple):
+    """A value, or a `part` of one such as a surname. The flags are its column's."""
+
+    value: str
+    placeholder: str
+    column: str
+    is_number: bool = False
+    names_units: bool = False
+    is_personal: bool = False
+    is_part: bool = False
+
+
+class Occurrence(NamedTuple):
+    """`is_exact` unless the text spells the value otherwise, as in capitals."""
+
+    start: int
+    end: int
+    entry: Entry
+    is_exact: bool
+
+
+class Withheld:
+    """What is first found of a value stands, since a table made from another can repeat one person's on many rows."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[str, Entry] = {}
+        self.by_column: dict[str, dict[str, Entry]] = defaultdict(dict)
+        self.by_placeholder: dict[str, Entry] = {}
+        self.shared: set[str] = set()
+        self.known_words: set[str] = set()
+        # Those that were to be printed for readers, and were replaced.
+        self.printed: list[Entry] = []
+        self._counts: dict[str, int] = defaultdict(int)
+        self._long: list[str] = []
+        self._is_sorted = True
+
+    def add(self, columns: list["Sharing"], is_made: bool = False, said: str = "") -> None:
+        """Columns that were found together. Placeholders sort as their values do.
+
+        A table that `is_made` by code has labels, such as "mean", that are nobody's. What the user `said` in their
+        question or hypotheses is public already, unless it names a unit.
+        """
+        self._share((each.column for each in columns), (v for each in columns if each.is_sure for v in each.shared))
+        wanted: dict[str, list[tuple[str, Sharing]]] = defaultdict(list)
+        said = key_of(said)
+        for column in columns:
+            values = [value for value in column.withheld if not PLACEHOLDER.fullmatch(value)]
+            if said and not (column.is_personal or column.names_units):
+                self._share(v for v in values if re.search(rf"(?<!\w){re.escape(key_of(v))}(?!\w)", said))
+            if is_made and not column.is_personal:
+                values = [value for value in values if key_of(value) in self.by_key or not self._is_label(value)]
+            wanted[label_for(column.column)] += [
+                (value, column) for value in values if key_of(value) not in self.shared
+            ]
+        for label, pairs in wanted.items():
+            self._withhold(label, pairs)
+        self._share(value for each in columns for value in each.shared if key_of(value) not in self.by_key)
+
+    def _share(self, *values: Iterable[str]) -> None:
+        keys = {key_of(value) for each in values for value in each} - self.by_key.keys()
+        self.shared |= keys
+        self.known_words.update(word for key in keys for word in WORD.findall(key))
+
+    def _withhold(self, label: str, pairs: list[tuple[str, "Sharing"]]) -> None:
+        order = (lambda pair: float(pair[0])) if all(each.is_number for _, each in pairs) else (lambda pair: pair[0])
+        width, new = len(str(self._counts[label] + len(dict(pairs)))), []
+        for value, column in sorted(pairs, key=order):
+            known = self.by_key.get(key_of(value))
+            is_known = known is not None and known.value == value and not known.is_part
+            placeholder = known.placeholder if known and is_known else self.next_placeholder(label, width)
+            entry = Entry(value, placeholder, column.column, column.is_number, column.names_units, column.is_personal)
+            self.by_column[column.column].setdefault(value, entry)
+            if not is_known:
+                self.enter(entry)
+                new.append(entry)
+        for entry in new:
+            for part in self._parts(entry):
+                self.by_key.setdefault(key_of(part), entry._replace(value=part, is_part=True))
+
+    def next_placeholder(self, label: str, width: int = 1) -> str:
+        self._counts[label] += 1
+        return f"[{label} {self._counts[label]:0{width}}]"
+
+    def enter(self, entry: Entry) -> None:
+        """Withhold a value under a placeholder that is settled."""
+        key = key_of(entry.value)
+        if key and (key not in self.by_key or self.by_key[key].is_part):
+            self.by_key[key] = entry
+            self._long += [key] if len(key) > HEAD else []
+            self._is_sorted = False
+        self.by_placeholder.setdefault(entry.placeholder, entry)
+
+    def _parts(self, entry: Entry) -> Iterator[str]:
+        """What code may cut from a value, or round it to, that would still say who it is."""
+        if entry.is_number and "." in entry.value:
+            rounded = (f"{float(entry.value):.{places}f}" for places in range(3, 9))
+            yield from (each for each in rounded if len(each.rstrip("0").lstrip("-")) > 4)
+        elif not entry.is_number and (entry.names_units or entry.is_personal) and len(entry.value) < 2 * LONG:
+            words = re.findall(r"\d{4}-\d\d-\d\d|[^\W_]+", entry.value)
+            for word in words if len(words) > 1 else ():
+                is_name = word[0].isupper() and len(word) > 2 and not self._is_ordinary(word)
+                if is_name or (len(word) > 5 and not word.isalpha()):
+                    yield from [word] if key_of(word) not in self.shared else []
+
+    def _is_ordinary(self, text: str) -> bool:
+        words = WORD.findall(text.lower())
+        return all(len(word) < 3 or word in self.known_words or word in own_words() for word in words)
+
+    def _is_label(self, value: str) -> bool:
+        return self._is_ordinary(value) and not re.search(r"\d{4}|\d{3}\D\d{3}", value)
+
+    def occurrences(self, text: str, is_data: bool) -> Iterator[Occurrence]:
+        """In order. In what `is_data`, such as a cell's output, any word may be a value. In prose, few can."""
+        if not self.by_key:
+            return
+        if not self._is_sorted:
+            self._long, self._is_sorted = sorted(self._long), True
+        keyed, places = _keyed(text)
+        ends, done = [found.end() for found in END.finditer(keyed)], 0
+        taken = {at for each in PLACEHOLDER.finditer(text) if each[1] in self._counts for at in range(*each.span())}
+        for found in START.finditer(keyed):
+            if found.start() < done or places[found.start()] in taken:
+                continue
+            for length, key in self._candidates(keyed, found.start(), ends):
+                start, end = places[found.start()], places[found.start() + length - 1] + 1
+                if occurrence := self._occurrence(text, start, end, self.by_key[key], length < len(key), is_data):
+                    done = found.start() + length
+                    yield occurrence
+                    break
+
+    def _candidates(self, keyed: str, start: int, ends: list[int]) -> list[tuple[int, str]]:
+        """The values that the text could hold from here, each with its length there, the longest first."""
+        near = ends[bisect.bisect_right(ends, start) : bisect.bisect_right(ends, start + LONG)]
+        found = [(end - start, key) for end in near if (key := keyed[start:end]) in self.by_key]
+        at = bisect.bisect_left(self._long, keyed[start : start + 5000])
+        for key in self._long[max(0, at - 1) : at + 1]:
+            if keyed.startswith(key[:HEAD], start):
+                length = len(shared_start([key, keyed[start : start + len(key)]]).rstrip())
+                is_cut = keyed.startswith(("..", "…", " ..", " …"), start + length) or start + length == len(keyed)
+                is_cut = is_cut or keyed[start + length] in QUOTES
+                if length > LONG or (is_cut and length < len(key) and key[:length] not in self.shared):
+                    found.append((length, key))
+        return sorted(found, reverse=True)
+
+    def _occurrence(
+        self, text: str, start: int, end: int, entry: Entry, is_cut: bool, is_data: bool
+    ) -> Occurrence | None:
+        before, shown, after = text[max(0, start - 80) : start], text[start:end], text[end : end + 12]
+        if re.search(r"\d[.,]\Z", before) and shown[0].isdigit() and not is_data:
+            return None
+        if entry.is_number:
+            zeros = re.match(r"\.0+(?!\d)", after)
+            if re.search(r"\d\.\Z", before) or (re.match(r"\.\d", after) and not zeros):
+                return None
+            is_long = len(shown) >= (3 if is_data else 5)
+            is_beside = " ".join(words_of(BETWEEN_NUMBERS.sub("", before))).endswith(" ".join(words_of(entry.column)))
+            end += zeros.end() if zeros else 0
+            return Occurrence(start, end, entry, not entry.is_part) if is_long or is_beside else None
+        if re.match(r"\.\d", after) and shown[-1].isdigit():
+            return None
+        spelt = key_of(shown, lower=False)
+        is_same = key_of(entry.value, lower=False).startswith(spelt)
+        is_quoted = before[-1:] in QUOTES and after.lstrip("\\")[:1] in QUOTES and bool(before and after)
+        if is_cut or (is_same and is_quoted) or self._counts_as_value(text, start, end, entry, is_same, is_data):
+            return Occurrence(start, end, entry, is_same and not entry.is_part)
+        return None
+
+    def _counts_as_value(self, text: str, start: int, end: int, entry: Entry, is_same: bool, is_data: bool) -> bool:
+        """For a match that no quotation marks set off, and that may therefore be a word like any other."""
+        before, shown, after = text[max(0, start - 4) : start], text[start:end], text[end : end + 4]
+        digits, words = sum(map(str.isdigit, shown)), len(shown.split())
+        if not WORD.search(shown):
+            return digits >= (3 if is_data and not shown.isdigit() else 4 if is_data else 5)
+        if digits >= 3 or words >= 4 or re.search(f"[{UNSPACED}].", shown):
+            return True
+        if digits and len(shown) > 2:
+            return is_data or entry.names_units or entry.is_personal
+        if self._is_ordinary(shown):
+            is_in_sentence = re.search(r"[^\W\d] \Z", before) and re.match(r" [^\W\d]", after)
+            is_in_code = before.endswith((".", "_", "\\")) or after.startswith(("(", "_", "="))
+            is_name = words > 1 and shown.istitle() and is_same and entry.names_units
+            return is_name or (is_data and is_same and not (is_in_sentence or is_in_code))
+        if is_data or entry.is_personal:
+            return is_data or is_same or not shown.islower()
+        is_cell = before.endswith("| ") and after.startswith(" |")
+        is_also_a_word = words == 1 and re.search(rf"(?<!\w){re.escape(shown.lower())}(?!\w)", text)
+        is_name = not shown.islower() and (is_same or shown.isupper()) and not is_also_a_word
+        return is_name or (is_same and (is_cell or shown == text))
+
+
+def key_of(text: str, lower: bool = True) -> str:
+    """The form in which a value is looked for."""
+    plain = ESCAPES.sub(_unescaped, text).strip()
+    return plain.replace("İ", "I").lower() if lower else plain
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    rest = found[0].lstrip("\\")
+    if rest[:1] == "u":
+        return chr(int(rest[1:], 16))
+    return " " if rest else ""
+
+
+def _keyed(text: str) -> tuple[str, list[int]]:
+    """The text in the form of `key_of`, and where each of its characters came from."""
+    pieces, places, done = [], list[int](), 0
+    for found in ESCAPES.finditer(text):
+        pieces += [text[done : found.start()], plain := _unescaped(found)]
+        places += [*range(done, found.start()), *[found.end() - 1] * len(plain)]
+        done = found.end()
+    keyed = "".join([*pieces, text[done:]]).replace("İ", "I").lower()
+    return keyed, [*places, *range(done, len(text))]

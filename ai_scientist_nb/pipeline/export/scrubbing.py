@@ -1,0 +1,186 @@
+"""Take withheld values, file names and local paths out of the texts and records of a study's copy."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.pipeline.export.renaming import Names
+from ai_scientist_nb.pipeline.export.tables import Columns, reduced_codebook
+from ai_scientist_nb.research.custom import frozen_code
+from ai_scientist_nb.research.flow import Sample
+from ai_scientist_nb.research.withholding import Levels, in_markdown
+from ai_scientist_nb.research.writing.draft import Review
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.experiments import plan_file
+from ai_scientist_nb.study.files import fingerprint, read_text, to_json, write_atomically
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock, plan_hash
+from ai_scientist_nb.study.questions import Questions
+from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.recruitment import Recruitments
+from ai_scientist_nb.study.search import SEARCH, Search
+
+# Published details, the user's templates, and data that were asked for as they are.
+UNTOUCHED = (layout.REFERENCES, "templates/", "data/", "runs/")
+# No replay needs an address, and a reader's run would stop at one.
+ADDRESSES = ("base_url", "scheduler")
+
+
+@dataclass
+class Scrubber:
+    original: Study
+    copy: Study
+    columns: Columns
+    names: Names
+    # With the raw data, which the codebook then describes in full.
+    is_whole: bool = False
+
+    def scrub(self) -> Iterator[str]:
+        """Change the copy in place, and say what a reader should know of it."""
+        self._by_structure()
+        for path in sorted(path for path in self.copy.root.rglob("*") if path.is_file()):
+            self._file(path)
+        if self.copy.has(layout.LOCK):
+            yield from self._relock()
+
+    @cached_property
+    def _levels(self) -> Levels:
+        if not self.original.has(layout.LOCK):
+            return Levels({})
+        return Levels.of(self.original.load(Lock, layout.LOCK), self.columns.analyses)
+
+    @cached_property
+    def _places(self) -> list[str]:
+        """Where the study has been, as its notebooks remember."""
+        notebooks = [json.loads(path.read_bytes()) for path in self.original.root.glob(layout.notebook("*"))]
+        given = [each["metadata"].get("papermill", {}).get("parameters", {}) for each in notebooks]
+        places = {str(self.original.root), *(each.get(name) for each in given for name in ("last_seen", "study"))}
+        return sorted((place for place in places if place and Path(place).is_absolute()), key=len, reverse=True)
+
+    def _local(self, text: str) -> str:
+        for place in self._places:
+            text = text.replace(place, ".")
+        return self.names(text.replace(f"{Path.home()}/", "~/"))
+
+    def safe(self, text: str) -> str:
+        return masking.for_print(self._local(text), dress=self.columns.code_for)
+
+    def _by_structure(self) -> None:
+        """What is known by its place in a record, and could not be found in a text."""
+        copy, levels = self.copy, self._levels
+        if not self.is_whole:
+            self._change(Codebook, layout.CODEBOOK, lambda codebook: reduced_codebook(self.columns, codebook))
+            self._change(Questions, layout.QUESTIONS, _only_answers)
+        self._change(Lock, layout.LOCK, levels.in_record)
+        self._change(Sample, layout.SAMPLE, levels.in_record)
+        self._change(
+            Review,
+            layout.REVIEW,
+            lambda review: review.model_copy(update={"analyses": list(map(levels.in_record, review.analyses))}),
+        )
+        self._change(Recruitments, layout.RECRUITMENT, _without_people)
+        self._change(Search, SEARCH, _with_recoded_classes)
+        for path in copy.root.glob(layout.code("*")):
+            write_atomically(path, levels.in_rule(read_text(path)).encode())
+        with copy.changing_state() as state:
+            state.set_aside, state.origins = [], {}
+            for finished in state.finished.values():
+                finished.notices = []
+        if copy.has(layout.JOURNAL):
+            calls = [
+                call.model_copy(update={"prompt": "", "reply": "", "request": ""}) for call in copy.journal.calls()
+            ]
+            write_atomically(copy.path(layout.JOURNAL), "".join(f"{c.model_dump_json()}\n" for c in calls).encode())
+
+    def _change(self, kind: type[Any], name: str, change: Callable[[Any], Record]) -> None:
+        if self.copy.has(name):
+            write_atomically(self.copy.path(name), change(self.copy.load(kind, name)).encoded())
+
+    def _file(self, path: Path) -> None:
+        name = path.relative_to(self.copy.root).as_posix()
+        if name.startswith(UNTOUCHED):
+            return
+        if name == layout.SETTINGS:
+            settings = {
+                key: value for key, value in tomlkit.loads(read_text(path)).unwrap().items() if key not in ADDRESSES
+            }
+            safe = self._in_data(settings)
+            if authors := settings.get("paper", {}).get("author"):  # They gave their names in order to be known.
+                safe["paper"]["author"] = authors
+            write_atomically(path, tomlkit.dumps(safe).encode())
+        elif path.suffix in (".json", ".ipynb"):
+            if (new := self._in_data(old := json.loads(path.read_bytes()))) != old:
+                write_atomically(path, to_json(new))
+        elif path.suffix in (".md", ".py", ".txt", ".toml"):
+            text = read_text(path)
+            new = in_markdown(self._local(text), self.columns.code_for) if path.suffix == ".md" else self.safe(text)
+            if new != text:
+                write_atomically(path, new.encode())
+        if self.names(name) != name:
+            path.rename(self.copy.path(self.names(name)))
+
+    def _in_data(self, value: Any) -> Any:
+        """Numbers and encoded pictures stay as they are."""
+        if isinstance(value, dict):
+            kept = [key for key in value if key.startswith("image/") or key == "files"]
+            return {self._key(key): part if key in kept else self._in_data(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return list(map(self._in_data, value))
+        return self.safe(value) if isinstance(value, str) else value
+
+    def _key(self, key: str) -> str:
+        return self._local(key) if key.isidentifier() and key.islower() else self.safe(key)
+
+    def _relock(self) -> Iterator[str]:
+        """A plan that has changed gets its new hash, and so does frozen code."""
+        lock, was = self.copy.load(Lock, layout.LOCK), self.original.load(Lock, layout.LOCK)
+        hashes: dict[str, str] = {}
+        for number, (new, old) in enumerate(zip(lock.experiments, was.experiments, strict=True), 1):
+            for version, before in zip(new.versions, old.versions, strict=True):
+                if version.plan != before.plan and plan_hash(before.plan) == before.sha256:
+                    hashes[before.sha256] = plan_hash(version.plan)
+            # A person's own file may hold comments, and values where no rule finds them.
+            write_atomically(self.copy.path(plan_file(number)), new.current.plan.as_toml().encode())
+        code_hashes = {
+            fingerprint(frozen_code(self.original, before).encode()): fingerprint(frozen_code(self.copy, now).encode())
+            for before, now in zip(was.plan.hypothesis, lock.plan.hypothesis, strict=True)
+            if before.test == "custom"
+        }
+        for path in (*self.copy.root.glob("records/*.json"), *self.copy.root.glob("preregistration*/*.md")):
+            text = path.read_text("utf-8")
+            for old_hash, new_hash in (hashes | code_hashes).items():
+                text = text.replace(old_hash, new_hash).replace(old_hash[:SHOWN_DIGITS], new_hash[:SHOWN_DIGITS])
+            write_atomically(path, text.encode())
+        for old_hash, new_hash in hashes.items():
+            yield f"A plan named a file or a withheld value, so its hash changed from {old_hash} to {new_hash}."
+
+
+def _only_answers(record: Questions) -> Questions:
+    """A question's evidence and other options quote the data. What was chosen is part of the Methods."""
+    questions = []
+    for each in record.questions:
+        if each.chosen:
+            options = [each.chosen, type(each.chosen)(text="Another answer.")]
+            questions.append(each.model_copy(update={"key": each.id, "evidence": "", "options": options, "answer": 0}))
+    return Questions(questions=questions)
+
+
+def _without_people(records: Recruitments) -> Recruitments:
+    """Sessions that were left out are in no table, so their names are not known to be withheld."""
+    for record in records.experiments:
+        record.problems = [each.model_copy(update={"who": "", "detail": ""}) for each in record.problems]
+        record.notes, record.read_as = [], {}
+    return records
+
+
+def _with_recoded_classes(search: Search) -> Search:
+    classes = search.task.classes
+    search.task.classes = {name: [masking.placeholder_of(name, each) for each in classes[name]] for name in classes}
+    return search

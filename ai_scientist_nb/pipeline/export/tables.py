@@ -1,0 +1,165 @@
+"""Cut a study's prepared tables and codebook down to the columns that it used, with units recoded."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.codebook import Codebook, Column, TableEntry
+from ai_scientist_nb.data.grid import some_of
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.data.withheld import Entry
+from ai_scientist_nb.execution.notebooks import read_notebook
+from ai_scientist_nb.research import custom
+from ai_scientist_nb.research.withholding import factors_of
+from ai_scientist_nb.research.writing.draft import Review
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.figures import Figures
+from ai_scientist_nb.study.files import write_atomically
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.search import SEARCH, Search
+
+NOT_OF_COLUMNS = {"id", "statement", "direction", "test", "fallback", "table", "event", "experiment", "effect_source"}
+NOT_OF_COLUMNS |= {"assume", "scale", "contrast", "label"}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which of a study's columns an export holds. With `for_any_code`, generated code gets all that identify no one."""
+
+    study: Study
+    for_any_code: bool = False
+
+    @cached_property
+    def analyses(self) -> list[Hypothesis]:
+        if not self.study.has(layout.LOCK):
+            return []
+        added = self.study.load_or_new(Review, layout.REVIEW).analyses
+        return [*self.study.load(Lock, layout.LOCK).plan.hypothesis, *added]
+
+    @cached_property
+    def code(self) -> str:
+        """That of the custom analyses, and of the figures that were drawn on request."""
+        drawn = [
+            each for each in self.study.load_or_new(Figures, layout.FIGURES).figures.values() if each.kind == "drawn"
+        ]
+        cells = [cell for each in drawn for cell in read_notebook(self.study.path(each.notebook)).cells]
+        frozen = [custom.frozen_code(self.study, each) for each in self.analyses if each.test == "custom"]
+        return "\n".join([*frozen, *(cell.source for cell in cells if "author" in cell.metadata.get("scientist", {}))])
+
+    @cached_property
+    def has_code(self) -> bool:
+        return bool(self.code or any(self.study.root.glob(layout.stage_template("*"))))
+
+    @cached_property
+    def _said(self) -> str:
+        """All the text in which a column that is used is named."""
+        if self.study.kind == "search":
+            task = self.study.load(Search, SEARCH).task
+            return "\n".join([*task.features, *task.targets])
+        variables = self.study.load(Lock, layout.LOCK).plan.variable if self.analyses else []
+        parts = [part for h in self.analyses for part in (h, *h.alternatives) if not isinstance(part, str)]
+        fields = [
+            str(value)
+            for part in parts
+            for key, value in part.plain().items()
+            if key not in (*NOT_OF_COLUMNS, "alternatives")
+        ]
+        return "\n".join(
+            [*fields, *(name for each in variables if each.items for name in (each.name, *each.items)), self.code]
+        )
+
+    def is_used(self, name: str) -> bool:
+        if self.for_any_code and not masking.current().by_column.get(name):
+            return True
+        return name in self._named
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """A name within a longer one, as "age" is in "age at entry", does not count."""
+        tables = self.study.load(Codebook, layout.CODEBOOK).tables
+        names = {column.name for table in tables for column in table.columns}
+        names.update(name for path in self.study.root.glob(layout.prepared("*")) for name in pq.read_schema(path).names)
+        longest_first = sorted((name for name in names if name in self._said), key=len, reverse=True)
+        return set(re.findall(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", self._said))
+
+    @cached_property
+    def measured(self) -> set[str]:
+        """Long numbers that all differ may be names. Those that the study analyses as amounts are not."""
+        withheld = masking.current().by_column if self.study.has(layout.CODEBOOK) else {}
+        numbers = {name for name, values in withheld.items() if any(each.is_number for each in values.values())}
+        units = {name for name in numbers if any(each.is_personal for each in withheld[name].values())}
+        rules = "\n".join(str(each.where) for each in self.analyses)
+        filtered = {name for name in numbers if set(re.findall(r"\d+", rules)) & withheld[name].keys()}
+        grouping = {
+            name
+            for h in self.analyses
+            for name in (h.subject, h.cluster, *re.findall(r"\|\s*`?([^()`]+?)`?\s*\)", str(h.formula)))
+        }
+        amounts = {*factors_of(self.analyses), *(name for h in self.analyses for name in (h.time, h.weights))}
+        return {
+            name
+            for name in numbers
+            if self.is_used(name) and (name in amounts or name not in units | filtered | grouping)
+        }
+
+    def code_for(self, entry: Entry) -> str:
+        """What stands for a withheld value. Numbers stay numbers, so that the rules that name them still apply."""
+        if entry.column in self.measured:
+            return entry.value
+        number = entry.placeholder.rstrip("]").rpartition(" ")[2]
+        return str(int(number)) if entry.is_number and number.isdecimal() else entry.placeholder
+
+    def recoded(self, values: pd.Series) -> pd.Series:
+        entries = masking.current().by_column.get(str(values.name))
+        if not entries or values.name in self.measured:
+            return values
+        codes = {
+            value: self.code_for(entry) if (entry := entries.get(level_name(value))) else value
+            for value in values.dropna().unique()
+        }
+        return values.map(codes).astype(values.dtype)
+
+
+def reduce_tables(columns: Columns, copy: Study) -> Iterator[tuple[str, str]]:
+    """Rewrite the copy's prepared tables, and give each one's file with what it now holds."""
+    alternatives = [each for h in columns.analyses for each in h.alternatives if not isinstance(each, str)]
+    analysed = {h.table for h in columns.analyses} | {each.table for each in alternatives}
+    for path in sorted(copy.root.glob(layout.prepared("**/*"))):
+        frame = pd.read_parquet(path)
+        scales = [
+            each for each in columns.study.load(Lock, layout.LOCK).plan.variable if each.items and each.name in frame
+        ]
+        is_needed = path.stem in analysed or path.stem in columns.code or columns.for_any_code or bool(scales)
+        kept = {name: columns.recoded(frame[name]) for name in frame if is_needed and columns.is_used(name)}
+        write_atomically(path, pd.DataFrame(kept, index=frame.index).to_parquet())
+        names = [name if kept[name].equals(frame[name]) else f"{name} (recoded)" for name in kept]
+        if names:
+            yield path.relative_to(copy.root).as_posix(), f"{len(frame):,} rows of {some_of(names, 200)}"
+
+
+def reduced_codebook(columns: Columns, codebook: Codebook) -> Codebook:
+    """With the columns that were used, and no example or warning."""
+
+    def reduced_column(column: Column) -> Column:
+        entries = masking.current().by_column.get(column.name, {})
+        changes: dict[str, object] = {"examples": None, "problem": None}
+        if entries and column.name not in columns.measured:
+            levels = [columns.code_for(entries[each]) if each in entries else each for each in column.levels or []]
+            changes |= {"levels": levels or None, "range": None, "value_labels": None}
+        return column.model_copy(update=changes)
+
+    def reduced(table: TableEntry) -> TableEntry:
+        kept = [reduced_column(column) for column in table.columns if columns.is_used(column.name)]
+        left_out = len(table.columns) - len(kept) + (table.columns_left_out or 0)
+        return table.model_copy(
+            update={"columns": kept, "columns_left_out": left_out or None, "notes": [], "warnings": []}
+        )
+
+    return Codebook(tables=list(map(reduced, codebook.tables)))

@@ -1,0 +1,109 @@
+"""Numbers that stand in a manuscript's source as they were typed, where a result should be a reference."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ai_scientist_nb.agents.prose import STATISTIC, ProseRules
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
+from ai_scientist_nb.documents.references import CITATION, REFERENCE, SYNTAX
+from ai_scientist_nb.research.reporting.listings import Program
+from ai_scientist_nb.research.writing.dossier import Dossier
+from ai_scientist_nb.research.writing.draft import Draft
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.paper import Paper
+from ai_scientist_nb.study.questions import Option, Question
+
+MARK = "^typed^"
+MOST_SHOWN = 8
+SENTENCE = re.compile(r"(?m)\S(?s:.*?)(?:[.!?][)”\"]?(?=\s+[^\sa-z\d])|(?=\n\s*\n|\n[-|#:*])|\Z)")
+FORMULA = re.compile(r"(?<!\\)(\$\$?)(.+?)(?<!\\)\1", re.S)
+NUMBER = re.compile(r"(?<![\w.,])(?:\d[\d,]*(?:\.\d+)?|\.\d+)(?<!,)(?:e[-−+]?\d+)?%?")
+# What holds digits that nobody reads as a quantity: a list's numbering, and the page of a citation.
+NO_QUANTITY = re.compile(
+    rf"(?m)^\s*\d+[.)](?= )|\[[^\[\]]*(?<![\w\\])@[^\[\]]*\]|{PLACEHOLDER.pattern}|{SYNTAX.pattern}"
+)
+YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
+# A section that refers to one of these reports results.
+REPORTING = ("results", "report", "summary", "conclusion", "estimate", "effect", "p", "table")
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A sentence with typed numbers. `ends` are the places in the source where each of them ends."""
+
+    sentence: str
+    ends: tuple[int, ...]
+    is_statistic: bool
+    may_be_result: bool
+
+
+def typed_in(source: str, dossier: Dossier, draft: Draft) -> list[Typed]:
+    """Whoever typed them. A number from the question, the notes, the data's names or a cited passage is not one."""
+    given = [
+        *dossier.given,
+        dossier.study.settings.paper.title,
+        *(Program(t.code).constants for t in dossier.topics.values() if t.code),
+    ]
+    found: list[Typed] = []
+    for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
+        reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
+        for sentence in SENTENCE.finditer(source, *section.span()):
+            cited = CITATION.findall(sentence[0])
+            quoted = [each.quotation.text for each in draft.sources if each.quotation.key in cited]
+            found += _typed(sentence, ProseRules([*given, *quoted]), reports)
+    return found
+
+
+def _typed(sentence: re.Match[str], rules: ProseRules, reports: bool) -> Iterator[Typed]:
+    text = NO_QUANTITY.sub(lambda each: " " * len(each[0]), sentence[0])
+    if not re.search(r"\d", text):
+        return
+    plain = FORMULA.sub(lambda each: f"\\({each[2]}\\)", re.sub(r"\\(?=\W)|[*~^]", "", text))
+    quantities = rules.quantities(plain)
+    is_statistic = any(map(STATISTIC.match, quantities))
+    typed = {each.rstrip("%") for each in quantities if not STATISTIC.match(each)}
+    numbers = [
+        each
+        for each in NUMBER.finditer(text)
+        if (is_statistic and re.search(r"[=<>≈≤≥] ?[-−]?\Z", text[: each.start()]))
+        or (any(token.startswith(each[0].rstrip("%")) for token in typed) and not YEAR.fullmatch(each[0]))
+    ]
+    formulas = [each.span() for each in FORMULA.finditer(text)]
+    ends = {next((end for start, end in formulas if start < each.end() < end), each.end()) for each in numbers}
+    if ends:
+        is_exact = any(re.search(r"[.%]", each[0]) for each in numbers)
+        places = tuple(sorted(sentence.start() + end for end in ends))
+        yield Typed(" ".join(sentence[0].split()), places, is_statistic, is_statistic or is_exact or reports)
+
+
+def unsettled(typed: list[Typed], paper: Paper) -> list[Question]:
+    """One question for the statistics that the authors have not stood by, and one for other numbers."""
+    open_ = [each for each in typed if each.may_be_result and each.sentence not in paper.typed]
+    statistics = [each.sentence for each in open_ if each.is_statistic]
+    others = [each.sentence for each in open_ if not each.is_statistic and each.sentence not in paper.facts]
+    return [_question(sentences, sentences is others) for sentences in (statistics, others) if sentences]
+
+
+def _question(sentences: list[str], may_be_facts: bool) -> Question:
+    shown = " ".join(f"“{each[:300]}”" for each in sentences[:MOST_SHOWN])
+    more = f" There are {len(sentences) - MOST_SHOWN} more." if len(sentences) > MOST_SHOWN else ""
+    options = [Option(text="Yes. Print them, marked as typed.", setting={"paper": {"typed": sentences}})]
+    if may_be_facts:
+        text = "They are no results of this study, but facts such as a dose or a duration. Print them unmarked."
+        options.append(Option(text=text, setting={"paper": {"facts": sentences}}))
+    stop = f"In {layout.SOURCE}, put a reference such as {{{{H1.effect}}}} in the place of each, and run again."
+    return Question(
+        key=digest(sentences),
+        evidence=f"{layout.SOURCE} holds numbers that were typed, and that no cell computed: {shown}{more}",
+        text="Do you stand by them?",
+        options=[*options, Option(text="No, I will change them.", stop=stop)],
+    )
+
+
+def marked(source: str, typed: list[Typed], paper: Paper) -> str:
+    """The source, with a mark after each typed result that the authors stand by."""
+    for end in sorted((end for each in typed if each.sentence in paper.typed for end in each.ends), reverse=True):
+        source = source[:end] + MARK + source[end:]
+    return source
