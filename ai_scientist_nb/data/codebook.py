@@ -96,10 +96,9 @@ class Column(Record):
             return ", ".join(level if plain else json.dumps(level, ensure_ascii=False) for level in self.levels)
         if self.kind == "number" and self.range:
             return f"number, {self.range[0]:.4g} to {self.range[1]:.4g}"
-        if self.kind in ("identifier", "text", "number"):
+        if self.kind in ("identifier", "text"):
             shown = f", such as {json.dumps(self.examples, ensure_ascii=False)[1:-1]}" if self.examples else ""
-            noun = "numbers" if self.range or self.kind == "number" else "values"
-            return f"{self.kind}, {self.distinct} different {noun}{shown}"
+            return f"{self.kind}, {self.distinct} different {'numbers' if self.range else 'values'}{shown}"
         return "the file that the row came from" if self.kind == "file" else self.kind
 
 

@@ -49,11 +49,16 @@ def mask(text: str, is_data: bool = False) -> str:
                 withheld.by_placeholder[others[shown].placeholder] = others[shown]
             return others[shown].placeholder
 
-        return _replaced(_without_keys(text), is_data, placeholder)
+        return _replaced(_without_keys(text), is_data, placeholder, by_form=True)
 
 
-def for_print(text: str, is_data: bool = False, dress: Callable[[Entry], str] = attrgetter("placeholder")) -> str:
-    """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language."""
+def for_print(
+    text: str, is_data: bool = False, dress: Callable[[Entry], str] = attrgetter("placeholder"), by_form: bool = False
+) -> str:
+    """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language.
+
+    An address that no table holds may be an author's own, so in prose it is replaced only `by_form`.
+    """
 
     def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
         entry = entry if is_exact else entry._replace(value=shown, placeholder=f"[{label_for(entry.column)}]")
@@ -61,7 +66,7 @@ def for_print(text: str, is_data: bool = False, dress: Callable[[Entry], str] = 
         return dress(entry)
 
     with _lock:
-        return _replaced(_without_keys(text), is_data, placeholder)
+        return _replaced(_without_keys(text), is_data, placeholder, by_form or is_data)
 
 
 def placeholder_of(column: str, value: str) -> str:
@@ -155,9 +160,9 @@ def _without_keys(text: str) -> str:
     return KEY.sub(MASK, text)
 
 
-def _replaced(text: str, is_data: bool, placeholder: Callable[[str, Entry, bool], str]) -> str:
+def _replaced(text: str, is_data: bool, placeholder: Callable[[str, Entry, bool], str], by_form: bool) -> str:
     withheld, pieces, done = current(), [], 0
-    found = [*withheld.occurrences(text, is_data), *_by_form(text, is_data, withheld)]
+    found = [*withheld.occurrences(text, is_data), *(_by_form(text, is_data, withheld) if by_form else ())]
     for each in sorted(found, key=lambda each: (each.start, -each.end, not each.is_exact)):
         if each.start >= done:
             start = each.start - (text[each.start - 1 : each.start] == "\\" and not text[each.start].isalnum())

@@ -34,8 +34,8 @@ def put_back(text: str, lookup: Lookup) -> str:
             continue
         (value, is_number), (start, end) = known, found.span()
         around = next((each for each in literals if each.start(3) <= start and end <= each.end(3)), None)
-        if around and is_number and around[3] == found[0]:
-            start, end = around.span()  # The column holds numbers, which no text would equal.
+        if around and is_number and text[start - 1] == text[end] and text[end] in "'\"":
+            start, end = start - 1, end + 1  # The column holds numbers, which no text would equal.
         elif around:
             value = _escaped(value, around, inner=text[start - 1] if start > around.start(3) else "")
         elif not is_number:

@@ -36,16 +36,22 @@ class Sharing:
     is_sure: bool = False
 
 
-def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None) -> list[Sharing]:
-    """For each column of a plain frame. One of measurements has no values listed, since they go as they are."""
+def sharing_of(
+    frame: pd.DataFrame, reading: FileReading | None = None, subjects: Collection[str] = ()
+) -> list[Sharing]:
+    """For each column of a plain frame. One of measurements has no values listed, since they go as they are.
+
+    `subjects` are columns that a plan takes for its units.
+    """
     reading = reading or FileReading()
     private = private_columns(frame, reading)
     participant = participant_in(frame, private, reading)
     people = Codes.of(frame[participant]) if participant else None
-    is_said = reading.participant == "none" or bool(
-        participant and (reading.participant or personhood(participant) > 1)
-    )
-    units = {} if is_said or (people and people.repeats) else _guessed(frame, private, bool(participant))
+    # A bare "id" that is new on each row may number trials, and not people.
+    is_known = reading.participant or (participant and (personhood(participant) > 1 or participant in private))
+    units = {} if is_known or (people and people.repeats) else _guessed(frame, private, bool(participant))
+    subjects = [name for name in subjects if name in frame and not people]
+    units |= {name: Codes.of(frame[name]) for name in subjects}
 
     def holders(name: str, own: Codes) -> np.ndarray:
         if private.get(name) or name in units or (name == FILE_COLUMN and people is None):
@@ -56,7 +62,7 @@ def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None) -> list[
 
     def judged(name: str, values: pd.Series) -> Sharing:
         is_number = is_numeric_dtype(values)
-        is_personal = name in (participant, FILE_COLUMN) or private.get(name, FREE_TEXT) != FREE_TEXT
+        is_personal = name in (participant, FILE_COLUMN, *subjects) or private.get(name, FREE_TEXT) != FREE_TEXT
         if is_number and not private.get(name):
             per_unit = values.groupby(people.codes).first() if people and people.repeats else values
             if not _identifies(values, per_unit, is_personal or name in units):

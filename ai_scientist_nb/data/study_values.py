@@ -17,6 +17,7 @@ from ai_scientist_nb.data.withheld import Entry, Withheld
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.records import Record
 
 # The fields of a hypothesis that are written for the paper.
@@ -31,7 +32,7 @@ class Printed(Record):
 
 def guard(study: Study) -> None:
     """From now on, mask this study's withheld values. Its tables are read only once something is to be masked."""
-    source = _versions(study, "data/**/*"), _versions(study, layout.prepared("*")), _said(study)
+    source = _versions(study, "data/**/*"), _versions(study, layout.prepared("*")), _said(study), _subjects(study)
     masking.start_from(source, lambda withheld: _learn(study, withheld))
 
 
@@ -40,11 +41,11 @@ def has_raw_data(study: Study) -> bool:
     return bool(names) and all(map(study.has, names))
 
 
-def sharing_in(tables: list[Table]) -> list[Sharing]:
+def sharing_in(tables: list[Table], subjects: tuple[str, ...] = ()) -> list[Sharing]:
     """Of the tables' columns, and of their names."""
     frames = {table.name: table.frame for table in tables}
     participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
-    columns = [each for table in tables for each in sharing_of(table.frame, table.reading)]
+    columns = [each for table in tables for each in sharing_of(table.frame, table.reading, subjects)]
     return [*columns, *of_table_names(frames, participants)]
 
 
@@ -54,7 +55,7 @@ def _learn(study: Study, withheld: Withheld) -> None:
             withheld.enter(entry)
             withheld.by_column[entry.column][entry.value] = entry
         return
-    raw = _in_files(study, _versions(study, "data/**/*"))
+    raw = _in_files(study, _subjects(study), _versions(study, "data/**/*"))
     withheld.add(raw, said=_said(study))
     for path in sorted(study.root.glob(layout.prepared("*"))):
         if set(pq.read_schema(path).names) - {each.column for each in raw} - {"__index_level_0__"}:
@@ -63,10 +64,10 @@ def _learn(study: Study, withheld: Withheld) -> None:
 
 
 @lru_cache(maxsize=1)
-def _in_files(study: Study, _versions: object) -> list[Sharing]:
+def _in_files(study: Study, subjects: tuple[str, ...], _versions: object) -> list[Sharing]:
     settings = study.settings
     if study.kind == "analysis":
-        return sharing_in(list(raw_tables(study).values()))
+        return sharing_in(list(raw_tables(study).values()), subjects)
     parts = [settings.data, settings.search.test if settings.search else []]
     return sharing_in([raw_samples(study, names).table for names in parts if names])
 
@@ -74,6 +75,11 @@ def _in_files(study: Study, _versions: object) -> list[Sharing]:
 def _versions(study: Study, pattern: str) -> tuple[object, ...]:
     files = [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in sorted(study.root.glob(pattern))]
     return study.root, study.settings.reading.model_dump_json(), tuple(study.settings.data), *files
+
+
+def _subjects(study: Study) -> tuple[str, ...]:
+    hypotheses = study.load(Lock, layout.LOCK).plan.hypothesis if study.has(layout.LOCK) else []
+    return tuple(sorted({name for each in hypotheses if (name := each.named("subject"))}))
 
 
 def _said(study: Study) -> str:

@@ -20,7 +20,9 @@ PROSE = re.compile(
     rf"|\\\[(?P<display>[^$]+?)\\\](?P<stop>[.,]?)(?: *(?P<label>\{{#eq:{NAME}\}}))?",
 )
 # All that is markup and not words: references, attributes, the targets of links, mentions and citations.
-SYNTAX = re.compile(r"(?<!\\)\{\{[^{}]*\}\}|(?<!\\)\{[#.][^{}]*\}|\]\([^()\s]*\)|(?<![\w\\])@\w+(?:[-.:/]\w+)*")
+SYNTAX = re.compile(
+    r"(?<!\\)\{\{[^{}]*\}\}|(?<!\\)\{(?:[#.]|width=|height=)[^{}]*\}|\]\([^()\s]*\)|(?<![\w\\])@\w+(?:[-.:/]\w+)*"
+)
 HOLE = "\ufffc"
 
 

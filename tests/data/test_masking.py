@@ -1,13 +1,27 @@
+import ast
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from ai_scientist_nb.data.anonymous import anonymised
-from support.planted import PLANTED, planted
+from support.planted import PLANTED, leaked, planted, random_table
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import describe, describe_frame
+from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.masking import mask
+from ai_scientist_nb.data.outline import outline
 from ai_scientist_nb.data.privacy import private_columns
+from ai_scientist_nb.data.sharing import sharing_of
+
+
+def learn(frame, reading=None):
+    masking.learn(lambda: sharing_of(plain_frame(frame), reading))
+
+
+def withheld_in(frame):
+    return {each.column: each.withheld for each in sharing_of(plain_frame(frame)) if each.withheld}
 
 
 @pytest.mark.parametrize(
@@ -31,11 +45,12 @@ from ai_scientist_nb.data.privacy import private_columns
     ],
 )
 def test_an_identifier_is_masked_by_its_form(identifier):
-    assert mask(f"KeyError: '{identifier}' in {identifier}.") == "KeyError: '[masked]' in [masked]."
+    masked = mask(f"KeyError: '{identifier}' in {identifier}.")
+    assert re.fullmatch(r"KeyError: '(\[\w+ 1\]|\[masked\])' in \1\.", masked)
 
 
 def test_a_platform_id_is_masked_inside_a_file_name():
-    assert mask("5f3c2a9b8d7e6f001122aabb_task_2024.csv") == "[masked]_task_2024.csv"
+    assert mask("5f3c2a9b8d7e6f001122aabb_task_2024.csv") == "[id 1]_task_2024.csv"
 
 
 @pytest.mark.parametrize(
@@ -89,9 +104,9 @@ def test_factors_and_measurements_are_not_taken_for_identifiers():
     ],
 )
 def test_once_a_table_is_known_no_way_of_printing_it_shows_a_private_value(printed):
-    masking.learn(frame := planted())
+    learn(frame := planted())
     with pd.option_context("display.max_columns", 50):
-        text, masked = printed(frame), mask(printed(frame))
+        text, masked = printed(frame), mask(printed(frame), is_data=True)
     starts = [str(value)[: 12 if isinstance(value, str) else 6] for name in PLANTED for value in frame[name]]
     assert sum(start in text for start in starts) > 50
     assert [start for start in starts if start in masked] == [] and "placebo" in masked
@@ -105,26 +120,83 @@ def test_a_comment_repeated_on_each_of_a_participants_rows_is_still_free_text():
 
 def test_the_user_decides_what_else_is_shared_or_private(read):
     table = read(planted().to_csv(index=False), share=["c6"], private=["arm"])
-    entry, comment = describe(table, "", ""), planted()["c6"].min()
-    assert comment in mask(entry.column("c6").summary())
-    assert "placebo" not in entry.model_dump_json() and mask("placebo") == "[masked]"
+    learn(table.frame, table.reading)
+    sent = mask(outline([describe(table, "", "")]))
+    assert planted()["c6"].min() in sent and "placebo" not in sent and "- arm: [arm 1], [arm 2]" in sent
 
 
-def test_another_process_can_be_told_what_to_mask():
-    masking.learn(planted())
-    known = masking.known()
-    masking.forget()
-    assert mask("Maria Kowalczyk") == "Maria Kowalczyk"
-    masking.remember(known)
-    assert mask("Maria Kowalczyk") == "[masked]"
+PRINTINGS = [
+    pd.DataFrame.to_string,
+    pd.DataFrame.to_csv,
+    lambda frame: frame.to_string(max_colwidth=20),
+    lambda frame: frame.to_csv().upper(),
+    lambda frame: json.dumps(frame.to_dict("records")),
+    lambda frame: "\n".join(" ".join(map(str, row)) for row in frame.to_numpy()),
+    lambda frame: str([frame[name].unique().tolist() for name in frame]),
+]
 
 
-def test_exports_hold_no_identifier_but_still_join():
-    frame = planted()
-    tables, notes = anonymised({"all": frame, "some": frame[["c3", "score"]][::-3]})
-    text = tables["all"].to_csv() + tables["some"].to_csv()
-    assert not [value for name in PLANTED for value in frame[name] if str(value) in text]
-    both = tables["all"].merge(tables["some"], on="c3")
-    assert len(both) == len(tables["some"]) and both["score_x"].equals(both["score_y"])
-    assert "c3 (platform IDs)" in notes[0] and "c7 (coordinates)" in notes[1]
-    assert anonymised({"all": frame}, needed=["c7"])[0]["all"]["c7"].equals(frame["c7"])
+@pytest.mark.parametrize("seed", range(25))
+def test_values_planted_at_random_are_in_no_codebook_and_no_printed_form(seed):
+    frame, private = random_table(seed)
+    learn(frame)
+    for printing in PRINTINGS:
+        assert leaked(private, printing(frame)) and not leaked(private, mask(printing(frame), is_data=True))
+    sent = mask(outline([describe_frame("t", plain_frame(frame))]))
+    assert not leaked(private, sent) and "- arm: drug, placebo" in sent and f"{frame.score.max():.4g}" in sent
+
+
+def test_a_value_goes_once_five_people_share_it_however_many_rows_fewer_have():
+    jobs = ["nurse"] * 5 + ["clerk"] * 7 + ["astronaut"] * 4
+    frame = pd.DataFrame({"participant": np.repeat(range(16), 30), "job": np.repeat(jobs, 30)})
+    assert withheld_in(frame) == {"job": ["astronaut"]}
+    assert withheld_in(frame.rename(columns={"participant": "x"})) == {"job": ["astronaut"]}
+
+
+def test_measurements_and_the_numbering_of_rows_are_not_withheld():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"id": range(1, 301), "age": random.integers(18, 90, 300), "rt": random.integers(300, 2000, 300)}
+    )
+    assert withheld_in(frame.assign(year=random.integers(1990, 2020, 300), x=random.normal(size=300))) == {}
+
+
+def test_a_short_number_that_names_a_unit_is_withheld_in_output_and_beside_its_column():
+    learn(pd.DataFrame({"subject": np.repeat(range(301, 321), 4)}))
+    assert mask("subject == 308, of 310 trials") == "subject == [subject 08], of 310 trials"
+    assert mask("0  308  12.308", is_data=True) == "0  [subject 08]  12.308"
+
+
+def test_ordinary_words_and_results_in_prose_are_left_though_someone_gave_them_as_an_answer():
+    learn(pd.DataFrame({"x": ["none", "a", "Fisher", "anxiety", "5-10", "12.5", "the mean", "0.85"] + ["common"] * 9}))
+    prose = "Fisher's test found a rise in anxiety of 5.10, and none in the mean, 12.5 (d = 0.85)."
+    assert masking.for_print(prose) == prose
+    assert mask("x == 'anxiety' or x == \"a\"") == "x == '[x 4]' or x == \"[x 3]\""
+
+
+NASTY = ["O'Brien", 'say "hi"', "back\\slash", "two\nlines", "{braces}", "'); import os; ('", "x] + [y"]
+
+
+@pytest.mark.parametrize("value", NASTY)
+@pytest.mark.parametrize("code", ["x = '@'", 'x = "@"', "x = f'@'", 'x = """@"""', "x = @", "x = max([@])  # for @"])
+def test_a_value_that_is_put_back_into_code_stays_data(value, code):
+    learn(pd.DataFrame({"name": NASTY}))
+    restored = masking.restore(code.replace("@", masking.placeholder_of("name", value)))
+    exec(restored, variables := {})
+    assert variables["x"] == value and len(ast.parse(restored).body) == 1
+
+
+@pytest.mark.parametrize("code", ["frame[frame.v == @]", "frame[frame.v == '@']", "frame.query(\"v == '@'\")"])
+@pytest.mark.parametrize("values", [["Ann O'Hara", "Bo Lindqvist"], [55120007, 55127919]])
+def test_a_filter_on_a_placeholder_finds_its_row(code, values):
+    learn(frame := pd.DataFrame({"v": values}))
+    assert mask(str(values[0]), is_data=True) == "[v 1]"
+    assert list(eval(masking.restore(code.replace("@", "[v 1]")), {"frame": frame}).v) == values[:1]
+
+
+def test_text_comes_back_as_it_was_and_is_not_masked_twice():
+    frame, _ = random_table(3, trials=1)
+    learn(frame)
+    text = f"{frame.v0[0]}, or {frame.v0[1].upper()}, or {frame.v0[2].split()[1]}"
+    assert len(set(re.findall(r"\[v0 \d+\]", masked := mask(text)))) == 3
+    assert mask(masked, is_data=True) == masked and masking.restore(masked) == text

@@ -98,7 +98,7 @@ def test_a_run_that_resumes_late_still_masks_names(study):
     masking.forget()
     forget_raw_tables()
     Briefing.of(study)
-    assert masking.mask("Ask Maria Kowalczyk.") == "Ask [masked]."
+    assert masking.mask("Ask Maria Kowalczyk.") == "Ask [c5 09]."
 
 
 DATA = pd.DataFrame({"id": [1.0, 1, 2, 2], "x": [1.0, 2, 3, 4]})

@@ -1,5 +1,4 @@
 import hashlib
-import io
 import json
 import zipfile
 from urllib.parse import unquote
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from support.pages import pdf_pages, word_xml
+from support.pages import readable
 from support.studies import replace_in, results_in, scientist
 
 from ai_scientist_nb.cli.export import export
@@ -36,19 +35,11 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
-def readable(name, content):
-    if name.endswith(".parquet"):
-        return pd.read_parquet(io.BytesIO(content)).to_csv()
-    if name.endswith(".pdf"):
-        return "".join(" ".join(pdf_pages(content)).split())
-    return word_xml(content) if name.endswith(".docx") else content.decode(errors="ignore")
-
-
 def test_an_export_describes_every_file_and_holds_no_stray_file_or_local_path(finished, finished_original, tmp_path):
     (finished / "contacts.txt").write_text("private")
     before = contents(finished)
     said = exporting(finished)
-    assert "raw data are left out" in said and contents(finished) == before
+    assert "prepared/penguins.parquet holds 344 rows of body_mass_g, sex." in said and contents(finished) == before
     archive = zipfile.ZipFile(tmp_path / "moved study.zip")
     files = {name.removeprefix("moved study/"): archive.read(name) for name in archive.namelist()}
     assert {"manuscript/manuscript.html", "results.json", "notebooks/analysis.ipynb", "README.md"} <= files.keys()
@@ -86,7 +77,7 @@ def test_a_study_with_identifiers_exports_without_them_and_verifies_elsewhere(tm
     assert (done := scientist("run", *given, "--out", "study", cwd=tmp_path)).returncode == 0, done.output
     with pytest.raises(BadInput, match="cannot be exported raw"):
         exporting(tmp_path / "study", "--raw-data")
-    assert "Replaced by codes: email" in exporting(tmp_path / "study")
+    assert "email (recoded)" in exporting(tmp_path / "study")
     archive = zipfile.ZipFile(tmp_path / "study.zip")
     assert [name for name in archive.namelist() if ".surname" in readable(name, archive.read(name))] == []
 

@@ -22,7 +22,7 @@ def lab(tmp_path_factory):
         yield lab
 
 
-def test_the_launch_command_opens_one_port_and_every_route_needs_the_token(lab):
+def test_the_server_opens_one_port_and_every_route_needs_the_token(lab):
     for route in ("studies", "study?path=."):
         for body in (None, {"action": "resume"}):
             assert lab.ask(f"ai-scientist-nb/{route}", body, token=None)[0] == 403

@@ -1,10 +1,10 @@
-import base64
 import signal
 import subprocess
 import sys
 import threading
 
 import pytest
+from support.planted import DRAWING
 from support.scripted import Raw
 
 import ai_scientist_nb as scientist
@@ -128,11 +128,10 @@ def test_again_asks_afresh(shell, model):
 
 
 def test_the_critic_sees_figures_unless_it_cannot(shell, model):
-    png = base64.b64encode(b"\x89PNG").decode()
     shell.display_formatter.active_types = shell.display_formatter.format_types
-    model.queue = [{"code": f"display({{'image/png': {png!r}}}, raw=True)"}, Raw(400, "does not support image input")]
+    model.queue = [{"code": DRAWING.format("['Mass', 'Length'], [1, 2]")}, Raw(400, "does not support image input")]
     assert run(shell, "%%scientist\nDraw.") is None
-    assert [f"base64,{png}" in str(request) for request in model.requests] == [False, True, False]
+    assert [len(images) for images in model.images] == [0, 1, 0]
 
 
 def test_fix_mends_the_last_failure_even_with_a_magic_in_it(shell, model):

@@ -7,7 +7,7 @@ from support.scripted import Raw, completion
 
 from ai_scientist_nb.agents.proposals import propose, reply_with
 from ai_scientist_nb.errors import BadInput, NeedsPerson
-from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.network import why_not_contact
 from ai_scientist_nb.llm.providers import resolve
 from ai_scientist_nb.llm.transport import NoVision
@@ -30,7 +30,7 @@ def judge(model, tmp_path, request):
 
 def test_an_image_is_sent_and_only_its_hash_is_journalled(model, judge):
     for picture in (PICTURE, PICTURE, PICTURE + b"!"):
-        propose(judge(), "Which colour?", COLOUR, images=[picture])
+        propose(judge(), "Which colour?", COLOUR, pictures=[Picture(picture, ())])
     assert model.images == [[PICTURE], [PICTURE + b"!"]]
     assert judge().journal.calls()[0].images == [hashlib.sha256(PICTURE).hexdigest()]
     assert "base64" not in judge().journal.path.read_text()
@@ -48,7 +48,7 @@ def test_a_model_that_refused_an_image_is_not_sent_another(model, judge, refusal
     model.queue = [refusal]
     for _ in range(2):
         with pytest.raises(NoVision):
-            propose(judge(), "Which colour?", COLOUR, images=[PICTURE])
+            propose(judge(), "Which colour?", COLOUR, pictures=[Picture(PICTURE, ())])
     assert len(model.requests) == 1 and not judge().has_vision
     assert propose(judge(), "Which colour?", COLOUR).colour == "red"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from scipy import stats
-from support.studies import replace_in, results_in, scientist
+from support.studies import replace_in, restamp, results_in, scientist
 
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Plan
@@ -36,19 +36,18 @@ def test_it_verifies(stored):
     assert (done.returncode, "is verified" in done.output) == (0, True), done.output
 
 
-def test_other_wording_passes_only_as_its_release_left_it(stored):
-    assert "worded manuscript/manuscript.md differently" in scientist("verify", stored).output
+def test_verify_says_that_the_text_was_not_replayed_and_still_holds_it_to_its_hash(stored):
+    assert "The text was not replayed" in scientist("verify", stored).output
     replace_in(stored / "manuscript" / "manuscript.md", "We analysed", "We studied")
     done = scientist("verify", stored)
-    assert (done.returncode, "Release 0.1.0 ran the document stage" in done.output) == (1, True), done.output
+    assert (done.returncode, "manuscript/manuscript.md is not as" in done.output) == (1, True), done.output
 
 
-@pytest.mark.parametrize("change", [("34% power", "84% power"), ("inconclusive", "supported")])
-def test_a_changed_number_or_verdict_is_no_rewording_even_with_a_new_hash(stored, change):
-    study = Study.open(stored)
-    study.write("manuscript/manuscript.md", study.text("manuscript/manuscript.md").replace(*change).encode())
+def test_a_changed_result_fails_even_with_a_new_hash(stored):
+    replace_in(stored / "results.json", '"inconclusive"', '"supported"')
+    restamp(stored)
     done = scientist("verify", stored)
-    assert (done.returncode, "Release 0.1.0 ran the document stage" in done.output) == (1, True), done.output
+    assert (done.returncode, "Release 0.1.0 ran the analysis stage" in done.output) == (1, True), done.output
 
 
 def test_a_new_field_does_not_change_the_hash_that_frozen_code_and_decisions_rest_on(stored):

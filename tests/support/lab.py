@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 TOKEN = "token-for-tests"
+PLAIN_LAB = (str(Path(sys.executable).with_name("jupyter")), "lab")
 QUIET = [
     "--no-browser",
     "--allow-root",
@@ -54,8 +55,10 @@ def private_settings(home):
 
 
 @contextmanager
-def running_lab(root, home, environment=None, command=(sys.executable, "-m", "ai_scientist_nb", "lab")):
-    environment = os.environ | private_settings(home) | (environment or {})
+def running_lab(root, home, environment=None, command=PLAIN_LAB):
+    """Plain `jupyter lab`, unless another command is given."""
+    path = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    environment = os.environ | path | private_settings(home) | (environment or {})
     no_news = (
         home / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
     )

@@ -6,6 +6,7 @@ import re
 import subprocess
 import zipfile
 
+import pandas as pd
 import pypdfium2
 
 from ai_scientist_nb.documents import fonts
@@ -45,3 +46,12 @@ def through_libreoffice(content, folder, extension):
     line = [program("soffice"), profile, "--headless", "--convert-to", extension, "word.docx"]
     subprocess.run(line, cwd=folder, capture_output=True, check=True, timeout=600)
     return (folder / f"word.{extension}").read_bytes()
+
+
+def readable(name, content):
+    """All the text that a file of any kind holds."""
+    if name.endswith(".parquet"):
+        return pd.read_parquet(io.BytesIO(content)).to_csv()
+    if name.endswith(".pdf"):
+        return " ".join(" ".join(pdf_pages(content)).split())
+    return without_tags(word_xml(content)) if name.endswith(".docx") else content.decode(errors="ignore")

@@ -9,6 +9,8 @@ from pathlib import Path
 from ai_scientist_nb.pipeline.run import stages_in_turn
 from ai_scientist_nb.pipeline.stages import stage_notebook
 from ai_scientist_nb.study import stage
+from ai_scientist_nb.study.files import file_fingerprint
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.request import Request, data_file
 
 PENGUINS = data_file("example:penguins")
@@ -79,3 +81,13 @@ def replace_in(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new, 1))
+
+
+def restamp(folder):
+    """Bring every recorded hash up to date, as someone would who wanted a change to go unseen."""
+    study = Study.open(folder)
+    with study.changing_state() as state:
+        state.written = {name: [file_fingerprint(study.path(name))] for name in state.written if study.has(name)}
+        state.imported = {name: file_fingerprint(study.path(name)) or "" for name in state.imported}
+        for name, finished in state.finished.items():
+            finished.inputs = study.inputs_of(name)

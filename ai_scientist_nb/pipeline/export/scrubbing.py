@@ -70,7 +70,7 @@ class Scrubber:
         return self.names(text.replace(f"{Path.home()}/", "~/"))
 
     def safe(self, text: str) -> str:
-        return masking.for_print(self._local(text), dress=self.columns.code_for)
+        return masking.for_print(self._local(text), dress=self.columns.code_for, by_form=True)
 
     def _by_structure(self) -> None:
         """What is known by its place in a record, and could not be found in a text."""
@@ -120,7 +120,11 @@ class Scrubber:
                 write_atomically(path, to_json(new))
         elif path.suffix in (".md", ".py", ".txt", ".toml"):
             text = read_text(path)
-            new = in_markdown(self._local(text), self.columns.code_for) if path.suffix == ".md" else self.safe(text)
+            new = (
+                in_markdown(self._local(text), self.columns.code_for)
+                if path.suffix == ".md" and name != layout.NOTES
+                else self.safe(text)
+            )
             if new != text:
                 write_atomically(path, new.encode())
         if self.names(name) != name:

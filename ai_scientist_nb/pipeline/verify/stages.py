@@ -27,6 +27,8 @@ from ai_scientist_nb.study.folder import Study
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10
+# What a person gives a stage. A difference in what it makes may come from a change to that.
+SOURCES = {"intake": "the files in data/", "design": layout.PLAN, "document": layout.SOURCE}
 
 
 def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full: bool = False) -> Verification:
@@ -76,7 +78,7 @@ class _Verifier:
                     found = list(self._before(name))
                     found = found or [*(self._replayed(name, kernel) if name in notebooks else ()), *self._after(name)]
                 except (replay.ReplayFailed, BadInput) as error:
-                    found = [str(error)]
+                    found = [str(error).splitlines()[0]]
                 if found:
                     return found + self._advice(name)
         return []
@@ -108,7 +110,7 @@ class _Verifier:
 
     def _advice(self, stage: str) -> list[str]:
         if (release := self.report.earlier.get(stage)) is None:
-            return []
+            return [f"The {stage} stage was replayed from {SOURCES[stage]}."] if stage in SOURCES else []
         return [
             f"Release {release} ran the {stage} stage, and this is {__version__}, which may have corrected "
             f"it. Verify with {release}, or run the stage again with `scientist run --from {stage}`."
@@ -151,8 +153,7 @@ class _Verifier:
                 old, new = json.loads(stored.read_bytes()), json.loads(fresh.read_bytes())
                 found = list(differences.in_records(old, new, may_add=is_earlier))
             elif name.endswith((".md", ".py", ".csv", ".toml")):
-                source = [f" from {layout.SOURCE} and the records"] if name in (layout.MANUSCRIPT, layout.TEXT) else []
-                found = ["".join([each, *source]) for each in differences.in_text(stored, fresh)]
+                found = list(differences.in_text(stored, fresh))
             else:
                 found = list(filter(None, [comparing.difference(name, stored.read_bytes(), fresh.read_bytes())]))
         except (ValueError, OSError, ScientistError) as error:

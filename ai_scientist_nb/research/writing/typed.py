@@ -17,12 +17,12 @@ from ai_scientist_nb.study.questions import Option, Question
 
 MARK = "^typed^"
 MOST_SHOWN = 8
-SENTENCE = re.compile(r"(?m)\S(?s:.*?)(?:[.!?][)”\"]?(?=\s+[^\sa-z\d])|(?=\n\s*\n|\n[-|#:*])|\Z)")
+SENTENCE = re.compile(r"(?m)\S(?s:.*?)(?:[.!?][)”\"*]*(?=\s+[^\sa-z\d])|(?=\n\s*\n|\n[-|#:*])|\Z)")
 FORMULA = re.compile(r"(?<!\\)(\$\$?)(.+?)(?<!\\)\1", re.S)
 NUMBER = re.compile(r"(?<![\w.,])(?:\d[\d,]*(?:\.\d+)?|\.\d+)(?<!,)(?:e[-−+]?\d+)?%?")
 # What holds digits that nobody reads as a quantity: a list's numbering, and the page of a citation.
 NO_QUANTITY = re.compile(
-    rf"(?m)^\s*\d+[.)](?= )|\[[^\[\]]*(?<![\w\\])@[^\[\]]*\]|{PLACEHOLDER.pattern}|{SYNTAX.pattern}"
+    rf"(?m)^ *\d+[.)](?= )|\[[^\[\]]*(?<![\w\\])@[^\[\]]*\]|{PLACEHOLDER.pattern}|{SYNTAX.pattern}"
 )
 YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
 # A section that refers to one of these reports results.
@@ -46,18 +46,24 @@ def typed_in(source: str, dossier: Dossier, draft: Draft) -> list[Typed]:
         dossier.study.settings.paper.title,
         *(Program(t.code).constants for t in dossier.topics.values() if t.code),
     ]
-    found: list[Typed] = []
+    words, found = NO_QUANTITY.sub(_blanked, source), list[Typed]()
     for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
         reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
-        for sentence in SENTENCE.finditer(source, *section.span()):
-            cited = CITATION.findall(sentence[0])
+        for sentence in SENTENCE.finditer(words, *section.span()):
+            cited = CITATION.findall(as_typed := source[slice(*sentence.span())])
             quoted = [each.quotation.text for each in draft.sources if each.quotation.key in cited]
-            found += _typed(sentence, ProseRules([*given, *quoted]), reports)
+            found += _typed(sentence, as_typed, ProseRules([*given, *quoted]), reports)
     return found
 
 
-def _typed(sentence: re.Match[str], rules: ProseRules, reports: bool) -> Iterator[Typed]:
-    text = NO_QUANTITY.sub(lambda each: " " * len(each[0]), sentence[0])
+def _blanked(found: re.Match[str]) -> str:
+    """Letters in its place. A reference that a capital follows stands for whole sentences."""
+    ends_sentence = found[0].startswith("{{") and re.match(r"\**\s+[A-Z]", found.string[found.end() : found.end() + 9])
+    return "X" * (len(found[0]) - 1) + ("." if ends_sentence else "X")
+
+
+def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: bool) -> Iterator[Typed]:
+    text = sentence[0]
     if not re.search(r"\d", text):
         return
     plain = FORMULA.sub(lambda each: f"\\({each[2]}\\)", re.sub(r"\\(?=\W)|[*~^]", "", text))
@@ -75,7 +81,7 @@ def _typed(sentence: re.Match[str], rules: ProseRules, reports: bool) -> Iterato
     if ends:
         is_exact = any(re.search(r"[.%]", each[0]) for each in numbers)
         places = tuple(sorted(sentence.start() + end for end in ends))
-        yield Typed(" ".join(sentence[0].split()), places, is_statistic, is_statistic or is_exact or reports)
+        yield Typed(" ".join(as_typed.split()), places, is_statistic, is_statistic or is_exact or reports)
 
 
 def unsettled(typed: list[Typed], paper: Paper) -> list[Question]:

@@ -1,0 +1,32 @@
+import pytest
+from playwright.sync_api import expect
+from support.studies import PLAN, run_in_process
+
+from ai_scientist_nb.study.request import record_settings
+
+pytestmark = pytest.mark.heavy
+
+
+def test_plain_jupyter_lab_has_no_port_that_works_without_the_token_and_still_has_the_chat(tab, lab):
+    assert lab.process.cmdline()[1].endswith("jupyter-lab")
+    chat, say = tab.open_chat("plain.chat")
+    say("help")
+    expect(chat).to_contain_text("I run studies")
+    family = [lab.process, *lab.process.children(recursive=True)]
+    ports = {each.laddr.port for one in family for each in one.net_connections() if each.status == "LISTEN"}
+    assert [f"http://127.0.0.1:{port}/" for port in ports] == [lab.url]
+    assert {lab.ask(route, token=None)[0] for route in ("api/kernels", "ai-scientist-nb/studies")} == {403}
+
+
+def test_the_panel_shows_a_received_studys_address_and_can_trust_it(tab, lab):
+    study = run_in_process(lab.root / "received", PLAN, until="intake")
+    record_settings(study, {"model": "theirs", "base_url": "http://127.0.0.1:9/<b>v1"})
+    tab.page.keyboard.press("Control+Shift+Y")
+    panel = tab.page.get_by_role("region", name="Studies")
+    panel.get_by_label("Study", exact=True).select_option("received")
+    expect(panel.get_by_label("What it would run and send")).to_contain_text("http://127.0.0.1:9/<b>v1")
+    panel.get_by_role("button", name="Resume").click()
+    expect(panel.get_by_role("alert")).to_contain_text("was not made here")
+    tab.look("untrusted")
+    panel.get_by_role("button", name="Trust this study").click()
+    expect(panel.get_by_label("What it would run and send")).to_have_count(0)

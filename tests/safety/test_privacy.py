@@ -1,0 +1,163 @@
+"""No private value is in a request, a manuscript or an export, whatever its column is called."""
+
+import json
+import re
+import zipfile
+
+import pandas as pd
+import pytest
+from support.needs import shared
+from support.pages import readable
+from support.planted import leaked, random_table
+from support.searches import least_squares, request_for
+from support.studies import carry_out_in_process, manuscript_in, results_in, run_in_process, scientist
+
+from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.jupyter.conversation import Conversation
+from ai_scientist_nb.jupyter.served import Served
+from ai_scientist_nb.pipeline.waiting import open_questions
+from ai_scientist_nb.study import answers
+from ai_scientist_nb.study.folder import Study
+
+PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "The groups differ."\nformula = "{}"\n'
+DESIGN = dict.fromkeys(["mu", "term", "where", "subject", "direction"]) | {"formula": "score ~ arm", "test": "auto"}
+
+
+def sent(model):
+    return json.dumps(model.requests, ensure_ascii=False)
+
+
+def for_readers(folder):
+    paths = [
+        path for part in ("manuscript/manuscript.*", "figures/*", "preregistration/*") for path in folder.glob(part)
+    ]
+    assert len(paths) > 9
+    return [readable(path.name, path.read_bytes()) for path in paths if path.suffix != ".png"]
+
+
+def exported(folder):
+    done = scientist("export", folder, "--out", zipped := folder.with_suffix(".zip"))
+    assert done.returncode == 0 and "No identifiers" not in done.output, done.output
+    archive = zipfile.ZipFile(zipped)
+    archive.extractall(folder.parent / "received")
+    return [f"{name}\n{readable(name, archive.read(name))}" for name in archive.namelist() if not name.endswith(".png")]
+
+
+def planning(model, table, design):
+    """A model that plans one test, and whose prose repeats every placeholder that it was shown."""
+    idea = {"statement": "The groups differ.", "table": table, "columns": design["formula"].split(" ~ ")}
+
+    def echo(prompt):
+        schema = model.requests[-1]["response_format"]["json_schema"]["schema"]
+        return dict.fromkeys(schema["properties"], "Consider " + " and ".join(re.findall(r"\[\w+ \d+\]", prompt)[:3]))
+
+    model.by_key, model.otherwise = {"lacking": {"lacking": "", "ideas": [idea]}, "formula": design}, echo
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_values_planted_at_random_reach_no_model_and_no_reader(model, tmp_path, seed):
+    frame, private = random_table(seed, trials=1)
+    frame.to_csv(data := tmp_path / "t.csv", index=False)
+    planning(model, "t", DESIGN | {"where": "v0 != '[v0 03]'"})
+    question = f"Do the groups differ, apart from {min(frame.v0)}?"
+    settings = {"model": "scripted", "base_url": model.url, "question": question, "effort": "quick"}
+    with pytest.raises(NeedsPerson, match="would name values of v0"):
+        run_in_process(tmp_path / "s", data=[data], **settings)
+    answers.answer(Study.open(tmp_path / "s"), {"Q1": "b"})
+    study = run_in_process(tmp_path / "s", data=[data], **settings)
+    assert results_in(study.root)["H1"]["n"] == len(frame) - 1
+    model.by_key["records"] = {"records": ["R1"]}
+    chat = Conversation(Served(tmp_path), tmp_path, study=study)
+    assert "From the records" in chat.reply(f"Was {frame.v0[5]} left out of the analysis?")
+    assert "drug, placebo" in sent(model) and "Was [v0 " in model.prompts[-1]
+    assert not leaked(private, sent(model), *for_readers(study.root))
+
+
+@pytest.mark.parametrize(("answer", "is_named"), [("a", True), ("b", False)])
+def test_a_harmless_column_is_one_question(tmp_path, answer, is_named):
+    countries = ["Kiribati", "tuvalu", "Nauru"]
+    frame = pd.DataFrame({"country": countries * 4, "score": [1, 5, 9, 2, 6, 8, 1.5, 4, 9.5, 2.5, 5.5, 7]})
+    frame.to_csv(data := tmp_path / "t.csv", index=False)
+    plan = PLAN.format("score ~ country")
+    with pytest.raises(NeedsPerson):
+        run_in_process(tmp_path / "s", plan, [data])
+    study = Study.open(tmp_path / "s")
+    assert len(open_questions(study)) == 1
+    answers.answer(study, {"Q1": answer})
+    run_in_process(study.root, plan, [data])
+    assert leaked(countries, *for_readers(study.root)) == countries * is_named
+    text = manuscript_in(study.root)
+    assert ("\\[country 3\\]" in text) != is_named and "There were no deviations" in text
+
+
+def test_a_search_sends_no_private_value(tmp_path, model, sandboxed):
+    frame, private = random_table(4, trials=1)
+    rows = frame.rename(columns={"score": "y"}).assign(a=frame.score.round())[["a", "y", "v5", "v6", "v7", "v0"]]
+    idea = {"title": "Line", "idea": "Fit a line."}
+    failing = "def fit_predict(train, features):\n    print(train.to_string())\n    raise KeyError(train.v5.tolist())"
+    model.by_key = {
+        "ideas": {"ideas": [idea]},
+        "plan": {"plan": "Fit it.", "code": failing},
+        "edits": {"edits": [{"search": "", "replace": least_squares("a")}]},
+    }
+    settings = {"model": "scripted", "base_url": model.url, "effort": "quick"}
+    carry_out_in_process(request_for(tmp_path / "s", rows, settings=settings, ideas=1, rounds=0), until="search")
+    assert "KeyError" in sent(model) and "north" in sent(model) and not leaked(private, sent(model))
+
+
+@pytest.mark.heavy
+def test_the_clinic_is_in_no_request_manuscript_or_export(model, tmp_path):
+    frame = pd.read_csv(data := shared("cases/privacy/clinic.csv"), dtype=str)
+    rare = [values.value_counts() for _, values in frame.drop(columns="score").items()]
+    private = [value for counts in rare for value in counts.index[counts < 5]]
+    planning(model, "clinic", DESIGN | {"formula": "score ~ group"})
+    done = scientist("run", "Does score differ by group?", "--data", data, *model.flags, "--out", tmp_path / "s")
+    assert done.returncode == 0, done.output
+    text = "\n".join([sent(model), *for_readers(tmp_path / "s"), *exported(tmp_path / "s")])
+    assert len(private) > 200 and [value for value in [*private, "Quillaton"] if value in text] == []
+    assert "clinic.csv" not in "\n".join(exported(tmp_path / "s"))
+    (table,) = (tmp_path / "received").glob("*/prepared/*.parquet")
+    assert set(pd.read_parquet(table)) <= {"group", "score", "What is your postcode? (home)"}
+
+
+@pytest.mark.heavy
+def test_files_named_after_people_are_in_no_request_manuscript_or_export(model, tmp_path):
+    data = shared("cases/privacy/named-files")
+    private = [part for path in data.iterdir() for part in path.stem.split("_")[1:]]
+    planning(model, "named-files", DESIGN | {"formula": "rt ~ cond", "subject": "source_file"})
+    done = scientist("run", "Does rt differ by cond?", "--data", data, *model.flags, "--out", tmp_path / "s")
+    assert done.returncode == 0, done.output
+    assert not leaked(private, sent(model), *for_readers(tmp_path / "s"), *exported(tmp_path / "s"))
+
+
+@pytest.mark.heavy
+def test_an_export_recodes_what_a_plan_names_and_renames_its_file(tmp_path):
+    frame, private = random_table(7, trials=6)
+    people = frame.v0.unique()
+    frame["record"] = frame.v0.map({name: 55120007 + 911 * n for n, name in enumerate(people)})
+    frame["wing"] = frame.arm.map({"drug": "zeta wing", "placebo": "omega wing"})
+    frame.to_csv(data := tmp_path / "Xanthippe_Qwertle_visits.csv", index=False)
+    rules = f'subject = "record"\nwhere = "record != 55120007"\n[[exclusion]]\nwhere = "v0 == \'{people[1]}\'"\n'
+    (tmp_path / "plan.toml").write_text(PLAN.format("score ~ wing") + rules + 'reason = "withdrew"\n')
+    (tmp_path / "notes.md").write_text(f"{people[2]} came late.")
+    given = ["--plan", "plan.toml", "--notes", "notes.md", "--read", "private=wing", "--read", "private=v0"]
+    done = scientist("run", "--data", data, *given, "--model", "none", "--offline", "--out", "s", cwd=tmp_path)
+    assert done.returncode == 0, done.output
+    private += ["zeta", "omega", *map(str, frame.record.unique())]
+    assert not leaked(private, *for_readers(tmp_path / "s"))
+    assert not leaked([*private, "Xanthippe", "Qwertle"], *exported(tmp_path / "s"))
+    received = tmp_path / "received/s"
+    assert results_in(received)["H1"]["p"] == pytest.approx(results_in(tmp_path / "s")["H1"]["p"])
+    assert "verified from prepared data" in scientist("verify", received).output
+    (tmp_path / "s/data" / data.name).unlink()
+    assert "verified from prepared data" in (done := scientist("verify", tmp_path / "s")).output, done.output
+
+
+def test_describe_shows_what_the_model_is_sent(model, tmp_path):
+    frame, private = random_table(1, trials=1)
+    frame.to_csv(data := tmp_path / "t.csv", index=False)
+    planning(model, "t", DESIGN)
+    run_in_process(tmp_path / "s", data=[data], until="ideas", model="scripted", base_url=model.url, question="Why?")
+    shown = scientist("describe", data).stdout
+    assert shown.partition("share=COLUMN.\n")[2].strip() in model.prompts[-1] and not leaked(private, shown)
+    assert min(frame.v0) in scientist("describe", data, "--read", "share=v0").stdout
