@@ -63,8 +63,8 @@ def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
     rest = [column for column in used if column.name not in shown]
     room -= _length(first + last) + 100
     ways: list[Callable[[Column], str]] = [
-        lambda column: column.summary()[:200],
-        lambda column: column.summary()[:60] if column.kind == "category" else column.kind,
+        lambda column: shortened(column.summary(), 200),
+        lambda column: shortened(column.summary(), 60) if column.kind == "category" else column.kind,
         lambda column: column.kind,
     ]
     for way in ways:
@@ -78,13 +78,21 @@ def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
 
 def _line(column: Column, table: TableEntry, width: int) -> str:
     summary = column.summary()
-    facts = [summary if len(summary) <= 3 * width else f"{summary[: 3 * width]}... ({column.distinct} in all)"]
+    facts = [summary if len(summary) <= 3 * width else f"{shortened(summary, 3 * width)} ({column.distinct} in all)"]
     facts += [f"in {column.unit}"] if column.unit and column.unit not in column.name else []
     if column.missing > 0.05 * table.rows:
         facts.append(f"only on {table.rows - column.missing} rows")
     facts += [f"one value per {table.participant}"] if column.varies == "between" else []
     facts += [f'"{column.description[:width]}"'] if column.description else []
     return f"- {column.name}: {'; '.join(facts)}"
+
+
+def shortened(values: str, room: int) -> str:
+    """A list of values, cut between two of them, since the start of one might not be recognised as withheld."""
+    if len(values) <= room:
+        return values
+    whole = values[:room].rpartition(", ")[0]
+    return f"{whole}, ..." if whole else f"{values[:room]}..."
 
 
 def _is_named(name: str, focus: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,16 @@ from ai_scientist_nb.study.reading import FileReading
 
 FILE = "file"
 MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-−+]?\d*[.,]\d+(?:e[-+]?\d+)?%?")
+
+
+class Design(NamedTuple):
+    """What a plan says of a table's rows: the columns that name their units, and those that count cases."""
+
+    subjects: tuple[str, ...] = ()
+    weights: tuple[str, ...] = ()
+
+
+NO_DESIGN = Design()
 
 
 @dataclass
@@ -36,13 +47,8 @@ class Sharing:
     is_sure: bool = False
 
 
-def sharing_of(
-    frame: pd.DataFrame, reading: FileReading | None = None, subjects: Collection[str] = ()
-) -> list[Sharing]:
-    """For each column of a plain frame. One of measurements has no values listed, since they go as they are.
-
-    `subjects` are columns that a plan takes for its units.
-    """
+def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None, design: Design = NO_DESIGN) -> list[Sharing]:
+    """For each column of a plain frame. One of measurements has no values listed, since they go as they are."""
     reading = reading or FileReading()
     private = private_columns(frame, reading)
     participant = participant_in(frame, private, reading)
@@ -50,11 +56,14 @@ def sharing_of(
     # A bare "id" that is new on each row may number trials, and not people.
     is_known = reading.participant or (participant and (personhood(participant) > 1 or participant in private))
     units = {} if is_known or (people and people.repeats) else _guessed(frame, private, bool(participant))
-    subjects = [name for name in subjects if name in frame and not people]
+    subjects = [name for name in design.subjects if name in frame and not people]
+    frequencies = next((frame[name].fillna(0) for name in design.weights if name in frame), None)
     units |= {name: Codes.of(frame[name]) for name in subjects}
 
     def holders(name: str, own: Codes) -> np.ndarray:
-        if private.get(name) or name in units or (name == FILE_COLUMN and people is None):
+        if frequencies is not None and not private.get(name) and name != participant:
+            return np.bincount(own.codes[own.codes >= 0], frequencies[own.codes >= 0], len(own))
+        if private.get(name, FREE_TEXT) != FREE_TEXT or name in units or (name == FILE_COLUMN and people is None):
             return np.minimum(own.rows, 1)
         counts = [own.holders(people)] if people and people.repeats else [own.rows]
         counts += [own.holders(unit) for unit in units.values() if own.is_constant_within(unit)]
@@ -77,7 +86,11 @@ def sharing_of(
         ]
         return Sharing(name, withheld, common, is_number, bool(names_units), is_personal, is_sure)
 
-    return [judged(str(name), values) for name, values in frame.items()]
+    columns = [judged(str(name), values) for name, values in frame.items()]
+    shared = {value for column in columns for value in column.shared}
+    for column in (column for column in columns if private.get(column.column) != MARKED):
+        column.withheld = [value for value in column.withheld if value not in shared]
+    return columns
 
 
 def of_file_names(names: Iterable[str]) -> Sharing:

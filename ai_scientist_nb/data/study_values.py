@@ -11,7 +11,7 @@ from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.privacy import participant_of
 from ai_scientist_nb.data.raw import raw_samples, raw_tables
-from ai_scientist_nb.data.sharing import Sharing, of_table_names, sharing_of
+from ai_scientist_nb.data.sharing import NO_DESIGN, Design, Sharing, of_table_names, sharing_of
 from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.data.withheld import Entry, Withheld
 from ai_scientist_nb.errors import BadInput
@@ -32,7 +32,7 @@ class Printed(Record):
 
 def guard(study: Study) -> None:
     """From now on, mask this study's withheld values. Its tables are read only once something is to be masked."""
-    source = _versions(study, "data/**/*"), _versions(study, layout.prepared("*")), _said(study), _subjects(study)
+    source = _versions(study, "data/**/*"), _versions(study, layout.prepared("*")), _said(study), _design(study)
     masking.start_from(source, lambda withheld: _learn(study, withheld))
 
 
@@ -41,11 +41,11 @@ def has_raw_data(study: Study) -> bool:
     return bool(names) and all(map(study.has, names))
 
 
-def sharing_in(tables: list[Table], subjects: tuple[str, ...] = ()) -> list[Sharing]:
+def sharing_in(tables: list[Table], design: Design = NO_DESIGN) -> list[Sharing]:
     """Of the tables' columns, and of their names."""
     frames = {table.name: table.frame for table in tables}
     participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
-    columns = [each for table in tables for each in sharing_of(table.frame, table.reading, subjects)]
+    columns = [each for table in tables for each in sharing_of(table.frame, table.reading, design)]
     return [*columns, *of_table_names(frames, participants)]
 
 
@@ -55,19 +55,19 @@ def _learn(study: Study, withheld: Withheld) -> None:
             withheld.enter(entry)
             withheld.by_column[entry.column][entry.value] = entry
         return
-    raw = _in_files(study, _subjects(study), _versions(study, "data/**/*"))
+    raw = _in_files(study, _design(study), _versions(study, "data/**/*"))
     withheld.add(raw, said=_said(study))
     for path in sorted(study.root.glob(layout.prepared("*"))):
         if set(pq.read_schema(path).names) - {each.column for each in raw} - {"__index_level_0__"}:
-            made = sharing_of(plain_frame(pd.read_parquet(path)), study.settings.reading.of(""))
+            made = sharing_of(plain_frame(pd.read_parquet(path)), study.settings.reading.of(""), _design(study))
             withheld.add(made, is_made=True, said=_said(study))
 
 
 @lru_cache(maxsize=1)
-def _in_files(study: Study, subjects: tuple[str, ...], _versions: object) -> list[Sharing]:
+def _in_files(study: Study, design: Design, _versions: object) -> list[Sharing]:
     settings = study.settings
     if study.kind == "analysis":
-        return sharing_in(list(raw_tables(study).values()), subjects)
+        return sharing_in(list(raw_tables(study).values()), design)
     parts = [settings.data, settings.search.test if settings.search else []]
     return sharing_in([raw_samples(study, names).table for names in parts if names])
 
@@ -77,9 +77,10 @@ def _versions(study: Study, pattern: str) -> tuple[object, ...]:
     return study.root, study.settings.reading.model_dump_json(), tuple(study.settings.data), *files
 
 
-def _subjects(study: Study) -> tuple[str, ...]:
+def _design(study: Study) -> Design:
     hypotheses = study.load(Lock, layout.LOCK).plan.hypothesis if study.has(layout.LOCK) else []
-    return tuple(sorted({name for each in hypotheses if (name := each.named("subject"))}))
+    subjects, weights = ({each.named(field) for each in hypotheses} for field in ("subject", "weights"))
+    return Design(tuple(sorted(filter(None, subjects))), tuple(sorted(filter(None, weights))))
 
 
 def _said(study: Study) -> str:

@@ -18,8 +18,9 @@ ESCAPES = re.compile(r"(?:\s|\\+[nrt])+|\\+u[0-9a-f]{4}|\\+")
 UNSPACED = "\u2e80-\u9fff\uac00-\ud7af"
 START = re.compile(rf"(?<![^\W_{UNSPACED}])\S|[{UNSPACED}]")
 END = re.compile(rf"\S(?![^\W_{UNSPACED}])|[{UNSPACED}]")
-# A table prints only the start of a long value. This much of one is taken for it, if it ends as such a start does.
-HEAD, LONG = 12, 40
+# A table prints only the start of a long value. So much is taken for it: before an ellipsis in a cell's output, before
+# any sign of an end, and anywhere.
+STUB, HEAD, LONG = 3, 12, 40
 QUOTES = "\"'“”‘’`"
 BETWEEN_NUMBERS = re.compile(r"(?:[\d\s\W]|\b(?:is|isin|was|in|not|or|and|eq|ne|other|than)\b)*\Z")
 
@@ -112,7 +113,7 @@ class Withheld:
         key = key_of(entry.value)
         if key and (key not in self.by_key or self.by_key[key].is_part):
             self.by_key[key] = entry
-            self._long += [key] if len(key) > HEAD else []
+            self._long += [key] if len(key) > STUB and not entry.is_number else []
             self._is_sorted = False
         self.by_placeholder.setdefault(entry.placeholder, entry)
 
@@ -147,23 +148,24 @@ class Withheld:
         for found in START.finditer(keyed):
             if found.start() < done or places[found.start()] in taken:
                 continue
-            for length, key in self._candidates(keyed, found.start(), ends):
+            for length, key in self._candidates(keyed, found.start(), ends, is_data):
                 start, end = places[found.start()], places[found.start() + length - 1] + 1
                 if occurrence := self._occurrence(text, start, end, self.by_key[key], length < len(key), is_data):
                     done = found.start() + length
                     yield occurrence
                     break
 
-    def _candidates(self, keyed: str, start: int, ends: list[int]) -> list[tuple[int, str]]:
+    def _candidates(self, keyed: str, start: int, ends: list[int], is_data: bool) -> list[tuple[int, str]]:
         """The values that the text could hold from here, each with its length there, the longest first."""
         near = ends[bisect.bisect_right(ends, start) : bisect.bisect_right(ends, start + LONG)]
         found = [(end - start, key) for end in near if (key := keyed[start:end]) in self.by_key]
         at = bisect.bisect_left(self._long, keyed[start : start + 5000])
         for key in self._long[max(0, at - 1) : at + 1]:
-            if keyed.startswith(key[:HEAD], start):
+            if keyed.startswith(key[:STUB], start):
                 length = len(shared_start([key, keyed[start : start + len(key)]]).rstrip())
-                is_cut = keyed.startswith(("..", "…", " ..", " …"), start + length) or start + length == len(keyed)
-                is_cut = is_cut or keyed[start + length] in QUOTES
+                after = keyed[start + length : start + length + 3].lstrip()
+                is_cut = after.startswith(("..", "…")) and (is_data or length >= HEAD)
+                is_cut = is_cut or (length >= HEAD and after[:1] in QUOTES)
                 if length > LONG or (is_cut and length < len(key) and key[:length] not in self.shared):
                     found.append((length, key))
         return sorted(found, reverse=True)

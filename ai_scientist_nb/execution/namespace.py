@@ -9,6 +9,7 @@ import pandas as pd
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import describe_column
+from ai_scientist_nb.data.outline import shortened
 
 IPYTHON_NAMES = {"In", "Out", "exit", "quit", "get_ipython", "open"}
 # What is said of all variables together is capped, so that a prompt does not grow with the notebook.
@@ -116,4 +117,4 @@ def _column(values: pd.Series) -> str:
     )
     column = column.with_placeholders()
     summary = ", ".join(column.levels) if column.kind == "number" and column.levels else column.summary()
-    return f"{values.dtype}; {summary[:200]}{missing}"
+    return f"{values.dtype}; {shortened(summary, 200)}{missing}"

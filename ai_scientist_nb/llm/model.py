@@ -29,7 +29,8 @@ SMALLEST_CONTEXT = 1000
 TOKENS_PER_IMAGE = 1600
 ABOUT_PLACEHOLDERS = (
     "A word and a number in square brackets stand for one withheld value of the data. To use that value, copy its "
-    "placeholder exactly, brackets included, and put it in quotes in code. The real value is put back before code runs."
+    "placeholder exactly, brackets included, and put it in quotes in code, even for a number. "
+    "The real value is put back before code runs."
 )
 
 _without_vision: set[tuple[str, str | None]] = set()

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import NeedsPerson, ScientistError
 from ai_scientist_nb.execution import jobs
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.slow_imports import skip_slow_imports
@@ -16,6 +16,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.recruitment import INCOMING, PRIVATE, RECRUITMENT
 from ai_scientist_nb.study.request import Request, checked_data
 from ai_scientist_nb.study.settings import from_environment
+from ai_scientist_nb.study.trust import mark_as_made_here, require_trust
 
 # The space makes a command in a message quote the folder, which tells it from the folder's name in a sentence.
 FOLDER, ORDER, ENDED = "the study", "order.json", "ended.json"
@@ -45,6 +46,9 @@ def run(job: Job, executor: Executor) -> tuple[Activity, str]:
     study = Study(job.folder)
     try:
         with study.writing():
+            is_new = not study.has(layout.SETTINGS)
+            if not is_new:
+                require_trust(study, chosen=from_environment() | job.settings)
             sent = _contents(study)
             files = _order(job) | {f"{FOLDER}/{name}": content for name, content in sent.items()}
             keep = [ENDED, f"{FOLDER}/**/*"]
@@ -52,8 +56,14 @@ def run(job: Job, executor: Executor) -> tuple[Activity, str]:
             if not outcome.ok:
                 raise ScientistError(f"The worker did not finish it. {outcome.reason}")
             _unpack(study, sent, outcome.files)
+            if is_new and study.has(layout.SETTINGS):
+                mark_as_made_here(study)
     except ScientistError as error:
-        return Activity(state="failed", message=str(error), exit_status=error.exit_status), ""
+        return Activity(
+            state="waiting" if isinstance(error, NeedsPerson) else "failed",
+            message=str(error),
+            exit_status=error.exit_status,
+        ), ""
     ended = Activity.model_validate_json(outcome.files[ENDED])
     folder = str(job.folder)
     ended.message = ended.message.replace(IN_COMMAND, shlex.quote(folder)).replace(IN_SENTENCE, folder)
@@ -106,6 +116,8 @@ def _unpack(study: Study, sent: dict[str, bytes], returned: dict[str, bytes]) ->
 if __name__ == "__main__":
     skip_slow_imports()
     here = Path.cwd()
+    if (here / FOLDER / layout.SETTINGS).is_file():
+        mark_as_made_here(Study(here / FOLDER))  # Whoever sent it has trusted it.
     worker = Worker(Job.model_validate_json((here / ORDER).read_bytes()))
     worker.work()
     message, folder = worker.activity.message, str(here / FOLDER)

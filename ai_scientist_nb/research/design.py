@@ -219,7 +219,8 @@ class Design:
         text = in_markdown(
             Preregistration(levels.in_record(lock), powers.hypotheses, codebook, self.briefing.notes).markdown()
         )
-        printing.ask()
+        if self.study.state.until in (None, *layout.WRITING_UP):  # A run that makes no paper need not stop for this.
+            printing.ask()
         text = text.replace(f"(../{CURVE}", f"(../{curve}")
         for name in names:
             extension = name.rpartition(".")[2]

@@ -83,7 +83,7 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
           {refused}
         </p>
       )}
-      {!busy && /\bkey\b/.test(study.message + refused) && (
+      {!busy && !study.untrusted && /\bkey\b/.test(study.message + refused) && (
         <label>
           Key (never saved)
           <input type="password" autoComplete="off" value={key} onChange={event => setKey(event.target.value)} />
@@ -109,7 +109,7 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
           </button>
         )}
         {halted?.notebook && <button onClick={() => open(halted.notebook!)}>Open its notebook</button>}
-        {!busy && !study.asking && study.state !== 'finished' && (!awaitsPeople || refused) && (
+        {!busy && !study.untrusted && !study.asking && study.state !== 'finished' && (!awaitsPeople || refused) && (
           <button
             className={isAsked ? undefined : 'scientist-main'}
             title={isAsked ? 'After you have changed the plan, the settings or the data' : undefined}

@@ -3,6 +3,7 @@ import json
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
+from support.planted import leaked, random_table
 from support.studies import command
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -41,3 +42,20 @@ def test_in_the_users_kernel_a_task_needs_consent_and_then_replays_with_no_model
     for environment in (model.environment, {"SCIENTIST_MODEL": "none"}):
         done = command("papermill", notebook, "out.ipynb", cwd=folder, env=environment | consent)
         assert done.returncode == 0 and "total 6" in printed(folder / "out.ipynb"), done.output
+
+
+def test_a_sandboxed_kernels_values_are_withheld_and_put_back(model, sandboxed, tmp_path):
+    frame, private = random_table(0, trials=1)
+    names = sorted(frame.v0)[:12]
+    frame.assign(kin=(names * 4)[: len(frame)]).to_csv(tmp_path / "t.csv", index=False)
+    cells = ["import pandas as pd; df = pd.read_csv('t.csv')", f"%%scientist\nShow the row of {names[2]}."]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel),
+        tmp_path / "in.ipynb",
+    )
+    model.queue = [{"code": "print(df[df.v0 == '[v0 03]'].to_string())"}, {"comment": "Right.", "acceptable": True}]
+    done = command("papermill", "--engine", "scientist", "in.ipynb", "out.ipynb", cwd=tmp_path, env=model.environment)
+    assert done.returncode == 0 and not leaked(private, *model.prompts), done.output
+    assert not [name for name in names if name[:4] in "".join(model.prompts)]
+    assert names[2] in nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs[0].text

@@ -27,6 +27,7 @@ def served(tmp_path_factory, platforms):
     model = ScriptedModel()
     environment = model.environment | platforms.environment | {"SCIENTIST_OFFLINE": "1"}
     environment["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))  # Or a standing permission might publish.
+    environment["JUPYTER_DATA_DIR"] = os.environ["JUPYTER_DATA_DIR"]  # The tests and the server are one user.
     with running_lab(tmp_path_factory.mktemp("root"), tmp_path_factory.mktemp("home"), environment) as lab:
         yield lab, model
     model.stop()

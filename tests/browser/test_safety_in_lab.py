@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from support.studies import PLAN, run_in_process
 
 from ai_scientist_nb.study.request import record_settings
+from ai_scientist_nb.study.trust import MADE_HERE
 
 pytestmark = pytest.mark.heavy
 
@@ -20,13 +21,13 @@ def test_plain_jupyter_lab_has_no_port_that_works_without_the_token_and_still_ha
 
 def test_the_panel_shows_a_received_studys_address_and_can_trust_it(tab, lab):
     study = run_in_process(lab.root / "received", PLAN, until="intake")
-    record_settings(study, {"model": "theirs", "base_url": "http://127.0.0.1:9/<b>v1"})
+    study.path(MADE_HERE).unlink()
+    record_settings(study, {"model": "theirs", "base_url": (address := f"{lab.url}<b>v1")})
     tab.page.keyboard.press("Control+Shift+Y")
     panel = tab.page.get_by_role("region", name="Studies")
     panel.get_by_label("Study", exact=True).select_option("received")
-    expect(panel.get_by_label("What it would run and send")).to_contain_text("http://127.0.0.1:9/<b>v1")
-    panel.get_by_role("button", name="Resume").click()
-    expect(panel.get_by_role("alert")).to_contain_text("was not made here")
+    expect(panel.get_by_label("What it would run and send")).to_contain_text(address)
+    expect(panel.get_by_role("button", name="Resume")).to_have_count(0)
     tab.look("untrusted")
     panel.get_by_role("button", name="Trust this study").click()
-    expect(panel.get_by_label("What it would run and send")).to_have_count(0)
+    expect(panel.get_by_role("button", name="Resume")).to_be_visible()

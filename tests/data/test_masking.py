@@ -129,6 +129,7 @@ PRINTINGS = [
     pd.DataFrame.to_string,
     pd.DataFrame.to_csv,
     lambda frame: frame.to_string(max_colwidth=20),
+    lambda frame: frame.to_string(max_colwidth=11),
     lambda frame: frame.to_csv().upper(),
     lambda frame: json.dumps(frame.to_dict("records")),
     lambda frame: "\n".join(" ".join(map(str, row)) for row in frame.to_numpy()),

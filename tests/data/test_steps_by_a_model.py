@@ -153,8 +153,8 @@ def test_a_step_is_written_locked_and_verified_and_no_request_holds_an_identifie
     study, kept = tmp_path / "s", planted().query("score <= 12.5")
     ranks = kept["score"].rank().groupby(kept["arm"]).mean()
     assert results_in(study)["H1"]["estimate"] == pytest.approx(ranks["drug"] - ranks["placebo"])
-    assert any(re.search(r"KeyError: .*\[masked\]", prompt) for prompt in model.prompts)
-    assert any(re.search(r"c5 +\[masked\]", prompt) for prompt in model.prompts)
+    assert any(re.search(r"KeyError: .*\[c\d \d+\]", prompt) for prompt in model.prompts)
+    assert any(re.search(r"c5 +\[c5 \d+\]", prompt) for prompt in model.prompts)
     assert not leaked(model.prompts)
     assert "data.assign(rank" in (study / "records/lock.json").read_text()
     assert (verified := scientist("verify", study)).returncode == 0, verified.output

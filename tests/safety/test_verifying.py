@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 
+import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 from support.needs import program
@@ -44,58 +45,58 @@ def with_another_picture(path):
             new.writestr(name, other if "media/" in name else old.read(name))
 
 
-# By the stage that each is found in. Verifying stops at the first, so the changes of one stage are made together.
+# Verifying takes a while, so changes that do not hide one another are made together.
 CHANGES = {
-    "intake": {"records/codebook.json": replacing('"rows": 344', '"rows": 345')},
-    "design": {
+    "results": {
+        "records/codebook.json": replacing('"distinct": 94', '"distinct": 95'),
         "records/power.json": replacing('"power": 0.8', '"power": 0.9'),
+        "records/sample.json": replacing("344", "345"),
+        "results.json": replacing('"supported"', '"absent"'),
+        "prepared/penguins.parquet": lambda path: pd.read_parquet(path).replace(3750, 3751).to_parquet(path),
+        "preregistration/preregistration.md": replacing("heavier", "lighter"),
+        "manuscript/source.md": replacing("{{H1.results}}", "{{H1.results}} It was large (*d* = 1.93)."),
+    },
+    "shown": {
         "notebooks/design.ipynb": replacing("male > female", "female > male"),
+        "notebooks/prepare.ipynb": replacing(">344<", ">345<"),
+        "notebooks/analysis.ipynb": replacing("= 8.55", "= 9.55"),
+        "notebooks/decide.ipynb": replacing("supported", "absent"),
+        "notebooks/figures.ipynb": replacing("333", "334"),
+        "notebooks/document.ipynb": replacing("8.55", "9.55"),
         "preregistration/preregistration.pdf": typeset_again("heavier", "lighter"),
         "preregistration/preregistration.docx": typeset_again("heavier", "lighter"),
+        "manuscript/manuscript.docx": with_another_picture,
+        "manuscript/manuscript.html": replacing("</body>", "<script>document.body.remove()</script></body>"),
+        "manuscript/response.md": replacing("#", "# Accepted\n#"),
     },
-    "plan": {"plan.toml": replacing("male > female", "female > male")},
-    "preregistration": {"preregistration/preregistration.md": replacing("heavier", "lighter")},
-    "prepare": {"records/sample.json": replacing("344", "345"), "notebooks/prepare.ipynb": replacing(">344<", ">345<")},
-    "analysis": {
-        "results.json": replacing('"supported"', '"absent"'),
-        "notebooks/analysis.ipynb": replacing("= 8.55", "= 9.55"),
-    },
-    "decide": {"notebooks/decide.ipynb": replacing("supported", "absent")},
-    "figures": {
-        "figures/H1.png": with_a_dot,
-        "figures/H1.svg": replacing("#0072b2", "#ffffff"),
-        "figures/H1.pdf": lambda path: shutil.copy(path.parents[1] / "manuscript/manuscript.pdf", path),
-        "records/figures.json": replacing("333", "334"),
-        "notebooks/figures.ipynb": replacing("333", "334"),
-    },
-    "review": {"manuscript/response.md": replacing("#", "# Accepted\n#")},
-    "source": {"manuscript/source.md": replacing("The study asked", "The study proved")},
-    "typed": {"manuscript/source.md": replacing("{{H1.results}}", "{{H1.results}} It was large (*d* = 1.93).")},
-    "document": {
+    "documents": {
         "manuscript/manuscript.pdf": typeset_again("8.55", "9.55"),
         "manuscript/manuscript.docx": typeset_again("supported", "not supported"),
         "manuscript/manuscript.tex": replacing("8.55", "9.55"),
         "manuscript/manuscript.html": replacing("8.55", "9.55"),
         "manuscript/manuscript.md": replacing("heavier", "lighter"),
         "records/text.md": replacing("heavier", "lighter"),
-        "notebooks/document.ipynb": replacing("8.55", "9.55"),
     },
-    "pictures": {
-        "manuscript/manuscript.docx": with_another_picture,
-        "manuscript/manuscript.html": replacing("</body>", "<script>document.body.remove()</script></body>"),
+    "figures": {
+        "figures/H1.png": with_a_dot,
+        "figures/H1.svg": replacing("#0072b2", "#ffffff"),
+        "figures/H1.pdf": lambda path: shutil.copy(path.parents[1] / "manuscript/manuscript.pdf", path),
+        "records/figures.json": replacing("333", "334"),
     },
+    "plan": {"plan.toml": replacing("male > female", "female > male")},
+    "source": {"manuscript/source.md": replacing("The study asked", "The study proved")},
 }
 
 
 @pytest.mark.parametrize(
-    "stage", [pytest.param(each, marks=[pytest.mark.heavy] * (each != "document")) for each in CHANGES]
+    "part", [pytest.param(each, marks=[pytest.mark.heavy] * (each != "documents")) for each in CHANGES]
 )
-def test_each_file_that_a_reader_relies_on_is_named_when_it_is_changed(finished, stage):
-    for name, change in CHANGES[stage].items():
+def test_each_file_that_a_reader_relies_on_is_named_when_it_is_changed(finished, part):
+    for name, change in CHANGES[part].items():
         change(finished / name)
     restamp(finished)
     problems = "\n".join(verify(Study.open(finished)).problems)
-    assert [name for name in CHANGES[stage] if name not in problems] == [], problems
+    assert [name for name in CHANGES[part] if name not in problems] == [], problems
 
 
 @pytest.mark.heavy

@@ -54,18 +54,17 @@ def test_it_verifies_after_a_move_and_is_left_unchanged(finished):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(
-    ("file", "old", "new", "place"),
-    [
-        ("data/penguins.csv", "3750", "3751", "body_mass_g"),
-        ("results.json", '"statistic": 8.55', '"statistic": 9.55', "H1.statistic"),
-        ("manuscript/manuscript.md", "8.55", "9.55", "line"),
-    ],
-)
-def test_a_changed_number_fails_to_verify_and_is_named(finished, file, old, new, place):
-    replace_in(finished / file, old, new)
+def test_a_changed_number_fails_to_verify_and_is_named(finished):
+    replace_in(finished / "data/penguins.csv", "3750", "3751")
+    replace_in(finished / "results.json", '"statistic": 8.55', '"statistic": 9.55')
+    replace_in(finished / "manuscript/manuscript.md", "We analysed 333", "We analysed 334")
     done = scientist("verify", finished)
-    assert done.returncode == 1 and file in done.output and place in done.output, done.output
+    places = [
+        "data/penguins.csv: line 2, column body_mass_g",
+        "results.json: results.H1.statistic",
+        "manuscript.md: line",
+    ]
+    assert done.returncode == 1 and [each for each in places if each not in done.output] == [], done.output
 
 
 @pytest.mark.heavy

@@ -20,8 +20,10 @@ from support.needs import ROOT
 from support.studies import command, scientist
 
 from ai_scientist_nb.cli import main
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.settings import Settings
+from ai_scientist_nb.study.trust import mark_as_made_here
 
 NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
 OWN_TESTS = ("docs/collecting.md", "docs/extending.md")
@@ -98,6 +100,7 @@ def test_the_commands_of_a_page_run(page, sandboxed, finished_original, model, t
 @pytest.mark.heavy
 def test_a_cell_that_is_added_to_a_stage_is_run_and_verified(sandboxed, finished_original, tmp_path):
     study = shutil.copytree(finished_original, tmp_path / "studies" / "penguins")
+    mark_as_made_here(Study.open(study))
     (tmp_path / "notebooks").symlink_to(ROOT / "notebooks")
     copying, running = blocks("docs/extending.md", "sh")
     shell = {"cwd": tmp_path, "env": os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}}

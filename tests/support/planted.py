@@ -76,5 +76,5 @@ def random_table(seed, trials=None):
 def leaked(private, *texts):
     """The private values whose start or last word is in any of the texts, however that escapes them."""
     text = "\n".join(texts).replace("\\", "").casefold()
-    signs = {value: {value[:14], max(value.split(), key=len)} for value in private}
+    signs = {value: {value[:14], value[:7] + "...", max(value.split(), key=len)} for value in private}
     return [value for value, own in signs.items() if any(sign.casefold() in text for sign in own)]

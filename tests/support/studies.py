@@ -47,8 +47,8 @@ def run_in_process(folder, plan=None, data=(PENGUINS,), until=None, **settings):
 
 def carry_out_in_process(request, until=None):
     """The same for any request. Every stage runs again, whether it is stale or not."""
-    with request.applied(needs_data=bool(request.data)) as study:
-        pass
+    with request.applied(needs_data=bool(request.data)) as study, study.changing_state() as state:
+        state.until = until
     return run_cells(study, stages_in_turn(study, until, _is_stale))
 
 

@@ -69,4 +69,4 @@ def test_an_error_stops_typesetting_until_it_is_corrected_or_accepted(tmp_path):
         run_in_process(tmp_path / "s", PLAN)
     assert not study.has("manuscript/manuscript.pdf")
     run_in_process(tmp_path / "s", PLAN, paper={"accepted": ["t(28) = 1.20"]})
-    assert study.has("manuscript/manuscript.pdf")
+    assert study.has("manuscript/manuscript.pdf") and "1.20^typed^" in study.text("manuscript/manuscript.md")

@@ -36,6 +36,8 @@ class Names:
                 r"\b[a-z]+\b", study.text(layout.SOURCE) + study.text(layout.PLAN) * (not study.has(layout.SOURCE))
             )
         )
+        columns = [column for table in tables for column in table.columns]
+        printed.update(WORD.findall(" ".join(text for c in columns for text in (c.name, *(c.levels or ()))).lower()))
         telling = [table.name for table in tables if table.file in files and _is_telling(table.name, printed)]
         return cls(new | {name: f"table_{n}" for n, name in enumerate(telling, 1)})
 
@@ -54,4 +56,4 @@ def _is_telling(name: str, printed: set[str]) -> bool:
     withheld = masking.current()
     if key_of(name) in withheld.by_key or re.search(r"\d{3}", name):
         return True
-    return any(word not in own_words() | withheld.known_words | printed for word in WORD.findall(name.lower()))
+    return any(word not in own_words() and word not in printed for word in WORD.findall(name.lower()))

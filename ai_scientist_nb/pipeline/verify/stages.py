@@ -24,6 +24,8 @@ from ai_scientist_nb.research.writing.typed import unsettled
 from ai_scientist_nb.study import differences, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.search import METRIC
+from ai_scientist_nb.study.trust import require_trust
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10
@@ -36,6 +38,8 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
     finished, route = study.state.finished, study.route
     if study.kind not in finished:
         raise BadInput(f"{study.root} has no results to verify yet. Finish it with `scientist run --out {study.root}`.")
+    if full and study.has(METRIC):  # Scoring what is trained again runs it outside the sandbox.
+        require_trust(study)
     report = Verification(
         from_prepared=bool(study.settings.data) and not any(map(study.has, study.settings.data)),
         unfinished=[name for name in route if name not in finished],
@@ -55,6 +59,13 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
     return report
 
 
+def _in_kernel(check: Callable[[Study], Iterator[str]], kernel: Kernel) -> list[str]:
+    """Typesetting uses the study's own templates, so a check that typesets runs in the sandbox."""
+    imports = f"import json; from {check.__module__} import {check.__name__} as check, Study"
+    outcome = kernel.run(f"{imports}\nprint(json.dumps(list(check(Study.open({str(kernel.folder)!r})))))")
+    return [outcome.failure.message] if outcome.failure else list(json.loads(outcome.text.splitlines()[-1]))
+
+
 @dataclass
 class _Verifier:
     study: Study
@@ -64,24 +75,27 @@ class _Verifier:
     full: bool
 
     def problems(self) -> list[str]:
-        """Those of the first stage that has any."""
+        """Those of every stage, up to the first that no longer runs."""
         study, report = self.study, self.report
         stages = [name for name in study.route if name in study.state.finished]
         # Only results come out the same in every release. Wording does not, so it is stored, and filled in.
         again = [name for name in stages if name not in report.earlier or name in layout.COMPUTED]
         notebooks = {name: replay.stored_notebook(study, name) for name in again if replay.replay_of(name, study)}
         report.own_code = replay.own_code(study, notebooks)
+        problems: list[str] = []
         with replay.kernel_for(self.scratch, bool(report.own_code)) as kernel:
             for name in stages:
                 self.progress(name)
                 try:
                     found = list(self._before(name))
-                    found = found or [*(self._replayed(name, kernel) if name in notebooks else ()), *self._after(name)]
+                    found = found or [
+                        *(self._replayed(name, kernel) if name in notebooks else ()),
+                        *self._after(name, kernel),
+                    ]
                 except (replay.ReplayFailed, BadInput) as error:
-                    found = [str(error).splitlines()[0]]
-                if found:
-                    return found + self._advice(name)
-        return []
+                    return [*problems, str(error).splitlines()[0], *self._advice(name)]
+                problems += [*found, *self._advice(name)] if found else []
+        return problems
 
     def _before(self, stage: str) -> Iterator[str]:
         if stage == "document" and stage not in self.report.earlier:
@@ -90,7 +104,7 @@ class _Verifier:
             for question in unsettled(typed, self.study.settings.paper):
                 yield f"{question.evidence} The authors have not stood by them."
 
-    def _after(self, stage: str) -> Iterator[str]:
+    def _after(self, stage: str, kernel: Kernel) -> Iterator[str]:
         """What the stage's notebook does not show."""
         scratch, is_ours = self.scratch, stage not in self.report.earlier
         if stage == "implement":
@@ -98,7 +112,7 @@ class _Verifier:
         elif stage == "search" and self.full:
             yield from searching.retrain(scratch, self.progress)
         elif stage == "design" and is_ours:
-            yield from texts.preregistrations(scratch)
+            yield from _in_kernel(texts.preregistrations, kernel)
             yield from texts.plans_without_data(scratch) if self.report.from_prepared else ()
         elif stage == "review" and is_ours:
             yield from texts.response(scratch)
@@ -106,7 +120,7 @@ class _Verifier:
             self.report.is_text_replayed = is_ours or scratch.has(layout.TEXT)
             if self.report.is_text_replayed and not is_ours:
                 self.report.typed = texts.statistics_in_wording(scratch)
-                yield from texts.as_worded(scratch)
+                yield from _in_kernel(texts.as_worded, kernel)
 
     def _advice(self, stage: str) -> list[str]:
         if (release := self.report.earlier.get(stage)) is None:

@@ -21,6 +21,7 @@ from ai_scientist_nb.research.implementing.concepts import bad_latex
 from ai_scientist_nb.research.implementing.repositories import Shelf
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.implementation import REFERENCE_FOLDER, Concept, Excerpt, Task
+from ai_scientist_nb.study.stage import REMARK
 
 CANDIDATES = 6
 MOST_TITLES = 20
@@ -36,7 +37,7 @@ def consulted(brief: Brief, study: Study, queries: Sequence[str]) -> dict[str, A
         shelf = Shelf(queries or [brief.record.title], sorted(titles), task.rival_title, notes=notes)
         shelf.add_local([Codebase.at(path) for path in sorted(study.root.glob(f"{REFERENCE_FOLDER}/[!.]*"))])
         if settings.implement.github and (reason := web.why_not(GITHUB)):
-            print(f"GitHub was not searched: {reason}.")
+            print(f"{REMARK}GitHub was not searched: {reason}.")
         elif settings.implement.github:
             shelf.add_found(GitHub(web))
         return {

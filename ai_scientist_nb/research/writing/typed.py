@@ -69,12 +69,12 @@ def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: b
     plain = FORMULA.sub(lambda each: f"\\({each[2]}\\)", re.sub(r"\\(?=\W)|[*~^]", "", text))
     quantities = rules.quantities(plain)
     is_statistic = any(map(STATISTIC.match, quantities))
-    typed = {each.rstrip("%") for each in quantities if not STATISTIC.match(each)}
+    typed = {found[0].rstrip("%") for each in quantities if (found := NUMBER.match(each))}
     numbers = [
         each
         for each in NUMBER.finditer(text)
         if (is_statistic and re.search(r"[=<>≈≤≥] ?[-−]?\Z", text[: each.start()]))
-        or (any(token.startswith(each[0].rstrip("%")) for token in typed) and not YEAR.fullmatch(each[0]))
+        or (each[0].rstrip("%") in typed and not YEAR.fullmatch(each[0]))
     ]
     formulas = [each.span() for each in FORMULA.finditer(text)]
     ends = {next((end for start, end in formulas if start < each.end() < end), each.end()) for each in numbers}
@@ -86,10 +86,15 @@ def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: b
 
 def unsettled(typed: list[Typed], paper: Paper) -> list[Question]:
     """One question for the statistics that the authors have not stood by, and one for other numbers."""
-    open_ = [each for each in typed if each.may_be_result and each.sentence not in paper.typed]
+    open_ = [each for each in typed if each.may_be_result and not _is_stood_by(each, paper)]
     statistics = [each.sentence for each in open_ if each.is_statistic]
     others = [each.sentence for each in open_ if not each.is_statistic and each.sentence not in paper.facts]
     return [_question(sentences, sentences is others) for sentences in (statistics, others) if sentences]
+
+
+def _is_stood_by(typed: Typed, paper: Paper) -> bool:
+    plain = re.sub(r"[*\\]", "", typed.sentence)
+    return typed.sentence in paper.typed or any(words in plain for words in paper.accepted)
 
 
 def _question(sentences: list[str], may_be_facts: bool) -> Question:
@@ -110,6 +115,6 @@ def _question(sentences: list[str], may_be_facts: bool) -> Question:
 
 def marked(source: str, typed: list[Typed], paper: Paper) -> str:
     """The source, with a mark after each typed result that the authors stand by."""
-    for end in sorted((end for each in typed if each.sentence in paper.typed for end in each.ends), reverse=True):
+    for end in sorted((end for each in typed if _is_stood_by(each, paper) for end in each.ends), reverse=True):
         source = source[:end] + MARK + source[end:]
     return source
