@@ -13,7 +13,6 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -78,7 +77,7 @@ class KernelValues:
             for frame, is_table in _tables_in(value)
             if is_table
         )
-        return list(dict.fromkeys(str(name) for frame in tables for name in (*frame, *filter(None, frame.index.names))))
+        return list(dict.fromkeys(str(name) for frame in tables for name in frame))
 
     @contextmanager
     def watching(self, code: str) -> Iterator[list[str]]:
@@ -92,9 +91,10 @@ class KernelValues:
         self.learn(code)
         _opened.append(opened := set[str]())
         try:
-            with patch.object(Text, "draw", noting):
-                yield labels
+            Text.draw = noting  # type: ignore[method-assign, assignment]
+            yield labels
         finally:
+            Text.draw = draw  # type: ignore[method-assign]
             _opened.clear()
             labels[:] = dict.fromkeys(labels)
             self._in_files(sorted(opened))
@@ -154,10 +154,14 @@ def _tables_in(value: Any, depth: int = 0) -> Iterator[tuple[pd.DataFrame, bool]
     """What a value holds as tables, each with whether it was a table or a column to begin with."""
     if type(value).__module__.startswith(("polars", "pyarrow")) and hasattr(value, "to_pandas"):
         value = value.to_pandas()
-    if isinstance(value, pd.DataFrame):
-        yield value, True
-    elif isinstance(value, pd.Series | pd.Index):
-        yield pd.Series(value, name=value.name or "value").to_frame(), isinstance(value, pd.Series)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        frame = value if isinstance(value, pd.DataFrame) else value.to_frame(str(value.name or "value"))
+        yield frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame, True
+    elif isinstance(value, pd.Index):
+        yield (
+            value.to_frame(index=False, allow_duplicates=True) if value.nlevels > 1 else pd.DataFrame({"value": value}),
+            False,
+        )
     elif isinstance(value, str | Path):
         if 3 < len(str(value)) < 2000:
             yield pd.DataFrame({"text": [str(value)]}), False

@@ -15,6 +15,7 @@ from ai_scientist_nb.data.holders import FEWEST_UNITS
 from ai_scientist_nb.data.withheld import Entry
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.documents.references import SYNTAX
+from ai_scientist_nb.stats.catalogue import varied
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
@@ -81,10 +82,14 @@ def in_markdown(text: str, code_for: Callable[[Entry], str] = attrgetter("placeh
     return "".join(part if n % 2 else masking.for_print(part, dress=dress) for n, part in enumerate(parts))
 
 
+def with_alternatives(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+    """Every analysis that is run for these hypotheses."""
+    return [each for h in hypotheses for each in (h, *(varied(h, change) for change in h.alternatives))]
+
+
 def factors_of(hypotheses: Iterable[Hypothesis]) -> list[str]:
     """The columns whose levels a result can name."""
-    texts = [each.formula for h in hypotheses for each in (h, *h.alternatives) if not isinstance(each, str)]
-    formulas = [parse_formula(text) for text in texts if text]
+    formulas = [parse_formula(each.formula) for each in with_alternatives(hypotheses) if each.formula]
     return list(dict.fromkeys(name for each in formulas for name in (each.outcome, *each.predictors)))
 
 

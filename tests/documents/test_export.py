@@ -44,6 +44,7 @@ def test_an_export_describes_every_file_and_holds_no_stray_file_or_local_path(fi
     files = {name.removeprefix("moved study/"): archive.read(name) for name in archive.namelist()}
     assert {"manuscript/manuscript.html", "results.json", "notebooks/analysis.ipynb", "README.md"} <= files.keys()
     assert not [name for name in files if name.startswith(("data/", "contacts"))]
+    assert files["manuscript/manuscript.md"] == (finished / "manuscript/manuscript.md").read_bytes()
     assert not [name for name, content in files.items() if str(finished_original).encode() in content]
     assert f"\npandas=={pd.__version__}\n" in files["requirements.txt"].decode()
     graph = {each["@id"]: each for each in json.loads(files.pop("ro-crate-metadata.json"))["@graph"]}

@@ -79,3 +79,43 @@ def test_describe_shows_what_is_sent_and_share_changes_it(shell, model, people):
     shell.run_line_magic("scientist", "share v0")
     assert people.v0[0] in repr(shell.run_line_magic("scientist", "describe df"))
     assert "did you mean" in str(run(shell, "%scientist share v00"))
+
+
+ODD_VARIABLES = """
+import numpy as np, pandas as pd, pathlib, datetime
+a = pd.DataFrame()
+b = pd.DataFrame(index=["x", "y"])
+c = pd.DataFrame([[1, "u"], [2, None]], columns=["n", "n"])
+u = pd.Series([b"x", 3])
+d = pd.DataFrame({"l": [[1], [2]], "d": [{"k": 1}, {}], "z": [1j, 2j], "t": pd.to_timedelta([1, 2], "D")})
+e = pd.DataFrame({"k": pd.Categorical(["p", None]), "i": pd.array([10**18, None], "Int64"), "f": [np.inf, -np.inf]})
+f = e.groupby("k", observed=True).agg({"f": ["mean", "std"]})
+g = e.set_index(["k", "f"])
+h = g.index
+i = g["i"]
+j = pd.Series([], dtype=object)
+k = np.array([["a", "b"]])
+l = np.array(["2020-01-01"], "datetime64[ns]")
+m = [{"a": [1]}, {"b": None}]
+n = {1: {2: {"s"}}, "p": pathlib.Path("x")}
+o = [datetime.date.today()]
+p = []
+p.append(p)
+q = pd.Series(["x"], index=pd.Index(["y"], name="v"), name="v")
+r = pd.cut(pd.Series([1, 5]), 2)
+s = np.array("x", object)
+"""
+
+
+def test_a_task_runs_whatever_the_kernel_holds(shell, model):
+    assert run(shell, ODD_VARIABLES) is None
+    model.queue = [{"code": "print(len(d))"}]
+    assert run(shell, "%%scientist\nCount.") is None and len(model.requests) == 2
+
+
+def test_record_numbers_in_a_tables_index_are_withheld(shell, model):
+    run(shell, "import pandas as pd; t = pd.Series([1.5, 2.5, 3.5], pd.Index([5512007, 5512919, 5513831], name='k'))")
+    model.queue = [{"code": "print(t)"}]
+    assert (
+        run(shell, "%%scientist\nShow it.") is None and "[k 2]" in model.prompts[1] and "5512" not in model.prompts[1]
+    )

@@ -135,9 +135,11 @@ def test_an_export_recodes_what_a_plan_names_and_renames_its_file(tmp_path):
     frame, private = random_table(7, trials=6)
     people = frame.v0.unique()
     frame["record"] = frame.v0.map({name: 55120007 + 911 * n for n, name in enumerate(people)})
+    frame["age"] = 20 + frame.record % 37
     frame["wing"] = frame.arm.map({"drug": "zeta wing", "placebo": "omega wing"})
     frame.to_csv(data := tmp_path / "Xanthippe_Qwertle_visits.csv", index=False)
-    rules = f'subject = "record"\nwhere = "record != 55120007"\n[[exclusion]]\nwhere = "v0 == \'{people[1]}\'"\n'
+    rules = 'subject = "record"\nwhere = "record != 55120007"\nalternatives = ["score ~ wing + age"]\n'
+    rules += f"[[exclusion]]\nwhere = \"v0 == '{people[1]}'\"\n"
     (tmp_path / "plan.toml").write_text(PLAN.format("score ~ wing") + rules + 'reason = "withdrew"\n')
     (tmp_path / "notes.md").write_text(f"{people[2]} came late.")
     given = ["--plan", "plan.toml", "--notes", "notes.md", "--read", "private=wing", "--read", "private=v0"]

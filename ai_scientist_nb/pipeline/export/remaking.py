@@ -1,6 +1,8 @@
 """Make the results, figures, documents and notebooks of a scrubbed copy again, from what it still holds."""
 
 import json
+import re
+from itertools import zip_longest
 from typing import Any
 
 from ai_scientist_nb import __version__
@@ -15,6 +17,8 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
 from ai_scientist_nb.study.files import file_fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
+
+FRACTION = re.compile(r"(?<![\w.])\d*\.\d+(?![\w.]\w)")
 
 
 def remake(original: Study, copy: Study) -> None:
@@ -39,6 +43,7 @@ def remake(original: Study, copy: Study) -> None:
             _restamp(copy, persons)
             if name == copy.kind:
                 _check_results(original, copy)
+    _check_text(original, copy)
     for path in copy.root.glob(layout.notebook("*")):
         write_atomically(path, path.read_bytes().replace(json.dumps(str(copy.root))[1:-1].encode(), b"."))
     with copy.changing_state() as state:
@@ -66,6 +71,15 @@ def _check_results(original: Study, copy: Study) -> None:
     was, now = (_numbers(json.loads(each.text(layout.RESULTS))) for each in (original, copy))
     for difference in in_records(was, now, may_add=True):
         raise replay.ReplayFailed(f"In {layout.RESULTS}, {difference}.")
+
+
+def _check_text(original: Study, copy: Study) -> None:
+    """The paper must still give the same statistics. An earlier release's may have given others."""
+    if (made := original.state.finished.get("document")) and made.release == __version__:
+        was, now = (FRACTION.findall(each.text(layout.MANUSCRIPT)) for each in (original, copy))
+        for old, new in zip_longest(was, now, fillvalue="nothing"):
+            if old != new:
+                raise replay.ReplayFailed(f"Where {layout.MANUSCRIPT} gives {old}, the copy's gives {new}.")
 
 
 def _numbers(value: Any) -> Any:

@@ -15,7 +15,7 @@ from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.data.withheld import Entry
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.research import custom
-from ai_scientist_nb.research.withholding import factors_of
+from ai_scientist_nb.research.withholding import factors_of, with_alternatives
 from ai_scientist_nb.research.writing.draft import Review
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.figures import Figures
@@ -25,8 +25,7 @@ from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.search import SEARCH, Search
 
-NOT_OF_COLUMNS = {"id", "statement", "direction", "test", "fallback", "table", "event", "experiment", "effect_source"}
-NOT_OF_COLUMNS |= {"assume", "scale", "contrast", "label"}
+NAMING_COLUMNS = {"formula", "against", "term", "mediator", "where", "subject", "cluster", "time", "weights"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Columns:
         if not self.study.has(layout.LOCK):
             return []
         added = self.study.load_or_new(Review, layout.REVIEW).analyses
-        return [*self.study.load(Lock, layout.LOCK).plan.hypothesis, *added]
+        return with_alternatives([*self.study.load(Lock, layout.LOCK).plan.hypothesis, *added])
 
     @cached_property
     def code(self) -> str:
@@ -64,16 +63,13 @@ class Columns:
             task = self.study.load(Search, SEARCH).task
             return "\n".join([*task.features, *task.targets])
         variables = self.study.load(Lock, layout.LOCK).plan.variable if self.analyses else []
-        parts = [part for h in self.analyses for part in (h, *h.alternatives) if not isinstance(part, str)]
+        items = [name for each in variables if each.items for name in (each.name, *each.items)]
         fields = [
             str(value)
-            for part in parts
-            for key, value in part.plain().items()
-            if key not in (*NOT_OF_COLUMNS, "alternatives")
+            for each in self.analyses
+            for value in each.model_dump(include=NAMING_COLUMNS, exclude_none=True).values()
         ]
-        return "\n".join(
-            [*fields, *(name for each in variables if each.items for name in (each.name, *each.items)), self.code]
-        )
+        return "\n".join([*fields, *items, self.code])
 
     def is_used(self, name: str) -> bool:
         if self.for_any_code and not masking.current().by_column.get(name):
@@ -129,8 +125,7 @@ class Columns:
 
 def reduce_tables(columns: Columns, copy: Study) -> Iterator[tuple[str, str]]:
     """Rewrite the copy's prepared tables, and give each one's file with what it now holds."""
-    alternatives = [each for h in columns.analyses for each in h.alternatives if not isinstance(each, str)]
-    analysed = {h.table for h in columns.analyses} | {each.table for each in alternatives}
+    analysed = {each.table for each in columns.analyses}
     for path in sorted(copy.root.glob(layout.prepared("**/*"))):
         frame = pd.read_parquet(path)
         scales = [
