@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,7 +64,7 @@ class Codes:
         return rows <= len(self) * len(other) <= 2 * rows and self.holders(other).sum() == rows
 
 
-def likely_units(frame: pd.DataFrame, private: dict[str, str], by_shape_only: bool) -> dict[str, Codes]:
+def likely_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: bool) -> dict[str, Codes]:
     """The columns whose repeated values may each be one person, in a table that does not say which is.
 
     People by trials and treatments by plots can look alike, and then the safe reading is taken.
@@ -75,7 +76,7 @@ def likely_units(frame: pd.DataFrame, private: dict[str, str], by_shape_only: bo
 
     def is_unit(name: str, own: Codes) -> bool:
         is_text = not is_numeric_dtype(own.values)
-        if private.get(name) or _are_labels(own.values):
+        if name in personal or _are_labels(own.values):
             return True
         if by_shape_only or len(own) < FEWEST_UNITS:
             return False

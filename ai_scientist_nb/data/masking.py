@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from dateutil import parser
+
 from ai_scientist_nb.data.identifiers import PATTERNS
 from ai_scientist_nb.data.placeholders import PLACEHOLDER, label_for, put_back
-from ai_scientist_nb.data.withheld import Entry, Occurrence, Withheld, key_of
+from ai_scientist_nb.data.withheld import Entry, Kind, Occurrence, Withheld, key_of
 
 if TYPE_CHECKING:
     from ai_scientist_nb.data.sharing import Sharing
@@ -21,6 +23,9 @@ KEY_VARIABLES = ("_API_KEY", "_API_TOKEN", "GITHUB_TOKEN")
 # These are known by their form, in whatever text they turn up.
 FORMS = dict(zip(("email", "address", "id", "number"), PATTERNS.values(), strict=True))
 DATE = re.compile(r"(?<![\d.-])(?:(?:1[89]|20)\d\d-[01]\d-[0-3]\d|[0-3]?\d/[0-3]?\d/(?:1[89]|20)\d\d)(?!\d)")
+ANY_DATE = re.compile(
+    rf"{DATE.pattern}|\b(?:\d\d?(?:st|nd|rd|th)? [A-Z][a-z]{{2,8}}|[A-Z][a-z]{{2,8}} \d\d?(?:st|nd|rd|th)?),? \d{{4}}\b"
+)
 MEASURE = re.compile(r"-?[\d.]{1,4}")
 SCIENTIFIC = re.compile(r"(?<![\w.])\d\.\d{3,}e\+\d\d\b")
 
@@ -49,24 +54,25 @@ def mask(text: str, is_data: bool = False) -> str:
                 withheld.by_placeholder[others[shown].placeholder] = others[shown]
             return others[shown].placeholder
 
-        return _replaced(_without_keys(text), is_data, placeholder, by_form=True)
+        return _replaced(_without_keys(text), "data" if is_data else "prose", placeholder, by_form=True)
 
 
 def for_print(
-    text: str, is_data: bool = False, dress: Callable[[Entry], str] = attrgetter("placeholder"), by_form: bool = False
+    text: str, kind: Kind = "prose", dress: Callable[[Entry], str] = attrgetter("placeholder"), by_form: bool = False
 ) -> str:
     """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language.
 
-    An address that no table holds may be an author's own, so in prose it is replaced only `by_form`.
+    An address that no table holds may be an author's own, so in sentences it is replaced only `by_form`.
     """
 
     def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
-        entry = entry if is_exact else entry._replace(value=shown, placeholder=f"[{label_for(entry.column)}]")
-        current().printed.append(entry)
-        return dress(entry)
+        printed = entry if is_exact else entry._replace(value=shown, placeholder=f"[{label_for(entry.column)}]")
+        if entry.placeholder:  # One that is known by its form alone will be known again.
+            current().printed.append(printed)
+        return dress(printed)
 
     with _lock:
-        return _replaced(_without_keys(text), is_data, placeholder, by_form or is_data)
+        return _replaced(_without_keys(text), kind, placeholder, by_form or kind == "data")
 
 
 def placeholder_of(column: str, value: str) -> str:
@@ -160,9 +166,10 @@ def _without_keys(text: str) -> str:
     return KEY.sub(MASK, text)
 
 
-def _replaced(text: str, is_data: bool, placeholder: Callable[[str, Entry, bool], str], by_form: bool) -> str:
+def _replaced(text: str, kind: Kind, placeholder: Callable[[str, Entry, bool], str], by_form: bool) -> str:
     withheld, pieces, done = current(), [], 0
-    found = [*withheld.occurrences(text, is_data), *(_by_form(text, is_data, withheld) if by_form else ())]
+    found = [*withheld.occurrences(text, kind), *(_respelt(text, withheld) if kind != "report" else ())]
+    found += _by_form(text, kind == "data", withheld) if by_form else ()
     for each in sorted(found, key=lambda each: (each.start, -each.end, not each.is_exact)):
         if each.start >= done:
             start = each.start - (text[each.start - 1 : each.start] == "\\" and not text[each.start].isalnum())
@@ -177,6 +184,23 @@ def _by_form(text: str, is_data: bool, withheld: Withheld) -> Iterator[Occurrenc
         for found in pattern.finditer(text):
             if key_of(found[0]) not in withheld.shared:
                 yield Occurrence(*found.span(), Entry(found[0], "", label, is_personal=label != "date"), False)
-    for found in SCIENTIFIC.finditer(text) if is_data else ():
-        if entry := withheld.by_key.get(f"{float(found[0]):.0f}"):
+
+
+def _respelt(text: str, withheld: Withheld) -> Iterator[Occurrence]:
+    """Withheld numbers in scientific notation, and withheld dates in another form."""
+    spellings = [(found, [f"{float(found[0]):.0f}"]) for found in SCIENTIFIC.finditer(text)]
+    spellings += [(found, _forms_of_date(found[0])) for found in ANY_DATE.finditer(text) if withheld.by_key]
+    for found, keys in spellings:
+        if entry := next(filter(None, map(withheld.by_key.get, keys)), None):
             yield Occurrence(*found.span(), entry, False)
+
+
+def _forms_of_date(text: str) -> list[str]:
+    try:
+        days = {
+            parser.parse(text, dayfirst=day_first, yearfirst=text[:4].isdecimal())
+            for day_first in (False, not text[:4].isdecimal())
+        }
+    except (ValueError, OverflowError):
+        return []
+    return [day.strftime(form) for day in sorted(days) for form in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y")]

@@ -21,10 +21,11 @@ MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-−+]?\d*[.,]\d+(?:e[-+]?\d+)?%?")
 
 
 class Design(NamedTuple):
-    """What a plan says of a table's rows: the columns that name their units, and those that count cases."""
+    """What a plan says of a table's rows: their units' columns, each formula with its frequencies, and its filters."""
 
     subjects: tuple[str, ...] = ()
-    weights: tuple[str, ...] = ()
+    counted: tuple[tuple[str, str], ...] = ()
+    filters: str = ""
 
 
 NO_DESIGN = Design()
@@ -49,48 +50,106 @@ class Sharing:
 
 def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None, design: Design = NO_DESIGN) -> list[Sharing]:
     """For each column of a plain frame. One of measurements has no values listed, since they go as they are."""
-    reading = reading or FileReading()
-    private = private_columns(frame, reading)
-    participant = participant_in(frame, private, reading)
-    people = Codes.of(frame[participant]) if participant else None
-    # A bare "id" that is new on each row may number trials, and not people.
-    is_known = reading.participant or (participant and (personhood(participant) > 1 or participant in private))
-    units = {} if is_known or (people and people.repeats) else _guessed(frame, private, bool(participant))
-    subjects = [name for name in design.subjects if name in frame and not people]
-    frequencies = next((frame[name].fillna(0) for name in design.weights if name in frame), None)
-    units |= {name: Codes.of(frame[name]) for name in subjects}
+    table = _Table(frame, reading or FileReading(), design)
+    columns = [table.sharing(str(name)) for name in frame]
+    shared = {value for column in columns for value in column.shared}
+    for column in columns:
+        if table.private.get(column.column) != MARKED:
+            column.withheld = [value for value in column.withheld if value not in shared]
+    return columns
 
-    def holders(name: str, own: Codes) -> np.ndarray:
-        if frequencies is not None and not private.get(name) and name != participant:
-            return np.bincount(own.codes[own.codes >= 0], frequencies[own.codes >= 0], len(own))
-        if private.get(name, FREE_TEXT) != FREE_TEXT or name in units or (name == FILE_COLUMN and people is None):
-            return np.minimum(own.rows, 1)
-        counts = [own.holders(people)] if people and people.repeats else [own.rows]
-        counts += [own.holders(unit) for unit in units.values() if own.is_constant_within(unit)]
+
+class _Table:
+    """A table with its units: `people` if a column is known to name them, and any `guessed` from its structure."""
+
+    def __init__(self, frame: pd.DataFrame, reading: FileReading, design: Design) -> None:
+        self.frame, self.reading, self.design = frame, reading, design
+        self.private = private_columns(frame, reading)
+        self.participant = participant = participant_in(frame, self.private, reading)
+        self.people = Codes.of(frame[participant]) if participant else None
+        self.subjects = [] if participant else [name for name in design.subjects if name in frame]
+        self.guessed = {name: Codes.of(frame[name]) for name in self.subjects}
+        # A bare "id" that is new on each row may number trials, and not people.
+        is_named = participant and (personhood(participant) > 1 or participant in self.private)
+        if not (reading.participant or is_named or self._repeated):
+            self.guessed |= self._likely_units()
+
+    @property
+    def _repeated(self) -> Codes | None:
+        """The people, if they have several rows each."""
+        return self.people if self.people and self.people.repeats else None
+
+    def _says_who(self, name: str) -> bool:
+        return self.private.get(name, FREE_TEXT) != FREE_TEXT
+
+    def _likely_units(self) -> dict[str, Codes]:
+        personal = [name for name in self.private if self._says_who(name) and self.private[name] != MARKED]
+        units = likely_units(self.frame, personal, by_shape_only=bool(self.participant))
+        if FILE_COLUMN in self.frame and len(files := Codes.of(self.frame[FILE_COLUMN])) >= FEWEST_UNITS:
+            units[FILE_COLUMN] = files
+        return units
+
+    def _holders(self, name: str, own: Codes) -> np.ndarray:
+        """How many units are shown to hold each of a column's values."""
+        if name in self.reading.share:
+            return np.full(len(own), FEWEST_UNITS)
+        if self._says_who(name) or (name == FILE_COLUMN and self.people is None):
+            return np.ones(len(own))
+        for formula, weights in self.design.counted:
+            if weights in self.frame and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formula):
+                known = own.codes >= 0
+                return np.bincount(own.codes[known], self.frame[weights].fillna(0)[known], len(own))
+        counts = [own.holders(self._repeated) if self._repeated else own.rows]
+        counts += [own.holders(units) for units in self.guessed.values() if own.is_constant_within(units)]
         return np.min(counts, axis=0)
 
-    def judged(name: str, values: pd.Series) -> Sharing:
+    def sharing(self, name: str) -> Sharing:
+        values = self.frame[name]
         is_number = is_numeric_dtype(values)
-        is_personal = name in (participant, FILE_COLUMN, *subjects) or private.get(name, FREE_TEXT) != FREE_TEXT
-        if is_number and not private.get(name):
-            per_unit = values.groupby(people.codes).first() if people and people.repeats else values
-            if not _identifies(values, per_unit, is_personal or name in units):
-                return Sharing(name)
+        is_personal = name in (self.participant, FILE_COLUMN, *self.subjects) or self._says_who(name)
+        is_personal = is_personal or (is_number and self._picks_rows(values))
+        if is_number and name not in self.private and not self._identifies(values, is_personal or name in self.guessed):
+            return Sharing(name)
         own = Codes.of(values)
-        counts = np.full(len(own), FEWEST_UNITS) if name in reading.share else holders(name, own)
-        rare, common = (_as_text(own.values[wanted]) for wanted in (counts < FEWEST_UNITS, counts >= FEWEST_UNITS))
-        names_units = private.get(name) != FREE_TEXT and len(own) > 1 and (counts == 1).mean() >= 0.8
-        is_sure = name in reading.share or people is not None
-        withheld = [
-            each for each in rare if private.get(name) == MARKED or is_number or not MEASUREMENT.fullmatch(each)
-        ]
-        return Sharing(name, withheld, common, is_number, bool(names_units), is_personal, is_sure)
+        holders = self._holders(name, own)
+        rare = _as_text(own.values[holders < FEWEST_UNITS])
+        if not (is_number or self.private.get(name) == MARKED):
+            rare = [each for each in rare if not MEASUREMENT.fullmatch(each)]
+        return Sharing(
+            name,
+            withheld=rare,
+            shared=_as_text(own.values[holders >= FEWEST_UNITS]),
+            is_number=is_number,
+            names_units=self.private.get(name) != FREE_TEXT and len(own) > 1 and bool((holders == 1).mean() >= 0.8),
+            is_personal=is_personal,
+            is_sure=name in self.reading.share or self.people is not None,
+        )
 
-    columns = [judged(str(name), values) for name, values in frame.items()]
-    shared = {value for column in columns for value in column.shared}
-    for column in (column for column in columns if private.get(column.column) != MARKED):
-        column.withheld = [value for value in column.withheld if value not in shared]
-    return columns
+    def _per_unit(self, values: pd.Series) -> pd.Series:
+        units = self._repeated or next(
+            (each for each in self.guessed.values() if Codes.of(values).is_constant_within(each)), None
+        )
+        return (values.groupby(units.codes).first() if units else values).dropna()
+
+    def _picks_rows(self, values: pd.Series) -> bool:
+        """Whether the plan picks units by their numbers in this column, as only a name is used."""
+        is_compared = re.search(
+            rf"(?<!\w){re.escape(str(values.name))}`? *(?:[=!]=|(?:not )?in\b)", self.design.filters
+        )
+        return bool(is_compared) and (
+            (each := self._per_unit(values)).nunique() >= 0.9 * len(each) or str(values.name) in self.guessed
+        )
+
+    def _identifies(self, values: pd.Series, is_unit: bool) -> bool:
+        """Whether these numbers say who a row is. Those that merely count the units, from 1, are codes already."""
+        if not values.count() or not are_whole(values):
+            return False
+        if values.min() >= 0 and values.max() <= max(99, 2 * values.nunique()):
+            return False
+        if is_unit or is_identifier(values):
+            return True
+        each = self._per_unit(values)
+        return bool(values.min() >= 10 ** (LONG_NUMBER - 1) and each.nunique() >= 0.8 * len(each)) or names_each(each)
 
 
 def of_file_names(names: Iterable[str]) -> Sharing:
@@ -106,35 +165,14 @@ def of_table_names(frames: dict[str, pd.DataFrame], participants: dict[str, str 
             return False
         if column := participants[name]:
             return bool(frame[column].iloc[:100_000].nunique() < FEWEST_UNITS)
-        return len(frame) < FEWEST_UNITS or sum(set(other) == set(frame) for other in frames.values()) > 2
+        # Its rows may be one person's trials, so a name that could be a person's, or holds a date, is not shown shared.
+        capitalised = [word for word in WORD.findall(name) if word.istitle() and word.lower() not in own_words()]
+        is_telling = len(capitalised) > 1 or bool(re.search(r"\d{5}|\d{4}\D\d\d", name))
+        return is_telling or len(frame) < FEWEST_UNITS or sum(set(each) == set(frame) for each in frames.values()) > 2
 
     someones = [name for name, frame in frames.items() if is_someones(name, frame)]
     yield of_file_names(someones)
     yield Sharing(FILE, shared=[name for name in frames if name not in someones], is_sure=True)
-
-
-def _guessed(frame: pd.DataFrame, private: dict[str, str], has_row_ids: bool) -> dict[str, Codes]:
-    personal = {name: what for name, what in private.items() if what not in (FREE_TEXT, MARKED)}
-    units = likely_units(frame, personal, by_shape_only=has_row_ids)
-    return units | ({FILE_COLUMN: files} if len(files := _files(frame)) >= FEWEST_UNITS else {})
-
-
-def _files(frame: pd.DataFrame) -> Codes:
-    return Codes.of(frame[FILE_COLUMN] if FILE_COLUMN in frame else pd.Series([], dtype="str"))
-
-
-def _identifies(values: pd.Series, per_unit: pd.Series, is_unit: bool) -> bool:
-    """Whether these numbers say who a row is. Those that merely count the units, from 1, are codes already."""
-    if not values.count() or not are_whole(values):
-        return False
-    present = per_unit.dropna()
-    if values.min() >= 0 and values.max() <= max(99, 2 * values.nunique()):
-        return False
-    if is_unit or is_identifier(values):
-        return True
-    return bool(values.min() >= 10 ** (LONG_NUMBER - 1) and present.nunique() >= 0.8 * len(present)) or names_each(
-        present
-    )
 
 
 def _as_text(values: Collection[object]) -> list[str]:

@@ -78,9 +78,14 @@ def _versions(study: Study, pattern: str) -> tuple[object, ...]:
 
 
 def _design(study: Study) -> Design:
-    hypotheses = study.load(Lock, layout.LOCK).plan.hypothesis if study.has(layout.LOCK) else []
-    subjects, weights = ({each.named(field) for each in hypotheses} for field in ("subject", "weights"))
-    return Design(tuple(sorted(filter(None, subjects))), tuple(sorted(filter(None, weights))))
+    if not study.has(layout.LOCK):
+        return NO_DESIGN
+    plan = study.load(Lock, layout.LOCK).plan
+    hypotheses = plan.hypothesis
+    filters = [each.where or "" for rules in (hypotheses, plan.table, plan.exclusion) for each in rules]
+    subjects = {name for each in hypotheses if (name := each.named("subject"))}
+    counted = {(str(each.formula), name) for each in hypotheses if (name := each.named("weights"))}
+    return Design(tuple(sorted(subjects)), tuple(sorted(counted)), "\n".join(filters))
 
 
 def _said(study: Study) -> str:

@@ -4,7 +4,7 @@ import bisect
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ai_scientist_nb.data.names import shared_start, words_of
 from ai_scientist_nb.data.own_words import WORD, own_words
@@ -21,8 +21,13 @@ END = re.compile(rf"\S(?![^\W_{UNSPACED}])|[{UNSPACED}]")
 # A table prints only the start of a long value. So much is taken for it: before an ellipsis in a cell's output, before
 # any sign of an end, and anywhere.
 STUB, HEAD, LONG = 3, 12, 40
+YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
 QUOTES = "\"'“”‘’`"
-BETWEEN_NUMBERS = re.compile(r"(?:[\d\s\W]|\b(?:is|isin|was|in|not|or|and|eq|ne|other|than)\b)*\Z")
+BETWEEN = r"(?:[\s=!(\[,.:#`'\"“”\\]|\b(?:\d+|is|isin|was|in|not|or|and|eq|ne|other than|one of)\b)*\Z"
+
+
+# What a text is: a cell's output or a list of values, what a person or a model wrote, or code's own sentences.
+Kind = Literal["data", "prose", "report"]
 
 
 class Entry(NamedTuple):
@@ -136,8 +141,8 @@ class Withheld:
     def _is_label(self, value: str) -> bool:
         return self._is_ordinary(value) and not re.search(r"\d{4}|\d{3}\D\d{3}", value)
 
-    def occurrences(self, text: str, is_data: bool) -> Iterator[Occurrence]:
-        """In order. In what `is_data`, such as a cell's output, any word may be a value. In prose, few can."""
+    def occurrences(self, text: str, kind: Kind) -> Iterator[Occurrence]:
+        """In order. In data, any word may be a value. In sentences, few can."""
         if not self.by_key:
             return
         if not self._is_sorted:
@@ -148,9 +153,9 @@ class Withheld:
         for found in START.finditer(keyed):
             if found.start() < done or places[found.start()] in taken:
                 continue
-            for length, key in self._candidates(keyed, found.start(), ends, is_data):
+            for length, key in self._candidates(keyed, found.start(), ends, kind == "data"):
                 start, end = places[found.start()], places[found.start() + length - 1] + 1
-                if occurrence := self._occurrence(text, start, end, self.by_key[key], length < len(key), is_data):
+                if occurrence := self._occurrence(text, start, end, self.by_key[key], length < len(key), kind):
                     done = found.start() + length
                     yield occurrence
                     break
@@ -170,9 +175,8 @@ class Withheld:
                     found.append((length, key))
         return sorted(found, reverse=True)
 
-    def _occurrence(
-        self, text: str, start: int, end: int, entry: Entry, is_cut: bool, is_data: bool
-    ) -> Occurrence | None:
+    def _occurrence(self, text: str, start: int, end: int, entry: Entry, is_cut: bool, kind: Kind) -> Occurrence | None:
+        is_data = kind == "data"
         before, shown, after = text[max(0, start - 80) : start], text[start:end], text[end : end + 12]
         if re.search(r"\d[.,]\Z", before) and shown[0].isdigit() and not is_data:
             return None
@@ -180,10 +184,8 @@ class Withheld:
             zeros = re.match(r"\.0+(?!\d)", after)
             if re.search(r"\d\.\Z", before) or (re.match(r"\.\d", after) and not zeros):
                 return None
-            is_long = len(shown) >= (3 if is_data else 5)
-            is_beside = " ".join(words_of(BETWEEN_NUMBERS.sub("", before))).endswith(" ".join(words_of(entry.column)))
             end += zeros.end() if zeros else 0
-            return Occurrence(start, end, entry, not entry.is_part) if is_long or is_beside else None
+            return Occurrence(start, end, entry, not entry.is_part) if _is_that_number(before, entry, kind) else None
         if re.match(r"\.\d", after) and shown[-1].isdigit():
             return None
         spelt = key_of(shown, lower=False)
@@ -214,6 +216,18 @@ class Withheld:
         is_also_a_word = words == 1 and re.search(rf"(?<!\w){re.escape(shown.lower())}(?!\w)", text)
         is_name = not shown.islower() and (is_same or shown.isupper()) and not is_also_a_word
         return is_name or (is_same and (is_cell or shown == text))
+
+
+def _is_that_number(before: str, entry: Entry, kind: Kind) -> bool:
+    """A number could as well be a count, a year or a result, unless it is long or stands beside its column's name."""
+    if kind == "data":
+        fewest = 3
+    elif entry.is_personal:
+        fewest = 4 if kind == "prose" and not YEAR.fullmatch(entry.value) else 5
+    else:
+        fewest = 5 if kind == "prose" else LONG
+    column = r"[\W_]*".join(map(re.escape, words_of(entry.column)))
+    return len(entry.value) >= fewest or bool(re.search(rf"(?i)(?<![^\W_]){column}{BETWEEN}", before))
 
 
 def key_of(text: str, lower: bool = True) -> str:

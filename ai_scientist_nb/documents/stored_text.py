@@ -15,7 +15,8 @@ from ai_scientist_nb.errors import BadInput
 
 STORED = re.compile(r"\{\{([\w/.-]+\.json)#([^|{}\s]*)\|(-?)(,?\.\d{1,2}[f%])\}\}")
 NUMBER = re.compile(
-    rf"{SYNTAX.pattern}|(?<![\w.,])(\d{{1,3}}(?:,\d{{3}})+|\d*)(\.\d{{1,12}})?(?<=\d)(%?)(?![\w]|[.,]\d)"
+    rf"{SYNTAX.pattern}|\\\[[^\W\d][\w ]* \d+\\\]|"
+    rf"(?<![\w.,])(\d{{1,3}}(?:,\d{{3}})+|\d*)(\.\d{{1,12}})?(?<=\d)(%?)(?![\w]|[.,]\d)"
 )
 # Smaller whole numbers are as often a figure's number, or part of a name, as a count.
 SMALLEST_COUNT = 10
@@ -48,7 +49,11 @@ class Records:
     def _by_print(self, form: str, topic: str) -> dict[str, str]:
         if (form, topic) not in self._printed:
             own_first = sorted(self._numbers, key=lambda each: f"/{topic}/" not in each[0])
-            self._printed[form, topic] = {format(abs(number), form): place for place, number in reversed(own_first)}
+            self._printed[form, topic] = {
+                format(abs(number), form): place
+                for place, number in reversed(own_first)
+                if number % 1 == 0 or not form.endswith(".0f")
+            }
         return self._printed[form, topic]
 
     def filled(self, stored: str) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from IPython.display import Image, Markdown, display
 
 from ai_scientist_nb.agents.team import Minute, Team, minutes_table
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.documents.markdown import for_notebook
@@ -217,7 +218,10 @@ class Design:
         printing, levels = Printing(self.stage), Levels.of(lock)
         codebook = levels.in_codebook(self.briefing.codebook)
         text = in_markdown(
-            Preregistration(levels.in_record(lock), powers.hypotheses, codebook, self.briefing.notes).markdown()
+            Preregistration(
+                levels.in_record(lock), powers.hypotheses, codebook, masking.for_print(self.briefing.notes)
+            ).markdown(),
+            "report",
         )
         if self.study.state.until in (None, *layout.WRITING_UP):  # A run that makes no paper need not stop for this.
             printing.ask()

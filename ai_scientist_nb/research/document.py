@@ -69,7 +69,9 @@ class Manuscript:
                 placed[GROUPS[figure.kind]] = f"{placed[GROUPS[figure.kind]]}\n\n{_placed(label, figure)}".strip()
         values, used = self.report.values | written | placed, set(REFERENCE.findall(self.source))
         # The authors gave their own names and addresses in order to be known.
-        return values | {n: in_markdown(values[n]) for n in sorted(used & values.keys()) if not n.startswith("paper.")}
+        return values | {
+            n: in_markdown(values[n], "report") for n in sorted(used & values.keys()) if not n.startswith("paper.")
+        }
 
     def stored_text(self) -> str:
         """The text, with references into the records in the place of the numbers that code filled in."""
@@ -141,6 +143,8 @@ class Press:
     def fill(self) -> str:
         self.paper = self.manuscript.paper()
         self.printing.ask()
+        if in_markdown(self.manuscript.source) != self.manuscript.source:
+            self.stage.notice(f"{layout.SOURCE} names values that are withheld. The paper has placeholders for them.")
         self.stage.save(layout.TEXT, self.manuscript.stored_text().encode())
         self.stage.save(layout.MANUSCRIPT, self.paper.markdown.encode())
         return self.paper.markdown

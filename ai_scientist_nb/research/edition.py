@@ -93,5 +93,5 @@ def _outputs(cell: NotebookNode) -> Iterator[str]:
 
 
 def _verbatim(text: str) -> str:
-    text = for_print(text[: 2 * LONGEST_OUTPUT], is_data=True)
+    text = for_print(text[: 2 * LONGEST_OUTPUT], "data")
     return f"<pre>{escape(text[:LONGEST_OUTPUT])}{'…' * (len(text) > LONGEST_OUTPUT)}</pre>"

@@ -12,7 +12,8 @@ import pandas as pd
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.holders import FEWEST_UNITS
-from ai_scientist_nb.data.withheld import Entry
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.data.withheld import Entry, Kind
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.documents.references import SYNTAX
 from ai_scientist_nb.stats.catalogue import varied
@@ -30,6 +31,7 @@ from ai_scientist_nb.study.stage import Stage
 OF_LEVELS = ("direction", "event", "name", "levels", "estimate_of", "rows", "columns", "value_labels", "codes")
 KEYED_BY_LEVEL = ("contrast", "shares", "codes")
 IN_WORDS = ("statement", "reason", "readings", "cautions", "failure", "change", "fallback_reason", "label", "made")
+IN_USERS_WORDS = ("question", "statement", "reason", "protocol")
 RULES = ("where", "definition", "summary", "code")
 LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'""")
 
@@ -44,8 +46,8 @@ class Printing:
 
     def ask(self) -> None:
         """Stop with a question for each column whose values were to be printed, unless they say who someone is."""
-        printed = masking.current().printed
-        columns = dict.fromkeys(each.column for each in printed if not each.is_personal)
+        printed, numbered = masking.current().printed, self.study.settings.paper.numbered
+        columns = dict.fromkeys(each.column for each in printed if not each.is_personal and each.column not in numbered)
         known = masking.current().by_column
         has_data = study_values.has_raw_data(self.study)
         ask(self.stage, [_question(name, list(known[name])) for name in columns if has_data and known.get(name)])
@@ -67,19 +69,20 @@ def _question(column: str, values: list[str]) -> Question:
         text="May they be shown to models and readers?",
         options=[
             Option(text="Yes, they identify no one.", setting={"reading": {"share": [column]}}),
-            Option(text="No. Number all its values instead.", setting={"reading": {"private": [column]}}),
+            Option(text="No. Number those values instead.", setting={"paper": {"numbered": [column]}}),
+            Option(text="No, and number its common values too.", setting={"reading": {"private": [column]}}),
         ],
     )
 
 
-def in_markdown(text: str, code_for: Callable[[Entry], str] = attrgetter("placeholder")) -> str:
+def in_markdown(text: str, kind: Kind = "prose", code_for: Callable[[Entry], str] = attrgetter("placeholder")) -> str:
     """Markdown for readers. References, citations and addresses stay as they are."""
 
     def dress(entry: Entry) -> str:
         return code_for(entry) if text.startswith("```") else escape(code_for(entry))
 
     parts = re.split(f"({SYNTAX.pattern})", text)
-    return "".join(part if n % 2 else masking.for_print(part, dress=dress) for n, part in enumerate(parts))
+    return "".join(part if n % 2 else masking.for_print(part, kind, dress) for n, part in enumerate(parts))
 
 
 def with_alternatives(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
@@ -146,11 +149,10 @@ class Levels:
 
     def in_record(self, record: R) -> R:
         """In a lock, a plan, a hypothesis or the account of the sample."""
-        if not self.placeholders:
-            return record
         plain = _in_fields(record.plain(), ("direction", "event", "codes"), self.among_levels)
         plain = _in_fields(_in_fields(plain, IN_WORDS, self.in_words), RULES, self.in_rule)
-        return type(record).model_validate(self._in_keys(plain))
+        plain = self._in_keys(_in_fields(plain, IN_USERS_WORDS, masking.for_print))
+        return record if plain == record.plain() else type(record).model_validate(plain)
 
     def in_result(self, result: Result) -> Result:
         if not (self.placeholders or result.table):
@@ -158,7 +160,8 @@ class Levels:
         plain = _in_fields(result.plain(), OF_LEVELS, self.among_levels, apart_from="effect")
         plain = self._in_keys(_in_fields(plain, IN_WORDS, self.in_words))
         if result.table:  # Custom code can put any value of the data there.
-            plain["table"] = masking.in_each_text(plain["table"], lambda text: masking.for_print(text, is_data=True))
+            names = result.table.columns
+            plain["table"]["rows"] = [list(map(_cell_for_print, names, row)) for row in plain["table"]["rows"]]
         return Result.model_validate(plain)
 
     def in_codebook(self, codebook: Codebook) -> Codebook:
@@ -177,6 +180,13 @@ class Levels:
             keys = [self.placeholders.get(key, key) if is_keyed else key for key in value]
             return {new: self._in_keys(value[old], old in KEYED_BY_LEVEL) for new, old in zip(keys, value, strict=True)}
         return [self._in_keys(each) for each in value] if isinstance(value, list) else value
+
+
+def _cell_for_print(column: str, cell: float | str | None) -> float | str | None:
+    if isinstance(cell, float):
+        entry = masking.current().by_column.get(column, {}).get(level_name(cell))
+        return entry.placeholder if entry and entry.is_personal else cell
+    return cell and masking.for_print(cell, "data")
 
 
 def _in_fields(value: Any, fields: Collection[str], change: Callable[[str], str], apart_from: str = "") -> Any:

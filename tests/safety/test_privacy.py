@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from support.needs import shared
@@ -73,7 +74,7 @@ def test_values_planted_at_random_reach_no_model_and_no_reader(model, tmp_path, 
     assert not leaked(private, sent(model), *for_readers(study.root))
 
 
-@pytest.mark.parametrize(("answer", "is_named"), [("a", True), ("b", False)])
+@pytest.mark.parametrize(("answer", "is_named"), [("a", True), ("b", False), ("c", False)])
 def test_a_harmless_column_is_one_question(tmp_path, answer, is_named):
     countries = ["Kiribati", "tuvalu", "Nauru"]
     frame = pd.DataFrame({"country": countries * 4, "score": [1, 5, 9, 2, 6, 8, 1.5, 4, 9.5, 2.5, 5.5, 7]})
@@ -88,6 +89,42 @@ def test_a_harmless_column_is_one_question(tmp_path, answer, is_named):
     assert leaked(countries, *for_readers(study.root)) == countries * is_named
     text = manuscript_in(study.root)
     assert ("\\[country 3\\]" in text) != is_named and "There were no deviations" in text
+
+
+def test_a_plans_own_words_and_numbers_are_withheld_but_a_long_measurement_is_not(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"c2": random.choice(range(2100, 9000), 40, replace=False), "job": ["nurse", "clerk"] * 20})
+    frame = frame.assign(
+        sales=random.integers(20_000, 40_000, 40), v3=pd.date_range("2023-03-26", periods=40).astype(str)
+    )
+    frame.loc[[5, 8], "job"] = "zookeeper"
+    frame.to_csv(data := tmp_path / "Okonkwo_Adaeze.csv", index=False)
+    number = frame.c2[0]
+    rule = f'[[exclusion]]\nwhere = "c2 == {number}"\nreason = "Participant {number} phoned on 26 March 2023"\n'
+    with pytest.raises(NeedsPerson, match=r"(?s)needs 2 answers.*values of job.*values of v3"):
+        run_in_process(tmp_path / "s", plan := PLAN.format("sales ~ job") + 'time = "none"\n' + rule, [data])
+    answers.answer(Study.open(tmp_path / "s"), {"Q1": "b", "Q2": "b"})
+    text = manuscript_in(run_in_process(tmp_path / "s", plan, [data]).root)
+    assert "clerk, nurse" in text and str(frame.sales.max()) in text.replace(",", "")
+    assert not leaked(["zookeeper", "Okonkwo"], *for_readers(tmp_path / "s"))
+    for name in ("manuscript/manuscript.md", "preregistration/preregistration.md"):
+        assert not re.search(f"{number}|26 March", (tmp_path / "s" / name).read_text())
+
+
+@pytest.mark.heavy
+def test_a_series_with_a_rare_level_and_a_deviation_exports(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 2)), columns=["x", "y"]).assign(site=["east", "west"] * 30)
+    frame.loc[[5, 18, 31], "site"] = "zanzibar"
+    frame = frame.assign(day=pd.date_range("2021-01-04", periods=60, freq="7D").astype(str))
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    plan = PLAN.format("y ~ x") + 'time = "day"\n' + PLAN.format("y ~ site").replace("H1", "H2") + 'time = "none"\n'
+    settings = {"paper": {"numbered": ["site"]}}
+    run_in_process(tmp_path / "s", plan, [tmp_path / "t.csv"], until="analysis", **settings)
+    (tmp_path / "plan.toml").write_text("alpha = 0.01\n" + plan)
+    done = scientist("run", "--plan", "plan.toml", "--out", "s", cwd=tmp_path)
+    assert done.returncode == 0 and "after results were seen" in manuscript_in(tmp_path / "s"), done.output
+    assert not leaked(["zanzibar", *frame.day], *exported(tmp_path / "s"))
 
 
 def test_a_search_sends_no_private_value(tmp_path, model, sandboxed):

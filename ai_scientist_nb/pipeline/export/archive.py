@@ -57,6 +57,8 @@ def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[s
     with tempfile.TemporaryDirectory(prefix="scientist-export-") as folder, study.writing():
         _check_current(study)
         copy, columns = Study(Path(folder).resolve() / "study"), Columns(study)
+        _learn_values(study, columns)
+        top, recoded = _top_folder(study), columns.recoded_names
         progress("Making a copy with only what the replay needs")
         try:
             try:
@@ -71,18 +73,20 @@ def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[s
         except ReplayFailed as error:
             problems = [str(error)]
         if problems:
-            advice = f"If `scientist verify {study.root}` passes, an analysis needs values that are withheld. "
-            advice += (
-                f"If they identify no one, share their column: scientist run --out {study.root} --read share=COLUMN"
-            )
+            advice = f"Check that `scientist verify {study.root}` passes."
+            if recoded:
+                advice += (
+                    f" If so, an analysis needs the withheld values of {some_of(recoded)}. If a column's identify "
+                )
+                advice += f"no one, share it: scientist run --out {study.root} --read share=COLUMN"
             raise ScientistError("\n".join(["Nothing was exported: the copy does not verify.", *problems, advice]))
         crate.describe(copy, notes)
-        write_atomically(path, _zipped(copy, _top_folder(study)))
+        write_atomically(path, _zipped(copy, top))
     return Export(path, notes)
 
 
 def _make(study: Study, copy: Study, columns: Columns, raw_data: bool) -> list[str]:
-    _learn_values(study)
+    _learn_values(study, columns)
     if raw_data and (private := [name for name, values in masking.current().by_column.items() if values]):
         raise BadInput(
             f"The data cannot be exported raw, since they hold values that are withheld, in {some_of(private, 50)}. "
@@ -105,9 +109,13 @@ def _make(study: Study, copy: Study, columns: Columns, raw_data: bool) -> list[s
     return [*notes, *_left_out(study)]
 
 
-def _learn_values(study: Study) -> None:
+def _learn_values(study: Study, columns: Columns) -> None:
     masking.forget()
     study_values.guard(study)
+    if whole := columns.out_of_order():
+        masking.forget()
+        masking.current().add(whole)
+        study_values.guard(study)
     for path in () if study_values.has_raw_data(study) else sorted(study.root.glob(layout.prepared("**/*"))):
         masking.learn(partial(sharing_of, plain_frame(pd.read_parquet(path)), study.settings.reading.of("")))
 

@@ -59,9 +59,8 @@ def _restamp(copy: Study, persons: list[str]) -> None:
     with copy.changing_state() as state:
         state.written = {name: [str(file_fingerprint(copy.path(name)))] for name in ours}
         theirs = [name for name in (*state.imported, *persons) if name in state.written]
-        state.imported = {name: state.written[name][0] for name in theirs} | {
-            n: "" for n in state.imported if n.startswith("data/") and n not in ours
-        }
+        raw_names = [name for name in state.imported if name.startswith("data/")]
+        state.imported = dict.fromkeys(raw_names, "") | {name: state.written[name][0] for name in theirs}
         for stage, finished in state.finished.items():
             raw = {name: digest for name, digest in finished.inputs.items() if name.startswith("data/")}
             finished.inputs, finished.release = raw | copy.inputs_of(stage), __version__

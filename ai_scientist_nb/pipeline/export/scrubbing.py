@@ -121,7 +121,7 @@ class Scrubber:
         elif path.suffix in (".md", ".py", ".txt", ".toml"):
             text = read_text(path)
             new = (
-                in_markdown(self._local(text), self.columns.code_for)
+                in_markdown(self._local(text), code_for=self.columns.code_for)
                 if path.suffix == ".md" and name != layout.NOTES
                 else self.safe(text)
             )

@@ -11,12 +11,15 @@ import pyarrow.parquet as pq
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook, Column, TableEntry
 from ai_scientist_nb.data.grid import some_of
+from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.data.withheld import Entry
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.research import custom
+from ai_scientist_nb.research.prepare import prepared_tables
 from ai_scientist_nb.research.withholding import factors_of, with_alternatives
 from ai_scientist_nb.research.writing.draft import Review
+from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.figures import Figures
 from ai_scientist_nb.study.files import write_atomically
@@ -105,6 +108,26 @@ class Columns:
             if self.is_used(name) and (name in amounts or name not in units | filtered | grouping)
         }
 
+    @property
+    def recoded_names(self) -> list[str]:
+        withheld = masking.current().by_column if self.study.has(layout.CODEBOOK) else {}
+        return [
+            name for name, values in withheld.items() if values and self.is_used(name) and name not in self.measured
+        ]
+
+    def out_of_order(self) -> list[Sharing]:
+        """The factors whose placeholders would sort elsewhere than their values. All their levels must be recoded."""
+        found, tables = [], prepared_tables(self.study) if self.analyses else {}
+        for name in factors_of(self.analyses):
+            if entries := masking.current().by_column.get(name):
+                held = [
+                    frame[name].dropna().unique() for frame in tables.values() if name in frame.select_dtypes("str")
+                ]
+                levels = sorted({level for each in held for level in each})
+                codes = [entries[level].placeholder if level in entries else level for level in levels]
+                found += [Sharing(name, levels)] if codes != sorted(codes) else []
+        return found
+
     def code_for(self, entry: Entry) -> str:
         """What stands for a withheld value. Numbers stay numbers, so that the rules that name them still apply."""
         if entry.column in self.measured:
@@ -116,6 +139,8 @@ class Columns:
         entries = masking.current().by_column.get(str(values.name))
         if not entries or values.name in self.measured:
             return values
+        if values.name in (each.time for each in self.analyses) and (days := as_times(values)) is not None:
+            return days
         codes = {
             value: self.code_for(entry) if (entry := entries.get(level_name(value))) else value
             for value in values.dropna().unique()

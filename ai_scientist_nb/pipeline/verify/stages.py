@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from ai_scientist_nb import __version__
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents import comparing
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
@@ -52,6 +53,7 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
             scratch = Study(Path(folder).resolve() / "study")
             shutil.copytree(study.root, scratch.root, symlinks=True, ignore=NOT_COPIED)
             report.problems = _Verifier(study, scratch, report, progress, full).problems()
+            masking.forget()  # What it has yet to learn would be read from the scratch copy.
         named = {problem.split()[0].rstrip(":") for problem in report.problems}
         report.problems += [
             each for each in records.altered(study, report.from_prepared) if each.split()[0] not in named

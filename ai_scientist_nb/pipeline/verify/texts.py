@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ai_scientist_nb.agents.prose import STATISTIC
 from ai_scientist_nb.documents import comparing
 from ai_scientist_nb.documents.stored_text import STORED
 from ai_scientist_nb.documents.typeset import FORMATS, typeset
@@ -23,6 +22,7 @@ from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.results import Powers
 
+STATED_VALUE = re.compile(r"= ?[-−]?\d*\.\d")
 DIALOG = re.compile(rb"(?s)<dialog .*?</dialog>")
 
 
@@ -77,15 +77,7 @@ def as_worded(study: Study) -> Iterator[str]:
 def statistics_in_wording(study: Study) -> list[str]:
     """The statistics that the stored text holds as they are, with no reference."""
     plain = re.sub(r"[*\\~^]", "", STORED.sub("…", study.text(layout.TEXT)))
-    return [sentence for sentence in re.split(r"(?<=\.)\s+(?=[A-Z])|\n", plain) if _has_fraction(sentence)]
-
-
-def _has_fraction(sentence: str) -> bool:
-    return any(
-        re.match(r"\d*\.\d", sentence[each.end() - 1 :]) or "." in each[0][-2:]
-        for each in STATISTIC.finditer(sentence)
-        if "=" in each[0]
-    )
+    return [sentence for sentence in re.split(r"(?<=\.)\s+(?=[A-Z])|\n", plain) if STATED_VALUE.search(sentence)]
 
 
 def _differences(study: Study, name: str, fresh: bytes, source: str = "") -> Iterator[str]:

@@ -85,7 +85,7 @@ def drawn(stage: Stage, request: Drawing, colour: bool) -> Drawn | None:
         return None
     files = {extension: base64.b64decode(shown["files"][extension]) for extension in EXTENSIONS}
     labels = " ".join(pdfium.PdfDocument(files["pdf"])[0].get_textpage().get_text_range().split())
-    if for_print(labels, is_data=True) != labels:
+    if for_print(labels, "data") != labels:
         stage.notice(f"The figure {request.name} was left out, because its labels hold values that are withheld.")
         return None
     return Drawn(files, str(shown["note"]), float(shown["inches"]))

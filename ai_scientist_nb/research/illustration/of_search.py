@@ -104,7 +104,7 @@ def _confusion(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
     counts = pd.crosstab(rows["predicted"].astype(str), rows["observed"].astype(str))
     grid = counts.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
     axes.imshow(grid, aspect="auto", vmin=0)
-    names = [for_print(name, is_data=True) for name in classes]
+    names = [for_print(name, "data") for name in classes]
     labels = [wrapped(name if len(name) <= 24 else name[:23] + "…", 24) for name in names]
     is_crowded = max(map(len, labels)) * len(labels) > 30
     axes.set_xticks(range(len(classes)), labels, rotation=90 * is_crowded)

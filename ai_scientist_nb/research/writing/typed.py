@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prose import STATISTIC, ProseRules
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
+from ai_scientist_nb.data.withheld import YEAR
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, SYNTAX
 from ai_scientist_nb.research.reporting.listings import Program
 from ai_scientist_nb.research.writing.dossier import Dossier
@@ -24,7 +25,6 @@ NUMBER = re.compile(r"(?<![\w.,])(?:\d[\d,]*(?:\.\d+)?|\.\d+)(?<!,)(?:e[-−+]?\
 NO_QUANTITY = re.compile(
     rf"(?m)^ *\d+[.)](?= )|\[[^\[\]]*(?<![\w\\])@[^\[\]]*\]|{PLACEHOLDER.pattern}|{SYNTAX.pattern}"
 )
-YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
 # A section that refers to one of these reports results.
 REPORTING = ("results", "report", "summary", "conclusion", "estimate", "effect", "p", "table")
 
