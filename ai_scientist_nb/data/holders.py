@@ -69,7 +69,13 @@ def likely_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: 
 
     People by trials and treatments by plots can look alike, and then the safe reading is taken.
     """
-    discrete = [name for name, values in frame.items() if not is_numeric_dtype(values) or are_whole(values)]
+
+    def could_be(name: str, values: pd.Series) -> bool:
+        if by_shape_only and name not in personal:
+            return _are_labels(pd.Index(values.iloc[:GLANCE].dropna().unique()))
+        return not is_numeric_dtype(values) or are_whole(values)
+
+    discrete = [name for name, values in frame.items() if could_be(str(name), values)]
     repeating = (name for name in discrete if len(frame) > GLANCE or not frame[name].is_unique)
     coded = {name: codes for name in repeating if (codes := Codes.of(frame[name])).repeats}
     compared = list(coded.items())[:MOST_COMPARED]
@@ -96,8 +102,10 @@ def likely_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: 
 def _are_labels(values: pd.Index) -> bool:
     """Long numbers that are not round, codes of one length, or names of several words that have none in common."""
     some = values[:GLANCE]
+    if some.empty:
+        return False
     if is_numeric_dtype(some):
-        return bool(some.min() >= 10_000 and (some % 100 != 0).mean() > 0.5)
+        return bool(some.min() >= 10_000 and not (some % 1).any() and (some % 100 != 0).mean() > 0.5)
     if all(re.fullmatch(r"(?=.*[^\W\d_])(?=(?:\D*\d){3})\S{6,}", each) for each in some):
         return len(set(map(len, some))) == 1
     words = Counter(word for each in some for word in each.split())

@@ -13,6 +13,7 @@ from ai_scientist_nb.data.holders import FEWEST_UNITS, Codes, likely_units
 from ai_scientist_nb.data.names import FILE_COLUMN, personhood
 from ai_scientist_nb.data.own_words import WORD, own_words
 from ai_scientist_nb.data.privacy import FREE_TEXT, MARKED, are_whole, is_identifier, participant_in, private_columns
+from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.row_names import LONG_NUMBER, names_each
 from ai_scientist_nb.study.reading import FileReading
 
@@ -60,24 +61,22 @@ def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None, design: 
 
 
 class _Table:
-    """A table with its units: `people` if a column is known to name them, and any `guessed` from its structure."""
+    """A table with its units: a known `participant`, or any that are `guessed` from its structure."""
 
     def __init__(self, frame: pd.DataFrame, reading: FileReading, design: Design) -> None:
         self.frame, self.reading, self.design = frame, reading, design
         self.private = private_columns(frame, reading)
         self.participant = participant = participant_in(frame, self.private, reading)
-        self.people = Codes.of(frame[participant]) if participant else None
+        # Numbers that only rise give each row a person of its own, which needs no counting.
+        is_by_row = not participant or is_ascending(frame[participant])
+        people = None if is_by_row else Codes.of(frame[participant])
+        self._repeated = people if people and people.repeats else None
         self.subjects = [] if participant else [name for name in design.subjects if name in frame]
         self.guessed = {name: Codes.of(frame[name]) for name in self.subjects}
         # A bare "id" that is new on each row may number trials, and not people.
         is_named = participant and (personhood(participant) > 1 or participant in self.private)
         if not (reading.participant or is_named or self._repeated):
             self.guessed |= self._likely_units()
-
-    @property
-    def _repeated(self) -> Codes | None:
-        """The people, if they have several rows each."""
-        return self.people if self.people and self.people.repeats else None
 
     def _says_who(self, name: str) -> bool:
         return self.private.get(name, FREE_TEXT) != FREE_TEXT
@@ -93,7 +92,7 @@ class _Table:
         """How many units are shown to hold each of a column's values."""
         if name in self.reading.share:
             return np.full(len(own), FEWEST_UNITS)
-        if self._says_who(name) or (name == FILE_COLUMN and self.people is None):
+        if self._says_who(name) or (name == FILE_COLUMN and not self.participant):
             return np.ones(len(own))
         for formula, weights in self.design.counted:
             if weights in self.frame and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formula):
@@ -122,7 +121,7 @@ class _Table:
             is_number=is_number,
             names_units=self.private.get(name) != FREE_TEXT and len(own) > 1 and bool((holders == 1).mean() >= 0.8),
             is_personal=is_personal,
-            is_sure=name in self.reading.share or self.people is not None,
+            is_sure=name in self.reading.share or bool(self.participant),
         )
 
     def _per_unit(self, values: pd.Series) -> pd.Series:
@@ -142,9 +141,10 @@ class _Table:
 
     def _identifies(self, values: pd.Series, is_unit: bool) -> bool:
         """Whether these numbers say who a row is. Those that merely count the units, from 1, are codes already."""
-        if not values.count() or not are_whole(values):
+        low, high = (values.min(), values.max()) if are_whole(values.iloc[:100]) else (0, 0)
+        if not (low < 0 or high > 99) or not are_whole(values):
             return False
-        if values.min() >= 0 and values.max() <= max(99, 2 * values.nunique()):
+        if low >= 0 and high <= 2 * (len(values) if is_ascending(values) else values.nunique()):
             return False
         if is_unit or is_identifier(values):
             return True

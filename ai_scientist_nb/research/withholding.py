@@ -31,7 +31,7 @@ from ai_scientist_nb.study.stage import Stage
 OF_LEVELS = ("direction", "event", "name", "levels", "estimate_of", "rows", "columns", "value_labels", "codes")
 KEYED_BY_LEVEL = ("contrast", "shares", "codes")
 IN_WORDS = ("statement", "reason", "readings", "cautions", "failure", "change", "fallback_reason", "label", "made")
-IN_USERS_WORDS = ("question", "statement", "reason", "protocol")
+IN_USERS_WORDS = ("question", "statement", "reason", "protocol", "change", "label")
 RULES = ("where", "definition", "summary", "code")
 LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'""")
 
@@ -155,14 +155,13 @@ class Levels:
         return record if plain == record.plain() else type(record).model_validate(plain)
 
     def in_result(self, result: Result) -> Result:
-        if not (self.placeholders or result.table):
-            return result
         plain = _in_fields(result.plain(), OF_LEVELS, self.among_levels, apart_from="effect")
-        plain = self._in_keys(_in_fields(plain, IN_WORDS, self.in_words))
+        plain = _in_fields(_in_fields(plain, IN_WORDS, self.in_words), IN_USERS_WORDS, masking.for_print)
+        plain = self._in_keys(plain)
         if result.table:  # Custom code can put any value of the data there.
             names = result.table.columns
             plain["table"]["rows"] = [list(map(_cell_for_print, names, row)) for row in plain["table"]["rows"]]
-        return Result.model_validate(plain)
+        return result if plain == result.plain() else Result.model_validate(plain)
 
     def in_codebook(self, codebook: Codebook) -> Codebook:
         if not self.placeholders:
