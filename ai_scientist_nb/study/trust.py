@@ -104,7 +104,7 @@ def _code_in(notebook: Path) -> str:
 
 
 def _addresses(settings: Settings, stored: Settings) -> Iterator[Risk]:
-    if settings.base_url and settings.base_url == stored.base_url and settings.model != "none":
+    if settings.base_url and settings.base_url == stored.base_url:
         models = ", ".join(sorted({stored.model, *stored.roles.values(), *stored.panel}))
         yield Risk(f"It would send prompts about the data, and your key for {models!r}, to:", settings.base_url)
     if settings.scheduler and settings.scheduler == stored.scheduler:

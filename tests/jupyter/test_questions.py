@@ -168,6 +168,8 @@ def test_a_stage_under_papermill_asks_about_counts_and_the_answered_study_verifi
     )
     plan = '[[hypothesis]]\nid = "H1"\nstatement = "Healing differs by arm."\nformula = "Heilung ~ Arm"\n'
     study = run_in_process(tmp_path / "s", plan + 'test = "chi_square"', (data,), until="ideas")
+    with study.changing_state() as state:
+        state.until = None  # So that the answer takes it to the end.
     done = command("papermill", shipped(layout.stage_template("design")), "out.ipynb", "-p", "study", "s", cwd=tmp_path)
     assert done.returncode == 1 and "NeedsPerson: The study needs an answer" in done.output
     done = scientist(*commands_in(done.output)[0][1:])

@@ -150,9 +150,10 @@ def test_the_clinic_is_in_no_request_manuscript_or_export(model, tmp_path):
     planning(model, "clinic", DESIGN | {"formula": "score ~ group"})
     done = scientist("run", "Does score differ by group?", "--data", data, *model.flags, "--out", tmp_path / "s")
     assert done.returncode == 0, done.output
-    text = "\n".join([sent(model), *for_readers(tmp_path / "s"), *exported(tmp_path / "s")])
+    in_export = "\n".join(exported(tmp_path / "s"))
+    text = "\n".join([sent(model), *for_readers(tmp_path / "s"), in_export])
     assert len(private) > 200 and [value for value in [*private, "Quillaton"] if value in text] == []
-    assert "clinic.csv" not in "\n".join(exported(tmp_path / "s"))
+    assert "clinic.csv" not in in_export
     (table,) = (tmp_path / "received").glob("*/prepared/*.parquet")
     assert set(pd.read_parquet(table)) <= {"group", "score", "What is your postcode? (home)"}
 

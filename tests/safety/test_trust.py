@@ -61,6 +61,7 @@ def test_a_received_address_gets_no_request_from_a_run_a_task_or_the_chat(finish
     ("name", "content"),
     [
         ("metric.py", "import os"),
+        ("study.toml", 'model = "none"\nbase_url = "http://127.0.0.1:1/v1"'),
         ("study.toml", 'scheduler = "tcp://127.0.0.1:1"'),
         ("plan-2.toml", '[collection]\nsource = "~/Documents"'),
     ],

@@ -97,10 +97,16 @@ def test_a_second_writer_is_refused(finished):
 
 
 @pytest.mark.heavy
-def test_stock_papermill_replays_every_notebook_and_changes_nothing(finished, tmp_path):
+def test_every_notebook_replays_in_place_and_changes_nothing(finished, tmp_path, monkeypatch):
     before, notebooks = contents(finished), sorted(finished.glob("notebooks/*.ipynb"))
+    monkeypatch.chdir(finished)
     for notebook in notebooks:
-        done = command("papermill", notebook, tmp_path / "replayed.ipynb", cwd=finished)
+        variables = {}
+        for cell in (cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"):
+            exec(cell.source, variables)
+        assert variables["stage"].replaying and variables["stage"].study.root == finished
+    for name in ("analysis", "document"):  # A kernel for each of the others would take minutes.
+        done = command("papermill", f"notebooks/{name}.ipynb", tmp_path / "replayed.ipynb", cwd=finished)
         assert done.returncode == 0, done.output
     assert len(notebooks) >= 8 and contents(finished) == before
 

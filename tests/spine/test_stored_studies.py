@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 from support.studies import replace_in, restamp, results_in, scientist
 
+from ai_scientist_nb.pipeline.verify.records import altered
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.settings import FORMAT
@@ -31,16 +32,17 @@ def test_it_opens_whole_with_nothing_to_do_again(stored):
     assert "1,082 prompt + 396 generated tokens" in scientist("run", "--out", stored, "--offline").output
 
 
-def test_it_verifies(stored):
+def test_it_verifies_with_the_remark_that_its_text_was_not_replayed(stored):
     done = scientist("verify", stored)
     assert (done.returncode, "is verified" in done.output) == (0, True), done.output
+    assert "The text was not replayed" in done.output
 
 
-def test_verify_says_that_the_text_was_not_replayed_and_still_holds_it_to_its_hash(stored):
-    assert "The text was not replayed" in scientist("verify", stored).output
+def test_its_text_is_still_held_to_its_hash(stored):
     replace_in(stored / "manuscript" / "manuscript.md", "We analysed", "We studied")
-    done = scientist("verify", stored)
-    assert (done.returncode, "manuscript/manuscript.md is not as" in done.output) == (1, True), done.output
+    assert list(altered(Study.open(stored), False)) == [
+        "manuscript/manuscript.md is not as the document stage left it."
+    ]
 
 
 def test_a_changed_result_fails_even_with_a_new_hash(stored):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ai_scientist_nb.documents import comparing
+from ai_scientist_nb.documents.references import SYNTAX
 from ai_scientist_nb.documents.stored_text import STORED
 from ai_scientist_nb.documents.typeset import FORMATS, typeset
 from ai_scientist_nb.research.document import Manuscript, records_of
@@ -76,7 +77,7 @@ def as_worded(study: Study) -> Iterator[str]:
 
 def statistics_in_wording(study: Study) -> list[str]:
     """The statistics that the stored text holds as they are, with no reference."""
-    plain = re.sub(r"[*\\~^]", "", STORED.sub("…", study.text(layout.TEXT)))
+    plain = re.sub(r"[*\\~^]", "", SYNTAX.sub("", STORED.sub("…", study.text(layout.TEXT))))
     return [sentence for sentence in re.split(r"(?<=\.)\s+(?=[A-Z])|\n", plain) if STATED_VALUE.search(sentence)]
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.jobs import Job, Limits
 from ai_scientist_nb.research.implementing import harness
@@ -97,7 +98,7 @@ class Bench:
 
     def _scored(self, run: Trained, found: dict[str, Any]) -> Trained:
         if "error" in found:
-            return replace(run, failure="Its outputs could not be scored.", detail=found["error"])
+            return replace(run, failure="Its outputs could not be scored.", detail=mask(found["error"], is_data=True))
         metrics = {metric.id: found["metrics"].get(metric.id, math.nan) for metric in self.blueprint.metrics}
         if odd := [name for name, value in metrics.items() if not math.isfinite(value)]:
             return replace(run, failure="A metric had no finite value.", detail=f"{MEASURE_FILE} gave no {odd[0]}.")
@@ -114,7 +115,8 @@ class Bench:
             order, {n: files[n] for n in names}, {n: packed(a) for n, a in data.items()}, limits
         )
         if "error" in report:
-            return Trained(failure=report.get("reason", RAISED), detail="" if "reason" in report else report["error"])
+            detail = "" if "reason" in report else mask(report["error"], is_data=True)
+            return Trained(failure=report.get("reason", RAISED), detail=detail)
         try:
             arrays = Trained(outputs).arrays
         except (ValueError, OSError, EOFError, zipfile.BadZipFile):
