@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from ai_scientist_nb.cli.terminal import traceback_flag
-from ai_scientist_nb.errors import BadInput
 
 
 @click.command()
@@ -16,10 +15,7 @@ def trust(folder: Path) -> None:
 
     `scientist run` shows them first. If they change, it stops again.
     """
-    from ai_scientist_nb.study import trust as trusting
     from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.trust import approve
 
-    approved = trusting.trust(study := Study.open(folder))
-    if trusting.untrusted(study):
-        raise BadInput("Your approval could not be stored. Make Jupyter's data folder (`jupyter --data-dir`) writable.")
-    click.echo("\n\n".join([*map(str, approved), "Trusted."]) if approved else "The study was trusted already.")
+    click.echo(approve(Study.open(folder)))

@@ -83,11 +83,16 @@ def placeholder_of(column: str, value: str) -> str:
     return entry.placeholder if entry else value if MEASURE.fullmatch(value) else mask(value, is_data=True)
 
 
+def entry_for(placeholder: str) -> Entry | None:
+    """The value that a placeholder stands for, even as Markdown escapes it."""
+    return current().by_placeholder.get(placeholder.replace("\\", ""))
+
+
 def restore(text: str) -> str:
     """A model's text, with the values that its placeholders stand for."""
 
     def lookup(placeholder: str) -> tuple[str, bool] | None:
-        entry = current().by_placeholder.get(placeholder.replace("\\", ""))
+        entry = entry_for(placeholder)
         return (entry.value, entry.is_number) if entry else None
 
     return put_back(text, lookup) if "[" in text else text
@@ -103,11 +108,7 @@ def unknown_placeholders(text: str) -> list[str]:
 
 def without_placeholders(text: str) -> str:
     """For checks on prose, to which a placeholder's number is no quantity."""
-
-    def word(found: re.Match[str]) -> str:
-        return "value" if found[0].replace("\\", "") in current().by_placeholder else found[0]
-
-    return PLACEHOLDER.sub(word, text)
+    return PLACEHOLDER.sub(lambda found: "value" if entry_for(found[0]) else found[0], text)
 
 
 def in_each_text(value: Any, change: Callable[[str], str]) -> Any:

@@ -55,12 +55,13 @@ def _learn(study: Study, withheld: Withheld) -> None:
             withheld.enter(entry)
             withheld.by_column[entry.column][entry.value] = entry
         return
-    raw = _in_files(study, _design(study), _versions(study, "data/**/*"))
-    withheld.add(raw, said=_said(study))
+    design, said = _design(study), _said(study)
+    raw = _in_files(study, design, _versions(study, "data/**/*"))
+    withheld.add(raw, said=said)
     for path in sorted(study.root.glob(layout.prepared("*"))):
         if set(pq.read_schema(path).names) - {each.column for each in raw} - {"__index_level_0__"}:
-            made = sharing_of(plain_frame(pd.read_parquet(path)), study.settings.reading.of(""), _design(study))
-            withheld.add(made, is_made=True, said=_said(study))
+            made = sharing_of(plain_frame(pd.read_parquet(path)), study.settings.reading.of(""), design)
+            withheld.add(made, is_made=True, said=said)
 
 
 @lru_cache(maxsize=1)

@@ -137,7 +137,7 @@ class Served:
     def _trust(self, study: Study, shown: str) -> None:
         if shown != overview_of(study).untrusted:
             raise BadInput("The study has changed since it was shown. Look at it again.")
-        trust.trust(study)
+        trust.approve(study)
 
     def _answer(self, study: Study, order: Action) -> None:
         if not order.answers:

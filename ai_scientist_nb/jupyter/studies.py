@@ -136,8 +136,7 @@ class OpenStudy:
 
     def trust(self) -> Shown:
         """Let a received study run its own notebooks and use its own addresses, as they are now."""
-        approved = trust.trust(self._study)
-        return said("\n\n".join([*map(str, approved), "Trusted."]) if approved else "The study was trusted already.")
+        return said(trust.approve(self._study))
 
     def verify(self) -> Shown:
         """Re-execute the study, and raise an error unless it comes out as stored."""

@@ -110,7 +110,7 @@ class Model:
         images = [picture.png for picture in pictures]
         prompt = masking.mask(guided(prompt, self.stage, self.settings.guidance))
         schema = _with_masked_choices(schema)
-        if _holds_placeholders(prompt):
+        if any(masking.entry_for(found[0]) for found in PLACEHOLDER.finditer(prompt)):
             prompt += f"\n\n{ABOUT_PLACEHOLDERS}"
         request = digest([self.name, prompt, schema, self.round, self.seat, [fingerprint(image) for image in images]])
         with _asking.setdefault(request, threading.Lock()):
@@ -164,11 +164,6 @@ class Model:
             seconds=round(time.monotonic() - began, 2),
         )
         self.journal.append(call)
-
-
-def _holds_placeholders(prompt: str) -> bool:
-    known = masking.current().by_placeholder
-    return any(found[0].replace("\\", "") in known for found in PLACEHOLDER.finditer(prompt))
 
 
 def _with_masked_choices(schema: Any) -> Any:

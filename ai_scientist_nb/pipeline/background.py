@@ -62,8 +62,7 @@ def after_answers(study: Study, **settings: Any) -> Job:
 
 
 def unused_folder(parent: Path, words: str) -> Path:
-    name = layout.folder_name(words)
-    return next(path for n in range(1, 10**6) if not (path := parent / f"{name}{f'-{n}' * (n > 1)}").exists())
+    return next(path for path in layout.numbered(parent / layout.folder_name(words)) if not path.exists())
 
 
 def spawn(job: Job, environment: dict[str, str] | None = None) -> "subprocess.Popen[str]":

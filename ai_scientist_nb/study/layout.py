@@ -1,8 +1,10 @@
 """Where things are in a study folder, which of them each stage reads, and the route that each kind of study takes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -162,6 +164,12 @@ def folder_name(*texts: str) -> str:
     """From the first of the texts that holds a word."""
     name = next(filter(None, ("-".join(re.findall(r"[^\W_]+", text)) for text in texts)), "study")
     return name.casefold().encode()[:80].decode(errors="ignore").rstrip("-")
+
+
+def numbered(folder: Path) -> Iterator[Path]:
+    """The folder, and then NAME-2, NAME-3 and so on."""
+    yield folder
+    yield from (folder.with_name(f"{folder.name}-{number}") for number in count(2))
 
 
 def default_folder(question: str | None, *files: str | Path | None) -> Path:

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -110,8 +109,7 @@ class Request:
 
     def in_own_folder(self) -> "Request":
         """For a folder that the user did not name: this one, or the first numbered one, that holds no other project."""
-        folders = (self.folder.with_name(f"{self.folder.name}-{n}") if n > 1 else self.folder for n in count(1))
-        requests = (replace(self, folder=folder) for folder in folders)
+        requests = (replace(self, folder=folder) for folder in layout.numbered(self.folder))
         return next(each for each in requests if not each._exists() or each._continues(Study.open(each.folder)))
 
     def _continues(self, study: Study) -> bool:

@@ -78,6 +78,14 @@ def trust(study: Study) -> list[Risk]:
     return risks
 
 
+def approve(study: Study) -> str:
+    """Trust the study at a person's word, and tell them what that covered."""
+    approved = trust(study)
+    if untrusted(study):
+        raise BadInput("Your approval could not be stored. Make Jupyter's data folder (`jupyter --data-dir`) writable.")
+    return "\n\n".join([*map(str, approved), "Trusted."]) if approved else "The study was trusted already."
+
+
 def described(risks: list[Risk]) -> str:
     return "\n\n".join(["This study was not made here, so nothing has been run or sent.", *map(str, risks)])
 

@@ -67,7 +67,8 @@ def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[s
                 if not columns.has_code:
                     raise
                 shutil.rmtree(copy.root)  # Code can use a column without naming it.
-                notes = _make(study, copy, Columns(study, for_any_code=True), raw_data)
+                _learn_values(study, wider := Columns(study, for_any_code=True))
+                notes = _make(study, copy, wider, raw_data)
             progress("Verifying the copy")
             problems = verify(copy).problems
         except ReplayFailed as error:
@@ -75,10 +76,8 @@ def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[s
         if problems:
             advice = f"Check that `scientist verify {study.root}` passes."
             if recoded:
-                advice += (
-                    f" If so, an analysis needs the withheld values of {some_of(recoded)}. If a column's identify "
-                )
-                advice += f"no one, share it: scientist run --out {study.root} --read share=COLUMN"
+                advice += f" If so, an analysis needs the withheld values of {some_of(recoded)}. To share a column "
+                advice += f"that identifies no one: scientist run --out {study.root} --read share=COLUMN"
             raise ScientistError("\n".join(["Nothing was exported: the copy does not verify.", *problems, advice]))
         crate.describe(copy, notes)
         write_atomically(path, _zipped(copy, top))
@@ -86,8 +85,7 @@ def export(study: Study, out: Path | None, raw_data: bool, progress: Callable[[s
 
 
 def _make(study: Study, copy: Study, columns: Columns, raw_data: bool) -> list[str]:
-    _learn_values(study, columns)
-    if raw_data and (private := [name for name, values in masking.current().by_column.items() if values]):
+    if raw_data and (private := [name for name, values in masking.current().by_column.items() if name and values]):
         raise BadInput(
             f"The data cannot be exported raw, since they hold values that are withheld, in {some_of(private, 50)}. "
             "Export without --raw-data, or first share each column that identifies no one with --read share=COLUMN."
