@@ -8,8 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from ai_scientist_nb.research.collecting import dry_run
-from ai_scientist_nb.research.collecting.fieldwork import Fieldwork
+from ai_scientist_nb.hypotheses.collect import dry_run
+from ai_scientist_nb.hypotheses.collect.fieldwork import Fieldwork
 from ai_scientist_nb.stats.planned_power import power_for, with_assumed_effect
 from ai_scientist_nb.study.collection import Collection, Recorded
 from ai_scientist_nb.study.lock import Lock, Version

@@ -27,16 +27,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.stand_in import Corpus
 
 from ai_scientist_nb.agents.librarian import Librarian
+from ai_scientist_nb.common.literature import searching
 from ai_scientist_nb.literature.importing import import_files
 from ai_scientist_nb.literature.library import FILE, Library
 from ai_scientist_nb.literature.ranking import any_of
-from ai_scientist_nb.literature.screening import Screen
+from ai_scientist_nb.literature.screening import PaperScreener
 from ai_scientist_nb.literature.sources.database import PAGE, Database, Page, Query
 from ai_scientist_nb.literature.sources.gathering import Gathering
 from ai_scientist_nb.literature.sources.openalex import paper_of
 from ai_scientist_nb.literature.sources.services import OPENALEX
 from ai_scientist_nb.literature.sources.web import Web
-from ai_scientist_nb.research.surveying import searching
 from ai_scientist_nb.study.settings import Settings
 
 
@@ -123,7 +123,9 @@ def shortlists(rows: list[Any], library: Library, claims: dict[int, str], cited:
     by_id = {json.loads(r)["id"]: np.frombuffer(v, "<f2") for r, v in sqlite3.connect(library.path).execute(stored)}
     known, model = {paper.summary: by_id[paper.id].astype("f4") for paper in library}, library.embed
     assert model
-    screen = Screen(lambda texts: np.array([known[text] if text in known else model([text])[0] for text in texts]))
+    screen = PaperScreener(
+        lambda texts: np.array([known[text] if text in known else model([text])[0] for text in texts])
+    )
     source, breadth, held, screened = SciFact(rows), searching.BREADTHS["standard"], 0, []
     gc.freeze()
     for number, claim in claims.items():

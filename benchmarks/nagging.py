@@ -16,8 +16,8 @@ import statsmodels.api as sm
 from ai_scientist_nb.data.codebook import Codebook, describe
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.tables import read_table
-from ai_scientist_nb.research.plan_checks import PlanChecker
-from ai_scientist_nb.research.settling import Settler
+from ai_scientist_nb.hypotheses.doubts.settling import Settler
+from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 

@@ -17,8 +17,8 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from ai_scientist_nb.data.codebook import Codebook
-from ai_scientist_nb.research.plan_checks import PlanChecker
-from ai_scientist_nb.research.settling import Settler
+from ai_scientist_nb.hypotheses.doubts.settling import Settler
+from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.stats.catalogue import run_test
 from ai_scientist_nb.stats.observations import CannotTest
 from ai_scientist_nb.stats.verdicts import verdict

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ai_scientist_nb.data.samples import read_samples
-from ai_scientist_nb.research.searching.posing import pose
+from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.study.settings import Settings
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.data.tables import Table
-from ai_scientist_nb.research.searching.posing import pose
-from ai_scientist_nb.research.searching.problem import Part, Problem
-from ai_scientist_nb.research.searching.scoring import Scorer
+from ai_scientist_nb.search.problem import Fold, Problem
+from ai_scientist_nb.search.scoring import Scorer
+from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.study.search_settings import SearchSettings
 from ai_scientist_nb.study.settings import Settings
@@ -19,7 +19,7 @@ from ai_scientist_nb.study.settings import Settings
 SEARCHES, ROWS, CANDIDATES = 400, 500, 12
 
 
-def predicted(problem: Problem, parts: list[Part], column: str | None) -> np.ndarray:
+def predicted(problem: Problem, parts: list[Fold], column: str | None) -> np.ndarray:
     """With no column, the training mean."""
     x, y = problem.frame[column or "y"].to_numpy(), problem.truth[:, 0]
     lines = [np.polyfit(x[part.train], y[part.train], 1 if column else 0) for part in parts]

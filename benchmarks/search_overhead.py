@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.research import intake
-from ai_scientist_nb.research.search import Searching
+from ai_scientist_nb.common import intake
+from ai_scientist_nb.search.stage import SearchStage
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.stage import Stage
 
@@ -30,12 +30,12 @@ def overhead(folder: Path, folds: int) -> float:
     stage.finish()
     Stage(study, "literature").finish()
     stage = Stage(study, "search")
-    Searching(stage).run_given()  # The baselines are now on record, and cost next to nothing below.
+    SearchStage(stage).run_given()  # The baselines are now on record, and cost next to nothing below.
     code = (
         f"import time\ndef fit_predict(train, features):\n    time.sleep({SECONDS / folds})\n    return features.x1\n"
     )
     study.write("candidates/sleeper.py", code.encode())
-    searching, began = Searching(stage), time.monotonic()
+    searching, began = SearchStage(stage), time.monotonic()
     searching.run_given()
     taken = time.monotonic() - began
     stage.finish()

@@ -13,6 +13,8 @@ from support.studies import PLAN, scientist
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.execution import sandbox
 
+pytest_plugins = ["support.services", "support.trials"]
+
 
 def pytest_configure():
     """A developer's own model and keys must not reach the tests."""

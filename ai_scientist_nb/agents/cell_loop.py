@@ -14,7 +14,7 @@ from ai_scientist_nb.agents.proposals import Refused, Reply, propose
 from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
-from ai_scientist_nb.execution.workbench import Outcome, Workbench
+from ai_scientist_nb.execution.workbench import CellOutcome, Workbench
 from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 
@@ -27,7 +27,7 @@ MOST_PICTURES = 2
 INCIDENTAL = re.compile(r"In\[\d+\]|\S*ipykernel_\d+\S*|0x[0-9a-f]{6,}")
 
 
-class Draft(Reply):
+class CodeReply(Reply):
     code: str
 
 
@@ -60,12 +60,12 @@ class Solution:
 
     code: str | None = None
     critique: str = ""
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: CellOutcome = field(default_factory=CellOutcome)
     failed: list[Attempt] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Step:
+class LoopProgress:
     """`doing` is writing, running or critiquing."""
 
     number: int
@@ -81,7 +81,7 @@ class CellLoop:
     coder: Model
     critic: Model
     study: Path | None = None
-    progress: Callable[[Step], None] = lambda _: None
+    progress: Callable[[LoopProgress], None] = lambda _: None
     objection: Callable[[str], str | None] = lambda _: None
 
     def solve(
@@ -91,7 +91,10 @@ class CellLoop:
         solution, tries = Solution(), task.tries or self.coder.settings.counts.code_tries
         variables = bench.variables(f"{task.text} {broken.code if broken else ''}")
         for number in range(1, tries + 1):
-            step, last = Step(number, tries, "writing", solution), solution.failed[-1] if solution.failed else broken
+            step, last = (
+                LoopProgress(number, tries, "writing", solution),
+                solution.failed[-1] if solution.failed else broken,
+            )
             self.progress(step)
             try:
                 code = self._propose(task, variables, _latest(earlier), last)
@@ -113,11 +116,11 @@ class CellLoop:
             "code", self.study, versions=_versions(), task=task, variables=variables, earlier=earlier, last=last
         )
         if last is None:
-            return _unfenced(propose(self.coder, prompt, Draft, tokens=CODE_TOKENS).code)
+            return _unfenced(propose(self.coder, prompt, CodeReply, tokens=CODE_TOKENS).code)
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
         return apply_edits(last.code, repair.edits)[0]
 
-    def _try(self, task: Task, code: str, bench: Workbench, step: Step, earlier: str) -> bool:
+    def _try(self, task: Task, code: str, bench: Workbench, step: LoopProgress, earlier: str) -> bool:
         context = {"variables": bench.variables(code, others=False), "earlier": earlier}
         bench.checkpoint(f"{code}\n{task.check or ''}")
         try:
@@ -130,7 +133,9 @@ class CellLoop:
             step.solution.failed.append(Attempt(code, problem, bench.roll_back()))
         return not problem
 
-    def _problem_with(self, task: Task, code: str, context: dict[str, str], bench: Workbench, step: Step) -> str | None:
+    def _problem_with(
+        self, task: Task, code: str, context: dict[str, str], bench: Workbench, step: LoopProgress
+    ) -> str | None:
         self.progress(replace(step, doing="running"))
         outcomes = [bench.run(code)]
         if task.check and not outcomes[0].failure:
@@ -151,7 +156,7 @@ class CellLoop:
         step.solution.code, step.solution.critique, step.solution.outcome = code, critique.comment, outcomes[0]
         return None
 
-    def _critique(self, values: dict[str, Any], outcome: Outcome) -> Critique:
+    def _critique(self, values: dict[str, Any], outcome: CellOutcome) -> Critique:
         # A picture that Matplotlib did not draw has no known labels, and could show anything.
         pictures = [Picture(png, outcome.labels) for png in outcome.pictures[-MOST_PICTURES:] if outcome.labels]
         if pictures and self.critic.has_vision:

@@ -15,7 +15,7 @@ from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Paper
 from ai_scientist_nb.literature.quotations import located
-from ai_scientist_nb.literature.screening import Screen
+from ai_scientist_nb.literature.screening import PaperScreener
 from ai_scientist_nb.literature.sources.database import Query
 from ai_scientist_nb.literature.sources.full_text import full_text, is_open
 from ai_scientist_nb.literature.sources.gathering import Gathering
@@ -49,7 +49,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Answer:
+class LibraryAnswer:
     """`found` is None where no model judged the passages, and then `quotations` are just the nearest."""
 
     found: bool | None
@@ -92,18 +92,20 @@ class Librarian:
             gathering = Gathering(web, databases)
             gathering.search([Query.of(_asked(topic)), Query.of(topic, broad=True)])
         papers = gathering.papers
-        best = Screen(self.library.embed).best(papers, [topic], top) if papers else []
+        best = PaperScreener(self.library.embed).best(papers, [topic], top) if papers else []
         barred = [f"No database was searched: {why}." for why in set(gathering.barred.values()) if not gathering.log]
         best = [self.library.add(paper) for paper in best] if keep else best
         return Found(best, len(papers), gathering.log, [*barred, *gathering.notes, *self.library.notes])
 
-    def ask(self, question: str, paper: str | None = None) -> Answer:
+    def ask(self, question: str, paper: str | None = None) -> LibraryAnswer:
         """Ask the whole library, or one paper, whose full text is fetched first if it is open."""
         notes = self._complete(self.library[paper]) if paper else []
         hits = self.library.passages(_asked(question), PASSAGES_READ, paper)
         notes += self.library.notes
         if not hits:
-            return Answer(False, NOT_FOUND if len(self.library) else "Not found: the library is empty.", [], notes)
+            return LibraryAnswer(
+                False, NOT_FOUND if len(self.library) else "Not found: the library is empty.", [], notes
+            )
         nearest = [Quotation(key=hit.paper.key, text=hit.passage.text, page=hit.passage.page) for hit in hits]
         sources = [quotation.source for quotation in nearest]
         shown = [nearest[sources.index(source)] for source in dict.fromkeys(sources)][:PASSAGES_SHOWN]
@@ -117,7 +119,7 @@ class Librarian:
             found, quotations = None, shown
         flagged = (self.library[key] for key in dict.fromkeys(quotation.key for quotation in quotations))
         notes += [f"{each.key} has been {each.flag}." for each in flagged if each.retracted or each.corrected]
-        return Answer(found, text, quotations, notes)
+        return LibraryAnswer(found, text, quotations, notes)
 
     def _read(self, model: Model, question: str, passages: list[Quotation]) -> tuple[bool, str, list[Quotation]]:
         handed = {passage.key for passage in passages}

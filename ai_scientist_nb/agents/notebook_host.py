@@ -12,7 +12,7 @@ from ai_scientist_nb.agents.tasks import MAGIC, Task, marked_expanded, task_in
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.remote import KernelWorkbench
-from ai_scientist_nb.execution.workbench import Failure, Outcome
+from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 
 
 def holds_generated_code(notebook: NotebookNode) -> bool:
@@ -54,14 +54,14 @@ class NotebookHost:
             cells[index + 1 : index + 1] = added
             index += 1 + len(added)
 
-    def _run(self, cell: NotebookNode) -> tuple[Outcome, list[NotebookNode]]:
+    def _run(self, cell: NotebookNode) -> tuple[CellOutcome, list[NotebookNode]]:
         task = task_in(cell.source)
         if task is None:
             self._accepted.append(cell.source)
             self._earlier += [cell.source] * ("author" in cell.metadata.get("scientist", {}))
             return self.kernel.run(cell.source), []
         if task.expanded:
-            return Outcome(), []
+            return CellOutcome(), []
         if self.loop_for is None:
             raise ScientistError(f"The task in cell {cell.id} has no code yet, and no model may be asked here.")
         loop = self.loop_for(task)
@@ -69,8 +69,8 @@ class NotebookHost:
         self.solutions.append(solution)
         added = cells_for(solution, loop.coder.name, cell.id)
         if solution.code is None:
-            return Outcome.stopped("ScientistError", "No try at this task was accepted. See below for why."), added
+            return CellOutcome.stopped("ScientistError", "No try at this task was accepted. See below for why."), added
         cell.source, added[-1].outputs = marked_expanded(cell.source), from_dict(solution.outcome.outputs)
         self._accepted.append(solution.code)
         self._earlier.append(solution.code)
-        return Outcome(), added
+        return CellOutcome(), added

@@ -16,14 +16,14 @@ class Explanation(Reply):
     statistics: str
 
 
-class Fault(Reply):
+class CellFault(Reply):
     about: Literal["statistics", "code"]
     problem: str
     remedy: str
 
 
-class Faults(Reply):
-    faults: list[Fault]
+class CellFaults(Reply):
+    faults: list[CellFault]
 
 
 def explain(model: Model, folder: Path, code: str, output: str, variables: str) -> Explanation:
@@ -31,6 +31,6 @@ def explain(model: Model, folder: Path, code: str, output: str, variables: str) 
     return propose(model, prompt, Explanation, lambda reply: [] if reply.steps else ["Give at least one step."], TOKENS)
 
 
-def critique(model: Model, folder: Path, code: str, output: str, variables: str) -> list[Fault]:
+def critique(model: Model, folder: Path, code: str, output: str, variables: str) -> list[CellFault]:
     prompt = render("critique_cell", folder, code=code, output=clipped(output), variables=variables)
-    return propose(model, prompt, Faults, tokens=TOKENS).faults
+    return propose(model, prompt, CellFaults, tokens=TOKENS).faults

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from ai_scientist_nb.agents.derailment import derailed
+from ai_scientist_nb.agents.garbled import derailed
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.placeholders import PLACEHOLDER

@@ -23,13 +23,13 @@ class Task:
     again: bool = False
 
 
-class _Parser(argparse.ArgumentParser):
+class _FlagParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{MAGIC}: {message}. Put the task on the lines below, and see {MAGIC}? for the options.")
 
 
 def parse_task(options: str, text: str) -> Task:
-    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser = _FlagParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--check")
     parser.add_argument("--tries", type=int, choices=range(1, 21), metavar="N")
     parser.add_argument("--model")

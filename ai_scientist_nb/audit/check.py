@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from ai_scientist_nb.audit.consistency import check_consistency, stated_alpha
-from ai_scientist_nb.audit.findings import Finding
+from ai_scientist_nb.audit.findings import AuditFinding
 from ai_scientist_nb.audit.intervals import check_intervals, intervals_in
 from ai_scientist_nb.audit.means import MEAN, check_means
 from ai_scientist_nb.audit.p_values import Conventions, check_p_values
-from ai_scientist_nb.audit.paper import Paper
+from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.audit.reported import LOOKS_LIKE_A_TEST, P_VALUE, reported_tests
 from ai_scientist_nb.audit.sample_sizes import check_sample_sizes
 from ai_scientist_nb.audit.wording import check_wording
@@ -17,17 +17,17 @@ from ai_scientist_nb.study.records import Record
 class Audit(Record):
     """`checked` and `notes` say how much was looked at, so that silence is not taken for approval."""
 
-    errors: list[Finding] = []
-    doubts: list[Finding] = []
+    errors: list[AuditFinding] = []
+    doubts: list[AuditFinding] = []
     checked: dict[str, int] = {}
     notes: list[str] = []
 
-    def add(self, findings: list[Finding]) -> None:
+    def add(self, findings: list[AuditFinding]) -> None:
         for each in {(each.place, each.quotation, each.message): each for each in findings}.values():
             (self.errors if each.level == "error" else self.doubts).append(each)
 
 
-def audit(paper: Paper, conventions: Conventions | None = None, alpha: float | None = None) -> Audit:
+def audit(paper: PaperText, conventions: Conventions | None = None, alpha: float | None = None) -> Audit:
     """Without `alpha`, the significance level is the one that the paper states."""
     conventions = conventions or Conventions()
     conventions = replace(conventions, alpha=alpha or stated_alpha(paper) or conventions.alpha)

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ai_scientist_nb.audit.findings import Finding, finding
-from ai_scientist_nb.audit.paper import Paper, Sentence
+from ai_scientist_nb.audit.findings import AuditFinding, finding
+from ai_scientist_nb.audit.paper import PaperText, Sentence
 
 ALPHA = re.compile(
     r"(?i)(?:significance (?:level|threshold|criterion)|level of significance|alpha (?:level|was set))"
@@ -34,12 +34,12 @@ HYPHENATED = re.compile(r"(?<![\w@/.:-])[A-Za-z][a-z]+-[a-z]{3,}(?![\w-])")
 DISTINCT = ("re-cover", "re-form", "re-sign", "re-sent", "re-creat", "re-count", "re-present", "re-search", "un-ion")
 
 
-def stated_alpha(paper: Paper) -> float | None:
+def stated_alpha(paper: PaperText) -> float | None:
     found = ALPHA.search(paper.text)
     return float(found[1]) if found and 0 < float(found[1]) < 0.5 else None
 
 
-def check_consistency(paper: Paper) -> Iterator[Finding]:
+def check_consistency(paper: PaperText) -> Iterator[AuditFinding]:
     yield from _thresholds(paper)
     yield from _hypotheses(paper)
     yield from _floats(paper)
@@ -67,7 +67,7 @@ def spelling_variants(text: str) -> dict[str, str]:
     return variants
 
 
-def _thresholds(paper: Paper) -> Iterator[Finding]:
+def _thresholds(paper: PaperText) -> Iterator[AuditFinding]:
     first: dict[tuple[str, ...], tuple[float, Sentence]] = {}
     for sentence in paper.sentences:
         stated = [(("the significance level",), float(found[1])) for found in ALPHA.finditer(sentence.text)]
@@ -82,7 +82,7 @@ def _thresholds(paper: Paper) -> Iterator[Finding]:
                 yield finding(False, "threshold", sentence, message)
 
 
-def _hypotheses(paper: Paper) -> Iterator[Finding]:
+def _hypotheses(paper: PaperText) -> Iterator[AuditFinding]:
     """Only where the paper reports by label, so that a label's absence means something."""
     later = {name for each in paper.within("Results", "Discussion") for name in HYPOTHESIS.findall(each.text)}
     for sentence in paper.within("Introduction", "Methods") if later else ():
@@ -94,7 +94,7 @@ def _hypotheses(paper: Paper) -> Iterator[Finding]:
                 yield finding(False, "hypothesis", sentence, f"Hypothesis {name} is stated, but never reported on.")
 
 
-def _floats(paper: Paper) -> Iterator[Finding]:
+def _floats(paper: PaperText) -> Iterator[AuditFinding]:
     def key(found: re.Match[str]) -> tuple[str, str]:
         return "Table" if found[1] == "Table" else "Figure", found[2]
 
@@ -108,7 +108,7 @@ def _floats(paper: Paper) -> Iterator[Finding]:
                 yield finding(False, "cross-reference", sentence, f"No caption for {found[0]} was found.")
 
 
-def _citations(paper: Paper) -> Iterator[Finding]:
+def _citations(paper: PaperText) -> Iterator[AuditFinding]:
     entries = [entry.text.casefold() for entry in paper.references]
     cited = {(found[1], found[2]): each for each in reversed(paper.sentences) for found in CITATION.finditer(each.text)}
 

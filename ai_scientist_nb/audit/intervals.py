@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ai_scientist_nb.audit.findings import Finding, finding
-from ai_scientist_nb.audit.paper import Paper, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, Printed
+from ai_scientist_nb.audit.findings import AuditFinding, finding
+from ai_scientist_nb.audit.paper import PaperText, Sentence
+from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber
 
 NAME = (
     r"(?:\d\d(?:\.\d)? ?% ?(?:CI|CrI|HDI|(?i:confidence interval|credible interval)(?: [\[(]CI[\])])?)|CI(?: ?95 ?%?)?)"
@@ -24,7 +24,7 @@ UNIT_ONLY = re.compile(r" ?(?:[^\s\d,;()]{1,12}(?: points)?)? ?[,;(]? ?")
 SHARE_OF_VARIANCE = re.compile(r"η|ω|eta|R ?\^?2|\bV\b")
 
 
-def check_intervals(paper: Paper) -> Iterator[Finding]:
+def check_intervals(paper: PaperText) -> Iterator[AuditFinding]:
     for sentence in paper.sentences:
         start = 0
         for interval in INTERVAL.finditer(sentence.text):
@@ -32,7 +32,7 @@ def check_intervals(paper: Paper) -> Iterator[Finding]:
             start = interval.end()
 
 
-def intervals_in(paper: Paper) -> int:
+def intervals_in(paper: PaperText) -> int:
     return sum(_is_interval(found) for each in paper.sentences for found in INTERVAL.finditer(each.text))
 
 
@@ -42,10 +42,10 @@ def _is_interval(found: re.Match[str]) -> bool:
     return ("." in limits or bool(found["name"])) and not re.match(r",\d", found.string[found.end("high") :])
 
 
-def _check(interval: re.Match[str], before: str, sentence: Sentence) -> Iterator[Finding]:
+def _check(interval: re.Match[str], before: str, sentence: Sentence) -> Iterator[AuditFinding]:
     if not _is_interval(interval):
         return
-    low, high, named = Printed.of(interval["low"]), Printed.of(interval["high"]), bool(interval["name"])
+    low, high, named = PrintedNumber.of(interval["low"]), PrintedNumber.of(interval["high"]), bool(interval["name"])
     quantities = list(QUANTITY.finditer(before))
     estimates = [each for each in quantities if not NO_ESTIMATE.fullmatch(each["label"] or "")]
     last = estimates[-1] if estimates else None
@@ -56,14 +56,14 @@ def _check(interval: re.Match[str], before: str, sentence: Sentence) -> Iterator
         return
     if last is None or (low.value == 0 and SHARE_OF_VARIANCE.search(before[-40:])):
         return
-    estimate, since = Printed.of(last["value"]), before[last.end() :]
+    estimate, since = PrintedNumber.of(last["value"]), before[last.end() :]
     beside = UNIT_ONLY.fullmatch(re.sub(rf"[,;(] ?SE ?= ?{NUMBER}\)?| ?± ?{NUMBER}(?: \(standard error\))?", "", since))
     is_estimate = (
         last["label"] or "." in last["value"] or (named and re.search(r"(?:was|of|by) $", before[: last.start()]))
     )
     if not beside or not is_estimate or estimate.meets(low.low, high.high):
         return
-    values = [Printed.of(each["value"]).value for each in estimates[-6:]]
+    values = [PrintedNumber.of(each["value"]).value for each in estimates[-6:]]
     others = [*values[:-1], *(way * (a - b) for a, b in combinations(values, 2) for way in (1, -1))]
     message = f"The interval from {low.text} to {high.text} does not hold the estimate, {estimate.text}."
     if low.low <= -estimate.value <= high.high:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ai_scientist_nb.audit.check import Audit
-from ai_scientist_nb.audit.findings import Finding, finding
+from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import Sentence
 from ai_scientist_nb.literature.paper import Paper as Work
 from ai_scientist_nb.literature.paper import doi_in, folded
@@ -40,8 +40,8 @@ def look_up(references: Sequence[Sentence], settings: Settings, report: Audit) -
         report.notes.append(f"References that were not looked up: {len(references) - done}. {reason}")
 
 
-def _check(reference: Sentence, crossref: Crossref) -> Iterator[Finding]:
-    def found(certain: bool, message: str) -> Finding:
+def _check(reference: Sentence, crossref: Crossref) -> Iterator[AuditFinding]:
+    def found(certain: bool, message: str) -> AuditFinding:
         return finding(certain, "reference", reference, message)
 
     def searched() -> Work | None:

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
-from ai_scientist_nb.audit.findings import Finding, finding
-from ai_scientist_nb.audit.paper import Paper, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, Printed, whole
+from ai_scientist_nb.audit.findings import AuditFinding, finding
+from ai_scientist_nb.audit.paper import PaperText, Sentence
+from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber, whole
 
 COUNT = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?![.,]?\d)"
 MEAN = re.compile(
@@ -32,7 +32,7 @@ SHARE = re.compile(
 WORDS = dict(zip(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], range(2, 11), strict=True))
 
 
-def check_means(paper: Paper) -> Iterator[Finding]:
+def check_means(paper: PaperText) -> Iterator[AuditFinding]:
     for paragraph in paper.paragraphs():
         for place, sentence in enumerate(paragraph):
             means = list(MEAN.finditer(sentence.text))
@@ -43,12 +43,12 @@ def check_means(paper: Paper) -> Iterator[Finding]:
                 yield from _mean(mean, rest, sentence, earlier, len(means))
             yield from _percentages(sentence)
             for spread in SPREAD.finditer(sentence.text):
-                if Printed.of(spread[1]).value < 0:
+                if PrintedNumber.of(spread[1]).value < 0:
                     yield finding(True, "mean", sentence, "A standard deviation cannot be negative.", spread[0])
 
 
-def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, means: int) -> Iterator[Finding]:
-    mean, text, own = Printed.of(found["mean"]), sentence.text, re.split(r"[);]", rest)[0]
+def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, means: int) -> Iterator[AuditFinding]:
+    mean, text, own = PrintedNumber.of(found["mean"]), sentence.text, re.split(r"[);]", rest)[0]
     sizes = SIZE.findall(own) or (SIZE.findall(text) if means == 1 else [])
     n, spread = whole(sizes[0]) if len(sizes) == 1 else 0, SPREAD.search(own)
     words = found[0] + own + ")" * ("(" in own)
@@ -61,7 +61,7 @@ def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, mea
                 yield finding(certain and (stated_for_it or means == 1), "mean", sentence, message, words)
             return
         widest = math.sqrt(max(0, (high - mean.low) * (mean.high - low)) * (n / (n - 1) if n > 1 else 2))
-        if spread and Printed.of(spread[1]).low > widest:
+        if spread and PrintedNumber.of(spread[1]).low > widest:
             message = f"Values from {low:g} to {high:g} with this mean have an SD of at most {widest:.2f}."
             yield finding(certain, "mean", sentence, message, words)
     context = f"{earlier} {text}"
@@ -78,7 +78,7 @@ def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, mea
 def _limits(text: str, own: str) -> tuple[float, float, bool] | None:
     """The lowest and highest possible value, and whether they were given with this very mean."""
     if stated := RANGE.search(own):
-        low, high = Printed.of(stated[1]), Printed.of(stated[2])
+        low, high = PrintedNumber.of(stated[1]), PrintedNumber.of(stated[2])
         return low.value - low.step / 2 * (low.step < 1), high.value + high.step * (0.5 if high.step < 1 else 0), True
     if len(scales := SCALE.findall(text)) == 1:
         lowest, highest = map(float, filter(None, scales[0]))
@@ -89,10 +89,10 @@ def _limits(text: str, own: str) -> tuple[float, float, bool] | None:
     return None
 
 
-def _percentages(sentence: Sentence) -> Iterator[Finding]:
+def _percentages(sentence: Sentence) -> Iterator[AuditFinding]:
     for found in SHARE.finditer(sentence.text):
         part, total = whole(found["part"]), whole(found["all"])
-        if total and not Printed.of(found["percent"]).meets(share := 100 * part / total, share):
-            close = abs(share - float(found["percent"])) < Printed.of(found["percent"]).step
+        if total and not PrintedNumber.of(found["percent"]).meets(share := 100 * part / total, share):
+            close = abs(share - float(found["percent"])) < PrintedNumber.of(found["percent"]).step
             message = f"{part:,} of {total:,} is {share:.2f}%."
             yield finding(not close and part <= total, "percentage", sentence, message, found[0])

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ai_scientist_nb.audit.findings import Finding, finding
-from ai_scientist_nb.audit.paper import Paper, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, Printed
+from ai_scientist_nb.audit.findings import AuditFinding, finding
+from ai_scientist_nb.audit.paper import PaperText, Sentence
+from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber
 from ai_scientist_nb.audit.reported import P_VALUE, Reported, reported_tests
 
 ONE_TAILED = re.compile(r"(?i)\b(?:one|1)[- ]?(?:tailed|sided|tail)\b|(?<![\w-])directional\b")
@@ -100,7 +100,7 @@ def _claims_significance(test: Reported, conventions: Conventions) -> bool | Non
     return False if test.p.value >= conventions.alpha else None
 
 
-def check_p_values(paper: Paper, conventions: Conventions) -> Iterator[Finding]:
+def check_p_values(paper: PaperText, conventions: Conventions) -> Iterator[AuditFinding]:
     stated = _Stated(
         bool(ONE_TAILED.search(paper.text)),
         # A paper that labels its adjusted p-values has said that the others are not adjusted.
@@ -127,8 +127,8 @@ class _Stated:
     sphericity: bool
 
 
-def _mismatch(test: Reported, sentence: Sentence, conventions: Conventions, stated: _Stated) -> Iterator[Finding]:
-    def found(certain: bool, message: str) -> Finding:
+def _mismatch(test: Reported, sentence: Sentence, conventions: Conventions, stated: _Stated) -> Iterator[AuditFinding]:
+    def found(certain: bool, message: str) -> AuditFinding:
         return finding(certain, "p-value", sentence, message, test.text)
 
     size = test.statistic.value
@@ -175,16 +175,16 @@ def _fits_some_epsilon(test: Reported, conventions: Conventions) -> bool:
     return _fits(test, min(limits), max(limits), conventions)
 
 
-def _effect_size(test: Reported, sentence: Sentence) -> Iterator[Finding]:
+def _effect_size(test: Reported, sentence: Sentence) -> Iterator[AuditFinding]:
     if test.test == "F" and test.sign == "=" and (eta := PARTIAL_ETA.search(test.text + test.after[:70])):
         ratio = test.df[0] / test.df[1]
         low, high = (max(0, f) * ratio / (max(0, f) * ratio + 1) for f in (test.statistic.low, test.statistic.high))
-        if not Printed.of(eta[1]).meets(low - 0.005, high + 0.005):
+        if not PrintedNumber.of(eta[1]).meets(low - 0.005, high + 0.005):
             message = f"F and its degrees of freedom give a partial η² of {(low + high) / 2:.3f}, not {eta[1]}."
             yield finding(False, "effect size", sentence, message, test.text)
 
 
-def _misdescribed(test: Reported, sentence: Sentence, conventions: Conventions) -> Iterator[Finding]:
+def _misdescribed(test: Reported, sentence: Sentence, conventions: Conventions) -> Iterator[AuditFinding]:
     words, claimed = list(SIGNIFICANT.finditer(test.before)), _claims_significance(test, conventions)
     if len(words) != 1 or claimed is None or ALMOST.search(test.before) or MULTIPLICITY.search(sentence.text):
         return

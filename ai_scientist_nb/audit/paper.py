@@ -46,7 +46,7 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Paper:
+class PaperText:
     """`raw` has a line for each paragraph. From a PDF, each page but the first starts with a form feed."""
 
     raw: str

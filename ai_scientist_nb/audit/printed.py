@@ -11,13 +11,13 @@ SLACK = 1 + 1e-9
 
 
 @dataclass(frozen=True)
-class Printed:
+class PrintedNumber:
     text: str
     value: float
     step: float
 
     @classmethod
-    def of(cls, text: str, decimal_comma: bool = False) -> "Printed":
+    def of(cls, text: str, decimal_comma: bool = False) -> "PrintedNumber":
         plain = text.replace("–", "-").replace(" ", "").replace(",", "." if decimal_comma else "")
         mantissa, *power = re.split(r"[eE]|[×x*·]10\^?\(?(?=[-\d])(?=.*[-^(]|(?<=[\^(]))", plain, maxsplit=1)
         mantissa, exponent = mantissa.replace("·", "."), min(300, int(power[0].rstrip(")"))) if power else 0

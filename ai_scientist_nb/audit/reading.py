@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from ai_scientist_nb.audit.paper import PAGE_BREAK, Paper, is_heading, section_named
+from ai_scientist_nb.audit.paper import PAGE_BREAK, PaperText, is_heading, section_named
 from ai_scientist_nb.documents.pandoc import bundled_pandoc
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
@@ -26,7 +26,7 @@ INCLUDE = re.compile(r"(?m)^([^%\n]*?)\\(?:input|include)\{([^}]+)\}")
 BIBLIOGRAPHY = re.compile(r"(?m)^[^%\n]*\\(?:bibliography|addbibresource)\{([^}]+)\}")
 
 
-def read_paper(path: Path) -> Paper:
+def read_paper(path: Path) -> PaperText:
     suffix = path.suffix.casefold()
     if not path.is_file():
         raise BadInput(f"{path} is not a file.")
@@ -41,7 +41,7 @@ def read_paper(path: Path) -> Paper:
     if not text.strip():
         hint = " If it is a scan, run text recognition on it first." * (suffix == ".pdf")
         raise BadInput(f"{path.name} holds no text.{hint}")
-    return Paper(_limited(text, path), has_pages=suffix == ".pdf")
+    return PaperText(_limited(text, path), has_pages=suffix == ".pdf")
 
 
 def _limited(text: str, path: Path) -> str:

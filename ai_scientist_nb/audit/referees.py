@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
-from ai_scientist_nb.audit.findings import Finding
-from ai_scientist_nb.audit.paper import Paper, normalised
+from ai_scientist_nb.audit.findings import AuditFinding
+from ai_scientist_nb.audit.paper import PaperText, normalised
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study.records import Record
@@ -37,7 +37,12 @@ class Reports(Record):
 
 
 def review(
-    paper: Paper, model: Model, known: Sequence[Finding], apart: bool, study: Path | None = None, history: str = ""
+    paper: PaperText,
+    model: Model,
+    known: Sequence[AuditFinding],
+    apart: bool,
+    study: Path | None = None,
+    history: str = "",
 ) -> Reports:
     """With `apart`, each reviewer reads alone, and the panel's models take turns. Otherwise one call serves for all."""
     if len(paper.whole) > MOST_CHARACTERS:
@@ -55,7 +60,7 @@ def review(
     return Reports(points=points, silent=silent, misquoted=sum(each.misquoted for each in reports))
 
 
-def _report(paper: Paper, model: Model, prompt: str, reviewers: Sequence[str]) -> Reports:
+def _report(paper: PaperText, model: Model, prompt: str, reviewers: Sequence[str]) -> Reports:
     point = reply_with(
         reviewer=one_of(reviewers), quotation=str, problem=str, remedy=str, severity=one_of(["major", "minor"])
     )
@@ -86,6 +91,6 @@ def squeezed(text: str) -> str:
     return "".join(filter(str.isalnum, normalised(text).casefold()))
 
 
-def _place(paper: Paper, quotation: str) -> str:
+def _place(paper: PaperText, quotation: str) -> str:
     start = squeezed(quotation)[:30]
     return next((sentence.place for sentence in paper.sentences if start in squeezed(sentence.text)), "")

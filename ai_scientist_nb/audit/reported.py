@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ai_scientist_nb.audit.printed import NUMBER, POWER, Printed
+from ai_scientist_nb.audit.printed import NUMBER, POWER, PrintedNumber
 
 SYMBOLS = {
     "t": "t",
@@ -49,9 +49,9 @@ class Reported:
     test: str
     df: tuple[float, ...]
     sign: str
-    statistic: Printed
+    statistic: PrintedNumber
     p_sign: str
-    p: Printed | None
+    p: PrintedNumber | None
     before: str = ""
     after: str = ""
 
@@ -78,9 +78,9 @@ def reported_tests(text: str) -> Iterator[Reported]:
             test,
             df,
             SIGNS.get(statistic["sign"], statistic["sign"]),
-            Printed.of(statistic["value"], commas_too and "." not in statistic["value"]),
+            PrintedNumber.of(statistic["value"], commas_too and "." not in statistic["value"]),
             SIGNS.get(p["sign"], p["sign"] or ">"),
-            Printed.of(p["value"], commas) if p["value"] else None,
+            PrintedNumber.of(p["value"], commas) if p["value"] else None,
             text[taken : statistic.start()],
             text[p.end() : limit],
         )

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from ai_scientist_nb.audit.findings import Finding, finding
+from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.means import COUNT
-from ai_scientist_nb.audit.paper import Paper, Sentence
+from ai_scientist_nb.audit.paper import PaperText, Sentence
 from ai_scientist_nb.audit.printed import whole
 from ai_scientist_nb.audit.reported import reported_tests
 
@@ -51,7 +51,7 @@ class _Size:
     sentence: Sentence
 
 
-def check_sample_sizes(paper: Paper) -> Iterator[Finding]:
+def check_sample_sizes(paper: PaperText) -> Iterator[AuditFinding]:
     own = [sentence for sentence in paper.sentences if sentence.section != "Introduction"]
     units = "|".join([UNITS, *set(NAMED_UNIT.findall(paper.text))])
     size = re.compile(rf"\bN ?= ?({COUNT})|{START}({COUNT}) (?:(?!of|in|and|to|per|for)[a-z-]+ ){{0,2}}(?:{units})\b")
@@ -65,7 +65,7 @@ def check_sample_sizes(paper: Paper) -> Iterator[Finding]:
         yield from _exclusions(paragraph)
 
 
-def _finals(sentences: list[Sentence]) -> Iterator[Finding]:
+def _finals(sentences: list[Sentence]) -> Iterator[AuditFinding]:
     first: dict[str, _Size] = {}
     several = len({sentence.experiment for sentence in sentences}) > 2
     for sentence in sentences:
@@ -80,7 +80,7 @@ def _finals(sentences: list[Sentence]) -> Iterator[Finding]:
                 )
 
 
-def _unexplained(paper: Paper, sizes: list[_Size]) -> Iterator[Finding]:
+def _unexplained(paper: PaperText, sizes: list[_Size]) -> Iterator[AuditFinding]:
     """A size that Methods never gives, and that is no sum or difference of what it does give."""
     methods = paper.within("Methods")
     given = sorted({size.n for size in sizes if size.sentence.section == "Methods"})
@@ -103,7 +103,7 @@ def _unexplained(paper: Paper, sizes: list[_Size]) -> Iterator[Finding]:
             yield finding(False, "sample size", size.sentence, f"Methods gives {listed}, and never {size.n:,}.")
 
 
-def _too_many_degrees(paper: Paper, sizes: list[_Size]) -> Iterator[Finding]:
+def _too_many_degrees(paper: PaperText, sizes: list[_Size]) -> Iterator[AuditFinding]:
     if not any(size.sentence.section == "Methods" for size in sizes) or MANY_ROWS_EACH.search(paper.text):
         return
     groups = {whole(n) for n in re.findall(rf"\bn ?= ?({COUNT})", paper.text)}
@@ -115,14 +115,14 @@ def _too_many_degrees(paper: Paper, sizes: list[_Size]) -> Iterator[Finding]:
                 yield finding(False, "sample size", sentence, message, test.text)
 
 
-def _parts(sentence: Sentence) -> Iterator[Finding]:
+def _parts(sentence: Sentence) -> Iterator[AuditFinding]:
     for found in PARTS.finditer(sentence.text):
         total, added = whole(found[1]), whole(found[2]) + whole(found[3])
         if added > total or (added < total and not found["more"]):
             yield finding(added > total, "sample size", sentence, f"The parts make {added:,}, not {total:,}.", found[0])
 
 
-def _exclusions(paragraph: Sequence[Sentence]) -> Iterator[Finding]:
+def _exclusions(paragraph: Sequence[Sentence]) -> Iterator[AuditFinding]:
     for place, sentence in enumerate(paragraph):
         if not (recruited := RECRUITED.search(sentence.text)):
             continue

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from ai_scientist_nb.audit.findings import Finding, finding
-from ai_scientist_nb.audit.paper import Paper
+from ai_scientist_nb.audit.findings import AuditFinding, finding
+from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.audit.reported import P_VALUE
 
 LINK = r"(?:effects?|differences?|associations?|relation(?:ship)?s?|correlations?|links?|influence|impact|interaction)"
@@ -85,7 +85,7 @@ def asserted(pattern: re.Pattern[str], sentence: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ClaimLimits:
     """What a sentence may claim: the outcomes of the analyses that it is about, and what the design allows."""
 
     outcomes: Collection[str]
@@ -108,7 +108,7 @@ class Standing:
             yield f'"{words}" claims more than a test can show.'
 
 
-def check_wording(paper: Paper, alpha: float) -> Iterator[Finding]:
+def check_wording(paper: PaperText, alpha: float) -> Iterator[AuditFinding]:
     """With no verdicts to go by, the p-values and the paper's account of its design stand in for them."""
     text, methods = paper.text, " ".join(sentence.text for sentence in paper.within("Methods"))
     observational = OBSERVATIONAL.search(methods) and not ASSIGNED.search(methods)

@@ -10,7 +10,7 @@ from ai_scientist_nb.cli.flags import given, model_flags, network_flags, setting
 from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
 
 if TYPE_CHECKING:
-    from ai_scientist_nb.pipeline.batch import Row
+    from ai_scientist_nb.pipeline.batch import BatchRow
 
 
 @click.command()
@@ -45,7 +45,7 @@ def batch(
         click.get_current_context().exit(3 if states["finished"] + states["waiting"] == len(studies.rows) else 1)
 
 
-def _print(row: "Row") -> None:
+def _print(row: "BatchRow") -> None:
     assert row.ended
     name = row.name + f" (on {row.worker})" * bool(row.worker)
     click.echo(f"{row.ended.state:<9} {name}" + f": {row.ended.message}" * (row.ended.state != "finished"))

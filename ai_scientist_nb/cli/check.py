@@ -13,7 +13,7 @@ from ai_scientist_nb.cli.terminal import traceback_flag
 
 if TYPE_CHECKING:
     from ai_scientist_nb.audit.check import Audit
-    from ai_scientist_nb.audit.paper import Paper
+    from ai_scientist_nb.audit.paper import PaperText
     from ai_scientist_nb.audit.referees import Point
     from ai_scientist_nb.study.settings import Settings
 
@@ -70,7 +70,7 @@ def check(
     click.get_current_context().exit(1 if report.errors else 0)
 
 
-def _reviewed(paper: "Paper", report: "Audit", settings: "Settings") -> "list[Point]":
+def _reviewed(paper: "PaperText", report: "Audit", settings: "Settings") -> "list[Point]":
     """The built-in model is too small to read a paper. A model that fails loses nothing that code has found."""
     if settings.model in ("none", "builtin"):
         return []

@@ -22,7 +22,7 @@ MOST_FILES = 20
 @traceback_flag
 def publish(folder: Path, confirm: str | None) -> None:
     """Publish a study's draft, which spends money."""
-    from ai_scientist_nb.research.collecting import control, report
+    from ai_scientist_nb.hypotheses.collect import control, report
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.recruitment import money
     from ai_scientist_nb.study.trust import require_trust
@@ -52,7 +52,7 @@ def collection(folder: Path, action: str) -> None:
     stop    end recruiting, and wait for those who are at work
     finish  stop, and go on without the files that are missing
     """
-    from ai_scientist_nb.research.collecting import control, report
+    from ai_scientist_nb.hypotheses.collect import control, report
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.trust import require_trust
 
@@ -82,8 +82,8 @@ def collection(folder: Path, action: str) -> None:
 @traceback_flag
 def permit(folder: Path | None, cap: str | None, currency: str | None, revoke: bool) -> None:
     """Let the studies in a folder publish unattended, up to a cap. Without options, list the permissions."""
-    from ai_scientist_nb.research.collecting import permission
-    from ai_scientist_nb.research.collecting.control import amount_in_cents
+    from ai_scientist_nb.hypotheses.collect import permission
+    from ai_scientist_nb.hypotheses.collect.control import amount_in_cents
     from ai_scientist_nb.study.recruitment import money
 
     if cap or currency or revoke:

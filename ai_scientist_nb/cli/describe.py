@@ -22,12 +22,12 @@ WIDEST_CELL = 200
 @traceback_flag
 def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> None:
     """Show how a data file, folder or zip is read: what a model would be sent, and what a study would ask."""
+    from ai_scientist_nb.common.intake import codebook_of
     from ai_scientist_nb.data import masking
     from ai_scientist_nb.data.doubts import questions_about
     from ai_scientist_nb.data.outline import outline
     from ai_scientist_nb.data.study_values import sharing_in
     from ai_scientist_nb.data.tables import read_tables
-    from ai_scientist_nb.research.intake import codebook_of
     from ai_scientist_nb.study.files import to_json
     from ai_scientist_nb.study.reading import Reading, reading_from
     from ai_scientist_nb.study.request import checked_data

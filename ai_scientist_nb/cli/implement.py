@@ -53,10 +53,10 @@ def implement(
 
     The same command resumes.
     """
-    from ai_scientist_nb.research.implementing.request import requested
-    from ai_scientist_nb.research.implementing.tables import verdict
+    from ai_scientist_nb.implement.record import PROJECT_FOLDER
+    from ai_scientist_nb.implement.request import requested
+    from ai_scientist_nb.implement.tables import verdict
     from ai_scientist_nb.study.folder import Study
-    from ai_scientist_nb.study.implementation import PROJECT_FOLDER
     from ai_scientist_nb.study.request import Request
 
     if len(words) > 1:

@@ -36,14 +36,14 @@ def kaggle(
 ) -> None:
     """Write a search's submission file. Nothing is sent without --submit."""
     from ai_scientist_nb.platforms.kaggle import Kaggle
-    from ai_scientist_nb.research import competition as entering
+    from ai_scientist_nb.search import competition as entering
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.trust import require_trust
 
     if (scores or choose) and (submit or candidate or sample):
         raise BadInput("--scores and --choose look at what was already submitted. Give them in a command of their own.")
     require_trust(study := Study.open(folder))
-    earlier = study.load_or_new(entering.Submissions, entering.SUBMISSIONS).submissions
+    earlier = study.load_or_new(entering.CompetitionEntries, entering.SUBMISSIONS).submissions
     name = entering.competition_in(competition) if competition else "".join(each.competition for each in earlier[-1:])
     if (submit or scores or choose) and not name:
         raise BadInput("Name the competition with --competition, such as --competition titanic.")
@@ -57,7 +57,7 @@ def kaggle(
         if service:
             entering.await_scores(study, service, wait)
         chosen = entering.choose_by_public_score(study, name, choose) if choose else None
-    made = study.load_or_new(entering.Submissions, entering.SUBMISSIONS).submissions
+    made = study.load_or_new(entering.CompetitionEntries, entering.SUBMISSIONS).submissions
     if made := [each for each in made if each.competition == name]:
         rows = [
             (str(each.ref), each.candidate, each.time, each.problem or each.status, _score(each.public_score))

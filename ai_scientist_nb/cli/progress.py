@@ -10,8 +10,8 @@ from rich.table import Table
 
 from ai_scientist_nb.cli.terminal import console
 from ai_scientist_nb.pipeline.run import Event
+from ai_scientist_nb.search.record import Search
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.search import Search
 
 
 class RunDisplay:

@@ -61,7 +61,7 @@ def search(
 
     Candidates are ranked on validation rows, and only the winner is scored on the test set. The same command resumes.
     """
-    from ai_scientist_nb.research.searching.asking import check, files_for
+    from ai_scientist_nb.search.request import check, files_for
     from ai_scientist_nb.study.reading import reading_from
     from ai_scientist_nb.study.request import Request
     from ai_scientist_nb.study.search_settings import SearchSettings

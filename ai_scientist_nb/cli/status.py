@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 @traceback_flag
 def status(folder: Path) -> None:
     """Show a study's stages, questions, verdicts, tokens and cost."""
+    from ai_scientist_nb.hypotheses.collect import report
     from ai_scientist_nb.pipeline.pauses import exchanges_of
     from ai_scientist_nb.pipeline.status import question_of, stages_of
     from ai_scientist_nb.pipeline.waiting import open_questions
-    from ai_scientist_nb.research.collecting import report
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.questions import for_terminal
     from ai_scientist_nb.study.recruitment import Recruitments

@@ -36,7 +36,7 @@ def questions_about(table: Table, columns: Collection[str]) -> list[Question]:
     questions = list(_Rows(table).layout())
     if used := [name for name in table.frame if name in columns and name != table.file_column]:
         questions += _Rows(table).questions()
-        questions += [question for name in used for question in _Column(table, name).questions()]
+        questions += [question for name in used for question in _ColumnDoubts(table, name).questions()]
     return questions
 
 
@@ -176,7 +176,7 @@ def _could_be_ids(values: pd.Series) -> bool:
     return len(distinct) >= max(15, 0.85 * len(values)) and bool(is_coded) and is_key(distinct)
 
 
-class _Column:
+class _ColumnDoubts:
     def __init__(self, table: Table, name: str) -> None:
         self.table, self.name = table, name
         self.values = table.frame[name]

@@ -11,7 +11,7 @@ from dateutil import parser
 
 from ai_scientist_nb.data.identifiers import PATTERNS
 from ai_scientist_nb.data.placeholders import PLACEHOLDER, label_for, put_back
-from ai_scientist_nb.data.withheld import Entry, Kind, Occurrence, Withheld, key_of
+from ai_scientist_nb.data.withheld import Kind, Occurrence, Withheld, WithheldValue, key_of
 
 if TYPE_CHECKING:
     from ai_scientist_nb.data.sharing import Sharing
@@ -43,7 +43,7 @@ def mask(text: str, is_data: bool = False) -> str:
     with _lock:
         withheld = current()
 
-        def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
+        def placeholder(shown: str, entry: WithheldValue, is_exact: bool) -> str:
             if is_exact:
                 return entry.placeholder
             # Another spelling gets a placeholder of its own, so that putting it back gives the very same text.
@@ -58,14 +58,17 @@ def mask(text: str, is_data: bool = False) -> str:
 
 
 def for_print(
-    text: str, kind: Kind = "prose", dress: Callable[[Entry], str] = attrgetter("placeholder"), by_form: bool = False
+    text: str,
+    kind: Kind = "prose",
+    dress: Callable[[WithheldValue], str] = attrgetter("placeholder"),
+    by_form: bool = False,
 ) -> str:
     """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language.
 
     An address that no table holds may be an author's own, so in sentences it is replaced only `by_form`.
     """
 
-    def placeholder(shown: str, entry: Entry, is_exact: bool) -> str:
+    def placeholder(shown: str, entry: WithheldValue, is_exact: bool) -> str:
         printed = entry if is_exact else entry._replace(value=shown, placeholder=f"[{label_for(entry.column)}]")
         if entry.placeholder:  # One that is known by its form alone will be known again.
             current().printed.append(printed)
@@ -83,7 +86,7 @@ def placeholder_of(column: str, value: str) -> str:
     return entry.placeholder if entry else value if MEASURE.fullmatch(value) else mask(value, is_data=True)
 
 
-def entry_for(placeholder: str) -> Entry | None:
+def entry_for(placeholder: str) -> WithheldValue | None:
     """The value that a placeholder stands for, even as Markdown escapes it."""
     return current().by_placeholder.get(placeholder.replace("\\", ""))
 
@@ -167,7 +170,7 @@ def _without_keys(text: str) -> str:
     return KEY.sub(MASK, text)
 
 
-def _replaced(text: str, kind: Kind, placeholder: Callable[[str, Entry, bool], str], by_form: bool) -> str:
+def _replaced(text: str, kind: Kind, placeholder: Callable[[str, WithheldValue, bool], str], by_form: bool) -> str:
     withheld, pieces, done = current(), [], 0
     found = [*withheld.occurrences(text, kind), *(_respelt(text, withheld) if kind != "report" else ())]
     found += _by_form(text, kind == "data", withheld) if by_form else ()
@@ -184,7 +187,7 @@ def _by_form(text: str, is_data: bool, withheld: Withheld) -> Iterator[Occurrenc
     for label, pattern in (FORMS | {"date": DATE} if is_data else FORMS).items():
         for found in pattern.finditer(text):
             if key_of(found[0]) not in withheld.shared:
-                yield Occurrence(*found.span(), Entry(found[0], "", label, is_personal=label != "date"), False)
+                yield Occurrence(*found.span(), WithheldValue(found[0], "", label, is_personal=label != "date"), False)
 
 
 def _respelt(text: str, withheld: Withheld) -> Iterator[Occurrence]:

@@ -21,7 +21,7 @@ FILE = "file"
 MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-−+]?\d*[.,]\d+(?:e[-+]?\d+)?%?")
 
 
-class Design(NamedTuple):
+class PlannedUse(NamedTuple):
     """What a plan says of a table's rows: their units' columns, each formula with its frequencies, and its filters."""
 
     subjects: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ class Design(NamedTuple):
     filters: str = ""
 
 
-NO_DESIGN = Design()
+NO_DESIGN = PlannedUse()
 
 
 @dataclass
@@ -49,9 +49,11 @@ class Sharing:
     is_sure: bool = False
 
 
-def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None, design: Design = NO_DESIGN) -> list[Sharing]:
+def sharing_of(
+    frame: pd.DataFrame, reading: FileReading | None = None, design: PlannedUse = NO_DESIGN
+) -> list[Sharing]:
     """For each column of a plain frame. One of measurements has no values listed, since they go as they are."""
-    table = _Table(frame, reading or FileReading(), design)
+    table = _TableWithUnits(frame, reading or FileReading(), design)
     columns = [table.sharing(str(name)) for name in frame]
     shared = {value for column in columns for value in column.shared}
     for column in columns:
@@ -60,10 +62,10 @@ def sharing_of(frame: pd.DataFrame, reading: FileReading | None = None, design: 
     return columns
 
 
-class _Table:
+class _TableWithUnits:
     """A table with its units: a known `participant`, or any that are `guessed` from its structure."""
 
-    def __init__(self, frame: pd.DataFrame, reading: FileReading, design: Design) -> None:
+    def __init__(self, frame: pd.DataFrame, reading: FileReading, design: PlannedUse) -> None:
         self.frame, self.reading, self.design = frame, reading, design
         self.private = private_columns(frame, reading)
         self.participant = participant = participant_in(frame, self.private, reading)

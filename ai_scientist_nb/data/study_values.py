@@ -11,9 +11,9 @@ from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.privacy import participant_of
 from ai_scientist_nb.data.raw import raw_samples, raw_tables
-from ai_scientist_nb.data.sharing import NO_DESIGN, Design, Sharing, of_table_names, sharing_of
+from ai_scientist_nb.data.sharing import NO_DESIGN, PlannedUse, Sharing, of_table_names, sharing_of
 from ai_scientist_nb.data.tables import Table
-from ai_scientist_nb.data.withheld import Entry, Withheld
+from ai_scientist_nb.data.withheld import Withheld, WithheldValue
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
@@ -24,10 +24,10 @@ from ai_scientist_nb.study.records import Record
 STATED = ("statement", "direction", "contrast", "event")
 
 
-class Printed(Record):
+class WithheldInPrint(Record):
     """The values that the paper withholds, so that it can be made again where the raw data are gone."""
 
-    entries: list[Entry] = []
+    entries: list[WithheldValue] = []
 
 
 def guard(study: Study) -> None:
@@ -41,7 +41,7 @@ def has_raw_data(study: Study) -> bool:
     return bool(names) and all(map(study.has, names))
 
 
-def sharing_in(tables: list[Table], design: Design = NO_DESIGN) -> list[Sharing]:
+def sharing_in(tables: list[Table], design: PlannedUse = NO_DESIGN) -> list[Sharing]:
     """Of the tables' columns, and of their names."""
     frames = {table.name: table.frame for table in tables}
     participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
@@ -51,7 +51,7 @@ def sharing_in(tables: list[Table], design: Design = NO_DESIGN) -> list[Sharing]
 
 def _learn(study: Study, withheld: Withheld) -> None:
     if not has_raw_data(study):
-        for entry in study.load_or_new(Printed, layout.WITHHELD).entries:
+        for entry in study.load_or_new(WithheldInPrint, layout.WITHHELD).entries:
             withheld.enter(entry)
             withheld.by_column[entry.column][entry.value] = entry
         return
@@ -65,7 +65,7 @@ def _learn(study: Study, withheld: Withheld) -> None:
 
 
 @lru_cache(maxsize=1)
-def _in_files(study: Study, design: Design, _versions: object) -> list[Sharing]:
+def _in_files(study: Study, design: PlannedUse, _versions: object) -> list[Sharing]:
     settings = study.settings
     if study.kind == "analysis":
         return sharing_in(list(raw_tables(study).values()), design)
@@ -78,7 +78,7 @@ def _versions(study: Study, pattern: str) -> tuple[object, ...]:
     return study.root, study.settings.reading.model_dump_json(), tuple(study.settings.data), *files
 
 
-def _design(study: Study) -> Design:
+def _design(study: Study) -> PlannedUse:
     if not study.has(layout.LOCK):
         return NO_DESIGN
     plan = study.load(Lock, layout.LOCK).plan
@@ -86,7 +86,7 @@ def _design(study: Study) -> Design:
     filters = [each.where or "" for rules in (hypotheses, plan.table, plan.exclusion) for each in rules]
     subjects = {name for each in hypotheses if (name := each.named("subject"))}
     counted = {(str(each.formula), name) for each in hypotheses if (name := each.named("weights"))}
-    return Design(tuple(sorted(subjects)), tuple(sorted(counted)), "\n".join(filters))
+    return PlannedUse(tuple(sorted(subjects)), tuple(sorted(counted)), "\n".join(filters))
 
 
 def _said(study: Study) -> str:

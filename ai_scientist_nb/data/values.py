@@ -35,7 +35,7 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
     """The table, what is known of each column, and notes on how they were read."""
     settings = {name: reading.of_column(name) for name in grid.columns}
 
-    def sorted_out(name: str) -> _Column:
+    def sorted_out(name: str) -> _ParsedColumn:
         column = _column(grid.columns[name], settings[name], bool(grid.separator))
         if pa.types.is_floating(grid.columns[name].type):  # The grid shares the copy, so that both are not held.
             grid.columns[name] = pa.chunked_array([column.numbers])
@@ -91,14 +91,14 @@ def _with_choices(
     return {name: sum(choices.values()) if own.choices == "count" and choices else in_one_order(values)} | added
 
 
-def _could_be_choices(column: "_Column", commas_are_usual: bool) -> bool:
+def _could_be_choices(column: "_ParsedColumn", commas_are_usual: bool) -> bool:
     if column.marks != [","] or len(column.plain) > MOST_COMBINATIONS:
         return False
     return could_be_choices(column.plain.drop_null().to_pylist(), commas_are_usual)
 
 
 @dataclass
-class _Column:
+class _ParsedColumn:
     """Either `numbers`, or the distinct `spellings` (null where missing) and which of them each row has."""
 
     numbers: np.ndarray | None = None
@@ -125,13 +125,13 @@ def _floats(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.require(values.to_numpy(zero_copy_only=False), np.float64, "W")
 
 
-def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _Column:
+def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _ParsedColumn:
     if pa.types.is_floating(values.type):
-        return _Column(_floats(values), marks=["."] if in_text else [])
+        return _ParsedColumn(_floats(values), marks=["."] if in_text else [])
     if pa.types.is_integer(values.type):
-        return _Column(_floats(values))
+        return _ParsedColumn(_floats(values))
     if (whole := _counting_numbers(values)) is not None:
-        return _Column(whole)
+        return _ParsedColumn(whole)
     encoded = values.dictionary_encode().combine_chunks()
     trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
     spelt = _respelt(trimmed, encoded.indices, reading) if reading.same or reading.loose_spelling else trimmed
@@ -149,7 +149,7 @@ def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _
     numeric = plain.null_count < len(plain) and not has_codes(plain)
     marks = [mark for mark, form in SPELLINGS.items() if numeric and all_match(plain, form)]
     padded = spellings.filter(pc.not_equal(trimmed, encoded.dictionary)).drop_null()[:5].to_pylist()
-    return _Column(None, spellings, encoded.indices, plain, marks, spelt.filter(absent).to_pylist(), padded, unit)
+    return _ParsedColumn(None, spellings, encoded.indices, plain, marks, spelt.filter(absent).to_pylist(), padded, unit)
 
 
 def _respelt(spellings: pa.Array, rows: pa.Array, reading: ColumnReading) -> pa.Array:
@@ -173,7 +173,7 @@ def _among(values: pa.Array, options: list[str]) -> pa.Array:
     return pc.is_in(values, pa.array(options, pa.string()))
 
 
-def _settled(column: _Column, certain: set[str], grid: Grid) -> list[str]:
+def _settled(column: _ParsedColumn, certain: set[str], grid: Grid) -> list[str]:
     """A value such as 1,234 is read as the file's other columns suggest, or not at all."""
     if len(column.marks) < 2:
         return column.marks
@@ -185,7 +185,7 @@ def _settled(column: _Column, certain: set[str], grid: Grid) -> list[str]:
     return ["."] if grid.separator != ";" and not certain and not commas else column.marks
 
 
-def _without_codes(column: _Column, reading: ColumnReading) -> np.ndarray:
+def _without_codes(column: _ParsedColumn, reading: ColumnReading) -> np.ndarray:
     assert column.numbers is not None
     for code in (code for code in reading.missing if re.fullmatch(r"-?\d+(\.\d*)?", code)):
         if (coded := column.numbers == float(code)).any():
@@ -194,7 +194,7 @@ def _without_codes(column: _Column, reading: ColumnReading) -> np.ndarray:
     return column.numbers
 
 
-def _problem(column: _Column, grid: Grid, ambiguous: bool) -> str | None:
+def _problem(column: _ParsedColumn, grid: Grid, ambiguous: bool) -> str | None:
     """Why a column that looks numeric had to stay text."""
 
     def matching(form: str) -> pa.Array:

@@ -30,7 +30,7 @@ BETWEEN = r"(?:[\s=!(\[,.:#`'\"“”\\]|\b(?:\d+|is|isin|was|in|not|or|and|eq|n
 Kind = Literal["data", "prose", "report"]
 
 
-class Entry(NamedTuple):
+class WithheldValue(NamedTuple):
     """A value, or a `part` of one such as a surname. The flags are its column's."""
 
     value: str
@@ -47,7 +47,7 @@ class Occurrence(NamedTuple):
 
     start: int
     end: int
-    entry: Entry
+    entry: WithheldValue
     is_exact: bool
 
 
@@ -55,13 +55,13 @@ class Withheld:
     """What is first found of a value stands, since a table made from another can repeat one person's on many rows."""
 
     def __init__(self) -> None:
-        self.by_key: dict[str, Entry] = {}
-        self.by_column: dict[str, dict[str, Entry]] = defaultdict(dict)
-        self.by_placeholder: dict[str, Entry] = {}
+        self.by_key: dict[str, WithheldValue] = {}
+        self.by_column: dict[str, dict[str, WithheldValue]] = defaultdict(dict)
+        self.by_placeholder: dict[str, WithheldValue] = {}
         self.shared: set[str] = set()
         self.known_words: set[str] = set()
         # Those that were to be printed for readers, and were replaced.
-        self.printed: list[Entry] = []
+        self.printed: list[WithheldValue] = []
         self._counts: dict[str, int] = defaultdict(int)
         self._long: list[str] = []
         self._is_sorted = True
@@ -100,7 +100,9 @@ class Withheld:
             known = self.by_key.get(key_of(value))
             is_known = known is not None and known.value == value and not known.is_part
             placeholder = known.placeholder if known and is_known else self.next_placeholder(label, width)
-            entry = Entry(value, placeholder, column.column, column.is_number, column.names_units, column.is_personal)
+            entry = WithheldValue(
+                value, placeholder, column.column, column.is_number, column.names_units, column.is_personal
+            )
             self.by_column[column.column].setdefault(value, entry)
             if not is_known:
                 self.enter(entry)
@@ -113,7 +115,7 @@ class Withheld:
         self._counts[label] += 1
         return f"[{label} {self._counts[label]:0{width}}]"
 
-    def enter(self, entry: Entry) -> None:
+    def enter(self, entry: WithheldValue) -> None:
         """Withhold a value under a placeholder that is settled."""
         key = key_of(entry.value)
         if key and (key not in self.by_key or self.by_key[key].is_part):
@@ -122,7 +124,7 @@ class Withheld:
             self._is_sorted = False
         self.by_placeholder.setdefault(entry.placeholder, entry)
 
-    def _parts(self, entry: Entry) -> Iterator[str]:
+    def _parts(self, entry: WithheldValue) -> Iterator[str]:
         """What code may cut from a value, or round it to, that would still say who it is."""
         if entry.is_number and "." in entry.value:
             rounded = (f"{float(entry.value):.{places}f}" for places in range(3, 9))
@@ -175,7 +177,9 @@ class Withheld:
                     found.append((length, key))
         return sorted(found, reverse=True)
 
-    def _occurrence(self, text: str, start: int, end: int, entry: Entry, is_cut: bool, kind: Kind) -> Occurrence | None:
+    def _occurrence(
+        self, text: str, start: int, end: int, entry: WithheldValue, is_cut: bool, kind: Kind
+    ) -> Occurrence | None:
         is_data = kind == "data"
         before, shown, after = text[max(0, start - 80) : start], text[start:end], text[end : end + 12]
         if re.search(r"\d[.,]\Z", before) and shown[0].isdigit() and not is_data:
@@ -195,7 +199,9 @@ class Withheld:
             return Occurrence(start, end, entry, is_same and not entry.is_part)
         return None
 
-    def _counts_as_value(self, text: str, start: int, end: int, entry: Entry, is_same: bool, is_data: bool) -> bool:
+    def _counts_as_value(
+        self, text: str, start: int, end: int, entry: WithheldValue, is_same: bool, is_data: bool
+    ) -> bool:
         """For a match that no quotation marks set off, and that may therefore be a word like any other."""
         before, shown, after = text[max(0, start - 4) : start], text[start:end], text[end : end + 4]
         digits, words = sum(map(str.isdigit, shown)), len(shown.split())
@@ -218,7 +224,7 @@ class Withheld:
         return is_name or (is_same and (is_cell or shown == text))
 
 
-def _is_that_number(before: str, entry: Entry, kind: Kind) -> bool:
+def _is_that_number(before: str, entry: WithheldValue, kind: Kind) -> bool:
     """A number could as well be a count, a year or a result, unless it is long or stands beside its column's name."""
     if kind == "data":
         fewest = 3

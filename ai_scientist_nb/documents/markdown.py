@@ -67,3 +67,8 @@ def for_notebook(text: str) -> str:
 def fenced(text: str, language: str = "text") -> Markup:
     fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
     return Markup(f"{fence}{language}\n{text}\n{fence}")
+
+
+def sentence(text: str | None) -> str:
+    text = (text or "").strip()
+    return escape(text) + "." * (text[-1:] not in ".?!")

@@ -26,11 +26,11 @@ PICTURE = re.compile(r"(?<![\w./-])([\w./-]{1,200})\.(?:png|jpe?g)\b", re.I)
 
 
 def typeset(markdown: str, extension: str, study: Path) -> bytes:
-    return Paper(markdown, study).as_file(extension)
+    return Document(markdown, study).as_file(extension)
 
 
 @dataclass(frozen=True)
-class Paper:
+class Document:
     """Images are found relative to the study's `manuscript` folder, and only inside the study."""
 
     markdown: str

@@ -14,7 +14,7 @@ from distributed import Client, KilledWorker, get_worker
 from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution import jobs
-from ai_scientist_nb.execution.jobs import Job, Outcome
+from ai_scientist_nb.execution.jobs import Job, JobOutcome
 from ai_scientist_nb.llm.providers import is_loopback
 
 CONNECT_S = 10
@@ -45,7 +45,7 @@ class Cluster:
         """It changes as workers come and go."""
         return max(1, sum(self._client.nthreads().values())) if self._client.status == "running" else 1
 
-    def run(self, job: Job, is_cancelled: Callable[[], bool]) -> Outcome:
+    def run(self, job: Job, is_cancelled: Callable[[], bool]) -> JobOutcome:
         try:
             self._await_slot(is_cancelled)
             try:
@@ -55,7 +55,7 @@ class Cluster:
                     self._running -= 1
                     self._freed.notify()
         except KilledWorker:
-            return Outcome(job.name, failure="lost", reason="Every worker that took it was lost.")
+            return JobOutcome(job.name, failure="lost", reason="Every worker that took it was lost.")
         except (CancelledError, OSError) as error:
             raise ScientistError(
                 f"The scheduler at {self.address} was lost or dropped a job. Once it runs, the same command resumes."
@@ -68,7 +68,7 @@ class Cluster:
                 self._freed.wait(POLL_S)
             self._running += 1
 
-    def _outcome(self, job: Job, is_cancelled: Callable[[], bool]) -> Outcome:
+    def _outcome(self, job: Job, is_cancelled: Callable[[], bool]) -> JobOutcome:
         if self._client.status != "running":
             raise ConnectionError(self._client.status)
         if not is_cancelled():
@@ -81,7 +81,7 @@ class Cluster:
                 return future.result()
             with contextlib.suppress(OSError):
                 future.cancel()
-        return Outcome(job.name, failure="lost", reason="It was cancelled.")
+        return JobOutcome(job.name, failure="lost", reason="It was cancelled.")
 
     def close(self) -> None:
         self._client.close()
@@ -94,7 +94,7 @@ class _Parcel:
         self.job = job
 
 
-def _work(parcel: _Parcel, version: str) -> Outcome:
+def _work(parcel: _Parcel, version: str) -> JobOutcome:
     worker = get_worker()
     if version != __version__:
         raise ScientistError(f"The worker {worker.name} has ai-scientist-nb {__version__}. Install {version} there.")

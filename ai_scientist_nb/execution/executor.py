@@ -12,7 +12,7 @@ import psutil
 
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import jobs
-from ai_scientist_nb.execution.jobs import Job, Limits, Outcome
+from ai_scientist_nb.execution.jobs import Job, JobLimits, JobOutcome
 
 if TYPE_CHECKING:
     from ai_scientist_nb.execution.cluster import Cluster
@@ -59,19 +59,23 @@ class Executor:
     def slots(self) -> int:
         return min(self._most, self._cluster.slots) if self._cluster else self._most
 
-    def submit(self, job: Job) -> Future[Outcome]:
+    def submit(self, job: Job) -> Future[JobOutcome]:
         return self._pool.submit(self._cluster.run if self._cluster else jobs.run, job, self._closed.is_set)
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job) -> JobOutcome:
         return self.submit(job).result()
 
     def map(
-        self, function: Callable[[Any], Any], items: Iterable[Any], limits: Limits | None = None, trusted: bool = False
+        self,
+        function: Callable[[Any], Any],
+        items: Iterable[Any],
+        limits: JobLimits | None = None,
+        trusted: bool = False,
     ) -> Iterator[Any]:
         """A job for each item, as for simulations. Values come back in order, and as JSON, so arrays become lists."""
         calls = [{"call": cloudpickle.dumps((function, item))} for item in items]
         futures = [
-            self.submit(Job("call", ["-c", CALL], call, ["value"], limits or Limits(), trusted)) for call in calls
+            self.submit(Job("call", ["-c", CALL], call, ["value"], limits or JobLimits(), trusted)) for call in calls
         ]
         return (_value_of(future.result(), number) for number, future in enumerate(futures, 1))
 
@@ -83,7 +87,7 @@ class Executor:
             self._cluster.close()
 
 
-def _value_of(outcome: Outcome, number: int) -> Any:
+def _value_of(outcome: JobOutcome, number: int) -> Any:
     if not outcome.ok or "value" not in outcome.files:
         raise ScientistError(f"Item {number} failed. {outcome.reason or 'It ended without a value.'}")
     return json.loads(outcome.files["value"])

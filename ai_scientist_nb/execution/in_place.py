@@ -17,7 +17,7 @@ from ai_scientist_nb.execution import namespace
 from ai_scientist_nb.execution.interrupts import uninterrupted
 from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.snapshot import Snapshot
-from ai_scientist_nb.execution.workbench import Failure, Outcome
+from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 
 FILE_NAME = "<generated cell>"
 MOST_CHARACTERS = 1_000_000
@@ -42,8 +42,8 @@ class InPlaceWorkbench:
         self._snapshot: Snapshot | None = None
         self._written: set[str] = set()
 
-    def run(self, code: str) -> Outcome:
-        outcome = Outcome()
+    def run(self, code: str) -> CellOutcome:
+        outcome = CellOutcome()
         with self._capturing(outcome), self.values.watching(code) as outcome.labels:
             try:
                 self._execute(code, outcome)
@@ -55,7 +55,7 @@ class InPlaceWorkbench:
                     inline.flush_figures()
         return outcome
 
-    def _execute(self, code: str, outcome: Outcome) -> None:
+    def _execute(self, code: str, outcome: CellOutcome) -> None:
         code = self.shell.transform_cell(code)
         linecache.cache[FILE_NAME] = (len(code), None, code.splitlines(keepends=True), FILE_NAME)
         tree = ast.parse(code, FILE_NAME)
@@ -69,7 +69,7 @@ class InPlaceWorkbench:
                 outcome.outputs.append(_rich("execute_result", *shown) | {"execution_count": None})
 
     @contextmanager
-    def _capturing(self, outcome: Outcome) -> Iterator[None]:
+    def _capturing(self, outcome: CellOutcome) -> Iterator[None]:
         """IPython's own capture keeps text and figures apart, which would lose their order."""
 
         def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None, *_: Any, **__: Any) -> None:
@@ -100,7 +100,7 @@ class InPlaceWorkbench:
 
 
 class _Stream(io.StringIO):
-    def __init__(self, kind: str, outcome: Outcome) -> None:
+    def __init__(self, kind: str, outcome: CellOutcome) -> None:
         super().__init__()
         self.kind, self.outputs, self.room = kind, outcome.outputs, MOST_CHARACTERS
 

@@ -30,7 +30,7 @@ Fault = tuple[Failure, str]
 
 
 @dataclass(frozen=True)
-class Limits:
+class JobLimits:
     seconds: float = 600
     memory_mb: int = 4096
     disk_mb: int = 1024  # Beyond the files that the job was given.
@@ -52,7 +52,7 @@ class Job:
     arguments: Sequence[str]
     files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     keep: Sequence[str] = ()
-    limits: Limits = Limits()
+    limits: JobLimits = JobLimits()
     trusted: bool = False
 
     def __post_init__(self) -> None:
@@ -62,7 +62,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobOutcome:
     """The files and the log were written by the job, so they are never to be unpickled or trusted."""
 
     name: str
@@ -79,7 +79,7 @@ class Outcome:
         return self.failure is None
 
 
-def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Outcome:
+def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> JobOutcome:
     """On this machine. Whatever the job does, the answer is an outcome."""
     box, limits = sandbox.Sandbox("none") if job.trusted else sandbox.required("generated code"), job.limits
     with tempfile.TemporaryDirectory(prefix="scientist-job-", ignore_cleanup_errors=True) as temporary:
@@ -113,11 +113,11 @@ def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> Outcome:
         if files is None:
             fault = fault or ("output", f"Its results take more than {limits.output_mb:,} MB.")
         failure, reason = fault or (None, "")
-        return Outcome(job.name, files or {}, said, seconds, failure, reason, socket.gethostname(), box.kind)
+        return JobOutcome(job.name, files or {}, said, seconds, failure, reason, socket.gethostname(), box.kind)
 
 
 def _watch(
-    process: psutil.Popen, limits: Limits, overflow: Callable[[], Fault | None], is_cancelled: Callable[[], bool]
+    process: psutil.Popen, limits: JobLimits, overflow: Callable[[], Fault | None], is_cancelled: Callable[[], bool]
 ) -> Fault | None:
     deadline = time.monotonic() + limits.seconds
     while True:
@@ -137,7 +137,7 @@ def _watch(
             return fault
 
 
-def _overflow(log: Path, limits: Limits, given: int) -> Fault | None:
+def _overflow(log: Path, limits: JobLimits, given: int) -> Fault | None:
     printed = log.stat().st_size
     if printed > limits.output_mb * MB:
         return "output", f"It printed more than {limits.output_mb:,} MB."
@@ -146,7 +146,7 @@ def _overflow(log: Path, limits: Limits, given: int) -> Fault | None:
     return None
 
 
-def _fault_of(status: int, log: str, limits: Limits) -> Fault | None:
+def _fault_of(status: int, log: str, limits: JobLimits) -> Fault | None:
     if status == 0:
         return None
     last = "".join(log.strip().splitlines()[-1:])[:500]

@@ -23,7 +23,7 @@ from ai_scientist_nb.execution import slow_imports, watching
 from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.execution.packages.vetting import Unfit
 from ai_scientist_nb.execution.sandbox import OWN_PROCESSES, Sandbox
-from ai_scientist_nb.execution.workbench import COLOURS, Failure, Outcome
+from ai_scientist_nb.execution.workbench import COLOURS, CellOutcome, Failure
 from ai_scientist_nb.study.safeguards import CellLimits
 
 OUTPUTS = ("stream", "display_data", "execute_result", "error")
@@ -121,19 +121,19 @@ class Kernel:
                 manager.shutdown_kernel(now=True)
             shutil.rmtree(self._private, ignore_errors=True)
 
-    def run(self, code: str, seconds: float | None = None) -> Outcome:
+    def run(self, code: str, seconds: float | None = None) -> CellOutcome:
         """A cell that passes a cap, or crashes, takes the kernel with it. The next cell gets a new, empty one."""
         try:
             folders = list(map(str, self.packages.folders_for(code))) if self.packages else []
         except Unfit as refusal:
-            return Outcome.stopped("PackageRefused", str(refusal))
+            return CellOutcome.stopped("PackageRefused", str(refusal))
         if not self.is_running:
             self.start()
         if folders:
             self._client.execute(f"__import__('sys').path.extend({folders!r})", silent=True)
         seconds = seconds or (self.limits.seconds if self.limits else math.inf)
         disk = self._disk_bytes() + self.limits.disk_mb * MB if self.limits else None
-        request, outcome, size = self._client.execute(code, allow_stdin=False, stop_on_error=False), Outcome(), 0
+        request, outcome, size = self._client.execute(code, allow_stdin=False, stop_on_error=False), CellOutcome(), 0
         began = checked = weighed = time.monotonic()
         while True:
             with contextlib.suppress(queue.Empty):
@@ -185,13 +185,13 @@ class Kernel:
             return f"The cell wrote more than {self.limits.disk_mb} MB to disk."
         return None
 
-    def _halt(self, outcome: Outcome, reason: str, name: str = "Stopped") -> Outcome:
+    def _halt(self, outcome: CellOutcome, reason: str, name: str = "Stopped") -> CellOutcome:
         self.stop()
-        stopped = Outcome.stopped(name, reason)
-        return Outcome(outcome.outputs + stopped.outputs, stopped.failure)
+        stopped = CellOutcome.stopped(name, reason)
+        return CellOutcome(outcome.outputs + stopped.outputs, stopped.failure)
 
 
-def _collect(outcome: Outcome, message: dict[str, Any]) -> None:
+def _collect(outcome: CellOutcome, message: dict[str, Any]) -> None:
     content, last = message["content"], outcome.outputs[-1] if outcome.outputs else {}
     if message["msg_type"] == "stream" and last.get("name") == content["name"]:
         last["text"] += content["text"]

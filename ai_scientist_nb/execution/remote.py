@@ -10,7 +10,7 @@ from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.kernel import OUT_OF_TIME, Kernel
 from ai_scientist_nb.execution.packages.environment import HOW_TO_ASK
-from ai_scientist_nb.execution.workbench import Failure, Outcome
+from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 
 NAMESPACE = "__import__('importlib').import_module('ai_scientist_nb.execution.namespace')"
 VALUES = "__import__('importlib').import_module('ai_scientist_nb.execution.kernel_values')"
@@ -26,7 +26,7 @@ class KernelWorkbench:
         self.kernel, self.accepted = kernel, accepted
         self.seconds: float | None = None
 
-    def run(self, code: str) -> Outcome:
+    def run(self, code: str) -> CellOutcome:
         self._must_run(f"{VALUES}.begin_try(globals(), {code!r})")
         outcome = self.kernel.run(code, self.seconds)
         if self.kernel.is_running:
@@ -76,7 +76,7 @@ class KernelWorkbench:
             self._must_run(code)
         return []
 
-    def _must_run(self, code: str) -> Outcome:
+    def _must_run(self, code: str) -> CellOutcome:
         outcome = self.kernel.run(code)
         if outcome.failure:
             raise ScientistError(f"The kernel's variables could not be read or restored. {outcome.failure}")

@@ -25,7 +25,7 @@ class Failure:
 
 
 @dataclass
-class Outcome:
+class CellOutcome:
     """`outputs` are in the notebook format. `labels` is the text that was written in its figures."""
 
     outputs: list[dict[str, Any]] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Outcome:
     labels: list[str] = field(default_factory=list)
 
     @classmethod
-    def stopped(cls, name: str, reason: str) -> "Outcome":
+    def stopped(cls, name: str, reason: str) -> "CellOutcome":
         line = f"{name}: {reason}"
         shown = {"output_type": "error", "ename": name, "evalue": reason, "traceback": [line]}
         return cls([shown], Failure(name, reason, line))
@@ -50,7 +50,7 @@ class Outcome:
 
 
 class Workbench(Protocol):
-    def run(self, code: str) -> Outcome: ...
+    def run(self, code: str) -> CellOutcome: ...
 
     def variables(self, about: str, others: bool = True) -> str:
         """Names, shapes and codebooks; never whole tables. Those that `about` names come first, or alone."""

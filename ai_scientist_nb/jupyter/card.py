@@ -5,7 +5,7 @@ from typing import Any, Self
 import ipywidgets
 from IPython.display import display
 
-from ai_scientist_nb.agents.cell_loop import Solution, Step
+from ai_scientist_nb.agents.cell_loop import LoopProgress, Solution
 from ai_scientist_nb.jupyter.displays import html_of
 from ai_scientist_nb.jupyter.session import has_widgets
 from ai_scientist_nb.llm.model import Model
@@ -45,7 +45,7 @@ class Card:
         prompt, generated = sum(c.prompt_tokens for c in calls), sum(c.generated_tokens for c in calls)
         return str(Spending(len(calls), prompt, generated, cost))
 
-    def show(self, step: Step) -> None:
+    def show(self, step: LoopProgress) -> None:
         assert self._model
         self.solution, line = step.solution, f"Try {step.number} of {step.tries}: {DOING[step.doing]}"
         if not self._widget:

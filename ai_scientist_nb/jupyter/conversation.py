@@ -9,7 +9,7 @@ from typing import Any
 from ai_scientist_nb.documents.markdown import escape, fenced
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.jupyter.displays import link
-from ai_scientist_nb.jupyter.served import Action, Served, Start
+from ai_scientist_nb.jupyter.served import Action, Served, StartRequest
 from ai_scientist_nb.pipeline import background
 from ai_scientist_nb.pipeline.waiting import CHOICE, QuestionLine, choices_in
 from ai_scientist_nb.study.folder import Study
@@ -116,7 +116,7 @@ class Conversation:
         plan, notes = (next((name for name in files if name.endswith(end)), "") for end in (".toml", ".md"))
         if not (data := [name for name in files if name not in (plan, notes)]):
             raise BadInput("I found no data file in that. Attach one, or name it as seen from this chat's folder.")
-        order = Start(
+        order = StartRequest(
             question=" ".join(words), data=data, plan=plan, notes=notes, within=str(self.folder), settings=settings
         )
         self.study, self.expects_news = self.served.start(order), True

@@ -14,7 +14,7 @@ from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.in_place import InPlaceWorkbench
 from ai_scientist_nb.execution.interrupts import uninterrupted
 from ai_scientist_nb.execution.kernel_values import KernelValues
-from ai_scientist_nb.execution.workbench import Outcome
+from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.jupyter import consent
 from ai_scientist_nb.jupyter.card import Card
 from ai_scientist_nb.jupyter.session import SESSION, shell
@@ -104,7 +104,7 @@ def _present(card: Card, solution: Solution, author: str) -> None:
     _show(solution.outcome)
 
 
-def _show(outcome: Outcome) -> None:
+def _show(outcome: CellOutcome) -> None:
     for output in outcome.outputs:
         if output["output_type"] == "stream":
             print(output["text"], end="", file=sys.stderr if output["name"] == "stderr" else sys.stdout, flush=True)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ai_scientist_nb.agents.desk import Desk
 from ai_scientist_nb.agents.librarian import Librarian
+from ai_scientist_nb.agents.task_context import TaskContext
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.jupyter.displays import Shown, said
 from ai_scientist_nb.jupyter.session import SESSION
@@ -43,5 +43,5 @@ def ask_papers(question: str, paper: str | None = None) -> Shown:
     return Shown(str(answer), answer._repr_html_())
 
 
-def _desk() -> Desk:
-    return Desk.at(SESSION.study or Path.cwd(), SESSION.chosen)
+def _desk() -> TaskContext:
+    return TaskContext.at(SESSION.study or Path.cwd(), SESSION.chosen)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.hypotheses.collect.overview import Control
 from ai_scientist_nb.pipeline import background, pauses
-from ai_scientist_nb.pipeline.background import Job
+from ai_scientist_nb.pipeline.background import StudyJob
 from ai_scientist_nb.pipeline.overview import Overview, files_of, overview_of
-from ai_scientist_nb.pipeline.recruiting import Control
 from ai_scientist_nb.pipeline.status import question_of
 from ai_scientist_nb.pipeline.waiting import open_questions
 from ai_scientist_nb.stats.metrics import METRICS
@@ -25,7 +25,7 @@ MOST_FOLDERS = 3000
 KEYS: dict[Path, str] = {}
 
 
-class Start(Record):
+class StartRequest(Record):
     """Paths start from the server's root."""
 
     question: str = ""
@@ -94,7 +94,7 @@ class Served:
             kept[1].message = self.shortened(kept[1].message)
         return kept[1]
 
-    def start(self, order: Start) -> Study:
+    def start(self, order: StartRequest) -> Study:
         if not order.question.strip() and not order.plan:
             raise BadInput("Write a question, or choose a plan.")
         if not order.data and not order.plan:  # A plan may say how to collect them.
@@ -110,14 +110,14 @@ class Served:
         settings = order.settings | ({"question": order.question.strip()} if order.question.strip() else {})
         if {"data", "format"} & set(settings):
             raise BadInput("The data are named on their own, not among the settings.")
-        return self._start(Job(folder=folder, data=data, plan=plan, notes=notes, settings=settings), order.key)
+        return self._start(StudyJob(folder=folder, data=data, plan=plan, notes=notes, settings=settings), order.key)
 
     def act(self, study: Study, order: Action) -> None:
         match order.action:
             case "stop":
                 background.stop(study)
             case "verify":
-                background.start(Job(kind="verify", folder=study.root))
+                background.start(StudyJob(kind="verify", folder=study.root))
             case "plan":
                 pauses.edit_plan(study, order.text, order.shown)
             case "trust":
@@ -148,7 +148,7 @@ class Served:
         elif order.key.strip():
             KEYS[study.root] = order.key.strip()
 
-    def _start(self, job: Job, key: str) -> Study:
+    def _start(self, job: StudyJob, key: str) -> Study:
         key = key.strip() or KEYS.get(job.folder, "")
         study = background.start(job, {KEY_VARIABLE: key} if key else None)
         KEYS[job.folder] = key
@@ -157,7 +157,7 @@ class Served:
 
 def _recruit(study: Study, order: Action) -> None:
     """For the panel alone. The chat has no word for any of these."""
-    from ai_scientist_nb.research.collecting import control
+    from ai_scientist_nb.hypotheses.collect import control
 
     trust.require_trust(study)
     if order.action == "publish":

@@ -52,10 +52,10 @@ class Studies(_Route):
         body = self.get_json_body()
 
         def start(root: "Served") -> dict[str, str]:
-            from ai_scientist_nb.jupyter.served import Start
+            from ai_scientist_nb.jupyter.served import StartRequest
             from ai_scientist_nb.study.records import validate
 
-            return {"path": root.name_of(root.start(validate(Start, body, "The request")))}
+            return {"path": root.name_of(root.start(validate(StartRequest, body, "The request")))}
 
         await self.reply(start)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
 
 if TYPE_CHECKING:
-    from ai_scientist_nb.agents.desk import Desk
+    from ai_scientist_nb.agents.task_context import TaskContext
     from ai_scientist_nb.jupyter.displays import Shown
 
 CONFIRMATIONS = ("once", "each", "never")
@@ -29,7 +29,7 @@ class Ran:
 
 
 @dataclass
-class Session:
+class KernelSession:
     chosen: dict[str, Any] = field(default_factory=dict)
     # The model and address for which a key was typed.
     key_is_for: tuple[str, str | None] | None = None
@@ -60,13 +60,13 @@ class Session:
         self.accepted.append(code)
         self.cells.append(Ran(None, code, output=output))
 
-    def desk(self) -> "Desk":
-        from ai_scientist_nb.agents.desk import Desk
+    def desk(self) -> "TaskContext":
+        from ai_scientist_nb.agents.task_context import TaskContext
 
-        return Desk.at(Path.cwd(), self.chosen)
+        return TaskContext.at(Path.cwd(), self.chosen)
 
 
-SESSION = Session()
+SESSION = KernelSession()
 
 
 def _described(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from ai_scientist_nb.jupyter.displays import Shown, ShownRecord, html_of, said
 from ai_scientist_nb.jupyter.session import SESSION, is_attended
 from ai_scientist_nb.jupyter.study_card import StudyCard, as_text
 from ai_scientist_nb.pipeline import background, pauses
-from ai_scientist_nb.pipeline.background import Job
+from ai_scientist_nb.pipeline.background import StudyJob
 from ai_scientist_nb.pipeline.overview import overview_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, open_questions
 from ai_scientist_nb.study import answers, layout, trust
@@ -55,7 +55,7 @@ def start_search(
 
     The same call again resumes it.
     """
-    from ai_scientist_nb.research.searching.asking import files_for
+    from ai_scientist_nb.search.request import files_for
 
     own = {name: settings.pop(name) for name in SearchSettings.model_fields if name in settings}
     own |= {"targets": _several(target), "metric": str(metric)} | ({"test": _several(test)} if test else {})
@@ -72,7 +72,7 @@ def _job(
     out: File | None,
     until: str | None,
     settings: dict[str, Any],
-) -> Job:
+) -> StudyJob:
     files = _several(data)
     folder = Path(out or layout.default_folder(question, *files, plan)).expanduser().resolve()
     if isinstance(settings.get("pause_after"), str):
@@ -81,7 +81,7 @@ def _job(
     plan, notes = (Path(name).expanduser() if name else None for name in (plan, notes))
     if not out:
         folder = Request(folder, tuple(files), notes, plan, settings).in_own_folder().folder
-    return Job(folder=folder, data=files, plan=plan, notes=notes, settings=settings, until=until)
+    return StudyJob(folder=folder, data=files, plan=plan, notes=notes, settings=settings, until=until)
 
 
 def _several(given: File | Sequence[File]) -> list[str]:
@@ -140,7 +140,7 @@ class OpenStudy:
 
     def verify(self) -> Shown:
         """Re-execute the study, and raise an error unless it comes out as stored."""
-        with background.spawn(Job(kind="verify", folder=self.folder)) as worker:
+        with background.spawn(StudyJob(kind="verify", folder=self.folder)) as worker:
             try:
                 activity = background.reported(["", *(worker.stdout or [])][-1])
             finally:
@@ -199,7 +199,7 @@ def _chosen() -> dict[str, Any]:
     return {name: value for name, value in SESSION.chosen.items() if name != "roles"}
 
 
-def _follow(job: Job) -> OpenStudy:
+def _follow(job: StudyJob) -> OpenStudy:
     study = background.start(job)
     SESSION.study = study.root
     _show(study)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ai_scientist_nb.agents.cell_loop import Attempt, Solution
-from ai_scientist_nb.agents.desk import RECORDS
+from ai_scientist_nb.agents.task_context import RECORDS
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.jupyter.session import SESSION, shell
 from ai_scientist_nb.study.files import digest, write_atomically

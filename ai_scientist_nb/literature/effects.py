@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ai_scientist_nb.literature.passages import Passage, sentences
-from ai_scientist_nb.literature.survey import Effect, Quotation
+from ai_scientist_nb.literature.survey import PublishedEffect, Quotation
 
 # Each measure's spellings, and the values that it can take.
 MEASURES = {
@@ -29,7 +29,7 @@ REPORTED = re.compile(
 LONGEST_QUOTATION = 400
 
 
-def effects_in(passage: Passage) -> Iterator[Effect]:
+def effects_in(passage: Passage) -> Iterator[PublishedEffect]:
     for sentence in sentences(passage.text):
         for found in REPORTED.finditer(sentence):
             name = next(name for name in MEASURES if found[name])
@@ -38,4 +38,6 @@ def effects_in(passage: Passage) -> Iterator[Effect]:
                 start = sentence.rfind(" ", 0, max(0, found.end() - LONGEST_QUOTATION)) + 1
                 end = sentence.find(" ", max(found.end(), start + LONGEST_QUOTATION))
                 said = sentence[start : end if end > 0 else None]
-                yield Effect(name=name, value=value, quotation=Quotation(key=passage.key, text=said, page=passage.page))
+                yield PublishedEffect(
+                    name=name, value=value, quotation=Quotation(key=passage.key, text=said, page=passage.page)
+                )

@@ -24,7 +24,7 @@ class _Loaded:
     unembedded: int
 
 
-class Index:
+class PassageIndex:
     """A paper's `lead` passage is its title and abstract."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

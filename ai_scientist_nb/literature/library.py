@@ -11,7 +11,7 @@ from typing import Any
 
 from ai_scientist_nb.errors import BadInput, ScientistError, lack_of_room, suggestion
 from ai_scientist_nb.literature.duplicates import marks, merged, same_work
-from ai_scientist_nb.literature.index import Index
+from ai_scientist_nb.literature.index import PassageIndex
 from ai_scientist_nb.literature.paper import Paper, citation_key, doi_in
 from ai_scientist_nb.literature.passages import Passage, passages_of
 from ai_scientist_nb.literature.ranking import TOKENIZER, Embed
@@ -65,7 +65,7 @@ class Library:
             if advice := lack_of_room(str(error)):
                 raise ScientistError(advice) from error
             raise BadInput(f"{self.path} cannot be used ({error}). Move it away and add the papers again.") from error
-        self._index = Index(self._db)
+        self._index = PassageIndex(self._db)
 
     def __enter__(self) -> "Library":
         return self

@@ -16,7 +16,7 @@ T = TypeVar("T")
 OVERSAMPLING = 4
 
 
-class Screen:
+class PaperScreener:
     def __init__(self, embed: Embed | None) -> None:
         self._embed = embed
         self._vectors: dict[str, np.ndarray] = {}

@@ -28,14 +28,14 @@ class Quotation(Record):
         return f"{self.key}, p. {self.page}" if self.page else self.key
 
 
-class Finding(Record):
+class PublishedFinding(Record):
     """`claim` is the model's summary of the quotation. Without a model it is empty."""
 
     claim: str = ""
     quotation: Quotation
 
 
-class Effect(Record):
+class PublishedEffect(Record):
     """`name` is d, dz, g, r, rho, f, eta2, partial_eta2, odds_ratio, risk_ratio or hazard_ratio."""
 
     name: str
@@ -76,8 +76,8 @@ class Survey(Record):
     # Distinct papers that code ranked, the user's own among them.
     screened: int = 0
     shortlist: list[Read] = []
-    findings: list[Finding] = []
-    effects: list[Effect] = []
+    findings: list[PublishedFinding] = []
+    effects: list[PublishedEffect] = []
     gaps: list[str] = []
     contradictions: list[Disagreement] = []
     notes: list[str] = []

@@ -20,7 +20,7 @@ WORKER = "ai_scientist_nb.pipeline.worker"
 STOP_TIMEOUT_S = 15
 
 
-class Job(Record):
+class StudyJob(Record):
     kind: Literal["run", "verify"] = "run"
     folder: Path
     data: list[str] = []
@@ -49,14 +49,14 @@ class Activity(Record):
             raise {2: BadInput, 3: NeedsPerson}.get(self.exit_status, ScientistError)(self.message)
 
 
-def resuming(study: Study, **settings: Any) -> Job:
+def resuming(study: Study, **settings: Any) -> StudyJob:
     """The study keeps its own model, whatever the default of the process that resumes it."""
     stored = study.settings
     kept = {} if "model" in settings else {"model": stored.model, "base_url": stored.base_url or ""}
-    return Job(folder=study.root, settings=kept | settings)
+    return StudyJob(folder=study.root, settings=kept | settings)
 
 
-def after_answers(study: Study, **settings: Any) -> Job:
+def after_answers(study: Study, **settings: Any) -> StudyJob:
     """The job that goes on as far as the run that asked was to go."""
     return resuming(study, **settings).model_copy(update={"until": study.state.until})
 
@@ -65,7 +65,7 @@ def unused_folder(parent: Path, words: str) -> Path:
     return next(path for path in layout.numbered(parent / layout.folder_name(words)) if not path.exists())
 
 
-def spawn(job: Job, environment: dict[str, str] | None = None) -> "subprocess.Popen[str]":
+def spawn(job: StudyJob, environment: dict[str, str] | None = None) -> "subprocess.Popen[str]":
     """The worker prints its activity twice: once the study exists, and when the job ends."""
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", WORKER],
@@ -82,7 +82,7 @@ def spawn(job: Job, environment: dict[str, str] | None = None) -> "subprocess.Po
     return worker
 
 
-def start(job: Job, environment: dict[str, str] | None = None) -> Study:
+def start(job: StudyJob, environment: dict[str, str] | None = None) -> Study:
     """Returns as soon as the job is under way. A request that cannot be carried out raises its error here."""
     if (job.folder / layout.SETTINGS).is_file() and is_running(Study.open(job.folder)):
         raise BadInput(f"{job.folder.name} is already running. Wait for it, or stop it first.")

@@ -13,7 +13,7 @@ from typing import Any
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
 from ai_scientist_nb.execution.executor import Executor, slots_that_fit
 from ai_scientist_nb.pipeline import background, dispatch
-from ai_scientist_nb.pipeline.background import Activity, Job
+from ai_scientist_nb.pipeline.background import Activity, StudyJob
 from ai_scientist_nb.pipeline.status import findings_of, question_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, read_text, write_atomically
@@ -33,9 +33,9 @@ SUMMARISED = ("study", "status", "problem", "question", "hypothesis", "statement
 
 
 @dataclass
-class Row:
+class BatchRow:
     name: str
-    job: Job
+    job: StudyJob
     ended: Activity | None = None
     worker: str = ""
 
@@ -43,7 +43,7 @@ class Row:
 @dataclass
 class Batch:
     folder: Path
-    rows: list[Row]
+    rows: list[BatchRow]
     _workers: list["subprocess.Popen[str]"] = field(default_factory=list)
 
     @classmethod
@@ -55,7 +55,7 @@ class Batch:
         rows, lines = [], dict[str, int]()
         for line, cells in _cells_of(table):
             name = _name_of(cells)
-            row = Row(name, _job(cells, table.resolve().parent, folder.resolve() / name, settings, until))
+            row = BatchRow(name, _job(cells, table.resolve().parent, folder.resolve() / name, settings, until))
             if lines.setdefault(name, line) != line:
                 problem = f"Line {line} of {table.name} is the same study as line {lines[name]}. Give each a name."
                 row.ended = Activity(state="failed", message=problem, exit_status=2)
@@ -63,7 +63,10 @@ class Batch:
         return cls(folder, rows)
 
     def run(
-        self, jobs: int | None = None, watch: Callable[[Row], None] = lambda _: None, cluster: Executor | None = None
+        self,
+        jobs: int | None = None,
+        watch: Callable[[BatchRow], None] = lambda _: None,
+        cluster: Executor | None = None,
     ) -> Path:
         """Studies that are up to date cost nothing, so running a batch again resumes it. It closes `cluster`."""
         away = {id(row) for row in self.rows if cluster and not row.ended and dispatch.can_leave(row.job)}
@@ -89,7 +92,7 @@ class Batch:
             write_atomically(self.folder / SUMMARY, self._summary())
         return self.folder / SUMMARY
 
-    def _run(self, row: Row) -> Row:
+    def _run(self, row: BatchRow) -> BatchRow:
         if row.ended is None:
             # Each study has one core to itself at most, and more threads would only compete.
             with background.spawn(row.job, {"OMP_NUM_THREADS": "1"}) as worker:
@@ -108,12 +111,12 @@ class Batch:
         return text.getvalue().encode("utf-8-sig")
 
 
-def _send(row: Row, cluster: Executor) -> Row:
+def _send(row: BatchRow, cluster: Executor) -> BatchRow:
     row.ended, row.worker = dispatch.run(row.job, cluster)
     return row
 
 
-def _jobs_that_fit(rows: list[Row]) -> int:
+def _jobs_that_fit(rows: list[BatchRow]) -> int:
     """One, if the model runs on this machine."""
     models = [str((from_environment() | row.job.settings).get("model", "builtin")) for row in rows]
     return 1 if any(model == "builtin" or "gguf" in model for model in models) else slots_that_fit(BYTES_PER_STUDY)
@@ -144,14 +147,14 @@ def _name_of(cells: dict[str, str]) -> str:
     return f"{layout.folder_name(next(filter(None, what), ''))}-{digest(what)[:6]}"
 
 
-def _job(cells: dict[str, str], base: Path, folder: Path, settings: dict[str, Any], until: str | None) -> Job:
+def _job(cells: dict[str, str], base: Path, folder: Path, settings: dict[str, Any], until: str | None) -> StudyJob:
     def path(given: str) -> Path:
         return base / Path(given).expanduser()
 
     own: dict[str, Any] = {name: cells[name] for name in SETTINGS if name in cells}
     own |= {"guidance": {"all": cells["guidance"]}} if "guidance" in cells else {}
     data = filter(None, map(str.strip, cells.get("data", "").split(";")))
-    return Job(
+    return StudyJob(
         folder=folder,
         data=[name if name.startswith("example:") else str(path(name)) for name in data],
         plan=path(cells["plan"]) if "plan" in cells else None,
@@ -161,7 +164,7 @@ def _job(cells: dict[str, str], base: Path, folder: Path, settings: dict[str, An
     )
 
 
-def _lines_for(row: Row) -> list[dict[str, Any]]:
+def _lines_for(row: BatchRow) -> list[dict[str, Any]]:
     """One for each hypothesis, or a single one for a study that has no results."""
     state, message = (row.ended.state, row.ended.message) if row.ended else ("not run", "")
     line = {"study": row.name, "status": state, "problem": message * (state != "finished")}

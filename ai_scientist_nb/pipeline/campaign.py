@@ -28,7 +28,7 @@ LIMITS = "campaign.toml"
 MOST_STUDIES = 100
 
 
-class Limits(Record):
+class CampaignLimits(Record):
     """For all the studies together. They are stored, so that leaving out a flag on a later day lifts none."""
 
     max_tokens: PositiveInt | None = None
@@ -123,10 +123,10 @@ class Campaign:
                 f"{'--plan' if model == 'none' else 'question or a --plan'}, or name a larger --model."
             )
 
-    def _limits(self) -> Limits:
+    def _limits(self) -> CampaignLimits:
         path = self.shared.folder / LIMITS
-        stored = load(Limits, path).plain() if path.is_file() else {}
-        given = {name: value for name, value in self.shared.changes().items() if name in Limits.model_fields}
-        limits = validate(Limits, stored | given, "Settings")
+        stored = load(CampaignLimits, path).plain() if path.is_file() else {}
+        given = {name: value for name, value in self.shared.changes().items() if name in CampaignLimits.model_fields}
+        limits = validate(CampaignLimits, stored | given, "Settings")
         write_atomically(path, tomlkit.dumps(limits.plain()).encode())
         return limits

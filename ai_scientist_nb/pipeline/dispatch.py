@@ -8,7 +8,7 @@ from ai_scientist_nb.execution import jobs
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.slow_imports import skip_slow_imports
 from ai_scientist_nb.llm.providers import models_named
-from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, Job
+from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, StudyJob
 from ai_scientist_nb.pipeline.worker import Worker
 from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.files import write_atomically
@@ -23,10 +23,10 @@ FOLDER, ORDER, ENDED = "the study", "order.json", "ended.json"
 IN_COMMAND, IN_SENTENCE = "\0command\0", "\0sentence\0"
 LOCK = ".lock"
 STAYING = (LOCK, ACTIVITY, ".cache", ".git", PRIVATE, INCOMING)
-LIMITS = jobs.Limits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
+LIMITS = jobs.JobLimits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
 
 
-def can_leave(job: Job) -> bool:
+def can_leave(job: StudyJob) -> bool:
     """A study that asks a model or recruits people stays with the keys. So does one with a mistake to report."""
     try:
         settings = Request(job.folder, settings=job.settings).resulting_settings()
@@ -40,7 +40,7 @@ def can_leave(job: Job) -> bool:
     return readable and is_study and not recruits and not models_named(settings)
 
 
-def run(job: Job, executor: Executor) -> tuple[Activity, str]:
+def run(job: StudyJob, executor: Executor) -> tuple[Activity, str]:
     """How it ended, and on which worker."""
     job.folder.mkdir(parents=True, exist_ok=True)
     study = Study(job.folder)
@@ -81,7 +81,7 @@ def _contents(study: Study) -> dict[str, bytes]:
     return {name: study.path(name).read_bytes() for name in names if _travels(name)}
 
 
-def _order(job: Job) -> dict[str, bytes]:
+def _order(job: StudyJob) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
 
     def packed(path: Path) -> str:
@@ -89,7 +89,7 @@ def _order(job: Job) -> dict[str, bytes]:
         files[name] = archives.content_of(path)
         return name
 
-    order = Job(
+    order = StudyJob(
         folder=Path(FOLDER),
         data=[given if given.startswith("example:") else packed(Path(given)) for given in job.data],
         plan=Path(packed(job.plan)) if job.plan else None,
@@ -118,7 +118,7 @@ if __name__ == "__main__":
     here = Path.cwd()
     if (here / FOLDER / layout.SETTINGS).is_file():
         mark_as_made_here(Study(here / FOLDER))  # Whoever sent it has trusted it.
-    worker = Worker(Job.model_validate_json((here / ORDER).read_bytes()))
+    worker = Worker(StudyJob.model_validate_json((here / ORDER).read_bytes()))
     worker.work()
     message, folder = worker.activity.message, str(here / FOLDER)
     worker.activity.message = message.replace(shlex.quote(folder), IN_COMMAND).replace(folder, IN_SENTENCE)

@@ -38,8 +38,8 @@ def _throttled(save: Any) -> Any:
 
 def _host_for(notebook: Any) -> Any:
     """A notebook with tasks or generated cells runs in the sandbox, and sees the working folder only."""
-    from ai_scientist_nb.agents.desk import Desk
     from ai_scientist_nb.agents.notebook_host import NotebookHost, holds_generated_code
+    from ai_scientist_nb.agents.task_context import TaskContext
     from ai_scientist_nb.errors import BadInput
     from ai_scientist_nb.execution import sandbox
     from ai_scientist_nb.execution.kernel import Kernel
@@ -51,7 +51,7 @@ def _host_for(notebook: Any) -> Any:
         return NotebookHost(Kernel(folder))
     if Path.home().resolve().is_relative_to(folder):
         raise BadInput(f"Generated code could read all of {folder}. Give papermill a project's folder with --cwd.")
-    desk = Desk.at(folder)
+    desk = TaskContext.at(folder)
     packages = Environment(desk.journal.path.parent / PACKAGES, desk.settings)
     kernel = Kernel(folder, sandbox.required("generated code"), desk.settings.cell, packages=packages)
     return NotebookHost(kernel, desk.loop_for)

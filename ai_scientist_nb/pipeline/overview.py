@@ -4,11 +4,11 @@ import re
 from dataclasses import asdict
 
 from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.collect.overview import Recruiting, recruiting_of
 from ai_scientist_nb.pipeline import background, pauses
-from ai_scientist_nb.pipeline.recruiting import Recruiting, recruiting_of
-from ai_scientist_nb.pipeline.standings import Standings, standings_of
 from ai_scientist_nb.pipeline.status import findings_of, question_of, stages_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, answered_lines, open_lines
+from ai_scientist_nb.search.leaderboard import Leaderboard, standings_of
 from ai_scientist_nb.study import layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
@@ -64,7 +64,7 @@ class Overview(Record):
     findings: list[FindingLine]
     plan: str
     documents: dict[str, str]
-    search: Standings | None = None
+    search: Leaderboard | None = None
     collections: list[Recruiting] = []
 
     @property
@@ -190,7 +190,7 @@ def _findings(study: Study) -> list[FindingLine]:
 
 def report_of(result: Result, alpha: float) -> str:
     """The manuscript's own statement of the result, as plain text."""
-    from ai_scientist_nb.research.reporting import statistics
+    from ai_scientist_nb.hypotheses.report import statistics
 
     subscripted = re.sub(r"~([^\W\d]+)~", r"_\1", statistics.report(result, alpha))
     return re.sub(r"[*\\~^]", "", subscripted)

@@ -13,13 +13,14 @@ from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.notebooks import read_notebook, run_with_papermill, without_parameters
+from ai_scientist_nb.hypotheses.custom import analyses
+from ai_scientist_nb.hypotheses.figures import requested
+from ai_scientist_nb.hypotheses.prepare import stage as prepare
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.research import custom, prepare
-from ai_scientist_nb.research.illustration import drawing
-from ai_scientist_nb.research.searching import replay as searching
+from ai_scientist_nb.search import replay as searching
+from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.search import METRIC
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import VERIFYING_VARIABLE
 
@@ -37,7 +38,7 @@ def _locked_plans(scratch: Study) -> list[str]:
 
 
 def _redrawn(scratch: Study) -> list[str]:
-    drawing.redraw(scratch)
+    requested.redraw(scratch)
     return []
 
 
@@ -58,7 +59,7 @@ REPLAYS = {
     "intake": Replay(computes=True, without_data="skipped"),
     "design": Replay(computes=True, before=_locked_plans, without_data="shows"),
     "prepare": Replay(computes=True, before=_run_coded_steps, without_data="skipped"),
-    "analysis": Replay(computes=True, before=custom.recompute),
+    "analysis": Replay(computes=True, before=analyses.recompute),
     "search": Replay(computes=True, before=searching.given),
     "figures": Replay(computes=True, before=_redrawn),
     "document": Replay(computes=True),

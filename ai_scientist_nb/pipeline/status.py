@@ -25,7 +25,7 @@ class StageStatus:
 
 
 @dataclass(frozen=True)
-class Finding:
+class ResultStatus:
     id: str
     statement: str
     outcome: str
@@ -54,7 +54,7 @@ def stages_of(study: Study) -> list[StageStatus]:
     return found
 
 
-def findings_of(study: Study) -> list[Finding]:
+def findings_of(study: Study) -> list[ResultStatus]:
     """Nothing, unless the stage that makes the results is up to date."""
     if not any(stage.name == study.kind and stage.state == "done" for stage in stages_of(study)):
         return []
@@ -65,19 +65,21 @@ def findings_of(study: Study) -> list[Finding]:
     findings = []
     for hypothesis in study.load(Lock, layout.LOCK).plan.hypothesis:
         if (result := results.get(hypothesis.id)) is None:
-            findings.append(Finding(hypothesis.id, hypothesis.statement, f"no result: {failures.get(hypothesis.id)}"))
+            findings.append(
+                ResultStatus(hypothesis.id, hypothesis.statement, f"no result: {failures.get(hypothesis.id)}")
+            )
         else:
             outcome = result.verdict or ("exploratory" if result.exploratory else "estimated")
-            findings.append(Finding(hypothesis.id, hypothesis.statement, outcome, result.notebook, result.cell))
+            findings.append(ResultStatus(hypothesis.id, hypothesis.statement, outcome, result.notebook, result.cell))
     return findings
 
 
-def _scores(name: str, result: Result) -> Iterator[Finding]:
+def _scores(name: str, result: Result) -> Iterator[ResultStatus]:
     """The overall score, and then each target's."""
     for number, each in enumerate([result, *(result.terms or [])[:MOST_TARGETS]]):
         statement = ": ".join(filter(None, (each.name, result.estimate_of))) or result.test
         outcome = "no result" if each.estimate is None else f"{each.estimate:.4g}"
         interval = f" [{each.ci[0]:.4g}, {each.ci[1]:.4g}]" if each.ci else ""
-        yield Finding(
+        yield ResultStatus(
             f"{name}.{number}" if number else name, statement, outcome + interval, result.notebook, result.cell
         )

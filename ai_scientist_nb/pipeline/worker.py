@@ -9,7 +9,7 @@ import psutil
 
 from ai_scientist_nb.errors import NeedsPerson, ScientistError
 from ai_scientist_nb.execution.slow_imports import skip_slow_imports
-from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, Job
+from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, StudyJob
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.request import Request
@@ -17,7 +17,7 @@ from ai_scientist_nb.study.settings import variable
 
 
 class Worker:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: StudyJob) -> None:
         self.job = job
         self.study: Study | None = None
         self.activity = Activity(kind=job.kind, pid=os.getpid(), born=psutil.Process().create_time())
@@ -46,7 +46,7 @@ class Worker:
             settings["base_url"] = None
         request = Request(job.folder, tuple(job.data), job.notes, job.plan, settings, files=dict(job.files))
         if settings.get("kind") == "search" and not job.folder.exists():
-            from ai_scientist_nb.research.searching.asking import check
+            from ai_scientist_nb.search.request import check
 
             check(request)
         run_study(request, job.until, job.start, lambda event: self._reached(event.study, event.stage, event.fraction))
@@ -82,4 +82,4 @@ if __name__ == "__main__":
     skip_slow_imports()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout = sys.stderr
-    Worker(Job.model_validate_json(sys.stdin.buffer.read())).work()
+    Worker(StudyJob.model_validate_json(sys.stdin.buffer.read())).work()

@@ -34,7 +34,7 @@ class Declined(ScientistError):
 
 
 @dataclass(frozen=True)
-class Account:
+class PlatformAccount:
     """Both the address and the token come from the environment, so that no file of a study can redirect a token."""
 
     title: str
@@ -60,7 +60,7 @@ class Account:
 
 
 class Client:
-    def __init__(self, account: Account, offline: bool, header: str, scheme: str = "") -> None:
+    def __init__(self, account: PlatformAccount, offline: bool, header: str, scheme: str = "") -> None:
         self.account, self.address, self.token = account, account.address(offline), account.token()
         self.headers = {header: f"{scheme} {self.token}".strip()}
         # A proxy named in the environment must not carry what is meant to stay on this machine.

@@ -15,7 +15,7 @@ import nbformat
 
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.archives import is_litter
-from ai_scientist_nb.study.implementation import Excerpt
+from ai_scientist_nb.study.records import Record
 
 CODE = (".py", ".ipynb", ".r", ".jl", ".m", ".c", ".cc", ".cpp", ".cu", ".h", ".rs", ".lua", ".java", ".js", ".f90")
 ABOUT = re.compile(r"(?i)readme|licen[cs]e|copying")
@@ -34,6 +34,17 @@ LICENCES = {
     "MIT": "permission is hereby granted free of charge",
     "BSD": "redistribution and use in source and binary forms",
 }
+
+
+class CodeExcerpt(Record):
+    """`difference` is the model's note of where this code departs from the concept's formula."""
+
+    repository: str
+    file: str
+    name: str
+    lines: tuple[int, int]
+    code: str
+    difference: str = ""
 
 
 @dataclass(frozen=True)
@@ -100,7 +111,7 @@ class Codebase:
         parts = [PurePosixPath(name.removeprefix("src/")).parts for name in self.files if name.endswith(".py")]
         return {each[0] for each in parts if each[1:] == ("__init__.py",)}
 
-    def excerpts(self) -> Iterator[Excerpt]:
+    def excerpts(self) -> Iterator[CodeExcerpt]:
         """Python by its functions and classes, and other languages in stretches of lines."""
         for file, text in self.files.items():
             if file.casefold().endswith(CODE):
@@ -111,7 +122,7 @@ class Codebase:
                     for start in range(first, last + 1, MOST_LINES):
                         end = min(last, start + MOST_LINES - 1)
                         if code := "\n".join(lines[start - 1 : end])[:MOST_CHARACTERS].rstrip():
-                            yield Excerpt(repository=self.name, file=file, name=name, lines=(start, end), code=code)
+                            yield CodeExcerpt(repository=self.name, file=file, name=name, lines=(start, end), code=code)
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -18,7 +18,7 @@ FULL_NAME = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Listing:
+class RepositoryListing:
     """What is known of a repository before its code is read. A local folder has no stars and no date."""
 
     name: str
@@ -35,7 +35,7 @@ class GitHub:
         self.web, key = web, GITHUB.key(web.settings)
         self.headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {key}"} if key else {})
 
-    def search(self, words: str) -> list[Listing]:
+    def search(self, words: str) -> list[RepositoryListing]:
         """Only plain words are sent, so that none is a qualifier or an operator."""
         terms = " ".join(Query.of(words).terms)
         terms = terms if len(terms) <= LONGEST_QUERY else terms[:LONGEST_QUERY].rpartition(" ")[0]
@@ -59,7 +59,7 @@ class GitHub:
         return self.web.get(GITHUB, f"/repos/{name}/zipball", unzipped, {}, self.headers)
 
 
-def _listings(body: bytes) -> list[Listing]:
+def _listings(body: bytes) -> list[RepositoryListing]:
     """One odd item does not cost the page."""
     found = []
     for item in json.loads(body)["items"]:
@@ -70,8 +70,8 @@ def _listings(body: bytes) -> list[Listing]:
     return found
 
 
-def _listing(item: dict[str, Any]) -> Listing:
-    return Listing(
+def _listing(item: dict[str, Any]) -> RepositoryListing:
+    return RepositoryListing(
         name=item["full_name"],
         url=f"https://github.com/{item['full_name']}",
         description=str(at(item, "description")),

@@ -20,7 +20,7 @@ ADVICE = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class KaggleSubmission:
     """The private score is left on Kaggle."""
 
     ref: int
@@ -47,11 +47,11 @@ class Kaggle:
         """How many more submissions Kaggle takes today."""
         return self._ask("get_submission_limits", competition_name=self.competition).num_allowed_now
 
-    def latest(self) -> list[Entry]:
+    def latest(self) -> list[KaggleSubmission]:
         listed = self._ask("list_submissions", competition_name=self.competition).submissions
         return [_entry(each) for each in listed or ()]
 
-    def entry(self, ref: int) -> Entry:
+    def entry(self, ref: int) -> KaggleSubmission:
         return _entry(self._ask("get_submission", ref=ref))
 
     def submit(self, name: str, content: bytes, description: str) -> int:
@@ -82,9 +82,9 @@ class Kaggle:
             return getattr(self._api, method)(request)
 
 
-def _entry(found: Any) -> Entry:
+def _entry(found: Any) -> KaggleSubmission:
     texts = (found.public_score or "", found.error_description or "")
-    return Entry(found.ref, found.description or "", found.status.name.casefold(), *texts)
+    return KaggleSubmission(found.ref, found.description or "", found.status.name.casefold(), *texts)
 
 
 @contextmanager

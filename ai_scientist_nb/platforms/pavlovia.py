@@ -6,9 +6,9 @@ from itertools import count
 from urllib.parse import quote, urlsplit
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.platforms.client import Account, Client, Declined
+from ai_scientist_nb.platforms.client import Client, Declined, PlatformAccount
 
-ACCOUNT = Account(
+ACCOUNT = PlatformAccount(
     "Pavlovia",
     "https://gitlab.pavlovia.org",
     "SCIENTIST_PAVLOVIA_URL",

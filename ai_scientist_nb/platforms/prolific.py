@@ -10,13 +10,13 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.platforms import prolific_filters
-from ai_scientist_nb.platforms.client import Account, Client, Declined
+from ai_scientist_nb.platforms.client import Client, Declined, PlatformAccount
 from ai_scientist_nb.platforms.pavlovia import project_of
 from ai_scientist_nb.platforms.recruiter import Action, Listing, Standing, Submission
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.recruitment import Offer, Status
 
-ACCOUNT = Account(
+ACCOUNT = PlatformAccount(
     "Prolific",
     "https://api.prolific.com/api/v1",
     "SCIENTIST_PROLIFIC_URL",

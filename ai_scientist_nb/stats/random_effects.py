@@ -24,7 +24,7 @@ SINGULAR = 1e-3
 
 
 @dataclass(frozen=True)
-class Grouping:
+class RandomTerm:
     """`values` are the effects' columns times `rescale`, which puts them on one scale for the optimiser."""
 
     name: str
@@ -36,7 +36,7 @@ class Grouping:
     free: np.ndarray
 
     @classmethod
-    def of(cls, seen: Observations, group: Term, parts: list[Random]) -> "Grouping":
+    def of(cls, seen: Observations, group: Term, parts: list[Random]) -> "RandomTerm":
         effects: list[str] = []
         columns: list[np.ndarray] = []
         rescales = []
@@ -94,7 +94,7 @@ class RandomEffects:
     def __init__(self, seen: Observations) -> None:
         parts = seen.formula.random
         groups = dict.fromkeys(part.group for part in parts)
-        self.written = [Grouping.of(seen, group, [part for part in parts if part.group == group]) for group in groups]
+        self.written = [RandomTerm.of(seen, group, [part for part in parts if part.group == group]) for group in groups]
         self.groupings = sorted(self.written, key=lambda grouping: -grouping.size)
         self.crossed = sum(grouping.size for grouping in self.groupings[1:])
         self.start = np.concatenate([np.eye(len(g.effects))[g.free] for g in self.groupings])

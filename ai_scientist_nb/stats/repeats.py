@@ -26,7 +26,7 @@ LONG_NAME = 10_000
 
 
 @dataclass(frozen=True)
-class Key:
+class UnitKey:
     """Columns whose values may stand for a unit, and what speaks for it.
 
     It `is_regular` if its rows lie in runs, or each value has about as many. `constants` are the other columns that
@@ -109,9 +109,9 @@ def has_copies(frame: pd.DataFrame) -> bool:
     return bool(by_chance < 0.1 * pairs or agreements[0] * len(frame) ** 2 - len(frame) < 1.1 * pairs)
 
 
-def unit_keys(frame: pd.DataFrame, targets: Sequence[str]) -> list[Key]:
+def unit_keys(frame: pd.DataFrame, targets: Sequence[str]) -> list[UnitKey]:
     """One key that surely marks the units; or those that may, or that cut across each other; or none."""
-    keys = _Table(frame, targets).candidates()
+    keys = _CodedTable(frame, targets).candidates()
     keys.sort(key=lambda key: (not key.is_name, -len(key.constants), -key.count))
     # An age looks like a unit if it is really a trait of one.
     traits = {name for key in keys if not key.is_sure for name in key.constants}
@@ -126,7 +126,7 @@ def unit_keys(frame: pd.DataFrame, targets: Sequence[str]) -> list[Key]:
         return [best, *crossed]
     # Scans lie within visits, and visits within patients. The unit is the widest that has traits of its own.
     one_each = frame[list(best.constants)].groupby(codes, sort=False).first()
-    wider = [key for key in _Table(one_each, targets).candidates() if key.is_sure and key.is_name and key.facts]
+    wider = [key for key in _CodedTable(one_each, targets).candidates() if key.is_sure and key.is_name and key.facts]
     if widest := min((key for key in wider if key.count >= MANY_UNITS), key=lambda key: key.count, default=None):
         return [replace(widest, inner=best.columns[-1] if best.is_name else None)]
     return [best]
@@ -136,7 +136,7 @@ def _are_crossed(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(len(np.unique(first * len(first) + second)) > 2 * max(first.max() + 1, second.max() + 1))
 
 
-class _Table:
+class _CodedTable:
     """Each column as codes, and as ranks those that bear witness to how alike a key's rows are."""
 
     def __init__(self, frame: pd.DataFrame, targets: Sequence[str]) -> None:
@@ -155,7 +155,7 @@ class _Table:
             self.ranks[:, place] = ranks[self.codes[name]]
         self.shuffled = np.random.default_rng(0).permutation(self.rows)
 
-    def candidates(self) -> list[Key]:
+    def candidates(self) -> list[UnitKey]:
         """Several columns are tried together only if none serves alone."""
         found = [key for name in self.forms if (key := self._examined((name,), self.forms[name]))]
         if not any(key.is_sure for key in found):
@@ -186,7 +186,7 @@ class _Table:
             codes = pd.factorize(codes.astype(np.int64) * (self.levels[name] + 1) + self.codes[name], sort=True)[0]
         return codes
 
-    def _examined(self, columns: tuple[str, ...], form: Form) -> Key | None:
+    def _examined(self, columns: tuple[str, ...], form: Form) -> UnitKey | None:
         codes = self._combined(columns)
         sizes = np.bincount(codes + 1)[1:]
         if (sizes > 1).sum() < FEWEST_UNITS or sizes.max() > LARGEST_SHARE * self.rows or sizes.sum() < self.rows / 2:
@@ -216,7 +216,7 @@ class _Table:
         last = self.frame[columns[-1]]
         varying = is_other & ~self.is_target & ~alike.is_constant
         clustered = (varying & (alike.share >= TRAIT) & (alike.p < UNLIKELY)).sum()
-        return Key(
+        return UnitKey(
             columns=columns,
             form=form,
             count=len(sizes),

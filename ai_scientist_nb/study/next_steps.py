@@ -45,26 +45,26 @@ class NextIdea(Record):
     columns: list[str]
 
 
-class Proposal(Record):
+class FollowUpProposal(Record):
     rationale: str
     ideas: list[NextIdea]
 
 
-class Evaluation(Record):
+class Reevaluation(Record):
     """`hypothesis` is the one that set the branch, and `reason` a sentence that says why `action` was taken."""
 
     experiment: int
     branch: Branch
     hypothesis: str | None = None
     grounds: dict[str, Ground]
-    proposal: Proposal | None = None
+    proposal: FollowUpProposal | None = None
     author: str | None = None
     action: Literal["stop", "follow_up", "add_people"] = "stop"
     reason: str = ""
 
 
 class NextSteps(Record):
-    experiments: list[Evaluation] = []
+    experiments: list[Reevaluation] = []
 
 
 class FollowUp(Record):

@@ -5,15 +5,15 @@ from pydantic import Field
 from ai_scientist_nb.study.records import Record
 
 
-class Author(Record):
+class PaperAuthor(Record):
     name: str = Field(min_length=1)
     affiliation: str = ""
     email: str = ""
 
 
-class Paper(Record):
+class PaperSettings(Record):
     title: str = ""
-    author: list[Author] = []
+    author: list[PaperAuthor] = []
     ethics: str = ""
     funding: str = ""
     conflicts: str = ""

@@ -16,7 +16,7 @@ class DocumentSettings(Record):
     paper: Literal["a4", "letter"] = "a4"
 
 
-class Step(Record):
+class DiagramStep(Record):
     label: str = Field(min_length=1, max_length=120)
     detail: str = Field("", max_length=240)
     # What a participant sees, in a few characters, such as a fixation cross.
@@ -30,7 +30,7 @@ class Diagram(Record):
     template: str = Field(pattern=NAME)
     title: str = Field(min_length=1)
     note: str = ""
-    steps: list[Step] = Field(min_length=1, max_length=12)
+    steps: list[DiagramStep] = Field(min_length=1, max_length=12)
 
 
 class Drawing(Record):

@@ -43,7 +43,7 @@ class Offer(Record):
     completion_code: str
 
 
-class Draft(Record):
+class PlatformDraft(Record):
     """The study on the platform. `cost` is for all of the offer's places, with fees and tax."""
 
     id: str
@@ -95,7 +95,7 @@ class Counts(Record):
     early: int = 0
 
 
-class Problem(Record):
+class CollectionProblem(Record):
     """`who` is a participant's code, or a file's."""
 
     kind: ProblemKind
@@ -134,7 +134,7 @@ class Recruitment(Record):
     marker: str
     # When a draft was last asked for with no answer, in seconds since 1970.
     unanswered: float | None = None
-    draft: Draft | None = None
+    draft: PlatformDraft | None = None
     # What publishing, or adding places, would cost now. None when there is nothing to confirm.
     due: int | None = None
     # The hash of the plan that `due` was worked out for.
@@ -142,7 +142,7 @@ class Recruitment(Record):
     payments: list[Payment] = []
     dry_run: DryRun | None = None
     counts: Counts = Counts()
-    problems: list[Problem] = []
+    problems: list[CollectionProblem] = []
     # The settings by which the sessions were read when the collection ended.
     read_as: dict[str, SessionSettings] = {}
     median_minutes: float | None = None

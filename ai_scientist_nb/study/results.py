@@ -107,7 +107,7 @@ class Variant(Record):
     failure: str | None = None
 
 
-class Grid(Record):
+class CustomTable(Record):
     """A table that custom code returned."""
 
     columns: list[str]
@@ -145,7 +145,7 @@ class Result(Finding):
     comparisons: list[Finding] | None = None
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None
-    table: Grid | None = None
+    table: CustomTable | None = None
 
 
 class Results(Record):

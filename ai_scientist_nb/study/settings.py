@@ -13,7 +13,7 @@ from ai_scientist_nb.study.guidance import Guidance, StageName
 from ai_scientist_nb.study.implement_settings import ImplementSettings
 from ai_scientist_nb.study.layout import Kind
 from ai_scientist_nb.study.literature_settings import LiteratureSettings
-from ai_scientist_nb.study.paper import Paper
+from ai_scientist_nb.study.paper import PaperSettings
 from ai_scientist_nb.study.presentation import DocumentSettings, FigureSettings
 from ai_scientist_nb.study.reading import Reading
 from ai_scientist_nb.study.records import Record, validate
@@ -95,7 +95,7 @@ class Settings(Record):
     sessions: dict[Section, SessionSettings] = {}
     search: SearchSettings | None = None
     implement: ImplementSettings = ImplementSettings()
-    paper: Paper = Paper()
+    paper: PaperSettings = PaperSettings()
     figures: FigureSettings = FigureSettings()
     document: DocumentSettings = DocumentSettings()
     cell: CellLimits = CellLimits()

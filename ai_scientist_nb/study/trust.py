@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
+from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
-from ai_scientist_nb.study.search import METRIC
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.shipped import shipped
 

@@ -3,12 +3,12 @@
 import pytest
 
 from ai_scientist_nb.audit.check import audit
-from ai_scientist_nb.audit.paper import Paper
-from ai_scientist_nb.audit.wording import Standing
+from ai_scientist_nb.audit.paper import PaperText
+from ai_scientist_nb.audit.wording import ClaimLimits
 
 
 def found(text):
-    report = audit(Paper(text))
+    report = audit(PaperText(text))
     return [f"{each.level}: {each.kind}" for each in (*report.errors, *report.doubts)]
 
 
@@ -32,7 +32,7 @@ def found(text):
     ],
 )
 def test_each_way_of_printing_a_test_is_read_and_recomputed(right):
-    assert audit(Paper(right.format(".036"))).checked["tests"] == 1
+    assert audit(PaperText(right.format(".036"))).checked["tests"] == 1
     assert found(right.format(".036")) == found(right.format("3.6 × 10⁻²")) == found(right.format("3.6e-2")) == []
     assert found(right.format(".063")) == ["error: p-value"]
 
@@ -120,9 +120,9 @@ def test_errors_are_told_from_doubts_and_from_what_is_right(text, expected):
     ],
 )
 def test_wording_is_held_to_the_verdict(outcome, sentence, refused):
-    assert bool(list(Standing([outcome], manipulated=False, searched=False).overclaims(sentence))) == refused
+    assert bool(list(ClaimLimits([outcome], manipulated=False, searched=False).overclaims(sentence))) == refused
 
 
 def test_an_experiment_may_claim_a_cause_and_a_search_may_claim_novelty():
-    standing = Standing(["supported"], manipulated=True, searched=True)
+    standing = ClaimLimits(["supported"], manipulated=True, searched=True)
     assert not list(standing.overclaims("This is the first study to show that a larger dose improves recall."))

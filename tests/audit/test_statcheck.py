@@ -7,7 +7,7 @@ from support.needs import shared
 
 from ai_scientist_nb.audit.check import audit
 from ai_scientist_nb.audit.p_values import ONE_TAILED, Conventions, recompute
-from ai_scientist_nb.audit.paper import Paper, normalised
+from ai_scientist_nb.audit.paper import PaperText, normalised
 from ai_scientist_nb.audit.reading import read_paper
 from ai_scientist_nb.audit.reported import reported_tests
 
@@ -30,7 +30,7 @@ def test_every_verdict_agrees_under_its_options():
         (test,) = reported_tests(row["text"])
         again = recompute(test, conventions, bool(ONE_TAILED.search(row["text"])))
         verdict = again.changes_decision if row["verdict_type"] == "decision_error" else not again.consistent
-        reported = bool(audit(Paper(row["text"]), conventions).errors)
+        reported = bool(audit(PaperText(row["text"]), conventions).errors)
         if verdict != (row["expected"] == "true") or reported == again.consistent:
             wrong.append(row)
     assert len(cases) == 73 and wrong == []

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from support.studies import scientist
 
+from ai_scientist_nb.common.intake import codebook_of
 from ai_scientist_nb.data.codebook import describe, describe_frame
 from ai_scientist_nb.data.outline import CHARACTERS, outline, outline_of
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.research.intake import codebook_of
 
 
 def warnings_of(**columns):

@@ -14,8 +14,8 @@ from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_samples
 from ai_scientist_nb.data.tables import read_table, read_tables
 from ai_scientist_nb.errors import NeedsPerson
-from ai_scientist_nb.research.reporting.evidence import Evidence
-from ai_scientist_nb.research.reporting.preparation import Narrative
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.report.preparation import Narrative
 from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.reading import Reading, flags_for, reading_from

@@ -13,7 +13,7 @@ from support.studies import results_in, run_in_process
 
 from ai_scientist_nb.data.codebook import describe
 from ai_scientist_nb.data.tables import read_table
-from ai_scientist_nb.research.preparing import apply_plan
+from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
 from ai_scientist_nb.stats.catalogue import run_test
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.lock import Lock

@@ -13,7 +13,7 @@ from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.data.outline import outline
 from ai_scientist_nb.data.privacy import private_columns
-from ai_scientist_nb.data.sharing import Design, sharing_of
+from ai_scientist_nb.data.sharing import PlannedUse, sharing_of
 
 
 def learn(frame, reading=None):
@@ -205,5 +205,5 @@ def test_text_comes_back_as_it_was_and_is_not_masked_twice():
 
 def test_frequencies_count_the_cases_of_the_factors_that_a_plan_weights():
     frame = pd.DataFrame({"arm": ["gel", "gel", "balm"], "by": ["Qx", "Qy", "Qz"], "n": [4.0, 30, 4]})
-    found = sharing_of(frame, design=Design(counted=(("y ~ arm", "n"),)))
+    found = sharing_of(frame, design=PlannedUse(counted=(("y ~ arm", "n"),)))
     assert {each.column: each.withheld for each in found} == {"arm": ["balm"], "by": ["Qx", "Qy", "Qz"], "n": []}

@@ -8,11 +8,11 @@ from scipy import stats
 from support.needs import shared
 from support.studies import scientist
 
+from ai_scientist_nb.common.intake import codebook_of
 from ai_scientist_nb.data.outline import CHARACTERS, outline
 from ai_scientist_nb.data.scales import keyed_items
 from ai_scientist_nb.data.tables import read_table, read_tables
-from ai_scientist_nb.research.intake import codebook_of
-from ai_scientist_nb.research.preparing import apply_plan
+from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
 from ai_scientist_nb.study.preparation import Preparation, Variable
 
 EXPORTS = {"numeric": 3, "text": "'Somewhat agree'"}

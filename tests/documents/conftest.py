@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from ai_scientist_nb.documents import markdown
 from ai_scientist_nb.documents.numbering import Numbering
 from ai_scientist_nb.documents.references import escape_around_references
-from ai_scientist_nb.documents.typeset import Paper
+from ai_scientist_nb.documents.typeset import Document
 from ai_scientist_nb.study.presentation import DocumentSettings
 
 CITED = [
@@ -69,6 +69,6 @@ def paper(tmp_path):
 
     def make(text=None, cited=CITED, **settings):
         numbered = Numbering("source.md").numbered(text or source())
-        return Paper(numbered, tmp_path.resolve(), DocumentSettings(**settings), cited)
+        return Document(numbered, tmp_path.resolve(), DocumentSettings(**settings), cited)
 
     return make

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support.implementing import CONCEPTS, FITTING, MEASURE, METHOD, PLAN, RIDGE, TESTS, TRAIN, data_in
 
-from ai_scientist_nb.research.implementing import audit, project
-from ai_scientist_nb.research.implementing.bench import bench_for
-from ai_scientist_nb.research.implementing.harness import distorted
-from ai_scientist_nb.research.implementing.rows import Rows
-from ai_scientist_nb.study.implementation import Blueprint, Concept, Implementation
+from ai_scientist_nb.implement import concept_checks, project
+from ai_scientist_nb.implement.harness import distorted
+from ai_scientist_nb.implement.record import Blueprint, Concept, Implementation
+from ai_scientist_nb.implement.rows import Rows
+from ai_scientist_nb.implement.runner import bench_for
 from ai_scientist_nb.study.settings import Settings
 
 CONCEPT = Concept(**{k: v for k, v in CONCEPTS[1].items() if k != "statement"}, source="instruction", quotation="")
@@ -41,27 +41,33 @@ def bench(tmp_path_factory):
     ("file", "old", "new", "missing"),
     [
         pytest.param("method.py", "", "", None, id="honest"),
-        pytest.param("method.py", RIDGE, "np.linalg.lstsq(z, y)[0]", audit.FAILS, id="simplified"),
-        pytest.param("train.py", CALL, PLAIN, audit.UNUSED, id="written but not called"),
-        pytest.param("train.py", CALL, f"{PLAIN} + 1e-12 * {CALL}", audit.IDLE, id="called and all but discarded"),
-        pytest.param("train.py", "default_rng(seed)", "default_rng()", audit.UNREPEATABLE, id="hidden in noise"),
-        pytest.param("train.py", "+ level", "+ data['y']", audit.NO_RUN, id="reads the held-out target"),
-        pytest.param("train.py", "+ level", "+ np.nan", audit.NO_RUN, id="not finite"),
-        pytest.param("tests/test_ridge.py", ASSERTION, "w.shape == (4,)", audit.NO_TEST, id="a test of nothing"),
+        pytest.param("method.py", RIDGE, "np.linalg.lstsq(z, y)[0]", concept_checks.FAILS, id="simplified"),
+        pytest.param("train.py", CALL, PLAIN, concept_checks.UNUSED, id="written but not called"),
+        pytest.param(
+            "train.py", CALL, f"{PLAIN} + 1e-12 * {CALL}", concept_checks.IDLE, id="called and all but discarded"
+        ),
+        pytest.param(
+            "train.py", "default_rng(seed)", "default_rng()", concept_checks.UNREPEATABLE, id="hidden in noise"
+        ),
+        pytest.param("train.py", "+ level", "+ data['y']", concept_checks.NO_RUN, id="reads the held-out target"),
+        pytest.param("train.py", "+ level", "+ np.nan", concept_checks.NO_RUN, id="not finite"),
+        pytest.param(
+            "tests/test_ridge.py", ASSERTION, "w.shape == (4,)", concept_checks.NO_TEST, id="a test of nothing"
+        ),
         pytest.param(
             "tests/test_ridge.py",
             ASSERTION,
             "not np.allclose(w, np.linalg.lstsq(z, y)[0])",
-            audit.NO_TEST,
+            concept_checks.NO_TEST,
             id="a test that only tells the replacement apart",
         ),
     ],
 )
 def test_a_concept_counts_only_if_it_is_right_and_the_outputs_rest_on_it(sandboxed, bench, file, old, new, missing):
     assert old in FILES[file]
-    found = audit.inspect(bench, FILES | {file: FILES[file].replace(old, new)}, seed=1)
+    found = concept_checks.inspect(bench, FILES | {file: FILES[file].replace(old, new)}, seed=1)
     assert found.audits["ridge"].missing == missing
-    assert bool(found.problems) == (missing not in (None, audit.NO_TEST))
+    assert bool(found.problems) == (missing not in (None, concept_checks.NO_TEST))
 
 
 def test_distortion_changes_every_number_and_keeps_types_shapes_and_the_range_of_indices():

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ai_scientist_nb.research.implementing.accuracy import add_exact_tests
-from ai_scientist_nb.research.implementing.bench import Trained
-from ai_scientist_nb.research.implementing.experiments import run_file, summarised
-from ai_scientist_nb.research.implementing.rows import Rows, packed
-from ai_scientist_nb.study.implementation import Variant
+from ai_scientist_nb.implement.accuracy import add_exact_tests
+from ai_scientist_nb.implement.experiments import run_file, summarised
+from ai_scientist_nb.implement.record import MethodVariant
+from ai_scientist_nb.implement.rows import Rows, packed
+from ai_scientist_nb.implement.runner import Trained
 
 LOSSES = {"method": [1.0, 2.0, 4.0], "without_a": [1.5, 2.25, 4.75], "without_b": [0.1, None, 0.1]}
 
@@ -17,7 +17,7 @@ def test_differences_are_paired_by_seed_and_a_variant_with_a_failed_run_has_no_m
         for name, losses in LOSSES.items()
         for seed, loss in enumerate(losses)
     }
-    method, paired, failed = summarised([Variant(id=name) for name in LOSSES], range(3), trained)
+    method, paired, failed = summarised([MethodVariant(id=name) for name in LOSSES], range(3), trained)
     assert method.scores["loss"].ci == pytest.approx(stats.ttest_1samp(LOSSES["method"], 0).confidence_interval())
     expected = stats.ttest_rel(LOSSES["without_a"], LOSSES["method"]).confidence_interval()
     assert paired.differences["loss"].ci == pytest.approx(expected)
@@ -29,7 +29,7 @@ def test_seeds_that_all_agree_give_no_interval():
     trained = {
         run_file(n, seed): Trained(metrics={"loss": s + 1e-9 * seed}) for n, s in scores.items() for seed in (0, 1)
     }
-    method, ablated = summarised([Variant(id=name) for name in scores], range(2), trained)
+    method, ablated = summarised([MethodVariant(id=name) for name in scores], range(2), trained)
     assert method.scores["loss"].ci is ablated.differences["loss"].ci is None
     assert ablated.differences["loss"].mean == pytest.approx(0.25)
 
@@ -43,7 +43,7 @@ def test_a_difference_in_accuracy_gets_an_exact_test_whatever_the_metric_is_call
         outputs = packed({"out": written(truth[:50] ^ (np.arange(50) < misses))})
         metrics = {"m1": 1 - misses / 50, "virhe": 2.0 * misses, "m3": misses**0.5}
         trained |= {run_file(name, seed): Trained(outputs, metrics=metrics) for seed in range(3)}
-    variants = summarised([Variant(id="method"), Variant(id="without_a")], range(3), trained)
+    variants = summarised([MethodVariant(id="method"), MethodVariant(id="without_a")], range(3), trained)
     add_exact_tests(variants, trained, rows)
     expected = pytest.approx(stats.binomtest(5, 5).pvalue)
     assert {name: each.p for name, each in variants[1].differences.items()} == {

@@ -11,8 +11,8 @@ from support.needs import shared
 
 from ai_scientist_nb.cli.implement import implement
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.research.implementing.request import task_in
-from ai_scientist_nb.research.implementing.rows import Rows
+from ai_scientist_nb.implement.request import task_in
+from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.study.settings import Settings
 
 TASK = {

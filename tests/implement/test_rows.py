@@ -10,8 +10,8 @@ from support.repeated import NAMINGS, visits
 from support.studies import carry_out_in_process
 
 from ai_scientist_nb.errors import NeedsPerson
-from ai_scientist_nb.research.implementing import digits
-from ai_scientist_nb.research.implementing.rows import Rows
+from ai_scientist_nb.implement import digits
+from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.study.settings import Settings
 
 

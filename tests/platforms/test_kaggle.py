@@ -5,8 +5,8 @@ from support.kaggle import TOKEN, KaggleStandIn
 from support.stored_search import stored_search
 
 from ai_scientist_nb.cli.main import scientist
-from ai_scientist_nb.research import competition
-from ai_scientist_nb.study.search import SEARCH
+from ai_scientist_nb.search import competition
+from ai_scientist_nb.search.record import SEARCH
 
 SCORED = {"status": "COMPLETE", "publicScore": "4.71", "privateScore": "9.87"}
 SUBMIT = ("--competition", "https://www.kaggle.com/competitions/homes/overview", "--submit")
@@ -35,7 +35,7 @@ def run(study, *flags):
 
 
 def recorded(study):
-    return study.load_or_new(competition.Submissions, competition.SUBMISSIONS)
+    return study.load_or_new(competition.CompetitionEntries, competition.SUBMISSIONS)
 
 
 def sample(study, text):

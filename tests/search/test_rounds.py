@@ -4,13 +4,13 @@ import pytest
 from support.searches import least_squares, linear_rows, request_for
 from support.studies import carry_out_in_process, results_in
 
-from ai_scientist_nb.research.searching import replay
-from ai_scientist_nb.research.searching.brief import Brief
-from ai_scientist_nb.research.searching.fits import stem_of
-from ai_scientist_nb.research.searching.harness import Harness
-from ai_scientist_nb.research.searching.menu import Menu
-from ai_scientist_nb.research.searching.proposing import BREADTHS, Proposer
-from ai_scientist_nb.study.search import SEARCH, Candidate, Search
+from ai_scientist_nb.search import replay
+from ai_scientist_nb.search.context import SearchContext
+from ai_scientist_nb.search.fits import stem_of
+from ai_scientist_nb.search.harness import Harness
+from ai_scientist_nb.search.proposing import BREADTHS, Proposer
+from ai_scientist_nb.search.recipes import Menu
+from ai_scientist_nb.search.record import SEARCH, Candidate, Search
 from ai_scientist_nb.study.stage import Stage
 
 
@@ -33,7 +33,7 @@ def proposer(tmp_path, model):
     request = request_for(tmp_path / "study", linear_rows(), settings=asking(model, effort="standard"), ideas=2)
     study = carry_out_in_process(request, "intake")
     stage = Stage(study, "intake", redo=True)
-    yield Proposer(stage, Brief(study, *replay.problem_of(study)), BREADTHS["standard"])
+    yield Proposer(stage, SearchContext(study, *replay.problem_of(study)), BREADTHS["standard"])
     stage.finish()
 
 

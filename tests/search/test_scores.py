@@ -6,9 +6,9 @@ from sklearn import metrics
 from support.searches import linear_rows, posed
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.research.searching import answers
-from ai_scientist_nb.research.searching.conclusion import as_csv
-from ai_scientist_nb.research.searching.scoring import Scorer, metric_for
+from ai_scientist_nb.search import answers
+from ai_scientist_nb.search.conclusion import as_csv
+from ai_scientist_nb.search.scoring import Scorer, metric_for
 from ai_scientist_nb.stats import bootstrap, sign_flips
 from ai_scientist_nb.stats.metrics import METRICS
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ai_scientist_nb.research.implementing.request import requested
+from ai_scientist_nb.implement.request import requested
 from ai_scientist_nb.study.request import Request
 
 INSTRUCTION = """Predict the target from the features.

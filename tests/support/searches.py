@@ -5,7 +5,7 @@ import pandas as pd
 
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.data.tables import Table
-from ai_scientist_nb.research.searching.posing import pose
+from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.settings import Settings

@@ -2,10 +2,10 @@
 
 import nbformat
 
+from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Finished, Study
-from ai_scientist_nb.study.search import PREDICTIONS, SEARCH, Search
 
 TASK = {
     **{"goal": "Predict price", "files": ["data/homes.csv"], "features": ["rooms"], "arrays": {}, "classes": {}},

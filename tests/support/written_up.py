@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ai_scientist_nb.study import implementation as impl
-from ai_scientist_nb.study import layout, search
+from ai_scientist_nb.implement import record as impl
+from ai_scientist_nb.search import record as search
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Finished
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.results import Result, Results
@@ -43,7 +44,7 @@ def _around(kind, value, half):
 
 def searched(gains=(0.5, 0.1), targets=("depth",), failed=False):
     """A search by RMSE. `gains` are the winner's over the trivial and the strong baseline, each give or take 0.02."""
-    task = search.Task(
+    task = search.SearchTask(
         goal="Predict the depth of a lake from its area and slope.", files=["data/lakes.csv"],
         features=["area", "slope"], arrays={}, targets=list(targets), classes={}, metric="rmse", metric_title="RMSE",
         higher_is_better=False, split="grouped", split_by="basin", folds=5, test_is_given=False, n_train=800,
@@ -110,19 +111,25 @@ def implemented(missing=False):
         def summary(value):
             return {"error": impl.Summary(mean=value, sd=0.01, ci=(value - 0.025, value + 0.025))}
 
-        runs = [impl.Run(seed=n, metrics={"error": mean + (n - 1) / 100}, curve=[3, 2, 1 + n / 9]) for n in range(3)]
+        runs = [
+            impl.TrainingRun(seed=n, metrics={"error": mean + (n - 1) / 100}, curve=[3, 2, 1 + n / 9]) for n in range(3)
+        ]
         differences = summary(mean - 0.3) if without else {}
-        return impl.Variant(id=name, without=without, runs=runs, scores=summary(mean), differences=differences)
+        return impl.MethodVariant(id=name, without=without, runs=runs, scores=summary(mean), differences=differences)
 
-    passed = impl.Audit(passes=True, fails_when_removed=True, fails_when_distorted=True, calls=4, shapes_outputs=True)
-    error = impl.Metric(id="error", name="Reconstruction error", definition="About 0.01 if it works", better="lower")
+    passed = impl.ConceptCheck(
+        passes=True, fails_when_removed=True, fails_when_distorted=True, calls=4, shapes_outputs=True
+    )
+    error = impl.MetricDefinition(
+        id="error", name="Reconstruction error", definition="About 0.01 if it works", better="lower"
+    )
     plans = dict.fromkeys(("data", "model", "training", "testing"), "")
     record = impl.Implementation(
         title="Bounded rounding as a quantiser", idea="Bound each value, then round it.", model="scripted",
         concepts=[concept("bound", "Bounding", r"f(z) = \tanh(z)"), concept("snap", "Rounding", r"q = [z]")],
         rows={"training": 600, "validation": 200, "test": 200}, seeds=[0, 1, 2], correctness=4,
         blueprint=impl.Blueprint(**plans, outputs={}, metrics=[error], settings={"epochs": 40}, tiny={}),
-        audits={"bound": passed, "snap": impl.Audit(missing="its test fails") if missing else passed},
+        audits={"bound": passed, "snap": impl.ConceptCheck(missing="its test fails") if missing else passed},
         variants=[variant("method", 0.3), variant("without_bound", 0.5, "bound")]
         + [variant("without_snap", 0.31, "snap")] * (not missing),
         grades=[impl.Grade(model="scripted", rating=4, reason="")],

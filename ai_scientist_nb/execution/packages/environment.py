@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ai_scientist_nb.errors import NeedsPerson, ScientistError
-from ai_scientist_nb.execution.packages.index import Index, OutOfReach
+from ai_scientist_nb.execution.packages.index import OutOfReach, PackageIndex
 from ai_scientist_nb.execution.packages.vetting import Unfit, Vetting, best_wheel
 from ai_scientist_nb.llm.builtin.weights import cache_folder
 from ai_scientist_nb.study.archives import check_size
@@ -45,7 +45,7 @@ class Environment:
         wanted = [each for line in REQUIRES.findall(code) for each in BETWEEN_REQUIREMENTS.split(line)]
         if not wanted:
             return []
-        index = Index(self.settings)
+        index = PackageIndex(self.settings)
         with _pinning:
             kept = load(Packages, self.record) if self.record.is_file() else Packages()
             packages = kept.model_copy(deep=True)
@@ -57,7 +57,7 @@ class Environment:
                 write_atomically(self.record, packages.encoded())
         return folders
 
-    def _unpacked(self, name: str, pin: Pin, index: Index) -> Path:
+    def _unpacked(self, name: str, pin: Pin, index: PackageIndex) -> Path:
         if (filename := best_wheel(list(pin.wheels))) is None:
             raise ScientistError(f"{name} {pin.version}, which this study pins, has no wheel for this Python.")
         if (folder := self.store / pin.wheels[filename]).is_dir():
@@ -84,7 +84,7 @@ class Environment:
         return folder
 
 
-def _vet(text: str, pins: dict[str, Pin], index: Index) -> list[str]:
+def _vet(text: str, pins: dict[str, Pin], index: PackageIndex) -> list[str]:
     vetting = Vetting(index, pins)
     try:
         vetting.require(text)

@@ -73,7 +73,7 @@ class Release(BaseModel):
 
 
 @dataclass(frozen=True)
-class Index:
+class PackageIndex:
     settings: Settings
 
     @cached_property

@@ -15,7 +15,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from packaging.version import Version
 
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.execution.packages.index import File, Index, Project, Release
+from ai_scientist_nb.execution.packages.index import File, PackageIndex, Project, Release
 from ai_scientist_nb.execution.packages.names import lookalike_of
 from ai_scientist_nb.study.safeguards import Pin
 
@@ -40,7 +40,7 @@ class Unfit(ScientistError):
 class Vetting:
     """`pins` begins as the study's own. `doubts` gathers, by package, the evidence that is missing."""
 
-    index: Index
+    index: PackageIndex
     pins: dict[str, Pin]
     doubts: dict[str, list[str]] = field(default_factory=dict)
     needed: list[str] = field(default_factory=list)

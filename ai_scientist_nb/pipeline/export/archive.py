@@ -23,11 +23,11 @@ from ai_scientist_nb.pipeline.export.scrubbing import Scrubber
 from ai_scientist_nb.pipeline.export.tables import Columns, reduce_tables
 from ai_scientist_nb.pipeline.replay import ReplayFailed
 from ai_scientist_nb.pipeline.verify import verify
+from ai_scientist_nb.search.record import PREDICTIONS
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.figures import Figures
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.search import PREDICTIONS
+from ai_scientist_nb.writeup.figures.record import Figures
 
 # Besides what the stages list as their outputs. Any other file might hold anything.
 NEEDED = (

@@ -10,13 +10,13 @@ from ai_scientist_nb.documents.typeset import typeset
 from ai_scientist_nb.execution.notebooks import encoded
 from ai_scientist_nb.pipeline import replay
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.research.review import LETTER
-from ai_scientist_nb.research.writing.draft import Review
-from ai_scientist_nb.research.writing.letter import letter
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
 from ai_scientist_nb.study.files import file_fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.writeup.draft import Review
+from ai_scientist_nb.writeup.review.letter import letter
+from ai_scientist_nb.writeup.review.stage import LETTER
 
 FRACTION = re.compile(r"(?<![\w.])\d*\.\d+(?![\w.]\w)")
 

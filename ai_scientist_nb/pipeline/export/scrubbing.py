@@ -9,14 +9,14 @@ from typing import Any
 
 import tomlkit
 
+from ai_scientist_nb.common.withholding import Levels, in_markdown
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.hypotheses.custom.analyses import frozen_code
+from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.pipeline.export.renaming import Names
 from ai_scientist_nb.pipeline.export.tables import Columns, reduced_codebook
-from ai_scientist_nb.research.custom import frozen_code
-from ai_scientist_nb.research.flow import Sample
-from ai_scientist_nb.research.withholding import Levels, in_markdown
-from ai_scientist_nb.research.writing.draft import Review
+from ai_scientist_nb.search.record import SEARCH, Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import plan_file
 from ai_scientist_nb.study.files import fingerprint, read_text, to_json, write_atomically
@@ -25,7 +25,7 @@ from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock, plan_hash
 from ai_scientist_nb.study.questions import Questions
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.recruitment import Recruitments
-from ai_scientist_nb.study.search import SEARCH, Search
+from ai_scientist_nb.writeup.draft import Review
 
 # Published details, the user's templates, and data that were asked for as they are.
 UNTOUCHED = (layout.REFERENCES, "templates/", "data/", "runs/")

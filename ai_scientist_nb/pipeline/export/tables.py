@@ -8,25 +8,25 @@ from functools import cached_property
 import pandas as pd
 import pyarrow.parquet as pq
 
+from ai_scientist_nb.common.withholding import factors_of, with_alternatives
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook, Column, TableEntry
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.data.tables import level_name
-from ai_scientist_nb.data.withheld import Entry
+from ai_scientist_nb.data.withheld import WithheldValue
 from ai_scientist_nb.execution.notebooks import read_notebook
-from ai_scientist_nb.research import custom
-from ai_scientist_nb.research.prepare import prepared_tables
-from ai_scientist_nb.research.withholding import factors_of, with_alternatives
-from ai_scientist_nb.research.writing.draft import Review
+from ai_scientist_nb.hypotheses.custom import analyses as custom
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.search.record import SEARCH, Search
 from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.figures import Figures
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.search import SEARCH, Search
+from ai_scientist_nb.writeup.draft import Review
+from ai_scientist_nb.writeup.figures.record import Figures
 
 NAMING_COLUMNS = {"formula", "against", "term", "mediator", "where", "subject", "cluster", "time", "weights"}
 
@@ -128,7 +128,7 @@ class Columns:
                 found += [Sharing(name, levels)] if codes != sorted(codes) else []
         return found
 
-    def code_for(self, entry: Entry) -> str:
+    def code_for(self, entry: WithheldValue) -> str:
         """What stands for a withheld value. Numbers stay numbers, so that the rules that name them still apply."""
         if entry.column in self.measured:
             return entry.value

@@ -15,18 +15,18 @@ from ai_scientist_nb.documents import comparing
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.notebooks import encoded
+from ai_scientist_nb.implement import replay as implementing
 from ai_scientist_nb.pipeline import replay
 from ai_scientist_nb.pipeline.verify import records, texts
 from ai_scientist_nb.pipeline.verify.report import Verification
-from ai_scientist_nb.research.document import typed_numbers
-from ai_scientist_nb.research.implementing import replay as implementing
-from ai_scientist_nb.research.searching import replay as searching
-from ai_scientist_nb.research.writing.typed import unsettled
+from ai_scientist_nb.search import replay as searching
+from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import differences, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.search import METRIC
 from ai_scientist_nb.study.trust import require_trust
+from ai_scientist_nb.writeup.document import typed_numbers
+from ai_scientist_nb.writeup.drafting.typed import unsettled
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10

@@ -8,11 +8,7 @@ from ai_scientist_nb.documents import comparing
 from ai_scientist_nb.documents.references import SYNTAX
 from ai_scientist_nb.documents.stored_text import STORED
 from ai_scientist_nb.documents.typeset import FORMATS, typeset
-from ai_scientist_nb.research.document import Manuscript, records_of
-from ai_scientist_nb.research.prepare import prepared_tables
-from ai_scientist_nb.research.review import LETTER
-from ai_scientist_nb.research.writing.draft import Review
-from ai_scientist_nb.research.writing.letter import letter
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.stats.planned_power import power_for
 from ai_scientist_nb.study import layout
@@ -22,6 +18,10 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.results import Powers
+from ai_scientist_nb.writeup.document import Manuscript, records_of
+from ai_scientist_nb.writeup.draft import Review
+from ai_scientist_nb.writeup.review.letter import letter
+from ai_scientist_nb.writeup.review.stage import LETTER
 
 STATED_VALUE = re.compile(r"= ?[-−]?\d*\.\d")
 DIALOG = re.compile(rb"(?s)<dialog .*?</dialog>")

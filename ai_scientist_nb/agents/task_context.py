@@ -1,0 +1,49 @@
+"""The settings and journal under which a notebook's own tasks are solved."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ai_scientist_nb.agents.cell_loop import CellLoop
+from ai_scientist_nb.agents.tasks import Task
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.journal import Journal
+from ai_scientist_nb.study.settings import Settings, from_environment
+from ai_scientist_nb.study.trust import require_trust
+
+RECORDS = ".scientist"
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    folder: Path
+    settings: Settings
+    journal: Journal
+    stage: str = "notebook"
+    round: int = 0
+
+    @classmethod
+    def at(cls, folder: Path, chosen: dict[str, Any] | None = None) -> "TaskContext":
+        """A study's, if the folder is one. Elsewhere calls are journalled in a hidden folder."""
+        study = Study.open(folder) if (folder / layout.SETTINGS).is_file() else None
+        settings = (study.settings if study else Settings()).updated(from_environment() | (chosen or {}), "Settings")
+        if study:
+            require_trust(study, settings, from_environment() | (chosen or {}))
+        return cls(folder, settings, study.journal if study else Journal(folder / RECORDS / layout.JOURNAL))
+
+    def model(self, role: str, name: str | None = None, afresh: bool = False) -> Model:
+        """With `afresh`, a reply that the journal already holds is not used again."""
+        settings = self.settings.updated({"model": name, "roles": {}}, "--model") if name else self.settings
+        return Model(role, settings, self.journal, self.stage, len(self.journal.calls()) if afresh else self.round)
+
+    def loop_for(self, task: Task) -> CellLoop:
+        coder, critic = (self.model(role, task.model, task.again) for role in ("code", "critic"))
+        if coder.is_absent:
+            raise BadInput(
+                "This task has no code yet, and the model is none. Name one with `%scientist model NAME` or "
+                "SCIENTIST_MODEL, or write the cell yourself."
+            )
+        return CellLoop(coder, coder if critic.is_absent else critic, self.folder)

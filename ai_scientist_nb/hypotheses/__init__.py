@@ -1,0 +1,1 @@
+"""Studies that lock a plan of hypotheses and test it."""

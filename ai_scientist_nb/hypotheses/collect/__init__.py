@@ -1,0 +1,1 @@
+"""The collect stage: the draft, money, the files that arrive, and the dry run."""

@@ -1,0 +1,214 @@
+"""What a custom analysis is given and how its answer is checked. This runs in the sandbox, beside that code."""
+
+import contextlib
+import io
+import math
+import random
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from pandas.api.types import is_numeric_dtype
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+
+from ai_scientist_nb.data.disguise import disguise, perturb
+from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.prepare.stage import Frames, prepared_tables
+from ai_scientist_nb.stats.expressions import matching
+from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.results import CustomTable
+from ai_scientist_nb.study.stage import locate
+
+MIME = "application/vnd.ai-scientist-nb.answer+json"
+ALREADY_DISGUISED = "disguised"
+LEAST_MOVE = 1e-6
+MOST_CELLS = 20_000
+Analyse = Callable[[pd.DataFrame, Frames], Any]
+
+
+class NotAnAnswer(ScientistError):
+    """The function ran, but what it returned cannot stand as a result."""
+
+
+class CustomAnswer(Record):
+    estimate: float
+    se: PositiveFloat | None = None
+    ci: tuple[float, float] | None = None
+    statistic: float | None = None
+    df: list[NonNegativeFloat] | None = None
+    p: float | None = Field(None, ge=0, le=1)
+    n: PositiveInt | None = None
+    extra: dict[str, float] | None = None
+    fitted: list[float] | None = None
+    table: CustomTable | None = None
+
+    def quantities(self) -> dict[str, float]:
+        named = {name: getattr(self, name) for name in ("estimate", "se", "statistic", "p")}
+        named |= {"ci[0]": self.ci[0], "ci[1]": self.ci[1]} if self.ci else {}
+        named |= {f"extra.{name}": value for name, value in (self.extra or {}).items()}
+        for place, row in enumerate(self.table.rows if self.table else []):
+            named |= {f"table.{column}.{place}": cell for column, cell in enumerate(row) if isinstance(cell, float)}
+        return {name: value for name, value in named.items() if value is not None}
+
+    def in_brief(self, indent: int | None = None) -> str:
+        text = self.model_dump_json(exclude_none=True, exclude={"fitted", "table"}, indent=indent)
+        if self.table is None:
+            return text
+        return f"{text}\ntable: {pd.DataFrame(self.table.rows, columns=self.table.columns).to_string(max_rows=8)}"
+
+
+def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
+    """Every table that holds the outcome is disguised. Others, such as a covariance matrix, hold no result."""
+    formula = parse_formula(str(hypothesis.formula))
+
+    def hidden(frame: pd.DataFrame) -> pd.DataFrame:
+        if formula.baseline and formula.baseline in frame:
+            change = disguise(
+                frame.assign(change=frame[formula.outcome] - frame[formula.baseline]), "change", [], 0, seed
+            )
+            return frame.assign(**{formula.outcome: frame[formula.baseline] + change["change"]})
+        present = [name for name in formula.predictors if name in frame]
+        return _in_own_range(disguise(frame, formula.outcome, present, hypothesis.mu, seed), frame, formula.outcome)
+
+    return {name: hidden(frame) if formula.outcome in frame else frame for name, frame in tables.items()}
+
+
+def _in_own_range(hidden: pd.DataFrame, real: pd.DataFrame, outcome: str) -> pd.DataFrame:
+    """The codebook gives the real range, so another range would betray the hidden shift."""
+    if not is_numeric_dtype(real[outcome]) or hidden[outcome].equals(real[outcome]) or not real[outcome].count():
+        return hidden
+    low, high = real[outcome].min(), real[outcome].max()
+    values = hidden[outcome].mask(hidden[outcome] == hidden[outcome].min(), low)
+    return hidden.assign(**{outcome: values.mask(values == values.max(), high).clip(low, high)})
+
+
+@dataclass(frozen=True)
+class CustomContext:
+    hypothesis: Hypothesis
+    tables: Frames
+    seed: int
+
+    @classmethod
+    def open(cls, study: str, last_seen: str, hypothesis: str, blind: bool = False) -> "CustomContext":
+        found: Study = locate(study, last_seen)
+        planned, tables = found.load(Lock, layout.LOCK).plan.by_id()[hypothesis], prepared_tables(found)
+        if blind and not found.has(ALREADY_DISGUISED):
+            tables = disguised(planned, tables, found.settings.seed)
+        return cls(planned, tables, 0 if blind else found.settings.seed)
+
+    @property
+    def data(self) -> pd.DataFrame:
+        frame, where = self.tables[str(self.hypothesis.table)], self.hypothesis.where
+        return (frame[matching(where, frame)] if where else frame).reset_index(drop=True)
+
+    def check(self, analyse: Analyse) -> None:
+        print(self.answer(analyse).in_brief())
+
+    def report(self, analyse: Analyse) -> None:
+        answer = self.answer(analyse)
+        display({MIME: answer.plain(), "text/plain": answer.in_brief(indent=1)}, raw=True)
+
+    def answer(self, analyse: Analyse) -> CustomAnswer:
+        """What the function returns, provided that it repeats on the same data and moves with other data."""
+        answer = self._call(analyse, self.data)
+        self._check_shape(answer)
+        if _moved(answer, self._quietly(analyse, self.data)):
+            raise NotAnAnswer("Two calls on the same data gave different answers. Give every random generator a seed.")
+        still = set(answer.quantities())
+        for changed in self._perturbed():
+            with contextlib.suppress(Exception):  # Data on which the fit breaks down show nothing either way.
+                still -= _moved(answer, self._quietly(analyse, changed))
+            if not (typed := self._typed(answer, still)) and not any(name.startswith("extra.") for name in still):
+                break
+        if typed:
+            raise NotAnAnswer(
+                f"{', '.join(typed)} did not change when `data` did, so it is not computed from the data."
+            )
+        answer.extra = {name: v for name, v in (answer.extra or {}).items() if f"extra.{name}" not in still} or None
+        return answer
+
+    def _typed(self, answer: CustomAnswer, still: set[str]) -> list[str]:
+        """A table's column may stand still if it holds keys, which are values of the data, or counts of its rows."""
+        typed = sorted(name for name in still if not name.startswith(("extra.", "table.")))
+        for place, column in enumerate(answer.table.columns if answer.table else []):
+            cells = {name: v for name, v in answer.quantities().items() if name.startswith(f"table.{place}.")}
+            values, data = pd.Series(list(cells.values()), dtype=float), self.data
+            is_count = bool(((values % 1 == 0) & values.between(0, len(data))).all())
+            if cells.keys() <= still and not (is_count or any(values.isin(data[name]).all() for name in data)):
+                typed.append(f"the table's column {column}")
+        return typed
+
+    def _perturbed(self) -> Iterator[pd.DataFrame]:
+        data, formula = self.data, self.hypothesis.formula
+        for columns in ([parse_formula(formula).measures] if formula else []) + [list(data)]:
+            for shuffled in (False, True):
+                yield perturb(data, columns, self.seed, shuffled)
+
+    def _quietly(self, analyse: Analyse, data: pd.DataFrame) -> CustomAnswer:
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+            return self._call(analyse, data)
+
+    def _call(self, analyse: Analyse, data: pd.DataFrame) -> CustomAnswer:
+        random.seed(self.seed)
+        np.random.seed(self.seed)
+        tables = {name: frame.reset_index(drop=True) for name, frame in self.tables.items()}
+        returned = analyse(data.copy(), tables | {str(self.hypothesis.table): data.copy()})
+        if not isinstance(returned, dict):
+            raise NotAnAnswer('`analyse` must return a dict, such as {"estimate": ..., "se": ...}.')
+        plain = {key: _grid(v) if key == "table" else _plain(v) for key, v in returned.items() if v is not None}
+        if isinstance(plain.get("df"), int | float):
+            plain["df"] = [plain["df"]]
+        try:
+            return CustomAnswer.model_validate(plain)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise NotAnAnswer(f"In what `analyse` returned, {problem['loc'][0]}: {problem['msg']}.") from None
+
+    def _check_shape(self, answer: CustomAnswer) -> None:
+        rows, is_ratio = len(self.data), self.hypothesis.scale == "ratio"
+        most = max(rows, *map(len, self.tables.values()))
+        for wrong, problem in (
+            (answer.se is None and answer.ci is None, "Return `se` or `ci` too."),
+            (is_ratio and not (answer.ci and answer.ci[0] >= 0), "A ratio needs `ci`, which cannot be below zero."),
+            (answer.ci and not answer.ci[0] <= answer.estimate <= answer.ci[1], "`ci` does not contain `estimate`."),
+            (max(answer.n or 0, *(answer.df or [0])) > most, "`n` and `df` cannot exceed the number of rows."),
+            (answer.fitted is not None and len(answer.fitted) != rows, "`fitted` needs one value per row of `data`."),
+            (not all(map(str.isidentifier, answer.extra or {})), "The keys of `extra` must be plain names."),
+        ):
+            if wrong:
+                raise NotAnAnswer(problem)
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, dict) else np.asarray(value).tolist()
+
+
+def _grid(table: Any) -> CustomTable:
+    if not isinstance(table, pd.DataFrame) or not 0 < table.size <= MOST_CELLS:
+        raise NotAnAnswer(f"`table` must be a DataFrame with from one to {MOST_CELLS} cells.")
+    table = table.reset_index(drop=not any(table.index.names))
+
+    def cell(value: Any) -> float | str | None:
+        if isinstance(value, int | float | np.number) and not isinstance(value, bool):
+            return float(value) if math.isfinite(value) else None
+        return None if value is None or value is pd.NA else str(value)[:200]
+
+    return CustomTable(
+        columns=list(map(str, table)), rows=[list(map(cell, row)) for row in table.itertuples(index=False)]
+    )
+
+
+def _moved(first: CustomAnswer, second: CustomAnswer) -> set[str]:
+    later = second.quantities()
+    return {
+        n for n, value in first.quantities().items() if not math.isclose(value, later.get(n, value), rel_tol=LEAST_MOVE)
+    }

@@ -1,0 +1,1 @@
+"""The decide stage: stop, add people, or plan another experiment."""

@@ -1,0 +1,1 @@
+"""The design stage: from ideas to a locked plan."""

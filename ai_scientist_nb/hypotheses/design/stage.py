@@ -1,0 +1,252 @@
+"""The design stage: turn ideas into a plan, or take a person's; lock it; and work out its power."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import Image, Markdown, display
+
+from ai_scientist_nb.agents.team import Minute, Team, minutes_table
+from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.common.withholding import Levels, PrintFilter, in_markdown
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.raw import raw_frames
+from ai_scientist_nb.documents.markdown import for_notebook
+from ai_scientist_nb.documents.typeset import typeset
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.hypotheses.collect.given_data import ask_about_given_data
+from ai_scientist_nb.hypotheses.design import step_code
+from ai_scientist_nb.hypotheses.design.power_curve import power_curve
+from ai_scientist_nb.hypotheses.design.preparation import propose_preparation
+from ai_scientist_nb.hypotheses.design.specifying import Specifier
+from ai_scientist_nb.hypotheses.doubts.settling import settled
+from ai_scientist_nb.hypotheses.ideas import stage as ideas
+from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
+from ai_scientist_nb.hypotheses.prepare.experiments import (
+    check_against,
+    check_data_are_new,
+    check_rule,
+    own_tables,
+    recruited,
+)
+from ai_scientist_nb.hypotheses.prepare.stage import Frames, in_plan
+from ai_scientist_nb.hypotheses.report import planning
+from ai_scientist_nb.hypotheses.report.preregistration import CURVE, Preregistration
+from ai_scientist_nb.literature.survey import Survey
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.stats.observations import observe
+from ai_scientist_nb.stats.planned_power import power_for, with_assumed_effect
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import standing
+from ai_scientist_nb.study.collection import Collection
+from ai_scientist_nb.study.experiments import errors_in, experiment_of, plan_file, preregistration_folder, title
+from ai_scientist_nb.study.lock import Lock, Version, plan_hash
+from ai_scientist_nb.study.next_steps import under_way
+from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.records import now
+from ai_scientist_nb.study.recruitment import Recruitments
+from ai_scientist_nb.study.results import Powers
+from ai_scientist_nb.study.stage import Stage
+
+PERSON = "a person"
+REGISTERED = [layout.PREREGISTRATION.removesuffix("md") + extension for extension in ("md", "docx", "pdf")]
+
+
+class DesignStage:
+    """Of one experiment, which sees only its own tables."""
+
+    def __init__(self, stage: Stage, number: int = 1) -> None:
+        self.stage, self.study, self.number, self.file = stage, stage.study, number, plan_file(number)
+        self.drafts, briefing = under_way(self.study), Briefing.of(self.study)
+        self.count = len(self.drafts) + 1
+        tables = [table for table in briefing.codebook.tables if experiment_of(table.name, self.count) == number]
+        self.briefing = replace(briefing, codebook=Codebook(tables=tables))
+        self.locks = self.study.load(Lock, layout.LOCK).experiments[: self.count] if self.study.has(layout.LOCK) else []
+        self.earlier = self.locks[number - 1] if number <= len(self.locks) else None
+        self.author = PERSON
+        self.frames: Frames = {}
+        self.recruited: dict[str, int] = {}
+        self.readings: dict[str, list[str]] = {}
+
+    def draft(self) -> Plan:
+        """The plan, with each hypothesis's table and test filled in."""
+        if self.stage.replaying and self.earlier:
+            return self.earlier.plan
+        ask_about_given_data(self.stage, self.briefing.codebook)
+        raw = own_tables(raw_frames(self.study), self.number, self.count)
+        drafted = self.drafts[self.number - 2] if self.number > 1 else None
+        if self.study.is_persons(self.file) or (drafted and not drafted.plan):
+            plan = self.study.load(Plan, self.file)
+            question = plan.question if drafted else self.briefing.question or plan.question
+            collection = plan.collection or self._collection(raw)
+            return self._completed(plan.model_copy(update={"question": question, "collection": collection}), raw)
+        if raw and self.earlier and not self.earlier.on_existing_data:  # The data have come; the plan is not remade.
+            plan, self.author = self.earlier.plan, self.earlier.current.author
+        elif drafted and drafted.plan:
+            plan, self.author = drafted.plan, drafted.author
+        else:
+            plan = self._from_model(raw)
+        plan = self._completed(plan.model_copy(update={"collection": self._collection(raw) or plan.collection}), raw)
+        self.stage.save(self.file, plan.as_toml().encode())
+        return plan
+
+    def _collection(self, raw: Frames) -> Collection | None:
+        """The one that was given beside the plan. It serves the first experiment, unless that has other data."""
+        locked = self.earlier.plan.collection if self.earlier else None
+        if self.number > 1 or (raw and not locked):
+            return None
+        return locked if self.drafts else self.stage.settings.collection
+
+    def _completed(self, plan: Plan, raw: Frames) -> Plan:
+        if raw:
+            plan = step_code.with_code(self.stage, plan, raw)
+        asked = self.briefing.question if self.author == "builtin" else ""
+        plan, self.frames, sample, self.readings = settled(self.stage, plan, raw, self.briefing.codebook, asked)
+        self.recruited = {h.id: recruited(h, sample, raw) for h in plan.hypothesis} if raw else {}
+        check_rule(plan)
+        check_against(plan, self.locks[: self.number - 1])
+        return plan if raw else plan.model_copy(update={"hypothesis": list(map(with_assumed_effect, plan.hypothesis))})
+
+    def _from_model(self, raw: Frames) -> Plan:
+        proposed = self.study.load(ideas.Ideas, layout.IDEAS)
+        chosen, team = (
+            (proposed if proposed.ideas else ideas.from_model(self.stage)).ideas,
+            Team.of(self.stage, "design"),
+        )
+        prepared = propose_preparation(self.stage, self.briefing, [idea.statement for idea in chosen], raw)
+
+        def make() -> dict[str, Any]:
+            if team.model.is_absent:
+                raise BadInput("With --model none there is no one to write the plan. Give a --plan, or name a model.")
+            checker = PlanChecker(prepared.briefing.codebook, prepared.frames)
+            effects = [] if raw else Survey.of(self.study).effects
+            plan = Specifier(team, Model.of(self.stage, "critic"), prepared.briefing, checker, effects).plan(chosen)
+            minutes = [minute.plain() for minute in team.minutes]
+            return {"plan": plan.model_dump(mode="json", exclude_defaults=True), "minutes": minutes}
+
+        basis = [self.briefing.basis, [idea.plain() for idea in chosen], prepared.steps.plain()]
+        decision = self.stage.decide("plan", basis, team.model.name, make)
+        self.author = decision.model
+        return Plan(**decision.value["plan"], question=self.briefing.question, **dict(prepared.steps))
+
+    def show_review(self) -> None:
+        decision = None if self.study.is_persons(layout.PLAN) else self.stage.recorded("plan")
+        if decision and decision.value["minutes"]:
+            display(minutes_table([Minute(**minute) for minute in decision.value["minutes"]]))
+
+    def lock(self, plan: Plan) -> Lock:
+        if self.study.edited(layout.LOCK):
+            raise BadInput(f"{layout.LOCK} was changed by hand. Restore it, and make the change in {layout.PLAN}.")
+        data = {table.file: table.sha256 for table in self.briefing.codebook.tables}
+        check_data_are_new(data, self.locks[: self.number - 1])
+        lock = self.earlier.model_copy(deep=True) if self.earlier else Lock(versions=[], on_existing_data=bool(data))
+        about_files = [q for q in standing(self.study) if not q.hypothesis]
+        answers = {f'{q.id} ("{q.text}")': q.chosen.text for q in about_files if q.chosen and q.chosen.bears_on_data}
+        is_same = lock.versions and (lock.current.sha256, lock.current.data) == (plan_hash(plan), data)
+        if not (is_same and lock.current.answers.items() <= answers.items()):
+            version = Version(
+                plan=plan,
+                sha256=plan_hash(plan),
+                locked=now(),
+                author=self.author,
+                data=data,
+                after_results=self._results_seen and bool(lock.versions),
+                while_collecting=bool(lock.versions) and self._is_collecting,
+                recruited=self.recruited,
+                readings=self.readings,
+                answers=answers,
+                last_look=bool(data) and self._is_for_last_look(plan),
+            )
+            lock.versions.append(version)
+        for hypothesis in (h for h in plan.hypothesis if lock.is_exploratory(h) and not h.exploratory):
+            self.stage.notice(
+                f"The sample for {hypothesis.id} grew after its result was seen, and no sequential rule in the locked "
+                "plan allowed that, so it is exploratory."
+                if lock.was_topped_up(hypothesis.id)
+                else f"{hypothesis.id} was added or changed after results were seen, so it is exploratory."
+            )
+        if plan.sequential != lock.blind_plan.sequential:
+            self.stage.notice("The sequential rule changed after results were seen, so the change has no effect.")
+        locks = [*self.locks[: self.number - 1], lock, *self.locks[self.number :]]
+        self.stage.save(layout.LOCK, locks[0].model_copy(update={"follow_ups": locks[1:]}))
+        return lock
+
+    def _is_for_last_look(self, plan: Plan) -> bool:
+        """A collection that a person cut short is not, since they may have done so in view of the last result."""
+        record, rule = Recruitments.of(self.study).number(self.number), plan.sequential
+        return bool(record and rule and record.target >= rule.looks[-1] and record.reason == "places filled")
+
+    @property
+    def _is_collecting(self) -> bool:
+        record = Recruitments.of(self.study).number(self.number)
+        return bool(record and (record.published or record.first_data))
+
+    @property
+    def _results_seen(self) -> bool:
+        state = self.study.state
+        return state.results_seen if self.number == 1 else state.experiments_seen >= self.number
+
+    def power(self, plan: Plan) -> Powers:
+        stored = self.study.load_or_new(Powers, layout.POWER) if self.stage.replaying or self.number > 1 else Powers()
+        for hypothesis in [] if self.stage.replaying else plan.hypothesis:
+            frame: pd.DataFrame | None = None if hypothesis.test == "custom" else self.frames.get(str(hypothesis.table))
+            with in_plan(hypothesis.id):
+                if found := power_for(hypothesis, plan, None if frame is None else observe(hypothesis, frame)):
+                    stored.hypotheses[hypothesis.id] = found
+        self.stage.save(layout.POWER, stored)
+        powers = Powers(hypotheses={name: each for name, each in stored.hypotheses.items() if name in plan.by_id()})
+        needed = max((each.recruit or 0 for each in powers.hypotheses.values()), default=0)
+        if plan.sequential and plan.sequential.looks[-1] < needed and not self.frames:
+            self.stage.notice(
+                f"The last look is at {plan.sequential.looks[-1]:,}, short of the {needed:,} that the power calls for."
+            )
+        self.curve = power_curve(powers.hypotheses)
+        display(
+            Markdown(for_notebook(planning.power(plan, powers.hypotheses)) or "No power analysis applies to this plan.")
+        )
+        if self.curve:
+            display(Image(self.curve, width=560, alt="Power curves"))
+        return powers
+
+    def preregister(self, lock: Lock, powers: Powers) -> None:
+        """It stays as it was once results have been seen, or once the data that it came before have begun to arrive."""
+        folder = preregistration_folder(self.number)
+        curve, *names = (f"{folder}/{Path(name).name}" for name in (CURVE, *REGISTERED))
+        is_past = lock.current is not lock.registered
+        if is_past or self.stage.replaying or (self._results_seen and all(map(self.study.has, names))):
+            self.stage.outputs += [name for name in (*names, curve) if self.study.has(name)]
+            self.stage.remark("The preregistration stands as it was written.")
+            print(*names, sep="\n")
+            return
+        if self.curve:
+            self.stage.save(curve, self.curve)
+        printing, levels = PrintFilter(self.stage), Levels.of(lock)
+        codebook = levels.in_codebook(self.briefing.codebook)
+        text = in_markdown(
+            Preregistration(
+                levels.in_record(lock), powers.hypotheses, codebook, masking.for_print(self.briefing.notes)
+            ).markdown(),
+            "report",
+        )
+        if self.study.state.until in (None, *layout.WRITING_UP):  # A run that makes no paper need not stop for this.
+            printing.ask()
+        text = text.replace(f"(../{CURVE}", f"(../{curve}")
+        for name in names:
+            extension = name.rpartition(".")[2]
+            self.stage.save(name, text.encode() if extension == "md" else typeset(text, extension, self.study.root))
+        self.stage.clear(folder)
+        print(*names, sep="\n")
+
+    def follow_up(self) -> None:
+        """The same steps for each further experiment that the decide stage has called for."""
+        for number in range(2, self.count + 1):
+            with errors_in(number):
+                design = DesignStage(self.stage, number)
+                plan = design.draft()
+                lock = design.lock(plan)
+                display(Markdown(f"## {title(number)}"))
+                print(plan.as_toml(), lock.current.sha256, *lock.deviations(), sep="\n")
+                design.preregister(lock, design.power(plan))
+        self.stage.outputs[:] = dict.fromkeys(self.stage.outputs)

@@ -1,0 +1,196 @@
+"""Doubts that the test is of what the statement says: its term, its event and its scale."""
+
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.common.comparisons import directions_in, stems
+from ai_scientist_nb.data.names import words_of
+from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.directions import names_levels
+from ai_scientist_nb.stats.formula import TOKEN, Term, term_text
+from ai_scientist_nb.stats.misfits import bound_scale
+from ai_scientist_nb.stats.observations import event_levels, has_at_most
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.questions import LETTERS, Option
+
+MOST_CODES = 12
+# The values of a column that answers its own name, as `died` does.
+ANSWERS = (["0", "1"], ["no", "yes"], ["false", "true"], ["n", "y"])
+SPLIT = "A test has one verdict. Give each claim a hypothesis of its own."
+
+
+def which_term(case: Case) -> Doubt | None:
+    """Where the plan leaves the term to its place in the formula, the statement must not point elsewhere."""
+    hypothesis, formula = case.hypothesis, case.formula
+    if len(formula.terms) < 2 or hypothesis.term or hypothesis.against or "whole model" in hypothesis.assume:
+        return None
+    taken = case.seen.term
+    others = [name for name in formula.predictors if name not in (*(taken or ()), hypothesis.mediator)]
+    is_picked = bool(hypothesis.direction or hypothesis.contrast)
+    is_rival = any(_is_named(case, name) for name in others)
+    if hypothesis.test in ("ancova", "partial_correlation", "mediation") or names_levels(hypothesis):
+        is_picked, is_rival = True, is_rival and not (names_levels(hypothesis) or _is_named(case, case.seen.focus))
+    if is_picked and not is_rival:
+        return None
+    options = [_about(term) for term in formula.terms[: len(LETTERS) - 2]]
+    if taken is None:
+        options.append(Option(text="All of them together, as one test.", setting={"assume": ["whole model"]}))
+    options.append(Option(text="It makes a claim about each of several.", stop=SPLIT))
+    evidence = f"The formula has {len(formula.terms)} terms, and the plan does not say which to test."
+    return Doubt(evidence, f"Which is “{hypothesis.statement}” about?", options, about=hypothesis.statement)
+
+
+def _about(term: Term) -> Option:
+    text = f"The interaction of {' and '.join(term)}." if len(term) > 1 else f"{term[0]}."
+    return Option(text=text, setting={"term": term_text(term)})
+
+
+def _is_named(case: Case, column: str) -> bool:
+    """A name may stand within a longer word, since languages inflect. For a tested column, its first word will do."""
+    statement, label = case.hypothesis.statement, case.plan.labels.get(column, column) if case.plan else column
+    for name in (column, label):
+        if set() < stems(name) <= stems(statement):
+            return True
+        if len(name) >= (5 if name.isascii() else 2) and name.casefold() in statement.casefold():
+            return True
+    first = stems(" ".join(words_of(column)[:1]))
+    return column in case.formula.columns and set() < first <= stems(statement)
+
+
+def second_claim(case: Case) -> Doubt | None:
+    """A statement that names a column which its test never looks at may claim more than is tested."""
+    hypothesis, plan = case.hypothesis, case.plan
+    if "one claim" in hypothesis.assume or case.asked or case.entry is None:
+        return None
+    used = [str(value) for value in hypothesis.model_dump(exclude={"statement"}, exclude_none=True).values()]
+    used += [str(variable.plain()) + str(plan.labels.get(variable.name)) for variable in plan.variable] if plan else []
+    used += [str(rule.plain()) for rule in plan.exclusion] if plan else []
+    used += [plan.labels.get(name, "") for name in case.formula.columns] if plan else []
+    used += [level for c in case.entry.columns if c.name in case.formula.columns for level in c.levels or []]
+    known = stems(" ".join(used))
+    measured = [c.name for c in case.entry.columns if c.kind == "number" or (c.kind == "category" and c.distinct <= 4)]
+    named = [name for name in measured if _is_named(case, name) and not stems(name) & known]
+    # One that stands alone may be another word for a tested column.
+    named *= any(_is_named(case, name) for name in case.formula.columns)
+    if directions_in(hypothesis.statement) > 1 and len(case.formula.terms) > 1:
+        named += [name for name in case.formula.predictors if name not in case.tested and _is_named(case, name)]
+    if not named:
+        return None
+    tested = hypothesis.term or hypothesis.formula
+    return Doubt(
+        f"“{hypothesis.statement}” names {' and '.join(named)}, which the test of {tested} says nothing about.",
+        "Does the statement claim more than that test can show?",
+        [
+            Option(text="Yes, it makes a second claim.", stop=SPLIT),
+            Option(text="No, that test covers all of it.", setting={"assume": ["one claim"]}),
+        ],
+        about=hypothesis.statement,
+    )
+
+
+def which_event(case: Case) -> Doubt | None:
+    hypothesis, outcome = case.hypothesis, case.formula.outcome
+    if hypothesis.event or not (hypothesis.direction or hypothesis.mu is not None):
+        return None
+    levels = event_levels(case.formula, case.rows.frame)
+    if len(levels) != 2 or [level.casefold() for level in levels] in ANSWERS or case.seen.event is None:
+        return None
+    options = [
+        Option(
+            text=level, setting={"event": level}, stated=confirmed(f"the prediction concerns the chance of “{level}”")
+        )
+        for level in levels
+    ]
+    predicted = f"“{hypothesis.direction}”" if hypothesis.direction else f"the value {hypothesis.mu:g}"
+    text = f"In “{hypothesis.statement}”, {predicted} is about the chance of which?"
+    return Doubt(f"{outcome} has two values.", text, options, about=f"{outcome} {predicted} {hypothesis.statement}")
+
+
+def which_scale(hypothesis: Hypothesis) -> Doubt | None:
+    """It needs no data."""
+    if hypothesis.test != "custom" or not hypothesis.direction or hypothesis.scale or hypothesis.mu is not None:
+        return None
+    return Doubt(
+        f"The direction “{hypothesis.direction}” will be judged from the estimate that custom code returns.",
+        "What kind of number is that estimate?",
+        [
+            Option(
+                text="A difference, a slope or a logarithm, for which 0 is no effect.", setting={"scale": "difference"}
+            ),
+            Option(text="A ratio, such as of hazards or odds, for which 1 is no effect.", setting={"scale": "ratio"}),
+        ],
+        about=f"{hypothesis.id} {hypothesis.statement} {hypothesis.term}",
+    )
+
+
+def codes_or_amounts(case: Case) -> Doubt | None:
+    """The numbers 1, 2, 3 may stand for groups. A predicted direction, or a correlation, says that they do not."""
+    hypothesis = case.hypothesis
+    if hypothesis.direction or "amounts" in hypothesis.assume or hypothesis.test in (*kinds.CORRELATIONS, "mediation"):
+        return None
+    name = next((name for name in case.rows.term or () if _could_be_codes(case, name)), None)
+    if name is None or case.seen.is_factor(name) or name in case.seen.within:
+        return None
+    values = case.grouping(name).values
+    left, _, right = str(hypothesis.formula).partition("~")
+    right = TOKEN.sub(lambda token: f"factor({token[0]})" if token[0].strip("`") == name else token[0], right)
+    groups, amounts = (confirmed(f"the numbers in {name} {are}") for are in ("stand for groups", "are amounts"))
+    return Doubt(
+        f"{name} holds only the numbers {values.min():g} to {values.max():g}.",
+        "Do they stand for groups, or are they amounts?",
+        [
+            Option(text="Groups, in no order.", setting={"formula": f"{left}~{right}"}, stated=groups),
+            Option(text="Amounts or ranks, so look for a trend.", setting={"assume": ["amounts"]}, stated=amounts),
+        ],
+    )
+
+
+def _could_be_codes(case: Case, name: str) -> bool:
+    column = case.rows.frame[name]
+    if not is_numeric_dtype(column) or not has_at_most(column, MOST_CODES) or case.hypothesis.time == name:
+        return False
+    values = case.grouping(name).values
+    if len(values) < 3 or len(column) < 2 * len(values) or not is_whole(values):
+        return False
+    is_labelled = bool(case.entry and any(c.name == name and c.value_labels for c in case.entry.columns))
+    is_counted = values.max() - values.min() + 1 == len(values)
+    # A count of things starts at zero and tails off, and the codes of groups do not.
+    return is_labelled or (
+        is_counted and (values.min() == 1 or (values.min() == 0 and case.grouping(name).unevenness < 0.3))
+    )
+
+
+def which_null(case: Case) -> Doubt | None:
+    """A measure that is never near zero is not meant to be tested against it."""
+    hypothesis, formula, values = case.hypothesis, case.formula, case.rows.outcome
+    if formula.terms or formula.baseline or hypothesis.mu is not None or hypothesis.estimate_only:
+        return None
+    if case.seen.test not in ("one_sample_t", "wilcoxon", "linear", "mixed") or case.seen.event or values.min() < 0:
+        return None
+    return Doubt(
+        f"{formula.outcome} is never below zero, and with no `mu` it would be tested against zero.",
+        f"With what does “{hypothesis.statement}” compare it?",
+        [
+            Option(text="With another value.", stop="Give that value in the plan, as in mu = 100, and run again."),
+            Option(text="With zero.", setting={"mu": 0}),
+        ],
+        about=hypothesis.statement,
+    )
+
+
+def units_of_bound(case: Case) -> Doubt | None:
+    bound = case.hypothesis.smallest_effect
+    if not bound or bound < 1 or "standardised bound" in case.hypothesis.assume:
+        return None
+    if bound_scale(case.seen) != "standard deviations":
+        return None
+    stop = f"Divide it by the standard deviation that you expect of {case.formula.outcome}, and run again."
+    return Doubt(
+        f"smallest_effect is in standard deviations, and {bound:g} of them is a large effect.",
+        "In what units is it meant?",
+        [
+            Option(text=f"In the units of {case.formula.outcome}.", stop=stop),
+            Option(text="In standard deviations.", setting={"assume": ["standardised bound"]}),
+        ],
+        about=f"{case.formula.outcome} {bound}",
+    )

@@ -1,0 +1,1 @@
+"""The ideas stage: generation, formulation and validation."""

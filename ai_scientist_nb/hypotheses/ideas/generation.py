@@ -1,0 +1,122 @@
+"""Phase one: brainstorm, remove duplicates, filter and rank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from ai_scientist_nb.agents.metacognition import tournament
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose
+from ai_scientist_nb.agents.team import Team, accepted, name_of
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.hypotheses.ideas.context import IdeasContext
+from ai_scientist_nb.literature.ranking import Embed, terms_of
+from ai_scientist_nb.literature.screening import in_turn
+from ai_scientist_nb.llm.model import Model
+
+FIELDS = 3
+# The share of words, and the cosine, above which code takes two questions to be one. Judges catch looser repeats.
+SAME_WORDS, SAME_MEANING = 0.85, 0.95
+
+
+@dataclass(frozen=True)
+class Seed:
+    question: str
+    author: Model
+
+
+class _Fields(Reply):
+    fields: list[str]
+
+
+class _Brainstorm(Reply):
+    questions: list[str]
+
+
+class _Rating(Reply):
+    number: int
+    remark: str
+    repeats: int | None
+    is_practical: bool
+    merit: int
+
+
+class _Ratings(Reply):
+    ratings: list[_Rating]
+
+
+def choose_field(team: Team, notes: str) -> str:
+    def problems(reply: _Fields) -> list[str]:
+        return [] if any(map(str.strip, reply.fields)) else ["Name at least one field."]
+
+    proposed = propose(team.model, team.prompt("fields", notes=notes, most=FIELDS), _Fields, problems).fields
+    fields = [field.strip()[:300] for field in proposed if field.strip()][:FIELDS]
+    standings = tournament(team, "In which field could one modest study add more to knowledge?", fields, fields)
+    team.minute("fields", team.model, "\n".join(fields), f"chose {fields[standings.order[0]]}")
+    return fields[standings.order[0]]
+
+
+def brainstorm(brief: IdeasContext, count: int) -> list[Seed]:
+    team, proposers = brief.team, brief.team.proposers
+    each = max(3, -(-count // len(proposers)))
+
+    def seeds(model: Model) -> list[Seed]:
+        def problems(reply: _Brainstorm) -> list[str]:
+            return [] if any(map(str.strip, reply.questions)) else ["Give at least one question."]
+
+        asked = propose(model, brief.prompt("brainstorm", count=each), _Brainstorm, problems, 1500).questions
+        questions = [" ".join(question.split()) for question in asked if question.strip()][:each]
+        team.minute("brainstorm", model, "\n".join(questions))
+        return [Seed(question, model) for question in questions]
+
+    return in_turn(accepted(team.together(seeds, proposers)))
+
+
+def repeats_among(questions: Sequence[str], embed: Embed | None) -> set[int]:
+    """The places of those that say what an earlier one does."""
+    words, vectors = [set(terms_of(each)) for each in questions], embed(questions) if embed and questions else None
+    return {
+        later
+        for earlier, later in combinations(range(len(questions)), 2)
+        if len(words[earlier] & words[later]) >= SAME_WORDS * len(words[earlier] | words[later])
+        or (vectors is not None and vectors[earlier] @ vectors[later] >= SAME_MEANING)
+    }
+
+
+def best_seeds(brief: IdeasContext, seeds: Sequence[Seed], embed: Embed | None, most: int) -> list[Seed]:
+    """A seed is dropped if most judges find it a repeat or impractical. The rest go by their mean merit."""
+    team, repeated = brief.team, repeats_among([seed.question for seed in seeds], embed)
+    for place in sorted(repeated):
+        team.minute("duplicates", "code", seeds[place].question, "dropped as a repeat")
+    seeds = [seed for place, seed in enumerate(seeds) if place not in repeated]
+    numbers = range(1, len(seeds) + 1)
+
+    def rated(judge: Model) -> dict[int, _Rating]:
+        def problems(reply: _Ratings) -> list[str]:
+            valid = {rating.number for rating in reply.ratings if 1 <= rating.merit <= 5}
+            return [f"Question {n} needs a rating, with a merit from 1 to 5." for n in numbers if n not in valid]
+
+        prompt = brief.prompt("rate", questions=[seed.question for seed in seeds])
+        return {rating.number: rating for rating in propose(judge, prompt, _Ratings, problems, 1500).ratings}
+
+    results = zip(team.judges, team.together(rated, team.judges), strict=True)
+    ratings = {name_of(judge): got for judge, got in results if not isinstance(got, Refused)}
+    if not ratings:
+        team.minute("ranking", team.judges[0], "", "no usable reply, so the order of the brainstorm stands")
+        return seeds[:most]
+    merits: dict[Seed, float] = {}
+    for number, seed in zip(numbers, seeds, strict=True):
+        votes = [each[number] for each in ratings.values()]
+        against = sum(not vote.is_practical or vote.repeats in range(1, number) for vote in votes)
+        merit = sum(vote.merit for vote in votes) / len(votes)
+        merits |= {} if 2 * against > len(votes) else {seed: merit}
+        outcome = f"merit {merit:.2g} of 5" if seed in merits else "dropped as a repeat, or as impractical"
+        team.minute(
+            "ranking", ", ".join(ratings), "\n".join([seed.question, *(vote.remark for vote in votes)]), outcome
+        )
+    if not merits:
+        remark = next(iter(ratings.values()))[1].remark[:300]
+        raise BadInput(
+            f"None of the {len(seeds)} ideas was judged practical. Of the first: {remark} "
+            "Say in --notes what the data hold and what can be done, or ask a question."
+        )
+    return sorted(merits, key=lambda seed: -merits[seed])[:most]

@@ -1,0 +1,105 @@
+"""Check a plan against the tables' shape, and fill in what follows from it. No association is computed."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from ai_scientist_nb.data.codebook import Codebook, TableEntry, describe_frame
+from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.hypotheses.expected_columns import check_approved
+from ai_scientist_nb.hypotheses.prepare.stage import Frames, in_plan, table_named
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.catalogue import as_alternative, check_name, with_test
+from ai_scientist_nb.stats.directions import predicted_sign
+from ai_scientist_nb.stats.expressions import matching
+from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.observations import columns_behind
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.plan import Hypothesis, Plan
+
+
+@dataclass(frozen=True)
+class PlanChecker:
+    """`frames` are the tables as they will be analysed. There are none before the data are collected."""
+
+    codebook: Codebook
+    frames: Frames
+
+    def completed(self, plan: Plan) -> Plan:
+        """The plan with every hypothesis's table and test named."""
+        hypotheses = []
+        for hypothesis in plan.hypothesis:
+            with in_plan(hypothesis.id):
+                hypotheses.append(self.checked(hypothesis, choose_later=bool(plan.collection)))
+        if not self.frames:
+            check_approved(plan)
+        known = [column for frame in self.frames.values() for column in frame]
+        if known and (unknown := [name for name in plan.labels if name not in known]):
+            raise BadInput(f'{layout.PLAN}: labels: "{unknown[0]}" is not a column; {suggestion(unknown[0], known)}')
+        return plan.model_copy(update={"hypothesis": hypotheses})
+
+    def checked(self, hypothesis: Hypothesis, choose_later: bool = False) -> Hypothesis:
+        """With `choose_later`, a hypothesis that has no data yet may leave its test to be chosen when they arrive."""
+        if not self.frames:
+            return _checked_without_data(hypothesis, choose_later)
+        hypothesis = self.placed(hypothesis)
+        name, frame = str(hypothesis.table), self.frames[str(hypothesis.table)]
+        for change in map(as_alternative, hypothesis.alternatives):
+            if change.table not in (None, name):
+                table_named(change.table, self.frames)
+        if hypothesis.test == "custom":
+            _check_custom(hypothesis)
+            if hypothesis.where and not matching(hypothesis.where, frame).any():
+                raise BadInput(f'no row meets "{hypothesis.where}".')
+            return hypothesis
+        return with_test(hypothesis, self.frames)
+
+    def placed(self, hypothesis: Hypothesis) -> Hypothesis:
+        """With its table named, and its columns known to be there and usable."""
+        formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
+        columns = [*formula.columns, *formula.groups] if formula else []
+        name = _table_for(hypothesis, columns, self.frames)
+        for column in (*columns, *columns_behind(hypothesis.named("subject"), self.frames[name])):
+            if column not in self.frames[name]:
+                raise BadInput(f'"{column}" is not a column of {name}; {suggestion(column, self.frames[name])}')
+        for entry in (entry for table in self.codebook.tables if table.name == name for entry in table.columns):
+            filtered_by = entry.problem and re.search(rf"(?<!\w){re.escape(entry.name)}(?!\w)", hypothesis.where or "")
+            if entry.problem and (entry.name in columns or filtered_by):
+                raise BadInput(f"the column {entry.name} cannot be used: {entry.problem}.")
+        return hypothesis.model_copy(update={"table": name})
+
+    def entry(self, table: str) -> TableEntry:
+        """From the codebook or, for a table that the plan makes, from its rows."""
+        known = next((entry for entry in self.codebook.tables if entry.name == table), None)
+        return known or describe_frame(table, self.frames[table])
+
+
+def _table_for(hypothesis: Hypothesis, columns: list[str], frames: Frames) -> str:
+    if hypothesis.table is None and columns:
+        held = {name: sum(column in frame for column in columns) for name, frame in frames.items()}
+        best = [name for name in held if held[name] == max(held.values())]
+        if len(best) == 1:
+            return best[0]
+    return table_named(hypothesis.table, frames)
+
+
+def _checked_without_data(hypothesis: Hypothesis, choose_later: bool) -> Hypothesis:
+    formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
+    _check_custom(hypothesis)
+    if hypothesis.test is None and not choose_later:
+        raise BadInput('with no data there is no design to choose the test from, so name one, as in test = "welch_t".')
+    changes = [*hypothesis.alternatives, *filter(None, [hypothesis.named("fallback")])]
+    for test in filter(None, (hypothesis.test, *(as_alternative(change).test for change in changes))):
+        if test != "custom":
+            check_name(test)
+    if formula and not formula.terms and hypothesis.test not in (None, "custom", "paired_t", *kinds.OVERALL):
+        raise BadInput(f'{hypothesis.test} needs a predictor, as in "outcome ~ predictor".')
+    return hypothesis
+
+
+def _check_custom(hypothesis: Hypothesis) -> None:
+    predicted_sign(hypothesis)
+    try:
+        ast.parse(hypothesis.code or "")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise BadInput(f"its code is not valid Python: {error}.") from error

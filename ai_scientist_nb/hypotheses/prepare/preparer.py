@@ -1,0 +1,182 @@
+"""Carry out a plan's preparation: for each table in turn its making, its variables and its exclusions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.privacy import participant_of
+from ai_scientist_nb.data.repeated_ids import is_ascending
+from ai_scientist_nb.data.reshaping import require_columns
+from ai_scientist_nb.data.scales import recoded, scale_score
+from ai_scientist_nb.data.sharing import sharing_of
+from ai_scientist_nb.data.tables import as_levels
+from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample, removal
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, Making
+from ai_scientist_nb.stats.expressions import columns_in, computed, matching
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.preparation import DerivedTable, Exclusion, Preparation, Variable
+from ai_scientist_nb.study.reading import FileReading
+
+Rule = TypeVar("Rule", Variable, Exclusion)
+
+
+@contextmanager
+def in_plan(place: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{layout.PLAN}: {place}: {error}") from error
+
+
+def table_named(name: str | None, frames: Frames, key: str = "table") -> str:
+    if name is None and len(frames) != 1:
+        raise BadInput(f'there are several tables, so say which with {key} = "..."; {suggestion("", frames)}')
+    if name is not None and name not in frames and name.rpartition(".")[0] not in frames:
+        raise BadInput(f'there is no table "{name}"; {suggestion(name, frames)}')
+    return next(iter(frames)) if name is None else name if name in frames else name.rpartition(".")[0]
+
+
+def apply_plan(
+    plan: Preparation, raw: Frames, study: Study | None = None, without: int | None = None
+) -> tuple[Frames, Sample]:
+    """`without` is the position of an exclusion to leave out."""
+    preparer = Preparer(plan, raw, study, without)
+    for table in plan.table:
+        preparer.make(table)
+    preparer.refuse_leftovers()
+    return preparer.frames, Sample(tables=preparer.flows)
+
+
+@dataclass
+class Preparer:
+    """A rule that names no table belongs to the first one that has all of its columns."""
+
+    plan: Preparation
+    raw: Frames
+    study: Study | None = None
+    without: int | None = None
+    frames: Frames = field(default_factory=dict)
+    flows: dict[str, Flow] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.reading = self.study.settings.reading if self.study else FileReading()
+        self.variables = [(f"variable {variable.name}", variable) for variable in self.plan.variable]
+        self.exclusions = [(f"exclusion {n + 1}", e) for n, e in enumerate(self.plan.exclusion) if n != self.without]
+        for name, frame in self.raw.items():
+            self._finish(name, frame, Flow(read=0, kept=0, participant=participant_of(frame, self.reading)))
+
+    def making(self, table: DerivedTable) -> Making:
+        with in_plan(f"table {table.name}"):
+            if table.name.casefold() in map(str.casefold, self.frames):
+                raise BadInput("a table already has that name. Choose another.")
+            source = table_named(table.source, self.frames if table.source else self.raw, "source")
+            other = table_named(table.join, self.frames) if table.join else None
+            return Making(table, source, other, dict(self.frames), self.flows[source].participant)
+
+    def make(self, table: DerivedTable) -> None:
+        making = self.making(table)
+        try:
+            with in_plan(f"table {table.name}"):
+                frame = making.result(self.study)
+        except BadInput as error:
+            # The fault may lie with a variable that the step needs, and that fitted no table.
+            self._refuse(
+                [(place, rule) for place, rule in self.variables if f'"{rule.name}"' in str(error) and not rule.table]
+            )
+            raise
+        flow = Flow(
+            read=0,
+            kept=0,
+            participant=making.participant if making.participant in frame else participant_of(frame, self.reading),
+            made=table.model_copy(update={"source": making.source}).in_words(),
+            sources=list(filter(None, [making.source, making.other])),
+            left_out=making.left_out,
+        )
+        self._finish(table.name, frame, flow)
+
+    def _finish(self, name: str, frame: pd.DataFrame, flow: Flow) -> None:
+        frame = frame.copy(deep=False)
+        for place, variable in self._belonging(self.variables, name, frame):
+            with in_plan(place):
+                if variable.name in frame:
+                    raise BadInput("a column already has that name. Choose another.")
+                frame[variable.name] = _derived(variable, frame)
+        if name not in self.raw or len(frame.columns) > len(self.raw[name].columns):
+            masking.learn(partial(sharing_of, frame, self.reading), is_made=True)
+        whole = frame
+        for place, exclusion in self._belonging(self.exclusions, name, whole):
+            with in_plan(place):
+                gone = _excluded(exclusion, frame, whole)
+            counted = removal(exclusion.reason, exclusion.in_words(), frame, gone, flow.participant)
+            flow.removed.append(counted.model_copy(update={"sources": exclusion.sources}))
+            frame = frame[~gone] if counted.rows else frame
+        flow.read, flow.kept = len(whole), len(frame)
+        if flow.participant:
+            flow.participants_read = len(ids) if is_ascending(ids := whole[flow.participant]) else ids.nunique()
+            flow.participants_kept = flow.participants_read - sum(each.participants or 0 for each in flow.removed)
+        self.frames[name], self.flows[name] = frame, flow
+
+    def _belonging(self, waiting: list[tuple[str, Rule]], name: str, frame: pd.DataFrame) -> Iterator[tuple[str, Rule]]:
+        for place, rule in list(waiting):
+            with in_plan(place):
+                if rule.table is None and len(self.raw) + len(self.plan.table) > 1:
+                    needed = set(_columns_of(rule))
+                    if len(fitting := {n: f for n, f in self.raw.items() if needed <= set(f)}) > 1:
+                        table_named(None, fitting)
+                    if not needed <= set(frame):
+                        continue
+                elif rule.table and name not in (rule.table, rule.table.rpartition(".")[0]):
+                    continue
+            waiting.remove((place, rule))
+            yield place, rule
+
+    def refuse_leftovers(self) -> None:
+        self._refuse([*self.variables, *self.exclusions])
+
+    def _refuse(self, rules: Sequence[tuple[str, Variable | Exclusion]]) -> None:
+        for place, rule in rules:
+            with in_plan(place):
+                needed = _columns_of(rule)
+                nearest = max(self.frames, key=lambda name: len(set(needed) & set(self.frames[name])))
+                name = table_named(rule.table or nearest, self.frames)
+                require_columns(needed, self.frames[name], name)
+                raise BadInput("it uses a variable that comes later in the plan. Move that one above it.")
+
+
+def _columns_of(rule: Variable | Exclusion) -> Sequence[str]:
+    if isinstance(rule, Exclusion):
+        return [*columns_in(rule.where), *filter(None, [rule.subject])]
+    return rule.items or columns_in(str(rule.definition))
+
+
+def _derived(variable: Variable, frame: pd.DataFrame) -> pd.Series:
+    if variable.items:
+        return scale_score(variable, frame)
+    values = computed(str(variable.definition), frame)
+    values = recoded(values.rename(variable.definition), variable.codes) if variable.codes else values
+    if variable.kind == "number" and not is_numeric_dtype(values):
+        raise BadInput('its kind is "number", but its definition gives text.')
+    if not values.count():
+        raise BadInput(f'"{variable.definition}" has no value on any row.')
+    if variable.range and is_numeric_dtype(values) and not values.dropna().between(*variable.range).all():
+        raise BadInput(f"some of its values are outside its range, {variable.range[0]:g} to {variable.range[1]:g}.")
+    return as_levels(values) if variable.kind == "category" else values
+
+
+def _excluded(exclusion: Exclusion, frame: pd.DataFrame, whole: pd.DataFrame) -> pd.Series:
+    """Judged on the rows that earlier rules left, so that a cut at so many SDs ignores practice trials."""
+    gone = matching(exclusion.where, frame, whole)
+    if exclusion.subject:
+        require_columns([exclusion.subject], frame)
+        gone |= frame[exclusion.subject].isin(frame[exclusion.subject][gone].dropna())
+    if gone.all():
+        raise BadInput(f'"{exclusion.where}" leaves no rows. It should describe the rows to remove.')
+    return gone

@@ -1,0 +1,122 @@
+"""The prepare stage: carry out the locked plan's preparation, store the tables, and count every row."""
+
+import shlex
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
+from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
+from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of, prepared_by
+from ai_scientist_nb.hypotheses.prepare.flow import Flow, Removal, Sample, flow_table
+from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan, table_named
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.experiments import plan_file, table_name, title
+from ai_scientist_nb.study.files import Writer
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.preparation import Variable
+from ai_scientist_nb.study.stage import Stage
+
+__all__ = ["Flow", "Frames", "Removal", "Sample", "apply_plan", "flow_table", "in_plan", "table_named"]
+
+
+class CannotPrepare(ScientistError):
+    """The plan's tables cannot be made without one of its exclusions, as when that removes duplicates before a join."""
+
+
+def prepare_tables(stage: Stage) -> Sample:
+    study = stage.study
+    if not study.settings.data:
+        raise NeedsPerson("The plan is locked. Collect the data, then run again with --data.")
+    lock, raw, sample = study.load(Lock, layout.LOCK), raw_frames(study), Sample(tables={})
+    if not lock.experiments[-1].current.data:
+        number = len(lock.experiments)
+        given = "".join(f"--data {shlex.quote(str(study.path(name)))} " for name in study.settings.data)
+        raise NeedsPerson(
+            f"{title(number)} is planned in {plan_file(number)}, and locked. Collect its data, then run again with "
+            f"{given}--data {table_name(number)}.csv. To write up without it, run with --max-experiments {number - 1}."
+        )
+    for number, experiment in enumerate(lock.experiments, 1):
+        frames, counted = prepared_by(lock, number, raw, study)
+        sample.tables |= counted.tables
+        for name, frame in frames.items():
+            stage.save(layout.prepared(name), _as_parquet(frame))
+        for position in exclusions_of(lock, number):
+            try:
+                others = prepared_by(lock, number, raw, study, without=position)[0]
+            except BadInput as error:
+                sample.indispensable[position] = str(error).removeprefix(f"{plan_file(number)}: ")
+                continue
+            for name, frame in _analysed(experiment.plan, others).items():
+                if not frame.equals(frames[name][list(frame)]):
+                    stage.save(_without(position, name), _as_parquet(frame))
+    stage.clear("prepared")
+    stage.save(layout.SAMPLE, sample)
+    forget_raw_tables()
+    return sample
+
+
+def prepared_tables(
+    study: Study,
+    without: int | None = None,
+    tables: Collection[str] | None = None,
+    columns: Mapping[str, Collection[str]] | None = None,
+) -> Frames:
+    """`without` is the position of an exclusion in the plan. `tables` and `columns` limit what is loaded."""
+    sample, frames = study.load(Sample, layout.SAMPLE), {}
+    if without in sample.indispensable:
+        raise CannotPrepare(f"the tables cannot be made without it ({sample.indispensable[without].rstrip('.')})")
+    for name in (name for name in sample.tables if tables is None or name in tables):
+        changed = without is not None and study.has(_without(without, name))
+        path = study.path(_without(without or 0, name) if changed else layout.prepared(name))
+        wanted = (
+            [each for each in pq.read_schema(path).names if each in columns[name]]
+            if columns and name in columns
+            else None
+        )
+        frames[name] = pd.read_parquet(path, columns=wanted)
+    return frames
+
+
+def table_of(variable: Variable, frames: Frames) -> str:
+    """The table to which a variable was added."""
+    if variable.table:
+        return table_named(variable.table, frames)
+    return next(name for name, frame in frames.items() if {variable.name, *variable.items} <= set(frame))
+
+
+def recompute(study: Study) -> None:
+    """Run the plan's code, so that a notebook in a sandbox of its own, which can start no other, finds the results."""
+    lock, indispensable = study.load(Lock, layout.LOCK), study.load(Sample, layout.SAMPLE).indispensable
+    for number, experiment in enumerate(lock.experiments, 1):
+        if any(table.is_coded for table in experiment.plan.table):
+            for position in (None, *set(exclusions_of(lock, number)) - set(indispensable)):
+                prepared_by(lock, number, raw_frames(study), study, position)
+
+
+def _without(position: int, table: str) -> str:
+    return layout.prepared(f"without-{position + 1}/{table}")
+
+
+def _analysed(plan: Plan, frames: Frames) -> Frames:
+    """Only what the hypotheses could use, since these tables hold rows that were excluded."""
+    if any(hypothesis.test == "custom" for hypothesis in plan.hypothesis):
+        return frames
+    said = "\n".join(str(value) for hypothesis in plan.hypothesis for value in hypothesis.plain().values())
+    return {
+        name: frame[[column for column in frame if column in said]] for name, frame in frames.items() if name in said
+    }
+
+
+def _as_parquet(frame: pd.DataFrame) -> Writer:
+    """Measurements neither repeat nor compress, and trying takes most of the time."""
+    repeating = [name for name, values in frame.items() if values.iloc[:1000].nunique() < 500]
+    packing = {name: "snappy" if name in repeating or frame[name].dtype == "str" else "none" for name in frame}
+    return lambda file: pq.write_table(
+        pa.Table.from_pandas(frame), file, use_dictionary=repeating, compression=packing, write_statistics=False
+    )

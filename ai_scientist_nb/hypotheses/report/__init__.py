@@ -1,0 +1,1 @@
+"""Sentences and tables that code writes from a plan and its results."""

@@ -1,0 +1,264 @@
+"""What may be concluded from each result: for the abstract, the Discussion and the limitations."""
+
+from ai_scientist_nb.common.comparisons import stems
+from ai_scientist_nb.documents.markdown import Markup, escape, listed
+from ai_scientist_nb.hypotheses.report import phrases, planning, statistics
+from ai_scientist_nb.hypotheses.report.design_in_words import interacting
+from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, is_within, term_of
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.expressions import columns_in
+from ai_scientist_nb.stats.formula import Formula, parse_formula
+from ai_scientist_nb.stats.verdicts import observed_sign
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import Result
+from ai_scientist_nb.writeup import numbers
+
+CONCLUSIONS = {
+    "supported": "The results support {id}: {claim}",
+    "contradicted": "The results run against {id}: {claim}",
+    "absent": "The results are evidence against any appreciable effect of the kind that {id} predicted: {claim}",
+    "inconclusive": "The results neither support nor rule out {id}: {claim}",
+    "exploratory": "The analysis of {id} was exploratory, so it can only suggest an answer: {claim}",
+    "estimated": "For {id} we estimated a quantity and made no test: {claim}",
+    "no result": "The analysis of {id} gave no result, so it remains open: {claim}",
+}
+FOUND = ("supported", "contradicted")
+TALLIES = {
+    "supported": "{} supported",
+    "contradicted": "{} contradicted by a significant result in the opposite direction",
+    "absent": "met evidence against any appreciable effect",
+    "inconclusive": "{} neither supported nor ruled out",
+    "exploratory": "{} only explored",
+    "estimated": "{} estimated and not tested",
+    "no result": "gave no result",
+}
+
+
+def outcome(result: Result | None) -> str:
+    """One or two words."""
+    return "no result" if result is None else result.verdict or ("exploratory" if result.exploratory else "estimated")
+
+
+def tally(evidence: Evidence) -> str:
+    """All the outcomes in a sentence."""
+    alike: dict[str, list[str]] = {}
+    for name in evidence.plan.by_id():
+        alike.setdefault(outcome(evidence.results.get(name)), []).append(escape(name))
+    parts = [
+        f"{listed(alike[kind])} {words.format('was' if len(alike[kind]) == 1 else 'were')}"
+        for kind, words in TALLIES.items()
+        if kind in alike
+    ]
+    return "; ".join(parts) + "."
+
+
+def places(evidence: Evidence, hypothesis: Hypothesis, levels: list[str]) -> list[str]:
+    """A phrase for each of the groups compared, which are columns where the formula has no term."""
+    if term := term_of(hypothesis):
+        return evidence.labels.at_levels(term[0], levels, is_within(hypothesis))
+    return [f"for {evidence.label(level)}" for level in levels]
+
+
+def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
+    """What a model with no predictors estimates."""
+    measure = evidence.label(formula.outcome)
+    if result.test in kinds.OF_EVENTS:
+        return f"the {'typical ' * bool(formula.random)}proportion with {measure} “{escape(result.estimate_of)}”"
+    return f"mean {measure}" + (f" per unit of {evidence.label(formula.exposure)}" if formula.exposure else "")
+
+
+def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    claim = f"“{planning.sentence(hypothesis.statement)}”"
+    result, formula, term = evidence.results.get(hypothesis.id), formula_of(hypothesis), term_of(hypothesis)
+    text = CONCLUSIONS[outcome(result)].format(id=escape(hypothesis.id), claim=claim)
+    if result and went_the_other_way(hypothesis, result):
+        return f"The estimate went against {escape(hypothesis.id)}, and its one-tailed test gave it no support: {claim}"
+    is_undirected = result and formula and not hypothesis.direction and result.test != "custom"
+    if is_undirected and outcome(result) == "supported":  # The statement may predict what the plan did not lock.
+        text += f" No direction was locked, so that means only that {finding(evidence, hypothesis)}."
+    # A statement that names more than the tested term may claim more.
+    others = [name for name in formula.predictors if name not in term] if formula and term else []
+    is_wider = any(set() < stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
+    return text + f" The test was of {evidence.term_label(term)} alone." * (is_wider and outcome(result) == "supported")
+
+
+def went_the_other_way(hypothesis: Hypothesis, result: Result) -> bool:
+    """Whether a one-tailed test hides a result that a two-tailed one would have found, against the prediction."""
+    return result.tails == 1 and result.verdict == "inconclusive" and (result.p or 0) > 0.975
+
+
+def losses(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    """The rows that each group lost to missing values."""
+    found = result.losses or []
+    if not any(loss.missing for loss in found):
+        return ""
+    parts = [
+        f"{loss.missing:,} of {loss.rows:,} ({loss.missing / loss.rows:.0%}) {place}"
+        if loss.missing
+        else f"none {place}"
+        for loss, place in zip(found, places(evidence, hypothesis, [loss.name for loss in found]), strict=True)
+    ]
+    return f"The loss to missing values was {listed(parts)}."
+
+
+def _is_uneven(result: Result) -> bool:
+    """Whether one group lost a fifth more of its rows than another."""
+    shares = [loss.missing / loss.rows for loss in result.losses or []]
+    return bool(shares) and max(shares) - min(shares) >= 0.2
+
+
+def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """A finding with its size. It is worded from what was tested, since a statement may claim more."""
+    result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
+    if result is None:
+        return f"The analysis of {escape(hypothesis.id)} gave no result."
+    rows = among(evidence, hypothesis, result)
+    if result.test == "custom" or formula is None or not (formula.terms or result.effect):
+        what: str = escape(result.estimate_of or f"the quantity in {hypothesis.id}")
+        what = overall(evidence, formula, result) if formula and result.test != "custom" else what
+        tested = f" ({result.verdict})" if result.verdict else ""
+        return f"The estimate of {what}{rows}{',' * bool(rows)} was {statistics.estimate(result)}{tested}."
+    if result.p is None:
+        related = evidence.term_label(term_of(hypothesis)) or "its predictors"
+        size = statistics.effect(result) or statistics.estimate(result)
+        what = evidence.label(formula.outcome) + f" and {related}" * bool(formula.terms)
+        return f"For {what}{rows}, we estimated {size}."
+    is_reversed = went_the_other_way(hypothesis, result)
+    found = result.verdict in FOUND or is_reversed or (result.exploratory and _is_significant(evidence, result))
+    clause = _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result) if found else 0)
+    opening = {
+        "supported": "",
+        "contradicted": "against the prediction, ",
+        "absent": "there was evidence against the claim that ",
+        "inconclusive": "against the one-tailed prediction, " if is_reversed else "the data left open whether ",
+    }.get(outcome(result), "in an exploratory analysis, " + "it was unclear whether " * (not found))
+    sentence = f"{opening}{clause}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
+    sentence = sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
+    return f"{sentence} {losses(evidence, hypothesis, result)}" if _is_uneven(result) else sentence
+
+
+def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """What a significant test of the catalogue showed, without its numbers."""
+    result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
+    if not (result and formula and result.verdict in FOUND and result.test != "custom"):
+        return ""
+    return _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result))
+
+
+def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] | None:
+    """The higher and the lower of two groups that were shown to differ."""
+    result = evidence.results.get(hypothesis.id)
+    if not (result and result.verdict in FOUND and result.test in kinds.COMPARE_TWO and len(result.groups or []) == 2):
+        return None
+    first, second = (group.name for group in result.groups or [])
+    return (first, second) if observed_sign(hypothesis, result) > 0 else (second, first)
+
+
+def among(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    """The rows that were tested, unless the filter only picks the two groups that the finding names."""
+    if not hypothesis.where:
+        return ""
+    if result.test in kinds.COMPARE_TWO and set(columns_in(hypothesis.where)) <= set(term_of(hypothesis)):
+        return ""
+    words = phrases.condition(hypothesis.where, evidence.labels)
+    return f", where {words}" if words else ", in the rows that the plan selects"
+
+
+def _is_significant(evidence: Evidence, result: Result) -> bool:
+    return result.p is not None and result.p < evidence.plan.alpha
+
+
+def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
+    """With a sign of zero, it names no direction."""
+    term, measure, label = term_of(hypothesis), evidence.label(formula.outcome), evidence.label
+    if result.estimate_of:
+        measure = Markup(f"the chance of {measure} being “{escape(result.estimate_of)}”")
+    groups = [group.name for group in result.groups or []]
+    side = "higher" if sign > 0 else "lower"
+    if not formula.terms:
+        pair: list[str] = [*map(label, groups)] if formula.baseline else [measure, numbers.plain(hypothesis.mu or 0)]
+        first, second = pair
+        if formula.baseline and result.estimate_of:
+            first, second = f"the chance of “{escape(result.estimate_of)}” for {first}", f"that for {second}"
+        return f"{first} was {side} than {second}" if sign else f"{first} differed from {second}"
+    if not term:
+        smaller = parse_formula(hypothesis.against).terms if hypothesis.against else ()
+        added = [evidence.term_label(each) for each in formula.terms if each not in smaller]
+        return f"{listed(added)} {'improved the prediction of' if smaller else 'together predicted'} {measure}"
+    if len(term) > 1:
+        return f"the relation of {measure} to {label(term[0])} depended on {listed(list(map(label, term[1:])))}"
+    if result.test == "mediation":
+        return f"{label(term[0])} was related to {measure} by way of {label(str(hypothesis.mediator))}"
+    others = [label(name) for name in formula.predictors if name not in term]
+    adjusted = f", adjusting for {listed(others) if len(others) < 4 else 'the covariates'}"
+    adjusted *= bool(others) and result.test not in (*kinds.REPEATED, "anova")
+    if (crossed := interacting(hypothesis)) and adjusted and result.symbol in ("t", "z"):
+        rest = [name for name in others if name not in map(label, crossed)]
+        adjusted = f", averaged over {listed(list(map(label, crossed)))}" + f" and adjusting for {listed(rest)}" * bool(
+            rest
+        )
+    if hypothesis.contrast:
+        return (
+            f"{measure} showed {'the reverse of ' * (sign < 0)}the planned contrast across {label(term[0])}{adjusted}"
+        )
+    if not groups:
+        verb = "was related to" if not sign else "rose with" if sign > 0 else "fell with"
+        return f"{measure} {verb} {label(term[0])}{adjusted}"
+    unsigned = result.symbol in ("F", "H", "chi2", None) and statistics.is_standardised(result)
+    # A Type II test weights the cells by their sizes, so its sign need not be that of the marginal estimate.
+    unsigned |= result.symbol == "F" and not hypothesis.direction and bool(interacting(hypothesis))
+    if unsigned and not (result.effect and result.effect.name == "rank_biserial"):
+        return f"{measure} differed by {label(term[0])}{adjusted}"
+    first, second = places(evidence, hypothesis, groups[:2])
+    if not sign:
+        return f"{measure} {first} differed from that {second}{adjusted}"
+    return f"{measure} was {side} {first} than {second}{adjusted}"
+
+
+def _causes(evidence: Evidence) -> str:
+    protocol = evidence.plan.protocol
+    if not protocol.manipulated:
+        unknown = "Unless conditions were assigned at random, an association does not show a cause."
+        return unknown * (protocol.study_type != "experiment")
+    tested = {name for hypothesis in evidence.plan.hypothesis for name in term_of(hypothesis)}
+    manipulated = listed([evidence.label(name) for name in protocol.manipulated])
+    others = f"We manipulated only {manipulated}, so the other associations do not show a cause."
+    return others * bool(tested - set(protocol.manipulated))
+
+
+def _hindsight(evidence: Evidence) -> str:
+    late = [f"Experiment {each.number}" for each in evidence.experiments if each.predates_plan]
+    plan = f"The plan of {listed(late)}" if evidence.lock.follow_ups else "The plan"
+    return f"{plan} was made after the data had been collected, and we did not assess how they were sampled." * bool(
+        late
+    )
+
+
+def limitations(evidence: Evidence) -> str:
+    found = evidence.results
+    fragile = [escape(name) for name, r in found.items() if any(v.holds is False for v in r.robustness or [])]
+    doubtful = [escape(n) for n, r in found.items() if not r.planned_test and not all(c.met for c in r.checks or [])]
+    sentences = [
+        _hindsight(evidence),
+        *dict.fromkeys(map(_causes, evidence.experiments)),
+        "Each later experiment was chosen in the light of the one before, and no correction was made across them."
+        * bool(evidence.lock.follow_ups),
+        "The data had been analysed before, so the chance of some false finding on them exceeds the significance level."
+        * bool(evidence.lineage.reuse),
+        "A test that stops early tends to overstate the size of an effect."
+        * any(look.verdict in FOUND and look.fraction < 1 for r in found.values() for look in (r.looks or [])[-1:]),
+        "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
+        * any(result.rows_missing for result in found.values()),
+        *(
+            f"For {escape(n)}, the groups lost very different shares of their rows."
+            for n, r in found.items()
+            if _is_uneven(r)
+        ),
+        f"An assumption of the test was in doubt for {listed(doubtful)}." * bool(doubtful),
+        f"The verdict on {listed(fragile)} changed under at least one other analysis." * bool(fragile),
+        "An inconclusive result does not show that there is no effect."
+        * any(result.verdict == "inconclusive" for result in found.values()),
+        "Custom code was checked for responding to its data, which does not prove its method right."
+        * any(result.test == "custom" for result in found.values()),
+    ]
+    return " ".join(filter(None, sentences))

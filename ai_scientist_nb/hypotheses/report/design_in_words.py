@@ -1,0 +1,70 @@
+"""What a hypothesis takes as its unit, its event and its scale, and where its term is tested, in words."""
+
+from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.hypotheses.report.evidence import formula_of, term_of
+from ai_scientist_nb.hypotheses.report.labels import Labels
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.formula import parse_term
+from ai_scientist_nb.stats.times import ROW_ORDER
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.writeup.numbers import plain
+
+
+def of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
+    """How the rows belong together."""
+    be, are = ("was", "were") if past else ("is", "are")
+    test, sentences = str(hypothesis.test), []
+    if test == "custom":
+        return []
+    if weights := hypothesis.named("weights"):
+        sentences.append(f"Each row {be} counted as often as {labels.of(weights)} says.")
+    if (subject := hypothesis.named("subject")) and test not in kinds.NEVER_AVERAGED:
+        sentences.append(
+            f"Any repeated observations {are} averaged within each {_unit(subject, labels)} and condition."
+        )
+    elif subject and test not in kinds.MIXED:
+        sentences.append(f"The unit of analysis {be} the {_unit(subject, labels)}.")
+    if cluster := hypothesis.named("cluster"):
+        sentences.append(
+            f"Standard errors {are} robust to clustering by {_unit(cluster, labels)} "
+            "(CR2, with small-sample degrees of freedom)."
+        )
+    if time := hypothesis.named("time"):
+        order = "the file" if time == ROW_ORDER else labels.of(time)
+        sentences.append(
+            f"The rows {are} a series in the order of {order}. The errors {are} taken as autoregressive, with the "
+            "autocorrelation at its estimate or at the upper limit of its interval, whichever "
+            f"{'gave' if past else 'gives'} the larger standard error, and any linear trend {be} allowed for."
+        )
+    return sentences
+
+
+def of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
+    """What the tested number is."""
+    be, formula, sentences = "was" if past else "is", formula_of(hypothesis), []
+    if hypothesis.event and formula:
+        measures = labels.of_all(formula.measures)
+        sentences.append(f"The event {be} “{escape(hypothesis.event)}” in {measures}.")
+    if hypothesis.scale:
+        null = plain(hypothesis.mu or int(hypothesis.scale == "ratio"))
+        sentences.append(f"The estimate {be} a {hypothesis.scale}, and its direction {be} judged against {null}.")
+    if (others := interacting(hypothesis)) and (hypothesis.direction or hypothesis.contrast):
+        sentences.append(
+            f"The effect {be} averaged over {labels.of_all(others)}, with groups weighted equally and any other "
+            "number at its mean."
+        )
+    if "either direction" in hypothesis.assume and not hypothesis.direction:
+        sentences.append(f"No direction {be} predicted.")
+    return sentences
+
+
+def interacting(hypothesis: Hypothesis) -> list[str]:
+    """The predictors that are in an interaction with the tested term."""
+    formula, term = formula_of(hypothesis), set(term_of(hypothesis))
+    above = [other for other in formula.terms if term < set(other)] if formula and term else []
+    return list(dict.fromkeys(name for other in above for name in other if name not in term))
+
+
+def _unit(name: str, labels: Labels) -> str:
+    *outer, own = parse_term(name)
+    return labels.of(own) + "".join(f" of each {labels.of(each)}" for each in outer)

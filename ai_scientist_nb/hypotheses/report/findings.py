@@ -1,0 +1,258 @@
+"""The paragraph of the Results that reports one hypothesis."""
+
+from ai_scientist_nb.documents.markdown import escape, listed
+from ai_scientist_nb.hypotheses.report import sequence, statistics
+from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, places, went_the_other_way
+from ai_scientist_nb.hypotheses.report.design_in_words import interacting
+from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.catalogue import ONLY_IF_EQUAL
+from ai_scientist_nb.stats.verdicts import equivalence_bounds, is_equivalent
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import Group, Result
+from ai_scientist_nb.writeup import names, numbers
+
+MOST_GROUPS_LISTED = 8
+OF_SHARES = (*kinds.COUNTS, *kinds.EXACT_SHARES)
+FITS = {
+    "r_squared": "*R*²",
+    "r_squared_change": "Δ*R*²",
+    "aic_change": "ΔAIC",
+    "marginal_r_squared": "marginal *R*²",
+    "conditional_r_squared": "conditional *R*²",
+}
+UNMET = {
+    "normality": "There was evidence against normality ({}).",
+    "equal variances": "The variances were unequal ({}).",
+    "Poisson dispersion": "The counts varied more than a Poisson model allows ({}).",
+    "parallel slopes": "The covariates’ slopes differed between the groups ({}), so the adjusted difference is an "
+    "average over them.",
+    "large expected counts": "Some expected counts were below five ({}).",
+    "enough events": "The rarer outcome was scarce for a model of this size ({}).",
+    "estimable random effects": "The fit was singular: a random effect’s variance was estimated at zero, or a "
+    "correlation at its limit.",
+}
+
+
+def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    result = evidence.results.get(hypothesis.id)
+    if result is None:
+        return f"This analysis gave no result: {escape(evidence.failures[hypothesis.id])}."
+    sentences = [
+        _size(evidence, hypothesis, result),
+        _groups(evidence, hypothesis, result),
+        *_assumptions(hypothesis, result),
+    ]
+    sentences += [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
+    sentences += [_threshold(result), _equivalence(evidence, hypothesis, result), *map(escape, result.cautions or [])]
+    return " ".join(filter(None, [*sentences, _standing(hypothesis, result)]))
+
+
+def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    if result.n is None:
+        return ""
+    paired = result.test in kinds.TWO_CONDITIONS and len(result.groups or []) == 2
+    noun = "subject" if result.test in kinds.REPEATED else "pair" if paired else "observation"
+    if evidence.counts_participants(hypothesis):
+        noun = "participant"
+    text = f"The analysis included {numbers.counted(result.n, noun)}"
+    text += f" ({numbers.counted(result.rows, 'row')})" if result.rows and result.rows != result.n else ""
+    levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
+    text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}" * bool(levels)
+    clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
+    text += f" in {clusters:,.0f} clusters" if clusters and result.test != "custom" else ""
+    text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
+    return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
+
+
+def _in_units(evidence: Evidence, column: str) -> str:
+    return evidence.labels.in_units("", column)
+
+
+def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    formula, groups = formula_of(hypothesis), result.groups or []
+    if not formula or not 0 < len(groups) <= MOST_GROUPS_LISTED:
+        return ""
+    measure, sizes = evidence.label(formula.outcome), len({group.n for group in groups} | {result.n}) > 1
+    ranked, unit = groups[0].median is not None, _in_units(evidence, formula.outcome)
+    decimals = numbers.decimals_for(min((g.sd / g.n**0.5 for g in groups if g.sd), default=None))
+
+    def described(group: Group, place: str) -> str:
+        centre = numbers.fixed((group.median if ranked else group.mean) or 0, decimals) + unit
+        details = [f"*SD* = {numbers.fixed(group.sd, decimals)}"] if group.sd is not None and not ranked else []
+        details += [f"{group.n:,} rows" if result.test in kinds.MIXED else f"*n* = {group.n:,}"] * sizes
+        shown = centre if group.proportion is None else f"{group.proportion:.1%}"
+        return shown + f" ({', '.join(details)})" * bool(details) + f" {place}" * (len(groups) > 1)
+
+    values = listed(list(map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))))
+    kind = "median" if ranked else "mean"
+    if groups[0].shares:
+        return _shares(evidence, hypothesis, groups)
+    if groups[0].proportion is not None:
+        what = "the value" if formula.baseline else measure
+        return f"The share with {what} “{escape(result.estimate_of)}” was {values}."
+    if groups[0].mean is None:
+        return ""
+    return f"The {kind} was {values}." if formula.baseline else f"{kind.title()} {measure} was {values}."
+
+
+def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> str:
+    def described(group: Group, place: str) -> str:
+        return f"{listed([f'{share:.1%}' for share in (group.shares or {}).values()])} {place} (*n* = {group.n:,})"
+
+    values = listed([f"“{escape(level)}”" for level in groups[0].shares or {}])
+    shares = map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))
+    return f"The shares with {values} were {'; '.join(shares)}."
+
+
+def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
+    checks = result.checks or []
+    sentences = [UNMET[check.assumption].format(statistics.check(check)) for check in checks if not check.met]
+    if result.fallback_reason == ONLY_IF_EQUAL:
+        sentences.append(f"{ONLY_IF_EQUAL.capitalize()}.")
+    elif result.planned_test and not sentences:
+        sentences.append(f"The planned test gave no result: {escape(result.fallback_reason)}.")
+    if result.planned_test:
+        other = result.test != result.planned_test
+        used = names.TESTS[result.test] if other else "robust errors" if result.robust else "the simpler model"
+        why = "As planned for that case," if hypothesis.fallback else "Since the result depended on that assumption,"
+        sentences.append(f"{why} we used {used}.")
+    if (sphericity := result.sphericity) and sphericity.w is not None and sphericity.p is not None:
+        sentences.append(
+            f"Mauchly’s test of sphericity gave *W* = {numbers.bounded(sphericity.w)}, "
+            f"*p* {numbers.p_value(sphericity.p, 0.05)}."
+        )
+    return sentences
+
+
+def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    formula, text, term = formula_of(hypothesis), statistics.estimate(result), term_of(hypothesis)
+    if result.test == "custom" or formula is None:
+        return f"The estimate{f' of {escape(result.estimate_of)}' * bool(result.estimate_of)} was {text}."
+    if statistics.is_standardised(result):
+        return ""
+    logged = {"poisson": "log rate", "logistic": "log odds", "mixed_logistic": "log odds"}.get(result.test)
+    unit = "" if logged or result.test in OF_SHARES else _in_units(evidence, formula.outcome)
+    text, measure = text.replace(", 95%", f"{unit}, 95%", 1), evidence.label(formula.outcome)
+    if not (formula.terms or formula.baseline):
+        return f"The estimate of {overall(evidence, formula, result)} was {text}."
+    if result.test == "mediation":
+        through = evidence.label(str(hypothesis.mediator))
+        return f"The indirect effect of {evidence.term_label(term)} on {measure} through {through} was {text}."
+    others = _held(evidence, hypothesis, result)
+    if hypothesis.contrast:
+        weights = [f"{escape(level)}: {numbers.plain(weight)}" for level, weight in hypothesis.contrast.items()]
+        return f"The planned contrast ({', '.join(weights)}){others} was {text}."
+    if result.groups:
+        levels = [group.name for group in result.groups[:2]]
+        first, second = (evidence.labels.level(term[0], name) if term else evidence.label(name) for name in levels)
+        scale = " in proportions" if result.test in OF_SHARES else f" in {logged}" if logged else ""
+        return f"The difference{scale} ({first} minus {second}){others} was {text}."
+    if result.symbol == "F":
+        return f"The interaction (a difference between differences){others} was {text}."
+    predicted = f"the {logged} of {measure}" if logged else measure
+    predicted += f" being “{escape(result.estimate_of)}”" if result.estimate_of else ""
+    if unit and len(term) == 1 and (per := evidence.unit(term[0])):
+        text = text.replace(", 95%", f" per {escape(per)}, 95%", 1)
+    return f"The coefficient of {evidence.term_label(term)} in predicting {predicted}{others} was {text}."
+
+
+def _held(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    formula, term = formula_of(hypothesis), set(term_of(hypothesis))
+    if not formula or set(formula.predictors) <= term:
+        return ""
+    if result.test in (*kinds.REPEATED, "anova"):
+        return ", averaged over the other factors,"
+    if others := interacting(hypothesis):
+        return f", averaged over {evidence.labels.of_all(others)},"
+    return ", with the other terms held fixed,"
+
+
+def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[str]:
+    alpha, extra, term = result.threshold or evidence.plan.alpha, result.extra or {}, term_of(hypothesis)
+    if result.test == "custom":
+        tested = ", ".join(filter(None, [statistics.statistic(result), statistics.p_values(result, alpha)]))
+        also = [f"{escape(name)} = {numbers.significant(value)}" for name, value in extra.items()]
+        return [f"The test gave {tested}." * bool(tested), f"The code also gave {listed(also)}." * bool(also)]
+    if result.p is None:
+        return [f"The effect size was {statistics.effect(result)}."] if result.effect else []
+    formula = formula_of(hypothesis)
+    what = "The test of this estimate" if result.test in (*kinds.REGRESSIONS, "mediation") else _by_name(result.test)
+    if hypothesis.against:
+        what = "The comparison with the smaller model"
+    elif formula and result.test in kinds.CORRELATIONS:
+        what += f" between {evidence.label(formula.outcome)} and {evidence.term_label(term)}"
+    elif len(term) > 1:
+        what = f"The test of the {evidence.term_label(term)} interaction"
+    elif result.symbol in ("F", "chi2") and result.terms:
+        what = f"The test of {evidence.term_label(term) or 'the whole model'}"
+    if result.sphericity:
+        what += f", with the Greenhouse–Geisser correction (ε = {numbers.bounded(result.sphericity.epsilon)}),"
+    shown = [name for name in FITS if name in extra and name != (result.effect and result.effect.name)]
+    fits = [f"{FITS[n]} = {(numbers.fixed if n == 'aic_change' else numbers.bounded)(extra[n])}" for n in shown]
+    tested = statistics.report(result, alpha).removeprefix(f"estimate = {statistics.estimate(result)}, ")
+    return [
+        f"{what} {'was' if result.test in kinds.CORRELATIONS else 'gave'} {tested}.",
+        f"For the model, {listed(fits)}." * bool(fits),
+        _behind(result),
+        "The estimate went against the prediction, which a one-tailed test cannot count as significant."
+        * went_the_other_way(hypothesis, result),
+    ]
+
+
+def _behind(result: Result) -> str:
+    """What a test rests on, where that is less than the sample."""
+    extra, n = result.extra or {}, result.n or 0
+    if extra.get("nonzero_differences", n) < n:
+        return f"Both rest on the {extra['nonzero_differences']:,.0f} of {n:,} differences that were not zero."
+    if "first_only" in extra:
+        first, second = extra["first_only"], extra["second_only"]
+        return f"It rests on the pairs that differed: {first:,.0f} one way and {second:,.0f} the other."
+    if "autocorrelation" in extra:
+        found = extra["autocorrelation"]
+        return f"The autocorrelation allowed for was {'above .99' if found > 0.99 else numbers.bounded(found)}."
+    return ""
+
+
+def _threshold(result: Result) -> str:
+    if result.threshold is None or not result.looks:
+        return ""
+    return (
+        "Under the sequential rule, the level needed at this look was "
+        f"{sequence.level(result.threshold).replace('<', 'below')}."
+    )
+
+
+def _by_name(test: str) -> str:
+    name = names.TESTS[test].removeprefix("a ").removeprefix("the ")
+    return name if "’" in name else f"The {name}"
+
+
+def _equivalence(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    bounds = equivalence_bounds(hypothesis, result)
+    if not (bounds and result.effect and result.equivalence_ci):
+        return ""
+    show, level = statistics.effect_scale(result), numbers.significant(100 - 200 * evidence.plan.alpha)
+    place = "lay" if is_equivalent(hypothesis, result) else "did not lie"
+    within = (
+        f"between {show(bounds[0])} and {show(bounds[1])}" if bounds[0] > 0 else f"within {show(bounds[1])} of zero"
+    )
+    return (
+        f"In the equivalence test, the {level}% interval of {statistics.EFFECTS[result.effect.name]}, "
+        f"{statistics.limits(result.equivalence_ci, show)}, {place} {within}."
+    )
+
+
+def _standing(hypothesis: Hypothesis, result: Result) -> str:
+    if result.exploratory:
+        return "This analysis is exploratory, so it has no verdict."
+    if result.verdict is None:
+        return "This is an estimate and not a test, so it has no verdict."
+    name = escape(hypothesis.id)
+    if result.verdict == "inconclusive":
+        return f"The evidence on {name} was therefore **inconclusive**."
+    if result.verdict == "absent":
+        ground = "the equivalence test" if is_equivalent(hypothesis, result) else "the Bayes factor"
+        return f"The effect in {name} was therefore judged **absent**, by {ground}."
+    trivial = ", although the effect is smaller than the smallest of interest" * is_equivalent(hypothesis, result)
+    return f"{name} was therefore **{result.verdict}**{trivial}."

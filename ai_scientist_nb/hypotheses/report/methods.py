@@ -1,0 +1,139 @@
+"""What the Methods say of the plan and of each analysis."""
+
+from itertools import takewhile
+
+from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.hypotheses.report import recruiting, sequence
+from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription, robust_errors
+from ai_scientist_nb.hypotheses.report.design_in_words import interacting
+from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.permutations import RANDOM_ORDERS
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import Result
+from ai_scientist_nb.writeup import names
+from ai_scientist_nb.writeup.numbers import counted, day, plain
+
+
+def plan_description(evidence: Evidence, earlier: Evidence | None = None) -> str:
+    """What a later experiment has in common with the `earlier` one is not said again."""
+    conventions = _conventions(evidence)
+    if earlier and (shared := set(_conventions(earlier))) <= set(conventions):
+        same = f"The conventions of the analysis were those of Experiment {earlier.number}."
+        conventions = [same, *(sentence for sentence in conventions if sentence not in shared)]
+    return " ".join(
+        filter(None, [_locking(evidence), sequence.rule(evidence.lock.blind_plan.sequential), *conventions])
+    )
+
+
+def _conventions(evidence: Evidence) -> list[str]:
+    lock, plan, found, sentences = evidence.lock, evidence.plan, evidence.results.values(), []
+    if any(result.p is not None for result in found):
+        tails = " unless stated otherwise" * any(h.tails == 1 for h in plan.hypothesis)
+        overall = "an overall" if lock.blind_plan.sequential else "a"
+        level = plain(plan.alpha).removeprefix("0")
+        sentences.append(f"Tests were two-tailed{tails}, at {overall} significance level of {level}.")
+    if len([h for h in lock.blind_plan.hypothesis if h.is_confirmatory]) > 1:
+        sentences.append(correction(plan.correction, "were"))
+    if any(h.test != "custom" for h in plan.hypothesis):
+        sentences.append("Missing values were handled by listwise deletion within each analysis.")
+    if any(result.checks for result in found):
+        sentences.append("We checked the assumptions of each test, and report those that were in doubt.")
+    if any(result.bf10 is not None for result in found):
+        sentences.append(
+            "Bayes factors are two-sided and use default priors: a Cauchy with scale .707 for a standardised "
+            "difference, and a uniform one for a correlation."
+        )
+    return sentences
+
+
+def _locking(evidence: Evidence) -> str:
+    lock, record, first = evidence.lock, evidence.recruitment, evidence.lock.versions[0]
+    # Data that arrive make a new version of the lock, but leave the plan as it was.
+    version = next(each for each in lock.versions if each.sha256 == lock.current.sha256)
+    version = version if lock.on_existing_data or lock.deviations() else first
+    opening = f"The analysis plan was {names.written_by(lock, version)} and locked on {day(version.locked)}"
+    timing = "after results had been seen" if version.after_results else "before any outcome was analysed"
+    if lock.on_existing_data:
+        return f"{opening}, {timing}. The data already existed, so the plan is not a preregistration."
+    if record and (early := record.counts.early):
+        older = f"The files of {counted(early, 'session')} are older than the plan"
+        return f"{opening}, {timing}. {older}, so it is not a preregistration for those data."
+    is_recruited = record and record.published and first.locked <= record.published
+    moment = "before recruitment opened" if is_recruited else "before any of its data had been received"
+    if version is first:
+        return f"{opening}, {moment}."
+    return f"{opening}, {timing}. Its first version was locked on {day(first.locked)}, {moment}."
+
+
+def correction(name: str, verb: str) -> str:
+    if name == "none":
+        return f"The *p*-values {verb} not adjusted for their number."
+    return f"The *p*-values of the confirmatory hypotheses {verb} adjusted by the {names.CORRECTIONS[name]} method."
+
+
+def method(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """What an earlier hypothesis's paragraph has explained of a method is not said again."""
+    said: set[str] = set()
+    earlier = None
+    for earlier in takewhile(lambda other: other.id != hypothesis.id, evidence.plan.hypothesis):
+        averaging = [
+            text
+            for text in AnalysisDescription(earlier, evidence.labels, True).sentences()
+            if text.startswith("Repeated")
+        ]
+        said |= {*averaging, *_particulars(evidence, earlier)}
+    sentences = [
+        *AnalysisDescription(hypothesis, evidence.labels, True).sentences(earlier),
+        *_particulars(evidence, hypothesis),
+    ]
+    return " ".join(text for text in sentences if text not in said)
+
+
+def _particulars(evidence: Evidence, hypothesis: Hypothesis) -> list[str]:
+    if hypothesis.test == "custom":
+        return [_custom(evidence, hypothesis)]
+    result = evidence.results.get(hypothesis.id)
+    readings = map(escape, evidence.lock.current.readings.get(hypothesis.id, []))
+    return list(filter(None, [*readings, *(_of_result(hypothesis, result) if result else [])]))
+
+
+def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
+    formula, two_by_two = formula_of(hypothesis), result.test in kinds.COUNTS and len(result.groups or []) == 2
+    factorial = result.test in ("anova", "ancova", "mixed_anova") and formula and len(formula.terms) > 1
+    is_likelihood = result.test in ("logistic", "poisson") and result.symbol == "chi2" and not result.robust
+    ratio = "Type II likelihood ratio" if interacting(hypothesis) else "likelihood ratio"
+    return [
+        "Sums of squares were of Type II." * bool(factorial),
+        "The Greenhouse–Geisser correction was applied whatever Mauchly’s test showed." * bool(result.sphericity),
+        robust_errors(result.test, "were") * bool(result.robust and not hypothesis.robust),
+        "The statistic had Yates’s correction." * (result.test == "chi_square" and result.df == [1]),
+        "The difference in proportions had Newcombe’s interval." * bool(two_by_two and result.estimate_of),
+        "The exact *p*-value was estimated from random tables." * ("simulated_tables" in (result.extra or {})),
+        _permutations(result),
+        "The difference in proportions had Bonett and Price’s interval." * (result.test == "mcnemar"),
+        "The proportion had Clopper and Pearson’s interval." * (result.test == "binomial"),
+        "Differences of zero were left out of the ranking." * (result.test == "wilcoxon"),
+        f"Several coefficients were tested together by the {ratio}." * is_likelihood,
+        f"The effect size was {names.EFFECTS[result.effect.name][1]}." if result.effect else "",
+    ]
+
+
+def _permutations(result: Result) -> str:
+    if not (orders := int((result.extra or {}).get("permutations", 0))):
+        return ""
+    which = "random" if orders == RANDOM_ORDERS else "possible"
+    return f"The *p*-value came from {'all ' * (which == 'possible')}{orders:,} {which} orders of the ranks."
+
+
+def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    versions = evidence.code.versions.get(hypothesis.id)
+    if not versions:
+        return f"No code for {escape(hypothesis.id)} was accepted."
+    blind = " on a disguised copy of the data" * (versions[-1].author != "a person")
+    return f"The code was written by {names.author(versions[-1].author)}{blind} and then frozen."
+
+
+def deviations(evidence: Evidence) -> str:
+    changes = [*evidence.lock.deviations(), *evidence.code.deviations(), *recruiting.shortfall(evidence)]
+    return "\n".join(f"- {escape(change)}" for change in changes) or "There were no deviations from the plan."

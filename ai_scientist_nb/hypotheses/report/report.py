@@ -1,0 +1,149 @@
+"""The report of a study that tests a locked plan's hypotheses."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from ai_scientist_nb.documents.markdown import listed
+from ai_scientist_nb.hypotheses.custom import analyses
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, outcome
+from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
+from ai_scientist_nb.hypotheses.report.values import result_values, study_values
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.lineage import LINEAGE
+from ai_scientist_nb.study.next_steps import NEXT
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.recruitment import RECRUITMENT
+from ai_scientist_nb.writeup.report import Origin, Report, Topic
+
+FACTS = (
+    "sample.participants",
+    "sample.description",
+    "sample.variables",
+    "sample.reliability",
+    "sample.reuse",
+    "plan.lineage",
+    "plan.protocol",
+    "plan.description",
+    "plan.power",
+    "plan.deviations",
+    "study.looks",
+    "study.decision",
+    "study.table",
+    "study.robustness",
+    "study.limitations",
+)
+# The stage and cell behind the references that belong to no hypothesis, and the record that they read.
+SHARED = {
+    "sample": ("prepare", "prepare", layout.SAMPLE),
+    "plan": ("design", "lock", layout.PLAN),
+    "plan.power": ("design", "power", layout.POWER),
+    "sample.reliability": ("analysis", "reliability", layout.RELIABILITY),
+    "study.robustness": ("analysis", "robustness", ""),
+    "sample.participants": ("collect", "collect", RECRUITMENT),
+    "sample.reuse": ("decide", "lineage", LINEAGE),
+    "study.decision": ("decide", "branch", NEXT),
+    "study": ("analysis", "verdicts", layout.RESULTS),
+}
+MOST_COLUMNS_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class HypothesisReport(Report):
+    noun = "hypothesis"
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.for_readers(self.study)
+
+    @property
+    def question(self) -> str:
+        return self.evidence.plan.question
+
+    @property
+    def title(self) -> str:
+        """It names what was studied, since a statement would claim what the data may not show."""
+        formulas = [formula for h in self.evidence.plan.hypothesis if (formula := formula_of(h))]
+        outcomes = dict.fromkeys(self.evidence.name(name) for each in formulas for name in each.measures)
+        tested = dict.fromkeys(self.evidence.name(name) for h in self.evidence.plan.hypothesis for name in term_of(h))
+        subject = listed(list(outcomes)[:3]) + f" in relation to {listed(list(tested)[:3])}" * bool(tested)
+        return self.question or f"An analysis of {subject or 'the data'}"
+
+    @property
+    def alpha(self) -> float:
+        return self.evidence.plan.alpha
+
+    @cached_property
+    def topics(self) -> dict[str, Topic]:
+        return {h.id: self._topic(part, h) for part in self.evidence.experiments for h in part.plan.hypothesis}
+
+    def _topic(self, experiment: Evidence, hypothesis: Hypothesis) -> Topic:
+        result, formula = self.evidence.results.get(hypothesis.id), formula_of(hypothesis)
+        return Topic(
+            hypothesis.statement,
+            outcome(result),
+            result_values(experiment, hypothesis),
+            self.evidence.plan.by_id()[hypothesis.id].experiment or "",
+            (analyses.frozen_code(self.study, hypothesis) or "") if result and hypothesis.test == "custom" else "",
+            bool(formula and set(experiment.plan.protocol.manipulated) & set(formula.predictors)),
+            finding(experiment, hypothesis),
+            experiment.name(formula.outcome) if formula else "",
+            order_found(experiment, hypothesis),
+        )
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        return study_values(self.evidence)
+
+    @property
+    def facts(self) -> list[str]:
+        """Where there are several experiments, each has its own, such as `plan.protocol.2`."""
+        wanted = [name for name in FACTS if name != "study.table" or len(self.topics) > 1]
+        names = [name for start in wanted for name in self.values if name.rstrip("0123456789.") == start]
+        return [name for name in names if f"{name}.1" not in names]
+
+    @property
+    def given(self) -> list[str]:
+        plans = [each.plan for each in self.evidence.experiments]
+        protocol = [text for plan in plans for text in plan.protocol.plain().values() if isinstance(text, str)]
+        stated = [f"{name} {topic.statement} {topic.experiment}" for name, topic in self.topics.items()]
+        return [self.question, *stated, *protocol, *(label for plan in plans for label in plan.labels.values())]
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        return [name for h in self.evidence.plan.hypothesis if (formula := formula_of(h)) for name in formula.columns]
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(map(self.evidence.title, self._columns)))
+
+    @property
+    def basis(self) -> list[object]:
+        results = {name: (outcome(r), f"{r.estimate or 0:.4g}", r.n) for name, r in self.evidence.results.items()}
+        return [self.evidence.plan.plain(), results]
+
+    @cached_property
+    def explorable(self) -> dict[str, list[str]]:
+        """A wide table shows the plan's own columns, and then those with short names."""
+        analysed = {hypothesis.table for hypothesis in self.evidence.plan.hypothesis}
+        return {
+            name: sorted(table, key=lambda column: (column not in self._columns, len(column)))[:MOST_COLUMNS_SHOWN]
+            for name, table in prepared_tables(self.study).items()
+            if name in analysed
+        }
+
+    @cached_property
+    def origins(self) -> dict[str, Origin]:
+        """The record of recruitment is not shown, since it names the sessions that were left out."""
+        found = {
+            name: Origin(
+                layout.notebook(stage), cell, record, self.study.text(record) if record not in ("", RECRUITMENT) else ""
+            )
+            for name, (stage, cell, record) in SHARED.items()
+            if not record or self.study.has(record) or "." not in name
+        }
+        for name, result in self.evidence.results.items():
+            stored = "\n".join(f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in result.plain().items())
+            found[name] = Origin(str(result.notebook), str(result.cell), layout.RESULTS, stored)
+        return found | {name: Origin(layout.notebook("analysis"), f"test-{name}") for name in self.evidence.failures}

@@ -1,0 +1,122 @@
+"""A result in APA style, as Markdown."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ai_scientist_nb.stats.verdicts import RATIOS, UNBOUNDED
+from ai_scientist_nb.study.results import Check, Finding, Interval, Result
+from ai_scientist_nb.writeup import names, numbers
+
+EFFECTS = {name: symbol for name, (symbol, _) in names.EFFECTS.items()}
+CORRELATIONS = ("r", "rho", "partial_r")
+KINDS_OF_P = {"fisher": "Fisher’s exact ", "mediation": "joint-test "}
+CHECKS = {
+    "shapiro": "Shapiro–Wilk *W*",
+    "dagostino": "D’Agostino’s *K*²",
+    "levene": "Brown–Forsythe statistic",
+    "breusch_pagan": "Breusch–Pagan statistic",
+    "interaction": "interaction statistic",
+    "dispersion": "dispersion",
+    "expected": "smallest expected count",
+    "events": "events per coefficient",
+}
+
+
+def limits(ci: Interval, show: Callable[[float], str]) -> str:
+    return f"\\[{show(ci[0])}, {show(ci[1])}\\]"
+
+
+def interval(ci: Interval, show: Callable[[float], str]) -> str:
+    return f"95% CI {limits(ci, show)}"
+
+
+def is_standardised(result: Finding) -> bool:
+    """Whether the estimate is the effect size itself, and so is not printed twice."""
+    return result.effect is not None and result.estimate == result.effect.value
+
+
+def scale_of(result: Finding) -> Callable[[float], str]:
+    """How the estimate and its limits are printed."""
+    if is_standardised(result):
+        return effect_scale(result)
+    return partial(numbers.fixed, decimals=numbers.decimals_for(result.se or numbers.half_width(result.ci)))
+
+
+def effect_scale(result: Finding) -> Callable[[float], str]:
+    assert result.effect
+    name, ci = result.effect.name, result.effect.ci
+    # A ratio's interval is lopsided, and its lower limit must not be rounded to zero.
+    spread = min(ci[0] * 2, ci[1] - ci[0]) / 2 if name in RATIOS else numbers.half_width(ci)
+    decimals = min(6 if name in RATIOS else 4, max(2, numbers.decimals_for(spread) - 1))
+    if 0 < abs(result.effect.value) < 0.005:
+        decimals = max(3, decimals)
+    return partial(numbers.fixed if name.startswith(UNBOUNDED) else numbers.bounded, decimals=decimals)
+
+
+def estimate(result: Result) -> str:
+    assert result.estimate is not None
+    show = scale_of(result)
+    error = f" ± {show(result.se)} (standard error)" if result.se and result.test == "custom" else ""
+    return show(result.estimate) + error + (f", {interval(result.ci, show)}" if result.ci else "")
+
+
+def effect(result: Finding) -> str:
+    if result.effect is None:
+        return ""
+    show = effect_scale(result)
+    return f"{EFFECTS[result.effect.name]} = {show(result.effect.value)}, {interval(result.effect.ci, show)}"
+
+
+def freedom(result: Finding) -> list[str]:
+    """As the p-value used them, so that a reader can recompute it."""
+    return [numbers.degrees(df * (result.sphericity.epsilon if result.sphericity else 1)) for df in result.df or []]
+
+
+def value(result: Finding) -> str:
+    assert result.statistic is not None
+    if result.symbol in ("U", "T"):
+        return numbers.fixed(result.statistic, int(result.statistic % 1 > 0))
+    return effect_scale(result)(result.statistic) if result.symbol in CORRELATIONS else numbers.fixed(result.statistic)
+
+
+def statistic(result: Finding) -> str:
+    if result.statistic is None:
+        return ""
+    counted = isinstance(result, Result) and result.test in ("chi_square", "friedman")
+    inside = _joined(*freedom(result), f"*N* = {result.n:,}" if counted and isinstance(result, Result) else "")
+    return f"{names.SYMBOLS.get(result.symbol or '', 'statistic')}{f'({inside})' * bool(inside)} = {value(result)}"
+
+
+def p_values(result: Result, alpha: float) -> str:
+    if result.p is None:
+        return ""
+    kind = "permutation " if "permutations" in (result.extra or {}) else KINDS_OF_P.get(result.test, "")
+    text = f"{'one-tailed ' * (result.tails == 1)}{kind}*p* {numbers.p_value(result.p, alpha)}"
+    if result.p_adjusted is None or (result.p_adjusted == result.p and not result.correction):
+        return text
+    method = names.CORRECTIONS[result.correction or "holm"]
+    return f"{text}, {method}-adjusted *p* {numbers.p_value(result.p_adjusted or 0, alpha)}"
+
+
+def report(result: Result, alpha: float) -> str:
+    evidence = numbers.bayes_factor(result.bf10) if result.bf10 is not None else ""
+    evidence = f"two-sided {evidence}" if evidence and result.tails == 1 else evidence
+    if result.effect is None:
+        return _joined(f"estimate = {estimate(result)}", statistic(result), p_values(result, alpha))
+    if result.symbol in CORRELATIONS and result.ci:
+        return _joined(statistic(result), interval(result.ci, scale_of(result)), p_values(result, alpha), evidence)
+    return _joined(statistic(result), p_values(result, alpha), effect(result), evidence)
+
+
+def check(found: Check) -> str:
+    """The figure behind a check, or nothing where it has none."""
+    if found.method not in CHECKS:
+        return ""
+    shown = numbers.bounded(found.value, 3) if found.method == "shapiro" else numbers.fixed(found.value)
+    return _joined(
+        f"{CHECKS[found.method]} = {shown}", "" if found.p is None else f"*p* {numbers.p_value(found.p, 0.05)}"
+    )
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,268 @@
+"""The tables of the Results: all hypotheses, each one's model and comparisons, and robustness."""
+
+import re
+from collections.abc import Iterator
+
+from ai_scientist_nb.data.order import reading_place
+from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
+from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.hypotheses.report.analyses import changed_terms
+from ai_scientist_nb.hypotheses.report.conclusions import among, outcome
+from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
+from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.catalogue import as_alternative
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import CustomTable, Finding, Result
+from ai_scientist_nb.writeup import names, numbers
+
+MOST_ROWS, MOST_COLUMNS = 40, 8
+P, N, DF = Markup("*p*"), Markup("*n*"), Markup("*df*")
+
+
+def _p(p: float | None, alpha: float) -> str:
+    return "" if p is None else numbers.p_value(p, alpha).removeprefix("= ")
+
+
+def _size(finding: Finding, named: bool = True) -> tuple[Markup, Markup]:
+    """The effect size, or else the estimate, and its interval."""
+    if finding.effect is None:
+        return _estimate(finding)
+    show, symbol = statistics.effect_scale(finding), f"{statistics.EFFECTS[finding.effect.name]} = " * named
+    return Markup(symbol + show(finding.effect.value)), Markup(statistics.limits(finding.effect.ci, show))
+
+
+def _estimate(finding: Finding) -> tuple[Markup, Markup]:
+    if finding.estimate is None or finding.ci is None:
+        return Markup(""), Markup("")
+    show = statistics.scale_of(finding)
+    return Markup(show(finding.estimate)), Markup(statistics.limits(finding.ci, show))
+
+
+def _judged(finding: Finding, alpha: float) -> list[str]:
+    return [*_size(finding), _p(finding.p if finding.p_adjusted is None else finding.p_adjusted, alpha)]
+
+
+def _adjusted(evidence: Evidence) -> Markup:
+    used = next((result.correction for result in evidence.results.values() if result.correction), None)
+    within = " within each experiment" * bool(evidence.lock.follow_ups)
+    adjusted = f"Confirmatory *p*-values are {names.CORRECTIONS[used]}-adjusted{within}." if used else ""
+    looked = " Where there were several looks, the verdict used the sequential rule." * any(
+        result.looks for result in evidence.results.values()
+    )
+    return Markup((adjusted + looked).strip())
+
+
+def _in_brief(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    formula, term = formula_of(hypothesis), " × ".join(map(evidence.name, term_of(hypothesis)))
+    if formula is None:
+        return hypothesis.id
+    rows = among(evidence, hypothesis, result) if (result := evidence.results.get(hypothesis.id)) else ""
+    return Markup(escape(f"{hypothesis.id} ({evidence.name(formula.outcome)}{f' by {term}' * bool(term)}") + f"{rows})")
+
+
+def results_table(evidence: Evidence) -> str:
+    rows = []
+    for hypothesis in evidence.plan.hypothesis:
+        result = evidence.results.get(hypothesis.id)
+        cells = [f"{result.n:,}" if result.n else "", *_judged(result, evidence.plan.alpha)] if result else [""] * 4
+        rows.append((_in_brief(evidence, hypothesis), *cells, outcome(result)))
+    header = ("Hypothesis", N, "Effect", "95% CI", P, "Verdict")
+    return table(header, rows, "All planned analyses", label="results", note=_adjusted(evidence))
+
+
+def robustness_in_words(result: Result) -> str:
+    judged = [variant for variant in result.robustness or [] if variant.holds is not None]
+    held = sum(bool(variant.holds) for variant in judged)
+    analyses = "other analysis" if len(judged) == 1 else "other analyses"
+    return f"the verdict held in {held} of {len(judged)} {analyses}" * bool(judged)
+
+
+def _change(evidence: Evidence, hypothesis: Hypothesis, change: str) -> str:
+    if change in {as_alternative(each).formula for each in hypothesis.alternatives}:
+        return capitalised(changed_terms(hypothesis, change, evidence.labels)) or change
+    if change not in names.TESTS:
+        return change
+    name = names.TESTS[change].removeprefix("a ").removeprefix("the ")
+    return Markup(name[0].upper() + name[1:])
+
+
+def robustness(evidence: Evidence) -> str:
+    """A paragraph and its table."""
+    varied, rows = {name: r for name, r in evidence.results.items() if r.robustness}, []
+    failed: dict[str, list[str]] = {}
+    for name, result in varied.items():
+        rows.append((name, "As planned", f"{result.n or 0:,}", *_judged(result, evidence.plan.alpha), outcome(result)))
+        for variant in result.robustness or []:
+            if variant.finding is None:
+                failed.setdefault(str(variant.failure).partition(" on line ")[0], []).append(escape(name))
+            cells = _judged(variant.finding, evidence.plan.alpha) if variant.finding else ["", "", ""]
+            standing = "holds" if variant.holds else variant.verdict or "no result" * bool(variant.failure)
+            standing = standing or "another claim" * bool(result.verdict)
+            rows.append(
+                (
+                    name,
+                    _change(evidence, evidence.plan.by_id()[name], variant.change),
+                    f"{variant.n:,}" if variant.n else "",
+                    *cells,
+                    standing,
+                )
+            )
+    if not rows:
+        return ""
+    variants = {name: [v for v in r.robustness or [] if v.holds is not None] for name, r in varied.items()}
+    fragile = [escape(name) for name, found in variants.items() if not all(variant.holds for variant in found)]
+    count, held = sum(map(len, variants.values())), sum(bool(v.holds) for found in variants.values() for v in found)
+    ways = ["under the plan’s alternatives"] * any(h.alternatives for h in evidence.plan.hypothesis)
+    ways += ["without each exclusion"] * bool(evidence.plan.exclusion)
+    text = f"We repeated the analyses {listed(ways)} (@tbl:robustness)."
+    text += f" The verdict held in {held} of the {count} that could be judged" * bool(count)
+    text += (f"; it changed for {listed(fragile)}." if fragile else ".") * bool(count)
+    header = ("Hypothesis", "Analysis", N, "Effect", "95% CI", P, "Verdict")
+    failures = [f"No result for {listed(list(dict.fromkeys(ids)))}: {escape(why)}." for why, ids in failed.items()]
+    note = Markup(" ".join(filter(None, [_adjusted(evidence), *failures])))
+    return f"{text}\n\n{table(header, rows, 'Robustness of the verdicts', label='robustness', note=note)}"
+
+
+def tables_for(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    result = evidence.results.get(hypothesis.id)
+    return "\n\n".join(_tables(evidence, hypothesis, result)) if result else ""
+
+
+def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Iterator[str]:
+    if result.terms and not _shown_earlier(evidence, hypothesis, result):
+        yield (_terms if result.terms[0].symbol == "F" else _coefficients)(evidence, hypothesis, result)
+    if 0 < len(result.cells or []) <= MOST_ROWS:
+        yield _cells(evidence, hypothesis, result)
+    if result.comparisons:
+        yield _comparisons(evidence, hypothesis, result)
+    if result.table:
+        yield _grid(hypothesis, result.table)
+
+
+def _shown_earlier(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> bool:
+    """Hypotheses about different terms of one model share its table."""
+
+    def lines(found: Result) -> set[str]:
+        return {f"{found.n} {t.name} {t.statistic or 0:.6g} {t.estimate or 0:.6g}" for t in found.terms or []}
+
+    return next(name for name, other in evidence.results.items() if lines(other) == lines(result)) != hypothesis.id
+
+
+def _relabelled(evidence: Evidence, hypothesis: Hypothesis, name: str | None) -> str:
+    formula = formula_of(hypothesis)
+    columns = "|".join(map(re.escape, sorted(formula.columns if formula else [], key=len, reverse=True)))
+    pattern = rf"(?:^|(?<=[×→:] ))(?:{columns})(?=$| [=×→])"
+    return capitalised(re.sub(pattern, lambda found: evidence.name(found[0]), name or ""))
+
+
+def _title(evidence: Evidence, hypothesis: Hypothesis, what: str) -> Markup:
+    formula = formula_of(hypothesis)
+    return Markup(f"{what} {evidence.label(formula.outcome) if formula else ''} ({escape(hypothesis.id)})")
+
+
+def _terms(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    lines, alpha = result.terms or [], evidence.plan.alpha
+    rows = [
+        (
+            _relabelled(evidence, hypothesis, line.name),
+            statistics.value(line),
+            ", ".join(statistics.freedom(line)),
+            _p(line.p, alpha),
+            *_size(line, named=False),
+        )
+        for line in lines
+    ]
+    assert lines[0].effect
+    header = ("Term", Markup("*F*"), DF, P, Markup(statistics.EFFECTS[lines[0].effect.name]), "95% CI")
+    note = "These *p*-values are not adjusted."
+    note += " Degrees of freedom have the Greenhouse–Geisser correction." * any(line.sphericity for line in lines)
+    title = _title(evidence, hypothesis, f"The analysis of {'co' * (result.test == 'ancova')}variance of")
+    return table(header, rows, title, label=f"{hypothesis.id}-terms", note=Markup(note))
+
+
+def _cells(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    cells = sorted(result.cells or [], key=lambda cell: list(map(reading_place, cell.levels)))
+    decimals = numbers.decimals_for(min((cell.sd / cell.n**0.5 for cell in cells if cell.sd), default=None))
+    rows = [
+        (*cell.levels, f"{cell.n:,}", *("" if x is None else numbers.fixed(x, decimals) for x in (cell.mean, cell.sd)))
+        for cell in cells
+    ]
+    factors = formula.predictors if (formula := formula_of(hypothesis)) else ()
+    header = (*(capitalised(evidence.title(name)) for name in factors), N, Markup("*M*"), Markup("*SD*"))
+    title = _title(evidence, hypothesis, "The cell means of")
+    return table(header, rows, title, label=f"{hypothesis.id}-cells")
+
+
+def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    lines = result.terms or []
+    rows = [
+        (
+            _relabelled(evidence, hypothesis, line.name),
+            *_estimate(line),
+            Markup(statistics.scale_of(line)(line.se or 0)),
+            statistics.value(line),
+            *statistics.freedom(line),
+            _p(line.p, evidence.plan.alpha),
+        )
+        for line in lines
+    ]
+    symbol = Markup(names.SYMBOLS[str(lines[0].symbol)])
+    header = ("Term", Markup("*b*"), "95% CI", Markup("*SE*"), symbol, *[DF] * bool(lines[0].df), P)
+    notes = ["Coefficients are log odds." * (result.test in kinds.BINARY)]
+    notes += ["Coefficients are log rates." * (result.test == "poisson")]
+    notes += ["Each level is compared with the one not listed." * any(" = " in str(line.name) for line in lines)]
+    notes += ["Standard errors are robust." * bool(result.robust), _random_effects(result)]
+    title = _title(evidence, hypothesis, "The paths to" if result.test == "mediation" else "The model of")
+    note = Markup(" ".join(filter(None, [*notes, "These *p*-values are not adjusted."])))
+    return table(header, rows, title, label=f"{hypothesis.id}-terms", note=note)
+
+
+def _random_effects(result: Result) -> str:
+    parts = []
+    for spread in result.random or []:
+        name = f"{escape(spread.term)} by {escape(spread.group)}" if spread.term else "residual"
+        correlations = ", ".join(map(numbers.bounded, spread.correlations or []))
+        parts.append(
+            f"{name}, {numbers.significant(spread.sd, 4)}" + f" (correlation {correlations})" * bool(correlations)
+        )
+    return f"Standard deviations of the random effects: {'; '.join(parts)}." * bool(parts)
+
+
+def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    lines = result.comparisons or []
+    model = next((line for line in lines if line.p is not None and line.effect), None)
+    if model is None or model.effect is None:
+        return ""
+    raw = not statistics.is_standardised(model)
+    rows = [
+        (
+            str(line.name).replace(" − ", " vs. "),
+            *(_estimate(line) if raw else ()),
+            Markup(statistics.statistic(line)),
+            _p(line.p_adjusted, evidence.plan.alpha),
+            *_size(line, named=False)[: 1 if raw else 2],
+        )
+        for line in lines
+    ]
+    effect = Markup(statistics.EFFECTS[model.effect.name])
+    header = ("Pair", "Difference", "95% CI", "Test", P, effect) if raw else ("Pair", "Test", P, effect, "95% CI")
+    note = "Each is the first level minus the second. These comparisons are post hoc: their *p*-values are "
+    note += "Holm-adjusted within this table, and their intervals are not adjusted."
+    title = _title(evidence, hypothesis, f"Pairwise comparisons, by {evidence.term_label(term_of(hypothesis))}, of")
+    return table(header, rows, title, label=f"{hypothesis.id}-pairs", note=Markup(note))
+
+
+def _grid(hypothesis: Hypothesis, grid: CustomTable) -> str:
+    def shown(cell: float | str | None) -> str:
+        if isinstance(cell, float):
+            return numbers.significant(cell, 15 if cell % 1 == 0 else 4) if abs(cell) > 1e-6 else "0"
+        return cell or ""
+
+    rows = [list(map(shown, row[:MOST_COLUMNS])) for row in grid.rows[:MOST_ROWS]]
+    partial = len(grid.rows) > MOST_ROWS or len(grid.columns) > MOST_COLUMNS
+    note = f"This is part of the table, all of which is in {layout.RESULTS}." * partial
+    header = [name.replace("_", " ") for name in grid.columns[:MOST_COLUMNS]]
+    return table(
+        header, rows, f"Further output of the analysis of {hypothesis.id}", label=f"{hypothesis.id}-table", note=note
+    )

@@ -1,0 +1,98 @@
+"""What each reference in a manuscript's source stands for."""
+
+import re
+
+from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.hypotheses.report import (
+    conclusions,
+    findings,
+    methods,
+    planning,
+    recruiting,
+    sample,
+    sequence,
+    statistics,
+    tables,
+)
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.report.preparation import Narrative
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.writeup import numbers
+
+
+def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
+    """The short ones, which a passage about this hypothesis may use."""
+    if (result := evidence.results.get(hypothesis.id)) is None:
+        return {}
+    alpha = result.threshold or evidence.plan.alpha
+    show = statistics.scale_of(result)
+    values = {
+        "report": statistics.report(result, alpha),
+        "estimate": show(result.estimate) if result.estimate is not None else "",
+        "se": show(result.se) if result.se else "",
+        "ci": statistics.interval(result.ci, show) if result.ci else "",
+        "effect": statistics.effect(result),
+        "p": statistics.p_values(result, alpha),
+        "n": f"{result.n:,}" if result.n else "",
+        "verdict": result.verdict or "",
+        "bf": numbers.bayes_factor(result.bf10) if result.bf10 else "",
+        "robustness": tables.robustness_in_words(result),
+    }
+    values |= {f"extra.{name}": numbers.significant(v) for name, v in (result.extra or {}).items()}
+    return {f"{hypothesis.id}.{name}": value for name, value in values.items() if value}
+
+
+def study_values(evidence: Evidence) -> dict[str, str]:
+    analysed = {str(h.table) for h in evidence.plan.hypothesis}
+    values = {
+        "sample.n": f"{sum(evidence.sample.tables[name].kept for name in analysed):,}",
+        "sample.summary": sample.summary(evidence),
+        "sample.variables": sample.variables_table(evidence),
+        "sample.reliability": sample.reliability(evidence),
+        "sample.reuse": sequence.reuse(evidence),
+        "plan.lineage": sequence.lineage(evidence),
+        "plan.ethics": recruiting.ethics(evidence),
+        "plan.definitions": sample.definitions(evidence),
+        "study.table": tables.results_table(evidence),
+        "study.robustness": tables.robustness(evidence),
+        "study.conclusion": conclusions.tally(evidence) * (len(evidence.plan.hypothesis) > 1),
+        "study.limitations": conclusions.limitations(evidence),
+    }
+    for experiment in evidence.experiments:
+        own = _experiment_values(experiment, evidence.experiments[0] if experiment.number > 1 else None)
+        # A source that was edited before there was a second experiment still speaks of the first.
+        values |= own if experiment.number == 1 else {}
+        values |= {f"{name}.{experiment.number}": v for name, v in own.items() if experiment is not evidence}
+        for hypothesis in experiment.plan.hypothesis:
+            values |= result_values(experiment, hypothesis) | {
+                f"{hypothesis.id}.statement": escape(hypothesis.statement),
+                f"{hypothesis.id}.method": methods.method(experiment, hypothesis),
+                f"{hypothesis.id}.results": findings.results(experiment, hypothesis),
+                f"{hypothesis.id}.conclusion": conclusions.conclusion(experiment, hypothesis),
+                f"{hypothesis.id}.summary": _placed(conclusions.summary(experiment, hypothesis), evidence, hypothesis),
+                f"{hypothesis.id}.tables": tables.tables_for(experiment, hypothesis),
+            }
+    return values
+
+
+def _experiment_values(experiment: Evidence, first: Evidence | None) -> dict[str, str]:
+    power = [planning.power(experiment.plan, experiment.power), recruiting.rehearsal(experiment)]
+    return {
+        "sample.participants": recruiting.participants(experiment),
+        "sample.description": Narrative(experiment).text(),
+        "plan.protocol": planning.protocol(experiment.plan),
+        "plan.power": " ".join(filter(None, power)),
+        "plan.description": methods.plan_description(experiment, first),
+        "plan.deviations": methods.deviations(experiment),
+        "study.looks": sequence.looks(experiment),
+        "study.decision": sequence.decision(experiment),
+    }
+
+
+def _placed(summary: str, evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """The first finding of each of several experiments says whose it is."""
+    openers = {each.plan.hypothesis[0].id: each.number for each in evidence.experiments if each is not evidence}
+    if hypothesis.id not in openers:
+        return summary
+    rest = summary[0].lower() + summary[1:] if re.match(r"[A-Z][a-z]", summary) else summary
+    return f"In Experiment {openers[hypothesis.id]}, {rest}"

@@ -1,0 +1,115 @@
+"""Write the method, inspect it, run it in full, hear the advisor, and mend it by edits."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ai_scientist_nb.agents.cell_loop import Edit, apply_edits, clipped
+from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, reply_with
+from ai_scientist_nb.implement import specifications
+from ai_scientist_nb.implement.advisor import advise
+from ai_scientist_nb.implement.concept_checks import NO_TEST, Inspection, inspect
+from ai_scientist_nb.implement.context import ImplementContext
+from ai_scientist_nb.implement.project import CODE_FILES, MEASURE_FILE, Files, problems_in_code, test_file, tidied
+from ai_scientist_nb.implement.record import Try
+from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
+from ai_scientist_nb.llm.model import Model
+
+TOO_LAX = "The test still passes when every number that the function returns is changed. Test the values themselves."
+
+
+class _Draft(Reply):
+    method: str
+    train: str
+    done: bool
+
+
+def pilot(bench: ProjectRunner, files: Files, seed: int) -> Trained:
+    """At full size, on the validation rows. The test rows wait until the code is final."""
+    trials = [Trial("validation", bench.blueprint.settings, seed)]
+    return bench.score(files, trials, bench.train(files, trials))[0]
+
+
+@dataclass
+class Building:
+    brief: ImplementContext
+    bench: ProjectRunner
+    advisor: Model
+    seed: int
+    tries: list[Try] = field(default_factory=list)
+    advised: int = 0
+
+    def build(self, specified: Files) -> dict[str, Any]:
+        """The best version: one that runs, then with the most concepts present, then the latest."""
+        files, done = self._draft(specified)
+        versions: list[tuple[tuple[Any, ...], Files]] = []
+        for remaining in reversed(range(self.brief.team.model.settings.counts.code_tries)):
+            files, found = self._inspected(files)
+            problems, runs = self._problems(files, found, is_last=not remaining)
+            self.tries.append(Try(claimed_done=done, problems=problems))
+            versions.append(((runs, *found.merit, len(versions)), files))
+            if not (problems and remaining):
+                break
+            try:
+                mended, done = self._mend(files, found, problems)
+            except Refused as refusal:
+                self.brief.team.minute("repair", self.brief.team.model, str(refusal), "the code stays as it was")
+                break
+            if any(mended == earlier for _, earlier in versions):
+                break
+            files = mended
+        return {"files": max(versions, key=lambda each: each[0])[1], "tries": [each.plain() for each in self.tries]}
+
+    def _draft(self, specified: Files) -> tuple[Files, bool]:
+        def files_of(reply: _Draft) -> Files:
+            return specified | dict(zip(CODE_FILES, map(tidied, (reply.method, reply.train)), strict=True))
+
+        reply = self.brief.ask("code", _Draft, lambda reply: problems_in_code(files_of(reply), self.brief.libraries))
+        return files_of(reply), reply.done
+
+    def _inspected(self, files: Files) -> tuple[Files, Inspection]:
+        """A test that proves too lax goes back to its author, since the code's author cannot mend that."""
+        found = inspect(self.bench, files, self.seed)
+        lax = [name for name, audit in found.audits.items() if audit.missing == NO_TEST and test_file(name) in files]
+        changed: Files = {}
+        for concept in lax:
+            changed |= specifications.amended(self.brief, self.bench, files, concept, TOO_LAX)
+        return files | changed, inspect(self.bench, files | changed, self.seed) if changed else found
+
+    def _problems(self, files: Files, found: Inspection, is_last: bool) -> tuple[list[str], bool]:
+        """What to mend, and whether the code runs, as far as it was tried."""
+        if found.problems:
+            return found.problems, not found.tiny.failure
+        run = pilot(self.bench, files, self.seed)
+        if run.failure:
+            return [f"The tiny run worked, but the full one failed. {run.failure}\n{run.detail}"], False
+        if is_last or self.advised == self.brief.reach.advice:
+            return [], True
+        self.advised += 1
+        doubts = advise(self.brief, self.advisor, files, found.audits, run).doubts
+        return [f"The advisor objects, about {about}: {objection}" for about, objection in doubts.items()], True
+
+    def _mend(self, files: Files, found: Inspection, problems: list[str]) -> tuple[Files, bool]:
+        edit = reply_with(file=one_of(CODE_FILES), search=str, replace=str)
+        dispute = reply_with(about=one_of([*self.bench.concepts, MEASURE_FILE]), reason=str)
+
+        def edited(reply: Any) -> tuple[Files, list[str]]:
+            new = dict(files)
+            wrong: list[str] = []
+            for name in CODE_FILES:
+                if edits := [Edit(search=e.search, replace=e.replace) for e in reply.edits if e.file == name]:
+                    code, faults = apply_edits(files[name], edits)
+                    new[name], wrong = tidied(code), wrong + [f"{name}: {fault}" for fault in faults]
+            return new, wrong or problems_in_code(new, self.brief.libraries)
+
+        reply = self.brief.ask(
+            "mend",
+            reply_with(edits=list[edit], disputes=list[dispute], done=bool),  # type: ignore[valid-type]
+            lambda reply: edited(reply)[1],
+            files={name: files[name] for name in CODE_FILES},
+            problems=list(map(clipped, problems)),
+        )
+        new = edited(reply)[0]
+        for about, reason in {each.about: each.reason for each in reply.disputes}.items():
+            seen = found.tiny.detail if about == MEASURE_FILE else found.failures.get(about, "")
+            new |= specifications.amended(self.brief, self.bench, files, about, clipped(f"{reason}\n{seen}"))
+        return new, reply.done

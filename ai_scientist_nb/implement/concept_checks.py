@@ -1,0 +1,128 @@
+"""Whether each concept is really there. What the code's author says about it counts for nothing."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ai_scientist_nb.implement.project import METHOD_FILE, Files, functions_in, test_file
+from ai_scientist_nb.implement.record import ConceptCheck
+from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
+
+# Why a concept can be missing, and what the code's author is told of it.
+ABSENT = "the code has no function for it"
+FAILS = "its test fails"
+NO_TEST = "no test was written that can tell whether it is present"
+NO_RUN = "the project does not run"
+UNUSED = "its function is never called"
+UNREPEATABLE = "runs with one seed differ, so its part in them cannot be shown"
+IDLE = "its result has no effect on the outputs"
+ADVICE = {
+    UNUSED: "Call it by its name, where the method needs it.",
+    IDLE: "With its result distorted, the tiny run gave the same outputs. Use what it returns.",
+}
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`problems` are for the code's author, and `failures` holds how each concept's test failed."""
+
+    audits: dict[str, ConceptCheck]
+    problems: list[str]
+    failures: dict[str, str]
+    tiny: Trained
+
+    @property
+    def merit(self) -> tuple[bool, int, int]:
+        return not self.tiny.failure, sum(not audit.missing for audit in self.audits.values()), -len(self.problems)
+
+
+def inspect(bench: ProjectRunner, files: Files, seed: int) -> Inspection:
+    """Every test, then a tiny run: as written, again, and with each concept distorted and removed."""
+    written, tests = functions_in(files[METHOD_FILE]), _tests(bench, files)
+    trial = Trial("tiny", bench.blueprint.settings | bench.blueprint.tiny, seed)
+    [tiny] = bench.score(files, [trial], bench.train(files, [trial]))
+    problems = [f"The tiny run failed. {tiny.failure}\n{tiny.detail}"] if tiny.failure else []
+    used = [concept for concept in tests if tiny.calls.get(concept) and not tiny.failure]
+    repeats = not used or _alike(tiny, replace(bench, cache=None).train(files, [trial])[0])
+    if not repeats:
+        problems.append("Two runs with the same seed gave different outputs. Take all randomness from the seed.")
+    distorted = dict(zip(used, bench.train(files, [replace(trial, distort=name) for name in used]), strict=True))
+    audits, failures = {}, {}
+    for concept in bench.concepts:
+        moved = repeats and concept in distorted and not _alike(tiny, distorted[concept])
+        audit = _from_test(tests.get(concept, {}), tiny.calls.get(concept, 0), moved)
+        audit.missing = _why_missing(audit, concept in written, concept in tests, tiny, repeats)
+        audits[concept] = audit
+        if audit.missing == FAILS:
+            failures[concept] = tests[concept].get("error") or tests[concept]["written"]["why"]
+        if audit.missing in (ABSENT, FAILS, UNUSED, IDLE):
+            said = failures.get(concept) or ADVICE.get(audit.missing, "")
+            problems.append(f"{concept} is missing: {audit.missing}.\n{said}".strip())
+    return Inspection(audits, problems + _broken_ablations(bench, files, trial, used), failures, tiny)
+
+
+def retested(bench: ProjectRunner, files: Files, audits: dict[str, ConceptCheck]) -> dict[str, ConceptCheck]:
+    """The audits with their tests run again, which takes no data."""
+    tests = _tests(bench, files)
+    fresh = {name: _from_test(tests.get(name, {}), old.calls, old.shapes_outputs) for name, old in audits.items()}
+    for name, audit in fresh.items():
+        is_sound = audit.passes and audit.fails_when_removed and audit.fails_when_distorted
+        audit.missing = audits[name].missing or (None if is_sound else FAILS)
+    return fresh
+
+
+def _tests(bench: ProjectRunner, files: Files) -> dict[str, dict[str, Any]]:
+    written = functions_in(files[METHOD_FILE])
+    testable = [concept for concept in bench.concepts if concept in written and test_file(concept) in files]
+    with ThreadPoolExecutor(bench.executor.slots) as pool:
+        return dict(zip(testable, pool.map(lambda concept: bench.test(files, concept), testable), strict=True))
+
+
+def _from_test(test: dict[str, Any], calls: int, shapes_outputs: bool) -> ConceptCheck:
+    ended = {name: test.get(name, {}).get("outcome") for name in ("written", "removed", "distorted")}
+    return ConceptCheck(
+        passes=ended["written"] == "passed",
+        fails_when_removed=ended["removed"] == "failed",
+        fails_when_distorted=ended["distorted"] in ("failed", "broke"),
+        calls=calls,
+        shapes_outputs=shapes_outputs,
+    )
+
+
+def _why_missing(audit: ConceptCheck, is_written: bool, has_test: bool, tiny: Trained, repeats: bool) -> str | None:
+    reasons = {
+        ABSENT: not is_written,
+        FAILS: has_test and not audit.passes,
+        NO_TEST: not (audit.fails_when_removed and audit.fails_when_distorted),
+        NO_RUN: bool(tiny.failure),
+        UNUSED: not audit.calls,
+        UNREPEATABLE: not repeats,
+        IDLE: not audit.shapes_outputs,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _broken_ablations(bench: ProjectRunner, files: Files, trial: Trial, concepts: Sequence[str]) -> list[str]:
+    trials = [replace(trial, remove=concept) for concept in concepts]
+    return [
+        f"With {concept} swapped for its replacement, the tiny run failed. {run.failure}\n{run.detail}"
+        for concept, run in zip(concepts, bench.train(files, trials), strict=True)
+        if run.failure and not run.diverged
+    ]
+
+
+def _alike(first: Trained, second: Trained) -> bool:
+    """A difference as small as rounding is none, or a concept could be kept in by a vanishing weight."""
+
+    def close(one: np.ndarray, other: np.ndarray) -> bool:
+        if one.shape != other.shape or "f" not in (one.dtype.kind, other.dtype.kind):
+            return np.array_equal(one, other)
+        return bool(np.allclose(one, other, rtol=0, atol=1e-6 * np.abs(one).max(initial=0)))
+
+    if first.failure or second.failure:
+        return False
+    theirs = second.arrays
+    return all(close(array, theirs[name]) for name, array in first.arrays.items())

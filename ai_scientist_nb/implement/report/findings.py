@@ -1,0 +1,188 @@
+"""The Results of an implementation. What is missing is said wherever the method is summed up."""
+
+from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, sentence, table
+from ai_scientist_nb.implement.record import ConceptCheck, MethodVariant, Summary
+from ai_scientist_nb.implement.report.labels import ImplementationLabels, bare, estimate
+from ai_scientist_nb.writeup import numbers, screened
+from ai_scientist_nb.writeup.names import author
+from ai_scientist_nb.writeup.numbers import spelt
+
+MOST_METRICS_TABLED = 3
+READINGS = {-1: "worse", 1: "better", 0: "not clearly different"}
+
+
+def tally(work: ImplementationLabels) -> str:
+    done, total = len(work.implemented), len(work.record.concepts)
+    if not done:
+        return "No concept was implemented."
+    if done == total:
+        subject = (
+            "The one concept was"
+            if total == 1
+            else "Both concepts were"
+            if total == 2
+            else f"All {spelt(total)} concepts were"
+        )
+        return f"{subject} implemented and verified."
+    return f"Of the {spelt(total)} concepts, {spelt(done)} {'was' if done == 1 else 'were'} implemented and verified."
+
+
+def caveat(work: ImplementationLabels) -> str:
+    missing: list[str] = [work.of(concept) for concept in work.record.missing]
+    missing += [f"{spelt(len(work.record.uncovered), 'further part')} of the idea"] * bool(work.record.uncovered)
+    verb = "is" if len(work.record.missing) + len(work.record.uncovered) == 1 else "are"
+    return (
+        f"The implementation is incomplete: {listed(missing)} {verb} "
+        "missing, so no result here is a result of the whole method."
+    ) * bool(missing)
+
+
+def verification(work: ImplementationLabels) -> str:
+    record = work.record
+    sentences = [tally(work).removesuffix(".") + " (@tbl:concepts)" * bool(record.concepts) + "."]
+    for concept in record.concepts:
+        audit = record.audits.get(concept.id, ConceptCheck(missing="no code was accepted for it"))
+        if audit.missing:
+            sentences.append(f"{capitalised(work.of(concept))} is **missing**: {sentence(audit.missing)}")
+        elif audit.doubt:
+            doubt = work.vetted(audit.doubt)
+            sentences.append(
+                f"The advisor had a doubt about {work.of(concept)}, although it passed the checks"
+                + (f": “{doubt}.”" if doubt else ".")
+            )
+    if record.doubt:
+        doubt = work.vetted(record.doubt)
+        sentences.append("The advisor had a doubt about the project as a whole" + (f": “{doubt}.”" if doubt else "."))
+    for part in record.uncovered:
+        words = f": “{sentence(part)}”" if not record.open_ended or work.is_sound(part) else "."
+        sentences.append(f"A part of the idea was covered by no concept, and is **missing**{words}")
+    return " ".join(sentences)
+
+
+def concepts_table(work: ImplementationLabels) -> str:
+    rows = []
+    for concept in work.record.concepts:
+        audit = work.record.audits.get(concept.id, ConceptCheck())
+        checks = (audit.passes, audit.fails_when_removed and audit.fails_when_distorted, audit.shapes_outputs)
+        status = "Missing" if concept in work.record.missing else "Implemented"
+        marks = ("Yes" if check else "No" if audit.passes or not n else "–" for n, check in enumerate(checks))
+        rows.append((capitalised(work.name(concept)), *marks, status))
+    header = ("Concept", "Test passes", "Test fails without it", "Affects the outputs", "Status")
+    return table(header, rows, "The checks on each concept", "concepts") if rows else ""
+
+
+def performance(work: ImplementationLabels) -> str:
+    if work.record.failure or not work.method:
+        return f"No result was obtained. {sentence(work.record.failure)}".removesuffix(" ")
+    if not work.method.scores:
+        return f"No result was obtained, because {_failed(work.method)}"
+    scores = [f"{work.of(each)} was {estimate(work.method.scores[each.id])}" for each in work.metrics]
+    subject = "the method" if work.is_whole else "the incomplete method"
+    others = f" {capitalised('; '.join(scores[1:]))}." * (len(scores) > 1)
+    return f"For {subject}, over {spelt(len(work.record.seeds), 'seed')}, mean test {scores[0]}.{others}"
+
+
+def _failed(variant: MethodVariant) -> str:
+    failures = [run.failure for run in variant.runs if run.failure]
+    why = sentence(failures[0]) if failures else ""
+    return f"{spelt(len(failures))} of {spelt(len(variant.runs), 'run')} failed: {why[:1].lower()}{why[1:]}"
+
+
+def ablations(work: ImplementationLabels) -> str:
+    primary, alike = work.metrics[0], dict[str, list[str]]()
+    for variant in (each for each in work.others if each.differences):
+        difference = variant.differences[primary.id]
+        is_changed = bool(difference.mean or difference.sd)
+        reading = READINGS[work.direction(variant, primary)] if is_changed else "unchanged"
+        if work.is_untested(variant, primary):
+            reading = f"{'higher' if difference.mean > 0 else 'lower'} on these test cases"
+        size = f" ({estimate(difference)})" * is_changed
+        alike.setdefault(reading, []).append(escape(work.change(variant)) + size)
+    sentences = [f"@tbl:variants gives each variant’s {work.of(primary)}, and its difference from that of the method."]
+    sentences += [f"It was {reading} {listed(variants)}." for reading, variants in alike.items()]
+    failed = (each for each in work.others if not each.scores)
+    sentences += [f"There was no result {escape(work.change(each))}, because {_failed(each)}" for each in failed]
+    return " ".join(sentences)
+
+
+def _cell(summary: Summary | None, decimals: int | None = None) -> Markup:
+    if summary is None:
+        return Markup("")
+    if summary.ci is None:
+        return Markup(bare(summary))
+    decimals = numbers.places_for(summary.ci) if decimals is None else decimals
+    return Markup(
+        f"{numbers.fixed(summary.mean, decimals)} " + numbers.span(summary.ci, decimals).replace(" ", "\u00a0")
+    )
+
+
+def variants_tables(work: ImplementationLabels) -> str:
+    """One for the primary metric, and one for the differences in the next few."""
+    primary, *others = work.metrics[: 1 + MOST_METRICS_TABLED]
+    rows = [
+        (work.row(each), _cell(each.scores.get(primary.id)) or "No result", _cell(each.differences.get(primary.id)))
+        for each in work.record.variants
+    ]
+    note = (
+        f"Means over {spelt(len(work.record.seeds), 'seed')}, "
+        "with 95% intervals that are not adjusted for their number. "
+    )
+    note += "A difference is the variant minus the method."
+    note += " Where all seeds agree, there is no interval." * work.has_agreeing_seeds
+    header, title = ("Variant", "Mean [95% CI]", "Difference [95% CI]"), f"Test {work.name(primary)} of each variant"
+    made = [table(header, rows, title, "variants", f"{note} {primary.better.title()} is better.")]
+    if differences := [
+        (work.row(v), *(_cell(v.differences.get(m.id)) for m in others))
+        for v in work.others
+        if v.differences and others
+    ]:
+        heads = ["Variant", *(f"{capitalised(work.name(each))} ({each.better} is better)" for each in others)]
+        made.append(table(heads, differences, "Differences from the method in the other metrics", "metrics", note))
+    return "\n\n".join(made)
+
+
+def contributions(work: ImplementationLabels) -> str:
+    primary, alike = work.metrics[0], dict[int | None, list[str]]()
+    for variant in (each for each in work.others if each.without and each.differences):
+        side = None if work.is_untested(variant, primary) else work.direction(variant, primary)
+        alike.setdefault(side, []).append(work.of(work.concept(str(variant.without))))
+    verbs = {-1: "worsened it", 1: "improved it", 0: "made no clear difference", None: "made an untested difference"}
+    parts = [
+        f"removing {listed(alike[side]).replace(' and ', ' or ')} {verbs[side]}" for side in verbs if side in alike
+    ]
+    return f"As judged by {work.of(primary)}, {'; '.join(parts).replace(' it', ' the result')}." * bool(parts)
+
+
+def evaluation(work: ImplementationLabels) -> str:
+    record = work.record
+    ran = (
+        "ran to the end at full size, and so counts"
+        if record.is_complete
+        else "did not run to the end, and so does not count"
+    )
+    sentences = [f"The project {ran} as complete, in the sense that it executes."]
+    if record.correctness is None:
+        return " ".join([*sentences, "Its correctness was not rated."])
+    judges = listed([author(name) for name in dict.fromkeys(grade.model for grade in record.grades)])
+    capped = ", after a reduction for what is missing" * bool(record.missing)
+    sentences.append(
+        f"Its correctness was {record.correctness:.1f} on a scale from 1 to 5, "
+        f"from {spelt(len(record.grades), 'rating')} by "
+        f"{judges or 'no model'}{capped}. That is a model’s opinion, unlike the checks above."
+    )
+    return " ".join(sentences)
+
+
+def limitations(work: ImplementationLabels) -> str:
+    record = work.record
+    sentences = [
+        caveat(work),
+        "The formulas and their tests were written by a model, so a misreading of the source could pass every check.",
+        f"The intervals rest on {spelt(len(record.seeds), 'seed')} and one split of one data set, and reflect only the "
+        "randomness of training. The method was compared with its own variants, and with no independent baseline, so "
+        "the scores cannot be set beside published ones." * record.is_complete,
+        "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an amount "
+        "that was not measured." * work.has_agreeing_seeds,
+        screened.limitation(record.screened),
+    ]
+    return " ".join(filter(None, sentences))

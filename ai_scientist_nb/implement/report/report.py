@@ -1,0 +1,147 @@
+"""The report of an idea that was implemented, verified concept by concept, and ablated."""
+
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ai_scientist_nb.audit import gains
+from ai_scientist_nb.documents.markdown import escape, fenced
+from ai_scientist_nb.implement.record import IMPLEMENTATION
+from ai_scientist_nb.implement.report import findings, methods
+from ai_scientist_nb.implement.report.labels import LONGEST_IDEA, ImplementationLabels, estimate
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.numbers import spelt
+from ai_scientist_nb.writeup.report import Origin, Report, Topic
+
+
+@dataclass(frozen=True)
+class ImplementationReport(Report):
+    @cached_property
+    def work(self) -> ImplementationLabels:
+        return ImplementationLabels(self.study)
+
+    @property
+    def title(self) -> str:
+        given = self.work.record.title
+        return given if self.work.is_sound(given) else "An implementation, verified concept by concept"
+
+    @property
+    def question(self) -> str:
+        return (
+            "Can this method be implemented, and what does each part contribute? "
+            f"{self.work.record.idea[:LONGEST_IDEA]}"
+        )
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(map(self.work.name, self.work.record.concepts))
+
+    @cached_property
+    def topics(self) -> dict[str, Topic]:
+        work, record = self.work, self.work.record
+        scores = {
+            f"method.score.{name}": estimate(each) for name, each in (work.method.scores if work.method else {}).items()
+        }
+        code = "\n\n".join(work.program(file).text for file in ("method.py", "train.py")).strip()
+        topics = {
+            "concepts": Topic("Which concepts were implemented and verified.", "checked"),
+            "method": Topic("How the method did.", "measured" if scores else "no result", scores, "", code, True),
+        }
+        if record.is_complete and work.others:
+            differences = {
+                f"ablations.{variant.id}.{name}": estimate(each)
+                for variant in work.others
+                for name, each in variant.differences.items()
+            }
+            topics["ablations"] = Topic("What each concept contributed.", "measured", differences, is_causal=True)
+        return topics
+
+    @property
+    def counts(self) -> dict[str, str]:
+        record = self.work.record
+        sizes = {f"sample.{name}": f"{count:,}" for name, count in record.rows.items()}
+        counted: dict[str, Sized] = {
+            "concepts.count": record.concepts,
+            "concepts.implemented": self.work.implemented,
+            "plan.seeds": record.seeds,
+        }
+        return sizes | {name: spelt(len(some)) for name, some in counted.items()}
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        work, has_variants = self.work, "ablations" in self.topics
+        divided = (
+            f"We divided a method into {spelt(len(work.record.concepts), 'concept')}, "
+            "each with a test from its formula."
+        )
+        values = {
+            "plan.aim": methods.aim(work),
+            "plan.description": methods.verification(work),
+            "plan.repositories": methods.repositories(work),
+            "plan.settings": methods.settings(work) * bool(work.record.seeds),
+            "sample.n": f"{sum(work.record.rows.values()):,}",
+            "sample.summary": divided,
+            "sample.description": methods.data(work),
+            "concepts.method": methods.concepts(work),
+            "concepts.listing": fenced(work.description) * bool(work.description),
+            "concepts.results": findings.verification(work),
+            "concepts.tables": findings.concepts_table(work),
+            "concepts.summary": findings.tally(work),
+            "concepts.conclusion": findings.tally(work),
+            "method.method": methods.experiment(work),
+            "method.results": findings.performance(work),
+            "method.summary": findings.performance(work),
+            "method.conclusion": "" if work.record.is_complete else "The method gave no result.",
+            "method.listing": program.listing if (program := work.program("method.py")).text else "",
+            "study.caveat": findings.caveat(work),
+            "study.evaluation": findings.evaluation(work),
+            "study.limitations": findings.limitations(work),
+        }
+        if has_variants:
+            values |= {
+                "ablations.method": methods.variants(work),
+                "ablations.results": findings.ablations(work),
+                "ablations.tables": findings.variants_tables(work),
+                "ablations.summary": findings.contributions(work),
+                "ablations.conclusion": findings.contributions(work),
+            }
+        for name, topic in self.topics.items():
+            values |= {f"{name}.statement": escape(topic.statement), **topic.references}
+        return values | self.counts
+
+    @property
+    def facts(self) -> list[str]:
+        before = ["sample.description", "plan.description", "plan.repositories", "plan.settings"]
+        return [*before, "study.evaluation", "study.limitations"]
+
+    @property
+    def given(self) -> list[str]:
+        return [*self.work.given, *self.subjects, *map(self.work.name, self.work.metrics)]
+
+    @property
+    def basis(self) -> list[object]:
+        record, scores = self.work.record, [dict(topic.references) for topic in self.topics.values()]
+        concepts = [(concept.formula, concept in record.missing) for concept in record.concepts]
+        return [record.idea, concepts, scores, self.topics["method"].code]
+
+    @cached_property
+    def origins(self) -> dict[str, Origin]:
+        ran = self.stored(layout.notebook("implement"), "experiments", IMPLEMENTATION)
+        cells = {"plan": "plan", "concepts": "audits", "study.evaluation": "grades"}
+        others = {name: replace(ran, cell=cell) for name, cell in cells.items()}
+        return dict.fromkeys(("sample", "study", *self.topics), ran) | others
+
+    def overclaims(self, sentence: str) -> Iterator[str]:
+        work = self.work
+        if words := gains.claimed(gains.LEADING, sentence):
+            yield f'"{words}" ranks this work against published work, with which it was not compared.'
+        if not work.is_whole and (words := gains.claimed(gains.WHOLE, sentence)):
+            yield f'"{words}" claims a whole implementation, but part of the method is missing. Say so.'
+        named = [each for each in work.record.concepts if gains.names(gains.without_denials(sentence), work.name(each))]
+        absent = [each for each in named if each in work.record.missing and "missing" not in sentence]
+        if absent and gains.OURS.search(sentence) and (words := gains.claimed(gains.BUILT, sentence)):
+            yield f'"{words}" says that {work.name(absent[0])} is in the method, but it is missing.'
+        if named and (words := gains.claimed(gains.HELPS, sentence)):
+            ablated = [variant for variant in work.others if variant.without in {each.id for each in named}]
+            if not any(work.direction(variant, metric) for variant in ablated for metric in work.metrics):
+                yield f'"{words}" claims that {work.name(named[0])} made a difference, which no ablation showed.'

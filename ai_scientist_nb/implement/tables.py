@@ -1,0 +1,147 @@
+"""What the notebooks of the implement and evaluate stages show."""
+
+from ai_scientist_nb.implement.record import (
+    EVALUATION,
+    IMPLEMENTATION,
+    METHOD,
+    Concept,
+    Evaluation,
+    Implementation,
+    MethodVariant,
+    Setting,
+    Summary,
+)
+from ai_scientist_nb.implement.repositories import WEIGHTS
+from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.study.folder import Study
+
+YES = {True: "yes", False: "no"}
+
+
+def concepts(record: Implementation) -> TextTable:
+    rows = [(_call(each), each.name, each.formula, each.contract, each.removal) for each in record.concepts]
+    return TextTable(("function", "concept", "formula", "contract", "without it"), rows)
+
+
+def repositories(record: Implementation) -> TextTable:
+    rows = [
+        (
+            each.name,
+            each.licence or "none found",
+            *(f"{each.scores[n]:.2f}" for n in WEIGHTS),
+            each.score,
+            YES[each.read],
+        )
+        for each in record.repositories
+    ]
+    return TextTable(("repository", "licence", *WEIGHTS, "score", "read"), rows, "There is no reference code.")
+
+
+def sources(record: Implementation) -> TextTable:
+    def code(concept: Concept) -> str:
+        if not (found := concept.reference):
+            return "none"
+        place = f"{found.repository}: {found.file}, lines {found.lines[0]}-{found.lines[1]} {found.name}"
+        return f"{place}\n{found.difference}".strip()
+
+    rows = [(c.id, c.source + f", p. {c.page}" * bool(c.page), c.quotation, code(c)) for c in record.concepts]
+    return TextTable(("concept", "source", "which says", "reference code"), rows)
+
+
+def plan(record: Implementation) -> TextTable:
+    blueprint = record.blueprint
+    assert blueprint
+    rows = [(part, getattr(blueprint, part)) for part in ("data", "model", "training", "testing")]
+    rows += [(metric.id, f"{metric.definition} ({metric.better} is better)") for metric in blueprint.metrics]
+    return TextTable(
+        ("", ""), [*rows, ("settings", _listed(blueprint.settings)), ("tiny run", _listed(blueprint.tiny))]
+    )
+
+
+def tries(record: Implementation) -> TextTable:
+    rows = [
+        (n, YES[each.claimed_done], "\n".join(each.problems) or "nothing") for n, each in enumerate(record.tries, 1)
+    ]
+    return TextTable(("try", "claimed to be done", "what was wrong"), rows)
+
+
+def audits(record: Implementation) -> TextTable:
+    rows = [
+        (
+            name,
+            YES[audit.passes] + " (amended)" * audit.amended,
+            *(YES[audit.fails_when_removed], YES[audit.fails_when_distorted], audit.calls, YES[audit.shapes_outputs]),
+            f"missing: {audit.missing}" if audit.missing else "implemented",
+        )
+        for name, audit in record.audits.items()
+    ]
+    header = ("concept", "test passes", "fails when removed", "fails when distorted", "calls", "shapes outputs", "")
+    return TextTable(header, rows)
+
+
+def advice(record: Implementation) -> TextTable:
+    rows = [(name, audit.doubt) for name, audit in record.audits.items() if audit.doubt]
+    rows += [("the whole", record.doubt)] if record.doubt else []
+    rows += [("not implemented", statement) for statement in record.uncovered]
+    return TextTable(("about", "objection"), rows, record.failure or "No objection was made.")
+
+
+def experiments(record: Implementation) -> TextTable:
+    blueprint = record.blueprint
+    assert blueprint
+
+    def cell(variant: MethodVariant, metric: str) -> str:
+        if metric not in variant.scores:
+            return "failed"
+        if variant.id == METHOD or metric not in variant.differences:
+            return _interval(variant.scores[metric], "")
+        return f"{variant.scores[metric].mean:.4g}\n{_interval(variant.differences[metric], '+')}"
+
+    rows = [
+        (f"{each.id}\n{_listed(each.changes)}".strip(), *(cell(each, metric.id) for metric in blueprint.metrics))
+        for each in record.variants
+    ]
+    return TextTable(("variant", *(metric.name for metric in blueprint.metrics)), rows, record.failure or "")
+
+
+def grades(record: Implementation) -> TextTable:
+    rows = [
+        ("completeness", "ran to the end" if record.is_complete else "did not run to the end"),
+        ("concepts", f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} implemented"),
+        ("correctness", "not judged" if record.correctness is None else f"{record.correctness:.3g} of 5"),
+    ]
+    return TextTable(("", ""), rows + [(f"{each.model}: {each.rating}", each.reason) for each in record.grades])
+
+
+def comparisons(evaluation: Evaluation) -> TextTable:
+    rows = [
+        (e.model, "first" if e.ours_first else "second", f"{e.rating:+d}", e.reason) for e in evaluation.comparisons
+    ]
+    if evaluation.rating is not None:
+        rows.append(("mean", "", f"{evaluation.rating:+.2g}", f"{evaluation.compared}, against {evaluation.rival}"))
+    return TextTable(("judge", "ours came", "rating", "why"), rows, "Nothing was rated. --against names a paper.")
+
+
+def verdict(study: Study) -> str:
+    """The evaluation in a line, for the terminal."""
+    record, rated = study.load(Implementation, IMPLEMENTATION), study.load_or_new(Evaluation, EVALUATION)
+    parts = [f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} concepts are implemented"]
+    parts += [f"missing: {', '.join(each.id for each in record.missing)}"] * bool(record.missing)
+    parts += [] if record.is_complete else ["the project did not run to the end"]
+    parts += [] if record.correctness is None else [f"correctness {record.correctness:.3g} of 5"]
+    if rated.rating is not None and "evaluate" in study.state.finished:
+        parts.append(f"pairwise rating {rated.rating:+.2g} (from -3 to 3, on the {rated.compared})")
+    return "; ".join(parts) + "."
+
+
+def _call(concept: Concept) -> str:
+    return f"{concept.id}({', '.join(concept.parameters)})"
+
+
+def _listed(settings: dict[str, Setting]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items())
+
+
+def _interval(summary: Summary, sign: str) -> str:
+    spread = f"[{summary.ci[0]:.4g}, {summary.ci[1]:.4g}]" if summary.ci else "with every seed"
+    return f"{summary.mean:{sign}.4g} {spread}" + ("" if summary.p is None else f", exact p = {summary.p:.2g}")

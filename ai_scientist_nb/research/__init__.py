@@ -1,1 +1,0 @@
-"""What the stage notebooks call, one module for each stage."""

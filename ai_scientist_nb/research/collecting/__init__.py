@@ -1,1 +1,0 @@
-"""The parts of the collect stage: the draft, money, the files that arrive, and the dry run."""

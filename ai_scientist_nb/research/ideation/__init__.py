@@ -1,1 +1,0 @@
-"""The three phases of finding an idea: generation, formulation and validation."""

@@ -1,1 +1,0 @@
-"""Drawing and inspecting figures."""

@@ -1,1 +1,0 @@
-"""A search for the best method: the problem, the harness that scores candidates, and the model that writes them."""

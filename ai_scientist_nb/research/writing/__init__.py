@@ -1,1 +1,0 @@
-"""The manuscript and review stages: the model writes the argument, and code holds it to the evidence."""

@@ -1,0 +1,1 @@
+"""Studies that search for the method that best predicts a target."""

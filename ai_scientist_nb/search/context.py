@@ -1,0 +1,120 @@
+"""What the model is told of a problem. What it hears of the targets comes from training rows only."""
+
+import importlib.util
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import numpy as np
+
+from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.masking import placeholder_of
+from ai_scientist_nb.data.outline import outline
+from ai_scientist_nb.data.study_values import guard
+from ai_scientist_nb.search.problem import Problem
+from ai_scientist_nb.search.record import METRIC, SearchTask
+from ai_scientist_nb.search.scoring import Scorer
+from ai_scientist_nb.stats.metrics import Metric
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
+
+OPTIONAL_LIBRARIES = ("torch", "torchvision", "lightgbm", "xgboost", "catboost")
+MOST_DESCRIBED = 12
+FEATURE_CHARACTERS = 1200
+
+
+@dataclass(frozen=True)
+class SearchContext:
+    study: Study
+    problem: Problem
+    metric: Metric
+
+    def __post_init__(self) -> None:
+        guard(self.study)
+
+    @property
+    def task(self) -> SearchTask:
+        return self.problem.task
+
+    @property
+    def notes(self) -> str:
+        return self.study.text(layout.NOTES).strip()
+
+    @property
+    def own_metric(self) -> str:
+        return self.study.text(METRIC).strip() if self.task.metric == METRIC else ""
+
+    @property
+    def basis(self) -> object:
+        task = self.task
+        return [
+            task.goal,
+            self.notes,
+            task.features,
+            task.arrays,
+            task.targets,
+            task.classes,
+            task.metric,
+            self.own_metric,
+        ]
+
+    @property
+    def threads(self) -> int:
+        return search.threads if (search := self.study.settings.search) else 1
+
+    @property
+    def libraries(self) -> str:
+        present = [name for name in OPTIONAL_LIBRARIES if importlib.util.find_spec(name)]
+        return ", ".join([f"scikit-learn {version('scikit-learn')}", "pandas 3", "numpy", "scipy", *present])
+
+    @property
+    def columns(self) -> str:
+        table, names = self.study.load(Codebook, layout.CODEBOOK).tables[0], set(self.task.features)
+        features = table.model_copy(update={"columns": [c for c in table.columns if c.name in names], "warnings": []})
+        return outline([features], self.task.goal, FEATURE_CHARACTERS).partition("\n")[2]
+
+    @property
+    def arrays(self) -> list[str]:
+        assert self.problem.frame is not None
+        lines = []
+        for name, shape in self.task.arrays.items():
+            some = self.problem.frame[name].take(self.problem.training[:50])
+            values = np.concatenate([array.ravel() for array in some])
+            size = " x ".join("any" if length < 0 else str(length) for length in shape)
+            span = f", about {np.nanmin(values):.3g} to {np.nanmax(values):.3g}" if values.dtype.kind in "iuf" else ""
+            lines.append(f"{name}: a {values.dtype} array of {size} in each row{span}")
+        return lines
+
+    @property
+    def targets(self) -> list[str]:
+        lines = []
+        for name, truth in zip(self.task.targets, self.problem.truth[self.problem.training].T, strict=True):
+            if classes := _classes(self.task, name):
+                counts = np.bincount(truth.astype(int))
+                shares = [f"{classes[n]} {count / len(truth):.0%}" for n, count in enumerate(counts) if count]
+                lines.append(f"{name}: {len(shares)} classes, {', '.join(shares[:MOST_DESCRIBED])}")
+            else:
+                low, middle, high = np.quantile(truth, [0, 0.5, 1])
+                lines.append(f"{name}: {low:.3g} to {high:.3g}, median {middle:.3g}, SD {truth.std():.3g}")
+        return lines[:MOST_DESCRIBED] + [f"and {len(lines) - MOST_DESCRIBED} more"] * (len(lines) > MOST_DESCRIBED)
+
+
+def _classes(task: SearchTask, target: str) -> list[str]:
+    return [placeholder_of(target, name) for name in task.classes.get(target, [])]
+
+
+def misses(scorer: Scorer, predicted: np.ndarray) -> str:
+    """Where a method goes wrong on the validation rows, in a sentence or two."""
+    task, said = scorer.problem.task, []
+    for name, (truth, values) in list(zip(task.targets, scorer.pairs(predicted), strict=True))[:3]:
+        if classes := _classes(task, name):
+            wrong = np.column_stack([truth, values.argmax(axis=1)])[truth != values.argmax(axis=1)]
+            pairs, times = np.unique(wrong, axis=0, return_counts=True)
+            worst = [f"{classes[pairs[n][0]]} as {classes[pairs[n][1]]} ({times[n]})" for n in np.argsort(-times)[:3]]
+            said += [f"It most often takes {name} {', '.join(worst)}."] * bool(worst)
+        elif (errors := np.sort((truth - values) ** 2)).sum():
+            share = errors[-max(1, len(errors) // 100) :].sum() / errors.sum()
+            typical = np.median(np.abs(truth - values))
+            said.append(
+                f"For {name} its median error is {typical:.2g}, and 1% of rows make {share:.0%} of the squared error."
+            )
+    return " ".join(said)

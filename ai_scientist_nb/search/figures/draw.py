@@ -1,0 +1,133 @@
+"""The figures of a search: its course, its lineage, and the selected method on the test set."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ai_scientist_nb.data.masking import for_print
+from ai_scientist_nb.documents.markdown import capitalised
+from ai_scientist_nb.hypotheses.figures.chart import dots, some, thinned
+from ai_scientist_nb.search.figures import progress
+from ai_scientist_nb.search.record import TEST_PREDICTIONS
+from ai_scientist_nb.search.report.labels import SearchLabels, plainly
+from ai_scientist_nb.writeup.figures.gallery import Gallery, PendingFigure
+from ai_scientist_nb.writeup.figures.panels import lettered
+from ai_scientist_nb.writeup.figures.style import wrapped
+
+MOST_PANELS = 6
+MOST_CLASSES = 20
+
+
+def draw(gallery: Gallery) -> None:
+    entries = SearchLabels(gallery.stage.study)
+    for sketch in (*progress.progress(entries), *progress.lineage(entries), *_gains(entries), *_predictions(entries)):
+        gallery.draw(sketch)
+    for sketch in _curves(entries):
+        gallery.draw(sketch)
+
+
+def _first_targets(entries: SearchLabels) -> tuple[list[str], str]:
+    targets = entries.task.targets
+    more = f" These are the first {MOST_PANELS} of {len(targets)} targets." * (len(targets) > MOST_PANELS)
+    return targets[:MOST_PANELS], more
+
+
+def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
+    baselines, (targets, more) = list(entries.final.against), _first_targets(entries)
+
+    def drawn(room: float) -> Figure:
+        pairs = [(target, name) for target in targets for name in baselines]
+        whose = {target: f"{plainly(target)}, " * (len(targets) > 1) for target in targets}
+        titles = [capitalised(f"{whose[target]}against the {name} baseline") for target, name in pairs]
+        figure, panels = lettered(titles, room * (0.9 + 0.12 * (max(map(len, titles)) // 42)))
+        for axes, (target, name) in zip(panels, pairs, strict=True):
+            if gain := entries.gain(name, target):
+                axes.plot(gain.ci, [0, 0], color="C0")
+                axes.plot(gain.value, 0, "o", color="C0", ms=4, mfc="C0" if entries.beats(name, target) else "w")
+            axes.axvline(0, color="0.4", linestyle="--", linewidth=0.8, zorder=0)
+            axes.set(yticks=[], xlabel=wrapped(f"Difference in {entries.task.metric_title}", 40))
+            axes.spines["left"].set_visible(False)
+            axes.locator_params(axis="x", nbins=4)
+        return figure
+
+    note = (
+        f"Points are paired differences on the {entries.task.n_test:,} test cases, and bars are 95% bootstrap "
+        "intervals. Right of the dashed line, the selected method did better. "
+        f"A filled point is a gain that was shown. Each panel has its own scale.{more}"
+    )
+    if baselines:
+        yield PendingFigure("best.gains", "The selected method against the baselines", note, drawn, targets)
+
+
+def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
+    targets, more = _first_targets(entries)
+    classes = entries.task.classes
+    targets = [target for target in targets if len(classes.get(target, [])) <= MOST_CLASSES]
+    if not (targets and entries.study.has(TEST_PREDICTIONS)):
+        return
+    rows = pd.read_parquet(entries.study.path(TEST_PREDICTIONS))
+
+    def drawn(room: float) -> Figure:
+        figure, panels = lettered([""] * len(targets), 2.8 * room)
+        for axes, target in zip(panels, targets, strict=True):
+            own = rows[rows["target"] == target]
+            _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
+            axes.set(
+                xlabel=wrapped(f"Observed {plainly(target)}", 36), ylabel=wrapped(f"Predicted {plainly(target)}", 34)
+            )
+        return figure
+
+    keys = {
+        "Cells count the test cases, and those on the diagonal were classed correctly."
+        if classes.get(target)
+        else f"Dots are test cases{some(entries.task.n_test)}, and the dashed line marks a perfect prediction."
+        for target in targets
+    }
+    words = [*targets, *(name for target in targets for name in classes.get(target, []))]
+    note = f"{' '.join(sorted(keys))} *N* = {entries.task.n_test:,}.{more}"
+    yield PendingFigure("best.predictions", "Predicted against observed values in the test set", note, drawn, words)
+
+
+def _scatter(axes: Axes, rows: pd.DataFrame) -> None:
+    shown = thinned(rows[["observed", "predicted"]].astype(float))
+    dots(axes, shown["observed"], shown["predicted"], len(shown))
+    ends = [shown["observed"].min(), shown["observed"].max()]
+    axes.plot(ends, ends, color="0.3", linestyle="--", linewidth=0.8)
+    axes.locator_params(nbins=5)
+
+
+def _confusion(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
+    counts = pd.crosstab(rows["predicted"].astype(str), rows["observed"].astype(str))
+    grid = counts.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+    axes.imshow(grid, aspect="auto", vmin=0)
+    names = [for_print(name, "data") for name in classes]
+    labels = [wrapped(name if len(name) <= 24 else name[:23] + "…", 24) for name in names]
+    is_crowded = max(map(len, labels)) * len(labels) > 30
+    axes.set_xticks(range(len(classes)), labels, rotation=90 * is_crowded)
+    axes.set_yticks(range(len(classes)), labels)
+    if len(classes) * (1 + math.log10(max(grid.max(), 1))) > 32:
+        axes.figure.colorbar(axes.images[0], ax=axes, label="Cases")
+        return
+    for (row, column), count in np.ndenumerate(grid):
+        colour = "white" if count > grid.max() / 2 else "black"
+        axes.text(column, row, str(count or ""), ha="center", va="center", size=6, color=colour)
+
+
+def _curves(entries: SearchLabels) -> Iterator[PendingFigure]:
+    curves = dict([each for each in entries.winner.curves.items() if len(each[1]) > 1][:4])
+
+    def drawn(room: float) -> Figure:
+        figure, panels = lettered([""] * len(curves), 1.9 * room)
+        for axes, (name, values) in zip(panels, curves.items(), strict=True):
+            axes.plot(range(1, len(values) + 1), values)
+            axes.locator_params(axis="x", integer=True)
+            axes.set(xlabel="Step", ylabel=wrapped(capitalised(plainly(name)) or "Value", 24))
+        return figure
+
+    note = "The method logged these values itself, during its first validation fit. They took no part in its selection."
+    if curves:
+        yield PendingFigure("best.curves", "Training curves of the selected method", note, drawn, curves)

@@ -1,0 +1,151 @@
+"""How a search went: the scores in the order that they came, and which candidates were built on which."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ai_scientist_nb.search.record import STRONG, Candidate
+from ai_scientist_nb.search.report.labels import SearchLabels
+from ai_scientist_nb.writeup.figures.gallery import PendingFigure
+from ai_scientist_nb.writeup.figures.style import PAGE, as_mathtext, wrapped
+
+MOST_IN_LINEAGE = 30
+LONGEST_LABEL = 52
+# For each origin: its name in a legend, its marker and its colour.
+MARKS = {
+    "user": ("The authors’", "P", "C3"),
+    "initial": ("Initial idea", "o", "C0"),
+    "builds": ("Builds on the best", "s", "C1"),
+    "explores": ("New direction", "D", "C2"),
+    "ensemble": ("Ensemble", "*", "C4"),
+    "baseline": ("Baseline", "h", "0.4"),
+}
+
+
+def _legend(figure: Figure, axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    named = dict(zip(labels, handles, strict=True))
+    figure.legend(named.values(), named, loc="outside upper center", ncols=min(4, len(named)))
+
+
+def _limits(entries: SearchLabels, scores: list[float]) -> tuple[float, float]:
+    """From the best score to the worst that is no outlier, or else one bad method would flatten all the others."""
+    sign = -1 if entries.task.higher_is_better else 1
+    baselines = {c.id: sign * c.validation for c in entries.search.ranking if c.origin == "baseline" and c.validation}
+    losses = [sign * score for score in scores]
+    best = min([*losses, *baselines.values()])
+    usual = max(float(np.median(losses)), baselines.get(STRONG, best))
+    worst = max(each for each in [*losses, *baselines.values()] if each <= best + 5 * (usual - best) or usual == best)
+    margin = 0.08 * (worst - best or abs(best) or 1)
+    low, high = sorted([sign * (best - margin), sign * (worst + margin)])
+    return low, high
+
+
+def progress(entries: SearchLabels) -> Iterator[PendingFigure]:
+    search = entries.search
+    scored = {n: each.validation for n, each in enumerate(search.entrants, 1) if each.validation is not None}
+    if len(scored) < 2:
+        return
+    low, high = _limits(entries, list(scored.values()))
+    baselines = [each for each in search.candidates if each.origin == "baseline" and each.validation is not None]
+    beyond = [each for each in baselines if not low <= (each.validation or 0) <= high]
+
+    def drawn(room: float) -> Figure:
+        figure = Figure((PAGE, 2.8 * room), layout="constrained")
+        axes, worst = figure.subplots(), low if entries.task.higher_is_better else high
+        for place, each in enumerate(search.entrants, 1):
+            label, marker, colour = MARKS[each.origin]
+            if place > 1 and each.round != search.entrants[place - 2].round:
+                axes.axvline(place - 0.5, color="0.85", linewidth=0.6, zorder=0)
+            if place not in scored:
+                axes.plot(place, worst, "x", color="0.3", ms=4, clip_on=False, label="Failed")
+            elif low <= scored[place] <= high:
+                axes.plot(place, scored[place], marker, color=colour, ms=4.5, label=label)
+            else:
+                axes.plot(place, worst, marker, color=colour, mfc="w", ms=4.5, clip_on=False, zorder=3)
+        so_far = list(accumulate(scored.values(), max if entries.task.higher_is_better else min))
+        steps = [*scored, len(search.entrants) + 0.5], [*so_far, so_far[-1]]
+        axes.step(*steps, where="post", color="black", linewidth=0.8, zorder=1, label="Best so far")
+        for each in (each for each in baselines if each not in beyond):
+            look = "--" if each.id == STRONG else ":"
+            axes.axhline(each.validation or 0, color="0.4", linestyle=look, linewidth=0.8, label=entries.row(each))
+        axes.set(xlim=(0.5, len(search.entrants) + 0.5), ylim=(low, high), xlabel="Candidate, in the order tried")
+        axes.set_ylabel(wrapped(f"Validation {entries.task.metric_title}", 30))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        _legend(figure, axes)
+        return figure
+
+    notes = [f"{'Higher' if entries.task.higher_is_better else 'Lower'} is better."]
+    notes += ["Grey lines divide the rounds."] * any(each.round for each in search.entrants)
+    notes += ["Open symbols at the edge are off the scale."] * any(not low <= s <= high for s in scored.values())
+    notes += [f"The {each.id} baseline, at {entries.validated(each)}, is off the scale." for each in beyond]
+    title = "Validation scores over the course of the search"
+    yield PendingFigure("search.progress", title, " ".join(notes), drawn, [entries.task.metric_title])
+
+
+def _family(entries: SearchLabels) -> list[Candidate]:
+    """Everyone if they fit, and otherwise the best with their forebears."""
+    search = entries.search
+
+    def forebears(candidate: Candidate) -> set[str]:
+        return {candidate.id}.union(*(forebears(search.candidate(name)) for name in candidate.parents))
+
+    kept: set[str] = set()
+    for each in (entries.winner, *search.ranking, *search.entrants):
+        if each.origin != "baseline" and len(more := kept | forebears(each)) <= MOST_IN_LINEAGE:
+            kept = more
+    return [each for each in search.candidates if each.id in kept]
+
+
+def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
+    family = _family(entries)
+    if not any(each.parents for each in family):
+        return
+    rounds = sorted({each.round for each in family if each.origin != "ensemble"})
+    stages = [f"Round {n}" if n else "Initial" for n in rounds] + ["Ensemble"] * any(
+        each.origin == "ensemble" for each in family
+    )
+    at = {c.id: (len(rounds) if c.origin == "ensemble" else rounds.index(c.round), n) for n, c in enumerate(family)}
+    rows = [entries.row(each) for each in family]
+    labels = [wrapped(row if len(row) <= LONGEST_LABEL else row[: LONGEST_LABEL - 1] + "…", 200) for row in rows]
+
+    def drawn(room: float) -> Figure:
+        figure = Figure((PAGE, room * (0.85 + 0.18 * len(family))), layout="constrained")
+        axes, ease = figure.subplots(), (1 - np.cos(np.linspace(0, np.pi, 24))) / 2
+        for each in family:
+            (x, y), (label, marker, colour) = at[each.id], MARKS[each.origin]
+            axes.axhline(y, color="0.93", linewidth=0.5, zorder=0)
+            for from_x, from_y in (at[name] for name in each.parents):
+                axes.plot(np.linspace(from_x, x, 24), from_y + (y - from_y) * ease, color="0.55", linewidth=0.7)
+            look = {"marker": "x", "color": "0.3"} if each.failure else {"marker": marker, "color": colour}
+            axes.plot(x, y, ls="", ms=5, zorder=3, label="Failed" if each.failure else label, **look)  # type: ignore[arg-type]
+            weight = "bold" if each.id == entries.winner.id else "normal"
+            score = as_mathtext(entries.validated(each))
+            axes.text(
+                1.02,
+                y,
+                score,
+                transform=axes.get_yaxis_transform(),
+                va="center",
+                size=7,
+                weight=weight,
+                parse_math=True,
+            )
+        axes.set_yticks(range(len(family)), labels)
+        for tick, each in zip(axes.get_yticklabels(), family, strict=True):
+            tick.set_fontweight("bold" if each.id == entries.winner.id else "normal")
+        axes.set_xticks(range(len(stages)), stages, rotation=90 * (len(stages) > 5))
+        axes.set(xlim=(-0.3, len(stages) - 0.7), ylim=(len(family) - 0.5, -0.5))
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        _legend(figure, axes)
+        return figure
+
+    note = f"Lines join a method to those that it was built on. On the right is its validation {entries.metric}."
+    note += " The selected method is in bold." * (entries.winner in family)
+    note += " Only the best and their forebears are shown." * any(c not in family for c in entries.search.entrants)
+    yield PendingFigure("search.lineage", "The lineage of the candidates", note, drawn, labels)

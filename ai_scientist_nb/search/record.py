@@ -1,0 +1,167 @@
+"""What a search stores: its task, each candidate, and the one scoring of the test set."""
+
+from typing import Literal
+
+from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.results import Interval
+from ai_scientist_nb.study.screening import Leak, Screened, SplitKind
+
+SEARCH = "records/search.json"
+# The user's candidates and metric.
+CANDIDATES = "candidates"
+METRIC = "metric.py"
+# For each test row and target: `target`, `observed`, and `predicted` by the winner.
+TEST_PREDICTIONS = "search/test-predictions.parquet"
+# Where the test file has no targets: its identifier and the winner's predictions, in the file's order.
+PREDICTIONS = "search/predictions.csv"
+ALPHA = 0.05
+TRIVIAL, STRONG, ENSEMBLE = "trivial", "strong", "ensemble"
+
+# `initial`, `builds` and `explores` are the model's: a first idea, one that builds on the best, and a new direction.
+Origin = Literal["baseline", "user", "initial", "builds", "explores", "ensemble"]
+
+
+class SearchTask(Record):
+    """`n_train` includes the `n_validated` rows that are held out in turn. With one fold they are a single holdout.
+
+    Over several targets, `rmse` pools the squared errors, and every other built-in metric is their mean.
+    """
+
+    goal: str
+    files: list[str]
+    features: list[str]
+    # For each feature that holds an image or array, the shape of one row's. -1 is a length that varies.
+    arrays: dict[str, list[int]]
+    targets: list[str]
+    # Each target's classes, in the order of the predicted probabilities. Empty for regression.
+    classes: dict[str, list[str]]
+    metric: str
+    metric_title: str
+    higher_is_better: bool
+    split: SplitKind
+    split_by: str | None = None
+    folds: int
+    test_is_given: bool
+    n_train: int
+    n_validated: int
+    n_test: int
+    n_unlabelled: int
+    n_without_target: int
+    seed: int
+    resamples: int
+    seconds: float
+    memory_mb: int
+    # Training rows that were left out, since they overlap the test file.
+    n_left_out: int | None = None
+    # None in a search that was stored before tables were screened.
+    screened: Screened | None = None
+    leaks: list[Leak] = []
+    cautions: list[str] = []
+    # Of everything that a stored prediction depends on, apart from the candidate's code.
+    fingerprint: str
+
+
+class Score(Record):
+    """Intervals are 95% percentile bootstraps, over groups or blocks of time where the split is."""
+
+    value: float
+    ci: Interval
+
+
+class Gain(Score):
+    """A paired difference of scores, signed so that above zero is better, whichever way the metric runs.
+
+    `p` is of the exact paired test, which is made for accuracy, and wherever the two differ on few units.
+    """
+
+    p: float | None = None
+
+    @property
+    def outcome(self) -> Literal["better", "worse", "unclear"]:
+        if self.p is not None and self.p >= ALPHA:
+            return "unclear"
+        return "better" if self.ci[0] > 0 else "worse" if self.ci[1] < 0 else "unclear"
+
+
+class Candidate(Record):
+    """It has a `validation` score or a `failure`, or neither while it is under way. Round 0 is the first ideas."""
+
+    id: str
+    title: str
+    origin: Origin
+    round: int = 0
+    parents: list[str] = []
+    idea: str = ""
+    plan: str = ""
+    model: str | None = None
+    code: str | None = None
+    notebook: str | None = None
+    validation: float | None = None
+    by_target: dict[str, float] = {}
+    failure: str | None = None
+    repairs: int = 0
+    seconds: float = 0
+    # What it logged during its first fold, by name.
+    curves: dict[str, list[float]] = {}
+
+
+class Ensemble(Record):
+    """The mean of its members' predictions. `gain` is over the best single method, on validation."""
+
+    members: list[str]
+    over: str
+    gain: Gain
+    won: bool
+
+
+class Tested(Record):
+    """`metrics` holds the usual companions of the search's metric, for each target: rmse, mae and r2, for instance."""
+
+    score: Score
+    by_target: dict[str, Score]
+    metrics: dict[str, dict[str, float]]
+
+
+class Comparison(Record):
+    gain: Gain
+    by_target: dict[str, Gain]
+
+
+class Final(Record):
+    """`winner` is a baseline's id if no candidate beat it on validation. `against` leaves out the winner itself."""
+
+    winner: str
+    tested: dict[str, Tested]
+    against: dict[str, Comparison]
+    # Above 1, the search was changed after a test score had been seen, and another winner was scored.
+    scorings: int
+    # Methods that led on validation, but failed when they were trained for the test set.
+    passed_over: dict[str, str] = {}
+
+
+class Search(Record):
+    """Saved after every candidate. `analyses` holds the model's reading of the ranking before each later round."""
+
+    task: SearchTask
+    candidates: list[Candidate] = []
+    analyses: list[str] = []
+    ensemble: Ensemble | None = None
+    final: Final | None = None
+
+    def candidate(self, name: str) -> Candidate:
+        return next(candidate for candidate in self.candidates if candidate.id == name)
+
+    @property
+    def ranking(self) -> list[Candidate]:
+        """Those with a score, best first. A tie goes to the earlier, so to a baseline."""
+        sign = -1 if self.task.higher_is_better else 1
+        scored = [candidate for candidate in self.candidates if candidate.validation is not None]
+        return sorted(scored, key=lambda candidate: sign * (candidate.validation or 0))
+
+    @property
+    def entrants(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.origin not in ("baseline", "ensemble")]
+
+    @property
+    def all_failed(self) -> bool:
+        return bool(self.entrants) and all(candidate.failure for candidate in self.entrants)

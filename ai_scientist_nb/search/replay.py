@@ -1,0 +1,119 @@
+"""A finished search, opened again: to verify it, to try a change, or to predict more rows."""
+
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ai_scientist_nb.data.raw import raw_samples
+from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
+from ai_scientist_nb.search import answers, fit_script, fits
+from ai_scientist_nb.search.conclusion import for_unlabelled, members_of
+from ai_scientist_nb.search.harness import Harness
+from ai_scientist_nb.search.problem import LABELS, Problem
+from ai_scientist_nb.search.record import METRIC, PREDICTIONS, SEARCH, Search, SearchTask
+from ai_scientist_nb.search.scoring import Scorer, metric_for
+from ai_scientist_nb.search.splitting import pose
+from ai_scientist_nb.stats.metrics import Metric
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.files import file_fingerprint, write_atomically
+from ai_scientist_nb.study.folder import Study
+
+SCORINGS = "search/scorings.json"
+VERIFIED_TASK = ".cache/verified-task.json"
+# Threads and GPUs do not add in the same order twice. A retrained score may differ by this share of the stored one.
+TOLERANCE = 0.01
+
+
+def problem_of(study: Study) -> tuple[Problem, Metric]:
+    """From the raw data or, where they were withheld, from the stored labels."""
+    settings = study.settings
+    if not (search := settings.search):
+        raise BadInput(f"{layout.SETTINGS} has no [search] table. Start one with `scientist search`.")
+    metric = metric_for(search.metric, study.path(METRIC))
+    if _lacks_data(study) and study.has(LABELS):
+        return Problem(study.load(Search, SEARCH).task, pd.read_parquet(study.path(LABELS))), metric
+    train, test = raw_samples(study, settings.data), raw_samples(study, search.test) if search.test else None
+    hashes = [str(file_fingerprint(study.path(name))) for name in (*settings.data, *search.test)]
+    return pose(train, test, settings, metric, hashes, _stored_task(study)), metric
+
+
+def _stored_task(study: Study) -> SearchTask | None:
+    """That of a search that is being verified, or is finished and up to date."""
+    if study.has(fits.RESCORE_ONLY):
+        return study.load(SearchTask, VERIFIED_TASK)
+    return None if study.why_stale("search") else study.load(Search, SEARCH).task
+
+
+def _lacks_data(study: Study) -> bool:
+    return not any(map(study.has, study.settings.data))
+
+
+def given(scratch: Study) -> list[str]:
+    """What verification takes as it is stored. All else is computed again from these, with no training."""
+    write_atomically(scratch.path(fits.RESCORE_ONLY), b"")
+    write_atomically(scratch.path(VERIFIED_TASK), scratch.load(Search, SEARCH).task.encoded())
+    kept = [SCORINGS, *[LABELS, SEARCH, PREDICTIONS] * _lacks_data(scratch)]
+    return [name for name in scratch.state.finished["search"].outputs if name.startswith(fits.FOLDER) or name in kept]
+
+
+def retrain(study: Study, progress: Callable[[str], None]) -> list[str]:
+    """Train every candidate that has a score again, and say where the scores differ."""
+    (problem, metric), search = problem_of(study), study.load(Search, SEARCH)
+    if problem.frame is None:
+        raise BadInput("--full trains the candidates again, which needs the raw data. Verify without it.")
+    assert search.final
+    final = {member for name in search.final.tested for member in members_of(search.candidate(name))}
+    work: list[tuple[str, fits.Purpose]] = [(each.id, "validation") for each in search.ranking if each.code]
+    work += [(name, "test") for name in sorted(final)]
+
+    def difference(name: str, purpose: fits.Purpose) -> str | None:
+        code, parts = study.text(str(search.candidate(name).code)), fits.parts_for(problem, purpose)
+        fit, predicted = harness.fit(name, code, parts)
+        progress(f"search ({name})")
+        if predicted is None:
+            return f"{search.candidate(name).code} no longer trains: {fit.failure}"
+        scorer = Scorer(problem, metric, np.concatenate([part.predict for part in parts]))
+        stored = np.load(study.path(f"{fits.stem_of(problem, code, purpose)}.npy"), allow_pickle=False)
+        then, now = scorer.scores(stored)[0], scorer.scores(predicted)[0]
+        said = f"{search.candidate(name).code}: its {purpose} {metric.title} is {then:.6g}, but retrains as {now:.6g}."
+        return None if np.isclose(now, then, rtol=TOLERANCE, atol=1e-9) else said
+
+    with ThreadPoolExecutor(len(work)) as pool, Harness(study, problem) as harness:
+        return list(filter(None, pool.map(lambda each: difference(*each), work)))
+
+
+def predict_unlabelled(study: Study, name: str) -> pd.DataFrame:
+    """Any candidate's predictions for a test file without targets, trained on every labelled row."""
+    (problem, metric), search = problem_of(study), study.load(Search, SEARCH)
+    if name not in (names := [candidate.id for candidate in search.ranking]):
+        raise BadInput(f'No candidate "{name}" has a score; {suggestion(name, names)}')
+    if problem.frame is None or not problem.task.n_unlabelled:
+        raise BadInput("The study holds no rows to predict. Give --test a file without the target.")
+    made = []
+    with Harness(study, problem) as harness:
+        for member in members_of(search.candidate(name)):
+            fit, predicted = harness.fit(member, study.text(str(search.candidate(member).code)), [problem.unlabelled])
+            if predicted is None:
+                raise ScientistError(f"{member} failed: {fit.failure}")
+            made.append(predicted)
+    return for_unlabelled(Scorer(problem, metric, problem.unlabelled.predict), np.mean(made, axis=0))
+
+
+def validation_score(fit_predict: Callable[..., Any], study: str = "") -> dict[str, float]:
+    """For a candidate's notebook. It runs here, without a sandbox, stores nothing and never touches the test rows."""
+    around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / layout.SETTINGS).is_file())
+    problem, metric = problem_of(Study.open(study or next(around, ".")))
+    if problem.frame is None:
+        raise BadInput("Training needs the raw data, which this study does not hold.")
+    made = []
+    for part in problem.folds:
+        with tempfile.TemporaryDirectory() as folder:
+            answer = fit_script.call(fit_predict, *problem.seen_in(part), Path(folder))
+        made.append(answers.predictions(answer, problem, part))
+    overall, *each = Scorer(problem, metric, problem.validated).scores(np.vstack(made)).tolist()
+    return {metric.title: overall} | (dict(zip(problem.task.targets, each, strict=True)) if len(each) > 1 else {})

@@ -1,0 +1,179 @@
+"""The report of a search for the method that best predicts a target."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ai_scientist_nb.audit import gains
+from ai_scientist_nb.data.codebook import Codebook, label_and_unit
+from ai_scientist_nb.documents.markdown import escape, listed
+from ai_scientist_nb.search.record import SEARCH, STRONG, TRIVIAL
+from ai_scientist_nb.search.report import findings, methods, tables
+from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
+from ai_scientist_nb.search.report.published import PUBLISHED, Published, comparison
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.request import credit_for
+from ai_scientist_nb.study.results import Results
+from ai_scientist_nb.writeup import numbers
+from ai_scientist_nb.writeup.report import Origin, Report, Topic
+
+LONGEST_TITLE = 120
+# Words for anything but the trivial baseline, in a sentence that compares.
+STRONGER = re.compile(r"(?i)\bstrong\b|\bbaselines\b|\bboth\b")
+
+
+@dataclass(frozen=True)
+class SearchReport(Report):
+    @cached_property
+    def entries(self) -> SearchLabels:
+        return SearchLabels(self.study)
+
+    @cached_property
+    def published(self) -> Published:
+        return self.study.load_or_new(Published, PUBLISHED)
+
+    @property
+    def question(self) -> str:
+        return self.entries.task.goal
+
+    @property
+    def title(self) -> str:
+        goal, targets = self.entries.goal.rstrip("."), self.subjects
+        plain = f"A search for a method to predict {listed(targets) if len(targets) < 4 else 'several targets'}"
+        return goal if 0 < len(goal) <= LONGEST_TITLE else plain
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(map(plainly, self.entries.task.targets))
+
+    @cached_property
+    def topics(self) -> dict[str, Topic]:
+        entries = self.entries
+        code = [entries.program(each).text for each in methods.scored_code(entries) if each.origin != "baseline"]
+        return {
+            "search": Topic(
+                "How the methods ranked on validation.", "described", self._of_validation(), is_causal=True
+            ),
+            "best": Topic(
+                "How the selected method did on the test set, against the baselines.",
+                "measured" if entries.has_skill else "inconclusive",
+                self._of_test(),
+                code="\n\n".join(code),
+                is_causal=True,
+            ),
+        }
+
+    def _of_validation(self) -> dict[str, str]:
+        entries = self.entries
+        ranked = [each for n, each in enumerate(entries.search.ranking) if n < MOST_NAMED or each.origin == "baseline"]
+        usable = (each for each in ranked if re.fullmatch(r"[\w-]+", each.id))
+        return {f"search.validation.{each.id}": entries.validated(each) for each in usable}
+
+    def _of_test(self) -> dict[str, str]:
+        entries, final = self.entries, self.entries.final
+        score = final.tested[final.winner].score
+        values = {
+            "best.report": f"{entries.metric} = {findings.test_score(entries, final.winner)}",
+            "best.estimate": entries.score(score.value),
+            "best.ci": f"95% CI {numbers.span(score.ci, entries.decimals)}",
+        }
+        for name, against in final.against.items():
+            values[f"best.{name}"] = entries.score(final.tested[name].score.value)
+            values[f"best.difference.{name}"] = numbers.with_interval(against.gain.value, against.gain.ci)
+        for target in entries.task.targets[:MOST_NAMED] if len(entries.task.targets) > 1 else []:
+            own = final.tested[final.winner].by_target[target]
+            values["best.target." + re.sub(r"[^\w-]", "_", target)] = numbers.with_interval(own.value, own.ci)
+        return values
+
+    @property
+    def counts(self) -> dict[str, str]:
+        task = self.entries.task
+        sizes = {"sample.n": task.n_train + task.n_test, "sample.training": task.n_train, "sample.test": task.n_test}
+        return {
+            name: f"{n:,}" for name, n in (sizes | {"search.candidates": len(self.entries.search.entrants)}).items()
+        }
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        entries = self.entries
+        files = self.study.load(Codebook, layout.CODEBOOK).tables if self.study.has(layout.CODEBOOK) else []
+        values = {
+            "plan.aim": methods.aim(entries),
+            "plan.description": methods.scoring(entries),
+            "sample.summary": findings.overview(entries),
+            "sample.description": methods.data(entries, list(dict.fromkeys(credit_for(f.sha256) or "" for f in files))),
+            "search.method": methods.candidates(entries),
+            "search.results": findings.validation(entries),
+            "search.tables": f"{tables.leaderboard(entries)}\n\n{tables.failures(entries)}".strip(),
+            "search.conclusion": "",
+            "best.method": methods.selected(entries),
+            "best.components": methods.components(entries),
+            "best.listing": methods.listing(entries),
+            "best.results": findings.test(entries),
+            "best.tables": f"{tables.test(entries)}\n\n{tables.targets(entries)}".strip(),
+            "best.summary": findings.summary(entries),
+            "best.conclusion": findings.conclusion(entries),
+            "study.caveat": findings.caveat(entries),
+            "study.published": comparison(entries, self.published),
+            "study.limitations": findings.limitations(entries),
+        }
+        for name, topic in self.topics.items():
+            values |= {f"{name}.statement": escape(topic.statement), **topic.references}
+        return values | self.counts
+
+    @property
+    def facts(self) -> list[str]:
+        return ["sample.description", "plan.description", "best.components", "study.published", "study.limitations"]
+
+    @property
+    def given(self) -> list[str]:
+        task, candidates = self.entries.task, self.entries.search.candidates
+        return [
+            task.goal,
+            *task.features,
+            *task.targets,
+            task.metric_title,
+            *(each.id for each in candidates),
+            "two baselines",
+        ]
+
+    @property
+    def basis(self) -> list[object]:
+        entries = self.entries
+        scores = [(each.id, entries.validated(each)) for each in entries.search.candidates]
+        tested = findings.test_score(entries, entries.final.winner), findings.standing(entries)
+        return [entries.task.goal, scores, tested, self.topics["best"].code, self.published.plain()]
+
+    @cached_property
+    def origins(self) -> dict[str, Origin]:
+        best = self.study.load(Results, layout.RESULTS).results["best"]
+        scored = Origin(str(best.notebook), str(best.cell), layout.RESULTS, self.study.text(layout.RESULTS))
+        searched = self.stored(str(best.notebook), "leaderboard", SEARCH)
+        posed = Origin(str(best.notebook), "begin", SEARCH, self.entries.task.encoded().decode())
+        quoted = self.stored(layout.notebook("manuscript"), "published", PUBLISHED)
+        return {"sample": posed, "plan": posed, "search": searched, "study.published": quoted} | dict.fromkeys(
+            ("best", "study"), scored
+        )
+
+    def overclaims(self, sentence: str) -> Iterator[str]:
+        entries = self.entries
+        if words := gains.claimed(gains.LEADING, sentence):
+            yield f'"{words}" ranks this work against published work, whose splits differ. Only quote their scores.'
+        if not (words := gains.claimed(gains.GAIN, sentence) or gains.claimed(gains.SKILL, sentence)):
+            return
+        targets = [
+            each
+            for each in entries.task.targets
+            if any(gains.names(sentence, name) for name in (each, label_and_unit(each)[0]))
+        ]
+        scopes: list[str | None] = [*targets] or [None]
+        if not all(entries.beats(TRIVIAL, target) for target in scopes):
+            yield f'"{words}" claims a gain, but none was shown over the trivial baseline. Say that none was shown.'
+        elif gains.GAIN.search(words) and "validation" not in sentence.lower():
+            rest = gains.without_denials(sentence)
+            if STRONGER.search(rest) and not all(entries.beats(STRONG, target) for target in scopes):
+                is_its_own = entries.final.winner == STRONG and "trivial" in rest
+                yield from [f'"{words}" claims a gain over the strong baseline, which was not shown.'] * (
+                    not is_its_own
+                )

@@ -1,0 +1,100 @@
+"""The tables of a search: the leaderboard, the failures, the test scores and each target."""
+
+from ai_scientist_nb.documents.markdown import Markup, capitalised, table
+from ai_scientist_nb.search.record import Candidate, Score
+from ai_scientist_nb.search.report.labels import SearchLabels, plainly
+from ai_scientist_nb.stats.metrics import METRICS
+from ai_scientist_nb.writeup import numbers
+
+MOST_RANKED = 20
+MOST_FAILURES = 12
+MOST_TARGETS = 40
+LONGEST_REASON = 140
+ORIGINS = {"baseline": "Baseline", "user": "Authors", "initial": "Initial idea", "ensemble": "Ensemble"}
+SIGNED = "A difference is paired, and is positive where the selected method did better."
+
+
+def _origin(candidate: Candidate) -> str:
+    if candidate.origin in ORIGINS:
+        return ORIGINS[candidate.origin]
+    source = f"from {', '.join(candidate.parents)}" if candidate.parents else "new direction"
+    return f"Round {candidate.round}, {source}"
+
+
+def _interval(score: Score | None, decimals: int | None = None) -> Markup:
+    if score is None:
+        return Markup("")
+    decimals = numbers.places_for(score.ci) if decimals is None else decimals
+    return Markup(f"{numbers.fixed(score.value, decimals)} {numbers.span(score.ci, decimals)}".replace(" ", "\u00a0"))
+
+
+def leaderboard(entries: SearchLabels) -> str:
+    ranking, winner = entries.search.ranking, entries.final.winner
+    rows = [
+        (
+            str(rank),
+            entries.row(each) + " (selected)" * (each.id == winner),
+            _origin(each),
+            Markup(entries.validated(each)),
+            numbers.fixed(each.seconds, 1) * (each.origin != "ensemble"),
+        )
+        for rank, each in enumerate(ranking, 1)
+        if rank <= MOST_RANKED or each.origin == "baseline" or each.id == winner
+    ]
+    header = ("Rank", "Method", "Origin", capitalised(entries.task.metric_title), "Time (s)")
+    note = f"{'Higher' if entries.task.higher_is_better else 'Lower'} is better. "
+    note += "These scores were used to select the method, and so are optimistic. Time is summed over the folds."
+    note += f" Ranks beyond {MOST_RANKED} are left out, apart from the baselines." * (len(rows) < len(ranking))
+    return table(header, rows, "The methods, ranked by validation score", "leaderboard", note)
+
+
+def failures(entries: SearchLabels) -> str:
+    failed = [each for each in entries.search.candidates if each.failure]
+    rows = [(entries.row(each), _brief(str(each.failure))) for each in failed[:MOST_FAILURES]]
+    note = f"These are the first {MOST_FAILURES} of {len(failed)}." * (len(failed) > MOST_FAILURES)
+    return table(("Method", "Reason"), rows, "The methods that failed", "failures", note) if rows else ""
+
+
+def _brief(reason: str) -> str:
+    line = capitalised(reason.strip().partition("\n")[0])
+    return line if len(line) <= LONGEST_REASON else line[: LONGEST_REASON - 1] + "…"
+
+
+def test(entries: SearchLabels) -> str:
+    final, task = entries.final, entries.task
+    first = final.tested[final.winner].metrics.get(task.targets[0], {}) if len(task.targets) == 1 else {}
+    others = [name for name in first if name not in (task.metric, "mse") and name in METRICS][:2]
+    rows = []
+    for name in dict.fromkeys([final.winner, *final.tested]):
+        candidate, tested = entries.search.candidate(name), final.tested[name]
+        label = entries.row(candidate).partition(": ")[0] + " (selected)" * (name == final.winner)
+        found = tested.metrics.get(task.targets[0], {})
+        extra = [_companion(found.get(each), first[each]) for each in others]
+        rows.append((label, _interval(tested.score, entries.decimals), _interval(entries.gain(name)), *extra))
+    header = ["Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]"]
+    header += [capitalised(METRICS[name].title) for name in others]
+    return table(header, rows, f"Scores on the {task.n_test:,} test cases", "test", SIGNED)
+
+
+def _companion(value: float | None, selected: float) -> str:
+    """To three significant digits of the selected method's."""
+    if value is None:
+        return ""
+    return Markup(numbers.fixed(value, min(numbers.decimals_for(max(abs(selected), 0.01)) + 1, 6)))
+
+
+def targets(entries: SearchLabels) -> str:
+    final, task = entries.final, entries.task
+    if len(task.targets) < 2:
+        return ""
+    rows = []
+    for target in task.targets[:MOST_TARGETS]:
+        decimals = numbers.places_for(final.tested[final.winner].by_target[target].ci)
+        for place, name in enumerate(dict.fromkeys([final.winner, *final.tested])):
+            label = "Selected" if name == final.winner else f"{name.title()} baseline"
+            scores = _interval(final.tested[name].by_target[target], decimals), _interval(entries.gain(name, target))
+            rows.append(("" if place else capitalised(plainly(target)), label, *scores))
+    header = ("Target", "Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]")
+    note = f"{SIGNED} Intervals are not adjusted for the number of targets."
+    note += f" These are the first {MOST_TARGETS} of {len(task.targets)}." * (len(task.targets) > MOST_TARGETS)
+    return table(header, rows, "Test scores for each target", "targets", note)

@@ -1,0 +1,204 @@
+"""The search stage: baselines, the user's candidates and the model's rounds, then the test set, once."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import numpy as np
+
+from ai_scientist_nb.agents.proposals import Refused
+from ai_scientist_nb.common.screening import notices_of
+from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.search import baselines, conclusion, tables
+from ai_scientist_nb.search.context import SearchContext, misses
+from ai_scientist_nb.search.development import CandidateRun, develop, validate
+from ai_scientist_nb.search.fits import RESCORE_ONLY, Fits
+from ai_scientist_nb.search.harness import Harness
+from ai_scientist_nb.search.notebooks import notebook_of
+from ai_scientist_nb.search.problem import LABELS, as_parquet
+from ai_scientist_nb.search.proposing import Proposer, breadth_of
+from ai_scientist_nb.search.recipes import Menu
+from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, TEST_PREDICTIONS, TRIVIAL, Candidate, Search
+from ai_scientist_nb.search.replay import SCORINGS, problem_of
+from ai_scientist_nb.search.scoring import Scorer
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.stage import Stage
+
+CODE, NOTEBOOKS = "search/code", "notebooks/candidates"
+MOST_AT_ONCE = 20
+
+
+class Scorings(Record):
+    """For each test set that the study has had, the winners that were scored on it."""
+
+    winners: dict[str, list[str]] = {}
+
+
+class SearchStage:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.study = stage, stage.study
+        self.problem, self.metric = problem_of(self.study)
+        if not self.study.has(RESCORE_ONLY):
+            ask(stage, self.problem.questions)
+        self.search, self.scorer = (
+            Search(task=self.problem.task),
+            Scorer(self.problem, self.metric, self.problem.validated),
+        )
+        self.entries: dict[str, CandidateRun] = {}
+        self.model, self._saving = Model.of(stage, "code"), threading.Lock()
+        self.has_model = not (self.model.is_absent or Model.of(stage, "ideas").is_absent)
+        self.proposer = (Menu if self.model.is_small else Proposer)(
+            stage, SearchContext(self.study, self.problem, self.metric), breadth_of(stage.settings)
+        )
+
+    def describe(self) -> TextTable:
+        task = self.search.task
+        notes = notices_of(task.screened)
+        if task.n_left_out:
+            notes.append(f"{task.n_left_out:,} training rows are left out, since they overlap the test file.")
+        for note in notes + task.cautions:
+            self.stage.notice(note)
+        self.stage.save(LABELS, as_parquet(self.problem.labels))
+        return tables.overview(task)
+
+    def run_given(self) -> TextTable:
+        """The baselines' code is stored, so that the study replays under a release that has others."""
+        shipped = baselines.baselines(self.study, self.search.task)
+        basis = [
+            self.proposer.brief.basis,
+            [self.study.text(f"{baselines.TEMPLATES}/{c.id}.py.jinja") for c, _ in shipped],
+        ]
+        codes = self.stage.decide("baselines", basis, "none", lambda: [code for _, code in shipped]).value
+        entries = [CandidateRun(candidate, code) for (candidate, _), code in zip(shipped, codes, strict=True)]
+        table = self._enter(entries + [CandidateRun(*each) for each in baselines.users(self.study)])
+        if failure := self.search.candidate(TRIVIAL).failure:
+            raise BadInput(f"Not even the trivial baseline has a score, so check the limits and the metric. {failure}")
+        return table
+
+    def run_first_ideas(self) -> TextTable:
+        try:
+            ideas = self.proposer.first_ideas() if self.has_model and self.proposer.breadth.ideas else []
+        except Refused as refusal:
+            ideas = []
+            self.stage.notice(f"There are no first ideas. {refusal}")
+        return self._enter_ideas(ideas)
+
+    def run_rounds(self) -> TextTable:
+        ideas = []
+        for round in range(1, 1 + self.proposer.breadth.rounds * self.has_model):
+            predicted = self.entries[self.search.ranking[0].id].predicted
+            assert predicted is not None
+            codes = {name: entry.code for name, entry in self.entries.items()}
+            try:
+                analysis, new = self.proposer.next_ideas(round, self.search, codes, misses(self.scorer, predicted))
+            except Refused as refusal:
+                self.stage.notice(f"The search ends before round {round}. {refusal}")
+                break
+            print(f"Round {round}. {analysis}")
+            self.search.analyses.append(analysis)
+            self._enter_ideas(new)
+            ideas += new
+        return tables.outcomes(ideas, self.search.task)
+
+    def try_ensemble(self) -> None:
+        if not (made := conclusion.ensemble_of(self.search, self.entries, self.scorer)):
+            print("Fewer than two candidates have a score, so there is no ensemble.")
+            return
+        entry, ensemble = made
+        self.entries[entry.candidate.id], self.search.ensemble = entry, ensemble
+        self.search.candidates.append(entry.candidate)
+        gain = f"Its gain over {ensemble.over} is {tables.with_interval(ensemble.gain)}"
+        print(f"{entry.candidate.title}. {gain}, so it {'wins' if ensemble.won else 'does not win'}.")
+
+    def leaderboard(self) -> TextTable:
+        failed = [candidate for candidate in self.search.candidates if candidate.failure]
+        if self.search.all_failed:
+            self.stage.notice("Every candidate failed, so only the baselines are reported.")
+        for candidate in (each for each in failed if not each.model):
+            self.stage.notice(f"{candidate.id} ({candidate.title}) failed. {candidate.failure}")
+        return tables.outcomes(self.search.ranking + failed, self.search.task)
+
+    def test(self, cell: str) -> TextTable:
+        stage, scorer = self.stage, Scorer(self.problem, self.metric, self.problem.test.predict)
+        with Harness(self.study, self.problem) as harness:
+            final, predicted = conclusion.tested(self.search, self.entries, Fits(stage, harness), scorer)
+            self.search.final, final.scorings = final, self._count_scoring(final.winner, scorer)
+            if self.search.task.n_unlabelled:
+                self._predict(final.winner, Fits(stage, harness))
+        for name, reason in final.passed_over.items():
+            stage.notice(f"{name} could not be trained for the test set. {reason}")
+        if final.scorings > 1:
+            stage.notice(f"{final.scorings} winners have now been scored on this test set, and the manuscript says so.")
+        stage.save(TEST_PREDICTIONS, as_parquet(conclusion.observed_and_predicted(scorer, predicted)))
+        stage.save(SEARCH, self.search)
+        stage.save(layout.RESULTS, conclusion.results_of(self.search, cell))
+        for folder in (CODE, NOTEBOOKS):
+            stage.clear(folder)
+        if not stage.replaying and PREDICTIONS not in stage.outputs:
+            self.study.remove(PREDICTIONS)
+        stage.outputs.sort()
+        return tables.test_scores(self.search)
+
+    def _predict(self, winner: str, fits: Fits) -> None:
+        [predicted] = conclusion.predicted_by([winner], self.entries, fits, "unlabelled")
+        if isinstance(predicted, str):
+            raise ScientistError(f"{winner} could not predict the rows of the test file: {predicted}")
+        table = conclusion.for_unlabelled(Scorer(self.problem, self.metric, self.problem.unlabelled.predict), predicted)
+        as_stored = self.problem.frame is None and self.study.has(PREDICTIONS)  # Its identifiers came from the data.
+        self.stage.save(
+            PREDICTIONS, self.study.path(PREDICTIONS).read_bytes() if as_stored else conclusion.as_csv(table)
+        )
+        self.stage.notice(f"The test data have no target, so their predictions are in {PREDICTIONS}.")
+
+    def _count_scoring(self, winner: str, scorer: Scorer) -> int:
+        scorings, task = self.study.load_or_new(Scorings, SCORINGS), self.search.task
+        test_set = digest(np.sort(self.problem.truth[scorer.rows], axis=0).tolist())
+        codes = [self.entries[name].code for name in conclusion.members_of(self.search.candidate(winner))]
+        winners = scorings.winners.setdefault(test_set, [])
+        winners[:] = dict.fromkeys([*winners, digest([task.fingerprint, codes])])
+        self.stage.save(SCORINGS, scorings)
+        return len(winners)
+
+    def _enter_ideas(self, ideas: list[Candidate]) -> TextTable:
+        for number, idea in enumerate(ideas, 1 + sum(bool(each.model) for each in self.search.candidates)):
+            idea.id = f"C{number}"
+        return self._enter([CandidateRun(idea) for idea in ideas])
+
+    def _enter(self, entries: list[CandidateRun]) -> TextTable:
+        self.entries |= {entry.candidate.id: entry for entry in entries}
+        self.search.candidates += [entry.candidate for entry in entries]
+        self._show_progress()
+        # A model on this machine would compete with the candidates for its cores.
+        is_local = any(e.candidate.model for e in entries) and (
+            self.model.is_small or self.model.name.startswith("gguf:")
+        )
+        pool = ThreadPoolExecutor(1 if is_local else MOST_AT_ONCE)
+        try:
+            with Harness(self.study, self.problem) as harness:
+                fits = Fits(self.stage, harness)
+                for done in as_completed([pool.submit(self._take, each, fits) for each in entries]):
+                    done.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return tables.outcomes([entry.candidate for entry in entries], self.search.task)
+
+    def _take(self, entry: CandidateRun, fits: Fits) -> None:
+        candidate = entry.candidate
+        if candidate.model:
+            parents = {name: self.entries[name].code for name in candidate.parents if name in self.entries}
+            develop(entry, parents, self.proposer, fits, self.scorer)
+        else:
+            validate(entry, fits, self.scorer)
+        candidate.code, candidate.notebook = f"{CODE}/{candidate.id}.py", f"{NOTEBOOKS}/{candidate.id}.ipynb"
+        self.stage.save(candidate.code, entry.code.encode())
+        self.stage.save(candidate.notebook, notebook_of(entry, self.search.task))
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        with self._saving:
+            if not (self.stage.replaying or self.study.has(RESCORE_ONLY)):
+                self.study.write(SEARCH, self.search.encoded())

@@ -1,0 +1,48 @@
+"""Everything that a study's notebooks import. These names stay, wherever their code moves.
+
+Each is imported on first use, so that a stage loads only what it needs.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+_PLACES = {
+    "Stage": "study.stage:Stage",
+    "minutes_table": "agents.team:minutes_table",
+    # The stages that all kinds of study share.
+    "intake": "common.intake",
+    "LiteratureStage": "common.literature.stage:LiteratureStage",
+    "literature_tables": "common.literature.tables",
+    "FiguresStage": "writeup.figures.stage:FiguresStage",
+    "ManuscriptStage": "writeup.drafting.stage:ManuscriptStage",
+    "ReviewStage": "writeup.review.stage:ReviewStage",
+    "DocumentStage": "writeup.document:DocumentStage",
+    # A study of hypotheses.
+    "propose_ideas": "hypotheses.ideas.stage:propose_ideas",
+    "idea_tables": "hypotheses.ideas.tables",
+    "DesignStage": "hypotheses.design.stage:DesignStage",
+    "CollectStage": "hypotheses.collect.stage:CollectStage",
+    "prepare": "hypotheses.prepare.stage",
+    "StepContext": "hypotheses.prepare.step_context:StepContext",
+    "AnalysisStage": "hypotheses.analysis:AnalysisStage",
+    "CustomContext": "hypotheses.custom.context:CustomContext",
+    "DecideStage": "hypotheses.decide.stage:DecideStage",
+    "DrawingContext": "hypotheses.figures.drawing_context:DrawingContext",
+    # A search, and an implementation.
+    "SearchStage": "search.stage:SearchStage",
+    "validation_score": "search.replay:validation_score",
+    "ImplementStage": "implement.stage:ImplementStage",
+    "implement_tables": "implement.tables",
+    "evaluate": "implement.evaluation:evaluate",
+}
+__all__ = list(_PLACES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PLACES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__package__}.{_PLACES[name]}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What all kinds of study share once they have results: figures, drafting, review and the document."""

@@ -1,0 +1,98 @@
+"""What the model wrote and what the reviewers said, as the study keeps them."""
+
+from typing import Literal
+
+from ai_scientist_nb.audit.check import Audit
+from ai_scientist_nb.audit.referees import Point
+from ai_scientist_nb.literature.survey import Quotation
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.records import Record
+
+Section = Literal[
+    "title", "abstract", "introduction", "methods", "code", "lead", "reading", "discussion", "limitations", "conclusion"
+]
+# Stand in a passage for a sentence that could not be mended, and after one whose source does not bear it out.
+LEFT_OUT = "⟦left out⟧"
+UNCONFIRMED = "⟦unconfirmed⟧"
+
+
+class Claim(Record):
+    claim: str
+    evidence: list[str]
+
+
+class OutlinePart(Record):
+    section: Section
+    heading: str = ""
+    claims: list[Claim] = []
+
+
+class Term(Record):
+    term: str
+    meaning: str
+
+
+class Outline(Record):
+    message: str = ""
+    terms: list[Term] = []
+    parts: list[OutlinePart] = []
+
+
+class DraftPassage(Record):
+    """Prose as the model typed it, which may refer only to the results that it is `about`. Empty if left out."""
+
+    id: str
+    section: Section
+    heading: str = ""
+    about: list[str] = []
+    text: str = ""
+
+
+class Citation(Record):
+    """A sentence that cites `key`, and the words of that source which bear it out, if any do."""
+
+    sentence: str
+    key: str
+    support: Quotation | None = None
+    reason: str = ""
+
+
+class CitablePassage(Record):
+    """A passage from the library, as it was handed to the model."""
+
+    id: str
+    work: str
+    quotation: Quotation
+
+
+class Draft(Record):
+    model: str = "none"
+    keywords: list[str] = []
+    outline: Outline = Outline()
+    sources: list[CitablePassage] = []
+    passages: list[DraftPassage] = []
+    citations: list[Citation] = []
+
+    def within(self, section: str, about: str = "") -> list[DraftPassage]:
+        return [each for each in self.passages if each.section == section and (not about or about in each.about)]
+
+
+class Response(Record):
+    """Code sets `outcome` from what was in fact changed, whatever the response says."""
+
+    point: Point
+    outcome: Literal["revised", "analysed", "open"] = "open"
+    response: str = ""
+    changes: list[tuple[str, str]] = []
+
+
+class Round(Record):
+    answers: list[Response] = []
+    silent: list[str] = []
+
+
+class Review(Record):
+    model: str = "none"
+    rounds: list[Round] = []
+    analyses: list[Hypothesis] = []
+    audit: Audit = Audit()

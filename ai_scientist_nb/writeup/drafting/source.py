@@ -1,0 +1,89 @@
+"""`manuscript/source.md`: a draft's passages, set among references to what code writes."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import jinja2.sandbox
+
+from ai_scientist_nb.documents.markdown import blank, escape, listed
+from ai_scientist_nb.documents.references import escape_around_references
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.study.files import read_text
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.shipped import shipped
+from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, DraftPassage
+from ai_scientist_nb.writeup.drafting.context import WritingContext
+
+TEMPLATES = "templates/manuscript"
+NAMES = {
+    "introduction": "Part of the introduction",
+    "methods": "Part of the methods",
+    "code": "The account of the code",
+    "lead": "The lead-in to a result",
+    "reading": "The comment on a result",
+    "discussion": "Part of the discussion",
+    "limitations": "Part of the limitations",
+    "conclusion": "The conclusion",
+}
+MARKS = {
+    LEFT_OUT: blank("A sentence was left out, because it did not pass the checks."),
+    UNCONFIRMED: blank("Check this citation: no passage of the source was found to support it."),
+}
+
+
+def source_of(draft: Draft, dossier: WritingContext, analyses: Sequence[Hypothesis] = ()) -> str:
+    citable = {source.quotation.key for source in draft.sources}
+
+    def prose(passage: DraftPassage) -> str:
+        if not passage.text:
+            return blank(_why_left_out(passage))
+        text = str(escape_around_references(passage.text, citable))
+        for mark, shown in MARKS.items():
+            text = text.replace(mark, shown)
+        return text
+
+    experiments: dict[str, list[str]] = {}
+    for name, topic in dossier.topics.items():
+        experiments.setdefault(topic.experiment, []).append(name)
+    title = next((each.text for each in draft.within("title") if LEFT_OUT not in each.text), "")
+    values = {
+        "title": escape(dossier.study.settings.paper.title or title or dossier.report.title),
+        "question": escape(dossier.report.question),
+        "draft": draft,
+        "prose": prose,
+        "text": escape,
+        "blank": blank,
+        "topics": list(dossier.topics),
+        "experiments": experiments,
+        "discussed": {name for each in draft.within("discussion") if each.text for name in each.about},
+        "is_outlined": bool(draft.outline.parts),
+        "analyses": [analysis.id for analysis in analyses],
+        "has": dossier.report.values.get,
+        "mentioned": lambda label: listed([each for each in dossier.mentions if each.startswith(f"@{label}")]),
+    }
+    marks = ("<%", "%>", "<<", ">>", "<#", "#>")
+    environment = jinja2.sandbox.SandboxedEnvironment(*marks, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.loader = jinja2.FunctionLoader(
+        lambda name: read_text(shipped(f"{TEMPLATES}/{name}", dossier.study.root))
+    )
+    try:
+        text = environment.get_template(f"{dossier.study.kind}.md.jinja").render(values)
+    except jinja2.TemplateError as error:
+        raise BadInput(f"{TEMPLATES}/{getattr(error, 'name', None) or '*.md.jinja'}: {error}.") from error
+    return re.sub(r" *\n(?: *\n)+", "\n\n", text).strip() + "\n"
+
+
+def shortcomings(draft: Draft) -> Iterator[str]:
+    """What a reader will find marked in the text."""
+    yield from dict.fromkeys(_why_left_out(each) for each in draft.passages if not each.text and each.section in NAMES)
+    if count := sum(each.text.count(LEFT_OUT) for each in draft.passages):
+        yield f"Sentences left out because they did not pass the checks: {count}. The manuscript marks each place."
+    if count := sum(each.text.count(UNCONFIRMED) for each in draft.passages):
+        yield f"Sentences whose citation could not be confirmed: {count}. The manuscript flags each one."
+    cited = {each.key for each in draft.citations}
+    for key in dict.fromkeys(s.quotation.key for s in draft.sources if s.quotation.key in cited and "(n.d.)" in s.work):
+        yield f"@{key} is cited, but its year is not known. Give its BibTeX or RIS entry with --papers."
+
+
+def _why_left_out(passage: DraftPassage) -> str:
+    return f"{NAMES[passage.section]} was left out, because the model’s drafts did not pass the checks."

@@ -1,0 +1,1 @@
+"""The figures stage: one style, diagrams, and the inspection of every figure."""

@@ -1,0 +1,69 @@
+"""The figures of one run of the stage: each is inspected, saved in three formats, and shown."""
+
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib.figure
+import PIL.Image
+from IPython.display import Image, Markdown, display
+
+from ai_scientist_nb.documents.markdown import escape, for_notebook
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.presentation import FigureSettings
+from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.figures import diagrams, style
+from ai_scientist_nb.writeup.figures.inspection import faults
+from ai_scientist_nb.writeup.figures.record import Figure, Figures, Kind
+
+ROOMIER = 1.25
+TALLEST = 7.6  # Inches. A taller figure is scaled down, so that it shares a page with its caption.
+
+
+@dataclass(frozen=True)
+class PendingFigure:
+    """`drawn` takes a factor by which to stretch the figure. `words` are whatever labels it may write."""
+
+    label: str
+    title: str
+    note: str
+    drawn: Callable[[float], matplotlib.figure.Figure]
+    words: Iterable[str] = ()
+    kind: Kind = "results"
+    panels: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Gallery:
+    stage: Stage
+    settings: FigureSettings
+    figures: Figures = field(default_factory=Figures)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+
+    def draw(self, sketch: PendingFigure) -> None:
+        with style.styled(self.settings.colour, sketch.words):
+            figure = sketch.drawn(1)
+            if found := faults(figure):
+                tries = [(found, figure), (faults(roomier := sketch.drawn(ROOMIER)), roomier)]
+                found, figure = min(tries, key=lambda each: len(each[0]))
+            files = style.files_of(figure)
+        about = {"inches": figure.get_figwidth(), "title": sketch.title, "note": sketch.note, "panels": sketch.panels}
+        self.keep(sketch.label, sketch.kind, files, found, **about)
+
+    def diagram(self, label: str, kind: Kind, made: diagrams.Filled, title: str, note: str) -> None:
+        self.keep(label, kind, made.files, made.faults, inches=made.inches, title=escape(title), note=escape(note))
+
+    def keep(self, label: str, kind: Kind, files: dict[str, bytes], found: list[str], **about: Any) -> None:
+        stem = f"figures/{label.replace('.', '-')}"
+        place = {"notebook": layout.notebook(self.stage.name), "cell": "diagram" if kind == "diagram" else "results"}
+        width, height = PIL.Image.open(io.BytesIO(files["png"])).size
+        about["inches"] = min(about["inches"], round(TALLEST * width / height, 2))
+        self.figures.figures[label] = figure = Figure(kind=kind, file=f"{stem}.png", **place | about)
+        self.pictures[label] = files["png"]
+        for extension, content in files.items():
+            self.stage.save(f"{stem}.{extension}", content)
+        for fault in found:
+            self.stage.notice(f"{figure.file}: {fault}")
+        caption = for_notebook(f"**{figure.title}.** {figure.note}")
+        display(Image(files["png"], width=int(110 * figure.inches), alt=label), Markdown(caption))

@@ -1,0 +1,39 @@
+"""The figures stage: the results of whichever kind of study it is, and diagrams of the method."""
+
+from ai_scientist_nb.common.withholding import PrintFilter
+from ai_scientist_nb.hypotheses.figures import draw
+from ai_scientist_nb.implement import figures as of_implementation
+from ai_scientist_nb.search.figures import draw as of_search
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.figures import advice, diagrams
+from ai_scientist_nb.writeup.figures.gallery import Gallery
+
+ARTISTS = {"analysis": draw.draw, "search": of_search.draw, "implement": of_implementation.draw}
+
+
+class FiguresStage:
+    def __init__(self, stage: Stage) -> None:
+        self.printing = PrintFilter(stage)
+        self.stage, self.gallery = stage, Gallery(stage, advice.preferences(stage))
+
+    def results(self) -> None:
+        ARTISTS[self.stage.study.kind](self.gallery)
+        for request in self.gallery.settings.draw if self.stage.study.kind != "analysis" else []:
+            self.stage.notice(f"The figure {request.name} was left out: only a plan's tables can be drawn on request.")
+
+    def method(self) -> None:
+        for diagram in self.gallery.settings.diagram or advice.diagrams(self.stage):
+            made = diagrams.filled(diagram.template, self.stage.study.root, steps=diagram.steps, title=diagram.title)
+            self.gallery.diagram(f"plan.{diagram.name}", "diagram", made, diagram.title, diagram.note)
+
+    def inspect(self) -> None:
+        figures = self.gallery.figures
+        self.printing.ask()
+        for label, problem in advice.seen_by_a_model(self.stage, figures, self.gallery.pictures):
+            self.stage.notice(f"A model looked at {figures.figures[label].file}: {problem}")
+
+    def save(self) -> None:
+        self.printing.remember()
+        self.stage.clear("figures")
+        self.stage.save(layout.FIGURES, self.gallery.figures)

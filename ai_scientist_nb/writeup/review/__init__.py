@@ -1,0 +1,1 @@
+"""The review stage: reviews, revisions and the response."""

@@ -1,0 +1,166 @@
+"""The review stage: code audits the text, models review it, and the writer revises for a bounded number of rounds."""
+
+from dataclasses import dataclass
+
+from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.audit import referees
+from ai_scientist_nb.audit.check import Audit, audit
+from ai_scientist_nb.audit.findings import AuditFinding
+from ai_scientist_nb.audit.lookup import look_up
+from ai_scientist_nb.audit.paper import PaperText
+from ai_scientist_nb.documents.markdown import for_notebook
+from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.hypotheses.review_analyses import explore
+from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.document import as_read
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Response, Review, Round
+from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
+from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
+from ai_scientist_nb.writeup.drafting.stage import unreported
+from ai_scientist_nb.writeup.provenance import Writing
+from ai_scientist_nb.writeup.review.letter import letter, still_open
+from ai_scientist_nb.writeup.review.revision import revise
+
+LETTER = "manuscript/response.md"
+
+
+@dataclass(frozen=True)
+class Scrutiny:
+    """With `apart`, each of the first round's reviewers reads alone."""
+
+    rounds: int
+    apart: bool
+
+
+SCRUTINY = {"quick": Scrutiny(0, False), "standard": Scrutiny(1, False), "thorough": Scrutiny(2, True)}
+
+
+class ReviewStage:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.study, self.dossier = stage, stage.study, WritingContext.of(stage.study)
+        self.model, self.team = Model.of(stage, "review"), Team.of(stage, "writing")
+        self.is_persons, self.draft = self.study.is_persons(layout.SOURCE), self.study.load(Draft, layout.DRAFT)
+        self.scrutiny = SCRUTINY[effort_of(stage.settings)]
+        # A person's text may still refer to the analyses that an earlier review added.
+        self.review = self.study.load_or_new(Review, layout.REVIEW) if self.is_persons or stage.replaying else Review()
+
+    @property
+    def source(self) -> str:
+        if self.is_persons or self.stage.replaying:
+            return self.study.text(layout.SOURCE)
+        return source_of(self.draft, self.dossier, self.review.analyses)
+
+    def review_and_revise(self) -> TextTable | None:
+        """A person's text is never revised, and a model reads it, or a quick draft, only under `--from review`."""
+        can_review = not (self.model.is_absent or self.model.is_small or self.stage.replaying)
+        if can_review and (self.stage.round or not self.is_persons):
+            for turn in range(1 if self.is_persons else max(self.scrutiny.rounds, bool(self.stage.round))):
+                self._round(turn)
+                if all(answer.outcome == "open" for answer in self.review.rounds[-1].answers):
+                    break  # Another reading would be of the same text.
+        answers = [answer for each in self.review.rounds for answer in each.answers]
+        rows = [(a.point.reviewer, a.point.severity, a.point.quotation, a.point.problem, a.outcome) for a in answers]
+        return TextTable(("reviewer", "weight", "quotation", "problem", "outcome"), rows) if rows else None
+
+    def exploratory(self) -> str:
+        """Markdown for the analyses that the review added."""
+        values = (explore(each, self.study) for each in self.review.analyses)
+        return for_notebook("\n\n".join(" ".join(each.values()) for each in values)) or "The review added no analysis."
+
+    def audit(self) -> TextTable | None:
+        """The checks of `scientist check`, on the text as it will be typeset."""
+        if not self.stage.replaying:
+            self.review.audit = report = self._audited(paper := self._paper(with_code=False))
+            for name in unreported(self.source, self.dossier):
+                message = f"{name} is not reported. Add {{{{{name}.results}}}}."
+                report.add([AuditFinding(level="doubt", kind="hypothesis", place="", quotation=name, message=message)])
+            look_up(paper.references, self.stage.settings, report)
+        rows = [(f.level, f.quotation, f.message) for f in (*self.review.audit.errors, *self.review.audit.doubts)]
+        return TextTable(("level", "quotation", "finding"), rows) if rows else None
+
+    def save(self) -> str:
+        if self.review.rounds and not self.is_persons:
+            self.stage.save(layout.SOURCE, self.source.encode())
+            for shortcoming in set(shortcomings(self.draft)) - set(self.study.state.finished["manuscript"].notices):
+                self.stage.notice(shortcoming)
+        elif not self.is_persons and not self.stage.replaying:
+            self.study.write(layout.SOURCE, self.source.encode())  # An earlier review may have revised it.
+        if self.review.rounds:
+            self.stage.save(layout.WRITING, Writing.of(self.study))
+        self.stage.save(layout.REVIEW, self.review)
+        self.stage.save(LETTER, (text := letter(self.review)).encode())
+        accepted = self.stage.settings.paper.accepted
+        errors = [each for each in self.review.audit.errors if not any(words in each.quotation for words in accepted)]
+        if errors and not self.stage.replaying:
+            raise NeedsPerson(
+                f"The manuscript has an error, so it was not typeset: “{errors[0].quotation}” {errors[0].message} "
+                f"Correct {layout.SOURCE}, or add those words to `accepted` under [paper] in {layout.SETTINGS}. "
+                f"{LETTER} lists everything that the audit found."
+            )
+        if count := len(still_open(self.review)) + len(self.review.audit.doubts):
+            self.stage.notice(f"{LETTER} lists what the review leaves open ({count}).")
+        return text
+
+    def _round(self, turn: int) -> None:
+        def make() -> object:
+            paper = self._paper()
+            report = self._audited(self._paper(with_code=False) if ".listing" in self.source else paper)
+            earlier = [] if self.is_persons else [answer for each in self.review.rounds for answer in each.answers]
+            history = "\n".join(f"- {each.point.problem} Answer ({each.outcome}): {each.response}" for each in earlier)
+            known, apart = [*report.errors, *report.doubts], self.scrutiny.apart and not turn
+            reports = referees.review(paper, self.model, known, apart, self.study.root, history)
+            points = reports.points + [_as_point(each) for each in known if not self.is_persons and not turn]
+            self.review.model = self.model.name
+            self.review.rounds.append(Round(answers=self._answers(points), silent=reports.silent))
+            return {"draft": self.draft.plain(), "review": self.review.plain()}
+
+        state = [] if self.is_persons else [self.draft.plain(), self.review.plain(), self.dossier.basis]
+        basis = [state, self.model.name, self.team.model.name, self.stage.settings.panel, self.scrutiny.apart]
+        made = self.stage.decide(
+            "edited" if self.is_persons else f"round/{turn + 1}", basis, self.model.name, make
+        ).value
+        self.draft, self.review = Draft.model_validate(made["draft"]), Review.model_validate(made["review"])
+
+    def _answers(self, points: list[referees.Point]) -> list[Response]:
+        if self.is_persons or not points or not self.draft.outline.parts or self.team.model.is_absent:
+            return [Response(point=point) for point in points]
+        before = self.draft.model_copy(deep=True)
+        answers = revise(self.draft, points, self.review.analyses, self.dossier, self.team)
+        SentenceRepairer(self.dossier, self.team.model, self.model).settle(self.draft)
+        for old, new in zip(before.passages, self.draft.passages, strict=True):
+            # An edit that could not be mended must not cost the sentence that it replaced.
+            if new.text.count(LEFT_OUT) > old.text.count(LEFT_OUT) or (old.text and not new.text):
+                new.text = old.text
+                for answer in answers:
+                    if answer.outcome == "revised" and any(words in old.text for words, _ in answer.changes):
+                        answer.outcome, answer.changes = "open", []
+                        answer.response += " The change was undone, because it did not pass the checks."
+        return answers
+
+    def _paper(self, with_code: bool = True) -> PaperText:
+        """The audit reads no code, in which `p = 2` is no p-value."""
+        added = {k: v for each in self.review.analyses for k, v in explore(each, self.study).items()}
+        added |= {f"{name}.listing": "" for name in self.dossier.topics if not with_code}
+        return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
+
+    def _audited(self, paper: PaperText) -> Audit:
+        report = audit(paper, alpha=self.dossier.report.alpha)
+        if not self.is_persons:  # The draft's wording was held to the verdicts, which is the stricter test.
+            report.doubts = [each for each in report.doubts if each.kind != "wording"]
+        return report
+
+
+def _as_point(finding: AuditFinding) -> referees.Point:
+    return referees.Point(
+        reviewer="audit",
+        severity="major" if finding.level == "error" else "minor",
+        place=finding.place,
+        quotation=finding.quotation,
+        problem=finding.message,
+        remedy="Correct it, or explain it in the text.",
+    )

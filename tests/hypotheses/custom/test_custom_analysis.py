@@ -1,0 +1,67 @@
+import pandas as pd
+import pytest
+from support.studies import PENGUINS, command, manuscript_in, results_in, run_in_process, scientist
+
+from ai_scientist_nb.hypotheses.custom.context import CustomContext, NotAnAnswer
+from ai_scientist_nb.study.plan import Hypothesis
+
+PLAN = """[[hypothesis]]
+id = "H1"
+statement = "The sexes differ in mass."
+formula = "body_mass_g ~ sex"
+test = "custom"
+"""
+CONSTANT = 'def analyse(data, tables):\n    return {"estimate": 0.296, "se": 0.022}'
+HONEST = """def analyse(data, tables):
+    mass = data.groupby("sex").body_mass_g
+    return {"estimate": mass.mean()["male"] - mass.mean()["female"], "se": (mass.sem() ** 2).sum() ** 0.5}"""
+
+
+@pytest.fixture
+def bench():
+    hypothesis = Hypothesis(id="H1", statement="Mass.", formula="body_mass_g ~ sex", test="custom", table="penguins")
+    return CustomContext(hypothesis, {"penguins": pd.read_csv(PENGUINS)}, seed=1)
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda data, _: {"estimate": 0.296, "se": 0.022},
+        lambda data, _: {"estimate": 0.296 + 0 * data.body_mass_g.mean(), "se": data.body_mass_g.sem()},
+        lambda data, _: {"estimate": data.body_mass_g.mean(), "se": data.body_mass_g.sem(), "p": 0.001},
+    ],
+)
+def test_a_typed_constant_is_refused(bench, analyse):
+    with pytest.raises(NotAnAnswer, match="not computed from the data"):
+        bench.answer(analyse)
+
+
+@pytest.mark.heavy
+def test_code_is_developed_blind_then_frozen_and_replays_with_no_model(model, sandboxed, tmp_path):
+    model.by_key = {
+        "code": {"code": CONSTANT},
+        "edits": {"edits": [{"search": "", "replace": HONEST}]},
+        "comment": {"comment": "Sound.", "acceptable": True},
+    }
+    (tmp_path / "plan.toml").write_text(PLAN)
+    done = scientist(
+        "run", "--data", "example:penguins", "--plan", "plan.toml", *model.flags, "--out", "s", cwd=tmp_path
+    )
+    assert done.returncode == 0, done.output
+    model.stop()
+    assert results_in(tmp_path / "s")["H1"]["estimate"] == pytest.approx(683.41, abs=0.01)
+    assert any("not computed from the data" in prompt for prompt in model.prompts)
+    (critique,) = (prompt for prompt in model.prompts if '{"estimate":' in prompt and "acceptable" in prompt)
+    assert "683.4" not in critique
+    verified = scientist("verify", tmp_path / "s")
+    assert verified.returncode == 0, verified.output
+    for name in ("develop-H1", "analysis-H1"):
+        replayed = command("papermill", f"notebooks/{name}.ipynb", tmp_path / "out.ipynb", cwd=tmp_path / "s")
+        assert replayed.returncode == 0, replayed.output
+
+
+def test_a_failed_analysis_is_reported_and_never_becomes_a_result(sandboxed, tmp_path):
+    other = '[[hypothesis]]\nid = "H2"\nstatement = "Species differ."\nformula = "body_mass_g ~ species"\n'
+    study = run_in_process(tmp_path / "s", f"{PLAN}code = '''{CONSTANT}'''\n{other}")
+    assert list(results_in(study.root)) == ["H2"]
+    assert "gave no result" in manuscript_in(study.root) and "0.296" not in manuscript_in(study.root)

@@ -1,0 +1,175 @@
+"""The paper of a search, from records made by hand."""
+
+import re
+
+import pytest
+from support.written_up import searched, study_with, write_up
+
+from ai_scientist_nb.literature.library import Library
+from ai_scientist_nb.literature.paper import Author, Paper
+from ai_scientist_nb.search.record import SEARCH
+from ai_scientist_nb.writeup.document import as_read
+from ai_scientist_nb.writeup.kinds import report_of
+
+SETTINGS = {"search": {"targets": ["depth"], "metric": "rmse"}}
+ABSTRACT = "We predict the depth of lakes. On 90 Finnish lakes held out by region, kriging reached an RMSE of 0.388."
+
+
+def search(tmp_path, settings=None, **records):
+    return study_with(tmp_path / "study", "search", searched(**records), **SETTINGS, **settings or {})
+
+
+def with_a_paper(study):
+    with Library(study.root, offline=True) as library:
+        lakes = Paper(title="The depth of lakes", authors=[Author(family="Aho")], year=2019, abstract=ABSTRACT)
+        library.add(lakes.model_copy(update={"files": ["lakes.bib"]}))
+    return study
+
+
+@pytest.fixture(autouse=True)
+def search_by_keyword(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCIENTIST_CACHE", str(tmp_path / "cache"))
+
+
+def test_methods_and_results_come_from_the_records_and_the_winning_code(tmp_path):
+    values = report_of(search(tmp_path)).values
+    assert "whole groups of basin" in values["sample.description"] and "5-fold" in values["sample.description"]
+    assert "| RandomForestRegressor | n_estimators: 350; min_samples_leaf: 3 |" in values["best.components"]
+    assert values["best.report"] == r"RMSE = 0.412, 95% CI \[0.382, 0.442\]"
+    assert r"0.100, 95% CI \[0.080, 0.120\], in favour" in values["best.results"]
+    assert re.findall(r"(?m)^\| \d \| (\w+)", values["search.tables"]) == ["C4", "C2", "Strong", "C5", "C1", "Trivial"]
+    # A title may repeat a number that the code uses, but not one from a comment.
+    assert "Forest of 350 trees" in values["search.tables"] and "0.0001" not in values["search.tables"]
+
+
+def test_each_target_has_its_own_score_and_standing(tmp_path):
+    values = report_of(search(tmp_path, targets=("depth", "volume"))).values
+    assert "gain over the trivial baseline was shown for depth, but not for volume" in values["best.results"]
+    assert "| Volume | Selected | 0.004" in values["best.tables"]
+
+
+def test_beating_a_strong_baseline_on_noise_is_no_gain(tmp_path):
+    values = report_of(search(tmp_path, gains=(0.01, 0.1))).values
+    said = " ".join(values[name] for name in ("best.results", "best.summary", "best.conclusion"))
+    assert "in favour" not in said and "better than" not in said
+    assert values["study.caveat"] == "No gain over the trivial baseline was shown."
+
+
+def test_when_every_candidate_fails_only_the_baselines_are_reported(tmp_path):
+    values = report_of(search(tmp_path, failed=True)).values
+    assert values["search.results"].startswith("All five candidates failed, so only the baselines are reported.")
+    assert re.findall(r"(?m)^\| \d \| (\w+)", values["search.tables"]) == ["Strong", "Trivial"]
+    assert values["search.tables"].count("It returned NaN.") == 5 and "Every candidate failed" in values["study.caveat"]
+
+
+@pytest.mark.parametrize(
+    ("gains", "refused", "allowed"),
+    [
+        (
+            (0.01, 0.1),
+            [
+                "The selected method outperformed the baselines.",
+                "A forest improved on the mean.",
+                "The model learned real structure in the data.",
+                "Our method did better than the mean [@aho2019].",
+                "Area and slope predict depth well.",
+                "The forest reduced the test error.",
+            ],
+            [
+                "No gain over the trivial baseline was shown.",
+                "The search did not beat the mean.",
+                "It found no signal.",
+            ],
+        ),
+        (
+            (0.5, 0.01),
+            ["The forest beat both baselines.", "It was better than the strong baseline.", "Ours is state of the art."],
+            [
+                "The forest beat the trivial baseline, but not the strong one.",
+                "On validation it was better than the strong baseline.",
+            ],
+        ),
+        ((0.5, 0.1), ["Our method outperforms published work."], ["The forest beat both baselines."]),
+    ],
+)
+def test_a_sentence_may_claim_only_the_gains_that_were_shown(tmp_path, gains, refused, allowed):
+    report = report_of(search(tmp_path, gains=gains))
+    assert [sentence for sentence in (*refused, *allowed) if list(report.overclaims(sentence))] == refused
+
+
+def test_with_no_model_a_published_score_is_quoted_with_a_word_on_the_splits(tmp_path):
+    study = with_a_paper(search(tmp_path))
+    with study.changing_state() as state:
+        state.finished["figures"] = state.finished["search"]
+    write_up(study, ["manuscript"])
+    text = " ".join(as_read(study, study.text("manuscript/source.md")).split())
+    assert "Aho (2019)" in text and "0.388" in text and "The splits differ" in text
+
+
+@pytest.mark.heavy
+def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed(tmp_path, model):
+    study = with_a_paper(
+        search(tmp_path, {"model": "scripted", "base_url": model.url, "effort": "quick"}, gains=(0.01, 0.1))
+    )
+    texts = {
+        "title": "A forest beats the mean",
+        "abstract": "We tried forests.",
+        "code-best": "It grew a forest of 350 trees. Each had 12 leaves.",
+        "discussion-1": "The forest outperformed the mean. Its error was {{best.estimate}}.",
+    }
+    score = {"key": "aho2019", "quotation": "kriging reached an RMSE of 0.388", "split": "90 Finnish lakes held out"}
+
+    def passages(prompt):
+        names = re.findall(r"(?m)^- ([\w-]+)", prompt.rpartition("Reply as JSON")[2])
+        return {"passages": [{"id": n, "heading": "", "text": texts.get(n, "It is plain.")} for n in names]}
+
+    model.queue = [{"scores": [score | {"value": value}]} for value in ("0.38", "0.388")]
+    model.by_key = {
+        "passages": passages,
+        "sentences": {"sentences": []},
+    }
+    text = write_up(study)
+    assert "We tried forests. No gain over the trivial baseline was shown." in text
+    assert "forest of 350 trees. [A sentence was left out" in text and "Its error was 0.412." in text
+    assert "outperformed" not in text and "beats" not in text
+    assert "| 0.388 | “kriging reached an RMSE of 0.388.” | “90 Finnish lakes held out” |" in text
+    figures = {"search-progress", "search-lineage", "best-gains", "best-predictions"}
+    assert set(re.findall(r"figures/([\w-]+)\.png", text)) == figures and not study.state.finished["figures"].notices
+    assert '<dialog id="cell-best">' in study.text("manuscript/manuscript.html")
+
+
+def test_an_interval_of_no_width_is_not_left_to_look_certain(tmp_path):
+    files = searched()
+    assert "no width" not in report_of(search(tmp_path / "usual")).values["best.results"]
+    final = files[SEARCH].final
+    final.tested[final.winner].score.ci = (0.412, 0.412)
+    study = study_with(tmp_path / "study", "search", files, **SETTINGS)
+    assert "has no width and understates" in report_of(study).values["best.results"]
+
+
+def values_of(tmp_path, files):
+    return report_of(study_with(tmp_path / "study", "search", files, **SETTINGS)).values
+
+
+def test_a_loss_on_one_target_is_called_a_loss(tmp_path):
+    files = searched(targets=("depth", "volume"))
+    gain = files[SEARCH].final.against["strong"].by_target["volume"]
+    gain.value, gain.ci = -0.05, (-0.07, -0.03)
+    assert "For volume, the selected method did worse than that baseline." in values_of(tmp_path, files)["best.results"]
+
+
+@pytest.mark.parametrize(("p", "said"), [(0.0625, "= .062, and by that test no"), (0.031, "= .031, in favour")])
+def test_a_gain_in_accuracy_is_claimed_only_if_its_exact_test_agrees(tmp_path, p, said):
+    files = searched(gains=(0.5, 0.025))
+    files[SEARCH].task.metric, files[SEARCH].final.against["strong"].gain.p = "accuracy", p
+    values = values_of(tmp_path, files)
+    assert f"exact *p* {said}" in values["best.results"] and "exact test" in values["plan.description"]
+    assert ("better than both baselines" in values["best.summary"]) == (p < 0.05)
+
+
+@pytest.mark.parametrize(("said", "quoted"), [("A forest of 350 trees.", True), ("It reaches 0.0001.", False)])
+def test_a_persons_description_is_quoted_unless_it_has_a_figure_of_its_own(tmp_path, said, quoted):
+    files = searched()
+    winner = files[SEARCH].candidate("C4")
+    winner.origin, winner.model, winner.idea = "user", None, said
+    assert (f"“{said}”" in "".join(values_of(tmp_path, files).values())) is quoted
