@@ -13,7 +13,7 @@ from ai_scientist_nb.search.problem import Fold, Problem
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import METRICS
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 from ai_scientist_nb.study.settings import Settings
 
 SEARCHES, ROWS, CANDIDATES = 400, 500, 12

@@ -11,7 +11,7 @@ from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.study.minutes import Minute
+from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Decision, Stage
 

@@ -64,7 +64,7 @@ def search(
     from ai_scientist_nb.search.request import check, files_for
     from ai_scientist_nb.study.reading import reading_from
     from ai_scientist_nb.study.request import Request
-    from ai_scientist_nb.study.search_settings import SearchSettings
+    from ai_scientist_nb.study.sections import SearchSettings
 
     if len(words) > 1:
         raise BadInput(f'"{words[1]}" was not expected. Put the goal in quotes, and a flag before each file or target.')

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ai_scientist_nb.literature.survey import Quotation
-from ai_scientist_nb.study.minutes import Minute
+from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.records import Record
 
 

@@ -14,7 +14,7 @@ from ai_scientist_nb.documents import bibtex, fonts, latex
 from ai_scientist_nb.documents.markdown import DIALECT
 from ai_scientist_nb.documents.pandoc import bundled_pandoc
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
-from ai_scientist_nb.study.presentation import DocumentSettings
+from ai_scientist_nb.study.sections import DocumentSettings
 from ai_scientist_nb.study.shipped import shipped
 
 FORMATS = ("pdf", "docx", "tex")

@@ -16,7 +16,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Length, Mm, Pt, RGBColor
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.study.presentation import DocumentSettings
+from ai_scientist_nb.study.sections import DocumentSettings
 
 FONT = "Times New Roman"
 PAPERS = {"a4": (Mm(210), Mm(297)), "letter": (Inches(8.5), Inches(11))}

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ai_scientist_nb.platforms.codebases import CodeExcerpt
-from ai_scientist_nb.study.minutes import Minute
+from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Interval
 from ai_scientist_nb.study.screening import Screened

@@ -18,7 +18,7 @@ from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.questions import for_terminal
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.results import Results
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 
 File = str | Path
 

@@ -6,7 +6,7 @@ from ai_scientist_nb.literature.csl import to_csl
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import to_json
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.minutes import Minute
+from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 

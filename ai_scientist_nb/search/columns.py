@@ -12,7 +12,7 @@ from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.samples import Samples
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 
 MOST_CLASSES = 1000
 

@@ -12,7 +12,7 @@ from ai_scientist_nb.search.problem import TEST, UNLABELLED, Problem
 from ai_scientist_nb.stats.repeats import has_copies
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.screening import Screened, SplitKind
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 
 UNLIKE_SCALES = 10
 

@@ -14,7 +14,7 @@ from ai_scientist_nb.search.record import SearchTask
 from ai_scientist_nb.stats import bootstrap, splits
 from ai_scientist_nb.stats.metrics import Metric
 from ai_scientist_nb.study.files import digest
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 from ai_scientist_nb.study.settings import Settings
 
 FEWEST_ROWS = 20

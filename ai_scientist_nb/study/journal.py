@@ -1,4 +1,4 @@
-"""The append-only journal of model calls."""
+"""The append-only journal of model calls, and the minutes that a study keeps of a deliberation."""
 
 import os
 import threading
@@ -26,6 +26,15 @@ class Call(Record):
     generated_tokens: int
     cost: float | None = None
     seconds: float
+
+
+class Minute(Record):
+    """One line in the record of a deliberation among models."""
+
+    step: str
+    model: str
+    said: str
+    outcome: str = ""
 
 
 @dataclass(frozen=True)

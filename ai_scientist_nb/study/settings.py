@@ -10,15 +10,18 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.guidance import Guidance, StageName
-from ai_scientist_nb.study.implement_settings import ImplementSettings
 from ai_scientist_nb.study.layout import Kind
-from ai_scientist_nb.study.literature_settings import LiteratureSettings
-from ai_scientist_nb.study.paper import PaperSettings
-from ai_scientist_nb.study.presentation import DocumentSettings, FigureSettings
 from ai_scientist_nb.study.reading import Reading
 from ai_scientist_nb.study.records import Record, validate
 from ai_scientist_nb.study.safeguards import CellLimits, PackageSettings
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import (
+    DocumentSettings,
+    FigureSettings,
+    ImplementSettings,
+    LiteratureSettings,
+    PaperSettings,
+    SearchSettings,
+)
 from ai_scientist_nb.study.sessions import Section, SessionSettings
 
 FORMAT = 1

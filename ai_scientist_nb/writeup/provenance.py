@@ -6,8 +6,8 @@ from ai_scientist_nb.hypotheses.review_analyses import explore
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.paper import PaperSettings
 from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.sections import PaperSettings
 from ai_scientist_nb.writeup.contributions import ModelContributions
 from ai_scientist_nb.writeup.draft import Draft, Review
 from ai_scientist_nb.writeup.report import Report

@@ -5,7 +5,7 @@ from ai_scientist_nb.documents import markdown
 from ai_scientist_nb.documents.numbering import Numbering
 from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.documents.typeset import Document
-from ai_scientist_nb.study.presentation import DocumentSettings
+from ai_scientist_nb.study.sections import DocumentSettings
 
 CITED = [
     {

@@ -14,7 +14,7 @@ from ai_scientist_nb.search.conclusion import for_unlabelled
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import METRICS
-from ai_scientist_nb.study.search_settings import SearchSettings
+from ai_scientist_nb.study.sections import SearchSettings
 from ai_scientist_nb.study.settings import Settings
 
 PICTURES = np.random.default_rng(0).integers(256, size=(8, 9, 10), dtype=np.uint8)

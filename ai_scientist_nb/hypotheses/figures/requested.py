@@ -28,7 +28,7 @@ from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.presentation import Drawing
+from ai_scientist_nb.study.sections import Drawing
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures.advice import is_worth_asking

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.providers import is_loopback
-from ai_scientist_nb.study.literature_settings import checked_address
+from ai_scientist_nb.study.sections import checked_address
 from ai_scientist_nb.study.settings import Settings
 
 

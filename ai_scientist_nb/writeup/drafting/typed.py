@@ -10,8 +10,8 @@ from ai_scientist_nb.data.withheld import YEAR
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, SYNTAX
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest
-from ai_scientist_nb.study.paper import PaperSettings
 from ai_scientist_nb.study.questions import Option, Question
+from ai_scientist_nb.study.sections import PaperSettings
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.listings import Program

@@ -11,7 +11,7 @@ from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.presentation import Diagram, Drawing, FigureSettings
+from ai_scientist_nb.study.sections import Diagram, Drawing, FigureSettings
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures.record import Figures
 

@@ -11,7 +11,7 @@ from IPython.display import Image, Markdown, display
 
 from ai_scientist_nb.documents.markdown import escape, for_notebook
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.presentation import FigureSettings
+from ai_scientist_nb.study.sections import FigureSettings
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures import diagrams, style
 from ai_scientist_nb.writeup.figures.inspection import faults

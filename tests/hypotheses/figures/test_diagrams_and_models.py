@@ -5,7 +5,7 @@ from support.scripted import Raw
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.presentation import DiagramStep
+from ai_scientist_nb.study.sections import DiagramStep
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures import diagrams
 from ai_scientist_nb.writeup.figures.record import Figures
