@@ -1,7 +1,7 @@
 """Keep withheld values out of what people will read, and ask whether a column's may be shown."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -12,6 +12,7 @@ import pandas as pd
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.holders import FEWEST_UNITS
+from ai_scientist_nb.data.masking import in_each_text
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.data.withheld import Kind, WithheldValue
 from ai_scientist_nb.documents.markdown import escape
@@ -115,9 +116,13 @@ class Levels:
             for name in factors_of([*lock.plan.hypothesis, *others])
             for entry in withheld.by_column.get(name, {}).values()
         ]
-        named: set[str] = set()
-        _in_fields([lock.plain(), *(each.plain() for each in others)], RULES, lambda rule: _noting(rule, named))
-        named.update(code for variable in lock.plan.variable for code in variable.codes)
+        named = {code for variable in lock.plan.variable for code in variable.codes}
+
+        def note_literals(rule: str) -> str:
+            named.update(map(_unquoted, LITERAL.finditer(rule)))
+            return rule
+
+        in_each_text([lock.plain(), *(each.plain() for each in others)], note_literals, RULES)
         entries += [values[name] for values in withheld.by_column.values() for name in sorted(named) if name in values]
         withheld.printed += (entries := [entry for entry in entries if not entry.is_number and entry.placeholder])
         return cls({entry.value: entry.placeholder for entry in reversed(entries)})
@@ -127,7 +132,7 @@ class Levels:
         longest_first = sorted(self.placeholders, key=len, reverse=True)
         return re.compile(rf"(?<![\w\[])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![\w\]])")
 
-    def among_levels(self, text: str) -> str:
+    def _among_levels(self, text: str) -> str:
         """In a text such as "drug > placebo"."""
         return self.placeholders.get(text) or self._pattern.sub(lambda found: self.placeholders[found[0]], text)
 
@@ -151,15 +156,15 @@ class Levels:
 
     def in_record(self, record: R) -> R:
         """In a lock, a plan, a hypothesis or the account of the sample."""
-        plain = _in_fields(record.plain(), ("direction", "event", "codes"), self.among_levels)
-        plain = _in_fields(_in_fields(plain, IN_WORDS, self.in_words), RULES, self.in_rule)
-        plain = self._in_keys(_in_fields(plain, IN_USERS_WORDS, masking.for_print))
+        plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "codes"))
+        plain = in_each_text(in_each_text(plain, self.in_words, IN_WORDS), self.in_rule, RULES)
+        plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
         return record if plain == record.plain() else type(record).model_validate(plain)
 
     def in_result(self, result: Result) -> Result:
-        plain = _in_fields(result.plain(), OF_LEVELS, self.among_levels, apart_from="effect")
-        plain = _in_fields(_in_fields(plain, IN_WORDS, self.in_words), IN_USERS_WORDS, masking.for_print)
-        plain = self._in_keys(plain)
+        plain = in_each_text(result.plain(), self._among_levels, OF_LEVELS, skip=lambda key: key == "effect")
+        plain = in_each_text(plain, self.in_words, IN_WORDS)
+        plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
         if result.table:  # Custom code can put any value of the data there.
             names = result.table.columns
             plain["table"]["rows"] = [list(map(_cell_for_print, names, row)) for row in plain["table"]["rows"]]
@@ -168,7 +173,7 @@ class Levels:
     def in_codebook(self, codebook: Codebook) -> Codebook:
         if not self.placeholders:
             return codebook
-        return Codebook.model_validate(_in_fields(codebook.plain(), ("levels", "value_labels"), self.among_levels))
+        return Codebook.model_validate(in_each_text(codebook.plain(), self._among_levels, ("levels", "value_labels")))
 
     def in_table(self, frame: pd.DataFrame) -> pd.DataFrame:
         texts = frame.select_dtypes("str") if self.placeholders else ()
@@ -188,24 +193,6 @@ def _cell_for_print(column: str, cell: float | str | None) -> float | str | None
         entry = masking.current().by_column.get(column, {}).get(level_name(cell))
         return entry.placeholder if entry and entry.is_personal else cell
     return cell and masking.for_print(cell, "data")
-
-
-def _in_fields(value: Any, fields: Collection[str], change: Callable[[str], str], apart_from: str = "") -> Any:
-    """JSON-like data, with every text changed that lies in one of these fields."""
-
-    def changed(key: str, part: Any) -> Any:
-        if key == apart_from:
-            return part
-        return masking.in_each_text(part, change) if key in fields else _in_fields(part, fields, change, apart_from)
-
-    if isinstance(value, dict):
-        return {key: changed(key, part) for key, part in value.items()}
-    return [_in_fields(each, fields, change, apart_from) for each in value] if isinstance(value, list) else value
-
-
-def _noting(rule: str, literals: set[str]) -> str:
-    literals.update(map(_unquoted, LITERAL.finditer(rule)))
-    return rule
 
 
 def _unquoted(literal: re.Match[str]) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -114,13 +114,28 @@ def without_placeholders(text: str) -> str:
     return PLACEHOLDER.sub(lambda found: "value" if entry_for(found[0]) else found[0], text)
 
 
-def in_each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """JSON-like data with every text changed. Numbers and keys stay as they are."""
+def in_each_text(
+    value: Any,
+    change: Callable[[str], str],
+    within: Collection[str] = (),
+    skip: Callable[[str], bool] | None = None,
+    rename: Callable[[str], str] | None = None,
+) -> Any:
+    """Return JSON-like data with each text changed: all of them, or only those at any depth `within` these fields.
+
+    On the way there, a field whose key is to `skip` keeps its contents, and `rename` gives each key's replacement.
+    """
+
+    def changed(key: str, part: Any) -> Any:
+        if skip and skip(key):
+            return part
+        return in_each_text(part, change) if key in within else in_each_text(part, change, within, skip, rename)
+
     if isinstance(value, dict):
-        return {key: in_each_text(each, change) for key, each in value.items()}
+        return {rename(key) if rename else key: changed(key, part) for key, part in value.items()}
     if isinstance(value, list):
-        return [in_each_text(each, change) for each in value]
-    return change(value) if isinstance(value, str) else value
+        return [in_each_text(each, change, within, skip, rename) for each in value]
+    return change(value) if isinstance(value, str) and not within else value
 
 
 def current() -> Withheld:

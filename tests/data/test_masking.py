@@ -207,3 +207,11 @@ def test_frequencies_count_the_cases_of_the_factors_that_a_plan_weights():
     frame = pd.DataFrame({"arm": ["gel", "gel", "balm"], "by": ["Qx", "Qy", "Qz"], "n": [4.0, 30, 4]})
     found = sharing_of(frame, design=PlannedUse(counted=(("y ~ arm", "n"),)))
     assert {each.column: each.withheld for each in found} == {"arm": ["balm"], "by": ["Qx", "Qy", "Qz"], "n": []}
+
+
+def test_texts_in_json_are_changed_everywhere_or_within_fields_and_skipped_fields_keep_theirs():
+    data = {"a": ["x", 1, {"b": "y"}], "c": {"b": ["z"], "d": "w"}}
+    assert masking.in_each_text(data, str.upper) == {"a": ["X", 1, {"b": "Y"}], "c": {"b": ["Z"], "d": "W"}}
+    assert masking.in_each_text(data, str.upper, ["b"]) == {"a": ["x", 1, {"b": "Y"}], "c": {"b": ["Z"], "d": "w"}}
+    changed = masking.in_each_text(data, str.upper, skip=lambda key: key == "c", rename=str.upper)
+    assert changed == {"A": ["X", 1, {"B": "Y"}], "C": {"b": ["z"], "d": "w"}}
