@@ -37,6 +37,7 @@ from ai_scientist_nb.literature.sources.gathering import Gathering
 from ai_scientist_nb.literature.sources.openalex import paper_of
 from ai_scientist_nb.literature.sources.services import OPENALEX
 from ai_scientist_nb.literature.sources.web import Web
+from ai_scientist_nb.study.effort import EFFORTS
 from ai_scientist_nb.study.settings import Settings
 
 
@@ -126,13 +127,13 @@ def shortlists(rows: list[Any], library: Library, claims: dict[int, str], cited:
     screen = PaperScreener(
         lambda texts: np.array([known[text] if text in known else model([text])[0] for text in texts])
     )
-    source, breadth, held, screened = SciFact(rows), searching.BREADTHS["standard"], 0, []
+    source, counts, held, screened = SciFact(rows), EFFORTS["standard"], 0, []
     gc.freeze()
     for number, claim in claims.items():
         gathering = Gathering(Web(Settings(offline=True, literature={"sources": []})))
         gathering.databases = [source]
-        gathering.search(searching.Strategy(topics=[claim]).asked(breadth), breadth.abstracts, breadth.pages)
-        best = screen.best(gathering.papers, [claim], breadth.read)
+        gathering.search(searching.Strategy(topics=[claim]).asked(counts), counts.abstracts, counts.pages)
+        best = screen.best(gathering.papers, [claim], counts.papers_read)
         held += any(paper.ids["openalex"].removeprefix("W") in cited[number] for paper in best)
         screened.append(len(gathering.papers))
     print(f"Shortlists that hold a cited paper: {held} of {len(claims)}; median screened {statistics.median(screened)}")

@@ -12,14 +12,14 @@ class _Guidelines(Reply):
 
 def guidelines(team: Team, work: str, subject: str) -> str:
     """A paragraph to put before the task's prompt, or "" at quick effort. `work` is such as "plan an analysis"."""
-    if not team.depth.guidelines:
+    if not team.effort.guidelines:
         return ""
-    prompt = team.prompt("guidelines", work=work, subject=subject, most=team.depth.guidelines)
+    prompt = team.prompt("guidelines", work=work, subject=subject, most=team.effort.guidelines)
     try:
         written = propose(team.model, prompt, _Guidelines).guidelines
     except Refused:
         team.minute("guidelines", team.model, "", "no usable reply, so it worked without")
         return ""
-    rules = "".join(f"- {' '.join(rule.split())[:LONGEST]}\n" for rule in written[: team.depth.guidelines])
+    rules = "".join(f"- {' '.join(rule.split())[:LONGEST]}\n" for rule in written[: team.effort.guidelines])
     team.minute("guidelines", team.model, rules.strip())
     return rules and f"Guidelines that you wrote for this field:\n{rules}\n"

@@ -30,10 +30,10 @@ def pursue(
     """`replan` is given every fault so far, and is called once, when `patience` rounds have brought no gain."""
     best = current = Pursuit(first, validate(first))
     seen, stalled, ending = list(current.faults), 0, "the rounds ran out"
-    for _ in range(team.depth.rounds if rounds is None else rounds):
+    for _ in range(team.effort.refinements if rounds is None else rounds):
         if not best.faults:
             break
-        afresh = stalled >= team.depth.patience
+        afresh = stalled >= team.effort.patience
         if afresh and replan is None:
             ending = "it stopped improving"
             break

@@ -30,7 +30,7 @@ class TaskTree:
 
 def decompose(team: Team, task: str, into: str, context: str = "", levels: int | None = None) -> TaskTree:
     """`into` says what a part is, such as "questions to look up". A task that cannot be split stays whole."""
-    levels = team.depth.levels if levels is None else levels
+    levels = team.effort.task_levels if levels is None else levels
     if levels <= 0:
         return TaskTree(task)
     try:

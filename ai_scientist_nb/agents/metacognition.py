@@ -101,7 +101,7 @@ def self_reviewed(
 ) -> R:
     """The reply as its author mends it on reflection. A revision that fails `check` is not taken."""
     kind = reply_with(doubts=list[str], revised=type(reply) | None)
-    for _ in range(team.depth.self_reviews):
+    for _ in range(team.effort.self_reviews):
         asking = team.prompt("self_review", prompt=prompt, reply=reply.model_dump_json())
         try:
             review = propose(model, asking, kind, lambda r: check(r.revised) if r.revised else (), tokens)

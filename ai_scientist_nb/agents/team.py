@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,8 +10,8 @@ from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study.effort import EFFORTS
 from ai_scientist_nb.study.journal import Minute
-from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Decision, Stage
 
 T = TypeVar("T")
@@ -20,34 +19,11 @@ U = TypeVar("U")
 MOST_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
-class Depth:
-    """Every model of the panel proposes and judges, so a panel can raise `proposers` and `judges`."""
-
-    guidelines: int
-    proposers: int
-    judges: int
-    self_reviews: int
-    levels: int
-    rounds: int
-    patience: int
-
-
-DEPTHS = {
-    "quick": Depth(guidelines=0, proposers=1, judges=1, self_reviews=0, levels=0, rounds=0, patience=1),
-    "standard": Depth(guidelines=5, proposers=1, judges=1, self_reviews=0, levels=1, rounds=1, patience=1),
-    "thorough": Depth(guidelines=8, proposers=3, judges=2, self_reviews=1, levels=2, rounds=4, patience=2),
-}
-
-
-def effort_of(settings: Settings) -> str:
-    return settings.effort or ("quick" if settings.model == "builtin" else "standard")
-
-
 class Team:
     def __init__(self, model: Model, root: Path | None = None, judge: Model | None = None) -> None:
         self.model, self.root, self._judge = model, root, judge or model
-        self.depth = DEPTHS["quick" if model.is_small else effort_of(model.settings)]
+        # Only the counts of deliberation are read from here: the others hold for a small model too.
+        self.effort = EFFORTS["quick"] if model.is_small else model.settings.counts
         self.minutes: list[Minute] = []
         self._thread = threading.local()
 
@@ -58,11 +34,11 @@ class Team:
 
     @property
     def proposers(self) -> list[Model]:
-        return _seated(self.model, self.depth.proposers)
+        return _seated(self.model, self.effort.proposers)
 
     @property
     def judges(self) -> list[Model]:
-        return _seated(self._judge, self.depth.judges)
+        return _seated(self._judge, self.effort.judges)
 
     def prompt(self, name: str, **values: Any) -> str:
         return render(name, self.root, **values)

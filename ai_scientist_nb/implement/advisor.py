@@ -66,6 +66,6 @@ def advise(
         uncovered=[text for name, text in statements.items() if name in reply.uncovered],
         experiments=[
             MethodVariant(id=f"experiment_{number}", changes=changes_in(each), purpose=each.purpose)
-            for number, each in enumerate(reply.experiments[: brief.reach.experiments], 1)
+            for number, each in enumerate(reply.experiments[: brief.counts.further_experiments], 1)
         ],
     )

@@ -42,7 +42,7 @@ class Building:
         """The best version: one that runs, then with the most concepts present, then the latest."""
         files, done = self._draft(specified)
         versions: list[tuple[tuple[Any, ...], Files]] = []
-        for remaining in reversed(range(self.brief.team.model.settings.counts.code_tries)):
+        for remaining in reversed(range(self.brief.counts.code_tries)):
             files, found = self._inspected(files)
             problems, runs = self._problems(files, found, is_last=not remaining)
             self.tries.append(Try(claimed_done=done, problems=problems))
@@ -82,7 +82,7 @@ class Building:
         run = pilot(self.bench, files, self.seed)
         if run.failure:
             return [f"The tiny run worked, but the full one failed. {run.failure}\n{run.detail}"], False
-        if is_last or self.advised == self.brief.reach.advice:
+        if is_last or self.advised == self.brief.counts.advisor_returns:
             return [], True
         self.advised += 1
         doubts = advise(self.brief, self.advisor, files, found.audits, run).doubts

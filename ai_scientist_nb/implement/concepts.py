@@ -81,7 +81,7 @@ def invent(brief: ImplementContext, known: Sequence[str]) -> str:
         return [] if reply.proposals else ["Give at least one proposal."]
 
     reply = brief.ask("ideas", _Ideas, problems, problem=problem, known=known)
-    ideas = list(dict.fromkeys(map(str, reply.proposals)))[: brief.reach.ideas]
+    ideas = list(dict.fromkeys(map(str, reply.proposals)))[: brief.counts.method_ideas]
     for number, idea in enumerate(ideas, 1):
         brief.team.minute(f"entry {number}", brief.team.model, idea)
     return ideas[tournament(brief.team, f"The problem: {problem}\n\n{WORTH}", ideas).order[0]]
@@ -89,7 +89,7 @@ def invent(brief: ImplementContext, known: Sequence[str]) -> str:
 
 def split(brief: ImplementContext) -> dict[str, Any]:
     """A title, words to find code by, and the concepts."""
-    statements, most = brief.statements, brief.reach.concepts
+    statements, most = brief.statements, brief.counts.concepts
     concept = type("Concept", (_Concept,), {"__annotations__": {"statement": one_of(list(statements))}})
 
     def problems(reply: Any) -> list[str]:

@@ -1,4 +1,4 @@
-"""What every prompt of the stage may say about the task, and how far the effort lets the stage go."""
+"""What every prompt of the stage may say about the task."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,33 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ai_scientist_nb.agents.proposals import R, propose
-from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.implement.project import installed
 from ai_scientist_nb.implement.record import Implementation, ImplementTask
 from ai_scientist_nb.implement.rows import TINY_ROWS, Rows
 from ai_scientist_nb.literature.passages import sentences
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study.effort import Effort
 
 REPLY_TOKENS = 12_000
 # A run is planned to take this share of its limit, since machines differ and models guess badly.
 SHARE_OF_LIMIT = 0.05
-
-
-@dataclass(frozen=True)
-class Reach:
-    ideas: int
-    concepts: int
-    advice: int
-    experiments: int
-    seeds: int
-
-
-# `advice` is how often the advisor can send working code back.
-REACHES = {
-    "quick": Reach(ideas=1, concepts=6, advice=0, experiments=1, seeds=3),
-    "standard": Reach(ideas=3, concepts=8, advice=1, experiments=2, seeds=5),
-    "thorough": Reach(ideas=5, concepts=12, advice=3, experiments=4, seeds=10),
-}
 
 
 @dataclass
@@ -47,8 +31,8 @@ class ImplementContext:
     barred: set[str] = field(default_factory=set)
 
     @property
-    def reach(self) -> Reach:
-        return REACHES[effort_of(self.team.model.settings)]
+    def counts(self) -> Effort:
+        return self.team.model.settings.counts
 
     @property
     def libraries(self) -> dict[str, str]:
@@ -68,7 +52,7 @@ class ImplementContext:
         by: Model | None = None,
         **values: Any,
     ) -> R:
-        model = by or self.team.model
+        model, counts = by or self.team.model, self.counts
         prompt = self.team.prompt(
             f"implement/{name}",
             record=self.record,
@@ -79,7 +63,11 @@ class ImplementContext:
             targets=self.rows.targets,
             tiny_rows=TINY_ROWS,
             seconds=max(1, round(SHARE_OF_LIMIT * model.settings.implement.seconds)),
-            reach=self.reach,
+            reach={
+                "ideas": counts.method_ideas,
+                "concepts": counts.concepts,
+                "experiments": counts.further_experiments,
+            },
             **values,
         )
         return propose(model, prompt, kind, check, REPLY_TOKENS)

@@ -165,7 +165,7 @@ class ImplementStage:
     def experiment(self) -> None:
         record = self.record
         if not record.failure:
-            record.seeds = [self.seed + n for n in range(self.settings.implement.seeds or self.brief.reach.seeds)]
+            record.seeds = [self.seed + n for n in range(self.settings.implement.seeds or self.brief.counts.seeds)]
             variants = experiments.planned(record, self.advice.experiments)
             with self._bench() as bench:
                 trials = experiments.trials_of(bench, variants, record.seeds)

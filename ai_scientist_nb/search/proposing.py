@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ai_scientist_nb.agents.cell_loop import Edit, Repair, apply_edits
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose, reply_with
-from ai_scientist_nb.agents.team import effort_of
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.search.context import SearchContext
 from ai_scientist_nb.search.ideas import SearchIdea, SearchIdeas, as_candidate, distinct_ideas
 from ai_scientist_nb.search.record import Candidate, Search
+from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Stage
 
@@ -20,30 +20,11 @@ MOST_REPAIRS = 3
 CODE_TOKENS = 1200
 
 
-@dataclass(frozen=True)
-class Breadth:
-    """With no `reflections`, the plan comes in the same reply as the code. `lines` is the length asked of code."""
-
-    ideas: int
-    rounds: int
-    builds: int
-    explores: int
-    reflections: int
-    lines: int
-
-
-BREADTHS = {
-    "quick": Breadth(ideas=6, rounds=2, builds=2, explores=1, reflections=0, lines=40),
-    "standard": Breadth(ideas=10, rounds=3, builds=2, explores=2, reflections=1, lines=120),
-    "thorough": Breadth(ideas=20, rounds=5, builds=3, explores=3, reflections=2, lines=300),
-}
-
-
-def breadth_of(settings: Settings) -> Breadth:
+def search_counts(settings: Settings) -> Effort:
+    """Return the effort's counts, with those that `--ideas` and `--rounds` override."""
     assert settings.search
-    return replace(
-        BREADTHS[effort_of(settings)], **settings.search.model_dump(include={"ideas", "rounds"}, exclude_none=True)
-    )
+    given = settings.search.model_dump(include={"ideas", "rounds"}, exclude_none=True)
+    return replace(settings.counts, **{f"search_{name}": count for name, count in given.items()})
 
 
 class CandidatePlan(Reply):
@@ -66,19 +47,19 @@ class Proposer:
 
     stage: Stage
     brief: SearchContext
-    breadth: Breadth
+    counts: Effort
 
     def first_ideas(self) -> list[Candidate]:
         def ask(model: Model) -> dict[str, Any]:
             return distinct_ideas(model, self._prompt("ideas", count=count), SearchIdeas, {"ideas": count}, [])
 
-        count = self.breadth.ideas
+        count = self.counts.search_ideas
         made, model = self._decide("ideas", count, "ideas", ask)
         return [as_candidate(idea, "initial", 0, model) for idea in made["ideas"]]
 
     def next_ideas(self, round: int, search: Search, codes: dict[str, str], misses: str) -> tuple[str, list[Candidate]]:
         """The model's reading of the ranking, then ideas that build on the best, and ideas that go elsewhere."""
-        counts = {"builds": self.breadth.builds, "explores": self.breadth.explores}
+        counts = {"builds": self.counts.builds, "explores": self.counts.explores}
 
         def ask(model: Model) -> dict[str, Any]:
             parents = one_of([candidate.id for candidate in search.ranking])
@@ -96,12 +77,12 @@ class Proposer:
         """Its `plan` and `code`, and the `reflections` that changed them."""
 
         def ask(model: Model) -> dict[str, Any]:
-            plan, said = self._plan(model, candidate, parents) if self.breadth.reflections else ("", [])
+            plan, said = self._plan(model, candidate, parents) if self.counts.reflections else ("", [])
             kind = reply_with(code=str) if plan else reply_with(plan=str, code=str)
             prompt = self._prompt("code", candidate=candidate, plan=plan, parents=parents)
             reply = propose(model, prompt, kind, tokens=CODE_TOKENS)
             code = _tidy(apply_edits("", [Edit(search="", replace=reply.code)])[0])
-            for _ in range(self.breadth.reflections):
+            for _ in range(self.counts.reflections):
                 prompt = self._prompt("code-review", candidate=candidate, plan=plan, code=code)
                 review = self._reflect(
                     prompt, CodeReview, lambda r, code=code: r.edits and apply_edits(code, r.edits)[1]
@@ -111,7 +92,7 @@ class Proposer:
                 code, said = _tidy(apply_edits(code, review.edits)[0]), [*said, review.mistakes]
             return {"plan": plan or reply.plan, "code": code, "reflections": said}
 
-        basis = [candidate.title, candidate.idea, parents, self.breadth.reflections]
+        basis = [candidate.title, candidate.idea, parents, self.counts.reflections]
         return self._decide(f"{candidate.id}/draft", basis, "code", ask)[0]
 
     def repair(self, candidate: Candidate, code: str, problem: str) -> str:
@@ -127,7 +108,7 @@ class Proposer:
             model, self._prompt("plan", candidate=candidate, plan="", parents=parents), CandidatePlan, tokens=500
         ).plan
         said = []
-        for _ in range(self.breadth.reflections):
+        for _ in range(self.counts.reflections):
             review = self._reflect(self._prompt("plan", candidate=candidate, plan=plan, parents={}), PlanReview)
             if not (review and review.plan.strip()):
                 break
@@ -144,7 +125,8 @@ class Proposer:
             return None
 
     def _prompt(self, name: str, **values: Any) -> str:
-        return render(f"search-{name}", self.stage.study.root, brief=self.brief, breadth=self.breadth, **values)
+        breadth = asdict(self.counts) | {"lines": self.counts.code_lines}
+        return render(f"search-{name}", self.stage.study.root, brief=self.brief, breadth=breadth, **values)
 
     def _decide(
         self, key: str, basis: Any, role: str, ask: Callable[[Model], dict[str, Any]]

@@ -25,7 +25,7 @@ class Menu(Proposer):
 
     def first_ideas(self) -> list[Candidate]:
         plain = {next(iter(family)): "" for family in self.families}
-        return self._choose(plain, self.breadth.ideas, "initial", 0, [], [])
+        return self._choose(plain, self.counts.search_ideas, "initial", 0, [], [])
 
     def next_ideas(self, round: int, search: Search, codes: dict[str, str], misses: str) -> tuple[str, list[Candidate]]:
         tried, ranking = {each.title for each in search.candidates}, [each for each in search.ranking if each.model]
@@ -38,8 +38,8 @@ class Menu(Proposer):
         }
         untried = {next(iter(family)): "" for family in self.families if not tried & family.keys()}
         basis = sorted(codes.items())
-        builds = self._choose(variations, self.breadth.builds, "builds", round, ranking, basis)
-        return "", builds + self._choose(untried, self.breadth.explores, "explores", round, ranking, basis)
+        builds = self._choose(variations, self.counts.builds, "builds", round, ranking, basis)
+        return "", builds + self._choose(untried, self.counts.explores, "explores", round, ranking, basis)
 
     def draft(self, candidate: Candidate, parents: dict[str, str]) -> dict[str, Any]:
         def write(_: Model) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from ai_scientist_nb.search.fits import RESCORE_ONLY, Fits
 from ai_scientist_nb.search.harness import Harness
 from ai_scientist_nb.search.notebooks import notebook_of
 from ai_scientist_nb.search.problem import LABELS, as_parquet
-from ai_scientist_nb.search.proposing import Proposer, breadth_of
+from ai_scientist_nb.search.proposing import Proposer, search_counts
 from ai_scientist_nb.search.recipes import Menu
 from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, TEST_PREDICTIONS, TRIVIAL, Candidate, Search
 from ai_scientist_nb.search.replay import SCORINGS, problem_of
@@ -52,7 +52,7 @@ class SearchStage:
         self.model, self._saving = Model.of(stage, "code"), threading.Lock()
         self.has_model = not (self.model.is_absent or Model.of(stage, "ideas").is_absent)
         self.proposer = (Menu if self.model.is_small else Proposer)(
-            stage, SearchContext(self.study, self.problem, self.metric), breadth_of(stage.settings)
+            stage, SearchContext(self.study, self.problem, self.metric), search_counts(stage.settings)
         )
 
     def describe(self) -> TextTable:
@@ -81,7 +81,7 @@ class SearchStage:
 
     def run_first_ideas(self) -> TextTable:
         try:
-            ideas = self.proposer.first_ideas() if self.has_model and self.proposer.breadth.ideas else []
+            ideas = self.proposer.first_ideas() if self.has_model and self.proposer.counts.search_ideas else []
         except Refused as refusal:
             ideas = []
             self.stage.notice(f"There are no first ideas. {refusal}")
@@ -89,7 +89,7 @@ class SearchStage:
 
     def run_rounds(self) -> TextTable:
         ideas = []
-        for round in range(1, 1 + self.proposer.breadth.rounds * self.has_model):
+        for round in range(1, 1 + self.proposer.counts.search_rounds * self.has_model):
             predicted = self.entries[self.search.ranking[0].id].predicted
             assert predicted is not None
             codes = {name: entry.code for name, entry in self.entries.items()}

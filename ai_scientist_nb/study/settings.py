@@ -2,13 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from ai_scientist_nb.study.collection import Collection
+from ai_scientist_nb.study.effort import EFFORTS, Effort, EffortLevel
 from ai_scientist_nb.study.guidance import Guidance, StageName
 from ai_scientist_nb.study.layout import Kind
 from ai_scientist_nb.study.reading import Reading
@@ -27,21 +27,6 @@ from ai_scientist_nb.study.sessions import Section, SessionSettings
 FORMAT = 1
 FROM_ENVIRONMENT = ("model", "base_url", "effort", "offline", "online", "max_tokens", "max_cost", "max_minutes")
 Role = Literal["literature", "ideas", "judge", "design", "prepare", "code", "critic", "figures", "writing", "review"]
-
-
-@dataclass(frozen=True)
-class Effort:
-    hypotheses: int
-    repairs: int
-    code_tries: int
-    design_reviews: int
-
-
-EFFORTS = {
-    "quick": Effort(hypotheses=1, repairs=2, code_tries=3, design_reviews=0),
-    "standard": Effort(hypotheses=3, repairs=2, code_tries=5, design_reviews=1),
-    "thorough": Effort(hypotheses=6, repairs=4, code_tries=8, design_reviews=2),
-}
 
 
 class Price(Record):
@@ -80,7 +65,7 @@ class Settings(Record):
     roles: dict[Role, str] = {}
     panel: list[str] = []
     vision: bool = True
-    effort: Literal["quick", "standard", "thorough"] | None = None
+    effort: EffortLevel | None = None
     offline: bool = False
     online: bool = False
     max_tokens: PositiveInt | None = None
@@ -107,8 +92,12 @@ class Settings(Record):
     seed: int = Field(0, ge=0, lt=2**32)
 
     @property
+    def effort_level(self) -> EffortLevel:
+        return self.effort or ("quick" if self.model == "builtin" else "standard")
+
+    @property
     def counts(self) -> Effort:
-        return EFFORTS[self.effort or ("quick" if self.model == "builtin" else "standard")]
+        return EFFORTS[self.effort_level]
 
     def updated(self, changes: dict[str, Any], where: str) -> "Settings":
         return validate(Settings, self.plain() | with_one_network_rule(changes), where)

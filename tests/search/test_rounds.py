@@ -8,9 +8,10 @@ from ai_scientist_nb.search import replay
 from ai_scientist_nb.search.context import SearchContext
 from ai_scientist_nb.search.fits import stem_of
 from ai_scientist_nb.search.harness import Harness
-from ai_scientist_nb.search.proposing import BREADTHS, Proposer
+from ai_scientist_nb.search.proposing import Proposer
 from ai_scientist_nb.search.recipes import Menu
 from ai_scientist_nb.search.record import SEARCH, Candidate, Search
+from ai_scientist_nb.study.effort import EFFORTS
 from ai_scientist_nb.study.stage import Stage
 
 
@@ -33,13 +34,13 @@ def proposer(tmp_path, model):
     request = request_for(tmp_path / "study", linear_rows(), settings=asking(model, effort="standard"), ideas=2)
     study = carry_out_in_process(request, "intake")
     stage = Stage(study, "intake", redo=True)
-    yield Proposer(stage, SearchContext(study, *replay.problem_of(study)), BREADTHS["standard"])
+    yield Proposer(stage, SearchContext(study, *replay.problem_of(study)), EFFORTS["standard"])
     stage.finish()
 
 
 def test_thorough_is_twenty_ideas_and_five_rounds_of_three_and_three():
-    breadth = BREADTHS["thorough"]
-    assert (breadth.ideas, breadth.rounds, breadth.builds, breadth.explores) == (20, 5, 3, 3)
+    counts = EFFORTS["thorough"]
+    assert (counts.search_ideas, counts.search_rounds, counts.builds, counts.explores) == (20, 5, 3, 3)
 
 
 def test_a_repeated_idea_is_sent_back(proposer, model):
@@ -72,7 +73,7 @@ def test_a_plan_and_its_code_are_each_reflected_on(proposer, model):
 
 def test_a_small_model_chooses_among_recipes_that_run(proposer, model):
     model.by_key["method"] = lambda prompt: {"method": prompt.rpartition(", ")[2].rpartition(": ")[2].rstrip(".")}
-    menu = Menu(proposer.stage, proposer.brief, BREADTHS["quick"])
+    menu = Menu(proposer.stage, proposer.brief, EFFORTS["quick"])
     chosen = menu.first_ideas()
     assert len({each.title for each in chosen}) == 6
     for number, each in enumerate(chosen, 1):

@@ -1,6 +1,6 @@
 """From a subject to queries, and from thousands of papers to the few that will be read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ai_scientist_nb.agents.decomposition import decompose
@@ -13,29 +13,12 @@ from ai_scientist_nb.literature.paper import Paper
 from ai_scientist_nb.literature.screening import PaperScreener, in_turn
 from ai_scientist_nb.literature.sources.database import Query
 from ai_scientist_nb.literature.sources.gathering import Gathering
+from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.study.records import Record
 
 SEEDS_FOR_CITATIONS = 5
 MOST_TOPICS = 8
 BEST_OF_BROAD = 500
-
-
-@dataclass(frozen=True)
-class Breadth:
-    """`pages` are of 100 papers, from each database. OpenAlex allows 100 a day without a key."""
-
-    queries: int
-    abstracts: int
-    pages: int
-    read: int
-    full_texts: int
-
-
-BREADTHS = {
-    "quick": Breadth(queries=2, abstracts=300, pages=5, read=10, full_texts=0),
-    "standard": Breadth(queries=5, abstracts=3000, pages=60, read=30, full_texts=5),
-    "thorough": Breadth(queries=10, abstracts=6000, pages=80, read=60, full_texts=15),
-}
 
 
 class Strategy(Record):
@@ -45,9 +28,9 @@ class Strategy(Record):
     queries: list[str] = []
     databases: list[str] = []
 
-    def asked(self, breadth: Breadth) -> list[Query]:
+    def asked(self, counts: Effort) -> list[Query]:
         """Exact queries find the close papers, and broad ones those that use other words."""
-        exact = self.queries or self.topics[: breadth.queries]
+        exact = self.queries or self.topics[: counts.queries]
         widest = Query.of(" ".join([*self.queries, *self.topics]), broad=True)
         # The widest query matches all that the last one does, so only the last one's best pages are worth a request.
         return [*map(Query.of, exact), widest, replace(Query.of(self.topics[0], broad=True), most=BEST_OF_BROAD)]
@@ -79,8 +62,8 @@ def strategy(team: Team, start: StartingPoint, most: int, databases: list[str]) 
     return Strategy(topics=topics, queries=reply.queries[:most], databases=reply.databases)
 
 
-def gather(gathering: Gathering, plan: Strategy, screen: PaperScreener, breadth: Breadth) -> None:
-    gathering.search(plan.asked(breadth), breadth.abstracts, breadth.pages)
+def gather(gathering: Gathering, plan: Strategy, screen: PaperScreener, counts: Effort) -> None:
+    gathering.search(plan.asked(counts), counts.abstracts, counts.pages)
     if papers := gathering.papers:
         gathering.follow_citations(screen.best(papers, plan.topics[:1], SEEDS_FOR_CITATIONS))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ai_scientist_nb.agents.abstraction import guidelines
-from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.early_questions import ask_about_data
 from ai_scientist_nb.common.literature import reading, searching
 from ai_scientist_nb.common.start import StartingPoint
@@ -44,7 +44,7 @@ class LiteratureStage:
         self.survey = Survey.of(self.study) if self.is_settled else Survey()
         self.shortlist: list[Paper] = []
         if not stage.replaying:
-            self.team, self.breadth = Team.of(stage, "literature"), searching.BREADTHS[effort_of(stage.settings)]
+            self.team, self.counts = Team.of(stage, "literature"), stage.settings.counts
             self.has_reader = not (self.team.model.is_absent or self.team.model.is_small)
             self.library, self.web = Library(self.study.root, stage.settings.offline), Web(stage.settings)
             own = sorted(self.study.root.glob(f"{papers.FOLDER}/[!.]*"))
@@ -61,17 +61,19 @@ class LiteratureStage:
             self.stage.remark(f"No database was searched: {why if survey.subject else 'there is no subject yet'}.")
             return survey
         plan = searching.Strategy(topics=[survey.subject])
-        if self.has_reader and (gathering.databases or len(own) > self.breadth.read or not start.briefing.question):
+        if self.has_reader and (
+            gathering.databases or len(own) > self.counts.papers_read or not start.briefing.question
+        ):
             names = [database.service.name for database in gathering.databases]
 
             def make() -> object:
-                return searching.strategy(self.team, start, self.breadth.queries, names).plain()
+                return searching.strategy(self.team, start, self.counts.queries, names).plain()
 
             plan = plan.model_validate(self.team.decide(self.stage, "queries", [start.basis, names], make).value)
         gathering, screen = Gathering(self.web, plan.databases), PaperScreener(self.library.embed)
-        searching.gather(gathering, plan, screen, self.breadth)
+        searching.gather(gathering, plan, screen, self.counts)
         found = gathering.papers
-        self.shortlist = searching.shortlist(self.library, found, plan.topics, screen, self.breadth.read)
+        self.shortlist = searching.shortlist(self.library, found, plan.topics, screen, self.counts.papers_read)
         survey.subject = start.briefing.question or start.field or " ".join(plan.topics)
         survey.topics, survey.queries, survey.log = plan.topics, plan.queries, gathering.log
         survey.screened = len(own) + sum(not (own and (held := self.library.holding(p)) and held.is_own) for p in found)
@@ -97,7 +99,7 @@ class LiteratureStage:
         if not all(verdict.by_model for verdict in verdicts):
             self._note("Papers and quotations were chosen by their words. No model has judged them, so check them.")
         kept = [paper for each in zip(excerpts, verdicts, strict=True) if (paper := self._shelved(*each))]
-        self._fetch([paper for paper in kept if is_open(paper)][: self.breadth.full_texts])
+        self._fetch([paper for paper in kept if is_open(paper)][: self.counts.full_texts])
         survey.effects = [effect for paper in kept for effect in self._effects(paper)]
         if self.has_reader and len(survey.findings) >= FEWEST_TO_COMPARE:
             self._synthesise(advice, survey.findings)

@@ -1,6 +1,6 @@
 """The three phases in order, and the tournament that picks which study is done."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ from ai_scientist_nb.agents.abstraction import guidelines
 from ai_scientist_nb.agents.librarian import Librarian
 from ai_scientist_nb.agents.metacognition import tournament
 from ai_scientist_nb.agents.proposals import Refused
-from ai_scientist_nb.agents.team import accepted, effort_of
+from ai_scientist_nb.agents.team import accepted
 from ai_scientist_nb.common.ideas import CandidateStudy, Ideas
 from ai_scientist_nb.common.literature.reading import Excerpt
 from ai_scientist_nb.errors import BadInput
@@ -24,17 +24,8 @@ CRITERION = (
 )
 
 
-@dataclass(frozen=True)
-class ContestSize:
-    seeds: int
-    finalists: int
-
-
-COUNTS = {"quick": ContestSize(3, 1), "standard": ContestSize(8, 3), "thorough": ContestSize(15, 5)}
-
-
 def contest(brief: IdeasContext, librarian: Librarian) -> Ideas:
-    team, size, ideas = brief.team, COUNTS[effort_of(brief.team.model.settings)], Ideas()
+    team, counts, ideas = brief.team, brief.team.model.settings.counts, Ideas()
     if not brief.start.subject:
         ideas.field = generation.choose_field(team, brief.start.briefing.notes)
         brief = _in_field(brief, ideas.field, librarian)
@@ -44,7 +35,7 @@ def contest(brief: IdeasContext, librarian: Librarian) -> Ideas:
     if asked := brief.start.briefing.question:  # It stands, and only the ways of answering it compete.
         seeds = [generation.Seed(asked, model) for model in {each.name: each for each in team.proposers}.values()]
     else:
-        seeds = generation.best_seeds(brief, generation.brainstorm(brief, size.seeds), embed, size.finalists)
+        seeds = generation.best_seeds(brief, generation.brainstorm(brief, counts.questions), embed, counts.finalists)
     results = team.together(lambda seed: formulate(brief, seed), seeds)
     if lost := sum(isinstance(result, Refused) for result in results):
         ideas.notes.append(f"{lost} of {len(seeds)} ideas could not be worked up into a valid proposal.")

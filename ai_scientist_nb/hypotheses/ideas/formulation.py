@@ -46,7 +46,7 @@ def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
         return propose(seed.author, prompt(draft, faults), _Study, problems, TOKENS)
 
     def reviewed(study: _Study) -> list[str]:
-        if not team.depth.rounds:
+        if not team.effort.refinements:
             return []
         critic = next((judge for judge in team.judges if judge.name != seed.author.name), team.judges[0])
         try:

@@ -101,7 +101,7 @@ def _answering(brief: IdeasContext, _: Librarian) -> Ideas:
     if not reply.ideas:
         raise question.unanswerable(" ".join(reply.lacking.split())[:300].rstrip("."), briefing)
     ideas = list(map(brief.idea, reply.ideas[:most]))
-    return Ideas(ideas=ideas, proposal=frame(brief, ideas) if team.depth.rounds else None)
+    return Ideas(ideas=ideas, proposal=frame(brief, ideas) if team.effort.refinements else None)
 
 
 def _novelty(stage: Stage, team: Team, survey: Survey, claims: list[str]) -> Novelty:

@@ -7,32 +7,12 @@ from typing import Any
 
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.agents.prose import ProseRules
-from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.agents.team import Team
+from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.writeup.draft import CitablePassage, Claim, Draft, DraftPassage, Outline, OutlinePart, Section
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.repair import as_typed
 
-
-@dataclass(frozen=True)
-class Length:
-    """Words to aim for, and how many passages of the library to hand over.
-
-    A text that is written `at_once` takes one call, from an outline that code makes.
-    """
-
-    introduction: int
-    methods: int
-    each_result: int
-    discussion: int
-    sources: int
-    at_once: bool = False
-
-
-LENGTHS = {
-    "quick": Length(introduction=250, methods=120, each_result=50, discussion=300, sources=9, at_once=True),
-    "standard": Length(introduction=700, methods=350, each_result=80, discussion=800, sources=21),
-    "thorough": Length(introduction=1400, methods=700, each_result=110, discussion=1700, sources=42),
-}
 OUTLINED: tuple[Section, ...] = ("introduction", "methods", "discussion", "limitations", "conclusion")
 WRITTEN_TOGETHER: dict[str, tuple[Section, ...]] = {
     "introduction": ("introduction",),
@@ -52,11 +32,11 @@ class SectionWriter:
     team: Team
 
     @property
-    def length(self) -> Length:
-        return LENGTHS[effort_of(self.team.model.settings)]
+    def counts(self) -> Effort:
+        return self.team.model.settings.counts
 
     def outline(self, sources: list[CitablePassage]) -> Outline:
-        if self.length.at_once:
+        if self.counts.written_at_once:
             return self._plain_outline(sources)
         known = [*self.dossier.topics, *(source.id for source in sources), "notes"]
         claim = reply_with(claim=str, evidence=list[one_of(known)])  # type: ignore[misc]
@@ -83,7 +63,7 @@ class SectionWriter:
 
     def sections(self, outline: Outline, sources: list[CitablePassage]) -> list[DraftPassage]:
         slots = self._slots(outline)
-        if self.length.at_once:
+        if self.counts.written_at_once:
             slots = [*((each, []) for each in self._front()), *(each for each in slots if each[0].section != "lead")]
             with suppress(Refused):
                 self._write("paper", slots, outline, sources)
@@ -95,7 +75,7 @@ class SectionWriter:
 
     def finish(self, draft: Draft) -> None:
         """The title and abstract are written last, from the whole text, in the pass that makes its terms agree."""
-        if self.length.at_once:
+        if self.counts.written_at_once:
             return
         edit = reply_with(passage=one_of([each.id for each in draft.passages]), old=str, new=str)
         kind = reply_with(title=str, abstract=str, keywords=list[str], edits=list[edit])  # type: ignore[valid-type]
@@ -172,7 +152,13 @@ class SectionWriter:
         return [*too_long, *typed, *self.dossier.overclaims(heading, about or [])]
 
     def _ask(self, name: str, kind: type[Any], check: Callable[[Any], list[str]] = lambda _: [], **values: Any) -> Any:
-        prompt = self.team.prompt(f"write-{name}", dossier=self.dossier, length=self.length, **values)
+        length = {
+            "introduction": self.counts.introduction_words,
+            "methods": self.counts.methods_words,
+            "each_result": self.counts.result_words,
+            "discussion": self.counts.discussion_words,
+        }
+        prompt = self.team.prompt(f"write-{name}", dossier=self.dossier, length=length, **values)
         return propose(self.team.model, prompt, kind, check, tokens=8000)
 
 

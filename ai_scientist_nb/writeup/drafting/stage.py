@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.literature.library import Library
@@ -52,7 +52,7 @@ class ManuscriptStage:
     def outline(self) -> TextTable | None:
         def make(draft: Draft) -> None:
             with Library(self.study.root, self.stage.settings.offline) as library:
-                draft.sources = sources_for(self.dossier, library, self.author.length.sources)
+                draft.sources = sources_for(self.dossier, library, self.stage.settings.counts.citable_passages)
             draft.outline = self.author.outline(draft.sources)
 
         self._step("outline", make)
@@ -115,7 +115,7 @@ class ManuscriptStage:
             make(self.draft)
             return self.draft.plain()
 
-        basis = [self.dossier.basis, self.draft.plain(), effort_of(self.stage.settings), also]
+        basis = [self.dossier.basis, self.draft.plain(), self.stage.settings.effort_level, also]
         self.draft = Draft.model_validate(self.stage.decide(key, basis, self.model.name, changed).value)
 
 

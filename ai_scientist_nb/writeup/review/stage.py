@@ -1,8 +1,6 @@
 """The review stage: code audits the text, models review it, and the writer revises for a bounded number of rounds."""
 
-from dataclasses import dataclass
-
-from ai_scientist_nb.agents.team import Team, effort_of
+from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.audit import referees
 from ai_scientist_nb.audit.check import Audit, audit
 from ai_scientist_nb.audit.findings import AuditFinding
@@ -29,23 +27,12 @@ from ai_scientist_nb.writeup.review.revision import revise
 LETTER = "manuscript/response.md"
 
 
-@dataclass(frozen=True)
-class Scrutiny:
-    """With `apart`, each of the first round's reviewers reads alone."""
-
-    rounds: int
-    apart: bool
-
-
-SCRUTINY = {"quick": Scrutiny(0, False), "standard": Scrutiny(1, False), "thorough": Scrutiny(2, True)}
-
-
 class ReviewStage:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study, self.dossier = stage, stage.study, WritingContext.of(stage.study)
         self.model, self.team = Model.of(stage, "review"), Team.of(stage, "writing")
         self.is_persons, self.draft = self.study.is_persons(layout.SOURCE), self.study.load(Draft, layout.DRAFT)
-        self.scrutiny = SCRUTINY[effort_of(stage.settings)]
+        self.counts = stage.settings.counts
         # A person's text may still refer to the analyses that an earlier review added.
         self.review = self.study.load_or_new(Review, layout.REVIEW) if self.is_persons or stage.replaying else Review()
 
@@ -59,7 +46,7 @@ class ReviewStage:
         """A person's text is never revised, and a model reads it, or a quick draft, only under `--from review`."""
         can_review = not (self.model.is_absent or self.model.is_small or self.stage.replaying)
         if can_review and (self.stage.round or not self.is_persons):
-            for turn in range(1 if self.is_persons else max(self.scrutiny.rounds, bool(self.stage.round))):
+            for turn in range(1 if self.is_persons else max(self.counts.review_rounds, bool(self.stage.round))):
                 self._round(turn)
                 if all(answer.outcome == "open" for answer in self.review.rounds[-1].answers):
                     break  # Another reading would be of the same text.
@@ -112,7 +99,7 @@ class ReviewStage:
             report = self._audited(self._paper(with_code=False) if ".listing" in self.source else paper)
             earlier = [] if self.is_persons else [answer for each in self.review.rounds for answer in each.answers]
             history = "\n".join(f"- {each.point.problem} Answer ({each.outcome}): {each.response}" for each in earlier)
-            known, apart = [*report.errors, *report.doubts], self.scrutiny.apart and not turn
+            known, apart = [*report.errors, *report.doubts], self.counts.reviewers_apart and not turn
             reports = referees.review(paper, self.model, known, apart, self.study.root, history)
             points = reports.points + [_as_point(each) for each in known if not self.is_persons and not turn]
             self.review.model = self.model.name
@@ -120,7 +107,7 @@ class ReviewStage:
             return {"draft": self.draft.plain(), "review": self.review.plain()}
 
         state = [] if self.is_persons else [self.draft.plain(), self.review.plain(), self.dossier.basis]
-        basis = [state, self.model.name, self.team.model.name, self.stage.settings.panel, self.scrutiny.apart]
+        basis = [state, self.model.name, self.team.model.name, self.stage.settings.panel, self.counts.reviewers_apart]
         made = self.stage.decide(
             "edited" if self.is_persons else f"round/{turn + 1}", basis, self.model.name, make
         ).value

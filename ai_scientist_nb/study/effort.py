@@ -1,0 +1,71 @@
+"""Every count that `--effort` sets, in one table. The manual's reference is generated from it."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args
+
+EffortLevel = Literal["quick", "standard", "thorough"]
+LEVELS: tuple[EffortLevel, ...] = get_args(EffortLevel)
+
+
+def _row(quick: int, standard: int, thorough: int, meaning: str) -> Any:
+    return field(metadata={"quick": quick, "standard": standard, "thorough": thorough, "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The counts at one level. A row holds the count at quick, standard and thorough, and then its meaning."""
+
+    # Every stage
+    repairs: int = _row(2, 2, 4, "Times that a faulty reply or sentence is sent back")
+    code_tries: int = _row(3, 5, 8, "Versions of a piece of code, at most")
+
+    # Deliberation. A small model is held to quick, and a panel can raise the proposers and the judges.
+    guidelines: int = _row(0, 5, 8, "Guidelines that a role first writes for itself")
+    proposers: int = _row(1, 1, 3, "Models that propose")
+    judges: int = _row(1, 1, 2, "Models that judge between proposals")
+    self_reviews: int = _row(0, 0, 1, "Reviews of its own proposal by each proposer")
+    task_levels: int = _row(0, 1, 2, "Times over that a task is split into parts")
+    refinements: int = _row(0, 1, 4, "Rounds in which a proposal is validated and refined")
+    patience: int = _row(1, 1, 2, "Rounds without gain before a proposal is planned afresh")
+
+    # Literature. OpenAlex allows 100 pages a day without a key.
+    queries: int = _row(2, 5, 10, "Exact queries to the databases")
+    abstracts: int = _row(300, 3000, 6000, "Abstracts sought")
+    pages: int = _row(5, 60, 80, "Pages of 100 papers from each database, at most")
+    papers_read: int = _row(10, 30, 60, "Papers read")
+    full_texts: int = _row(0, 5, 15, "Full texts fetched")
+
+    # A study of hypotheses
+    questions: int = _row(3, 8, 15, "Questions brainstormed, when none is given")
+    finalists: int = _row(1, 3, 5, "Questions that are worked up into proposals")
+    hypotheses: int = _row(1, 3, 6, "Hypotheses that a model proposes, at most")
+    design_reviews: int = _row(0, 1, 2, "Times that a reviewer may object to the plan")
+
+    # A search
+    search_ideas: int = _row(6, 10, 20, "First ideas of a search")
+    search_rounds: int = _row(2, 3, 5, "Rounds of a search after the first ideas")
+    builds: int = _row(2, 2, 3, "Ideas in a round that build on the best candidates")
+    explores: int = _row(1, 2, 3, "Ideas in a round that go elsewhere")
+    reflections: int = _row(0, 1, 2, "Reflections on a candidate's plan and on its code; with none, both come at once")
+    code_lines: int = _row(40, 120, 300, "Lines of code asked of a candidate, at most")
+
+    # An implementation
+    method_ideas: int = _row(1, 3, 5, "New methods proposed, when none is given")
+    concepts: int = _row(6, 8, 12, "Concepts that a method is split into, at most")
+    advisor_returns: int = _row(0, 1, 3, "Times that the advisor can send working code back")
+    further_experiments: int = _row(1, 2, 4, "Experiments beyond the ablations")
+    seeds: int = _row(3, 5, 10, "Seeds for each experiment")
+
+    # The paper
+    written_at_once: bool = _row(True, False, False, "Code makes the outline, and one call writes the whole text")
+    introduction_words: int = _row(250, 700, 1400, "Words asked for in the Introduction")
+    methods_words: int = _row(120, 350, 700, "Words asked for in the Methods")
+    result_words: int = _row(50, 80, 110, "Words asked for about each result")
+    discussion_words: int = _row(300, 800, 1700, "Words asked for in the Discussion")
+    citable_passages: int = _row(9, 21, 42, "Passages of the library that the writer is given")
+    review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
+    reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")
+
+
+EFFORTS = {level: Effort(**{row.name: row.metadata[level] for row in fields(Effort)}) for level in LEVELS}
+MEANINGS = {row.name: row.metadata["meaning"] for row in fields(Effort)}
