@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.platforms import prolific_filters
 from ai_scientist_nb.platforms.client import Client, Declined, PlatformAccount
+from ai_scientist_nb.platforms.listings import Action, Listing, Standing, Submission
 from ai_scientist_nb.platforms.pavlovia import project_of
-from ai_scientist_nb.platforms.recruiter import Action, Listing, Standing, Submission
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.recruitment import Offer, Status
 

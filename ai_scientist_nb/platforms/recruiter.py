@@ -1,44 +1,16 @@
 """What a platform that recruits people has to do. It has no way to approve, reject or pay anyone."""
 
-from dataclasses import dataclass
-from datetime import datetime
 from importlib.metadata import entry_points
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.platforms.listings import Action, Listing, Submission
+from ai_scientist_nb.platforms.prolific import Prolific
 from ai_scientist_nb.study.collection import Collection
-from ai_scientist_nb.study.recruitment import Offer, Status
+from ai_scientist_nb.study.recruitment import Offer
 
 GROUP = "ai_scientist_nb.platforms"
 FOLDER = "folder"
-Action = Literal["publish", "pause", "resume", "stop"]
-Standing = Literal["working", "finished", "returned", "timed_out", "refused"]
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A study as the platform now has it. Amounts are in cents or pence, and `cost` includes fees."""
-
-    id: str
-    status: Status
-    title: str
-    description: str
-    url: str
-    minutes: int
-    reward: int
-    places: int
-    cost: int | None = None
-    currency: str | None = None
-    link: str | None = None
-
-
-@dataclass(frozen=True)
-class Submission:
-    id: str
-    participant: str
-    standing: Standing
-    started: datetime | None = None
-    ended: datetime | None = None
 
 
 class Recruiter(Protocol):
@@ -81,8 +53,6 @@ class Recruiter(Protocol):
 
 def recruiter_for(platform: str) -> type[Recruiter] | None:
     """None for a folder, where nobody is recruited."""
-    from ai_scientist_nb.platforms.prolific import Prolific
-
     built_in: dict[str, type[Recruiter] | None] = {"prolific": Prolific, FOLDER: None}
     if platform in built_in:
         return built_in[platform]
