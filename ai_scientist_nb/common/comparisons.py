@@ -1,8 +1,11 @@
 """Which groups a sentence names, and which way it says that something goes."""
 
+import functools
 import re
 from collections.abc import Sequence
 from itertools import permutations
+
+import snowballstemmer
 
 from ai_scientist_nb.data.codebook import words_of
 
@@ -28,10 +31,18 @@ DIMENSIONS |= dict.fromkeys(("wider", "narrower"), "width")
 DENIAL = re.compile(r"(?i)\b(?:not|no|nor|or)\b(?!-)|n['’]t")
 
 
-def stems(text: str) -> set[str]:
-    def stem(word: str) -> str:
-        return re.sub(r"(?<=\w{3})(?:ies|ing|ers?|es|ed|al|[sey])$", "", word)
+@functools.lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """Return the Snowball stem of a lower-case English word."""
+    # Snowball leaves these endings on short words, but "smokers" has to find a column "smoking", and "coastal" "coast".
+    word = re.sub(r"(?<=\w{3})(?:er|al)s?$", "ing", word)
+    found = snowballstemmer.stemmer("english").stemWord(word)  # A stemmer holds state, so threads cannot share one.
+    # It also spells a final y as i, and then "salary" would not be the start of "salaryusd".
+    return found.removesuffix("i") if len(found) > 3 else found
 
+
+def stems(text: str) -> set[str]:
+    """Return the stems of a text's words, without the common ones."""
     return {stem(word) for word in words_of(text) if word not in COMMON and len(word) > 1}
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
+from ai_scientist_nb.common.comparisons import stem
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.pipeline.overview import Overview
@@ -53,9 +54,9 @@ def facts_of(study: Study, overview: Overview) -> list[Fact]:
         lock, design = study.load(Lock, layout.LOCK), layout.notebook("design")
         for hypothesis in lock.plan.hypothesis:
             text = f"{hypothesis.id} was planned as {hypothesis.formula}, with the test {hypothesis.test}."
-            facts.append(Fact(text, "method analysis analysed formula statistical", design, "lock"))
+            facts.append(Fact(text, "method analysis analysed analyzed formula statistical", design, "lock"))
         changes = " ".join(lock.deviations()) or "The plan has not changed since it was locked."
-        facts.append(Fact(changes, "deviations changed plan preregistration", design, "lock"))
+        facts.append(Fact(changes, "deviations changed plan preregistration preregistered", design, "lock"))
     facts += [Fact(sentence, "answers answered asked questions chose") for sentence in _answers(study)]
     for stage in overview.stages:
         facts += [Fact(notice, f"note warning problem {stage.name}", stage.notebook) for notice in stage.notices]
@@ -68,8 +69,8 @@ def _answers(study: Study) -> list[str]:
 
 
 def _details(name: str, result: Result) -> list[Fact]:
-    place = (result.notebook, result.cell)
-    facts = [Fact(f"{name}: {caution}", "caution assumptions warning", *place) for caution in result.cautions or []]
+    place, topic = (result.notebook, result.cell), "caution assumptions assumed warning"
+    facts = [Fact(f"{name}: {caution}", topic, *place) for caution in result.cautions or []]
     if result.n:
         missing = f", after leaving out {result.rows_missing:,} rows with missing values" if result.rows_missing else ""
         facts.append(Fact(f"{name} rests on n = {result.n:,}{missing}.", "many sample size participants", *place))
@@ -81,7 +82,7 @@ def _passages(study: Study) -> list[Fact]:
     heading, facts = "", []
     for block in study.text(layout.MANUSCRIPT).split("\n\n"):
         if block.startswith("#"):
-            heading = block.strip("# ")
+            heading = block.strip("# ").replace("Conclusion", "conclude Conclusion")  # Their stems differ.
         elif re.match(r"[^\W_]", block) and len(block) > 80:
             text = re.sub(r"\[([^\]]*)\](?:\([^)]*\)|\{[^}]*\})", r"\1", " ".join(block.split()))
             facts.append(Fact(re.sub(r"\\(.)|[*~^]", r"\1", text), heading, layout.MANUSCRIPT))
@@ -114,14 +115,14 @@ def _scores(question: str, facts: list[Fact]) -> dict[Fact, float]:
     """Rare words count for more, and so do a fact's topic and brevity."""
     stems = {fact: _stems(f"{fact.text} {fact.topic}") for fact in facts}
     scores = dict.fromkeys(facts, 0.0)
-    for stem in _stems(question):
-        holders = [fact for fact in stems if stem in stems[fact]]
+    for asked in _stems(question):
+        holders = [fact for fact in stems if asked in stems[fact]]
         for fact in holders:
-            weight = 2 if stem in _stems(fact.topic) else 1
+            weight = 2 if asked in _stems(fact.topic) else 1
             scores[fact] += weight * math.log(1 + len(facts) / len(holders)) / math.log(10 + len(stems[fact]))
     return scores
 
 
 def _stems(text: str) -> set[str]:
     words = set(re.findall(r"[^\W_]+", text.casefold())) - COMMON
-    return {word.rstrip("s")[:5] for word in words if len(word) > 2 or not word.isalpha()}
+    return {stem(word) for word in words if len(word) > 2 or not word.isalpha()}

@@ -1,7 +1,6 @@
 """Requests to a service that holds money or data. Nothing that may have been acted on is ever sent twice."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import httpx2
 from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.llm.providers import is_loopback
+from ai_scientist_nb.llm.retries import TransientFailure, with_retries
 
 ATTEMPTS = 4
 FIRST_WAIT_S = 0.5
@@ -73,29 +73,32 @@ class Client:
 
     def ask(self, method: str, path: str, once: bool = False, **content: Any) -> httpx2.Response:
         """`once` is for a request that changes something. It is repeated only after a 429, which refuses it."""
+        try:
+            return with_retries(lambda: self._send(method, path, once, content), ATTEMPTS, FIRST_WAIT_S, LONGEST_WAIT_S)
+        except TransientFailure as failure:
+            raise failure.args[0] from None
+
+    def _send(self, method: str, path: str, once: bool, content: dict[str, Any]) -> httpx2.Response:
         title = self.account.title
-        for attempt in range(1, ATTEMPTS + 1):
-            wait, reply = FIRST_WAIT_S * 2 ** (attempt - 1), None
-            try:
-                reply = self._http.request(method, self.address + path, headers=self.headers, **content)
-                failure: ScientistError = Unanswered(f"{title} failed with status {reply.status_code}.")
-            except (httpx2.ConnectError, httpx2.ConnectTimeout):
-                failure = Declined(f"{title} could not be reached. Check the connection, and try again.", 0)
-            except httpx2.HTTPError:
-                failure = Unanswered(f"{title} did not answer.")
-            if reply is not None and reply.is_success:
+        try:
+            reply = self._http.request(method, self.address + path, headers=self.headers, **content)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            unreached = Declined(f"{title} could not be reached. Check the connection, and try again.", 0)
+            raise TransientFailure(unreached) from None
+        except httpx2.HTTPError:
+            unanswered = Unanswered(f"{title} did not answer.")
+        else:
+            if reply.is_success:
                 return reply
-            if reply is not None and reply.status_code == 429:
+            if reply.status_code == 429:
                 asked = reply.headers.get("retry-after", "")
-                wait = max(wait, float(asked) if asked.isdecimal() else 0)
                 when = f"in {asked} seconds" if asked.isdecimal() else "in a few minutes"
-                failure = Declined(f"{title} is limiting requests (status 429). Nothing is lost: try {when}.", 429)
-            elif reply is not None and reply.status_code < 500 and reply.status_code != 408:
+                limited = Declined(f"{title} is limiting requests (status 429). Nothing is lost: try {when}.", 429)
+                raise TransientFailure(limited, float(asked) if asked.isdecimal() else None)
+            if reply.status_code < 500 and reply.status_code != 408:
                 raise Declined(self._refusal(reply), reply.status_code)
-            if (once and isinstance(failure, Unanswered)) or attempt == ATTEMPTS or wait > LONGEST_WAIT_S:
-                break
-            time.sleep(wait)
-        raise failure
+            unanswered = Unanswered(f"{title} failed with status {reply.status_code}.")
+        raise unanswered if once else TransientFailure(unanswered)
 
     def found(self, path: str, /, **query: Any) -> httpx2.Response | None:
         """None where there is nothing at that address, as on a page past the end."""

@@ -4,7 +4,7 @@ import pytest
 import typst
 
 from ai_scientist_nb.literature.library import Library
-from ai_scientist_nb.literature.sources import pace
+from ai_scientist_nb.literature.sources import web as web_module
 from ai_scientist_nb.literature.sources.web import Web
 from ai_scientist_nb.study.settings import Settings
 from support.needs import shared
@@ -21,9 +21,9 @@ def own_cache(tmp_path, monkeypatch):
 def waits(monkeypatch):
     """The pauses between requests, which pass on a clock of the test's own."""
     asked = []
-    monkeypatch.setattr(pace, "_paces", {})
-    monkeypatch.setattr(pace, "sleep", asked.append)
-    monkeypatch.setattr(pace, "monotonic", lambda: sum(asked))
+    monkeypatch.setattr(web_module, "_paces", {})
+    monkeypatch.setattr(web_module, "sleep", asked.append)
+    monkeypatch.setattr(web_module, "monotonic", lambda: sum(asked))
     return asked
 
 

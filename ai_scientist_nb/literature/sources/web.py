@@ -3,31 +3,65 @@
 import contextlib
 import gzip
 import ipaddress
+import re
+import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.literature.sources.pace import LONGEST_WAIT_S, pace_of
 from ai_scientist_nb.literature.sources.services import SERVICES, Service
 from ai_scientist_nb.llm.builtin.weights import cache_folder
 from ai_scientist_nb.llm.network import why_not_contact
 from ai_scientist_nb.llm.providers import is_loopback
+from ai_scientist_nb.llm.retries import TransientFailure, with_retries
 from ai_scientist_nb.study.files import digest, write_atomically
 from ai_scientist_nb.study.settings import Settings
 
 T = TypeVar("T")
 ATTEMPTS = 3
+FIRST_WAIT_S = 0.5
+LONGEST_WAIT_S = 30
 MOST_REDIRECTS = 6
 MOST_BYTES = 60 * 1024**2
 # A reply that trickles in never times out, so the whole of it has this many time-outs to arrive in.
 TIMEOUTS_A_REPLY = 4
 # What parsing raises when a reply is not what was promised. XML's ParseError is a SyntaxError.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
+
+
+@dataclass
+class _Pace:
+    """One request at a time to a service, no sooner than it allows."""
+
+    gap: float
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    _not_before: float = 0
+
+    def wait(self) -> None:
+        if (wait := self._not_before - monotonic()) > 0:
+            sleep(wait)
+        self._not_before = monotonic() + self.gap
+
+    def rest(self, seconds: float) -> None:
+        self._not_before = max(self._not_before, monotonic() + seconds)
+
+    def obey(self, headers: Mapping[str, str]) -> None:
+        """Crossref states its limit in each reply."""
+        limit = f"{headers.get('x-rate-limit-limit')}/{headers.get('x-rate-limit-interval')}"
+        if stated := re.fullmatch(r"([1-9]\d{0,5})/(\d{1,5})s", limit):
+            self.gap = min(int(stated[2]) / int(stated[1]), LONGEST_WAIT_S)
+            self.rest(self.gap)
+
+
+# Shared by the whole process, since a service counts all its requests together.
+_paces: dict[tuple[str, str], _Pace] = {}
 
 
 class Unavailable(ScientistError):
@@ -38,18 +72,12 @@ class Missing(Unavailable):
     """The service does not have what was asked for."""
 
 
-class _Passing(Exception):
-    def __init__(self, reason: str, wait: float = 0) -> None:
-        super().__init__(reason)
-        self.wait = wait
-
-
 class Web:
     """A service that stays down is not asked again. Any number of threads may share one `Web`."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._down: dict[str, str] = {}
+        self._down: dict[tuple[str, str], str] = {}
         self._clients: dict[bool, Any] = {}
 
     def __enter__(self) -> "Web":
@@ -79,22 +107,22 @@ class Web:
         with contextlib.suppress(OSError, EOFError, zlib.error, *MALFORMED):
             if time.time() - stored.stat().st_mtime < self.settings.literature.cache_days * 86_400:
                 return parse(gzip.decompress(stored.read_bytes()))
-        pace = pace_of(service.name, address, service.gap)
-        for attempt in range(ATTEMPTS):
-            with pace.turn():
-                if address + service.name in self._down:
-                    break
+        pace = _paces.setdefault(key := (service.name, address), _Pace(service.gap))
+
+        def attempt() -> T:
+            pace.wait()
+            status, said, body = self._fetch(address + path, {**(query or {}), **(secret or {})}, headers or {})
+            pace.obey(said)
+            self._raise_for(service, status, said, body)
+            return self._keep(stored, body, parse)
+
+        with pace.turn:  # Held between attempts, so that other threads keep off a service that asked for a rest.
+            if key not in self._down:
                 try:
-                    status, said, body = self._fetch(address + path, {**(query or {}), **(secret or {})}, headers or {})
-                    pace.obey(said)
-                    self._raise_for(service, status, said, body)
-                    return self._keep(stored, body, parse)
-                except _Passing as failure:
-                    if attempt == ATTEMPTS - 1 or failure.wait > LONGEST_WAIT_S:
-                        self._down[address + service.name] = f"{service.title} was skipped: {failure}."
-                    else:
-                        pace.rest(max(failure.wait, 2**attempt / 2))
-        raise Unavailable(self._down[address + service.name])
+                    return with_retries(attempt, ATTEMPTS, FIRST_WAIT_S, LONGEST_WAIT_S, sleep=pace.rest)
+                except TransientFailure as failure:
+                    self._down[key] = f"{service.title} was skipped: {failure}."
+        raise Unavailable(self._down[key])
 
     def download(self, url: str, parse: Callable[[bytes], T]) -> T:
         """A file that a service linked to."""
@@ -109,7 +137,7 @@ class Web:
         try:
             parsed = parse(body)
         except MALFORMED as error:
-            raise _Passing("its reply could not be understood") from error
+            raise TransientFailure("its reply could not be understood") from error
         if self.settings.literature.cache_days:
             with contextlib.suppress(OSError):  # A cache that cannot be written costs only time.
                 write_atomically(stored, gzip.compress(body, 1))
@@ -118,14 +146,14 @@ class Web:
     def _raise_for(self, service: Service, status: int, headers: Mapping[str, str], body: bytes) -> None:
         advice = f"; {service.key_variable} takes a key" if service.key_variable else ""
         if status == 429 and b"Insufficient budget" in body:
-            raise _Passing(f"today's budget is used up{advice}", float("inf"))
+            raise TransientFailure(f"today's budget is used up{advice}", float("inf"))
         wait = _wait_asked(headers)
         if status == 429 or (status == 403 and wait is not None):  # GitHub throttles with either.
-            raise _Passing(f"it is limiting requests{advice}", max(service.rest, wait or 0))
+            raise TransientFailure(f"it is limiting requests{advice}", max(service.rest, wait or 0))
         if status in (401, 403):
-            raise _Passing(f"it refused access{advice and f'; check {service.key_variable}'}", float("inf"))
+            raise TransientFailure(f"it refused access{advice and f'; check {service.key_variable}'}", float("inf"))
         if status >= 500 or status == 408:
-            raise _Passing(f"it answered with status {status}")
+            raise TransientFailure(f"it answered with status {status}")
         if status in (404, 410):
             raise Missing(f"{service.title} has nothing at that address (status {status}).")
         if status != 200:
@@ -147,10 +175,10 @@ class Web:
                     headers = {name: value for name, value in headers.items() if name == "Accept"}
                 url, query = target, {}
         except httpx2.TimeoutException:
-            raise _Passing("it did not answer in time") from None  # The cause may name an address with a key in it.
+            raise TransientFailure("it did not answer in time") from None  # The cause may hold a key.
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
-            raise _Passing("it could not be reached") from None
-        raise _Passing("it redirected without end")
+            raise TransientFailure("it could not be reached") from None
+        raise TransientFailure("it redirected without end")
 
     def _client(self, url: str) -> Any:
         import httpx2
@@ -195,5 +223,5 @@ def _body(reply: Any, deadline: float) -> bytes:
         if len(body) > MOST_BYTES:
             raise Unavailable(f"The reply from {reply.url.host} is larger than {MOST_BYTES:,} bytes.")
         if time.monotonic() > deadline:
-            raise _Passing("it did not answer in time")
+            raise TransientFailure("it did not answer in time")
     return bytes(body)
