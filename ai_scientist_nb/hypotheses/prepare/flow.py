@@ -6,7 +6,7 @@ from ai_scientist_nb.study.records import Record
 
 
 class Removal(Record):
-    """`participants` counts those who have no row left."""
+    """The rows that were removed for one reason. `participants` counts those who have no row left."""
 
     reason: str
     where: str
@@ -16,7 +16,7 @@ class Removal(Record):
 
 
 class Flow(Record):
-    """`read` less what was `removed` is `kept`. `left_out` are the rows of its sources that a made table never had."""
+    """One table's rows: `read` less `removed` is `kept`. `left_out` are rows of its sources that it never had."""
 
     read: int
     removed: list[Removal] = []
@@ -30,18 +30,22 @@ class Flow(Record):
 
 
 class Sample(Record):
+    """The flow of rows through every prepared table."""
+
     tables: dict[str, Flow]
     # By an exclusion's position in the plan, why the tables cannot be made without it.
     indispensable: dict[int, str] = {}
 
 
 def removal(reason: str, where: str, frame: pd.DataFrame, gone: pd.Series, participant: str | None) -> Removal:
+    """Count the rows that `gone` marks, and the participants who are lost with them."""
     people = frame.get(participant)
     lost = None if people is None else people.nunique() - people[~gone].nunique()
     return Removal(reason=reason, where=where, rows=int(gone.sum()), participants=lost)
 
 
 def flow_table(sample: Sample) -> pd.DataFrame:
+    """Return a table of the rows and participants at each step."""
     rows = []
     for name, flow in sample.tables.items():
         rows += [(name, f"left out: {each.reason}", each.rows, each.participants) for each in flow.left_out]

@@ -17,6 +17,7 @@ from ai_scientist_nb.data.scales import recoded, scale_score
 from ai_scientist_nb.data.sharing import sharing_of
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.hypotheses.prepare.coded_steps import run_step
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample, removal
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, Making
 from ai_scientist_nb.stats.expressions import columns_in, computed, matching
@@ -30,6 +31,7 @@ Rule = TypeVar("Rule", Variable, Exclusion)
 
 @contextmanager
 def in_plan(place: str) -> Iterator[None]:
+    """Begin the message of any `BadInput` in the block with this place in the plan."""
     try:
         yield
     except BadInput as error:
@@ -37,27 +39,30 @@ def in_plan(place: str) -> Iterator[None]:
 
 
 def table_named(name: str | None, frames: Frames, key: str = "table") -> str:
-    if name is None and len(frames) != 1:
-        raise BadInput(f'there are several tables, so say which with {key} = "..."; {suggestion("", frames)}')
-    if name is not None and name not in frames and name.rpartition(".")[0] not in frames:
+    """Return the table that a plan means by a table's name, a file's name or, where there is only one, none."""
+    if name is None:
+        if len(frames) != 1:
+            raise BadInput(f'there are several tables, so say which with {key} = "..."; {suggestion("", frames)}')
+        return next(iter(frames))
+    if (found := name if name in frames else name.rpartition(".")[0]) not in frames:
         raise BadInput(f'there is no table "{name}"; {suggestion(name, frames)}')
-    return next(iter(frames)) if name is None else name if name in frames else name.rpartition(".")[0]
+    return found
 
 
 def apply_plan(
     plan: Preparation, raw: Frames, study: Study | None = None, without: int | None = None
 ) -> tuple[Frames, Sample]:
-    """`without` is the position of an exclusion to leave out."""
+    """Return the prepared tables and the count of their rows. `without` is the position of an exclusion to skip."""
     preparer = Preparer(plan, raw, study, without)
     for table in plan.table:
         preparer.make(table)
-    preparer.refuse_leftovers()
+    preparer.refuse([*preparer.variables, *preparer.exclusions])
     return preparer.frames, Sample(tables=preparer.flows)
 
 
 @dataclass
 class Preparer:
-    """A rule that names no table belongs to the first one that has all of its columns."""
+    """Prepares a plan's tables in turn. A rule that names no table belongs to the first with all of its columns."""
 
     plan: Preparation
     raw: Frames
@@ -74,6 +79,7 @@ class Preparer:
             self._finish(name, frame, Flow(read=0, kept=0, participant=participant_of(frame, self.reading)))
 
     def making(self, table: DerivedTable) -> Making:
+        """Return the step that makes this table from those so far."""
         with in_plan(f"table {table.name}"):
             if table.name.casefold() in map(str.casefold, self.frames):
                 raise BadInput("a table already has that name. Choose another.")
@@ -82,15 +88,14 @@ class Preparer:
             return Making(table, source, other, dict(self.frames), self.flows[source].participant)
 
     def make(self, table: DerivedTable) -> None:
+        """Make the table, and apply its variables and exclusions."""
         making = self.making(table)
         try:
             with in_plan(f"table {table.name}"):
-                frame = making.result(self.study)
+                frame = making.result(partial(run_step, study=self.study))
         except BadInput as error:
             # The fault may lie with a variable that the step needs, and that fitted no table.
-            self._refuse(
-                [(place, rule) for place, rule in self.variables if f'"{rule.name}"' in str(error) and not rule.table]
-            )
+            self.refuse([(place, v) for place, v in self.variables if f'"{v.name}"' in str(error) and not v.table])
             raise
         flow = Flow(
             read=0,
@@ -138,10 +143,8 @@ class Preparer:
             waiting.remove((place, rule))
             yield place, rule
 
-    def refuse_leftovers(self) -> None:
-        self._refuse([*self.variables, *self.exclusions])
-
-    def _refuse(self, rules: Sequence[tuple[str, Variable | Exclusion]]) -> None:
+    def refuse(self, rules: Sequence[tuple[str, Variable | Exclusion]]) -> None:
+        """Raise an error that says why the first of these rules, if there are any, fitted no table."""
         for place, rule in rules:
             with in_plan(place):
                 needed = _columns_of(rule)

@@ -12,37 +12,30 @@ import pandas as pd
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.outline import outline_of
 from ai_scientist_nb.data.raw import raw_frames
-from ai_scientist_nb.errors import ScientistError, suggestion
+from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.prepare.coded_steps import DATA, MADE, STEP, NotATable, StepInput, check_table
 from ai_scientist_nb.hypotheses.prepare.preparer import Preparer
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.preparation import DerivedTable
-from ai_scientist_nb.study.records import Record, load
+from ai_scientist_nb.study.records import load
 from ai_scientist_nb.study.stage import locate
 
-STEP, DATA, MADE = "step.json", "data.parquet", "made.parquet"
 Prepare = Callable[[pd.DataFrame, Frames], Any]
-
-
-class NotATable(ScientistError):
-    """The function ran, but what it returned is not the table that the plan describes."""
-
-
-class StepInput(Record):
-    table: DerivedTable
-    tables: list[str]
 
 
 @dataclass(frozen=True)
 class StepContext:
+    """The inputs of a step's `prepare` function, and the checks on what it returns."""
+
     table: DerivedTable
     data: pd.DataFrame
     tables: Frames
 
     @classmethod
     def open(cls, study: str = "", last_seen: str = "", table: str = "") -> "StepContext":
-        """From the files in the sandbox's folder or, when the notebook is run again later, from the study."""
+        """Load the inputs from the sandbox's folder or, when the notebook is run again later, from the study."""
         if Path(STEP).is_file():
             step = load(StepInput, Path(STEP))
             tables = {name: pd.read_parquet(f"{number}.parquet") for number, name in enumerate(step.tables)}
@@ -57,6 +50,7 @@ class StepContext:
         raise ScientistError(f'The plan no longer has a table "{table}".')
 
     def check(self, prepare: Prepare) -> None:
+        """Check the function's table, and print its outline."""
         made = self.made_by(prepare)
         print(f"{self.table.name}: {outline_of(made, 1200)}")
         for key in (key for key in self.table.by if key in self.data):
@@ -64,9 +58,11 @@ class StepContext:
                 print(f"{lost} value(s) of {key} in `data` have no row.")
 
     def deliver(self, prepare: Prepare) -> None:
+        """Check the function's table, and leave it in the sandbox's folder for the study."""
         self.made_by(prepare).to_parquet(MADE)
 
     def made_by(self, prepare: Prepare) -> pd.DataFrame:
+        """Return the function's table, if it is as planned, repeatable and computed from `data`."""
         made = self._call(prepare, self.data)
         check_table(self.table, self.data, made)
         with contextlib.redirect_stdout(io.StringIO()):
@@ -92,22 +88,3 @@ class StepContext:
         return plain_frame(
             returned.reset_index(list(keyed)).reset_index(drop=True) if keyed else returned.reset_index(drop=True)
         )
-
-
-def check_table(table: DerivedTable, data: pd.DataFrame, made: pd.DataFrame) -> None:
-    keys = ", ".join(table.by)
-    for name in (name for name in (*table.by, *table.columns) if name not in made):
-        raise NotATable(f'The table has no column "{name}"; {suggestion(name, made)}')
-    if made.empty:
-        raise NotATable("The table has no rows.")
-    for name in (name for name in table.columns if not made[name].count()):
-        raise NotATable(f"{name} has no value on any row.")
-    if lacking := made[table.by].isna().any(axis=1).sum():
-        raise NotATable(f"{lacking:,} row(s) have no {keys}.")
-    if repeated := made.duplicated(table.by).sum():
-        raise NotATable(f"There must be one row for each {keys}, but {repeated:,} row(s) repeat another's.")
-    for key in (key for key in table.by if key in data):
-        if invented := len(set(made[key]) - set(data[key])):
-            raise NotATable(
-                f"{invented:,} value(s) of {key} are not in `data`. Leave a key's values and type as they are."
-            )

@@ -1,5 +1,6 @@
 """Make one of a plan's tables from another, and count the rows that do not reach it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -8,15 +9,15 @@ from ai_scientist_nb.data import reshaping
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.prepare.flow import Removal, removal
 from ai_scientist_nb.stats.expressions import computed, matching
-from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.preparation import DerivedTable
 
 Frames = dict[str, pd.DataFrame]
+RunCode = Callable[[DerivedTable, pd.DataFrame, Frames], pd.DataFrame]
 
 
 @dataclass
 class Making:
-    """`frames` are the tables so far, and `other` is the one to be joined."""
+    """The step that makes one table from `source`. `frames` are the tables so far, and `other` is the one to join."""
 
     table: DerivedTable
     source: str
@@ -26,26 +27,27 @@ class Making:
     left_out: list[Removal] = field(default_factory=list)
 
     def selected(self) -> pd.DataFrame:
+        """Return the rows of the source that meet the step's `where`."""
         frame, where = self.frames[self.source], self.table.where
-        if where and not (wanted := matching(where, frame)).any():
+        if not where:
+            return frame
+        if not (wanted := matching(where, frame)).any():
             raise BadInput(f'no row of {self.source} meets "{where}".')
-        return (
-            self._without(frame, ~wanted, f"rows of {self.source} not selected", f"not ({where})") if where else frame
-        )
+        return self._without(frame, ~wanted, f"rows of {self.source} not selected", f"not ({where})")
 
-    def result(self, study: Study | None) -> pd.DataFrame:
+    def result(self, run_code: RunCode) -> pd.DataFrame:
+        """Make the table, and count in `left_out` the rows that do not reach it."""
         table, frame = self.table, self.selected()
         if not table.is_coded:
             reshaping.require_columns(table.by, frame, self.source)
         if table.is_coded:
-            frame = self._by_code(frame, study)
+            frame = self._by_code(frame, run_code)
         elif table.summary:
-            frame = _summarised(self._with(frame, table.by), table.by, table.summary)
+            frame = _summarised(self._with_keys(frame, table.by), table.by, table.summary)
         elif table.spread:
-            reshaping.require_columns([str(table.names)], frame, self.source)
-            frame = reshaping.spread(
-                self._with(frame, [*table.by, str(table.names)]), table.by, table.spread, str(table.names)
-            )
+            names = str(table.names)
+            reshaping.require_columns([names], frame, self.source)
+            frame = reshaping.spread(self._with_keys(frame, [*table.by, names]), table.by, table.spread, names)
         elif table.stack:
             frame = reshaping.stacked(frame, table.stack, str(table.names), str(table.values))
         elif self.other:
@@ -58,7 +60,7 @@ class Making:
         self.left_out.append(removal(reason, where, frame, gone, self.participant))
         return frame[~gone]
 
-    def _with(self, frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    def _with_keys(self, frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         if (gone := frame[keys].isna().any(axis=1)).all():
             raise BadInput(f"no row has a value for all of {', '.join(keys)}.")
         where = " or ".join(f"missing({key})" for key in keys)
@@ -67,21 +69,18 @@ class Making:
     def _joined(self, frame: pd.DataFrame, other: str) -> pd.DataFrame:
         keys, right, keep = self.table.by, self.frames[other], self.table.unmatched == "keep"
         both = reshaping.joined(frame, right, keys, other, keep)
-        sides = [(self.source, frame, other, right)] * (not keep) + [(other, right, self.source, frame)]
-        for name, own, partner, theirs in sides:
-            alone = ~reshaping.has_partner(own, theirs, keys)
-            self._without(own, alone, f"rows of {name} with no match in {partner}", f"no match by {', '.join(keys)}")
+        if not keep:
+            self._count_unmatched(frame, right, keys, f"rows of {self.source} with no match in {other}")
+        self._count_unmatched(right, frame, keys, f"rows of {other} with no match in {self.source}")
         return both
 
-    def _by_code(self, frame: pd.DataFrame, study: Study | None) -> pd.DataFrame:
-        from ai_scientist_nb.hypotheses.prepare.coded_steps import run_step
+    def _count_unmatched(self, frame: pd.DataFrame, other: pd.DataFrame, keys: list[str], reason: str) -> None:
+        self._without(frame, ~reshaping.has_partner(frame, other, keys), reason, f"no match by {', '.join(keys)}")
 
-        made = run_step(self.table, frame, self.frames, study)
+    def _by_code(self, frame: pd.DataFrame, run_code: RunCode) -> pd.DataFrame:
+        made = run_code(self.table, frame, self.frames)
         if shared := [key for key in self.table.by if key in frame]:
-            alone = ~reshaping.has_partner(frame, made, shared)
-            self._without(
-                frame, alone, f"rows of {self.source} that the code left out", f"no match by {', '.join(shared)}"
-            )
+            self._count_unmatched(frame, made, shared, f"rows of {self.source} that the code left out")
         return made
 
 
