@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ai_scientist_nb.agents.prompts import render
-from ai_scientist_nb.agents.proposals import Refused, Reply, propose
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose, repair_loop
 from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
@@ -90,25 +90,28 @@ class CellLoop:
         """`earlier` is the code accepted so far, and `broken` a cell of the user's to start from."""
         solution, tries = Solution(), task.tries or self.coder.settings.counts.code_tries
         variables = bench.variables(f"{task.text} {broken.code if broken else ''}")
-        for number in range(1, tries + 1):
-            step, last = (
-                LoopProgress(number, tries, "writing", solution),
-                solution.failed[-1] if solution.failed else broken,
-            )
-            self.progress(step)
+
+        def step(doing: str) -> LoopProgress:
+            return LoopProgress(len(solution.failed) + 1, tries, doing, solution)
+
+        def write() -> str | None:
+            failed = solution.failed
+            if len(failed) >= 3 and len({attempt.problem for attempt in failed[-3:]}) == 1:
+                return None
+            self.progress(step("writing"))
             try:
-                code = self._propose(task, variables, _latest(earlier), last)
+                return self._propose(task, variables, _latest(earlier), failed[-1] if failed else broken)
             except Refused as refusal:
-                solution.failed.append(Attempt("", str(refusal)))
-                break
-            if any(code == attempt.code for attempt in solution.failed):
-                break
+                failed.append(Attempt("", str(refusal)))
+                return None
+
+        def check(code: str) -> str | None:
             if problem := " ".join(screen(code, broken.code if broken else "")) or self.objection(code):
                 solution.failed.append(Attempt(code, problem))
-            elif self._try(task, code, bench, step, _latest(earlier[-1:])):
-                break
-            if len(solution.failed) >= 3 and len({attempt.problem for attempt in solution.failed[-3:]}) == 1:
-                break
+            return problem or self._try(task, code, bench, step("running"), _latest(earlier[-1:]))
+
+        if (first := write()) is not None:
+            repair_loop(first, check, lambda *_: write(), tries - 1)
         return solution
 
     def _propose(self, task: Task, variables: str, earlier: str, last: Attempt | None) -> str:
@@ -120,7 +123,7 @@ class CellLoop:
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
         return apply_edits(last.code, repair.edits)[0]
 
-    def _try(self, task: Task, code: str, bench: Workbench, step: LoopProgress, earlier: str) -> bool:
+    def _try(self, task: Task, code: str, bench: Workbench, step: LoopProgress, earlier: str) -> str | None:
         context = {"variables": bench.variables(code, others=False), "earlier": earlier}
         bench.checkpoint(f"{code}\n{task.check or ''}")
         try:
@@ -131,12 +134,12 @@ class CellLoop:
             raise
         if problem:
             step.solution.failed.append(Attempt(code, problem, bench.roll_back()))
-        return not problem
+        return problem
 
     def _problem_with(
         self, task: Task, code: str, context: dict[str, str], bench: Workbench, step: LoopProgress
     ) -> str | None:
-        self.progress(replace(step, doing="running"))
+        self.progress(step)
         outcomes = [bench.run(code)]
         if task.check and not outcomes[0].failure:
             outcomes.append(bench.run(task.check))

@@ -24,6 +24,8 @@ class Reply(BaseModel):
 
 
 R = TypeVar("R", bound=Reply)
+Version = TypeVar("Version")
+Problems = TypeVar("Problems")
 
 
 class Refused(ScientistError):
@@ -40,6 +42,24 @@ def reply_with(**fields: Any) -> type[Any]:
     return create_model("Reply", __base__=Reply, **definitions)
 
 
+def repair_loop(
+    first: Version,
+    check: Callable[[Version], Problems],
+    repair: Callable[[Version, Problems], Version | None],
+    most_repairs: int,
+) -> tuple[Version, Problems]:
+    """Check a version and have it repaired until it passes. Return the last version, and its problems if any.
+
+    It also ends when `repair` gives up by returning None, or returns a version that has failed before.
+    """
+    tried = [(first, check(first))]
+    while tried[-1][1] and len(tried) <= most_repairs and (version := repair(*tried[-1])) is not None:
+        if repeated := next((each for each in tried if each[0] == version), None):
+            return repeated
+        tried.append((version, check(version)))
+    return tried[-1]
+
+
 def propose(
     model: Model,
     prompt: str,
@@ -49,25 +69,28 @@ def propose(
     pictures: Sequence[Picture] = (),
 ) -> R:
     """Ask until a reply passes `check`. With `pictures` that the model cannot or may not see, it raises `NoVision`."""
-    asking, schema, earlier = prompt, _portable(kind.model_json_schema()), set()
-    for _ in range(1 + model.settings.counts.repairs):
-        text = model.ask(asking, schema, tokens, pictures)
+    schema, replies = _portable(kind.model_json_schema()), {}
+
+    def problems_in(text: str) -> Sequence[str]:
         try:
-            reply = kind.model_validate(_restored(_json_in(text), model))
+            replies[text] = reply = kind.model_validate(_restored(_json_in(text), model))
         except ValidationError as error:
-            problems: Sequence[str] = [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
+            return [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
         except (ValueError, RecursionError):
-            problems = ["The reply is not one complete JSON object. Keep it short."]
-        else:
-            if not (problems := _made_up(reply) or derailed(reply.model_dump(), prompt) or check(reply)):
-                return reply
-        if text in earlier:
-            break  # Asking again changed nothing.
-        earlier.add(text)
+            return ["The reply is not one complete JSON object. Keep it short."]
+        return _made_up(reply) or derailed(reply.model_dump(), prompt) or check(reply)
+
+    def send_back(text: str, problems: Sequence[str]) -> str:
         # A check speaks of the real values, and may list them.
         shown = [masking.mask(problem, is_data=True) for problem in problems[: 5 if model.is_small else 12]]
         asking = render("repair", None, prompt=prompt, reply=text[:40_000], problems=shown)
-    raise Refused(f"{model.name} gave no usable reply: {problems[0]}")
+        return model.ask(asking, schema, tokens, pictures)
+
+    first = model.ask(prompt, schema, tokens, pictures)
+    text, problems = repair_loop(first, problems_in, send_back, model.settings.counts.repairs)
+    if problems:
+        raise Refused(f"{model.name} gave no usable reply: {problems[0]}")
+    return replies[text]
 
 
 def _restored(reply: Any, model: Model) -> Any:

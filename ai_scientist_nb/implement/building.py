@@ -1,10 +1,10 @@
 """Write the method, inspect it, run it in full, hear the advisor, and mend it by edits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ai_scientist_nb.agents.cell_loop import Edit, apply_edits, clipped
-from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, reply_with
+from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, repair_loop, reply_with
 from ai_scientist_nb.implement import specifications
 from ai_scientist_nb.implement.advisor import advise
 from ai_scientist_nb.implement.concept_checks import NO_TEST, Inspection, inspect
@@ -35,29 +35,32 @@ class Building:
     bench: ProjectRunner
     advisor: Model
     seed: int
-    tries: list[Try] = field(default_factory=list)
     advised: int = 0
 
     def build(self, specified: Files) -> dict[str, Any]:
         """The best version: one that runs, then with the most concepts present, then the latest."""
-        files, done = self._draft(specified)
-        versions: list[tuple[tuple[Any, ...], Files]] = []
-        for remaining in reversed(range(self.brief.counts.code_tries)):
-            files, found = self._inspected(files)
-            problems, runs = self._problems(files, found, is_last=not remaining)
-            self.tries.append(Try(claimed_done=done, problems=problems))
-            versions.append(((runs, *found.merit, len(versions)), files))
-            if not (problems and remaining):
-                break
+        first, done = self._draft(specified)
+        most, tries = self.brief.counts.code_tries, list[Try]()
+        versions: list[tuple[tuple[Any, ...], Files, Inspection]] = []
+
+        def check(files: Files) -> list[str]:
+            found = self._inspect(files)
+            problems, runs = self._problems(files, found, is_last=len(tries) + 1 == most)
+            tries.append(Try(claimed_done=done, problems=problems))
+            versions.append(((runs, *found.merit, len(versions)), files, found))
+            return problems
+
+        def repair(files: Files, problems: list[str]) -> Files | None:
+            nonlocal done
             try:
-                mended, done = self._mend(files, found, problems)
+                repaired, done = self._repair(files, versions[-1][2], problems)
             except Refused as refusal:
                 self.brief.team.minute("repair", self.brief.team.model, str(refusal), "the code stays as it was")
-                break
-            if any(mended == earlier for _, earlier in versions):
-                break
-            files = mended
-        return {"files": max(versions, key=lambda each: each[0])[1], "tries": [each.plain() for each in self.tries]}
+                return None
+            return repaired
+
+        repair_loop(first, check, repair, most - 1)
+        return {"files": max(versions, key=lambda each: each[0])[1], "tries": [each.plain() for each in tries]}
 
     def _draft(self, specified: Files) -> tuple[Files, bool]:
         def files_of(reply: _Draft) -> Files:
@@ -66,14 +69,15 @@ class Building:
         reply = self.brief.ask("code", _Draft, lambda reply: problems_in_code(files_of(reply), self.brief.libraries))
         return files_of(reply), reply.done
 
-    def _inspected(self, files: Files) -> tuple[Files, Inspection]:
-        """A test that proves too lax goes back to its author, since the code's author cannot mend that."""
+    def _inspect(self, files: Files) -> Inspection:
+        """Inspect the files. A test that proves too lax goes back to its own author, and is replaced in `files`."""
         found = inspect(self.bench, files, self.seed)
         lax = [name for name, audit in found.audits.items() if audit.missing == NO_TEST and test_file(name) in files]
         changed: Files = {}
         for concept in lax:
             changed |= specifications.amended(self.brief, self.bench, files, concept, TOO_LAX)
-        return files | changed, inspect(self.bench, files | changed, self.seed) if changed else found
+        files.update(changed)
+        return inspect(self.bench, files, self.seed) if changed else found
 
     def _problems(self, files: Files, found: Inspection, is_last: bool) -> tuple[list[str], bool]:
         """What to mend, and whether the code runs, as far as it was tried."""
@@ -88,7 +92,7 @@ class Building:
         doubts = advise(self.brief, self.advisor, files, found.audits, run).doubts
         return [f"The advisor objects, about {about}: {objection}" for about, objection in doubts.items()], True
 
-    def _mend(self, files: Files, found: Inspection, problems: list[str]) -> tuple[Files, bool]:
+    def _repair(self, files: Files, found: Inspection, problems: list[str]) -> tuple[Files, bool]:
         edit = reply_with(file=one_of(CODE_FILES), search=str, replace=str)
         dispute = reply_with(about=one_of([*self.bench.concepts, MEASURE_FILE]), reason=str)
 

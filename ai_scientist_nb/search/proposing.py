@@ -16,7 +16,6 @@ from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Stage
 
-MOST_REPAIRS = 3
 CODE_TOKENS = 1200
 
 
@@ -95,13 +94,16 @@ class Proposer:
         basis = [candidate.title, candidate.idea, parents, self.counts.reflections]
         return self._decide(f"{candidate.id}/draft", basis, "code", ask)[0]
 
-    def repair(self, candidate: Candidate, code: str, problem: str) -> str:
+    def repair(self, candidate: Candidate, code: str, problem: str) -> str | None:
         def ask(model: Model) -> dict[str, Any]:
             prompt = self._prompt("repair", code=code, problem=problem)
             reply = propose(model, prompt, Repair, lambda reply: apply_edits(code, reply.edits)[1], CODE_TOKENS)
             return {"code": _tidy(apply_edits(code, reply.edits)[0])}
 
-        return str(self._decide(f"{candidate.id}/repair {candidate.repairs + 1}", code, "code", ask)[0]["code"])
+        try:
+            return str(self._decide(f"{candidate.id}/repair {candidate.repairs + 1}", code, "code", ask)[0]["code"])
+        except Refused:
+            return None
 
     def _plan(self, model: Model, candidate: Candidate, parents: dict[str, str]) -> tuple[str, list[str]]:
         plan = propose(

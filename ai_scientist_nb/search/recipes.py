@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any
 
-from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
+from ai_scientist_nb.agents.proposals import one_of, propose, reply_with
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.search.baselines import TEMPLATES, from_template
 from ai_scientist_nb.search.proposing import Proposer
@@ -56,8 +56,8 @@ class Menu(Proposer):
 
         return self._decide(f"{candidate.id}/draft", candidate.title, "code", write)[0]
 
-    def repair(self, candidate: Candidate, code: str, problem: str) -> str:
-        raise Refused("A recipe is not repaired.")
+    def repair(self, candidate: Candidate, code: str, problem: str) -> None:
+        """Give up, since a recipe is not repaired."""
 
     def _choose(
         self, parents: dict[str, str], count: int, origin: Origin, round: int, ranking: Sequence[Candidate], basis: Any

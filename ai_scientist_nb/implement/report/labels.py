@@ -18,11 +18,11 @@ from ai_scientist_nb.implement.record import (
     Setting,
     Summary,
 )
-from ai_scientist_nb.search.record import ALPHA
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.listings import Program
 
+ALPHA = 0.05
 LONGEST_IDEA = 6000
 # What any account of a function may say, such as "returns zero".
 OF_ANY_FUNCTION = "0 1 2 0.0 1.0 2.0 zero two half"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prompts import render
-from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
+from ai_scientist_nb.agents.proposals import Refused, propose, repair_loop, reply_with
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.consistency import spelling_variants
 from ai_scientist_nb.audit.paper import sentences_of
@@ -40,10 +40,13 @@ class SentenceRepairer:
         """A sentence that cannot be mended is left out, or flagged if only its citation is at fault. Both show."""
         for passage in draft.passages:
             passage.text = passage.text.replace(f" {UNCONFIRMED}", "")
-        tries, earlier = self.writer.settings.counts.repairs, None
-        while (faults := self._faults(draft)) and tries and faults != earlier:
-            self._mend(draft, faults)
-            tries, earlier = tries - 1, faults
+
+        def repair(faults: list[SentenceFault], _: object) -> list[SentenceFault]:
+            self._rewrite(draft, faults)
+            return self._faults(draft)
+
+        # The draft changes in place, so its faults stand for each version of it.
+        faults, _ = repair_loop(self._faults(draft), bool, repair, self.writer.settings.counts.repairs)
         for fault in faults:
             kept = f"{fault.sentence} {UNCONFIRMED}" if fault.is_citation else LEFT_OUT
             fault.passage.text = fault.passage.text.replace(fault.sentence, kept, 1)
@@ -90,7 +93,7 @@ class SentenceRepairer:
                 )
         return faults
 
-    def _mend(self, draft: Draft, faults: list[SentenceFault]) -> None:
+    def _rewrite(self, draft: Draft, faults: list[SentenceFault]) -> None:
         keys = {key for fault in faults for key in CITATION.findall(fault.sentence)}
         about = dict.fromkeys(name for fault in faults for name in fault.passage.about)
         prompt = render(
