@@ -11,8 +11,8 @@ import pandas as pd
 
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.data.codebook import Codebook
-from ai_scientist_nb.data.holders import FEWEST_UNITS
 from ai_scientist_nb.data.masking import in_each_text
+from ai_scientist_nb.data.sharing import FEWEST_UNITS
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.data.withheld import Kind, WithheldValue
 from ai_scientist_nb.documents.markdown import escape

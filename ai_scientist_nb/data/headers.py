@@ -1,15 +1,17 @@
-"""Find the header among a sheet's first rows, and leave out the rows that are not cases."""
+"""Find the header among a sheet's first rows, even one of two rows, and leave out the rows that are not cases."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ai_scientist_nb.data.grid import Annotation, Grid, NoRows, Unsure, check_width, column_names, setting, some_of
-from ai_scientist_nb.data.header_rows import continues_below, joined, spans_above
 from ai_scientist_nb.data.names import is_unit
 from ai_scientist_nb.data.numerals import NUMERIC
 from ai_scientist_nb.data.values import MISSING, MISSING_AMONG_NUMBERS
@@ -21,6 +23,7 @@ ROWS_UNDER_A_HEADER = 40
 QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
 SENTENCE, COMMENT = r"\S +\S+ +\S|: ", r"^\s*#(\D|$)"
 Row = tuple[int, list[str]]
+Fields = Sequence[str]
 
 
 @dataclass
@@ -49,13 +52,13 @@ def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
         notes = [f"No line names the columns, so they are numbered ({setting('header', 1)} if the first does)."]
         return Header([""] * len(rows[0][1]), rows[0][0], notes=notes * (reading.header is None))
     line, below = rows[start][0], rows[start + count :]
-    header = Header(joined([_plain(fields) for _, fields in rows[start : start + count]]), line)
+    header = Header(_joined([_plain(fields) for _, fields in rows[start : start + count]]), line)
     if start and reading.header is None:
         header.notes.append(f"The text above the header on line {line} was skipped.")
     if count > 1:
         header.notes.append(f"The header has {count} rows from line {line}, so each column's names were joined.")
     elif not is_sure:
-        both = joined([header.titles, below[0][1]])
+        both = _joined([header.titles, below[0][1]])
         header.unsure.header = [name for name in both if name not in header.titles]
     below = _under_header(header, below)
     if not below:
@@ -86,9 +89,9 @@ def _rows_of_header(rows: list[Row], first: int, reading: FileReading) -> tuple[
     body = body[:2] + [row for row in body[2:] if not row[0].startswith("#")]
     if first and reading.header is None and any(fields[first - 1][1:]):
         upper, row = fields[first - 1], fields[first]
-        if reading.header_rows != 1 and not _is_case(row, body) and spans_above(upper, row, body):
+        if reading.header_rows != 1 and not _is_case(row, body) and _spans_above(upper, row, body):
             return first - 1, reading.header_rows or 2, True
-        verdict = continues_below(upper, row, body) if _is_case(row, body) else "no"
+        verdict = _continues_below(upper, row, body) if _is_case(row, body) else "no"
         if verdict != "no":
             count = reading.header_rows or (2 if verdict == "yes" else 1)
             return first - 1, count, verdict == "yes" or bool(reading.header_rows)
@@ -96,7 +99,7 @@ def _rows_of_header(rows: list[Row], first: int, reading: FileReading) -> tuple[
         return first, reading.header_rows, True
     if QUALTRICS_IDS.match(body[1][0]) or _is_case(fields[first], body):
         return first, 1, True
-    verdict = continues_below(fields[first], body[0], body[1:])
+    verdict = _continues_below(fields[first], body[0], body[1:])
     return first, 2 if verdict == "yes" else 1, verdict != "maybe"
 
 
@@ -213,3 +216,79 @@ def _remarks(header: Header, columns: list[pa.ChunkedArray], left_out: np.ndarra
         return np.zeros_like(alone)
     sentences, comments = (pc.match_substring_regex(columns[0], form).to_numpy() for form in (SENTENCE, COMMENT))
     return alone & (comments | (sentences & ~(sentences & ~alone).any()))
+
+
+def _joined(rows: Sequence[Fields]) -> list[str]:
+    """One name for each column, as "Pre rt" from Pre above rt."""
+    *uppers, names = (list(row) for row in zip(*zip_longest(*rows, fillvalue=""), strict=True))
+    for upper in reversed(uppers):
+        times, group = Counter(filter(None, names)), ""
+        # Where groups share their columns' names, a name of its own after the last of them is in no group.
+        last = max((at for at, name in enumerate(names) if times[name] > 1), default=len(names))
+        for at, (above, name) in enumerate(zip(upper, names, strict=True)):
+            group = above or (group if name and at <= last else "")
+            names[at] = name if group == name else f"{group} {name}".strip()
+            group = group if name and group != name else ""
+    return names
+
+
+def _spans_above(upper: Fields, header: Fields, body: Sequence[Fields]) -> bool:
+    """Whether the row above a header, which could be a title, tells apart the columns that the header does not."""
+    used = _used(body)
+    is_needed = len(_unnamed(header, used)) > 1 or any(at and _at(upper, at) for at in _unnamed(header, used))
+    # A title that holds the separator fills one field after another. Names that span leave gaps, or repeat.
+    spans = "" in upper[: max(at for at, name in enumerate(upper) if name)] or len(set(upper) - {""}) < sum(
+        map(bool, upper)
+    )
+    return spans and is_needed and not _unnamed(_joined([upper, header]), used[1:])
+
+
+def _continues_below(header: Fields, lower: Fields, body: Sequence[Fields]) -> Literal["yes", "maybe", "no"]:
+    """Whether the row under a header names the columns that the header leaves without a name of their own."""
+    used = _used(body)
+    unnamed = [at for at in _unnamed(header, used) if at or _at(header, 0)]
+    spanned = sorted({*unnamed, *(at - 1 for at in unnamed if not _at(header, at))})
+    if not unnamed or not all(_at(lower, at) for at in spanned) or _unnamed(_joined([header, lower]), used[1:]):
+        return "no"
+    below = {at: [value for row in body if (value := _at(row, at))] for at in used}
+    own = [at for at in used if at not in spanned and len(below[at]) == len(body)]
+    is_empty = bool(own) and all(_at(lower, at) in ("", _at(header, at)) for at in own)
+    names = [_at(lower, at) for at in spanned]
+    if all(map(NUMERIC.fullmatch, names)):
+        if not _are_steps(header, lower, spanned):
+            return "maybe" if is_empty else "no"
+        if is_empty:
+            return "yes"
+        return "no" if any(_at(lower, at) for at in own) else "maybe"
+    over_numbers = [at for at in spanned if below.get(at) and _share_numeric(below[at]) > 0.9]
+    words = [at for at in over_numbers if not NUMERIC.fullmatch(_at(lower, at))]
+    if len(words) > 1 and len({_at(lower, at) for at in words}) > 1:
+        return "yes"
+    return "no" if not is_empty else "yes" if len(own) > 1 or words else "maybe"
+
+
+def _are_steps(header: Fields, lower: Fields, spanned: list[int]) -> bool:
+    """Whether the numbers rise within each span, as weeks and doses do."""
+    numbers = {
+        at: float(text) for at in spanned if (text := _at(lower, at).replace(",", ".")).replace(".", "", 1).isdecimal()
+    }
+    within = [(one, other) for one, other in pairwise(spanned) if _at(header, other) in ("", _at(header, one))]
+    return len(numbers) == len(spanned) and bool(within) and all(numbers[one] < numbers[other] for one, other in within)
+
+
+def _at(fields: Fields, position: int) -> str:
+    return fields[position] if 0 <= position < len(fields) else ""
+
+
+def _used(body: Sequence[Fields]) -> list[int]:
+    return sorted({at for row in body for at, value in enumerate(row) if value})
+
+
+def _unnamed(names: Fields, used: list[int]) -> list[int]:
+    times = Counter(names)
+    return [at for at in used if not _at(names, at) or times[names[at]] > 1]
+
+
+def _share_numeric(values: list[str]) -> float:
+    numbers = [bool(NUMERIC.fullmatch(value)) for value in values if value.upper() not in ("NA", "NAN")]
+    return sum(numbers) / max(len(numbers), 1)

@@ -1,15 +1,16 @@
 """The rule for what may leave the machine: a value that five units share, or whose column the user has shared."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data.holders import FEWEST_UNITS, Codes, likely_units
 from ai_scientist_nb.data.names import FILE_COLUMN, personhood
 from ai_scientist_nb.data.own_words import WORD, own_words
 from ai_scientist_nb.data.privacy import FREE_TEXT, MARKED, are_whole, is_identifier, participant_in, private_columns
@@ -19,6 +20,12 @@ from ai_scientist_nb.study.reading import FileReading
 
 FILE = "file"
 MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-−+]?\d*[.,]\d+(?:e[-+]?\d+)?%?")
+FEWEST_UNITS = 5
+# A column of text with more values than this is taken to name units, and not to be a factor.
+MOST_FACTOR_LEVELS = 12
+FEWEST_BLOCKS = 8
+MOST_COMPARED = 60
+GLANCE = 2000
 
 
 class PlannedUse(NamedTuple):
@@ -71,10 +78,10 @@ class _TableWithUnits:
         self.participant = participant = participant_in(frame, self.private, reading)
         # Numbers that only rise give each row a person of its own, which needs no counting.
         is_by_row = not participant or is_ascending(frame[participant])
-        people = None if is_by_row else Codes.of(frame[participant])
+        people = None if is_by_row else _Codes.of(frame[participant])
         self._repeated = people if people and people.repeats else None
         self.subjects = [] if participant else [name for name in design.subjects if name in frame]
-        self.guessed = {name: Codes.of(frame[name]) for name in self.subjects}
+        self.guessed = {name: _Codes.of(frame[name]) for name in self.subjects}
         # A bare "id" that is new on each row may number trials, and not people.
         is_named = participant and (personhood(participant) > 1 or participant in self.private)
         if not (reading.participant or is_named or self._repeated):
@@ -83,14 +90,14 @@ class _TableWithUnits:
     def _says_who(self, name: str) -> bool:
         return self.private.get(name, FREE_TEXT) != FREE_TEXT
 
-    def _likely_units(self) -> dict[str, Codes]:
+    def _likely_units(self) -> dict[str, _Codes]:
         personal = [name for name in self.private if self._says_who(name) and self.private[name] != MARKED]
-        units = likely_units(self.frame, personal, by_shape_only=bool(self.participant))
-        if FILE_COLUMN in self.frame and len(files := Codes.of(self.frame[FILE_COLUMN])) >= FEWEST_UNITS:
+        units = _guess_units(self.frame, personal, by_shape_only=bool(self.participant))
+        if FILE_COLUMN in self.frame and len(files := _Codes.of(self.frame[FILE_COLUMN])) >= FEWEST_UNITS:
             units[FILE_COLUMN] = files
         return units
 
-    def _holders(self, name: str, own: Codes) -> np.ndarray:
+    def _holders(self, name: str, own: _Codes) -> np.ndarray:
         """How many units are shown to hold each of a column's values."""
         if name in self.reading.share:
             return np.full(len(own), FEWEST_UNITS)
@@ -111,7 +118,7 @@ class _TableWithUnits:
         is_personal = is_personal or (is_number and self._picks_rows(values))
         if is_number and name not in self.private and not self._identifies(values, is_personal or name in self.guessed):
             return Sharing(name)
-        own = Codes.of(values)
+        own = _Codes.of(values)
         holders = self._holders(name, own)
         rare = _as_text(own.values[holders < FEWEST_UNITS])
         if not (is_number or self.private.get(name) == MARKED):
@@ -128,7 +135,7 @@ class _TableWithUnits:
 
     def _per_unit(self, values: pd.Series) -> pd.Series:
         units = self._repeated or next(
-            (each for each in self.guessed.values() if Codes.of(values).is_constant_within(each)), None
+            (each for each in self.guessed.values() if _Codes.of(values).is_constant_within(each)), None
         )
         return (values.groupby(units.codes).first() if units else values).dropna()
 
@@ -182,3 +189,96 @@ def _as_text(values: Collection[object]) -> list[str]:
     if is_numeric_dtype(ordered):
         return [f"{each:.0f}" if each % 1 == 0 else repr(each) for each in ordered.tolist()]
     return list(ordered.tolist())
+
+
+@dataclass(frozen=True)
+class _Codes:
+    """A column as numbers from 0, with -1 where it is missing."""
+
+    codes: np.ndarray
+    values: pd.Index
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_Codes":
+        codes, values = pd.factorize(column)
+        return cls(codes, pd.Index(values))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """How many rows hold each value."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self))
+
+    @property
+    def repeats(self) -> bool:
+        return 2 <= len(self) <= self.rows.sum() / 2
+
+    @property
+    def is_in_blocks(self) -> bool:
+        return bool(np.count_nonzero(np.diff(self.codes[self.codes >= 0])) < len(self))
+
+    def holders(self, units: "_Codes") -> np.ndarray:
+        """How many of the units hold each value. Rows with no unit count as one."""
+        known = self.codes >= 0
+        pairs = pd.unique(self.codes[known] * (len(units) + 1) + units.codes[known] + 1)
+        return np.bincount(pairs // (len(units) + 1), minlength=len(self))
+
+    def is_constant_within(self, units: "_Codes") -> bool:
+        """Whether nearly every unit holds one value at most."""
+        return bool(len(self) <= len(units) and self.holders(units).sum() <= 1.05 * len(units))
+
+    def crosses(self, other: "_Codes") -> bool:
+        """Whether each row has a pair of values of its own, as a person and a trial's number give."""
+        rows = len(self.codes)
+        return rows <= len(self) * len(other) <= 2 * rows and self.holders(other).sum() == rows
+
+
+def _guess_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: bool) -> dict[str, _Codes]:
+    """The columns whose repeated values may each be one person, in a table that does not say which is.
+
+    People by trials and treatments by plots can look alike, and then the safe reading is taken.
+    """
+
+    def could_be(name: str, values: pd.Series) -> bool:
+        if by_shape_only and name not in personal:
+            return _are_labels(pd.Index(values.iloc[:GLANCE].dropna().unique()))
+        return not is_numeric_dtype(values) or are_whole(values)
+
+    discrete = [name for name, values in frame.items() if could_be(str(name), values)]
+    repeating = (name for name in discrete if len(frame) > GLANCE or not frame[name].is_unique)
+    coded = {name: codes for name in repeating if (codes := _Codes.of(frame[name])).repeats}
+    compared = list(coded.items())[:MOST_COMPARED]
+
+    def is_unit(name: str, own: _Codes) -> bool:
+        is_text = not is_numeric_dtype(own.values)
+        if name in personal or _are_labels(own.values):
+            return True
+        if by_shape_only or len(own) < FEWEST_UNITS:
+            return False
+        if is_text and len(own) > MOST_FACTOR_LEVELS:
+            return True
+        if not is_text and not own.is_in_blocks:
+            return False
+        others = [codes for other, codes in compared if other != name]
+        if any(own.crosses(other) and (own.is_in_blocks or len(own) > len(other)) for other in others):
+            return True
+        traits = sum(other.is_constant_within(own) for other in others)
+        return traits >= 2 or (own.is_in_blocks and (traits > 0 or len(own) >= FEWEST_BLOCKS))
+
+    return {name: codes for name, codes in coded.items() if is_unit(name, codes)}
+
+
+def _are_labels(values: pd.Index) -> bool:
+    """Long numbers that are not round, codes of one length, or names of several words that have none in common."""
+    some = values[:GLANCE]
+    if some.empty:
+        return False
+    if is_numeric_dtype(some):
+        return bool(some.min() >= 10_000 and not (some % 1).any() and (some % 100 != 0).mean() > 0.5)
+    if all(re.fullmatch(r"(?=.*[^\W\d_])(?=(?:\D*\d){3})\S{6,}", each) for each in some):
+        return len(set(map(len, some))) == 1
+    words = Counter(word for each in some for word in each.split())
+    are_names = all(each.istitle() and 2 <= len(each.split()) <= 4 for each in some)
+    return are_names and len(words) > 0.9 * words.total()

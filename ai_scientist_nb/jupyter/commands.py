@@ -224,7 +224,7 @@ def ask(question: tuple[str, ...], paper: str | None) -> Any:
     return plain.ask_papers(" ".join(question), paper)
 
 
-def obey(line: str) -> Any:
+def run_command(line: str) -> Any:
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", ""  # A Windows path keeps its backslashes.
     words.quotes = '"' if re.search(r"\w'\w", line) else "\"'"  # An apostrophe opens no quotation.

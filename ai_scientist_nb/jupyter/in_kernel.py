@@ -2,26 +2,34 @@
 
 import sys
 from dataclasses import replace
+from typing import Any, Self
 
+import ipywidgets
 import openai  # noqa: F401 - imported here, with the rest, where an interrupt cannot cut it short.
+from IPython.core.error import StdinNotImplementedError
 from IPython.display import display
 
-from ai_scientist_nb.agents.cell_loop import Attempt, Solution, clipped
+from ai_scientist_nb.agents.cell_loop import Attempt, LoopProgress, Solution, clipped
 from ai_scientist_nb.agents.expansion import account_of, cells_for, headline, not_undone
 from ai_scientist_nb.agents.tasks import Task, parse_task
 from ai_scientist_nb.documents.markdown import fenced
-from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
+from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.in_place import InPlaceWorkbench
 from ai_scientist_nb.execution.interrupts import uninterrupted
 from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.workbench import CellOutcome
-from ai_scientist_nb.jupyter import consent
-from ai_scientist_nb.jupyter.card import Card
-from ai_scientist_nb.jupyter.session import SESSION, shell
+from ai_scientist_nb.jupyter.displays import html_of
+from ai_scientist_nb.jupyter.session import SESSION, has_widgets, shell
 from ai_scientist_nb.jupyter.task_records import Accepted, TaskRecord
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study.journal import Spending
 
 CELLS_MIME = "application/vnd.ai-scientist-nb.cells+json"
 FIX = "Mend the researcher's cell so that it runs and does what it was meant to. Change as little as possible."
+RISK = "Generated code would run in this kernel with all your rights, and no sandbox."
+YES, NO = ("y", "yes"), ("", "n", "no")
+DOING = {"writing": "writing the code", "running": "running it", "critiquing": "critiquing it"}
 
 
 class Interrupted(ScientistError):
@@ -30,7 +38,7 @@ class Interrupted(ScientistError):
 
 def task(text: str, check: str | None = None, tries: int | None = None, again: bool = False) -> None:
     """What `%%scientist` does. The accepted code is shown and recorded beside the notebook, and no cell is inserted."""
-    carry_out(replace(parse_task("", text), check=check, tries=tries, again=again))
+    solve_task(replace(parse_task("", text), check=check, tries=tries, again=again))
 
 
 def fix() -> None:
@@ -40,23 +48,23 @@ def fix() -> None:
     if failed is None:
         raise BadInput("No cell has failed since `%load_ext ai_scientist_nb`, so there is nothing to fix.")
     KernelValues(shell().user_ns).learn(failed.code)
-    carry_out(Task(FIX), Attempt(failed.code, clipped(failed.error)))
+    solve_task(Task(FIX), Attempt(failed.code, clipped(failed.error)))
 
 
-def carry_out(task: Task, broken: Attempt | None = None) -> None:
-    bench, record, kept = InPlaceWorkbench(shell()), TaskRecord(task, broken), False
-    with Card() as card:
+def solve_task(task: Task, broken: Attempt | None = None) -> None:
+    workbench, record, kept = InPlaceWorkbench(shell()), TaskRecord(task, broken), False
+    with _TaskCard() as card:
         try:
             if not task.again and (accepted := record.accepted()):
-                solution, author = _replayed(accepted, bench), accepted.author
+                solution, author = _replayed(accepted, workbench), accepted.author
             else:
                 if task.model and SESSION.key_is_for and task.model != SESSION.key_is_for[0]:
                     raise BadInput(f"The typed key is for another model. Use `%scientist model {task.model}` first.")
                 loop = SESSION.desk().loop_for(replace(task, again=task.again or record.failed_before))
-                consent.ask_once()
+                _ask_consent()
                 card.open(loop.coder)
-                loop = replace(loop, progress=card.show, objection=consent.objection)
-                solution, author = loop.solve(task, bench, SESSION.accepted, broken), loop.coder.name
+                loop = replace(loop, progress=card.show, objection=_objection)
+                solution, author = loop.solve(task, workbench, SESSION.accepted, broken), loop.coder.name
             with uninterrupted():
                 record.store(solution, author)
                 _present(card, solution, author)
@@ -66,7 +74,7 @@ def carry_out(task: Task, broken: Attempt | None = None) -> None:
         except KeyboardInterrupt:
             if kept:
                 raise Interrupted("The code had already been accepted, and is kept.") from None
-            card.solution.failed.append(Attempt("", "", bench.roll_back()))
+            card.solution.failed.append(Attempt("", "", workbench.roll_back()))
             raise Interrupted(f"Your variables are as they were. {not_undone(card.solution)}".strip()) from None
         except ScientistError as error:
             error.args = (f"{error} {not_undone(card.solution)}".strip(),)
@@ -75,21 +83,21 @@ def carry_out(task: Task, broken: Attempt | None = None) -> None:
         raise ScientistError("No try was accepted. Say more about the task, or name a larger model.")
 
 
-def _replayed(accepted: Accepted, bench: InPlaceWorkbench) -> Solution:
-    consent.ask_once()
-    if consent.objection(accepted.code):
+def _replayed(accepted: Accepted, workbench: InPlaceWorkbench) -> Solution:
+    _ask_consent()
+    if _objection(accepted.code):
         raise BadInput("Nothing was run. Change the task, or add --again, to have other code written.")
-    bench.checkpoint(accepted.code)
-    outcome = bench.run(accepted.code)
+    workbench.checkpoint(accepted.code)
+    outcome = workbench.run(accepted.code)
     if outcome.failure:
-        lasting = not_undone(Solution(failed=[Attempt("", "", bench.roll_back())]))
+        lasting = not_undone(Solution(failed=[Attempt("", "", workbench.roll_back())]))
         raise ScientistError(
             f"The code recorded for this task failed with {outcome.failure}. Add --again to ask afresh. {lasting}"
         )
     return Solution(accepted.code, accepted.critique, outcome)
 
 
-def _present(card: Card, solution: Solution, author: str) -> None:
+def _present(card: _TaskCard, solution: Solution, author: str) -> None:
     """The extension makes cells of this bundle. Other front ends show its Markdown, and a terminal its text."""
     spent, code = card.spent, solution.code or ""
     problems = [f"Try {number}: {attempt.problem}" for number, attempt in enumerate(solution.failed, 1)]
@@ -100,7 +108,7 @@ def _present(card: Card, solution: Solution, author: str) -> None:
     }
     if code:
         bundle[CELLS_MIME] = {"cells": cells_for(solution, author, "task", spent)}
-    card.give_way_to(bundle)
+    card.replace_with(bundle)
     _show(solution.outcome)
 
 
@@ -111,3 +119,83 @@ def _show(outcome: CellOutcome) -> None:
         else:
             is_result = {"scientist": "result"} if output["output_type"] == "execute_result" else {}
             display(output["data"], metadata=output["metadata"] | is_result, raw=True)
+
+
+def _ask_consent() -> None:
+    """Ask before generated code first runs in the user's kernel, which has no sandbox."""
+    if SESSION.confirmation != "once" or sandbox.has_consent():
+        return
+    print(RISK, flush=True)
+    answer = _answer("Allow it until the kernel restarts? yes, no, or each to see each cell first: ").casefold()
+    if answer not in (*YES, "e", "each"):
+        raise NeedsPerson("Nothing was run.")
+    SESSION.confirmation = "never" if answer in YES else "each"
+
+
+def _objection(code: str) -> str | None:
+    if SESSION.confirmation != "each":
+        return None
+    display({"text/markdown": fenced(code, "python"), "text/plain": code}, raw=True)
+    answer = _answer("Run this? yes, no, or say what to change: ")
+    if answer.casefold() in NO:
+        raise NeedsPerson("The code was not run.")
+    return None if answer.casefold() in YES else f"The researcher read it, and did not run it: {answer}"
+
+
+def _answer(question: str) -> str:
+    try:
+        return input(question).strip()
+    except (StdinNotImplementedError, EOFError):
+        raise NeedsPerson(f"{RISK} Use `--engine scientist`, or set {sandbox.CONSENT_VARIABLE}=1.") from None
+
+
+class _TaskCard:
+    """Shows a task's tries, tokens and cost as they change. Without widgets, as in a terminal, it prints a line."""
+
+    def __init__(self) -> None:
+        self.solution = Solution()
+        self._model: Model | None = None
+        self._widget: Any = None
+        self._place: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._widget:
+            self.replace_with({"text/plain": f"Stopped; {self.spent}."})
+
+    def open(self, model: Model) -> None:
+        self._model, self._before = model, len(model.journal.calls())
+        if has_widgets():
+            self._widget = ipywidgets.HTML()
+            self._place = display(self._widget, display_id=True)
+
+    @property
+    def spent(self) -> str:
+        if self._model is None:
+            return "replayed with no model"
+        calls = self._model.journal.calls()[self._before :]
+        cost = None if any(call.cost is None for call in calls) else sum(call.cost or 0 for call in calls)
+        prompt, generated = sum(c.prompt_tokens for c in calls), sum(c.generated_tokens for c in calls)
+        return str(Spending(len(calls), prompt, generated, cost))
+
+    def show(self, step: LoopProgress) -> None:
+        assert self._model
+        self.solution, line = step.solution, f"Try {step.number} of {step.tries}: {DOING[step.doing]}"
+        if not self._widget:
+            print(line, flush=True)
+            return
+        problems = [attempt.problem.strip().rpartition("\n")[2][:200] for attempt in step.solution.failed]
+        self._widget.value = html_of("card", line=line, problems=problems, model=self._model.name, spent=self.spent)
+
+    def replace_with(self, bundle: dict[str, Any]) -> None:
+        """A widget is dead once its kernel is, so what stays in the notebook is plain output."""
+        widget, self._widget = self._widget, None
+        if widget:
+            self._place.update(bundle, raw=True)
+            widget.layout.close()
+            widget.style.close()
+            widget.close()
+        else:
+            display(bundle, raw=True)

@@ -32,16 +32,16 @@ class ScientistMagics(Magics):
           `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
         """
         if cell is None:
-            from ai_scientist_nb.jupyter.commands import obey
+            from ai_scientist_nb.jupyter.commands import run_command
 
-            return obey(line)
+            return run_command(line)
         task = parse_task(line, cell)
         session.SESSION.next_cell_is_accepted = task.expanded
         if not task.expanded:
             with uninterrupted():  # An import that is cut short leaves a library unusable.
-                from ai_scientist_nb.jupyter.in_kernel import carry_out
+                from ai_scientist_nb.jupyter.in_kernel import solve_task
 
-            carry_out(task)
+            solve_task(task)
         return None
 
 

@@ -10,17 +10,17 @@ from IPython.display import display
 
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.jupyter.displays import html_of
-from ai_scientist_nb.jupyter.question_controls import controls_for
 from ai_scientist_nb.jupyter.session import has_widgets, is_attended
 from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.overview import Overview, overview_of
-from ai_scientist_nb.pipeline.waiting import QuestionLine, open_lines, open_questions
+from ai_scientist_nb.pipeline.waiting import OptionLine, QuestionLine, open_lines, open_questions
 from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import for_terminal
 
 POLL_S = 0.5
+_Choose = Callable[[QuestionLine, str], None]
 
 
 class StudyCard:
@@ -78,7 +78,7 @@ class StudyCard:
             "text/plain": as_text(overview, self.study),
         }
         if self.live:
-            self.questions.children = [controls_for(question, self._choose) for question in overview.questions]
+            self.questions.children = [_question_controls(question, self._choose) for question in overview.questions]
         if self.live and overview.asking:
             self.summary.value = html_of("study", overview=overview, root=None)
             self.plan.value = self._plan_shown = overview.plan
@@ -145,3 +145,23 @@ def _button(label: str, act: Callable[[], None], style: str = "") -> Any:
     button = widgets.Button(description=label, button_style=style, layout={"width": "max-content"})
     button.on_click(lambda _: act())
     return button
+
+
+def _question_controls(question: QuestionLine, choose: _Choose) -> Any:
+    rows = [_option_row(question, option, choose) for option in question.options]
+    parts = [widgets.HTML(html_of("asked", question=question)), *rows]
+    if question.stop:
+        parts.append(widgets.HTML(html_of("stopped_by", question=question)))
+    return widgets.VBox(parts, layout={"max_width": "60em", "margin": "4px 0 8px 15px"})
+
+
+def _option_row(question: QuestionLine, option: OptionLine, choose: _Choose) -> Any:
+    """A button's label cannot wrap, so the option's text stands beside it."""
+    button = widgets.Button(
+        description=f"{question.id}={option.letter}",
+        tooltip=option.text,
+        button_style="warning" if option.is_chosen else "primary",
+        layout={"width": "max-content", "flex": "none"},
+    )
+    button.on_click(lambda _: choose(question, option.letter))
+    return widgets.HBox([button, widgets.HTML(html_of("offered", option=option))], layout={"align_items": "center"})
