@@ -47,5 +47,6 @@ def batch(
 
 def _print(row: "BatchRow") -> None:
     assert row.ended
-    name = row.name + f" (on {row.worker})" * bool(row.worker)
-    click.echo(f"{row.ended.state:<9} {name}" + f": {row.ended.message}" * (row.ended.state != "finished"))
+    name = f"{row.name} (on {row.worker})" if row.worker else row.name
+    reason = "" if row.ended.state == "finished" else f": {row.ended.message}"
+    click.echo(f"{row.ended.state:<9} {name}{reason}")

@@ -77,5 +77,5 @@ def _summarise(series: "Campaign") -> None:
     rows = [(s.root.name, f"{f.id} {f.statement}", f.outcome) for s in series.studies for f in findings_of(s)]
     print_table(("", "", ""), rows)
     used = used_by(series.studies)
-    paid = f", and {used['max_spend']:,.2f} for participants" * bool(used["max_spend"])
+    paid = f", and {used['max_spend']:,.2f} for participants" if used["max_spend"] else ""
     click.echo(f"\nIn all: {used['max_tokens']:,} tokens{paid}. The studies are in {shown(series.shared.folder)}.")

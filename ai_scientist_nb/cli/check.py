@@ -10,6 +10,7 @@ import click
 
 from ai_scientist_nb.cli.flags import model_flags, network_flags, settings_from
 from ai_scientist_nb.cli.terminal import traceback_flag
+from ai_scientist_nb.errors import ScientistError
 
 if TYPE_CHECKING:
     from ai_scientist_nb.audit.check import Audit
@@ -75,7 +76,6 @@ def _reviewed(paper: "PaperText", report: "Audit", settings: "Settings") -> "lis
     if settings.model in ("none", "builtin"):
         return []
     from ai_scientist_nb.audit.referees import review
-    from ai_scientist_nb.errors import ScientistError
     from ai_scientist_nb.llm.model import Model
     from ai_scientist_nb.study.journal import Journal
 
@@ -95,6 +95,8 @@ def _reviewed(paper: "PaperText", report: "Audit", settings: "Settings") -> "lis
 
 
 def _print(report: "Audit", points: "list[Point]", err: bool = False) -> None:
+    from ai_scientist_nb.writeup.numbers import counted
+
     def line(text: str, indent: int = 0, **style: Any) -> None:
         text = "".join(c if c.isprintable() else " " for c in text)
         click.secho(textwrap.indent(textwrap.fill(text, WIDTH - indent), " " * indent), err=err, **style)
@@ -111,13 +113,7 @@ def _print(report: "Audit", points: "list[Point]", err: bool = False) -> None:
     for point in points:
         title = f"{point.severity.title()} point: {point.reviewer}"
         entry(title, point.place, "cyan", point.quotation, point.problem, f"Remedy: {point.remedy}")
-    checked = ", ".join(_counted(count, name.removesuffix("s")) for name, count in report.checked.items())
-    line(
-        f"{_counted(len(report.errors), 'error')} and {_counted(len(report.doubts), 'doubt')} in {checked}.", bold=True
-    )
+    checked = ", ".join(counted(count, name.removesuffix("s")) for name, count in report.checked.items())
+    line(f"{counted(len(report.errors), 'error')} and {counted(len(report.doubts), 'doubt')} in {checked}.", bold=True)
     for note in report.notes:
         line(note)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -45,7 +45,9 @@ def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> No
         click.echo(to_json(codebook.plain() | {"sent": sent} | ({"questions": asked} if asked else {})), nl=False)
         return
     for number, table in enumerate(codebook.tables):
-        click.echo("\n" * bool(number) + f"{_shown(table.name)}: {_size(table)}\n")
+        if number:
+            click.echo()
+        click.echo(f"{_shown(table.name)}: {_size(table)}\n")
         rows = [_row(column) for column in table.columns]
         header = [title for title in rows[0] if any(row[title] for row in rows)]
         print_table(tuple(header), [[row[title] for title in header] for row in rows])
@@ -78,7 +80,7 @@ def _size(table: "TableEntry") -> str:
     parts += [f"from {table.files:,} files"] if table.files else []
     parts += [f"{table.participants:,} participants by {_shown(table.participant)}"] if table.participant else []
     shared = [f"{count:,} also in {_shown(name)}" for name, count in (table.shared or {}).items()]
-    return ", ".join(parts) + f" ({', '.join(shared)})" * bool(shared)
+    return ", ".join(parts) + (f" ({', '.join(shared)})" if shared else "")
 
 
 def _row(column: "Column") -> dict[str, str]:
@@ -97,4 +99,4 @@ def _row(column: "Column") -> dict[str, str]:
 
 def _shown(text: str, most: int = WIDEST_CELL) -> str:
     """A file's text cannot send commands to the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text[:most]) + "..." * (len(text) > most)
+    return "".join(each if each.isprintable() else " " for each in text[:most]) + ("..." if len(text) > most else "")

@@ -69,6 +69,7 @@ stage_flags = _together(
 
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that flags gave, without those that were left out."""
     if flags.get("online") and flags.get("offline"):
         raise BadInput("--online and --offline contradict each other. Give one of them, or neither.")
     if "guidance" in flags:
@@ -79,7 +80,7 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def settings_from(flags: dict[str, Any], stored: "Settings | None" = None) -> "Settings":
-    """For a command that records nothing: flags, then the environment, then a study's settings or the defaults."""
+    """Return settings from flags, then the environment, then a study's own or the defaults. Nothing is recorded."""
     from ai_scientist_nb.study.settings import Settings, from_environment
 
     return (stored or Settings()).updated(from_environment(), "Settings").updated(given(flags), "Settings")

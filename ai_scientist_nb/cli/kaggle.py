@@ -51,7 +51,7 @@ def kaggle(
     with study.writing():
         if not (scores or choose):
             candidate, file = entering.write_file(study, candidate, sample)
-            click.echo(f"Wrote {shown(study.path(file))}." + " Add --submit to send it." * (not submit))
+            click.echo(f"Wrote {shown(study.path(file))}." + ("" if submit else " Add --submit to send it."))
             if service and not entering.submit(study, service, candidate, file):
                 click.echo("Kaggle already has this file, so it was not sent again.")
         if service:

@@ -11,6 +11,7 @@ import click
 from ai_scientist_nb.cli.flags import model_flags, network_flags, settings_from
 from ai_scientist_nb.cli.terminal import print_table, traceback_flag
 from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.study import layout
 
 if TYPE_CHECKING:
     from ai_scientist_nb.literature.library import Library
@@ -45,6 +46,7 @@ def add(folder: Path, files: tuple[Path, ...], **flags: Any) -> None:
 
     from ai_scientist_nb.literature.importing import import_files
     from ai_scientist_nb.study.papers import into_study, paper_files
+    from ai_scientist_nb.writeup.numbers import counted
 
     with _opened(folder, flags, must_exist=False) as (papers, _):
         before = len(papers)
@@ -57,10 +59,8 @@ def add(folder: Path, files: tuple[Path, ...], **flags: Any) -> None:
             task = progress.add_task("Indexing", total=None)
             papers.index(lambda done, total: progress.update(task, completed=done, total=total))
         _tell(papers.notes)
-        read = len({paper.key for paper in imported.papers})
-        click.echo(
-            f"Read {read:,} paper{'s' * (read != 1)}, {len(papers) - before:,} new. The library has {len(papers):,}."
-        )
+        read = counted(len({paper.key for paper in imported.papers}), "paper")
+        click.echo(f"Read {read}, {len(papers) - before:,} new. The library has {len(papers):,}.")
 
 
 @library.command()
@@ -84,7 +84,8 @@ def search(folder: Path, queries: tuple[str, ...], top: int, as_json: bool, **fl
         )
         return
     for number, (query, hits) in enumerate(zip(queries, results, strict=True)):
-        click.echo(f"{chr(10) * bool(number)}{query}\n" * (len(queries) > 1), nl=False)
+        if len(queries) > 1:
+            click.echo(f"\n{query}" if number else query)
         rows = [(*_row(hit.paper), str(hit.passage.page or "")) for hit in hits]
         print_table((*HEADER, "page"), rows) if rows else click.echo("Nothing was found.")
 
@@ -152,7 +153,6 @@ def ask(folder: Path, question: str, paper: str | None, as_json: bool, **flags: 
     """Answer from the papers, with checked quotations."""
     from ai_scientist_nb.agents.librarian import Librarian
     from ai_scientist_nb.llm.model import Model
-    from ai_scientist_nb.study import layout
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.journal import Journal
     from ai_scientist_nb.study.trust import require_trust
@@ -169,8 +169,6 @@ def ask(folder: Path, question: str, paper: str | None, as_json: bool, **flags: 
 
 
 def _is_study(folder: Path) -> bool:
-    from ai_scientist_nb.study import layout
-
     return (folder / layout.SETTINGS).is_file()
 
 

@@ -15,7 +15,7 @@ from ai_scientist_nb.study import layout
 
 
 class RunDisplay:
-    """One line for each stage. In a terminal, the running stage's line is live."""
+    """Prints one line for each stage. In a terminal, the running stage's line is live."""
 
     def __init__(self) -> None:
         self.event: Event | None = None
@@ -29,6 +29,7 @@ class RunDisplay:
         self._stop()
 
     def show(self, event: Event) -> None:
+        """Start, update or finish the line of the event's stage."""
         self.event = event
         if event.kind == "begun":
             self.began = time.monotonic()
@@ -42,16 +43,13 @@ class RunDisplay:
 
     def _account(self, event: Event) -> str:
         spent = event.study.journal.spending(event.stage)
-        return f"{time.monotonic() - self.began:.0f} s" + f", {spent}" * bool(spent.calls)
+        return f"{time.monotonic() - self.began:.0f} s" + (f", {spent}" if spent.calls else "")
 
     def _running(self) -> Table:
         assert self.event
         line = Table.grid(padding=(0, 1))
-        line.add_row(
-            f"{self.event.stage:<11}",
-            ProgressBar(1, self.event.fraction, 16),
-            self._account(self.event) + _standing(self.event),
-        )
+        account = self._account(self.event) + _standing(self.event)
+        line.add_row(f"{self.event.stage:<11}", ProgressBar(1, self.event.fraction, 16), account)
         return line
 
     def _stop(self) -> None:

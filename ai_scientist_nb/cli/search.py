@@ -75,10 +75,8 @@ def search(
     if not (folder / layout.SETTINGS).is_file() and not (data and {"targets", "metric"} <= own.keys()):
         raise BadInput("A search needs --data PATH, --target COLUMN and --metric M, such as rmse or accuracy.")
     files = files_for(own, candidates)
-    request = Request(
-        folder, data, notes, settings=given(flags) | {"kind": "search", "search": own}, papers=papers, files=files
-    )
-    request = placed(request, out)
+    settings = given(flags) | {"kind": "search", "search": own}
+    request = placed(Request(folder, data, notes, settings=settings, papers=papers, files=files), out)
     if data and not (request.folder / layout.SETTINGS).is_file():
         check(request)
     run_and_report(request, until, start)

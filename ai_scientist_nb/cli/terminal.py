@@ -13,11 +13,12 @@ TRACEBACK_VARIABLE = "SCIENTIST_TRACEBACK"
 
 
 def console() -> Console:
-    """Brackets and colons in a user's text are not markup."""
+    """Return a console in which brackets and colons in a user's text are not markup."""
     return Console(markup=False, emoji=False, highlight=False)
 
 
 def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
+    """Print rows in aligned columns, under the header unless it is blank."""
     table = Table(*header, box=None, pad_edge=False, show_header=any(header))
     for column in table.columns:
         column.overflow = "fold"
@@ -31,6 +32,7 @@ def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
 
 
 def shown(path: Path) -> str:
+    """Return a path as it is printed: relative, if it lies in the working folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 

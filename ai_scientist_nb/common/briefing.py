@@ -14,7 +14,7 @@ from ai_scientist_nb.study.lock import Lock
 
 @dataclass(frozen=True)
 class Briefing:
-    """`preparation` says how the tables and variables that were not read from a file are made."""
+    """The question, notes and codebook, with the `preparation` of tables and variables that no file holds."""
 
     question: str
     notes: str
@@ -24,6 +24,7 @@ class Briefing:
 
     @classmethod
     def of(cls, study: Study) -> "Briefing":
+        """Return a study's briefing, and from now on mask its withheld values."""
         question = study.settings.question or json.loads(study.text(layout.IDEAS) or "{}").get("question") or ""
         codebook = study.load(Codebook, layout.CODEBOOK) if "intake" in study.route else Codebook(tables=[])
         guard(study)

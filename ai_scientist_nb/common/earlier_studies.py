@@ -23,28 +23,27 @@ TESTED = {"formula", "term", "where", "mu", "contrast", "against", "mediator", "
 
 @dataclass(frozen=True)
 class EarlierStudy:
+    """The records of a study that this one follows."""
+
     lock: Lock
     results: Results
     ideas: Ideas
     steps: NextSteps
 
     def as_told(self, at_hand: set[str]) -> Earlier:
-        """What it learnt from the data `at_hand` is withheld, or a plan made on them would not be blind."""
-        findings, ideas, seen = [], [], False
+        """Return what a model is told of it: no result on the data `at_hand`, so that a plan on them is blind."""
+        findings, ideas = [], []
         for number, experiment in enumerate(self.lock.experiments, 1):
             same_data = bool(at_hand & {sha for version in experiment.versions for sha in version.data.values()})
-            seen = seen or same_data
             for hypothesis in experiment.plan.hypothesis:
                 outcome = "already tested on these data" if same_data else self._outcome(hypothesis.id)
                 findings.append(f"{hypothesis.statement} ({outcome})")
-            ideas += [] if seen else self._proposed_after(number)
-            if seen:
+            if same_data:
                 break  # That a follow-up was run, and what it asked, would give the result away.
+            ideas += self._proposed_after(number)
         ideas += [each.question for each in self.ideas.candidates[1:] if each.novelty.verdict != "not novel"]
-        plan = self.lock.plan
-        return Earlier(
-            question=plan.question or plan.hypothesis[0].statement, findings=findings, ideas=ideas[:MOST_IDEAS]
-        )
+        question = self.lock.plan.question or self.lock.plan.hypothesis[0].statement
+        return Earlier(question=question, findings=findings, ideas=ideas[:MOST_IDEAS])
 
     def _outcome(self, name: str) -> str:
         result = self.results.results.get(name)
@@ -55,8 +54,8 @@ class EarlierStudy:
         return [idea.statement for each in unused if each.proposal for idea in each.proposal.ideas]
 
 
-def forerunners(study: Study) -> list[EarlierStudy]:
-    """The oldest first."""
+def earlier_studies_of(study: Study) -> list[EarlierStudy]:
+    """Return the studies that this one follows, the oldest first."""
     found = []
     for path in study.root.glob(f"{EARLIER_FOLDER}/*lock.json"):
         stem = f"{EARLIER_FOLDER}/{path.name.removesuffix('lock.json')}"
@@ -67,8 +66,8 @@ def forerunners(study: Study) -> list[EarlierStudy]:
 
 
 def lineage_of(study: Study) -> Lineage:
-    """Reuse is counted over the studies that this one follows, and over any others in the folder that holds it."""
-    own, earlier = study.load(Lock, layout.LOCK), forerunners(study)
+    """Return what a study inherits, and how often its data were tested by those before it or in the same folder."""
+    own, earlier = study.load(Lock, layout.LOCK), earlier_studies_of(study)
     named = {identity(each.lock): each.lock for each in earlier}
     beside = {identity(lock): lock for lock in _beside(study)}
     files = {name: sha for experiment in own.experiments for name, sha in experiment.current.data.items()}
@@ -79,11 +78,9 @@ def lineage_of(study: Study) -> Lineage:
         # A neighbour that tested nothing else is a copy or a rerun.
         if others := [each for key, each in tested.items() if each and (key in named or each - ours)]:
             before = set().union(*others)
-            reuse.append(
-                Reuse(file=name, studies=len(others), earlier_hypotheses=len(before), hypotheses=len(before | ours))
-            )
-    at_hand = set(files.values())
-    return Lineage(earlier=[each.as_told(at_hand) for each in earlier], reuse=reuse)
+            total = len(before | ours)
+            reuse.append(Reuse(file=name, studies=len(others), earlier_hypotheses=len(before), hypotheses=total))
+    return Lineage(earlier=[each.as_told(set(files.values())) for each in earlier], reuse=reuse)
 
 
 def _beside(study: Study) -> Iterator[Lock]:

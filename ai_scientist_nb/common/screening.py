@@ -26,7 +26,10 @@ MOST_OFFERED, MOST_ROWS_EXAMINED = 5, 20_000
 
 @dataclass(frozen=True)
 class TableScreener:
-    """`section` is the table of study.toml that holds the `settings`. `classes` are the targets that are classes."""
+    """Finds a table's units, identifiers and leaks, and the questions that they raise.
+
+    `section` is the table of study.toml that holds the `settings`. `classes` are the targets that are classes.
+    """
 
     samples: Samples
     features: Sequence[str]
@@ -45,8 +48,9 @@ class TableScreener:
     @cached_property
     def record(self) -> Screened:
         settings, units = self.settings, self._units
-        names = [*self._row_names, *self._unit_names] + [settings.split_by or ""] * (settings.split != "time")
-        kept = [*(settings.keep or ()), *[settings.split_by] * (settings.split == "time")]
+        names, kept = {*self._row_names, *self._unit_names}, set(settings.keep or ())
+        if settings.split_by:  # A time is a feature, and a group's name is not.
+            (kept if settings.split == "time" else names).add(settings.split_by)
         record = Screened(units=units, identifiers=[n for n in self.features if n in names and n not in kept])
         record.taken = list(self.samples.table.taken)
         if units and (settings.split or settings.split_by):
@@ -187,7 +191,7 @@ class TableScreener:
 
 
 def usable(features: Sequence[str], screened: Screened, settings: ScreeningSettings) -> list[str]:
-    """Without the identifiers, and the columns that are not known in time."""
+    """Return the features without the identifiers, and without the columns that are not known in time."""
     known = settings.known or {}
     if not (left := [name for name in features if name not in screened.identifiers and known.get(name, True)]):
         raise BadInput(
@@ -198,37 +202,38 @@ def usable(features: Sequence[str], screened: Screened, settings: ScreeningSetti
 
 
 def file_questions(samples: Samples, columns: Sequence[str]) -> list[Question]:
-    """Those of a table's own file. The labels beside images or arrays are not whole rows, and repeat as they should."""
+    """Return the questions about how the table's file is read. Labels beside images or arrays may well repeat."""
     table = samples.table
     asked = questions_about(table, columns) if table.scope else []
     return [each for each in asked if not (samples.arrays and each.key.startswith(("copies:", "repeated IDs:")))]
 
 
 def notices_of(screened: Screened | None) -> list[str]:
+    """Return what the user is told about the units and identifiers that were found."""
     said = []
     if screened and (units := screened.units) and not screened.splits_units:
         alike = "are copies of each other" if units.told_by == "copies" else f"share {some_of(units.columns)}"
         said.append(f"Rows that {alike} are kept on one side of every split. There are {units.count:,} such units.")
     if screened and (names := screened.identifiers):
-        said.append(
-            f"No method sees {some_of(names)}, since identifiers are no features. --keep COLUMN overrules that."
-        )
+        hidden = some_of(names)
+        said.append(f"No method sees {hidden}, since identifiers are no features. --keep COLUMN overrules that.")
     return said
 
 
 def comparable(frame: pd.DataFrame) -> pd.DataFrame:
-    """With a hash in place of each image or array."""
+    """Return the frame with a hash in place of each image or array."""
     arrays = [name for name in frame if frame[name].dtype == object and isinstance(frame[name].iloc[0], np.ndarray)]
     contents = {name: np.array([each.tobytes() for each in frame[name]], object) for name in arrays}
     return frame.assign(**{str(name): pd.util.hash_array(each) for name, each in contents.items()})
 
 
 def unit_codes(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """Return a number for each row, the same for rows that agree in these columns."""
     return codes_of(comparable(frame[list(columns)]), columns)
 
 
 def split_kind(settings: ScreeningSettings, screened: Screened | None, by_row: SplitKind) -> SplitKind:
-    """The user's choice, or else by unit if there are units."""
+    """Return how rows are split: as the user chose, or else by unit if there are units."""
     kind = settings.split or ("grouped" if settings.split_by else None)
     if (kind in ("grouped", "time")) != bool(settings.split_by):
         raise BadInput("--split-by COLUMN goes with --split grouped or --split time, and each of those needs it.")
@@ -236,7 +241,7 @@ def split_kind(settings: ScreeningSettings, screened: Screened | None, by_row: S
 
 
 def split_keys(kind: SplitKind, frame: pd.DataFrame, by: str | None, screened: Screened | None) -> np.ndarray:
-    """Each row's group or time, as a number."""
+    """Return each row's group or time, as a number."""
     if not by:
         assert screened and screened.units
         return unit_codes(frame, screened.units.columns)

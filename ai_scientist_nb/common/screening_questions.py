@@ -8,6 +8,7 @@ from ai_scientist_nb.study.screening import SplitKind
 
 
 def which_unit(section: str, counts: Mapping[str, int], rows: int, by_row: SplitKind) -> Question:
+    """Return the question of which column's values, if any, the method must generalise beyond."""
     options = [
         Option(
             text=f"New values of {name}: keep each one's rows on one side of every split",
@@ -26,6 +27,7 @@ def which_unit(section: str, counts: Mapping[str, int], rows: int, by_row: Split
 
 
 def same_units(section: str, names: list[str], by_row: SplitKind) -> Option:
+    """Return the option of splitting row by row, since the method will meet these same units."""
     return Option(
         text=f"More rows with these same values of {some_of(names)}: split row by row, and let methods use them",
         setting={section: {"split": by_row, "keep": names}},
@@ -35,6 +37,7 @@ def same_units(section: str, names: list[str], by_row: SplitKind) -> Option:
 
 
 def is_it_a_forecast(section: str, column: str, by_row: SplitKind) -> Question:
+    """Return the question of whether rows are split by time."""
     later = Option(
         text=f"Later rows: learn from earlier values of {column} only",
         setting={section: {"split": "time", "split_by": column}},
@@ -52,6 +55,7 @@ def is_it_a_forecast(section: str, column: str, by_row: SplitKind) -> Question:
 
 
 def is_it_known(section: str, column: str, tells_length: bool) -> Question:
+    """Return the question of whether a column that may leak is known when a prediction is made."""
     evidence = f"The check for columns that could carry the answer picked out {column}."
     if tells_length:
         evidence = (

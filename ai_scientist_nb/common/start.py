@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ai_scientist_nb.common.briefing import Briefing
-from ai_scientist_nb.common.earlier_studies import forerunners
+from ai_scientist_nb.common.earlier_studies import earlier_studies_of
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
@@ -18,7 +18,7 @@ LONGEST_SUBJECT = 600
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """The briefing's question is the user's own, never one that the ideas stage chose."""
+    """What a study has to start from. The briefing's question is the user's own, never the ideas stage's."""
 
     briefing: Briefing
     field: str
@@ -27,15 +27,16 @@ class StartingPoint:
 
     @classmethod
     def of(cls, study: Study) -> "StartingPoint":
+        """Return a study's starting point."""
         question = study.settings.question.strip()
         if not question and study.is_persons(layout.PLAN):
             plan = study.load(Plan, layout.PLAN)
             question = plan.question or " ".join(hypothesis.statement for hypothesis in plan.hypothesis)
         briefing = replace(Briefing.of(study), question=question)
         with Library(study.root) as library:
-            titles = tuple(islice((paper.title for paper in library if paper.is_own), MOST_TITLES * (not question)))
+            titles = tuple(islice((paper.title for paper in library if paper.is_own), 0 if question else MOST_TITLES))
         hashes = {table.sha256 for table in briefing.codebook.tables}
-        earlier = tuple(forerunner.as_told(hashes) for forerunner in forerunners(study)[-MOST_EARLIER:])
+        earlier = tuple(each.as_told(hashes) for each in earlier_studies_of(study)[-MOST_EARLIER:])
         return cls(briefing, study.settings.field.strip(), earlier, titles)
 
     @property

@@ -38,7 +38,7 @@ LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'""")
 
 
 class PrintFilter:
-    """For a stage that makes something for readers. What it prints must not depend on what ran before it."""
+    """Tracks the withheld values that one stage would print for readers, whatever ran before it."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
@@ -79,7 +79,7 @@ def _question(column: str, values: list[str]) -> Question:
 def in_markdown(
     text: str, kind: Kind = "prose", code_for: Callable[[WithheldValue], str] = attrgetter("placeholder")
 ) -> str:
-    """Markdown for readers. References, citations and addresses stay as they are."""
+    """Return Markdown for readers, with withheld values replaced. References, citations and addresses stay."""
 
     def dress(entry: WithheldValue) -> str:
         return code_for(entry) if text.startswith("```") else escape(code_for(entry))
@@ -89,12 +89,12 @@ def in_markdown(
 
 
 def with_alternatives(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
-    """Every analysis that is run for these hypotheses."""
+    """Return every analysis that is run for these hypotheses."""
     return [each for h in hypotheses for each in (h, *(varied(h, change) for change in h.alternatives))]
 
 
 def factors_of(hypotheses: Iterable[Hypothesis]) -> list[str]:
-    """The columns whose levels a result can name."""
+    """Return the columns whose levels a result can name."""
     formulas = [parse_formula(each.formula) for each in with_alternatives(hypotheses) if each.formula]
     return list(dict.fromkeys(name for each in formulas for name in (each.outcome, *each.predictors)))
 
@@ -110,12 +110,10 @@ class Levels:
 
     @classmethod
     def of(cls, lock: Lock, others: Iterable[Hypothesis] = ()) -> "Levels":
+        """Find the withheld levels of a plan and of `others`, and note that they were to be printed."""
         withheld, others = masking.current(), list(others)
-        entries = [
-            entry
-            for name in factors_of([*lock.plan.hypothesis, *others])
-            for entry in withheld.by_column.get(name, {}).values()
-        ]
+        factors = factors_of([*lock.plan.hypothesis, *others])
+        entries = [entry for name in factors for entry in withheld.by_column.get(name, {}).values()]
         named = {code for variable in lock.plan.variable for code in variable.codes}
 
         def note_literals(rule: str) -> str:
@@ -137,7 +135,7 @@ class Levels:
         return self.placeholders.get(text) or self._pattern.sub(lambda found: self.placeholders[found[0]], text)
 
     def in_words(self, text: str) -> str:
-        """In a sentence, where a short level counts only in quotation marks."""
+        """Replace the levels in a sentence, where a short one counts only in quotation marks."""
 
         def replaced(found: re.Match[str]) -> str:
             is_quoted = text[found.start() - 1 : found.start()] in ("'", '"', "“")
@@ -146,7 +144,7 @@ class Levels:
         return self._pattern.sub(replaced, text)
 
     def in_rule(self, text: str) -> str:
-        """In an expression or in code."""
+        """Replace the levels in an expression or in code."""
 
         def replaced(found: re.Match[str]) -> str:
             placeholder = self.placeholders.get(_unquoted(found))
@@ -155,13 +153,14 @@ class Levels:
         return LITERAL.sub(replaced, text)
 
     def in_record(self, record: R) -> R:
-        """In a lock, a plan, a hypothesis or the account of the sample."""
+        """Replace the levels in a lock, a plan, a hypothesis or the account of the sample."""
         plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "codes"))
         plain = in_each_text(in_each_text(plain, self.in_words, IN_WORDS), self.in_rule, RULES)
         plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
         return record if plain == record.plain() else type(record).model_validate(plain)
 
     def in_result(self, result: Result) -> Result:
+        """Replace the levels in a result, and any withheld value in its table."""
         plain = in_each_text(result.plain(), self._among_levels, OF_LEVELS, skip=lambda key: key == "effect")
         plain = in_each_text(plain, self.in_words, IN_WORDS)
         plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
@@ -171,15 +170,16 @@ class Levels:
         return result if plain == result.plain() else Result.model_validate(plain)
 
     def in_codebook(self, codebook: Codebook) -> Codebook:
+        """Replace the levels and value labels in a codebook."""
         if not self.placeholders:
             return codebook
         return Codebook.model_validate(in_each_text(codebook.plain(), self._among_levels, ("levels", "value_labels")))
 
     def in_table(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Replace the levels in a table's columns of text."""
         texts = frame.select_dtypes("str") if self.placeholders else ()
-        return frame.assign(
-            **{name: frame[name].map(self.placeholders).fillna(frame[name]).astype("str") for name in texts}
-        )
+        recoded = {name: frame[name].map(self.placeholders).fillna(frame[name]).astype("str") for name in texts}
+        return frame.assign(**recoded)
 
     def _in_keys(self, value: Any, is_keyed: bool = False) -> Any:
         if isinstance(value, dict):

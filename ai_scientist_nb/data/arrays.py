@@ -17,16 +17,18 @@ MOST_BYTES = 4 * 1024**3
 
 
 def suffix_of(name: str) -> str:
+    """Return a file name's ending, in lower case."""
     return PurePosixPath(name).suffix.lower()
 
 
 def check_bytes(size: int, name: str) -> None:
+    """Check that arrays of this size are within the limit."""
     if size > MOST_BYTES:
         raise BadInput(f"{name} unpacks past the limit of {MOST_BYTES:,} bytes. Give a part, or a lower resolution.")
 
 
 def arrays_in(name: str, content: bytes) -> dict[str, np.ndarray]:
-    """By their names in the file, or by the file's where they have none. A FITS file's tables are not among them."""
+    """Return a file's arrays by their names, or by the file's where they have none. FITS tables are left out."""
     suffix, stem = suffix_of(name), PurePosixPath(name).stem
     read = _picture if suffix in PICTURES else _fits if suffix in FITS else _numpy if "np" in suffix else _hdf5
     try:
@@ -87,6 +89,7 @@ def _fits(file: io.BytesIO, _: str) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def holds_fits_table(content: bytes) -> bool:
+    """Return whether a FITS file holds anything but images."""
     from astropy.io import fits
 
     with warnings.catch_warnings(action="ignore"), fits.open(io.BytesIO(content)) as units:

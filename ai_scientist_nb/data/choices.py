@@ -15,7 +15,7 @@ MOST_COMBINATIONS = 5000
 
 
 def are_choices(answers: Collection[str]) -> bool:
-    """Whether these distinct values combine a few choices, each of which comes back in other company."""
+    """Return whether these distinct values combine a few choices, each of which comes back in other company."""
     if len(answers) > MOST_COMBINATIONS or not any(map(BETWEEN.search, answers)):
         return False
     parts = [BETWEEN.split(answer) for answer in answers]
@@ -32,7 +32,7 @@ def are_choices(answers: Collection[str]) -> bool:
 
 
 def could_be_choices(numbers: Collection[str], commas_are_usual: bool) -> bool:
-    """Whether values such as 2,5 could as well be two choices as a number with a decimal comma."""
+    """Return whether values such as 2,5 could as well be two choices as a number with a decimal comma."""
     if not are_choices(numbers):
         return False
     pairs = [tuple(map(int, BETWEEN.split(number))) for number in numbers if "," in number]
@@ -45,14 +45,14 @@ def could_be_choices(numbers: Collection[str], commas_are_usual: bool) -> bool:
 
 
 def in_one_order(answers: pd.Series) -> pd.Series:
-    """The answers, with the same choices always written the same way."""
+    """Return the answers, with the same choices always written the same way."""
     first: dict[frozenset[str], str] = {}
     spelt = sorted(answers.dropna().unique())
     return answers.map({each: first.setdefault(frozenset(BETWEEN.split(each)), each) for each in spelt}).astype("str")
 
 
 def ticked(answers: pd.Series) -> dict[str, pd.Series]:
-    """For each choice, 1 where it was ticked and 0 where only others were."""
+    """Return a column for each choice: 1 where it was ticked, and 0 where only others were."""
     parts = {answer: BETWEEN.split(answer) for answer in answers.dropna().unique()}
     choices = sorted({part for each in parts.values() for part in each}, key=reading_place)
     return {

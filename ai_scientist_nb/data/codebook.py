@@ -10,25 +10,16 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data import masking
+from ai_scientist_nb.data import masking, privacy
 from ai_scientist_nb.data.grid import Annotation, each_column, some_of
 from ai_scientist_nb.data.names import FILE_COLUMN, label_and_unit, words_of
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
-from ai_scientist_nb.data.privacy import (
-    FREE_TEXT,
-    MARKED,
-    MOST_LEVELS,
-    NOT_KEYS,
-    is_identifier,
-    participant_in,
-    private_columns,
-)
 from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.tables import Table, level_name
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.records import Record
 
-__all__ = ["MOST_LEVELS", "Codebook", "Column", "TableEntry", "describe", "label_and_unit", "words_of"]
+__all__ = ["Codebook", "Column", "TableEntry", "describe", "label_and_unit", "words_of"]
 
 Kind = Literal["number", "category", "identifier", "text", "date", "file", "constant", "empty"]
 MOST_ORDINAL_STEPS = 7
@@ -41,7 +32,7 @@ MOST_SHAPED = 20_000
 
 
 class Column(Record):
-    """For numbers with fractions, `distinct` stops at 10,000."""
+    """What one column holds. For numbers with fractions, `distinct` stops at 10,000."""
 
     name: str
     kind: Kind
@@ -72,7 +63,7 @@ class Column(Record):
         return self.kind == "category" or (self.kind == "number" and self.distinct == 2)
 
     def with_placeholders(self) -> "Column":
-        """The column as a model may know it."""
+        """Return the column as a model may know it."""
         levels = self.levels and [masking.placeholder_of(self.name, level) for level in self.levels]
         changes = {"levels": levels, "examples": self.examples and list(map(masking.mask, self.examples))}
         if self.range and masking.current().by_column.get(self.name) and not self._has_rounded_range:
@@ -85,7 +76,7 @@ class Column(Record):
         return self.kind == "number" and all(float(f"{end:.4g}") != end for end in self.range or ())
 
     def summary(self) -> str:
-        """Its levels or range. The values of identifiers and free text are left out."""
+        """Return its levels or range in words. The values of identifiers and free text are left out."""
         if self.private:
             return f"{self.kind} ({self.private}, withheld)"
         if self.problem and self.kind == "text":
@@ -106,6 +97,8 @@ class Column(Record):
 
 
 class TableEntry(Record):
+    """One table of the codebook: its source, size, participants and columns."""
+
     name: str
     file: str
     sha256: str
@@ -124,13 +117,17 @@ class TableEntry(Record):
     taken: list[str] | None = None
 
     def column(self, name: str) -> Column:
+        """Return the column with this name."""
         return next(column for column in self.columns if column.name == name)
 
 
 class Codebook(Record):
+    """The description of all of a study's tables."""
+
     tables: list[TableEntry]
 
     def table(self, name: str) -> TableEntry:
+        """Return the table with this name, or from this file."""
         by_file = [table for table in self.tables if name == table.file.removeprefix("data/")]
         for table in [table for table in self.tables if table.name == name] + by_file:
             return table
@@ -138,10 +135,13 @@ class Codebook(Record):
 
 
 def describe(table: Table, file: str, sha256: str) -> TableEntry:
+    """Return a table's entry in the codebook."""
     frame = table.frame
-    private = private_columns(frame, table.reading)
-    participant = participant_in(frame, private, table.reading)
-    people = _numbered(frame[participant]) if participant else None
+    private = privacy.private_columns(frame, table.reading)
+    participant = privacy.participant_in(frame, private, table.reading)
+    people = None
+    if participant:
+        people = np.arange(len(frame)) if is_ascending(frame[participant]) else pd.factorize(frame[participant])[0]
     repeated = people is not None and people.max() + 1 < 0.8 * (people >= 0).sum()
 
     def described(name: str) -> Column:
@@ -167,15 +167,12 @@ def describe(table: Table, file: str, sha256: str) -> TableEntry:
         columns=columns,
         notes=table.notes,
         taken=table.taken or None,
-        warnings=_warnings_for(table, participant, private, {c.name: c.distinct for c in columns}),
+        warnings=_warnings_for(table, participant, private, columns),
     )
 
 
-def _numbered(ids: pd.Series) -> np.ndarray:
-    return np.arange(len(ids)) if is_ascending(ids) else pd.factorize(ids)[0]
-
-
 def count_shared(entries: list[TableEntry], frames: dict[str, pd.DataFrame]) -> None:
+    """Note in each entry how many of its participants each other table has too."""
     ids = {entry.name: frames[entry.name][entry.participant] for entry in entries if entry.participant}
     people = {name: set(values.dropna().unique()) for name, values in ids.items() if len(ids) > 1}
     for entry in (entry for entry in entries if entry.name in people):
@@ -183,19 +180,20 @@ def count_shared(entries: list[TableEntry], frames: dict[str, pd.DataFrame]) -> 
 
 
 def describe_frame(name: str, frame: pd.DataFrame) -> TableEntry:
-    """For a table that was made, not read."""
+    """Return the entry for a table that was made, not read."""
     return describe(Table(name, frame), "", "")
 
 
 def describe_column(values: pd.Series) -> Column:
+    """Return the description of a column that stands alone."""
     name = str(values.name)
-    return _described(values, Annotation(), private_columns(values.to_frame(name)).get(name))
+    return _described(values, Annotation(), privacy.private_columns(values.to_frame(name)).get(name))
 
 
 def _described(values: pd.Series, annotation: Annotation, private: str | None) -> Column:
     name, present, numeric = str(values.name), int(values.count()), is_numeric_dtype(values)
     spelt = _distinct_numbers(values) if numeric else values.dropna().unique()
-    if private == MARKED and not numeric and _kind(values, spelt, present, None) == "category":
+    if private == privacy.MARKED and not numeric and _kind(values, spelt, present, None) == "category":
         private = None  # It can still be analysed, with placeholders for its levels.
     kind = _kind(values, spelt, present, private)
     finite = spelt[np.isfinite(spelt)] if numeric else np.empty(0)
@@ -237,13 +235,13 @@ def _distinct_numbers(values: pd.Series) -> np.ndarray:
 def _kind(values: pd.Series, spelt: np.ndarray, present: int, private: str | None) -> Kind:
     if len(spelt) < 2:
         return "constant" if len(spelt) else "empty"
-    if is_identifier(values) or (private and private not in NOT_KEYS):
+    if privacy.is_identifier(values) or (private and private not in privacy.NOT_KEYS):
         return "identifier"
     if is_numeric_dtype(values):
         return "number"
-    if private != FREE_TEXT and all(DATE.fullmatch(str(value)) for value in spelt[:200]):
+    if private != privacy.FREE_TEXT and all(DATE.fullmatch(str(value)) for value in spelt[:200]):
         return "date" if len(spelt) > MOST_ORDINAL_STEPS or len(spelt) >= present * 0.8 or private else "category"
-    few = len(spelt) < present * 0.8 and len(spelt) <= MOST_LEVELS and not private
+    few = len(spelt) < present * 0.8 and len(spelt) <= privacy.MOST_LEVELS and not private
     return "category" if few and max(len(str(value)) for value in spelt) <= 120 else "text"
 
 
@@ -257,70 +255,57 @@ def _varies_within(values: pd.Series, people: np.ndarray) -> bool:
     return bool(varying > 0.05 * everyone)
 
 
-def _warnings_for(
-    table: Table, participant: str | None, private: dict[str, str], distinct: dict[str, int]
-) -> list[str]:
+def _warnings_for(table: Table, participant: str | None, private: dict[str, str], columns: list[Column]) -> list[str]:
+    """Return warnings that tell whoever writes the plan which exclusions it may need."""
     frame = table.frame
     found: list[str] = []
     if participant and not is_ascending(frame[participant]):
-        found += _Identifiers(table, participant, participant in private).warnings()
+        found += _id_warnings(table, participant, participant in private)
     found += _unfinished(frame)
-    found += _infinite(frame)
+    if infinite := [name for name in frame if is_numeric_dtype(frame[name]) and np.isinf(frame[name].to_numpy()).any()]:
+        found.append(f"Infinite values in {some_of(infinite)}.")
     for what, count in (("No values", 0), ("The same value throughout", 1)):
-        if len(frame) > 1 and (names := [name for name in frame if distinct[name] == count]):
+        if len(frame) > 1 and (names := [column.name for column in columns if column.distinct == count]):
             found.append(f"{what} in {some_of(names)}.")
     return found
 
 
-class _Identifiers:
-    def __init__(self, table: Table, name: str, withheld: bool) -> None:
-        self.table, self.name, self.withheld = table, name, withheld
-        self.ids = table.frame[name]
-        self.rows = self.ids.value_counts()
+def _id_warnings(table: Table, name: str, is_withheld: bool) -> Iterator[str]:
+    """Yield warnings about the participants' IDs: missing, repeated, with too few rows, or oddly written."""
+    ids, rows = table.frame[name], table.frame[name].value_counts()
 
-    def listed(self, ids: Iterable[object]) -> str:
-        shown = sorted(f'"{each}"' if isinstance(each, str) else level_name(each) for each in ids)
-        return f"{len(shown):,} ID(s) in {self.name}" + f" ({some_of(shown, 10)})" * (not self.withheld)
+    def listed(some: Iterable[object]) -> str:
+        shown = sorted(f'"{each}"' if isinstance(each, str) else level_name(each) for each in some)
+        return f"{len(shown):,} ID(s) in {name}" + ("" if is_withheld else f" ({some_of(shown, 10)})")
 
-    def warnings(self) -> Iterator[str]:
-        frame, rows, files = self.table.frame, self.rows, self.table.file_column
-        if lacking := self.ids.isna().sum():
-            yield f"{lacking:,} row(s) have no {self.name}."
-        if files:
-            places = frame[[self.name, files]].dropna().drop_duplicates()[self.name].value_counts()
-            if 0 < (places > 1).sum() < len(places) / 2:
-                yield f"Duplicates: {self.listed(places.index[places > 1])} are each in more than one file."
-        usual = rows.mode().max()
-        if (rows == usual).mean() >= (0.8 if usual == 1 else 0.5):
-            if usual == 1 and (rows > 1).any():
-                yield f"Duplicates: {self.listed(rows.index[rows > 1])} are on more than one row, and the rest on one."
-            if (rows < usual).any():
-                short = self.listed(rows.index[rows < usual])
-                yield f"Partial sessions: {short} have fewer than the usual {usual:,} rows."
-        elif 0 < (rows < rows.median() / 2).mean() < 0.1:
-            short = self.listed(rows.index[rows < rows.median() / 2])
-            yield f"Partial sessions: {short} have under half of the usual {rows.median():,.0f} rows."
-        if not is_numeric_dtype(self.ids) and len(rows) <= MOST_SHAPED:
-            yield from self._spelling()
-
-    def _spelling(self) -> Iterator[str]:
-        annotation = self.table.annotations.get(self.name)
-        if annotation and annotation.padded:
-            yield f"Irregular: {self.listed(annotation.padded)} had spaces around them, which were removed."
-        alike = defaultdict(list)
-        for each in self.rows.index:
-            alike[re.sub(r"(?<!\d)0+(?=\d)", "", each.casefold())].append(each)
-        if twice := [each for spellings in alike.values() if len(spellings) > 1 for each in spellings]:
-            yield f"Irregular: {self.listed(twice)} differ only in capitals or zeros, and count as different people."
-        shapes = {each: re.sub(r"\d+", "#", each) for each in self.rows.index}
-        shape, times = Counter(shapes.values()).most_common(1)[0]
-        if 0.8 * len(shapes) <= times < len(shapes):
-            odd = [each for each, own in shapes.items() if own != shape]
-            yield (
-                f"Irregular: {self.listed(odd)} are not written like the rest"
-                + f' ("{shape}")' * (not self.withheld)
-                + "."
-            )
+    if lacking := ids.isna().sum():
+        yield f"{lacking:,} row(s) have no {name}."
+    if table.file_column:
+        places = table.frame[[name, table.file_column]].dropna().drop_duplicates()[name].value_counts()
+        if 0 < (places > 1).sum() < len(places) / 2:
+            yield f"Duplicates: {listed(places.index[places > 1])} are each in more than one file."
+    usual = rows.mode().max()
+    if (rows == usual).mean() >= (0.8 if usual == 1 else 0.5):
+        if usual == 1 and (rows > 1).any():
+            yield f"Duplicates: {listed(rows.index[rows > 1])} are on more than one row, and the rest on one."
+        if (rows < usual).any():
+            yield f"Partial sessions: {listed(rows.index[rows < usual])} have fewer than the usual {usual:,} rows."
+    elif 0 < (short := rows < rows.median() / 2).mean() < 0.1:
+        yield f"Partial sessions: {listed(rows.index[short])} have under half of the usual {rows.median():,.0f} rows."
+    if is_numeric_dtype(ids) or len(rows) > MOST_SHAPED:
+        return
+    if padded := table.annotations.get(name, Annotation()).padded:
+        yield f"Irregular: {listed(padded)} had spaces around them, which were removed."
+    alike = defaultdict(list)
+    for each in rows.index:
+        alike[re.sub(r"(?<!\d)0+(?=\d)", "", each.casefold())].append(each)
+    if twice := [each for spellings in alike.values() if len(spellings) > 1 for each in spellings]:
+        yield f"Irregular: {listed(twice)} differ only in capitals or zeros, and count as different people."
+    shapes = {each: re.sub(r"\d+", "#", each) for each in rows.index}
+    shape, times = Counter(shapes.values()).most_common(1)[0]
+    if 0.8 * len(shapes) <= times < len(shapes):
+        odd = listed(each for each, own in shapes.items() if own != shape)
+        yield f"Irregular: {odd} are not written like the rest" + ("." if is_withheld else f' ("{shape}").')
 
 
 def _unfinished(frame: pd.DataFrame) -> Iterator[str]:
@@ -329,10 +314,3 @@ def _unfinished(frame: pd.DataFrame) -> Iterator[str]:
         if len(counts) == 2 and (unfinished := sum(counts.get(no, 0) for no in ("0", "false", "no"))):
             finished = sum(counts.values()) - unfinished
             yield f"Partial sessions: by {name}, {finished:,} rows are finished and {unfinished:,} are not."
-
-
-def _infinite(frame: pd.DataFrame) -> Iterator[str]:
-    if names := [
-        name for name, values in frame.items() if is_numeric_dtype(values) and np.isinf(values.to_numpy()).any()
-    ]:
-        yield f"Infinite values in {some_of(names)}."

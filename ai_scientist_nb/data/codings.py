@@ -15,6 +15,7 @@ INSTRUCTED = re.compile(r"""(?i)\b(?:select|choose|answer|click|tick|mark)\b[^"â
 
 
 def add_codings(entries: list[TableEntry], frames: dict[str, pd.DataFrame]) -> None:
+    """Add value labels from twin exports to the entries, and warnings on which way their numbers run."""
     for numbers, words in permutations(entries, 2):
         _label_from_twin(numbers, words, frames)
     for entry in entries:
@@ -24,9 +25,8 @@ def add_codings(entries: list[TableEntry], frames: dict[str, pd.DataFrame]) -> N
 def _label_from_twin(numbers: TableEntry, words: TableEntry, frames: dict[str, pd.DataFrame]) -> None:
     """The same responses, exported once as numbers and once as the choices' text, label each other."""
     key = numbers.participant
-    if not (
-        key and key == words.participant and numbers.rows == words.rows == numbers.participants == words.participants
-    ):
+    is_one_row_each = numbers.rows == words.rows == numbers.participants == words.participants
+    if not (key and key == words.participant and is_one_row_each):
         return
     first, second = (frames[entry.name].set_index(key) for entry in (numbers, words))
     if set(first.index) != set(second.index) or set(first) != set(second):
@@ -49,7 +49,7 @@ def _meaning(rising: bool) -> str:
 
 
 def rises_with_agreement(column: Column) -> bool | None:
-    """By its labels. None if they are not of agreement."""
+    """Return whether higher numbers mean more agreement, by the labels, or None if those do not say."""
     sides = [side for _, text in _in_order(column) if (side := _side(text))] if column.kind == "number" else []
     is_ordered = len(set(sides)) == 2 and sides in (sorted(sides), sorted(sides, reverse=True))
     return sides[0] < 0 if is_ordered else None

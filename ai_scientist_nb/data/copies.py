@@ -20,7 +20,7 @@ DEPENDENCE = 30
 
 
 def find_copies(frame: pd.DataFrame) -> np.ndarray:
-    """For each row, whether it is a copy of an earlier one."""
+    """Return, for each row, whether it is a copy of an earlier one."""
     copies = np.zeros(len(frame), bool)
     if len(frame) < 4 or _plainly_distinct(frame):
         return copies
@@ -135,7 +135,7 @@ def _equal_pairs(values: np.ndarray) -> float:
 
 
 def is_key(values: pd.Series) -> bool:
-    """Whether these are names or serial numbers, one to a row, and not measurements that happen to differ."""
+    """Return whether these are names or serial numbers, one to a row, and not measurements that happen to differ."""
     if len(values) < FEWEST_ROWS or values.isna().any() or not values.is_unique:
         return False
     return not is_numeric_dtype(values) or bool((values % 1 == 0).all() and np.ptp(values) < 1.3 * len(values))

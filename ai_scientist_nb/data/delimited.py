@@ -40,17 +40,19 @@ class _Measure(NamedTuple):
 
 
 def parse(text: str, name: str, reading: FileReading | None = None) -> Grid:
+    """Read delimited text as a grid."""
     return parse_utf8(text.encode(), name, reading or FileReading())
 
 
 def parse_utf8(content: Content, name: str, reading: FileReading) -> Grid:
-    """A large file of even rows goes to Arrow as bytes, and only its start is made text."""
+    """Read UTF-8 as a grid. A large file of even rows goes to Arrow as bytes, and only its start is made text."""
     if content.find(b"\r") >= 0:
         content = content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = codecs.getincrementaldecoder("utf-8-sig")().decode(content[:SAMPLE_BYTES])
     hint = re.match(r"sep=([\t;,| ])\n", start)  # Excel's
     separator = reading.separator or (hint[1] if hint else _separator(start))
-    sample = _sample(_tidied(start, separator), separator, ROWS_TO_JUDGE_BY + (reading.header or 0))
+    first_rows = islice(_rows(_tidied(start, separator), separator), ROWS_TO_JUDGE_BY + (reading.header or 0))
+    sample = [(line, [field.strip() for field in fields]) for line, fields in first_rows]
     header = find_header(sample, name, reading)
     check_shape(_occurrences(content, "\n") - header.body, len(header.titles), name)
     cases = [fields for line, fields in sample if line >= header.body]
@@ -94,10 +96,6 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         if any(map(str.strip, fields)):
             yield line, fields
         line = reader.line_num + 1
-
-
-def _sample(text: str, separator: str, rows: int) -> list[Row]:
-    return [(line, [field.strip() for field in fields]) for line, fields in islice(_rows(text, separator), rows)]
 
 
 def _separator(text: str) -> str:
@@ -159,24 +157,20 @@ def _even_body(
 ) -> Body | None:
     """Arrow reads rows that are all alike, many times faster than `csv` does."""
     quoted = content.find(b'"') >= 0
-    if separator == " " or (
-        quoted and (content.find(f'{separator} "'.encode()) >= 0 or _occurrences(content, '"') % 2)
-    ):
+    has_odd_quotes = quoted and (content.find(f'{separator} "'.encode()) >= 0 or _occurrences(content, '"') % 2)
+    if separator == " " or has_odd_quotes:
         return None
     start, names = 0, [str(position) for position in range(width)]
     for _ in range(header.body - 1):
         start = content.find(b"\n", start) + 1
+    kinds = {name: measures[at].kind if at in measures else pa.string() for at, name in enumerate(names)}
+    missing = {spelt for each in measures.values() for spelt in each.missing_as}
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(content)[start:],
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 1000 * width)),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types={
-                    name: measures[at].kind if at in measures else pa.string() for at, name in enumerate(names)
-                },
-                null_values=["", *{spelt for each in measures.values() for spelt in each.missing_as}],
-            ),
+            pyarrow.csv.ConvertOptions(column_types=kinds, null_values=["", *missing]),
         )
     except pa.ArrowInvalid:
         return None
@@ -227,9 +221,8 @@ def _uneven(name: str, line: int, found: int, named: int, separator: str) -> Bad
     elif separator == " ":
         advice = "Write NA for a missing value"
     else:
-        advice = (
-            f"Leave a field for every column or, if it is the last that are empty, add {setting('pad_rows', 'true')}"
-        )
+        padding = setting("pad_rows", "true")
+        advice = f"Leave a field for every column or, if it is the last that are empty, add {padding}"
     return BadInput(f"{name}, line {line}: {found} values, but the header names {named} columns. {advice}.")
 
 

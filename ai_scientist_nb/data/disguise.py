@@ -23,9 +23,8 @@ def disguise(frame: pd.DataFrame, outcome: str, predictors: Sequence[str], mu: f
     elif scales or not predictors:
         noise = _noise(frame, outcome, scales)
         hidden = random.choice([-1, 1], len(scales) + 1) * random.uniform(1, 2, len(scales) + 1) * noise
-        tilt = sum(
-            size * (frame[name].rank(pct=True) - 0.5).fillna(0) for size, name in zip(hidden, scales, strict=False)
-        )
+        ranks = [(frame[name].rank(pct=True) - 0.5).fillna(0) for name in scales]
+        tilt = sum(size * rank for size, rank in zip(hidden, ranks, strict=False))
         copy[outcome] = values + hidden[-1] + tilt
     return copy
 

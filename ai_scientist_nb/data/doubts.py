@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -29,13 +28,13 @@ STANDS_FOR_NONE = ("none", "-", "--", "–", "—")
 
 
 def questions_about(table: Table, columns: Collection[str]) -> list[Question]:
-    """Those about the table's rows, and about these of its columns, that its reading settings leave open.
+    """Return the questions about the table's rows, and about these of its columns, that its settings leave open.
 
     With no columns, only the header is asked about, since it decides what the columns are called.
     """
-    questions = list(_Rows(table).layout())
+    questions = list(_about_header(table))
     if used := [name for name in table.frame if name in columns and name != table.file_column]:
-        questions += _Rows(table).questions()
+        questions += _about_rows(table)
         questions += [question for name in used for question in _ColumnDoubts(table, name).questions()]
     return questions
 
@@ -56,118 +55,81 @@ def _question(table: Table, about: list[str], evidence: str, text: str, *options
     return Question(key=key, evidence=f"In {table.name}, {evidence}", text=text, options=placed)
 
 
-@dataclass(frozen=True)
-class _Rows:
-    table: Table
+def _option(text: str, stated: str, **setting: Any) -> Option:
+    """Return an option that stands for these reading settings, and is `stated` so in the Methods."""
+    return Option(text=text, setting=setting, stated=stated)
 
-    def layout(self) -> Iterator[Question]:
-        if names := self.table.unsure.header:
-            evidence = f"the row under the header could complete the columns' names, as {some_of(names)}."
-            both = Option(text="Yes", setting={"header_rows": 2}, stated="The columns were named by two header rows.")
-            one = Option(text="No, it is the first case", setting={"header_rows": 1})
-            yield _question(self.table, ["header"], evidence, "Is it part of the header?", both, one)
-        if unfilled := self.table.unsure.unfilled:
-            yield _question(
-                self.table,
-                ["short rows"],
-                f"every row has fewer values than the header has names, which leaves {some_of(unfilled)} empty.",
-                "Is it the last columns that have no values?",
-                Option(text="Yes", setting={"pad_rows": True}),
-                Option(text="No", stop="Remove the names that have no values from the header, and give it again."),
-            )
 
-    def questions(self) -> Iterator[Question]:
-        table, frame = self.table, self.table.frame
-        totals = frame.index.isin(table.unsure.totals)
-        if totals.any():
-            yield self._totals(frame.index[totals].tolist())
-            frame = frame[~totals]
-        if table.reading.copies is None:
-            copies = find_copies(frame.drop(columns=table.file_column or []))
-            if copies.any():
-                yield self._copies(frame.index[copies].tolist())
-                frame = frame[~copies]
-        if table.reading.copies != "keep":
-            yield from self._repeated_ids(frame)
+def _about_header(table: Table) -> Iterator[Question]:
+    if names := table.unsure.header:
+        evidence = f"the row under the header could complete the columns' names, as {some_of(names)}."
+        both = _option("Yes", "The columns were named by two header rows.", header_rows=2)
+        one = Option(text="No, it is the first case", setting={"header_rows": 1})
+        yield _question(table, ["header"], evidence, "Is it part of the header?", both, one)
+    if unfilled := table.unsure.unfilled:
+        evidence = f"every row has fewer values than the header has names, which leaves {some_of(unfilled)} empty."
+        yes = Option(text="Yes", setting={"pad_rows": True})
+        no = Option(text="No", stop="Remove the names that have no values from the header, and give it again.")
+        yield _question(table, ["short rows"], evidence, "Is it the last columns that have no values?", yes, no)
 
-    def _totals(self, lines: list[int]) -> Question:
-        where, one = lines_of(lines, self.table.unit_of_place), len(lines) == 1
-        options = [
-            Option(
-                text="A summary: leave it out" if one else "Summaries: leave them out",
-                setting={"totals": "drop"},
-                stated="We confirmed which rows were summaries and not cases.",
-            ),
-            Option(
-                text="A case: keep it" if one else "Cases: keep them",
-                setting={"totals": "drop-certain"},
-                stated="We confirmed that the remaining rows were cases and not summaries.",
-            ),
-            Option(text="Some of each", stop="Delete the summaries from the file, and give it again."),
-        ]
-        return _question(
-            self.table,
-            ["totals"],
-            f"{where} {'looks' if one else 'look'} like a total or another summary, by the numbers or by the label.",
-            "Is it a summary or a case?" if one else "Are they summaries or cases?",
-            *options[: 2 if one else 3],
-        )
 
-    def _copies(self, lines: list[int]) -> Question:
-        rows = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
-        return _question(
-            self.table,
-            ["copies"],
-            f"earlier rows come again in {rows} ({lines_of(lines, self.table.unit_of_place)}), "
-            "which is more than chance explains.",
-            "Were they entered twice?",
-            Option(
-                text="Yes: count each once",
-                setting={"copies": "drop"},
-                stated="Rows that had been entered twice were counted once.",
-            ),
-            Option(
-                text="No: they are separate cases",
-                setting={"copies": "keep"},
-                stated="Rows with the same values as earlier ones were kept, as separate cases.",
-            ),
-        )
+def _about_rows(table: Table) -> Iterator[Question]:
+    frame = table.frame
+    if (totals := frame.index.isin(table.unsure.totals)).any():
+        yield _about_totals(table, frame.index[totals].tolist())
+        frame = frame[~totals]
+    if table.reading.copies is None and (copies := find_copies(frame.drop(columns=table.file_column or []))).any():
+        yield _about_copies(table, frame.index[copies].tolist())
+        frame = frame[~copies]
+    if table.reading.copies != "keep":
+        yield from _about_repeated_ids(table, frame)
 
-    def _repeated_ids(self, frame: pd.DataFrame) -> Iterator[Question]:
-        """An ID that was entered again, where nearly all others were entered once."""
-        table, first = self.table, str(frame.columns[0])
-        participant = participant_of(frame.iloc[:GLANCE], table.reading)
-        name = participant or first
-        if table.reading.of_column(name).repeated_ids or (not participant and table.reading.participant == "none"):
-            return
-        ids = frame[name]
-        if not participant and not _could_be_ids(ids.iloc[:GLANCE]):
-            return
-        again = later_entries(ids, frame[table.file_column] if table.file_column else None)
-        if not again.any() or (count := ids[again].nunique()) > 0.2 * ids.nunique():
-            return
-        where = lines_of(frame.index[again].tolist(), table.unit_of_place)
-        entry, some = "file" if table.file_column else "row", f"{count:,} value{'s' * (count > 1)} of {name}"
-        options = [
-            Option(
-                text=f"One case, entered again: keep its {which} {entry}",
-                setting={"column": {name: {"repeated_ids": which}}},
-                stated=f"Where one {name} had more than one {entry}, we kept the {which}.",
-            )
-            for which in ("first", "last")
-        ]
-        yield _question(
-            table,
-            ["repeated IDs", name],
-            f"there is more than one {entry} for {some} ({where}), and one for each of the others.",
-            "What is such a repeat?",
-            *options,
-            Option(
-                text=f"A further observation: keep every {entry}",
-                setting={"column": {name: {"repeated_ids": "all"}}},
-                stated=f"Where one {name} had more than one {entry}, we kept them all.",
-            ),
-        )
+
+def _about_totals(table: Table, lines: list[int]) -> Question:
+    where, one = lines_of(lines, table.unit_of_place), len(lines) == 1
+    evidence = f"{where} {'looks' if one else 'look'} like a total or another summary, by the numbers or by the label."
+    dropped = "We confirmed which rows were summaries and not cases."
+    kept = "We confirmed that the remaining rows were cases and not summaries."
+    drop = _option("A summary: leave it out" if one else "Summaries: leave them out", dropped, totals="drop")
+    keep = _option("A case: keep it" if one else "Cases: keep them", kept, totals="drop-certain")
+    if one:
+        return _question(table, ["totals"], evidence, "Is it a summary or a case?", drop, keep)
+    mixed = Option(text="Some of each", stop="Delete the summaries from the file, and give it again.")
+    return _question(table, ["totals"], evidence, "Are they summaries or cases?", drop, keep, mixed)
+
+
+def _about_copies(table: Table, lines: list[int]) -> Question:
+    rows, where = "1 row" if len(lines) == 1 else f"{len(lines):,} rows", lines_of(lines, table.unit_of_place)
+    evidence = f"earlier rows come again in {rows} ({where}), which is more than chance explains."
+    drop = _option("Yes: count each once", "Rows that had been entered twice were counted once.", copies="drop")
+    kept = "Rows with the same values as earlier ones were kept, as separate cases."
+    keep = _option("No: they are separate cases", kept, copies="keep")
+    return _question(table, ["copies"], evidence, "Were they entered twice?", drop, keep)
+
+
+def _about_repeated_ids(table: Table, frame: pd.DataFrame) -> Iterator[Question]:
+    """Ask about an ID that was entered again, where nearly all others were entered once."""
+    participant = participant_of(frame.iloc[:GLANCE], table.reading)
+    name = participant or str(frame.columns[0])
+    if table.reading.of_column(name).repeated_ids or (not participant and table.reading.participant == "none"):
+        return
+    ids = frame[name]
+    if not participant and not _could_be_ids(ids.iloc[:GLANCE]):
+        return
+    again = later_entries(ids, frame[table.file_column] if table.file_column else None)
+    if not again.any() or (count := ids[again].nunique()) > 0.2 * ids.nunique():
+        return
+    where = lines_of(frame.index[again].tolist(), table.unit_of_place)
+    entry, some = "file" if table.file_column else "row", "1 value" if count == 1 else f"{count:,} values"
+    evidence = f"there is more than one {entry} for {some} of {name} ({where}), and one for each of the others."
+    answers = [
+        (f"One case, entered again: keep its first {entry}", "the first", "first"),
+        (f"One case, entered again: keep its last {entry}", "the last", "last"),
+        (f"A further observation: keep every {entry}", "them all", "all"),
+    ]
+    stated = f"Where one {name} had more than one {entry}, we kept"
+    options = [_option(text, f"{stated} {kept}.", column={name: {"repeated_ids": key}}) for text, kept, key in answers]
+    yield _question(table, ["repeated IDs", name], evidence, "What is such a repeat?", *options)
 
 
 def _could_be_ids(values: pd.Series) -> bool:
@@ -219,7 +181,7 @@ class _ColumnDoubts:
         return _question(self.table, [*about, self.name], evidence, text, *options)
 
     def _option(self, text: str, stated: str, **setting: Any) -> Option:
-        return Option(text=text, setting={"column": {self.name: setting}}, stated=stated)
+        return _option(text, stated, column={self.name: setting})
 
     def _is_open(self, value: str) -> bool:
         return value not in (*self.own.missing, *self.own.not_missing)
@@ -319,23 +281,13 @@ class _ColumnDoubts:
             if set(spelt[level]) & set(self.own.distinct):
                 continue
             beside = some_of([f'"{other}" in {times[other]:,}' for other in others])
-            merging = [
-                self._option(
-                    f'It means "{other}"',
-                    f'In {self.name}, "{level}" was read as "{other}".',
-                    same=dict.fromkeys(spelt[level], other),
-                )
-                for other in others[:MOST_OPTIONS]
-            ]
-            yield self._ask(
-                ["level", level],
-                f'{self.name} is "{level}" in {times[level]:,} row(s), and {beside}.',
-                f'What does "{level}" mean?',
-                *merging,
-                self._option(
-                    "A level of its own", f'In {self.name}, "{level}" was a level of its own.', distinct=[level]
-                ),
-            )
+            evidence = f'{self.name} is "{level}" in {times[level]:,} row(s), and {beside}.'
+            was, options = f'In {self.name}, "{level}" was', []
+            for other in others[:MOST_OPTIONS]:
+                same = dict.fromkeys(spelt[level], other)
+                options.append(self._option(f'It means "{other}"', f'{was} read as "{other}".', same=same))
+            options.append(self._option("A level of its own", f"{was} a level of its own.", distinct=[level]))
+            yield self._ask(["level", level], evidence, f'What does "{level}" mean?', *options)
 
 
 def _are_initials(levels: Collection[str]) -> bool:

@@ -26,6 +26,7 @@ NOT_DATA = ("readme", "licence", "license", "notes", "changelog")
 
 
 def read_folder(path: Path, name: str, reading: FileReading) -> list[Grid]:
+    """Read a folder or zip, with one grid for each set of files that have the same columns."""
     groups: list[list[tuple[str, Grid]]] = []
     read, others, empty, by_content = [], [], [], defaultdict(list)
     refused: dict[str, BadInput] = {}
@@ -57,15 +58,12 @@ def read_folder(path: Path, name: str, reading: FileReading) -> list[Grid]:
     grids = [_stacked(sorted(group, key=lambda pair: pair[0]), name) for group in groups]
     if len(groups) == 1 or len(groups[0]) > len(groups[1]):
         grids[0].part = None
-    grids[0].notes += [
-        f"{text}: {some_of(members)}."
-        for text, members in (
-            ("Files that are no tables were left out", others),
-            ("Files with no rows were left out", empty),
-            ("Some files are copies of others", [" = ".join(m) for m in by_content.values() if m[1:]]),
-        )
-        if members
-    ]
+    remarks = {
+        "Files that are no tables were left out": others,
+        "Files with no rows were left out": empty,
+        "Some files are copies of others": [" = ".join(same) for same in by_content.values() if len(same) > 1],
+    }
+    grids[0].notes += [f"{text}: {some_of(members)}." for text, members in remarks.items() if members]
     return grids
 
 
@@ -81,16 +79,15 @@ def _members(path: Path, name: str) -> Iterator[tuple[str, Path]]:
 
 
 def contents(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
-    """Without the folders that all files share, so that a zip of a folder reads as that folder does."""
+    """Yield each file's name and bytes. Names lack the folders that all share, so a zip reads as its folder does."""
     if path.is_dir():
         files = archives.files_in(path)
         yield from ((short, files[full].read_bytes()) for full, short in _shortened(list(files)).items())
         return
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [
-                m for m in archive.infolist() if not (m.is_dir() or archives.is_litter(PurePosixPath(m.filename)))
-            ]
+            listed = (member for member in archive.infolist() if not member.is_dir())
+            members = [member for member in listed if not archives.is_litter(PurePosixPath(member.filename))]
             archives.check_size(name, [member.file_size for member in members])
             for full, short in _shortened([member.filename for member in members]).items():
                 yield short, archive.read(full)

@@ -39,7 +39,7 @@ ITEMS_OF_A_SCALE = 3
 
 
 def read_grids(path: Path, name: str, reading: FileReading) -> list[Grid]:
-    """`name` gives the format by its ending, and is what messages call the file. Any other ending is text."""
+    """Read a file's tables. The ending of `name`, which messages use too, gives the format. The default is text."""
     kind = FORMAT_OF.get(Path(name).suffix.lower(), "text")
     if not path.stat().st_size:
         raise NoRows(f"{name} is empty. Check that it was saved in full.")
@@ -133,9 +133,8 @@ def _json_object(document: dict[str, Any], name: str) -> list[Grid]:
     if parts:  # What stands beside a list of trials, such as the participant, holds for each of them.
         beside = {key: value for key, value in document.items() if key not in parts and key != "schema"}
         return [replace(_json_records([beside | row for row in rows], name), part=key) for key, rows in parts.items()]
-    shapes = {
-        len(v) if isinstance(v, list) else frozenset(v) if isinstance(v, dict) else None for v in document.values()
-    }
+    values = document.values()
+    shapes = {len(v) if isinstance(v, list) else frozenset(v) if isinstance(v, dict) else None for v in values}
     if len(shapes) != 1 or shapes == {None}:
         return [_json_records([document], name)]
     (shape,) = shapes
@@ -167,9 +166,8 @@ def _read_labelled(path: Path, name: str, reading: FileReading) -> list[Grid]:
     options: dict[str, Any] = {"user_missing": True} if suffix in ("sav", "zsav") else {}
     frame, about = read(str(path), **options, **({"encoding": reading.encoding} if reading.encoding else {}))
     annotations, worded = {}, []
-    labels = {
-        title: {as_text(code): text for code, text in own.items()} for title, own in about.variable_value_labels.items()
-    }
+    stored = about.variable_value_labels
+    labels = {title: {as_text(code): text for code, text in own.items()} for title, own in stored.items()}
     sharing = Counter(str(own) for own in labels.values())
     for title in frame:
         declared = pd.Series(False, frame.index)
@@ -183,9 +181,8 @@ def _read_labelled(path: Path, name: str, reading: FileReading) -> list[Grid]:
         annotations[title] = Annotation(about.column_names_to_labels.get(title), None, own or None, missing_as)
     grid = grid_from(frame, name, annotations)
     if worded and not reading.labels:
-        grid.notes.append(
-            f"Value labels stand for the codes of {some_of(worded)} ({setting('labels', 'codes')} keeps codes)."
-        )
+        advice = f"{setting('labels', 'codes')} keeps codes"
+        grid.notes.append(f"Value labels stand for the codes of {some_of(worded)} ({advice}).")
     return [grid]
 
 
@@ -202,9 +199,8 @@ def _read_r(path: Path, name: str, reading: FileReading) -> list[Grid]:
 
     with warnings.catch_warnings(action="ignore"):  # It warns of each class that it reads as its parent, as tibbles.
         parsed = rdata.parser.parse_file(path, extension=Path(name).suffix)
-        held = rdata.conversion.convert(
-            parsed, {**rdata.conversion.DEFAULT_CLASS_MAP, **R_TIMES}, default_encoding=reading.encoding or "utf-8"
-        )
+        classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _r_times("D"), "POSIXct": _r_times("s")}
+        held = rdata.conversion.convert(parsed, classes, default_encoding=reading.encoding or "utf-8")
     objects = held if isinstance(held, dict) else {None: held}
     frames = {key: value for key, value in objects.items() if isinstance(value, pd.DataFrame)}
     if not frames:
@@ -215,10 +211,9 @@ def _read_r(path: Path, name: str, reading: FileReading) -> list[Grid]:
     return grids
 
 
-R_TIMES: dict[Any, Any] = {
-    "Date": lambda days, _: pd.to_datetime(np.ma.filled(np.ma.asarray(days, float), np.nan), unit="D"),
-    "POSIXct": lambda seconds, _: pd.to_datetime(np.ma.filled(np.ma.asarray(seconds, float), np.nan), unit="s"),
-}
+def _r_times(unit: str) -> Any:
+    """Return a converter for an R class that counts days or seconds from 1970."""
+    return lambda counts, _: pd.to_datetime(np.ma.filled(np.ma.asarray(counts, float), np.nan), unit=unit)
 
 
 def _read_arrow(path: Path, name: str, reading: FileReading) -> list[Grid]:

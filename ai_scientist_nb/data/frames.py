@@ -13,18 +13,19 @@ LARGEST_EXACT = 10**15
 
 
 def grid_from(frame: pd.DataFrame, name: str, annotations: dict[str, Annotation] | None = None) -> Grid:
+    """Return a DataFrame as a grid."""
     if frame.empty:
         raise NoRows(f"{name} has no rows of data.")
     check_shape(len(frame), frame.shape[1], name)
     grid = Grid(name, {}, np.arange(1, len(frame) + 1), annotations=annotations or {})
     for title, (_, values) in zip(column_names(list(map(str, frame)), grid.notes), frame.items(), strict=True):
-        grid.columns[title] = pa.chunked_array([as_column(values)])
+        grid.columns[title] = pa.chunked_array([_as_column(values)])
         if values.dtype == object and any(isinstance(value, float) for value in values.dropna()):
             grid.pointed.add(title)
     return grid
 
 
-def as_column(values: pd.Series) -> pa.Array:
+def _as_column(values: pd.Series) -> pa.Array:
     """Floats where they are exact, and otherwise text as a CSV file would hold it."""
     if types.is_float_dtype(values) or (types.is_integer_dtype(values) and not (values.abs() >= LARGEST_EXACT).any()):
         return pa.array(values.to_numpy(np.float64, na_value=np.nan))
@@ -35,6 +36,7 @@ def as_column(values: pd.Series) -> pa.Array:
 
 
 def as_text(value: object) -> str:
+    """Return a value as a CSV file would hold it."""
     if isinstance(value, list | dict | np.ndarray):
         return json.dumps(value, ensure_ascii=False, default=_listed)
     if isinstance(value, bytes):
@@ -47,16 +49,14 @@ def _listed(part: object) -> object:
 
 
 def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """Anyone's DataFrame as one of floats and text under distinct names, as the readers give."""
+    """Return anyone's DataFrame as one of floats and text under distinct names, as the readers give."""
     if not types.is_numeric_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = {}
-    for name, (_, values) in zip(_distinct([str(name) for name in frame]), frame.items(), strict=True):
+    columns, names = {}, [str(name) for name in frame]
+    if len(set(names)) < len(names):
+        names = column_names(names, [])
+    for name, (_, values) in zip(names, frame.items(), strict=True):
         is_plain = values.dtype in (np.float64, "str")
-        plain = values if is_plain else as_column(values).to_pandas().replace("", np.nan)
+        plain = values if is_plain else _as_column(values).to_pandas().replace("", np.nan)
         columns[name] = plain.reset_index(drop=True)
     return pd.DataFrame(columns, copy=False)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    return names if len(set(names)) == len(names) else column_names(names, [])

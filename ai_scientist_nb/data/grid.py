@@ -55,7 +55,7 @@ class Unsure:
 
 @dataclass
 class Grid:
-    """Each column holds text or floats. `lines` and `files` say where each row came from, for messages."""
+    """A file's columns, each of text or floats. `lines` and `files` say where each row came from, for messages."""
 
     origin: str
     columns: dict[str, pa.ChunkedArray]
@@ -76,17 +76,19 @@ class Grid:
         return pd.DataFrame(trimmed).set_axis(self.lines)
 
     def without(self, rows: np.ndarray) -> "Grid":
+        """Return a copy without the rows that are flagged."""
         kept = pa.array(~rows)
         columns = {name: column.filter(kept) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[~rows], files=self.files and self.files.filter(kept))
 
     def place(self, row: int) -> str:
+        """Return where a row is, as in "in data.csv, line 7"."""
         file = self.files[row].as_py() if self.files else self.origin
         return f"in {file}, {'line' if self.separator else 'row'} {self.lines[row]}"
 
 
 def each_column(work: Callable[[str], T], names: Iterable[str], rows: int) -> list[T]:
-    """The result of `work` for each column, on all cores if the table is long."""
+    """Return the result of `work` for each column, on all cores if the table is long."""
     if rows < ROWS_WORTH_THREADS:
         return list(map(work, names))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -94,28 +96,26 @@ def each_column(work: Callable[[str], T], names: Iterable[str], rows: int) -> li
 
 
 def setting(key: str, value: object) -> str:
+    """Return a reading setting as the flag that gives it."""
     return f"--read {key}={value}"
 
 
 def some_of(things: Sequence[object], most: int = MOST_LISTED) -> str:
-    return ", ".join(map(str, things[:most])) + f" and {len(things) - most:,} more" * (len(things) > most)
+    """Return the first few things as a list in words, with how many more there are."""
+    return ", ".join(map(str, things[:most])) + (f" and {len(things) - most:,} more" if len(things) > most else "")
 
 
 def lines_of(lines: Sequence[int], unit: str = "line") -> str:
-    """As in "line 7" or "lines 2, 22 to 41"."""
+    """Return line numbers in words, as in "line 7" or "lines 2, 22 to 41"."""
     runs = np.split(np.array(lines), np.flatnonzero(np.diff(lines) != 1) + 1)
     spans = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
-    return f"{unit}{'s' * (len(lines) > 1)} {some_of(spans)}"
-
-
-def check_width(width: int, origin: str) -> None:
-    if width > MAX_COLUMNS:
-        raise BadInput(f"{origin} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Keep those that you need.")
+    return f"{unit}s {some_of(spans)}" if len(lines) > 1 else f"{unit} {some_of(spans)}"
 
 
 def check_shape(rows: int, width: int, origin: str) -> None:
-    """Before the cells are made, since a small file can describe a huge table."""
-    check_width(width, origin)
+    """Check a table's size before its cells are made, since a small file can describe a huge table."""
+    if width > MAX_COLUMNS:
+        raise BadInput(f"{origin} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Keep those that you need.")
     if rows > MAX_ROWS or rows * width > MAX_CELLS:
         raise BadInput(
             f"{origin} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Give the part that you need."
@@ -123,7 +123,7 @@ def check_shape(rows: int, width: int, origin: str) -> None:
 
 
 def column_names(header: Sequence[str], notes: list[str]) -> list[str]:
-    """Every column that shares a name is renamed, so that a plan cannot get one of them by accident."""
+    """Return distinct names. All columns that share one are renamed, so that a plan cannot get one by accident."""
     names = [" ".join(re.sub("[\u200b\ufeff]", "", title).split()) for title in header]
     names = [name or f"column_{position}" for position, name in enumerate(names, 1)]
     taken = set(names)
@@ -133,7 +133,6 @@ def column_names(header: Sequence[str], notes: list[str]) -> list[str]:
             while names[position] in taken:
                 names[position] += f"_{number}"
             taken.add(names[position])
-        notes.append(
-            f'{len(places)} columns are called "{name}", so they became {some_of([names[p] for p in places])}.'
-        )
+        renamed = some_of([names[position] for position in places])
+        notes.append(f'{len(places)} columns are called "{name}", so they became {renamed}.')
     return names

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ai_scientist_nb.data.grid import Annotation, Grid, NoRows, Unsure, check_width, column_names, setting, some_of
+from ai_scientist_nb.data.grid import Annotation, Grid, NoRows, Unsure, check_shape, column_names, setting, some_of
 from ai_scientist_nb.data.names import is_unit
 from ai_scientist_nb.data.numerals import NUMERIC
 from ai_scientist_nb.data.values import MISSING, MISSING_AMONG_NUMBERS
@@ -28,7 +28,7 @@ Fields = Sequence[str]
 
 @dataclass
 class Header:
-    """`body` is the line on which the cases begin."""
+    """The columns' titles, and what stands under them. `body` is the line on which the cases begin."""
 
     titles: list[str]
     body: int
@@ -39,10 +39,10 @@ class Header:
 
 
 def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
-    """`rows` are the first that are not empty, with their fields stripped."""
+    """Find the header among the first `rows` that are not empty, whose fields are stripped."""
     if not rows:
         raise NoRows(f"{origin} is empty. Check that it was saved in full.")
-    check_width(max(len(fields) for _, fields in rows), origin)
+    check_shape(1, max(len(fields) for _, fields in rows), origin)
     first = _first_full_row(rows, origin, reading)
     start: int | None
     start, count, is_sure = _rows_of_header(rows, first, reading)
@@ -50,7 +50,7 @@ def find_header(rows: list[Row], origin: str, reading: FileReading) -> Header:
         start = _start(rows, first, origin, reading)
     if start is None:
         notes = [f"No line names the columns, so they are numbered ({setting('header', 1)} if the first does)."]
-        return Header([""] * len(rows[0][1]), rows[0][0], notes=notes * (reading.header is None))
+        return Header([""] * len(rows[0][1]), rows[0][0], notes=notes if reading.header is None else [])
     line, below = rows[start][0], rows[start + count :]
     header = Header(_joined([_plain(fields) for _, fields in rows[start : start + count]]), line)
     if start and reading.header is None:
@@ -169,13 +169,14 @@ def _under_header(header: Header, rows: list[Row]) -> list[Row]:
 def grid_of(
     header: Header, columns: list[pa.ChunkedArray], lines: np.ndarray, origin: str, reading: FileReading
 ) -> Grid:
-    """`columns` are the body's, one for each title."""
+    """Return the body's `columns`, one for each title, as a grid without the rows that are no cases."""
     notes, left_out = list(header.notes), _rows_where(columns, [""] * len(columns), len(lines))
     if reading.last_line:
         left_out |= lines > reading.last_line
         notes.append(f"Reading stopped at line {reading.last_line}.")
-    for what, found in (("the header again", _repeats), ("only a remark", _remarks)):
-        if (rows := found(header, columns, left_out) & ~left_out).any():
+    repeats = _rows_where(columns[::-1], header.titles[::-1], len(lines))
+    for what, found in (("the header again", repeats), ("only a remark", _remarks(columns, left_out | repeats))):
+        if (rows := found & ~left_out).any():
             notes.append(f"{rows.sum():,} line(s) holding {what} were skipped (line {some_of(list(lines[rows]))}).")
             left_out |= rows
     if left_out.all():
@@ -205,11 +206,7 @@ def _rows_where(columns: Iterable[pa.ChunkedArray], wanted: Iterable[str], rows:
     return found
 
 
-def _repeats(header: Header, columns: list[pa.ChunkedArray], left_out: np.ndarray) -> np.ndarray:
-    return _rows_where(columns[::-1], header.titles[::-1], len(left_out))
-
-
-def _remarks(header: Header, columns: list[pa.ChunkedArray], left_out: np.ndarray) -> np.ndarray:
+def _remarks(columns: list[pa.ChunkedArray], left_out: np.ndarray) -> np.ndarray:
     """A sentence alone on its row, unless the first column holds sentences on other rows too."""
     alone = _rows_where(columns[1:], [""] * (len(columns) - 1), len(left_out))
     if len(columns) < 2 or columns[0].type != pa.string() or not (alone & ~left_out).any():
@@ -237,9 +234,8 @@ def _spans_above(upper: Fields, header: Fields, body: Sequence[Fields]) -> bool:
     used = _used(body)
     is_needed = len(_unnamed(header, used)) > 1 or any(at and _at(upper, at) for at in _unnamed(header, used))
     # A title that holds the separator fills one field after another. Names that span leave gaps, or repeat.
-    spans = "" in upper[: max(at for at, name in enumerate(upper) if name)] or len(set(upper) - {""}) < sum(
-        map(bool, upper)
-    )
+    names = list(filter(None, upper))
+    spans = "" in upper[: max(at for at, name in enumerate(upper) if name)] or len(set(names)) < len(names)
     return spans and is_needed and not _unnamed(_joined([upper, header]), used[1:])
 
 
@@ -269,9 +265,8 @@ def _continues_below(header: Fields, lower: Fields, body: Sequence[Fields]) -> L
 
 def _are_steps(header: Fields, lower: Fields, spanned: list[int]) -> bool:
     """Whether the numbers rise within each span, as weeks and doses do."""
-    numbers = {
-        at: float(text) for at in spanned if (text := _at(lower, at).replace(",", ".")).replace(".", "", 1).isdecimal()
-    }
+    texts = {at: _at(lower, at).replace(",", ".") for at in spanned}
+    numbers = {at: float(text) for at, text in texts.items() if text.replace(".", "", 1).isdecimal()}
     within = [(one, other) for one, other in pairwise(spanned) if _at(header, other) in ("", _at(header, one))]
     return len(numbers) == len(spanned) and bool(within) and all(numbers[one] < numbers[other] for one, other in within)
 

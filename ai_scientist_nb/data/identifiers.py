@@ -26,12 +26,13 @@ FORMS = {
 }
 PATTERNS = {what: re.compile(form) for what, form in FORMS.items()}
 POSITION = re.compile(r"\(?-?[1-9]\d?\.\d{3,}°? ?[NS]?[,; ] ?-?\d{1,3}\.\d{3,}°? ?[EW]?\)?")
+NAME_PART = re.compile(r"[^\W\d_](?:[^\W\d_]|['’-])*")
 TITLES = {"dr", "mr", "mrs", "ms", "miss", "prof"}
 LOCALES = "en en_US en_GB en_IN en_NZ de_DE fr_FR es_ES es_MX it_IT nl_NL pt_BR pl_PL sv_SE fi_FI tr_TR ru_RU id_ID"
 
 
-def form_of(values: Sequence[str]) -> tuple[str, float] | None:
-    """The commonest kind of identifier among these values, and the share of them that hold one."""
+def commonest_identifier(values: Sequence[str]) -> tuple[str, float] | None:
+    """Return the commonest kind of identifier among these values, and the share of them that hold one."""
     together = "\n".join(values)
     shares = {
         what: sum(bool(pattern.search(value)) for value in values) / len(values)
@@ -44,17 +45,12 @@ def form_of(values: Sequence[str]) -> tuple[str, float] | None:
 
 
 def are_names(values: Sequence[str]) -> bool:
-    """Whether most of these distinct values are a given name, alone or beside a family name."""
+    """Return whether most of these distinct values are a given name, alone or beside a family name."""
     parts = [[word for word in re.split(r"[ ,.]+", value) if word and word.lower() not in TITLES] for value in values]
-    shaped = [
-        words
-        for words in parts
-        if 0 < len(words) < 5 and all(re.fullmatch(r"[^\W\d_](?:[^\W\d_]|['’-])*", w) for w in words)
-    ]
+    shaped = [words for words in parts if 0 < len(words) < 5 and all(map(NAME_PART.fullmatch, words))]
     single = sum(len(words) == 1 for words in shaped) > len(shaped) / 2
-    if len(shaped) < max(0.8 * len(values), 4 if single else 2) or (
-        single and not all(w[0][0].isupper() for w in shaped)
-    ):
+    are_capitalised = all(words[0][0].isupper() for words in shaped)
+    if len(shaped) < max(0.8 * len(values), 4 if single else 2) or (single and not are_capitalised):
         return False
     known = _given_names()
     first, last = (sum(words[end].casefold() in known for words in shaped) for end in (0, -1))

@@ -37,7 +37,7 @@ _is_callers = False
 
 
 def mask(text: str, is_data: bool = False) -> str:
-    """Text for a model. Say that it `is_data` if it is a cell's output or a list of values, and not prose."""
+    """Return text for a model. Say that it `is_data` if it is a cell's output or a list of values, and not prose."""
     if _is_callers:
         return text
     with _lock:
@@ -48,10 +48,8 @@ def mask(text: str, is_data: bool = False) -> str:
                 return entry.placeholder
             # Another spelling gets a placeholder of its own, so that putting it back gives the very same text.
             if shown not in (others := withheld.by_column[""]):
-                others[shown] = entry._replace(
-                    value=shown, placeholder=withheld.next_placeholder(label_for(entry.column))
-                )
-                withheld.by_placeholder[others[shown].placeholder] = others[shown]
+                new = withheld.next_placeholder(label_for(entry.column))
+                others[shown] = withheld.by_placeholder[new] = entry._replace(value=shown, placeholder=new)
             return others[shown].placeholder
 
         return _replaced(_without_keys(text), "data" if is_data else "prose", placeholder, by_form=True)
@@ -63,7 +61,7 @@ def for_print(
     dress: Callable[[WithheldValue], str] = attrgetter("placeholder"),
     by_form: bool = False,
 ) -> str:
-    """Text for readers, which comes out the same each time. `dress` writes a placeholder in the text's language.
+    """Return text for readers, the same each time. `dress` writes a placeholder in the text's language.
 
     An address that no table holds may be an author's own, so in sentences it is replaced only `by_form`.
     """
@@ -79,7 +77,7 @@ def for_print(
 
 
 def placeholder_of(column: str, value: str) -> str:
-    """What stands for one of a column's values: a placeholder, or the value itself if it is shared."""
+    """Return what stands for one of a column's values: a placeholder, or the value itself if it is shared."""
     if _is_callers:
         return value
     entry = current().by_column.get(column, {}).get(value)
@@ -87,12 +85,12 @@ def placeholder_of(column: str, value: str) -> str:
 
 
 def entry_for(placeholder: str) -> WithheldValue | None:
-    """The value that a placeholder stands for, even as Markdown escapes it."""
+    """Return the value that a placeholder stands for, even as Markdown escapes it."""
     return current().by_placeholder.get(placeholder.replace("\\", ""))
 
 
 def restore(text: str) -> str:
-    """A model's text, with the values that its placeholders stand for."""
+    """Return a model's text with the values that its placeholders stand for."""
 
     def lookup(placeholder: str) -> tuple[str, bool] | None:
         entry = entry_for(placeholder)
@@ -102,7 +100,7 @@ def restore(text: str) -> str:
 
 
 def unknown_placeholders(text: str) -> list[str]:
-    """Those that a model made up, or that stand for nothing that can be put back."""
+    """Return the placeholders that a model made up, or that stand for nothing that can be put back."""
     known = current().by_placeholder
     labels = {placeholder.rpartition(" ")[0][1:] for placeholder in known} if PLACEHOLDER.search(text) else set()
     made_up = [f"[{label} {number}]" for label, number in PLACEHOLDER.findall(text) if label in labels]
@@ -110,7 +108,7 @@ def unknown_placeholders(text: str) -> list[str]:
 
 
 def without_placeholders(text: str) -> str:
-    """For checks on prose, to which a placeholder's number is no quantity."""
+    """Return the text with a word for each placeholder, whose number a check would take for a quantity."""
     return PLACEHOLDER.sub(lambda found: "value" if entry_for(found[0]) else found[0], text)
 
 
@@ -139,7 +137,7 @@ def in_each_text(
 
 
 def current() -> Withheld:
-    """All that this process knows to be withheld."""
+    """Return all that this process knows to be withheld."""
     with _lock:
         while _waiting:
             _waiting[0](_withheld)  # If it fails, it is tried again, and nothing is sent meanwhile.
@@ -173,7 +171,7 @@ def forget() -> None:
 
 
 def leave_to_caller() -> None:
-    """For a kernel whose text is masked by the process that runs it, which alone can put values back."""
+    """Stop masking in this kernel. The process that runs it does that, since it alone can put values back."""
     global _is_callers
     _is_callers = True
 
@@ -215,11 +213,9 @@ def _respelt(text: str, withheld: Withheld) -> Iterator[Occurrence]:
 
 
 def _forms_of_date(text: str) -> list[str]:
+    year_first = text[:4].isdecimal()
     try:
-        days = {
-            parser.parse(text, dayfirst=day_first, yearfirst=text[:4].isdecimal())
-            for day_first in (False, not text[:4].isdecimal())
-        }
+        days = {parser.parse(text, dayfirst=first, yearfirst=year_first) for first in (False, not year_first)}
     except (ValueError, OverflowError):
         return []
     return [day.strftime(form) for day in sorted(days) for form in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y")]

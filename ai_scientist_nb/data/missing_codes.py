@@ -16,7 +16,7 @@ MOST_SORTED = 50_000
 
 
 def codes_among_numbers(values: pd.Series) -> list[float]:
-    """The values at either end of a column that look like codes."""
+    """Return the values at either end of a column that look like codes."""
     numbers, times = _distinct(values.to_numpy(np.float64, na_value=np.nan))
     if len(numbers) < 3:
         return []
@@ -49,8 +49,7 @@ def _is_code(value: float, count: int, rest: np.ndarray, times: np.ndarray) -> b
     is_dense = span < len(rest) + (len(rest) > 3)  # A small sample may lack one step.
     is_scale = len(rest) <= MOST_STEPS and not (rest % 1).any() and is_dense and rest[0] in (0, 1)
     if value < 0 <= rest[0]:
-        is_next = gap <= 1 and rest[0] == 0
-        if is_next:
+        if gap <= 1 and rest[0] == 0:
             return len(rest) >= MANY_VALUES and count > 1
         is_plain = value >= -9 or count > 1 or bool(ROUND.fullmatch(f"{value:.0f}"))
         return is_filled or (is_plain and (is_scale or len(rest) > 3) and (rest[0] > 0 or value == -9 or count > 1))
@@ -77,7 +76,7 @@ def _chance_of_gap(gap: float, ascending: np.ndarray, times: np.ndarray) -> floa
 
 
 def codes_among_text(levels: list[str]) -> list[str]:
-    """Levels that are of another kind than the rest: a code or a sign among words, or a word among numbers."""
+    """Return the levels of another kind than the rest: a code or a sign among words, or a word among numbers."""
     numbers = [level for level in levels if re.fullmatch(r"-?\d+([.,]\d+)?", level)]
     words = [level for level in levels if re.search(r"[^\W\d]", level) and not re.search(r"\d", level)]
     signs = [level for level in levels if re.fullmatch(r"[.?]+|-+|[–—]", level) and "+" not in levels]

@@ -26,17 +26,18 @@ GLANCE = 200
 
 
 def everywhere(flags: pa.Array) -> bool:
+    """Return whether no flag is false."""
     return pc.all(flags).as_py() is not False
 
 
 def all_match(values: pa.Array, form: str) -> bool:
-    return all(
-        everywhere(pc.match_substring_regex(part, form)) for part in (values[:GLANCE], values[GLANCE:]) if len(part)
-    )
+    """Return whether all values match a pattern. The first few are tried first, since they settle it for most."""
+    parts = values[:GLANCE], values[GLANCE:]
+    return all(everywhere(pc.match_substring_regex(part, form)) for part in parts if len(part))
 
 
 def has_codes(values: pa.Array | pa.ChunkedArray) -> bool:
-    """Codes such as 007, and integers too long for a float, would change if read as numbers.
+    """Return whether there are codes such as 007, or integers too long for a float, which would change as numbers.
 
     A column that has fractions too holds measurements.
     """
@@ -49,7 +50,7 @@ def has_codes(values: pa.Array | pa.ChunkedArray) -> bool:
 
 
 def in_ascii(values: pa.Array) -> pa.Array:
-    """Other scripts' digits, and typographic signs and spaces, as ASCII. Superscripts stay as they are."""
+    """Return the values with other scripts' digits, and typographic signs and spaces, as ASCII. Superscripts stay."""
     if everywhere(pc.string_is_ascii(values)):
         return values
 
@@ -65,7 +66,7 @@ def in_ascii(values: pa.Array) -> pa.Array:
 
 
 def with_leading_minus(values: pa.Array) -> pa.Array:
-    """Accountants' negatives, (1.5) and 1.5-, as -1.5, provided that they stand among many plain amounts."""
+    """Rewrite accountants' negatives, (1.5) and 1.5-, as -1.5, if they stand among many plain amounts."""
     if not pc.any(pc.or_(pc.ends_with(values, ")"), pc.ends_with(values, "-"))).as_py():
         return values
     signed = pc.replace_substring_regex(values, r"^\(([0-9][0-9.,]*)\)$|^([0-9][0-9.,]*)-$", r"-\1\2")
@@ -76,7 +77,7 @@ def with_leading_minus(values: pa.Array) -> pa.Array:
 
 
 def units_of(values: pa.Array) -> tuple[pa.Array, list[str]]:
-    """The values without their units, and those units, provided that every value is a number with a known one."""
+    """Return the values without their units, and those units, if every value is a number with a known one."""
     if all_match(values, "^[-0-9.,]*$") or not all_match(values, WITH_UNIT):
         return values, []
     parts = pc.extract_regex(values, WITH_UNIT)
@@ -87,13 +88,8 @@ def units_of(values: pa.Array) -> tuple[pa.Array, list[str]]:
     return (pc.binary_join_element_wise(sign, number, ""), units) if known and any(units) else (values, [])
 
 
-def without_unit(values: pa.Array) -> tuple[pa.Array, str | None]:
-    numbers, units = units_of(values)
-    return (numbers, units[0]) if len(units) == 1 else (values, None)
-
-
 def numbers_in(values: pd.Series) -> pd.Series:
-    """The one number in each text, as in "Vague and dim ....2", "5 = Agree" or "$1,200". Otherwise it is missing."""
+    """Return the one number in each text, as in "dim ....2", "5 = Agree" or "$1,200", or else a missing value."""
     if pd.api.types.is_numeric_dtype(values):
         return values.astype(np.float64)
     spelt = values.dropna().unique()

@@ -14,7 +14,7 @@ RANKED_WORDS = {
 
 
 def reading_place(level: str) -> tuple[int, list[str | float]]:
-    """A sort key that puts "week 6" before "week 12", "pre" before "post", and "low" before "high"."""
+    """Return a sort key that puts "week 6" before "week 12", "pre" before "post", and "low" before "high"."""
     parts = re.split(r"((?:^-)?\d+(?:\.\d+)?)", level.casefold())
     rank = next((rank for rank, words in RANKED_WORDS.items() if re.match(rf"(?:{words})(?![a-z])", parts[0])), 0)
     return rank, [float(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import pandas as pd
 
@@ -17,34 +17,31 @@ MOST_WARNINGS = 8
 
 
 def outline(tables: Sequence[TableEntry], focus: str = "", characters: int = CHARACTERS) -> str:
-    """Columns that `focus` names keep their full lines, and the others are shortened as far as need be."""
+    """Describe tables to a model. Columns that `focus` names keep their full lines, and others are cut to fit."""
     parts: dict[str, str] = {}
     for done, table in enumerate(sorted(tables, key=lambda table: len(table.columns))):
         room = (characters - sum(map(len, parts.values()))) // (len(tables) - done)
         head = f'Table "{table.name}", {_size(table)}:'
-        warnings = [
-            f"Note: {masking.mask(w, is_data=True)[:300]}"
-            for w in table.warnings
-            if not w.startswith(("No values", "The same value"))
-        ]
+        useful = [each for each in table.warnings if not each.startswith(("No values", "The same value"))]
+        warnings = [f"Note: {masking.mask(each, is_data=True)[:300]}" for each in useful]
         tail = warnings[: min(MOST_WARNINGS, room // 800)]
         parts[table.name] = "\n".join([head, *_columns(table, focus, room - len(head) - sum(map(len, tail))), *tail])
     return "\n\n".join(parts[table.name] for table in tables)
 
 
 def outline_of(frame: pd.DataFrame, characters: int = 4000) -> str:
-    """Anyone's DataFrame."""
+    """Describe anyone's DataFrame to a model, and withhold its rare values from now on."""
     table = describe_frame("", plain := plain_frame(frame))
     masking.learn(lambda: sharing_of(plain), is_made=True)
     return "\n".join([_size(table), *_columns(table, "", characters)])
 
 
 def _size(table: TableEntry) -> str:
-    size = f"{table.rows} rows" + f" from {table.files} files" * bool(table.files)
+    size = f"{table.rows} rows from {table.files} files" if table.files else f"{table.rows} rows"
     if table.participant and table.participants != table.rows:
         size += f", for {table.participants} different values of {table.participant}"
     shared = [f'{count} with "{name}"' for name, count in (table.shared or {}).items()]
-    return size + f" ({table.participant} values in common: {', '.join(shared[:8])})" * bool(shared)
+    return f"{size} ({table.participant} values in common: {', '.join(shared[:8])})" if shared else size
 
 
 def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
@@ -88,7 +85,7 @@ def _line(column: Column, table: TableEntry, width: int) -> str:
 
 
 def shortened(values: str, room: int) -> str:
-    """A list of values, cut between two of them, since the start of one might not be recognised as withheld."""
+    """Cut a list of values between two of them, since the start of one might not be recognised as withheld."""
     if len(values) <= room:
         return values
     whole = values[:room].rpartition(", ")[0]
@@ -110,16 +107,12 @@ def _names(names: list[str], room: int) -> str:
     spelt = [f"{each[0]}..{each[-1]}" if len(each) > 3 else ", ".join(each) for each in runs]
     shown = _fitting(spelt, room)
     left = sum(map(len, runs[len(shown) :]))
-    return ", ".join(shown) + f" and {left} more columns" * bool(left)
+    return ", ".join(shown) + (f" and {left} more columns" if left else "")
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:
-    kept = []
-    for line in lines:
-        if (room := room - len(line) - 2) < 0:
-            break
-        kept.append(line)
-    return kept
+    """Return as many of the first lines as fit, with two characters between them."""
+    return [line for line, end in zip(lines, accumulate(len(line) + 2 for line in lines), strict=True) if end <= room]
 
 
 def _length(lines: list[str]) -> int:

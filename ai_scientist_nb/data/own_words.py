@@ -12,10 +12,8 @@ STRING = re.compile(r'"[^"\n]*"')
 
 @cache
 def own_words() -> frozenset[str]:
-    """In lower case."""
-    templates = (
-        path for folder in ("prompts", "manuscript") for path in shipped(f"templates/{folder}").rglob("*.jinja")
-    )
+    """Return the words of the templates and of the package's strings, in lower case."""
+    templates = [*shipped("templates/prompts").rglob("*.jinja"), *shipped("templates/manuscript").rglob("*.jinja")]
     code = DOCSTRING.sub("", "\n".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py")))
     text = "\n".join([*(path.read_text("utf-8") for path in templates), *STRING.findall(code)])
     return frozenset(WORD.findall(text.lower()))

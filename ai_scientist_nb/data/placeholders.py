@@ -16,7 +16,7 @@ Lookup = Callable[[str], tuple[str, bool] | None]
 
 
 def label_for(column: str) -> str:
-    """The first few words of a column's name."""
+    """Return the first few words of a column's name."""
     label = " ".join(words_of(column))
     if len(label) > LONGEST_LABEL:
         label = label[: LONGEST_LABEL + 1].rpartition(" ")[0] or label[:LONGEST_LABEL]
@@ -24,7 +24,7 @@ def label_for(column: str) -> str:
 
 
 def put_back(text: str, lookup: Lookup) -> str:
-    """The text with each value in its placeholder's place. In code, a value stays data, whatever it holds."""
+    """Return the text with each value in its placeholder's place. In code, a value stays data, whatever it holds."""
     if whole := lookup(text.strip()):
         return whole[0]
     literals = list(LITERAL.finditer(text)) if PLACEHOLDER.search(text) else []

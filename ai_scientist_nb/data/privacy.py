@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from ai_scientist_nb.data.grid import each_column
-from ai_scientist_nb.data.identifiers import are_names, form_of
+from ai_scientist_nb.data.identifiers import are_names, commonest_identifier
 from ai_scientist_nb.data.names import FILE_COLUMN, names_an_identifier, personhood, words_of
 from ai_scientist_nb.study.reading import FileReading
 
@@ -31,7 +31,7 @@ BY_NAME = {
 
 
 def private_columns(frame: pd.DataFrame, reading: FileReading | None = None) -> dict[str, str]:
-    """For each column none of whose values may leave, what it holds."""
+    """Return, for each column none of whose values may leave, what it holds."""
     reading = reading or FileReading()
     texts = [name for name, values in frame.items() if not is_numeric_dtype(values)]
     distinct = each_column(lambda name: pd.Index(frame[name].unique()).dropna(), texts, len(frame))
@@ -49,7 +49,7 @@ def private_columns(frame: pd.DataFrame, reading: FileReading | None = None) -> 
 
 
 def participant_in(frame: pd.DataFrame, private: dict[str, str], reading: FileReading) -> str | None:
-    """The column that tells participants apart. A row's file is not one."""
+    """Return the column that tells participants apart, given the `private` ones. A row's file is not one."""
     if reading.participant in frame:
         return reading.participant
     if reading.participant == "none":
@@ -72,12 +72,12 @@ def _varies(values: pd.Series) -> bool:
 
 
 def participant_of(frame: pd.DataFrame, reading: FileReading) -> str | None:
-    """Columns are examined for what they hold only if none is named as the participant."""
+    """Return the participant's column. What columns hold is examined only if no name shows which it is."""
     return participant_in(frame, {}, reading) or participant_in(frame, private_columns(frame, reading), reading)
 
 
 def are_whole(numbers: pd.Series) -> bool:
-    """Whether a column of numbers has no fractions. A glance settles it for most."""
+    """Return whether a column of numbers has no fractions. A glance settles it for most."""
     return not any((part % 1 > 0).any() for part in (numbers.iloc[:100], numbers))
 
 
@@ -87,10 +87,9 @@ def _by_name(name: str) -> str | None:
 
 
 def is_identifier(values: pd.Series) -> bool:
-    """By its name, unless it holds fractions, or says whether one is a patient or which subject was taught."""
-    if not names_an_identifier(name := str(values.name)) or (
-        is_float_dtype(values) and (values > np.floor(values)).any()
-    ):
+    """Return whether a column is an ID by its name, unless it holds fractions, a yes or no, or school subjects."""
+    name = str(values.name)
+    if not names_an_identifier(name) or (is_float_dtype(values) and (values > np.floor(values)).any()):
         return False
     if words_of(name)[-1] not in ("subject", "patient") or len(levels := values.dropna().unique()) > MOST_LEVELS:
         return True
@@ -100,7 +99,7 @@ def is_identifier(values: pd.Series) -> bool:
 def _identifying(values: pd.Series, spelt: pd.Index | None) -> str | None:
     if spelt is not None and len(spelt):
         examined = [str(value)[:2000] for value in _spread(spelt)]
-        if form := form_of(examined):
+        if form := commonest_identifier(examined):
             return form[0] if form[1] >= 0.5 else FREE_TEXT
         if are_names(examined):
             return "names"
@@ -108,11 +107,8 @@ def _identifying(values: pd.Series, spelt: pd.Index | None) -> str | None:
     if what is None or values.count() == 0:
         return None
     if spelt is not None:  # A column called "phone" may hold "yes" and "no", or the make of one.
-        return (
-            what
-            if what == "names" or len(spelt) > MOST_LEVELS or spelt.astype(str).str.contains(r"\d.*\d").any()
-            else None
-        )
+        is_so = what == "names" or len(spelt) > MOST_LEVELS or spelt.astype(str).str.contains(r"\d.*\d").any()
+        return what if is_so else None
     if what == COORDINATES:
         return what if values.abs().max() <= 360 and (values.dropna() % 1 != 0).any() else None
     return what if values.median() >= 1000 else None

@@ -6,12 +6,12 @@ from pandas.api.types import is_float_dtype
 
 
 def is_ascending(values: pd.Series) -> bool:
-    """Whether each number is above the last, which shows them to be distinct many times faster than hashing does."""
+    """Return whether each number is above the last, which shows them distinct far faster than hashing does."""
     return is_float_dtype(values) and bool(((numbers := values.to_numpy())[1:] > numbers[:-1]).all())
 
 
 def later_entries(ids: pd.Series, files: pd.Series | None = None) -> np.ndarray:
-    """For each row, whether its ID had an earlier entry: an earlier row or, among many files, an earlier file."""
+    """Return, for each row, whether its ID had an earlier row or, among many files, an earlier file."""
     if is_ascending(ids):
         return np.zeros(len(ids), bool)
     if files is None:

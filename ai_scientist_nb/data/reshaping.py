@@ -5,26 +5,27 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.grid import MAX_CELLS
 from ai_scientist_nb.data.tables import level_name, levels_of
 from ai_scientist_nb.errors import BadInput, suggestion
 
 MOST_SPREAD = 2000
-MOST_CELLS = 500_000_000
 
 
 def require_columns(names: Iterable[str], frame: pd.DataFrame, table: str = "the table") -> None:
+    """Check that the table has these columns."""
     for name in (name for name in names if name not in frame):
         raise BadInput(f'{table} has no column "{name}"; {suggestion(name, frame)}')
 
 
 def has_partner(frame: pd.DataFrame, other: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
-    """A missing key matches nothing, not even another missing key."""
+    """Return, for each row, whether `other` has its keys. A missing key matches nothing, not even another."""
     own, theirs = (pd.MultiIndex.from_frame(each[list(keys)]) for each in (frame, other))
     return frame[list(keys)].notna().all(axis=1) & own.isin(theirs)
 
 
 def joined(left: pd.DataFrame, right: pd.DataFrame, keys: list[str], other: str, keep_unmatched: bool) -> pd.DataFrame:
-    """A column that both have is kept once if they agree, and otherwise the second is named after its table."""
+    """Join two tables. A column of both is kept once if they agree, or else the second is named after its table."""
     require_columns(keys, right, other)
     for key in (key for key in keys if is_numeric_dtype(left[key]) != is_numeric_dtype(right[key])):
         raise BadInput(
@@ -49,6 +50,7 @@ def joined(left: pd.DataFrame, right: pd.DataFrame, keys: list[str], other: str,
 
 
 def stacked(frame: pd.DataFrame, columns: list[str], names: str, values: str) -> pd.DataFrame:
+    """Stack columns into one of `values`, beside one of their `names`."""
     require_columns(columns, frame)
     rest = [name for name in frame if name not in columns]
     if names == values or names in rest or values in rest:
@@ -56,14 +58,14 @@ def stacked(frame: pd.DataFrame, columns: list[str], names: str, values: str) ->
     filled = [name for name in columns if frame[name].count()]
     if len({is_numeric_dtype(frame[name]) for name in filled}) > 1:
         raise BadInput("some of the columns to stack hold numbers, and others text.")
-    if len(frame) * len(columns) * (len(rest) + 2) > MOST_CELLS:
-        raise BadInput(f"the stacked table would pass the limit of {MOST_CELLS:,} cells. Summarise it first.")
+    if len(frame) * len(columns) * (len(rest) + 2) > MAX_CELLS:
+        raise BadInput(f"the stacked table would pass the limit of {MAX_CELLS:,} cells. Summarise it first.")
     kind = frame[(filled or columns)[0]].dtype
     return pd.concat(frame[rest].assign(**{names: name, values: frame[name].astype(kind)}) for name in columns)
 
 
 def spread(frame: pd.DataFrame, keys: list[str], columns: list[str], names: str) -> pd.DataFrame:
-    """A column for each level, such as score_pre. Other columns stay if they have one value for each key."""
+    """Make a column for each level, such as score_pre. Other columns stay if they have one value for each key."""
     require_columns([*columns, names], frame)
     if len({*keys, *columns, names}) < len(keys) + len(columns) + 1:
         raise BadInput("by, spread and names must name different columns.")

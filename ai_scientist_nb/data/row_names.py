@@ -18,7 +18,7 @@ NAME = re.compile(r"(?:[^\W\d_][\w.,'’-]{0,15}(?: |$)){1,4}")
 
 
 def form_of(column: pd.Series) -> Form:
-    """How the values are written: as fractions, years or dates, whole numbers, codes such as P07, or words."""
+    """Return how the values are written: as fractions, years or dates, whole numbers, codes such as P07, or words."""
     values = column.dropna().iloc[:: 1 + len(column) // MOST_READ].drop_duplicates().head(MOST_EXAMINED)
     if is_numeric_dtype(column):
         numbers = values.to_numpy(float)
@@ -32,12 +32,12 @@ def form_of(column: pd.Series) -> Form:
 
 
 def identifiers_in(frame: pd.DataFrame) -> list[str]:
-    """The columns that give each row a name of its own. The rows are in the file's order."""
+    """Return the columns that give each row a name of its own. The rows are in the file's order."""
     return [str(name) for name in frame if names_each(frame[name]) or _is_drawn(frame, str(name))]
 
 
 def names_each(column: pd.Series) -> bool:
-    """Whether the values are labels that all differ, or serial numbers."""
+    """Return whether the values are labels that all differ, or serial numbers."""
     values, form = column.dropna(), form_of(column)
     if form in ("measure", "time") or len(values) < max(5, len(column) / 2) or values.nunique() < 0.95 * len(values):
         return False

@@ -29,7 +29,7 @@ SPLIT_FOLDER = re.compile(r"(?i)(?:train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?
 
 @dataclass(frozen=True)
 class Samples:
-    """`arrays` has one array for each row of the table. `file_column` names the rows' files, and is no feature."""
+    """A table, and `arrays` with one array for each row. `file_column` names the rows' files, and is no feature."""
 
     table: Table
     arrays: dict[str, list[np.ndarray]]
@@ -91,7 +91,7 @@ class _Found:
 
 
 def read_samples(paths: Sequence[Path], reading: Reading | None = None) -> Samples:
-    """A table is matched with files by the column that names them, and with whole arrays by the order of rows."""
+    """Read files as samples. A table meets files by the column that names them, and whole arrays by row order."""
     found, names = _Found(reading or Reading()), some_of([path.name for path in paths])
     for path in paths:
         found.add(path)
@@ -134,8 +134,8 @@ def _with_stacks(samples: Samples, stacks: dict[str, np.ndarray], names: str) ->
         raise BadInput(f'{names}: "{twice.pop()}" is the name of both a column and an array. Rename one.')
     index = frame.index if len(frame) else pd.RangeIndex(1, rows + 1)
     added = plain_frame(pd.DataFrame(columns)).set_axis(index) if columns else pd.DataFrame(index=index)
-    notes = [f"Arrays without {rows:,} rows along their first axis were left out: {some_of(others)}."] * bool(others)
-    table = replace(samples.table, frame=added.join(frame), notes=samples.table.notes + notes)
+    notes = [f"Arrays without {rows:,} rows along their first axis were left out: {some_of(others)}."]
+    table = replace(samples.table, frame=added.join(frame), notes=samples.table.notes + (notes if others else []))
     return replace(samples, table=table, arrays=arrays)
 
 

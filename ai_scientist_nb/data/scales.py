@@ -13,7 +13,7 @@ from ai_scientist_nb.study.preparation import Variable
 
 
 def keyed_items(variable: Variable, frame: pd.DataFrame) -> pd.DataFrame:
-    """The scale's items as numbers, with those that are keyed the other way reversed."""
+    """Return the scale's items as numbers, with those that are keyed the other way reversed."""
     require_columns(variable.items, frame)
     items = {}
     for name in variable.items:
@@ -31,7 +31,7 @@ def keyed_items(variable: Variable, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def scale_score(variable: Variable, frame: pd.DataFrame) -> pd.Series:
-    """A sum over fewer than all items is prorated, so that skipping an item does not lower it."""
+    """Return each row's score. A sum over fewer than all items is prorated, so skipping one does not lower it."""
     items = keyed_items(variable, frame)
     answered, total = items.count(axis=1), items.sum(axis=1)
     score = total * (len(variable.items) / answered) if variable.score == "sum" else total / answered
@@ -39,7 +39,7 @@ def scale_score(variable: Variable, frame: pd.DataFrame) -> pd.Series:
 
 
 def recoded(values: pd.Series, codes: dict[str, float | str]) -> pd.Series:
-    """Every value needs a code. An empty code makes it missing."""
+    """Return each value's code. Every value needs one, and an empty code makes it missing."""
     levels, folded = as_levels(values), {old.casefold(): new for old, new in codes.items()}
     new = {level: codes.get(level, folded.get(level.casefold())) for level in levels.dropna().unique()}
     if lacking := sorted(f'"{level[:80]}"' for level, code in new.items() if code is None):
@@ -51,9 +51,7 @@ def recoded(values: pd.Series, codes: dict[str, float | str]) -> pd.Series:
 
 
 def _answers(values: pd.Series, variable: Variable) -> pd.Series:
-    by_word = not is_numeric_dtype(values) or any(
-        level in variable.codes for level in as_levels(values).dropna().unique()
-    )
+    by_word = not is_numeric_dtype(values) or as_levels(values).isin(list(variable.codes)).any()
     values = recoded(values, variable.codes) if variable.codes and by_word else values
     numbers = numbers_in(values)
     if len(wordy := values[numbers.isna() & values.notna()]):

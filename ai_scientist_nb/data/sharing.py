@@ -59,7 +59,7 @@ class Sharing:
 def sharing_of(
     frame: pd.DataFrame, reading: FileReading | None = None, design: PlannedUse = NO_DESIGN
 ) -> list[Sharing]:
-    """For each column of a plain frame. One of measurements has no values listed, since they go as they are."""
+    """Return what may leave of each column of a plain frame. Measurements go as they are, and are not listed."""
     table = _TableWithUnits(frame, reading or FileReading(), design)
     columns = [table.sharing(str(name)) for name in frame]
     shared = {value for column in columns for value in column.shared}
@@ -67,6 +67,50 @@ def sharing_of(
         if table.private.get(column.column) != MARKED:
             column.withheld = [value for value in column.withheld if value not in shared]
     return columns
+
+
+@dataclass(frozen=True)
+class _Codes:
+    """A column as numbers from 0, with -1 where it is missing."""
+
+    codes: np.ndarray
+    values: pd.Index
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "_Codes":
+        codes, values = pd.factorize(column)
+        return cls(codes, pd.Index(values))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """How many rows hold each value."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self))
+
+    @property
+    def repeats(self) -> bool:
+        return 2 <= len(self) <= self.rows.sum() / 2
+
+    @property
+    def is_in_blocks(self) -> bool:
+        return bool(np.count_nonzero(np.diff(self.codes[self.codes >= 0])) < len(self))
+
+    def holders(self, units: "_Codes") -> np.ndarray:
+        """How many of the units hold each value. Rows with no unit count as one."""
+        known = self.codes >= 0
+        pairs = pd.unique(self.codes[known] * (len(units) + 1) + units.codes[known] + 1)
+        return np.bincount(pairs // (len(units) + 1), minlength=len(self))
+
+    def is_constant_within(self, units: "_Codes") -> bool:
+        """Whether nearly every unit holds one value at most."""
+        return bool(len(self) <= len(units) and self.holders(units).sum() <= 1.05 * len(units))
+
+    def crosses(self, other: "_Codes") -> bool:
+        """Whether each row has a pair of values of its own, as a person and a trial's number give."""
+        rows = len(self.codes)
+        return rows <= len(self) * len(other) <= 2 * rows and self.holders(other).sum() == rows
 
 
 class _TableWithUnits:
@@ -134,19 +178,16 @@ class _TableWithUnits:
         )
 
     def _per_unit(self, values: pd.Series) -> pd.Series:
-        units = self._repeated or next(
-            (each for each in self.guessed.values() if _Codes.of(values).is_constant_within(each)), None
-        )
+        constant_in = (each for each in self.guessed.values() if _Codes.of(values).is_constant_within(each))
+        units = self._repeated or next(constant_in, None)
         return (values.groupby(units.codes).first() if units else values).dropna()
 
     def _picks_rows(self, values: pd.Series) -> bool:
         """Whether the plan picks units by their numbers in this column, as only a name is used."""
-        is_compared = re.search(
-            rf"(?<!\w){re.escape(str(values.name))}`? *(?:[=!]=|(?:not )?in\b)", self.design.filters
-        )
-        return bool(is_compared) and (
-            (each := self._per_unit(values)).nunique() >= 0.9 * len(each) or str(values.name) in self.guessed
-        )
+        name = str(values.name)
+        if not re.search(rf"(?<!\w){re.escape(name)}`? *(?:[=!]=|(?:not )?in\b)", self.design.filters):
+            return False
+        return (each := self._per_unit(values)).nunique() >= 0.9 * len(each) or name in self.guessed
 
     def _identifies(self, values: pd.Series, is_unit: bool) -> bool:
         """Whether these numbers say who a row is. Those that merely count the units, from 1, are codes already."""
@@ -162,12 +203,12 @@ class _TableWithUnits:
 
 
 def of_file_names(names: Iterable[str]) -> Sharing:
-    """Nothing shows how many people a file's name is about, so each is withheld."""
+    """Withhold the names of files, since nothing shows how many people each is about."""
     return Sharing(FILE, sorted(set(names)), names_units=True, is_personal=True)
 
 
 def of_table_names(frames: dict[str, pd.DataFrame], participants: dict[str, str | None]) -> Iterator[Sharing]:
-    """A table is named after its file, which may be one person's: if it has few units, or is one of several alike."""
+    """Yield which tables' names may leave. One with few units, or one of several alike, may name a person."""
 
     def is_someones(name: str, frame: pd.DataFrame) -> bool:
         if set(WORD.findall(name.lower())) <= own_words() and not re.search(r"\d{3}", name):
@@ -189,50 +230,6 @@ def _as_text(values: Collection[object]) -> list[str]:
     if is_numeric_dtype(ordered):
         return [f"{each:.0f}" if each % 1 == 0 else repr(each) for each in ordered.tolist()]
     return list(ordered.tolist())
-
-
-@dataclass(frozen=True)
-class _Codes:
-    """A column as numbers from 0, with -1 where it is missing."""
-
-    codes: np.ndarray
-    values: pd.Index
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "_Codes":
-        codes, values = pd.factorize(column)
-        return cls(codes, pd.Index(values))
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        """How many rows hold each value."""
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self))
-
-    @property
-    def repeats(self) -> bool:
-        return 2 <= len(self) <= self.rows.sum() / 2
-
-    @property
-    def is_in_blocks(self) -> bool:
-        return bool(np.count_nonzero(np.diff(self.codes[self.codes >= 0])) < len(self))
-
-    def holders(self, units: "_Codes") -> np.ndarray:
-        """How many of the units hold each value. Rows with no unit count as one."""
-        known = self.codes >= 0
-        pairs = pd.unique(self.codes[known] * (len(units) + 1) + units.codes[known] + 1)
-        return np.bincount(pairs // (len(units) + 1), minlength=len(self))
-
-    def is_constant_within(self, units: "_Codes") -> bool:
-        """Whether nearly every unit holds one value at most."""
-        return bool(len(self) <= len(units) and self.holders(units).sum() <= 1.05 * len(units))
-
-    def crosses(self, other: "_Codes") -> bool:
-        """Whether each row has a pair of values of its own, as a person and a trial's number give."""
-        rows = len(self.codes)
-        return rows <= len(self) * len(other) <= 2 * rows and self.holders(other).sum() == rows
 
 
 def _guess_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: bool) -> dict[str, _Codes]:

@@ -8,5 +8,6 @@ MARK = "SIMULATED_DRY_RUN"
 
 
 def refuse_simulated(name: str, columns: Collection[str]) -> None:
+    """Raise an error if a table carries the mark of a dry run."""
     if MARK in columns:
         raise BadInput(f"{name} was simulated for a dry run, so it cannot be analysed as data.")

@@ -9,7 +9,7 @@ from itertools import permutations
 LONGEST_ABBREVIATION = 4
 
 
-def loosely(level: str) -> str:
+def _loosely(level: str) -> str:
     """The level without its capitals, accents, spaces, last full stop and leading zeros."""
     plain = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", level).casefold())
     plain = re.sub(r"(?<![\d.,])0+(?=\d)", "", plain).rstrip(".")
@@ -17,15 +17,15 @@ def loosely(level: str) -> str:
 
 
 def loose_groups(times: Mapping[str, int]) -> list[list[str]]:
-    """The levels that are loosely the same, each group with its commonest spelling first."""
+    """Return the levels that are loosely the same, each group with its commonest spelling first."""
     groups = defaultdict(list)
     for level in sorted(times, key=lambda level: (-times[level], level)):
-        groups[loosely(level)].append(level)
+        groups[_loosely(level)].append(level)
     return list(groups.values())
 
 
 def variants(times: Mapping[str, int]) -> dict[str, list[str]]:
-    """For each level that looks like a short form or a slip of others, those others."""
+    """Return, for each level that looks like a short form or a slip of others, those others."""
     shortened = [(short, long) for short, long in permutations(times, 2) if _shortens(short, long)]
     # One such pair of common levels, as A and AB, is usually two things. Several are two ways of writing.
     is_system = len({short for short, _ in shortened}) > 1 and len({long for _, long in shortened}) > 1
@@ -73,5 +73,5 @@ def _less_one(word: str) -> Iterator[str]:
 
 
 def respelt(levels: Iterable[str], same: Mapping[str, str]) -> list[str]:
-    """Each level as the one that it stands for, which may in turn stand for another."""
+    """Return each level as the one that it stands for, which may in turn stand for another."""
     return [same.get(once := same.get(level, level), once) for level in levels]

@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks, a table for each sheet."""
 
-import datetime
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from ai_scientist_nb.data.frames import as_text
 from ai_scientist_nb.data.grid import Grid, NoRows, setting
 from ai_scientist_nb.data.headers import ROWS_TO_JUDGE_BY, find_header, grid_of
 from ai_scientist_nb.errors import BadInput, suggestion
@@ -16,9 +16,11 @@ from ai_scientist_nb.study.archives import check_size
 from ai_scientist_nb.study.reading import FileReading
 
 MOST_REMARKS = 10
+MERGED = "A cell merged down several rows counts for each."
 
 
 def read_workbook(path: Path, name: str, reading: FileReading) -> list[Grid]:
+    """Read each visible or chosen sheet that holds a table."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_size(name, [member.file_size for member in archive.infolist()])
@@ -28,11 +30,8 @@ def read_workbook(path: Path, name: str, reading: FileReading) -> list[Grid]:
     for title in set(reading.sheets) - set(sheets):
         raise BadInput(f'{name} has no sheet "{title}"; {suggestion(title, sheets)}')
     chosen = reading.sheets or [title for title, sheet in sheets.items() if sheet.visible == SheetVisibleEnum.Visible]
-    notes = [
-        f'The hidden sheet "{title}" was left out ({setting("sheets", "NAME")} reads it).'
-        for title in sheets
-        if title not in chosen and not reading.sheets
-    ]
+    hidden = [] if reading.sheets else [title for title in sheets if title not in chosen]
+    notes = [f'The hidden sheet "{title}" was left out ({setting("sheets", "NAME")} reads it).' for title in hidden]
     grids = []
     for title in chosen:
         sheet = workbook.get_sheet_by_name(title)
@@ -60,8 +59,8 @@ def _holds_remarks(grid: Grid) -> bool:
 def _grid(sheet: Any, origin: str, reading: FileReading) -> Grid:
     cells = sheet.to_python()
     top, left = sheet.start or (0, 0)
-    rows = [(line, [_text(cell) for cell in row]) for line, row in enumerate(cells, top + 1)]
-    rows = [(line, fields) for line, fields in rows if any(map(str.strip, fields))]
+    texts = ([cell if isinstance(cell, str) else as_text(cell) for cell in row] for row in cells)
+    rows = [(line, fields) for line, fields in enumerate(texts, top + 1) if any(map(str.strip, fields))]
     sample = rows[: ROWS_TO_JUDGE_BY + (reading.header or 0)]
     header = find_header([(line, [field.strip() for field in fields]) for line, fields in sample], origin, reading)
     body = {line: fields for line, fields in rows if line >= header.body}
@@ -69,20 +68,11 @@ def _grid(sheet: Any, origin: str, reading: FileReading) -> Grid:
         if last > first and first + 1 in body and 0 <= column - left < len(header.titles):
             for line in (line for line in range(first + 2, min(last + 1, rows[-1][0]) + 1) if line in body):
                 body[line][column - left] = body[first + 1][column - left]
-            header.notes += (
-                [note] if (note := "A cell merged down several rows counts for each.") not in header.notes else []
-            )
+            if MERGED not in header.notes:
+                header.notes.append(MERGED)
     columns = [pa.chunked_array([column], pa.string()) for column in zip(*body.values(), strict=True)]
     grid = grid_of(header, columns, np.array(list(body)), origin, reading)
-    fractions = {_text(cell) for row in cells for cell in row if isinstance(cell, float) and cell % 1}
+    fractions = {as_text(cell) for row in cells for cell in row if isinstance(cell, float) and cell % 1}
     grid.pointed = {title for title, column in grid.columns.items() if fractions & set(column.unique().to_pylist())}
     grid.part = sheet.name
     return grid
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return str(cell)

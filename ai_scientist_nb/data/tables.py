@@ -23,7 +23,7 @@ from ai_scientist_nb.study.reading import FileReading, Reading
 
 @dataclass(frozen=True)
 class Table:
-    """Columns hold floats or text. A single file's `frame` is indexed by the line on which each row begins."""
+    """A table that was read, of floats and text. One file's `frame` is indexed by the line on which each row begins."""
 
     name: str
     frame: pd.DataFrame
@@ -49,7 +49,7 @@ class Table:
 
 
 def read_tables(paths: Sequence[Path], reading: Reading | None = None) -> list[Table]:
-    """A table is named after its file or, where a file holds several, after its sheet."""
+    """Read files and folders. A table is named after its file or, where a file holds several, after its sheet."""
     reading = reading or Reading()
     tables = [table for path in paths for table in _tables_in(path, reading.of(path.resolve().name))]
     columns = list(dict.fromkeys(name for table in tables for name in table.frame))
@@ -71,6 +71,7 @@ def read_tables(paths: Sequence[Path], reading: Reading | None = None) -> list[T
 
 
 def read_table(path: Path, reading: Reading | None = None) -> Table:
+    """Read a file or folder that holds just one table."""
     table, *others = read_tables([path], reading)
     if others:
         raise BadInput(f"{path.name} holds several tables. Choose one with {setting('sheets', table.name)}.")
@@ -145,14 +146,17 @@ def _without_repeats(table: Table) -> Table:
 
 
 def level_name(value: object) -> str:
+    """Return a value as the name of a level, as "2" for 2.0."""
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def levels_of(column: pd.Series) -> list[str]:
+    """Return the names of a column's levels, in order."""
     return [level_name(value) for value in sorted(column.dropna().unique())]
 
 
 def as_levels(column: pd.Series) -> pd.Series:
+    """Return a column with each value as its level's name."""
     if isinstance(column.dtype, pd.StringDtype):
         return column
     return column.map({value: level_name(value) for value in column.dropna().unique()}).astype("str")

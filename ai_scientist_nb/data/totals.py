@@ -27,18 +27,19 @@ MOST_DECIMALS = 9
 
 @dataclass
 class Totals:
-    """Positions of rows."""
+    """The positions of the rows that are certainly, or likely, summaries."""
 
     certain: set[int] = field(default_factory=set)
     likely: set[int] = field(default_factory=set)
 
     def add(self, rows: list[int], chance: float, likely: float = LIKELY) -> None:
+        """Note rows as certain or likely, by the `chance` that cases would fit as well."""
         if chance < likely:
             (self.certain if chance < CERTAIN else self.likely).update(rows)
 
 
 def find_totals(*readings: pd.DataFrame) -> Totals:
-    """Totals, subtotals and means, and other summaries at the foot, in any of these readings of the same rows."""
+    """Find totals, subtotals, means and other summaries at the foot, in any of these readings of the same rows."""
     with np.errstate(all="ignore"):  # Groups with no values, and infinite ones, fit nothing.
         found = list(map(_totals_in, readings))
     certain = set().union(*(each.certain for each in found))
@@ -305,7 +306,7 @@ def _odd_rows(frame: pd.DataFrame, rows: np.ndarray, count: int) -> np.ndarray:
         if is_numeric_dtype(column):
             odd |= last.isna().to_numpy() & (usual.is_unique and bool((usual % 1 == 0).all()))
             continue
-        shapes, times = set(map(_shape, usual)), usual.value_counts()
+        shapes, times = {re.sub(r"\d+", "0", label) for label in usual}, usual.value_counts()
         if len(shapes) == 1 and "0" in next(iter(shapes)):
             odd |= [pd.isna(label) or not re.search(r"\d", label) for label in last]
         elif times.min() > 2:
@@ -313,7 +314,3 @@ def _odd_rows(frame: pd.DataFrame, rows: np.ndarray, count: int) -> np.ndarray:
         else:
             odd |= last.isna().to_numpy()
     return odd
-
-
-def _shape(label: str) -> str:
-    return re.sub(r"\d+", "0", label)

@@ -10,19 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ai_scientist_nb.data import numerals
 from ai_scientist_nb.data.choices import MOST_COMBINATIONS, could_be_choices, in_one_order, ticked
 from ai_scientist_nb.data.grid import Annotation, Grid, each_column, setting, some_of
-from ai_scientist_nb.data.numerals import (
-    GLANCE,
-    SPELLINGS,
-    all_match,
-    everywhere,
-    has_codes,
-    in_ascii,
-    units_of,
-    with_leading_minus,
-    without_unit,
-)
+from ai_scientist_nb.data.numerals import GLANCE, SPELLINGS
 from ai_scientist_nb.data.spellings import loose_groups, respelt
 from ai_scientist_nb.study.reading import ColumnReading, FileReading
 
@@ -32,7 +23,7 @@ MOST_DOSES = 7
 
 
 def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Annotation], list[str]]:
-    """The table, what is known of each column, and notes on how they were read."""
+    """Return the grid as a table of numbers and text, what is known of each column, and notes on how they were read."""
     settings = {name: reading.of_column(name) for name in grid.columns}
 
     def sorted_out(name: str) -> _ParsedColumn:
@@ -139,15 +130,16 @@ def _column(values: pa.ChunkedArray, reading: ColumnReading, in_text: bool) -> _
     present = _among(spelt, reading.not_missing)
     absent = pc.and_not(pc.or_(_among(lower, MISSING), _among(spelt, reading.missing)), present)
     spellings = pc.if_else(absent, None, spelt)
-    if not everywhere(pc.string_is_ascii(spellings)):
+    if not numerals.everywhere(pc.string_is_ascii(spellings)):
         spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFC"), "\u00a0", " ")
-    plain = in_ascii(pc.if_else(pc.and_not(_among(lower, MISSING_AMONG_NUMBERS), present), None, spellings))
-    plain = with_leading_minus(plain)
+    plain = numerals.in_ascii(pc.if_else(pc.and_not(_among(lower, MISSING_AMONG_NUMBERS), present), None, spellings))
+    plain = numerals.with_leading_minus(plain)
     # A few values that recur, such as 10 mg and 20 mg, are the names of groups.
     is_measure = len(plain) > MOST_DOSES or len(plain) - plain.null_count > 0.8 * len(values) > 2
-    plain, unit = without_unit(plain) if is_measure else (plain, None)
-    numeric = plain.null_count < len(plain) and not has_codes(plain)
-    marks = [mark for mark, form in SPELLINGS.items() if numeric and all_match(plain, form)]
+    numbers, units = numerals.units_of(plain) if is_measure else (plain, [])
+    plain, unit = (numbers, units[0]) if len(units) == 1 else (plain, None)
+    numeric = plain.null_count < len(plain) and not numerals.has_codes(plain)
+    marks = [mark for mark, form in SPELLINGS.items() if numeric and numerals.all_match(plain, form)]
     padded = spellings.filter(pc.not_equal(trimmed, encoded.dictionary)).drop_null()[:5].to_pylist()
     return _ParsedColumn(None, spellings, encoded.indices, plain, marks, spelt.filter(absent).to_pylist(), padded, unit)
 
@@ -164,9 +156,9 @@ def _respelt(spellings: pa.Array, rows: pa.Array, reading: ColumnReading) -> pa.
 
 def _counting_numbers(values: pa.ChunkedArray) -> np.ndarray | None:
     """A long column of row numbers never repeats itself, so it is converted whole and not by its spellings."""
-    if len(values[:GLANCE].unique()) < GLANCE or not everywhere(pc.ascii_is_decimal(values)) or has_codes(values):
+    if len(values[:GLANCE].unique()) < GLANCE or not numerals.everywhere(pc.ascii_is_decimal(values)):
         return None
-    return _floats(values.cast(pa.float64()))
+    return None if numerals.has_codes(values) else _floats(values.cast(pa.float64()))
 
 
 def _among(values: pa.Array, options: list[str]) -> pa.Array:
@@ -213,13 +205,10 @@ def _problem(column: _ParsedColumn, grid: Grid, ambiguous: bool) -> str | None:
     readable = max(map(matching, SPELLINGS.values()), key=_share)
     if 0.7 < _share(readable) < 1:
         place, value = first(pc.invert(readable))
-        advice = (
-            f"or add {setting('missing', repr(value))}"
-            if re.fullmatch(r"\D{1,20}", value)
-            else "or leave the cell empty"
-        )
+        could_be_code = re.fullmatch(r"\D{1,20}", value)
+        advice = f"or add {setting('missing', repr(value))}" if could_be_code else "or leave the cell empty"
         return f"{place}, which is not a number like the rest. Correct it, {advice}"
-    if len(column.plain) > MOST_DOSES and len(units := units_of(column.plain)[1]) > 1:
+    if len(column.plain) > MOST_DOSES and len(units := numerals.units_of(column.plain)[1]) > 1:
         return f"its numbers are in different units ({some_of([unit or 'none' for unit in units])}). Use one throughout"
     if _share(readable) < 1 == _share(pc.or_(*map(matching, SPELLINGS.values()))):
         return f"{first(pc.invert(readable))[0]}, but other rows have the other decimal mark. Use one throughout"

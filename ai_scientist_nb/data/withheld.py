@@ -31,7 +31,7 @@ Kind = Literal["data", "prose", "report"]
 
 
 class WithheldValue(NamedTuple):
-    """A value, or a `part` of one such as a surname. The flags are its column's."""
+    """A withheld value, or a part of one such as a surname. The flags are its column's."""
 
     value: str
     placeholder: str
@@ -43,7 +43,7 @@ class WithheldValue(NamedTuple):
 
 
 class Occurrence(NamedTuple):
-    """`is_exact` unless the text spells the value otherwise, as in capitals."""
+    """Where a text holds a withheld value. It `is_exact` unless it is spelt otherwise there, as in capitals."""
 
     start: int
     end: int
@@ -52,7 +52,7 @@ class Occurrence(NamedTuple):
 
 
 class Withheld:
-    """What is first found of a value stands, since a table made from another can repeat one person's on many rows."""
+    """The index of withheld values. The first finding stands, since a made table can repeat a person's value."""
 
     def __init__(self) -> None:
         self.by_key: dict[str, WithheldValue] = {}
@@ -67,7 +67,7 @@ class Withheld:
         self._is_sorted = True
 
     def add(self, columns: list["Sharing"], is_made: bool = False, said: str = "") -> None:
-        """Columns that were found together. Placeholders sort as their values do.
+        """Withhold the rare values of columns that were found together. Placeholders sort as their values do.
 
         A table that `is_made` by code has labels, such as "mean", that are nobody's. What the user `said` in their
         question or hypotheses is public already, unless it names a unit.
@@ -81,9 +81,8 @@ class Withheld:
                 self._share(v for v in values if re.search(rf"(?<!\w){re.escape(key_of(v))}(?!\w)", said))
             if is_made and not column.is_personal:
                 values = [value for value in values if key_of(value) in self.by_key or not self._is_label(value)]
-            wanted[label_for(column.column)] += [
-                (value, column) for value in values if key_of(value) not in self.shared
-            ]
+            unshared = [value for value in values if key_of(value) not in self.shared]
+            wanted[label_for(column.column)] += [(value, column) for value in unshared]
         for label, pairs in wanted.items():
             self._withhold(label, pairs)
         self._share(value for each in columns for value in each.shared if key_of(value) not in self.by_key)
@@ -100,9 +99,8 @@ class Withheld:
             known = self.by_key.get(key_of(value))
             is_known = known is not None and known.value == value and not known.is_part
             placeholder = known.placeholder if known and is_known else self.next_placeholder(label, width)
-            entry = WithheldValue(
-                value, placeholder, column.column, column.is_number, column.names_units, column.is_personal
-            )
+            flags = column.is_number, column.names_units, column.is_personal
+            entry = WithheldValue(value, placeholder, column.column, *flags)
             self.by_column[column.column].setdefault(value, entry)
             if not is_known:
                 self.enter(entry)
@@ -112,6 +110,7 @@ class Withheld:
                 self.by_key.setdefault(key_of(part), entry._replace(value=part, is_part=True))
 
     def next_placeholder(self, label: str, width: int = 1) -> str:
+        """Return a new placeholder with this label."""
         self._counts[label] += 1
         return f"[{label} {self._counts[label]:0{width}}]"
 
@@ -144,7 +143,7 @@ class Withheld:
         return self._is_ordinary(value) and not re.search(r"\d{4}|\d{3}\D\d{3}", value)
 
     def occurrences(self, text: str, kind: Kind) -> Iterator[Occurrence]:
-        """In order. In data, any word may be a value. In sentences, few can."""
+        """Yield the withheld values in a text, in order. In data, any word may be one. In sentences, few can."""
         if not self.by_key:
             return
         if not self._is_sorted:
@@ -237,7 +236,7 @@ def _is_that_number(before: str, entry: WithheldValue, kind: Kind) -> bool:
 
 
 def key_of(text: str, lower: bool = True) -> str:
-    """The form in which a value is looked for."""
+    """Return the form in which a value is looked for."""
     plain = ESCAPES.sub(_unescaped, text).strip()
     return plain.replace("İ", "I").lower() if lower else plain
 

@@ -225,6 +225,7 @@ def ask(question: tuple[str, ...], paper: str | None) -> Any:
 
 
 def run_command(line: str) -> Any:
+    """Run the command on a `%scientist` line, and return what it shows."""
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", ""  # A Windows path keeps its backslashes.
     words.quotes = '"' if re.search(r"\w'\w", line) else "\"'"  # An apostrophe opens no quotation.
@@ -242,7 +243,7 @@ def run_command(line: str) -> Any:
 
 
 def completions(line: str, symbol: str) -> list[str]:
-    """IPython replaces `symbol`, the end of the line. Where there is nothing to offer, it completes file names."""
+    """Return what may replace `symbol`, the end of the line. If there is nothing, IPython completes file names."""
     magic, *words = line.split()
     start = words.pop() if words and not line[-1].isspace() else ""
     if magic.startswith("%%"):

@@ -40,7 +40,7 @@ def _as_markdown(question: QuestionLine) -> str:
 
 @dataclass
 class Conversation:
-    """`folder` is the chat's own, from which names start. Links cannot, since a chat does not resolve them.
+    """One chat about a study. Names start from `folder`, the chat's own. Links cannot, as it does not resolve them.
 
     `asked` has the ids of the questions in the latest reply. While it `expects_news`, the end of a run is reported.
     """
@@ -65,6 +65,7 @@ class Conversation:
         return activity is not None and activity.state != "running" and activity != self._reported
 
     def reply(self, message: str, attached: Sequence[str] = ()) -> str:
+        """Do what a message asks, and return the answer or the error."""
         self.asked = []
         try:
             reply = self._reply(message.strip(), attached)
@@ -126,6 +127,7 @@ class Conversation:
         return len(name) < 250 and self.served.inside(str(self.folder / name)).is_file()
 
     def report(self) -> str:
+        """Return the study's state, questions and findings, and note what is being waited for."""
         assert self.study
         self._reported = background.activity_of(self.study)
         self.expects_news = self._reported is not None and self._reported.state == "running"
@@ -133,18 +135,18 @@ class Conversation:
         self.asked = [question.id for question in overview.questions]
         self.expects_news = self.expects_news or bool(self.asked)
         running = "".join(f" ({stage.name})" for stage in overview.stages if stage.state == "running")
-        parts = [
-            f"**{escape(overview.question)}**",
-            f"{overview.state.capitalize()}{running}; {escape(overview.spent)}.",
-        ]
+        parts = [f"**{escape(overview.question)}**"]
+        parts.append(f"{overview.state.capitalize()}{running}; {escape(overview.spent)}.")
         parts += [escape(overview.message), *map(_as_markdown, overview.questions)]
         self._untrusted = overview.untrusted
         if overview.untrusted:
             parts += [fenced(overview.untrusted), "If you trust all of that, say `trust`. `verify` needs no trust."]
         parts += [f"Answered: {escape(line.as_answered)}" for line in overview.answers]
-        parts += ["Say `approve`, or `guide` and what to do differently."] * bool(overview.asking)
+        if overview.asking:
+            parts.append("Say `approve`, or `guide` and what to do differently.")
         parts += [self._link("Open its notebook", s.notebook) for s in overview.stages if s.name == overview.asking]
-        parts += [self._link("Open the plan", "plan.toml")] * (overview.asking == "design" and bool(overview.plan))
+        if overview.asking == "design" and overview.plan:
+            parts.append(self._link("Open the plan", "plan.toml"))
         for each in (each for each in overview.collections if not each.is_ended):
             parts.append(f"{each.status}: {each.kept} of {each.target} usable sessions. The panel has the controls.")
         parts += [escape(overview.search.summary)] if overview.search else []

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import ipywidgets
@@ -11,6 +12,7 @@ from IPython.display import display
 
 from ai_scientist_nb.agents.cell_loop import Attempt, LoopProgress, Solution, clipped
 from ai_scientist_nb.agents.expansion import account_of, cells_for, headline, not_undone
+from ai_scientist_nb.agents.task_context import RECORDS
 from ai_scientist_nb.agents.tasks import Task, parse_task
 from ai_scientist_nb.documents.markdown import fenced
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
@@ -21,9 +23,10 @@ from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.jupyter.displays import html_of
 from ai_scientist_nb.jupyter.session import SESSION, has_widgets, shell
-from ai_scientist_nb.jupyter.task_records import Accepted, TaskRecord
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study.files import digest, write_atomically
 from ai_scientist_nb.study.journal import Spending
+from ai_scientist_nb.study.records import Record, load
 
 CELLS_MIME = "application/vnd.ai-scientist-nb.cells+json"
 FIX = "Mend the researcher's cell so that it runs and does what it was meant to. Change as little as possible."
@@ -32,17 +35,77 @@ YES, NO = ("y", "yes"), ("", "n", "no")
 DOING = {"writing": "writing the code", "running": "running it", "critiquing": "critiquing it"}
 
 
+class _Accepted(Record):
+    """Code that was accepted for a task. `cell` or `after`, the task before, tells apart tasks in the same words."""
+
+    cell: str | None = None
+    after: str | None = None
+    author: str
+    code: str
+    critique: str = ""
+
+
+class _TaskFile(Record):
+    task: str
+    accepted: list[_Accepted] = []
+
+
+class _TaskRecord:
+    """A task's accepted code, kept beside the notebook for hosts that cannot insert cells."""
+
+    def __init__(self, task: Task, broken: Attempt | None = None) -> None:
+        self.key = digest([task.text, task.check, task.blind, broken and broken.code])[-16:]
+        self.path = Path.cwd() / RECORDS / "tasks" / f"{self.key}.json"
+        self.answers = load(_TaskFile, self.path) if self.path.is_file() else _TaskFile(task=task.text)
+        # Notebook front ends send the cell's id. Papermill and terminals do not.
+        self.cell = (getattr(shell(), "parent_header", None) or {}).get("metadata", {}).get("cellId")
+        last, before_last = SESSION.tasks[-1] if SESSION.tasks else (None, None)
+        self.after = before_last if last == self.key else last
+
+    @property
+    def failed_before(self) -> bool:
+        return self.key in SESSION.unsolved
+
+    def accepted(self) -> _Accepted | None:
+        """Return the code that was accepted before for this task in this place, if any."""
+        if own := self._own():
+            return own
+        first_time = all(key != self.key for key, _ in SESSION.tasks)
+        return self.answers.accepted[0] if self.answers.accepted and first_time and not self.cell else None
+
+    def _own(self) -> _Accepted | None:
+        accepted = self.answers.accepted
+        same_cell = [each for each in accepted if self.cell and each.cell == self.cell]
+        same_place = [each for each in accepted if each.after == self.after and not (each.cell and self.cell)]
+        return next(iter(same_cell + same_place), None)
+
+    def store(self, solution: Solution, author: str) -> None:
+        """Store a solution's code, or note that the task was not solved."""
+        if solution.code is None:
+            SESSION.unsolved.add(self.key)
+            return
+        own = self._own()
+        if own is None or own.code != solution.code:
+            new = _Accepted(
+                cell=self.cell, after=self.after, author=author, code=solution.code, critique=solution.critique
+            )
+            self.answers.accepted = [new, *(each for each in self.answers.accepted if each is not own)]
+            write_atomically(self.path, self.answers.encoded())
+        SESSION.unsolved.discard(self.key)
+        SESSION.tasks.append((self.key, self.after))
+
+
 class Interrupted(ScientistError):
     """The user stopped a task."""
 
 
 def task(text: str, check: str | None = None, tries: int | None = None, again: bool = False) -> None:
-    """What `%%scientist` does. The accepted code is shown and recorded beside the notebook, and no cell is inserted."""
+    """Run a task as `%%scientist` does. The code is shown and recorded beside the notebook, and no cell is inserted."""
     solve_task(replace(parse_task("", text), check=check, tries=tries, again=again))
 
 
 def fix() -> None:
-    """Mend the last cell that failed, and run the mended code. The cell itself is left as it is."""
+    """Repair the last cell that failed, and run the repaired code. The cell itself is left as it is."""
     shell()
     failed = next((cell for cell in reversed(SESSION.cells) if cell.error), None)
     if failed is None:
@@ -52,7 +115,8 @@ def fix() -> None:
 
 
 def solve_task(task: Task, broken: Attempt | None = None) -> None:
-    workbench, record, kept = InPlaceWorkbench(shell()), TaskRecord(task, broken), False
+    """Run the code that was accepted for a task, or have the model write some, starting from any `broken` cell."""
+    workbench, record, kept = InPlaceWorkbench(shell()), _TaskRecord(task, broken), False
     with _TaskCard() as card:
         try:
             if not task.again and (accepted := record.accepted()):
@@ -83,7 +147,7 @@ def solve_task(task: Task, broken: Attempt | None = None) -> None:
         raise ScientistError("No try was accepted. Say more about the task, or name a larger model.")
 
 
-def _replayed(accepted: Accepted, workbench: InPlaceWorkbench) -> Solution:
+def _replayed(accepted: _Accepted, workbench: InPlaceWorkbench) -> Solution:
     _ask_consent()
     if _objection(accepted.code):
         raise BadInput("Nothing was run. Change the task, or add --again, to have other code written.")
@@ -95,58 +159,6 @@ def _replayed(accepted: Accepted, workbench: InPlaceWorkbench) -> Solution:
             f"The code recorded for this task failed with {outcome.failure}. Add --again to ask afresh. {lasting}"
         )
     return Solution(accepted.code, accepted.critique, outcome)
-
-
-def _present(card: _TaskCard, solution: Solution, author: str) -> None:
-    """The extension makes cells of this bundle. Other front ends show its Markdown, and a terminal its text."""
-    spent, code = card.spent, solution.code or ""
-    problems = [f"Try {number}: {attempt.problem}" for number, attempt in enumerate(solution.failed, 1)]
-    lines = [headline(solution, author, spent), *problems * (not code), not_undone(solution), code]
-    bundle: dict[str, object] = {
-        "text/markdown": account_of(solution, author, spent) + f"\n\n{fenced(code, 'python')}" * bool(code),
-        "text/plain": "\n".join(filter(None, lines)),
-    }
-    if code:
-        bundle[CELLS_MIME] = {"cells": cells_for(solution, author, "task", spent)}
-    card.replace_with(bundle)
-    _show(solution.outcome)
-
-
-def _show(outcome: CellOutcome) -> None:
-    for output in outcome.outputs:
-        if output["output_type"] == "stream":
-            print(output["text"], end="", file=sys.stderr if output["name"] == "stderr" else sys.stdout, flush=True)
-        else:
-            is_result = {"scientist": "result"} if output["output_type"] == "execute_result" else {}
-            display(output["data"], metadata=output["metadata"] | is_result, raw=True)
-
-
-def _ask_consent() -> None:
-    """Ask before generated code first runs in the user's kernel, which has no sandbox."""
-    if SESSION.confirmation != "once" or sandbox.has_consent():
-        return
-    print(RISK, flush=True)
-    answer = _answer("Allow it until the kernel restarts? yes, no, or each to see each cell first: ").casefold()
-    if answer not in (*YES, "e", "each"):
-        raise NeedsPerson("Nothing was run.")
-    SESSION.confirmation = "never" if answer in YES else "each"
-
-
-def _objection(code: str) -> str | None:
-    if SESSION.confirmation != "each":
-        return None
-    display({"text/markdown": fenced(code, "python"), "text/plain": code}, raw=True)
-    answer = _answer("Run this? yes, no, or say what to change: ")
-    if answer.casefold() in NO:
-        raise NeedsPerson("The code was not run.")
-    return None if answer.casefold() in YES else f"The researcher read it, and did not run it: {answer}"
-
-
-def _answer(question: str) -> str:
-    try:
-        return input(question).strip()
-    except (StdinNotImplementedError, EOFError):
-        raise NeedsPerson(f"{RISK} Use `--engine scientist`, or set {sandbox.CONSENT_VARIABLE}=1.") from None
 
 
 class _TaskCard:
@@ -199,3 +211,54 @@ class _TaskCard:
             widget.close()
         else:
             display(bundle, raw=True)
+
+
+def _present(card: _TaskCard, solution: Solution, author: str) -> None:
+    """The extension makes cells of this bundle. Other front ends show its Markdown, and a terminal its text."""
+    spent, code = card.spent, solution.code or ""
+    problems = [f"Try {number}: {attempt.problem}" for number, attempt in enumerate(solution.failed, 1)]
+    lines = [headline(solution, author, spent), *([] if code else problems), not_undone(solution), code]
+    account = account_of(solution, author, spent)
+    bundle: dict[str, object] = {"text/markdown": account, "text/plain": "\n".join(filter(None, lines))}
+    if code:
+        bundle["text/markdown"] = f"{account}\n\n{fenced(code, 'python')}"
+        bundle[CELLS_MIME] = {"cells": cells_for(solution, author, "task", spent)}
+    card.replace_with(bundle)
+    _show(solution.outcome)
+
+
+def _show(outcome: CellOutcome) -> None:
+    for output in outcome.outputs:
+        if output["output_type"] == "stream":
+            print(output["text"], end="", file=sys.stderr if output["name"] == "stderr" else sys.stdout, flush=True)
+        else:
+            is_result = {"scientist": "result"} if output["output_type"] == "execute_result" else {}
+            display(output["data"], metadata=output["metadata"] | is_result, raw=True)
+
+
+def _ask_consent() -> None:
+    """Ask before generated code first runs in the user's kernel, which has no sandbox."""
+    if SESSION.confirmation != "once" or sandbox.has_consent():
+        return
+    print(RISK, flush=True)
+    answer = _answer("Allow it until the kernel restarts? yes, no, or each to see each cell first: ").casefold()
+    if answer not in (*YES, "e", "each"):
+        raise NeedsPerson("Nothing was run.")
+    SESSION.confirmation = "never" if answer in YES else "each"
+
+
+def _objection(code: str) -> str | None:
+    if SESSION.confirmation != "each":
+        return None
+    display({"text/markdown": fenced(code, "python"), "text/plain": code}, raw=True)
+    answer = _answer("Run this? yes, no, or say what to change: ")
+    if answer.casefold() in NO:
+        raise NeedsPerson("The code was not run.")
+    return None if answer.casefold() in YES else f"The researcher read it, and did not run it: {answer}"
+
+
+def _answer(question: str) -> str:
+    try:
+        return input(question).strip()
+    except (StdinNotImplementedError, EOFError):
+        raise NeedsPerson(f"{RISK} Use `--engine scientist`, or set {sandbox.CONSENT_VARIABLE}=1.") from None

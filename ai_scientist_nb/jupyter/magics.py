@@ -11,6 +11,8 @@ from ai_scientist_nb.jupyter import session
 
 @magics_class
 class ScientistMagics(Magics):
+    """The `%scientist` line magic and the `%%scientist` cell magic."""
+
     @line_cell_magic
     def scientist(self, line: str, cell: str | None = None) -> Any:
         """Have the model write, run and critique the code for a task, or work with a study.
@@ -46,6 +48,7 @@ class ScientistMagics(Magics):
 
 
 def register(shell: Any) -> None:
+    """Add the magics and their completion to a shell, and start to remember its cells."""
     shell.register_magics(ScientistMagics)
     shell.set_hook("complete_command", _complete, re_key=r"\s*%%?scientist\s")
     session.shell()

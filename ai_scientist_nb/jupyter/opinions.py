@@ -6,8 +6,8 @@ from ai_scientist_nb.agents import opinions
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import namespace
 from ai_scientist_nb.execution.kernel_values import KernelValues
-from ai_scientist_nb.jupyter.displays import Shown, html_of, said
-from ai_scientist_nb.jupyter.session import SESSION, Ran, shell
+from ai_scientist_nb.jupyter.displays import Shown, html_of
+from ai_scientist_nb.jupyter.session import SESSION, ExecutedCell, shell
 from ai_scientist_nb.llm.model import Model
 
 MOST_CHARACTERS = 12_000
@@ -17,7 +17,7 @@ NO_MODEL = "The model is none, so nobody was asked. Name one with `%scientist mo
 def explain(cell: int | str | None = None) -> Shown:
     """Explain a cell: the last that ran, the one with this number, or this code."""
     if (model := SESSION.desk().model("critic")).is_absent:
-        return said(NO_MODEL)
+        return Shown(NO_MODEL)
     reply = opinions.explain(model, Path.cwd(), *_context(cell))
     lines = [*(f"{number}. {step}" for number, step in enumerate(reply.steps, 1)), reply.statistics]
     return _signed(model, "explanation", lines, reply=reply)
@@ -26,7 +26,7 @@ def explain(cell: int | str | None = None) -> Shown:
 def critique(cell: int | str | None = None) -> Shown:
     """Critique a cell's statistics and code: the last that ran, the one with this number, or this code."""
     if (model := SESSION.desk().model("critic")).is_absent:
-        return said(NO_MODEL)
+        return Shown(NO_MODEL)
     faults = opinions.critique(model, Path.cwd(), *_context(cell))
     lines = [f"{fault.about.capitalize()}: {fault.problem} {fault.remedy}" for fault in faults]
     return _signed(model, "critique", lines or ["No fault was found."], faults=faults)
@@ -41,9 +41,10 @@ def _context(cell: int | str | None) -> tuple[str, str, str]:
     """The code, its output, and the variables that it uses."""
     running = shell()
     if isinstance(cell, str):
-        ran = Ran(None, cell)
+        ran = ExecutedCell(None, cell)
     elif not (found := [each for each in SESSION.cells if cell in (None, each.number)]):
-        raise BadInput(f"No cell{f' numbered {cell}' * bool(cell)} has run since `%load_ext ai_scientist_nb`.")
+        which = f"cell numbered {cell}" if cell else "cell"
+        raise BadInput(f"No {which} has run since `%load_ext ai_scientist_nb`.")
     else:
         ran = found[-1]
     if len(ran.code) > MOST_CHARACTERS:

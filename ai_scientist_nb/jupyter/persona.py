@@ -17,6 +17,8 @@ QUESTIONS_TYPE = "application/vnd.ai-scientist-nb.questions+json"
 
 
 class ScientistPersona(BasePersona):
+    """Passes a chat's messages to a `Conversation`, and reports when a run ends."""
+
     _conversation: "Conversation | None" = None
     _following: "asyncio.Task[None] | None" = None
 
@@ -44,9 +46,8 @@ class ScientistPersona(BasePersona):
         from ai_scientist_nb.jupyter.conversation import Conversation
         from ai_scientist_nb.jupyter.server import served
 
-        return Conversation(
-            served(self.parent.root_dir), Path(self.get_chat_dir()).resolve(), ServerApp.instance().base_url
-        )
+        folder = Path(self.get_chat_dir()).resolve()
+        return Conversation(served(self.parent.root_dir), folder, ServerApp.instance().base_url)
 
     def _say(self, conversation: "Conversation", reply: str) -> None:
         if not (conversation.study and conversation.asked):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 @functools.cache
 def served(root: str) -> "Served":
+    """Return the studies under a server's root, as one object for the panel and the chat."""
     from ai_scientist_nb.jupyter.served import Served
 
     return Served(Path(root).expanduser().resolve())
@@ -40,7 +41,7 @@ class _Route(APIHandler):
         await self.finish(json.dumps(answer))
 
 
-class Studies(_Route):
+class _StudiesRoute(_Route):
     @web.authenticated
     @authorized(action="read", resource="contents")
     async def get(self) -> None:
@@ -60,7 +61,7 @@ class Studies(_Route):
         await self.reply(start)
 
 
-class OneStudy(_Route):
+class _StudyRoute(_Route):
     @web.authenticated
     @authorized(action="read", resource="contents")
     async def get(self) -> None:
@@ -92,4 +93,4 @@ def _link_jupyter_server_extension(server: Any) -> None:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     base = url_path_join(server.web_app.settings["base_url"], "ai-scientist-nb")
-    server.web_app.add_handlers(".*$", [(f"{base}/studies", Studies), (f"{base}/study", OneStudy)])
+    server.web_app.add_handlers(".*$", [(f"{base}/studies", _StudiesRoute), (f"{base}/study", _StudyRoute)])

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from IPython import get_ipython
+
 from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
 
 if TYPE_CHECKING:
@@ -19,8 +21,8 @@ REMEMBERED_CELLS = 200
 
 
 @dataclass(frozen=True)
-class Ran:
-    """A cell of ordinary code."""
+class ExecutedCell:
+    """A cell of ordinary code that has run."""
 
     number: int | None
     code: str
@@ -30,12 +32,14 @@ class Ran:
 
 @dataclass
 class KernelSession:
+    """The model, consent, open study and recent cells of one kernel."""
+
     chosen: dict[str, Any] = field(default_factory=dict)
     # The model and address for which a key was typed.
     key_is_for: tuple[str, str | None] | None = None
     confirmation: str = "once"
     study: Path | None = None
-    cells: deque[Ran] = field(default_factory=lambda: deque(maxlen=REMEMBERED_CELLS))
+    cells: deque[ExecutedCell] = field(default_factory=lambda: deque(maxlen=REMEMBERED_CELLS))
     accepted: list[str] = field(default_factory=list)
     next_cell_is_accepted: bool = False
     # The tasks that have run, in order, each as its key and the key of the task before it.
@@ -43,24 +47,25 @@ class KernelSession:
     unsolved: set[str] = field(default_factory=set)
 
     def cell_ran(self, result: Any) -> None:
+        """Remember a cell of ordinary code. IPython calls this after each cell."""
         code = (result.info.raw_cell or "").strip() if result and result.info else ""
-        if (
-            not code
-            or code.startswith(("%scientist", "%%scientist"))
-            or getattr(result.error_in_exec, "exit_status", 0)
-        ):
+        is_magic = code.startswith(("%scientist", "%%scientist"))
+        if not code or is_magic or getattr(result.error_in_exec, "exit_status", 0):
             return
         error = result.error_before_exec or result.error_in_exec
         error = None if isinstance(error, KeyboardInterrupt) else error
-        self.cells.append(Ran(result.execution_count, code, _described(error) if error else ""))
-        self.accepted += [code] * (self.next_cell_is_accepted and not error)
+        self.cells.append(ExecutedCell(result.execution_count, code, _described(error) if error else ""))
+        if self.next_cell_is_accepted and not error:
+            self.accepted.append(code)
         self.next_cell_is_accepted = False
 
     def accept(self, code: str, output: str) -> None:
+        """Remember generated code that was accepted, as if it had run as a cell."""
         self.accepted.append(code)
-        self.cells.append(Ran(None, code, output=output))
+        self.cells.append(ExecutedCell(None, code, output=output))
 
     def desk(self) -> "TaskContext":
+        """Return the settings, journal and models for tasks in the working folder."""
         from ai_scientist_nb.agents.task_context import TaskContext
 
         return TaskContext.at(Path.cwd(), self.chosen)
@@ -76,9 +81,7 @@ def _described(error: BaseException) -> str:
 
 
 def shell() -> Any:
-    """The running IPython. From now on its cells are remembered."""
-    from IPython import get_ipython
-
+    """Return the running IPython. From now on its cells are remembered."""
     if (running := get_ipython()) is None:
         raise BadInput("This works on a notebook's cells, so it needs IPython or Jupyter.")
     if SESSION.cell_ran not in running.events.callbacks["post_run_cell"]:
@@ -87,15 +90,12 @@ def shell() -> Any:
 
 
 def has_widgets() -> bool:
-    from IPython import get_ipython
-
+    """Return whether this is a kernel, whose front end can show widgets, and not a terminal."""
     return getattr(get_ipython(), "kernel", None) is not None
 
 
 def is_attended() -> bool:
-    """False under papermill and nbconvert, where nobody can answer."""
-    from IPython import get_ipython
-
+    """Return whether someone can answer, which nobody can under papermill and nbconvert."""
     return bool(getattr(getattr(get_ipython(), "kernel", None), "_allow_stdin", True))
 
 
@@ -104,7 +104,7 @@ def use_model(name: str | None = None, base_url: str | None = None, key: bool = 
 
     The key is typed into a hidden field and stays in memory. It is written to no notebook and no file.
     """
-    from ai_scientist_nb.jupyter.displays import said
+    from ai_scientist_nb.jupyter.displays import Shown
     from ai_scientist_nb.llm.providers import OWN_KEY, resolve
 
     before = SESSION.chosen
@@ -129,26 +129,26 @@ def use_model(name: str | None = None, base_url: str | None = None, key: bool = 
     except BaseException:
         SESSION.chosen = before
         raise
-    return said(f"The model is {settings.model}{f', at {settings.base_url}' * bool(settings.base_url)}.")
+    return Shown(f"The model is {settings.model}" + (f", at {settings.base_url}." if settings.base_url else "."))
 
 
 def confirm(when: str = "each") -> "Shown":
     """Say when to be asked before generated code runs in this kernel: once, for each cell, or never."""
-    from ai_scientist_nb.jupyter.displays import said
+    from ai_scientist_nb.jupyter.displays import Shown
 
     if when not in CONFIRMATIONS:
         raise BadInput(f'There is no choice "{when}"; {suggestion(when, CONFIRMATIONS)}')
     SESSION.confirmation = when
     asked = {"once": "once you have agreed", "each": "only after you have seen each cell", "never": "without asking"}
-    return said(f"Generated code runs in this kernel {asked[when]}.")
+    return Shown(f"Generated code runs in this kernel {asked[when]}.")
 
 
 def cost() -> "Shown":
-    """The tokens and money spent on tasks in this folder, and on the open study."""
-    from ai_scientist_nb.jupyter.displays import said
+    """Show the tokens and money spent on tasks in this folder, and on the open study."""
+    from ai_scientist_nb.jupyter.displays import Shown
     from ai_scientist_nb.study.folder import Study
 
     lines = [f"Notebooks in this folder: {SESSION.desk().journal.spending('notebook')}."]
     if SESSION.study:
         lines.append(f"The study {SESSION.study.name}: {Study.open(SESSION.study).journal.spending()}.")
-    return said("\n".join(lines))
+    return Shown("\n".join(lines))

@@ -5,7 +5,7 @@ from ai_scientist_nb.data import masking
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.execution import kernel_values
 from ai_scientist_nb.execution.in_place import InPlaceWorkbench
-from ai_scientist_nb.jupyter.displays import Shown, said
+from ai_scientist_nb.jupyter.displays import Shown
 from ai_scientist_nb.jupyter.session import SESSION, shell
 
 
@@ -18,7 +18,7 @@ def describe(name: str = "") -> Shown:
     parts = [InPlaceWorkbench(running).variables(name, others=not name) or "There are no variables yet."]
     if name:
         parts += ["Printed by a try:", clipped(str(running.user_ns[name]))]
-    return said(masking.mask("\n\n".join(parts)))
+    return Shown(masking.mask("\n\n".join(parts)))
 
 
 def share(*columns: str) -> Shown:
@@ -29,4 +29,4 @@ def share(*columns: str) -> Shown:
         raise BadInput(f'No table has a column "{name}"; {suggestion(name, known)}')
     kernel_values.SHARED.update(columns)
     masking.forget()
-    return said(f"Models may see every value of: {', '.join(sorted(kernel_values.SHARED)) or 'no column'}.")
+    return Shown(f"Models may see every value of: {', '.join(sorted(kernel_values.SHARED)) or 'no column'}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
-from ai_scientist_nb.jupyter.displays import Shown, ShownRecord, html_of, said
+from ai_scientist_nb.jupyter.displays import Shown, ShownRecord, html_of
 from ai_scientist_nb.jupyter.session import SESSION, is_attended
 from ai_scientist_nb.jupyter.study_card import StudyCard, as_text
 from ai_scientist_nb.pipeline import background, pauses
@@ -21,11 +21,12 @@ from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.study.sections import SearchSettings
 
 File = str | Path
+Files = File | Sequence[File]
 
 
 def start_study(
     question: str = "",
-    data: File | Sequence[File] = (),
+    data: Files = (),
     plan: File | None = None,
     notes: File | None = None,
     out: File | None = None,
@@ -42,11 +43,11 @@ def start_study(
 def start_search(
     goal: str = "",
     *,
-    data: File | Sequence[File],
+    data: Files,
     target: str | Sequence[str],
     metric: File,
-    candidate: File | Sequence[File] = (),
-    test: File | Sequence[File] = (),
+    candidate: Files = (),
+    test: Files = (),
     out: File | None = None,
     until: str | None = None,
     **settings: Any,
@@ -66,7 +67,7 @@ def start_search(
 
 def _job(
     question: str,
-    data: File | Sequence[File],
+    data: Files,
     plan: File | None,
     notes: File | None,
     out: File | None,
@@ -84,12 +85,12 @@ def _job(
     return StudyJob(folder=folder, data=files, plan=plan, notes=notes, settings=settings, until=until)
 
 
-def _several(given: File | Sequence[File]) -> list[str]:
+def _several(given: Files) -> list[str]:
     return [str(name) for name in ([given] if isinstance(given, str | Path) else given)]
 
 
 def open_study(folder: File | None = None) -> "OpenStudy":
-    """A study by its folder. Without one, it is the study opened last, or the one that this notebook is in."""
+    """Open a study by its folder. Without one, it is the study opened last, or the one that this notebook is in."""
     around = [each for each in (Path.cwd(), Path.cwd().parent) if (each / layout.SETTINGS).is_file()]
     if not (folder := folder or SESSION.study or next(iter(around), None)):
         raise BadInput("No study is open. Use `%scientist open DIR`, or `%scientist start`.")
@@ -99,6 +100,8 @@ def open_study(folder: File | None = None) -> "OpenStudy":
 
 
 class OpenStudy:
+    """A study to run, answer and read from Python. It displays as its overview."""
+
     def __init__(self, study: Study) -> None:
         self._study, self.folder = study, study.root
 
@@ -136,7 +139,7 @@ class OpenStudy:
 
     def trust(self) -> Shown:
         """Let a received study run its own notebooks and use its own addresses, as they are now."""
-        return said(trust.approve(self._study))
+        return Shown(trust.approve(self._study))
 
     def verify(self) -> Shown:
         """Re-execute the study, and raise an error unless it comes out as stored."""
@@ -148,7 +151,7 @@ class OpenStudy:
         activity.raise_if_failed()
         if activity.state != "finished":
             raise ScientistError("Verification was cut off.")
-        return said(activity.message)
+        return Shown(activity.message)
 
     @property
     def questions(self) -> dict[str, ShownRecord]:

@@ -24,6 +24,8 @@ _Choose = Callable[[QuestionLine, str], None]
 
 
 class StudyCard:
+    """Shows a study as it runs: as widgets where someone can answer, and otherwise as plain output."""
+
     def __init__(self, study: Study) -> None:
         self.study, self.live = study, has_widgets() and is_attended()
         self._seen: object = None
@@ -45,7 +47,7 @@ class StudyCard:
         self.box = widgets.VBox([self.summary, self.questions, self.asking, self.stop, self.problem])
 
     def follow(self, watching: bool = False) -> None:
-        """Until the run ends. An interrupt stops the run, unless it is only being watched."""
+        """Show the study until the run ends. An interrupt stops the run, unless it is only being watched."""
         self._place: Any = display(self.box, display_id=True) if self.live else None
         try:
             self._watch()
@@ -77,24 +79,20 @@ class StudyCard:
             "text/html": html_of("study", overview=overview, root=self.study.root),
             "text/plain": as_text(overview, self.study),
         }
-        if self.live:
-            self.questions.children = [_question_controls(question, self._choose) for question in overview.questions]
-        if self.live and overview.asking:
-            self.summary.value = html_of("study", overview=overview, root=None)
+        if not self.live:
+            display(bundle, raw=True) if has_widgets() else print(bundle["text/plain"])
+            return
+        self.questions.children = [_question_controls(question, self._choose) for question in overview.questions]
+        self.summary.value = html_of("study", overview=overview, root=None)
+        self.stop.layout.display = "none"
+        if overview.asking:
             self.plan.value = self._plan_shown = overview.plan
             self.plan.rows = min(18, overview.plan.count("\n") + 3)
             self.plan.layout.display = None if overview.asking == "design" and overview.plan else "none"
             self.approve.description = "Try again" if overview.stuck else "Approve and go on"
-            self.asking.layout.display, self.stop.layout.display = None, "none"
-        elif self.live:
-            self.summary.value = html_of("study", overview=overview, root=None)
-            self.stop.layout.display = "none"
-            if not overview.questions and threading.current_thread() is threading.main_thread():
-                self._place.update(bundle, raw=True)
-        elif has_widgets():
-            display(bundle, raw=True)
-        else:
-            print(bundle["text/plain"])
+            self.asking.layout.display = None
+        elif not overview.questions and threading.current_thread() is threading.main_thread():
+            self._place.update(bundle, raw=True)
 
     def _answer(self, record: Callable[[Study], None]) -> None:
         try:
@@ -129,6 +127,7 @@ class StudyCard:
 
 
 def as_text(overview: Overview, study: Study) -> str:
+    """Return a study's overview as plain text."""
     lines = [overview.question, f"{overview.state.capitalize()}; model: {overview.model}; {overview.spent}."]
     lines += [", ".join(f"{stage.name} ({stage.state})" for stage in overview.stages)]
     lines += [f"Answered: {line.as_answered}" for line in overview.answers]
