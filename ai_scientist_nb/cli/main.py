@@ -29,6 +29,7 @@ COMMANDS = {
     "guide": "answer",
     "verify": "verify",
     "trust": "trust",
+    "migrate": "migrate",
     "export": "export",
     "batch": "batch",
     "lab": "lab",

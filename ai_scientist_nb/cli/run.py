@@ -11,6 +11,7 @@ from ai_scientist_nb.cli.status import print_findings
 from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.kinds import kind_of
 
 if TYPE_CHECKING:
     from ai_scientist_nb.study.request import Request
@@ -98,7 +99,7 @@ def run_and_report(request: "Request", until: str | None, start: str | None) -> 
         study = run_study(request, until, start, display.show)
     print_findings(study)
     click.echo(f"\nIn all: {study.journal.spending()}.")
-    order = layout.ROUTES[study.kind]
+    order = kind_of(study).route()
     reached = [name for name in order[: order.index(until or order[-1]) + 1] if name in study.route]
     last = reached[-1]
     if "document" in reached:

@@ -11,10 +11,10 @@ from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_tables
 from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.collect.given_data import ask_about_given_data
 from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import file_fingerprint, fingerprint
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.stage import Stage
 
@@ -67,7 +67,7 @@ def make_codebook(stage: Stage) -> Codebook:
     if not codebook.tables:
         print("There are no data yet.")
     stage.save(layout.CODEBOOK, codebook)
-    ask_about_given_data(stage, codebook)
+    kind_of(stage.study).after_intake(stage, codebook)
     return codebook
 
 

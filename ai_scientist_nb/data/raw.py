@@ -12,6 +12,7 @@ from ai_scientist_nb.data.tables import Table, read_tables
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.reading import FileReading, Reading
 
 
@@ -20,7 +21,7 @@ def raw_tables(study: Study) -> dict[str, Table]:
     settings = study.settings
     if missing := [name for name in settings.data if not study.has(name)]:
         raise BadInput(f"{missing[0]} is missing from the study. Give it again with --data.")
-    if study.kind == "search":
+    if kind_of(study).reads_samples:
         tables = [raw_samples(study, settings.data).table]
     else:
         tables = _read(_versions(study, settings.data), settings.reading.model_dump_json())

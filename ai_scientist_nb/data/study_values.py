@@ -17,6 +17,7 @@ from ai_scientist_nb.data.withheld import Withheld, WithheldValue
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.records import Record
 
@@ -67,7 +68,7 @@ def _learn(study: Study, withheld: Withheld) -> None:
 @lru_cache(maxsize=1)
 def _in_files(study: Study, design: PlannedUse, _versions: object) -> list[Sharing]:
     settings = study.settings
-    if study.kind == "analysis":
+    if not kind_of(study).reads_samples:
         return sharing_in(list(raw_tables(study).values()), design)
     parts = [settings.data, settings.search.test if settings.search else []]
     return sharing_in([raw_samples(study, names).table for names in parts if names])

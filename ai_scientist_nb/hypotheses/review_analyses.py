@@ -5,6 +5,7 @@ from dataclasses import replace
 from ai_scientist_nb.common.withholding import Levels
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.analysis import explored
 from ai_scientist_nb.hypotheses.report import findings, methods
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.study.folder import Study
@@ -12,9 +13,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 
 
 def explore(analysis: Hypothesis, study: Study) -> dict[str, str]:
-    """The values of its references. Nothing here is stored with the locked results."""
-    from ai_scientist_nb.hypotheses.analysis import explored
-
+    """Run an analysis, and return the values of its references. Nothing here is stored with the locked results."""
     try:
         analysis, result = explored(analysis, study)
     except ScientistError as error:

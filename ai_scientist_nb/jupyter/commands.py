@@ -11,12 +11,12 @@ from IPython.core.error import TryNext
 import ai_scientist_nb as plain
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.jupyter.session import CONFIRMATIONS, SESSION
-from ai_scientist_nb.study.layout import STAGES
+from ai_scientist_nb.study.kinds import all_stages
 
 TASK_OPTIONS = ("--check", "--tries", "--model", "--again", "--blind")
 MODELS = ("builtin", "none", "anthropic:", "openai:", "gemini:", "xai:", "mistral:", "ollama:")
-STAGE = click.Choice(list(STAGES))
-STAGE_OR_ALL = click.Choice([*STAGES, "all"])
+STAGE = click.Choice(list(all_stages()))
+STAGE_OR_ALL = click.Choice([*all_stages(), "all"])
 cell_argument = click.argument("cell", type=int, required=False)
 
 

@@ -15,6 +15,7 @@ from ai_scientist_nb.pipeline.waiting import open_questions
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.study import answers, layout, trust
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_named
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.settings import Settings, from_environment
 
@@ -83,7 +84,7 @@ class Served:
     def listing(self) -> dict[str, Any]:
         studies = [{"path": self.name_of(study), "question": _question(study)} for study in self.studies()]
         model = Settings().updated(from_environment(), "Settings").model
-        routes = {"stages": layout.route("analysis"), "search_stages": layout.route("search")}
+        routes = {"stages": kind_named("analysis").route(collects=False), "search_stages": kind_named("search").route()}
         return {"studies": studies, "model": model, "metrics": list(METRICS), **routes}
 
     def overview(self, study: Study) -> Overview:

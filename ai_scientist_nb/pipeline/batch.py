@@ -18,6 +18,7 @@ from ai_scientist_nb.pipeline.status import findings_of, question_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import all_stages
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.study.settings import Settings, from_environment
 
@@ -50,8 +51,8 @@ class Batch:
     def read(cls, table: Path, folder: Path, settings: dict[str, Any], until: str | None = None) -> "Batch":
         """`settings` hold for every row that does not give its own. Paths in the table start from its folder."""
         Settings().updated(settings, "Settings")
-        if until and until not in layout.STAGES:
-            raise BadInput(f'There is no stage "{until}"; {suggestion(until, layout.STAGES)}')
+        if until and until not in all_stages():
+            raise BadInput(f'There is no stage "{until}"; {suggestion(until, all_stages())}')
         rows, lines = [], dict[str, int]()
         for line, cells in _cells_of(table):
             name = _name_of(cells)

@@ -1,19 +1,16 @@
 """A study at a glance, as the panel, the widget, the chat and a batch's summary show it."""
 
-import re
-from dataclasses import asdict
-
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.hypotheses.collect.overview import Recruiting, recruiting_of
+from ai_scientist_nb.hypotheses.collect.overview import Recruiting
 from ai_scientist_nb.pipeline import background, pauses
 from ai_scientist_nb.pipeline.status import findings_of, question_of, stages_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, answered_lines, open_lines
-from ai_scientist_nb.search.leaderboard import Leaderboard, standings_of
+from ai_scientist_nb.search.leaderboard import Leaderboard
 from ai_scientist_nb.study import layout, trust
+from ai_scientist_nb.study.findings import FindingLine
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.records import Record
-from ai_scientist_nb.study.results import Result, Results
 
 DOCUMENTS = {"PDF": ".pdf", "HTML": ".html", "Word": ".docx", "LaTeX": ".tex", "Markdown": ".md"}
 
@@ -29,15 +26,6 @@ class StageLine(Record):
     notebook: str | None = None
     notices: list[str] = []
     guidance: str = ""
-
-
-class FindingLine(Record):
-    id: str
-    statement: str
-    outcome: str
-    report: str = ""
-    notebook: str | None = None
-    cell: str | None = None
 
 
 class Overview(Record):
@@ -98,8 +86,7 @@ def overview_of(study: Study) -> Overview:
         findings=_findings(study),
         plan=study.text(layout.PLAN),
         documents={kind: name for kind, name in (names | {"Source": layout.SOURCE}).items() if study.has(name)},
-        search=standings_of(study),
-        collections=recruiting_of(study),
+        **kind_of(study).display(study),
     )
     if risks := trust.untrusted(study):
         overview.untrusted = trust.described(risks)
@@ -174,23 +161,8 @@ def files_of(study: Study) -> list[tuple[str, int, int]]:
 
 def _findings(study: Study) -> list[FindingLine]:
     try:
-        if not (findings := findings_of(study)):
-            return []
-        reports = {}
-        if study.kind == "analysis":
-            results, alpha = study.load(Results, layout.RESULTS).results, study.load(Lock, layout.LOCK).plan.alpha
-            reports = {name: report_of(result, alpha) for name, result in results.items()}
+        return findings_of(study, with_reports=True)
     except ScientistError:
         if background.is_running(study) or study.is_being_written:
             return []
         raise
-    lines = [{k: v for k, v in asdict(finding).items() if k in FindingLine.model_fields} for finding in findings]
-    return [FindingLine(**line, report=reports.get(line["id"], "")) for line in lines]
-
-
-def report_of(result: Result, alpha: float) -> str:
-    """The manuscript's own statement of the result, as plain text."""
-    from ai_scientist_nb.hypotheses.report import statistics
-
-    subscripted = re.sub(r"~([^\W\d]+)~", r"_\1", statistics.report(result, alpha))
-    return re.sub(r"[*\\~^]", "", subscripted)

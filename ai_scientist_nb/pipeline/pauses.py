@@ -5,8 +5,6 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import tomlkit
-
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.execution.workbench import NoProgress
 from ai_scientist_nb.pipeline.waiting import open_questions, withdraw_questions
@@ -72,9 +70,7 @@ def guide(study: Study, words: str, stage: str | None = None) -> None:
         given = study.settings.guidance
         given[stage] = f"{given.get(stage, '')}\n{words.strip()}".strip()
         study.settings.updated({"guidance": given}, "Guidance")
-        settings = tomlkit.parse(study.text(layout.SETTINGS))
-        settings["guidance"] = given
-        write_atomically(study.path(layout.SETTINGS), settings.as_string().encode())
+        study.change_settings({"guidance": given})
         if exchange is None or stage not in (exchange.stage, EVERY_STAGE):
             record.exchanges.append(exchange := Exchange(kind="unasked", stage=stage))
         exchange.answered, exchange.guidance = now(), {stage: words.strip()}

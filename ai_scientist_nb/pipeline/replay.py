@@ -1,9 +1,8 @@
 """Run a finished study's notebooks again, in a scratch copy, with no model, key or network."""
 
-from collections.abc import Callable, Iterator
+import ast
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
 
 from nbformat import NotebookNode
 
@@ -13,71 +12,27 @@ from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.notebooks import read_notebook, run_with_papermill, without_parameters
-from ai_scientist_nb.hypotheses.custom import analyses
-from ai_scientist_nb.hypotheses.figures import requested
-from ai_scientist_nb.hypotheses.prepare import stage as prepare
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.search import replay as searching
-from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import all_stages, kind_of
+from ai_scientist_nb.study.migration import PUBLIC
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import VERIFYING_VARIABLE
 
 NO_CAPS = {"seconds": 24 * 3600.0, "memory_mb": 2**20, "disk_mb": 2**20, "processes": 4096}
 
 
-def _run_coded_steps(scratch: Study) -> list[str]:
-    prepare.recompute(scratch)
-    return []
-
-
-def _locked_plans(scratch: Study) -> list[str]:
-    _run_coded_steps(scratch)
-    return [name for name in scratch.state.finished["design"].outputs if name != layout.POWER]
-
-
-def _redrawn(scratch: Study) -> list[str]:
-    requested.redraw(scratch)
-    return []
-
-
-@dataclass(frozen=True)
-class Replay:
-    """How a stage is replayed. It `computes` its outputs afresh, or only shows what it decided or received.
-
-    `before` runs what needs a sandbox of its own, and names the outputs that the notebook then takes as given.
-    Without the raw data, a stage that reads them is skipped, or only shows.
-    """
-
-    computes: bool = False
-    before: Callable[[Study], list[str]] = lambda _: []
-    without_data: Literal["same", "shows", "skipped"] = "same"
-
-
-REPLAYS = {
-    "intake": Replay(computes=True, without_data="skipped"),
-    "design": Replay(computes=True, before=_locked_plans, without_data="shows"),
-    "prepare": Replay(computes=True, before=_run_coded_steps, without_data="skipped"),
-    "analysis": Replay(computes=True, before=analyses.recompute),
-    "search": Replay(computes=True, before=searching.given),
-    "figures": Replay(computes=True, before=_redrawn),
-    "document": Replay(computes=True),
-    **dict.fromkeys(("literature", "ideas", "collect", "decide", "implement"), Replay()),
-    **dict.fromkeys(("manuscript", "review", "evaluate"), Replay()),
-}
-
-
 class ReplayFailed(ScientistError):
     """A notebook did not run to its end."""
 
 
-def replay_of(stage: str, study: Study) -> Replay | None:
-    """None for a stage that cannot be replayed without the raw data, in a study that lacks them."""
-    replay = REPLAYS[stage]
-    if replay.without_data == "same" or has_raw_data(study) or not study.settings.data:
-        return replay
-    return Replay() if replay.without_data == "shows" else None
+def how_replayed(stage: str, study: Study) -> str:
+    """Return the stage's `replay`, or what becomes of it in a study that lacks its raw data: "shows" or "skipped"."""
+    spec = all_stages()[stage]
+    if spec.replay_without_data == "same" or has_raw_data(study) or not study.settings.data:
+        return spec.replay
+    return spec.replay_without_data
 
 
 def stored_notebook(study: Study, stage: str) -> NotebookNode:
@@ -87,14 +42,32 @@ def stored_notebook(study: Study, stage: str) -> NotebookNode:
 def own_code(study: Study, notebooks: dict[str, NotebookNode]) -> list[str]:
     """The files among these, and a search's metric, that hold what this release does not ship."""
 
-    def cells(notebook: NotebookNode) -> list[str]:
-        return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-
     def is_shipped(stage: str) -> bool:
         forms = (read_notebook(shipped(layout.stage_template(stage))), stage_notebook(stage, study, overridable=False))
-        return cells(notebooks[stage]) in map(cells, forms)
+        return _program(notebooks[stage]) in map(_program, forms)
 
-    return [layout.notebook(stage) for stage in notebooks if not is_shipped(stage)] + [METRIC] * study.has(METRIC)
+    metric = [layout.METRIC] if study.has(layout.METRIC) else []
+    return [layout.notebook(stage) for stage in notebooks if not is_shipped(stage)] + metric
+
+
+def _program(notebook: NotebookNode) -> list[str]:
+    """What the cells do, whatever they call the names that they import from us. A migrated notebook keeps old ones."""
+    names: dict[str, str] = {}
+    statements = []
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        try:
+            body = ast.parse(cell.source).body
+        except (SyntaxError, ValueError):
+            return [cell.source]
+        for statement in body:
+            if isinstance(statement, ast.ImportFrom) and statement.module == PUBLIC:
+                names |= {each.asname or each.name: each.name for each in statement.names}
+                continue
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Name):
+                    node.id = names.get(node.id, node.id)
+            statements.append(ast.dump(statement))
+    return statements
 
 
 @contextmanager
@@ -107,15 +80,15 @@ def kernel_for(scratch: Study, has_own_code: bool) -> Iterator[Kernel]:
         yield kernel
 
 
-def replayed(scratch: Study, stage: str, replay: Replay, notebook: NotebookNode, kernel: Kernel) -> NotebookNode:
+def replayed(scratch: Study, stage: str, notebook: NotebookNode, kernel: Kernel) -> NotebookNode:
     """The executed notebook. What the stage computes is now in the scratch copy."""
-    outputs = scratch.state.finished[stage].outputs
-    given = replay.before(scratch)
-    for output in set(outputs) - set(given) if replay.computes else ():
+    outputs, remakes = scratch.state.finished[stage].outputs, how_replayed(stage, scratch) != "shows"
+    given = kind_of(scratch).before_replay(stage, scratch) if remakes else []
+    for output in set(outputs) - set(given) if remakes else ():
         # A notebook that computes nothing must not pass on the strength of the copy.
         scratch.path(output).unlink(missing_ok=True)
     host = NotebookHost(kernel)
-    run_with_papermill(notebook, {"study": str(scratch.root), "redo": replay.computes}, host)
+    run_with_papermill(notebook, {"study": str(scratch.root), "redo": remakes}, host)
     if host.failure:
         raise ReplayFailed(f"{layout.notebook(stage)} no longer runs: {host.failure.message}")
     if stage not in scratch.state.finished:

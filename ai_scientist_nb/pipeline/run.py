@@ -17,8 +17,9 @@ from ai_scientist_nb.llm.builtin import weights
 from ai_scientist_nb.llm.providers import model_for, models_named, resolve
 from ai_scientist_nb.pipeline import pauses
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.study import history, layout
+from ai_scientist_nb.study import history, layout, migration
 from ai_scientist_nb.study.folder import WRITER_VARIABLE, Study
+from ai_scientist_nb.study.kinds import all_stages, kind_named, kind_of
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.settings import FROM_ENVIRONMENT, variable
 
@@ -45,7 +46,7 @@ def run_study(
     request: Request, until: str | None = None, start: str | None = None, watch: Watcher = lambda _: None
 ) -> Study:
     """`start` names a stage whose decisions are made afresh, even though nothing has changed."""
-    names = layout.ROUTES[request.resulting_settings().kind]
+    names = kind_named(request.resulting_settings().kind).route()
     for name in filter(None, (until, start)):
         if name not in names:
             raise BadInput(f'There is no stage "{name}"; {suggestion(name, names)}')
@@ -53,13 +54,20 @@ def run_study(
         raise BadInput(f"--from {start} comes after --until {until}, so nothing would run.")
     _check_models(request)
     _check_citation_style(request)
-    reported = len(Study(request.folder.resolve()).state.set_aside)
+    stored = Study(request.folder.resolve())
+    reported, format_before = (
+        len(stored.state.set_aside),
+        stored.format if stored.has(layout.SETTINGS) else layout.FORMAT,
+    )
 
     def reporting_edits(event: Event) -> None:
-        nonlocal reported
-        aside = event.study.state.set_aside[reported:] if event.kind in ("finished", "current") else []
-        reported += len(aside)
-        watch(replace(event, notices=event.notices + [f"Your edited copy is kept as {path}." for path in aside]))
+        """Add what was set aside or migrated since the last stage ended."""
+        nonlocal reported, format_before
+        if event.kind in ("finished", "current"):
+            aside = [f"Your edited copy is kept as {path}." for path in stored.state.set_aside[reported:]]
+            event = replace(event, notices=[*migration.notes(stored, format_before), *event.notices, *aside])
+            reported, format_before = reported + len(aside), layout.FORMAT
+        watch(event)
 
     with (
         request.applied(request.needs_data(until), afresh=bool(start)) as study,
@@ -85,7 +93,7 @@ def run_study(
 @contextmanager
 def _afresh_from(study: Study, start: str | None) -> Iterator[None]:
     """After a fault the same `--from` carries on. After a run that ended by itself, it starts afresh again."""
-    order = layout.ROUTES[study.kind]
+    order = kind_of(study).route()
     with study.changing_state() as state:
         if start and start != state.redoing:
             state.redoing, state.rounds[start] = start, state.rounds.get(start, 0) + 1
@@ -108,10 +116,10 @@ def stages_in_turn(
     study: Study, until: str | None = None, is_stale: Callable[[Study, str], object] = Study.why_stale
 ) -> Iterator[str]:
     """Each stage of the route, which the caller brings up to date before it asks for the next."""
-    order = layout.ROUTES[study.kind]
+    order = kind_of(study).route()
     ahead = within = order[: order.index(until) + 1] if until else order
     if study.state.deciding and "analysis" in study.state.finished and any(map(study.has, layout.FURTHER_WORK)):
-        ahead = ("decide", *within[order.index("decide") + 1 :])
+        ahead = ["decide", *within[order.index("decide") + 1 :]]
     returns = 0
     while ahead:
         name, ahead = ahead[0], ahead[1:]
@@ -122,7 +130,7 @@ def stages_in_turn(
         yield name
         with study.changing_state() as state:
             state.deciding = False
-        earlier = study.route[: study.route.index(name)] if name in layout.RETURNING and ahead else []
+        earlier = study.route[: study.route.index(name)] if all_stages()[name].goes_back and ahead else []
         if stale := next((each for each in earlier if is_stale(study, each)), None):
             if (returns := returns + 1) > MOST_RETURNS:
                 raise ScientistError(f"The {name} stage keeps sending the study back: {study.why_stale(stale)}.")

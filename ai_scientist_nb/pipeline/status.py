@@ -1,17 +1,15 @@
 """Where a study stands."""
 
 import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.findings import FindingLine
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.journal import Spending
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import Lock
-from ai_scientist_nb.study.results import Failures, Result, Results
-
-MOST_TARGETS = 12
 
 
 @dataclass(frozen=True)
@@ -22,15 +20,6 @@ class StageStatus:
     state: str
     reason: str | None
     spending: Spending
-
-
-@dataclass(frozen=True)
-class ResultStatus:
-    id: str
-    statement: str
-    outcome: str
-    notebook: str | None = None
-    cell: str | None = None
 
 
 def question_of(study: Study) -> str:
@@ -54,32 +43,8 @@ def stages_of(study: Study) -> list[StageStatus]:
     return found
 
 
-def findings_of(study: Study) -> list[ResultStatus]:
-    """Nothing, unless the stage that makes the results is up to date."""
+def findings_of(study: Study, with_reports: bool = False) -> list[FindingLine]:
+    """Return the results in brief, or nothing unless the stage that makes them is up to date."""
     if not any(stage.name == study.kind and stage.state == "done" for stage in stages_of(study)):
         return []
-    results = study.load(Results, layout.RESULTS).results
-    if study.kind != "analysis":
-        return [score for name, result in results.items() for score in _scores(name, result)]
-    failures = study.load(Failures, layout.FAILURES).reasons
-    findings = []
-    for hypothesis in study.load(Lock, layout.LOCK).plan.hypothesis:
-        if (result := results.get(hypothesis.id)) is None:
-            findings.append(
-                ResultStatus(hypothesis.id, hypothesis.statement, f"no result: {failures.get(hypothesis.id)}")
-            )
-        else:
-            outcome = result.verdict or ("exploratory" if result.exploratory else "estimated")
-            findings.append(ResultStatus(hypothesis.id, hypothesis.statement, outcome, result.notebook, result.cell))
-    return findings
-
-
-def _scores(name: str, result: Result) -> Iterator[ResultStatus]:
-    """The overall score, and then each target's."""
-    for number, each in enumerate([result, *(result.terms or [])[:MOST_TARGETS]]):
-        statement = ": ".join(filter(None, (each.name, result.estimate_of))) or result.test
-        outcome = "no result" if each.estimate is None else f"{each.estimate:.4g}"
-        interval = f" [{each.ci[0]:.4g}, {each.ci[1]:.4g}]" if each.ci else ""
-        yield ResultStatus(
-            f"{name}.{number}" if number else name, statement, outcome + interval, result.notebook, result.cell
-        )
+    return kind_of(study).findings(study, with_reports)

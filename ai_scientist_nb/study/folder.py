@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import tomlkit
 from filelock import FileLock, Timeout
 
 from ai_scientist_nb.errors import BadInput, ScientistError
@@ -26,9 +27,10 @@ from ai_scientist_nb.study.files import (
 )
 from ai_scientist_nb.study.guidance import guidance_for
 from ai_scientist_nb.study.journal import Journal
+from ai_scientist_nb.study.kinds import all_stages, kind_named
 from ai_scientist_nb.study.records import R, Record, load
 from ai_scientist_nb.study.sequential import Look
-from ai_scientist_nb.study.settings import FORMAT, Settings
+from ai_scientist_nb.study.settings import Settings
 
 # Set in the kernels that a run starts, which write under the run's lock.
 WRITER_VARIABLE = "AI_SCIENTIST_NB_WRITER"
@@ -71,7 +73,7 @@ class State(Record):
 
 
 class _Format(Record, extra="ignore"):
-    format: int = FORMAT
+    format: int = 1
 
 
 def has_collection(plan: Path) -> bool:
@@ -91,9 +93,15 @@ class Study:
         root = Path(folder).expanduser().resolve()
         if not (root / layout.SETTINGS).is_file():
             raise BadInput(f"{folder} is not a study: it has no {layout.SETTINGS}. Start one with `scientist run`.")
-        if (found := load(_Format, root / layout.SETTINGS).format) != FORMAT:
-            raise BadInput(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade ai-scientist-nb.")
+        if (found := cls(root).format) not in range(1, layout.FORMAT + 1):
+            raise BadInput(
+                f"{folder} has format {found}, and this release reads up to {layout.FORMAT}. Upgrade ai-scientist-nb."
+            )
         return cls(root)
+
+    @property
+    def format(self) -> int:
+        return load(_Format, self.root / layout.SETTINGS).format
 
     def path(self, name: str) -> Path:
         path = self.root / name
@@ -119,14 +127,26 @@ class Study:
     def settings(self) -> Settings:
         return self.load(Settings, layout.SETTINGS)
 
+    def change_settings(self, changes: dict[str, Any]) -> None:
+        """Write these into `study.toml`, keeping its comments. None removes a setting."""
+        document = tomlkit.parse(self.text(layout.SETTINGS))
+        for name, value in changes.items():
+            if value is None:
+                document.pop(name, None)
+            elif document.get(name) != value:
+                document[name] = value
+        if document.as_string() != self.text(layout.SETTINGS):
+            write_atomically(self.path(layout.SETTINGS), document.as_string().encode())
+
     @property
-    def kind(self) -> layout.Kind:
+    def kind(self) -> str:
+        """The name of its kind, and of the stage that makes its results."""
         return self.settings.kind
 
     @property
     def route(self) -> list[str]:
         """This study's stages, in order."""
-        return layout.route(self.kind, self.collects)
+        return kind_named(self.kind).route(self.collects)
 
     @property
     def collects(self) -> bool:
@@ -217,14 +237,14 @@ class Study:
                 state.set_aside.append(kept)
 
     def inputs_of(self, stage: str) -> dict[str, str]:
-        inputs = layout.STAGES[stage]
+        inputs = all_stages()[stage]
         paths = (path for pattern in (*inputs.files, layout.stage_template(stage)) for path in self.root.glob(pattern))
         found: dict[str, Any] = {
             path.relative_to(self.root).as_posix(): file_fingerprint(path)
             for path in sorted(paths)
             if path.is_file() and not path.name.startswith(".")
         }
-        if stage in layout.OPENING and (done := self.state.finished.get(stage)) and self._gains_data():
+        if inputs.is_opening and (done := self.state.finished.get(stage)) and self._gains_data():
             found[layout.CODEBOOK] = done.inputs[layout.CODEBOOK]
         if words := guidance_for(stage, self.settings.guidance):
             found["your guidance"] = digest(words)
@@ -254,7 +274,9 @@ class Study:
             return f"{changed[0]} changed"
         if missing := [name for name in (*finished.outputs, layout.notebook(stage)) if not self.has(name)]:
             return f"{missing[0]} is missing"
-        computed = [name for name in finished.outputs if stage in layout.COMPUTED and not name.startswith("code/")]
+        if all_stages()[stage].replay != "computes":
+            return None
+        computed = [name for name in finished.outputs if not name.startswith("code/")]
         return next((f"{name} was changed by hand" for name in computed if self.edited(name)), None)
 
     def reopen(self, stage: str) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, StringConstraints
 
 from ai_scientist_nb.errors import suggestion
-from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.journal import Journal
+from ai_scientist_nb.study.kinds import all_stages
 from ai_scientist_nb.study.records import Record
 
 EXCHANGES = "records/exchanges.json"
@@ -15,7 +15,7 @@ HEADING = "The researcher's guidance, to be followed wherever it bears on this r
 
 
 def _a_stage(name: str) -> str:
-    if name not in (names := [*layout.STAGES, EVERY_STAGE]):
+    if name not in (names := [*all_stages(), EVERY_STAGE]):
         raise ValueError(f'there is no stage "{name}"; {suggestion(name, names)}')
     return name
 

@@ -31,7 +31,14 @@ def keep(study: Study) -> None:
     before = latest(study)
     if not study.has(layout.RESULTS) or (before and _same(before, study, FINDINGS)):
         return
-    draft = study.path(f"{layout.HISTORY}/.draft")
+    keep_as(study, str(int(before.root.name) + 1 if before else 1))
+
+
+def keep_as(study: Study, name: str) -> None:
+    """Copy the study as it stands to this folder of `history/`, unless that is there already."""
+    if study.path(f"{layout.HISTORY}/{name}").exists():
+        return
+    before, draft = latest(study), study.path(f"{layout.HISTORY}/.draft")
     shutil.rmtree(draft, ignore_errors=True)
 
     def copy(source: str, target: str) -> None:
@@ -46,7 +53,7 @@ def keep(study: Study) -> None:
         return NOT_KEPT if Path(folder) == study.root else ()
 
     shutil.copytree(study.root, draft, symlinks=True, ignore=left_out, copy_function=copy)
-    draft.rename(draft.with_name(str(int(before.root.name) + 1 if before else 1)))
+    draft.rename(draft.with_name(name))
 
 
 def drop_if_unchanged(study: Study) -> None:

@@ -24,12 +24,14 @@ from ai_scientist_nb.study.files import (
     write_atomically,
 )
 from ai_scientist_nb.study.folder import Study, has_collection
+from ai_scientist_nb.study.kinds import kind_named
 from ai_scientist_nb.study.lock import Lock
+from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.papers import copies_of
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.reading import merged
 from ai_scientist_nb.study.records import Record, load
-from ai_scientist_nb.study.settings import FORMAT, Settings, from_environment, with_one_network_rule
+from ai_scientist_nb.study.settings import Settings, from_environment, with_one_network_rule
 
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_NOTES_BYTES = 200_000
@@ -99,10 +101,10 @@ class Request:
     def needs_data(self, until: str | None) -> bool:
         """Whether a run up to this stage reads data that the study does not collect for itself."""
         settings = self.resulting_settings()
-        route = layout.ROUTES[settings.kind]
-        reached = route[: route.index(until) + 1] if until else route
+        kind = kind_named(settings.kind)
+        reached = kind.stages[: kind.route().index(until) + 1] if until else kind.stages
         collects = settings.collection or has_collection(self.plan or self.folder / layout.PLAN)
-        return bool({"prepare", "search"} & {*reached}) and not collects
+        return any(stage.needs_data for stage in reached) and not collects
 
     def _exists(self) -> bool:
         return (self.folder / layout.SETTINGS).is_file()
@@ -188,6 +190,7 @@ class Request:
             raise BadInput(f"{lost[0]} is missing from the study, so nothing was run. Give it again with --data.")
         with study.writing():
             remove_abandoned_drafts(study.root)
+            migrate(study)
             before = study.settings.data
             if afresh or self.resulting_settings() != study.settings:
                 history.keep(study)
@@ -195,7 +198,7 @@ class Request:
                 _copy_in(study, name, source)
             with study.changing_state() as state:
                 state.origins |= {name: digest(file.resolve()) for name, file in self._identifying_files().items()}
-            record_settings(study, self.changes())
+            study.change_settings(self.changes())
             trust.trust(study)  # What has just been added came from the user.
             for file in filter(None, (self.plan, self.collection)):
                 if has_collection(file):
@@ -228,7 +231,7 @@ class Request:
             # Hashes are of bytes, so git must not convert line endings.
             write_atomically(self.folder / ".gitattributes", b"* -text\n")
             write_atomically(self.folder / ".gitignore", IGNORED_BY_GIT.encode())
-        first = {"format": FORMAT, "kind": self.resulting_settings().kind, "seed": secrets.randbelow(2**32)}
+        first = {"format": layout.FORMAT, "kind": self.resulting_settings().kind, "seed": secrets.randbelow(2**32)}
         write_atomically(self.folder / layout.SETTINGS, tomlkit.dumps(first).encode())
         trust.mark_as_made_here(Study.open(self.folder))
 
@@ -293,14 +296,3 @@ def _content(source: Path | bytes) -> Content:
     if isinstance(source, bytes):
         return source
     return archives.content_of(source) if source.is_dir() else content_of_file(source)
-
-
-def record_settings(study: Study, changes: dict[str, Any]) -> None:
-    document = tomlkit.parse(study.text(layout.SETTINGS))
-    for name, value in changes.items():
-        if value is None:
-            document.pop(name, None)
-        elif document.get(name) != value:
-            document[name] = value
-    if document.as_string() != study.text(layout.SETTINGS):
-        write_atomically(study.path(layout.SETTINGS), document.as_string().encode())

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
+from ai_scientist_nb.errors import suggestion
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.effort import EFFORTS, Effort, EffortLevel
 from ai_scientist_nb.study.guidance import Guidance, StageName
-from ai_scientist_nb.study.layout import Kind
+from ai_scientist_nb.study.kinds import KINDS
 from ai_scientist_nb.study.reading import Reading
 from ai_scientist_nb.study.records import Record, validate
 from ai_scientist_nb.study.safeguards import CellLimits, PackageSettings
@@ -53,9 +54,15 @@ def _an_address(url: str) -> str:
     return url.strip()
 
 
+def _a_kind(name: str) -> str:
+    if name not in KINDS:
+        raise ValueError(f'there is no kind of study "{name}"; {suggestion(name, KINDS)}')
+    return name
+
+
 class Settings(Record):
-    format: int = FORMAT
-    kind: Kind = "analysis"
+    format: int = 1
+    kind: Annotated[str, AfterValidator(_a_kind)] = "analysis"
     question: Annotated[str, AfterValidator(_one_line)] = Field("", max_length=4000)
     field: str = Field("", max_length=400)
     data: list[str] = []

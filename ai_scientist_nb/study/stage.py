@@ -12,6 +12,7 @@ from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.files import Writer, digest
 from ai_scientist_nb.study.folder import Finished, Study, rewriting
 from ai_scientist_nb.study.guidance import guidance_for, unheard
+from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.settings import Settings, from_environment
 from ai_scientist_nb.study.trust import require_trust
@@ -49,6 +50,8 @@ class Stage:
             if not self.verifying:
                 require_trust(study, self.settings, from_environment())
             _writer.enter_context(study.writing())
+            if not self.verifying:
+                migrate(study)
             if name in study.state.finished and name in route[: route.index(study.kind) + 1] and not self.verifying:
                 history.keep(study)
             study.reopen(name)

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
-from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
@@ -92,8 +91,8 @@ def described(risks: list[Risk]) -> str:
 
 def _code(study: Study) -> Iterator[Risk]:
     """What runs outside the sandbox."""
-    if study.has(METRIC):
-        yield Risk(f"It would run {METRIC} with all your rights:", study.text(METRIC))
+    if study.has(layout.METRIC):
+        yield Risk(f"It would run {layout.METRIC} with all your rights:", study.text(layout.METRIC))
     for path in sorted(study.root.glob(layout.stage_template("*"))):
         name = layout.stage_template(path.stem)
         if shipped(name).is_file() and (code := _code_in(study.path(name))) != _code_in(shipped(name)):

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from ai_scientist_nb.literature.survey import Survey
-from ai_scientist_nb.search.record import SEARCH, Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import CodeHistory, Lock
 from ai_scientist_nb.writeup.draft import Draft, Review
 from ai_scientist_nb.writeup.figures.record import Figures
@@ -77,8 +77,7 @@ class ModelContributions:
         figures = study.load_or_new(Figures, layout.FIGURES).figures.values()
         if "figures/code" in self.calls and any(figure.kind == "drawn" for figure in figures):
             yield "wrote code that draws figures"
-        if "search/code" in self.calls and any(each.model for each in study.load(Search, SEARCH).candidates):
-            yield "wrote candidates’ code"
+        yield from kind_of(study).contributions(study, self.calls)
 
     def _prose(self) -> Iterator[str]:
         draft = self.study.load_or_new(Draft, layout.DRAFT)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
-from ai_scientist_nb.documents import fonts, markdown
+from ai_scientist_nb.documents import comparing, fonts, markdown
 from ai_scientist_nb.documents.numbering import Numbering, Panel
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live
 from ai_scientist_nb.documents.stored_text import Records
@@ -23,9 +23,8 @@ from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import Typed, marked, typed_in, unsettled
 from ai_scientist_nb.writeup.edition import Edition
 from ai_scientist_nb.writeup.figures.record import Figure, Figures
-from ai_scientist_nb.writeup.kinds import report_of
 from ai_scientist_nb.writeup.provenance import writing_values
-from ai_scientist_nb.writeup.report import Report
+from ai_scientist_nb.writeup.report import Report, report_of
 
 SHORT_TITLE_WORDS = 4
 GROUPS = {"forest": "study.forest", "flow": "sample.flow", "diagram": "plan.diagrams", "drawn": "study.figures"}
@@ -181,3 +180,11 @@ class DocumentStage:
 
         with ThreadPoolExecutor() as pool:
             yield from pool.map(attempt, (*FORMATS, "html", "bib"))
+
+
+def file_differences(study: Study, name: str, fresh: bytes, source: str = "") -> Iterator[str]:
+    """Say where a stored document differs from the one just made, if it does."""
+    if not study.has(name):
+        yield f"{name} is missing."
+    elif found := comparing.difference(name, study.path(name).read_bytes(), fresh):
+        yield f"{name}: {found}{source}."

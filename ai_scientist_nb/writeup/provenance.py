@@ -2,10 +2,10 @@
 
 from ai_scientist_nb import __version__
 from ai_scientist_nb.documents.markdown import blank, escape, listed
-from ai_scientist_nb.hypotheses.review_analyses import explore
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sections import PaperSettings
 from ai_scientist_nb.writeup.contributions import ModelContributions
@@ -13,11 +13,6 @@ from ai_scientist_nb.writeup.draft import Draft, Review
 from ai_scientist_nb.writeup.report import Report
 
 NAMES = {"builtin": "SmolLM2-1.7B-Instruct"}
-HELD = {
-    "analysis": "the locked plan, the prepared data",
-    "search": "the code and the predictions of every candidate",
-    "implement": "the project with its tests, the record of every run",
-}
 DECLARATIONS = {"ethics": "Ethics approval", "funding": "Funding", "conflicts": "Competing interests"}
 
 
@@ -62,7 +57,7 @@ def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
         "study.provenance": provenance(writing, study, has_typed),
     }
     for analysis in review.analyses:
-        values = explore(analysis, study) | values if analysis.id not in report.topics else values
+        values = kind_of(study).explore(analysis, study) | values if analysis.id not in report.topics else values
     return values
 
 
@@ -110,7 +105,7 @@ def _authors(paper: PaperSettings) -> dict[str, str]:
 
 
 def _availability(paper: PaperSettings, study: Study) -> str:
-    held = f"The study’s folder holds {HELD[study.kind]}, and the notebooks that compute every result."
+    held = f"The study’s folder holds {kind_of(study).folder_holds}, and the notebooks that compute every result."
     return f"{held} {escape(paper.availability) or _to_supply('Where readers can get it')}"
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 
 
 @dataclass(frozen=True)
@@ -112,3 +113,8 @@ class Report(ABC):
 
     def stored(self, notebook: str, cell: str, record: str) -> Origin:
         return Origin(notebook, cell, record, self.study.text(record))
+
+
+def report_of(study: Study) -> Report:
+    """Return the report of a study of any kind."""
+    return kind_of(study).report(study)

@@ -2,7 +2,6 @@ import pytest
 from playwright.sync_api import expect
 from support.studies import PLAN, run_in_process
 
-from ai_scientist_nb.study.request import record_settings
 from ai_scientist_nb.study.trust import MADE_HERE
 
 pytestmark = pytest.mark.heavy
@@ -22,7 +21,7 @@ def test_plain_jupyter_lab_has_no_port_that_works_without_the_token_and_still_ha
 def test_the_panel_shows_a_received_studys_address_and_can_trust_it(tab, lab):
     study = run_in_process(lab.root / "received", PLAN, until="intake")
     study.path(MADE_HERE).unlink()
-    record_settings(study, {"model": "theirs", "base_url": (address := f"{lab.url}<b>v1")})
+    study.change_settings({"model": "theirs", "base_url": (address := f"{lab.url}<b>v1")})
     tab.page.keyboard.press("Control+Shift+Y")
     panel = tab.page.get_by_role("region", name="Studies")
     panel.get_by_label("Study", exact=True).select_option("received")

@@ -11,8 +11,8 @@ from support.studies import replace_in, restamp, results_in, scientist
 
 from ai_scientist_nb.pipeline.verify.records import altered
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import FORMAT
 from ai_scientist_nb.study.plan import Plan
-from ai_scientist_nb.study.settings import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -12,7 +12,7 @@ from ai_scientist_nb.jupyter.conversation import Conversation
 from ai_scientist_nb.jupyter.served import Served
 from ai_scientist_nb.study import trust
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.request import Request, record_settings
+from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.shipped import shipped
 
 
@@ -46,7 +46,8 @@ def test_a_module_in_a_received_study_is_not_imported(finished, tmp_path):
 
 
 def test_a_received_address_gets_no_request_from_a_run_a_task_or_the_chat(finished, model):
-    record_settings(study := Study.open(finished), {"model": "scripted", "base_url": model.url})
+    study = Study.open(finished)
+    study.change_settings({"model": "scripted", "base_url": model.url})
     for use in (Request(finished).applied().__enter__, lambda: TaskContext.at(finished)):
         with pytest.raises(NeedsPerson, match=model.url):
             use()
@@ -73,7 +74,7 @@ def test_whatever_else_would_act_with_the_users_rights_needs_trust(finished, nam
 
 def test_shipped_notebooks_and_an_address_that_the_user_gives_need_no_question(finished, model):
     override(finished, "")
-    record_settings(Study.open(finished), settings := {"model": "scripted", "base_url": model.url})
+    Study.open(finished).change_settings(settings := {"model": "scripted", "base_url": model.url})
     with Request(finished, settings=settings).applied() as study:
         assert not trust.untrusted(study)
 

@@ -5,7 +5,7 @@ from support.written_up import implemented, study_with, write_up
 
 from ai_scientist_nb.documents.formulas import displayed
 from ai_scientist_nb.implement.record import IMPLEMENTATION
-from ai_scientist_nb.writeup.kinds import report_of
+from ai_scientist_nb.writeup.report import report_of
 
 
 def report(tmp_path, **records):

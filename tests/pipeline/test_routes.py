@@ -5,6 +5,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.pipeline.run import run_study, stages_in_turn
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Finished
+from ai_scientist_nb.study.kinds import all_stages
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.stage import Stage
 
@@ -56,7 +57,7 @@ def test_giving_data_again_keeps_what_the_study_collected(with_data):
 
 
 def test_a_run_goes_back_from_collect_and_decide_to_the_first_stale_stage(collecting):
-    spoils, stale, ran = {"collect": {"intake", "design"}, "decide": {"design"}}, set(layout.STAGES), []
+    spoils, stale, ran = {"collect": {"intake", "design"}, "decide": {"design"}}, set(all_stages()), []
     for name in stages_in_turn(collecting, "figures", lambda _, name: name in stale):
         if name in stale:
             ran.append(name)

@@ -10,6 +10,7 @@ import pytest
 from support.studies import PLAN, command, manuscript_in, results_in, scientist
 
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.kinds import kind_named
 from ai_scientist_nb.study.shipped import shipped
 
 pytestmark = pytest.mark.heavy
@@ -49,7 +50,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_without_paying_twice(model,
 
 def test_stock_papermill_makes_a_study_that_verifies_stage_by_stage(plan, tmp_path):
     study = tmp_path / "study"
-    for name in layout.route("analysis"):
+    for name in kind_named("analysis").route(collects=False):
         start = ["-p", "data", "example:penguins", "-p", "plan", plan] if name == "intake" else []
         output = tmp_path / "intake.ipynb" if name == "intake" else study / layout.notebook(name)
         arguments = [shipped(layout.stage_template(name)), output, "-p", "study", study, *start]

@@ -9,7 +9,7 @@ from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Author, Paper
 from ai_scientist_nb.search.record import SEARCH
 from ai_scientist_nb.writeup.document import as_read
-from ai_scientist_nb.writeup.kinds import report_of
+from ai_scientist_nb.writeup.report import report_of
 
 SETTINGS = {"search": {"targets": ["depth"], "metric": "rmse"}}
 ABSTRACT = "We predict the depth of lakes. On 90 Finnish lakes held out by region, kriging reached an RMSE of 0.388."

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ai_scientist_nb.agents.abstraction import guidelines
 from ai_scientist_nb.agents.team import Team
-from ai_scientist_nb.common.early_questions import ask_about_data
 from ai_scientist_nb.common.literature import reading, searching
 from ai_scientist_nb.common.start import StartingPoint
 from ai_scientist_nb.literature.effects import effects_in
@@ -28,6 +27,7 @@ from ai_scientist_nb.literature.survey import (
     save_references,
 )
 from ai_scientist_nb.study import layout, papers
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
 
 EFFECTS_A_PAPER = 3
@@ -39,7 +39,8 @@ class LiteratureStage:
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
-        ask_about_data(stage)
+        if not stage.replaying and any(map(self.study.has, self.study.settings.data)):
+            kind_of(self.study).ask_about_data(stage)
         self.is_settled = stage.replaying or self.study.is_persons(layout.LITERATURE)
         self.survey = Survey.of(self.study) if self.is_settled else Survey()
         self.shortlist: list[Paper] = []

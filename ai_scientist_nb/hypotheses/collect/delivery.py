@@ -12,7 +12,6 @@ from ai_scientist_nb.hypotheses.collect.sessions import Session
 from ai_scientist_nb.study import archives
 from ai_scientist_nb.study.collection import PARTICIPANT
 from ai_scientist_nb.study.experiments import table_name
-from ai_scientist_nb.study.request import record_settings
 
 # What undoes each setting that was for the files as they arrived, since they are written again as plain CSV.
 AS_WRITTEN = {"encoding": "utf-8", "header": 1, "last_line": 10**9, "separator": ","}
@@ -35,7 +34,7 @@ def deliver(work: Fieldwork, matching: Matching) -> None:
     undone = {key: value for key, value in AS_WRITTEN.items() if key in given and given[key] not in KEPT_SEPARATORS}
     if undone:
         changes["reading"] = given | {"file": given.get("file", {}) | {PurePosixPath(name).name: undone}}
-    record_settings(work.study, changes)
+    work.study.change_settings(changes)
 
 
 def _coded_files(work: Fieldwork, matching: Matching) -> Iterator[tuple[str, bytes]]:

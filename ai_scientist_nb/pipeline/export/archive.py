@@ -27,6 +27,8 @@ from ai_scientist_nb.search.record import PREDICTIONS
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.writeup.figures.record import Figures
 
 # Besides what the stages list as their outputs. Any other file might hold anything.
@@ -37,11 +39,6 @@ NEEDED = (
     *(f"manuscript/*.{kind}" for kind in ("png", "jpg", "jpeg")),
 )
 WITHHELD = (*layout.RAW, *layout.OTHERS_WORK, "dry-run/", "earlier/", layout.WITHHELD, PREDICTIONS)
-HOLDS = {
-    "analysis": "the plan, the results, the figures and the manuscript",
-    "search": "each candidate's code and predictions, each row's target and fold, the figures and the manuscript",
-    "implement": "the project with its tests, each run's scores, the figures and the manuscript",
-}
 
 
 @dataclass(frozen=True)
@@ -93,8 +90,9 @@ def _make(study: Study, copy: Study, columns: Columns, raw_data: bool) -> list[s
     for name in _needed(study, raw_data):
         copy.path(name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(study.path(name), copy.path(name))
+    migrate(copy, is_scratch=True)
     names = Names({}) if raw_data else Names.of(study)
-    notes = [f"It holds {HOLDS[study.kind]}, with your notes, your answers and the notebooks that replay it."]
+    notes = [f"It holds {kind_of(study).export_holds}, with your notes, your answers and the notebooks that replay it."]
     if raw_data:
         notes.append("It holds the data files whole, under their own names.")
     else:

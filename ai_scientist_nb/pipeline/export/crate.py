@@ -48,7 +48,7 @@ def files_in(study: Study) -> list[str]:
 
 
 def describe(study: Study, notes: list[str]) -> None:
-    plan = study.load(Lock, layout.LOCK).plan if study.kind == "analysis" else None
+    plan = study.load(Lock, layout.LOCK).plan if study.has(layout.LOCK) else None
     subjects = [h.statement for h in plan.hypothesis] if plan else [study.settings.question or study.root.name]
     title = study.settings.paper.title or (plan and plan.question) or subjects[0]
     facts = {"package": PACKAGE, "version": __version__, "python": platform.python_version()}

@@ -37,8 +37,8 @@ def remake(original: Study, copy: Study) -> None:
     _restamp(copy, persons)
     with replay.kernel_for(copy, bool(replay.own_code(copy, notebooks))) as kernel:
         for name, notebook in notebooks.items():
-            if how := replay.replay_of(name, copy):
-                notebook = replay.replayed(copy, name, how, notebook, kernel)
+            if replay.how_replayed(name, copy) != "skipped":
+                notebook = replay.replayed(copy, name, notebook, kernel)
             write_atomically(copy.path(layout.notebook(name)), encoded(notebook))
             _restamp(copy, persons)
             if name == copy.kind:

@@ -18,11 +18,11 @@ from ai_scientist_nb.data.withheld import WithheldValue
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.hypotheses.custom import analyses as custom
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
-from ai_scientist_nb.search.record import SEARCH, Search
 from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.draft import Review
@@ -62,9 +62,8 @@ class Columns:
     @cached_property
     def _said(self) -> str:
         """All the text in which a column that is used is named."""
-        if self.study.kind == "search":
-            task = self.study.load(Search, SEARCH).task
-            return "\n".join([*task.features, *task.targets])
+        if (used := kind_of(self.study).columns_used(self.study)) is not None:
+            return "\n".join(used)
         variables = self.study.load(Lock, layout.LOCK).plan.variable if self.analyses else []
         items = [name for each in variables if each.items for name in (each.name, *each.items)]
         fields = [

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from packaging.version import InvalidVersion, Version
 
 from ai_scientist_nb import __version__
-from ai_scientist_nb.pipeline.replay import REPLAYS
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import Lock, plan_hash
 
 # What a stage leaves for people to read, and that would mislead them if the stage is not finished.
@@ -19,7 +19,7 @@ def cannot_be_replayed(study: Study, from_prepared: bool) -> Iterator[str]:
     """Why not, if a stage or a file is missing or unknown."""
     finished, route = study.state.finished, study.route
     for stage, record in finished.items():
-        if stage not in REPLAYS or stage not in layout.ROUTES[study.kind]:
+        if stage not in kind_of(study).route():
             yield f"{layout.STATE} lists a stage {stage!r}, which this release cannot replay for this kind of study."
         elif not _exists(record.release):
             yield (
@@ -49,7 +49,7 @@ def _exists(release: str) -> bool:
 
 def altered(study: Study, from_prepared: bool) -> Iterator[str]:
     """The files that changed after a stage read or wrote them. These hashes show accidents, and prove nothing."""
-    locks = study.load(Lock, layout.LOCK).experiments if study.kind == "analysis" else []
+    locks = study.load(Lock, layout.LOCK).experiments if study.has(layout.LOCK) else []
     if any(plan_hash(version.plan) != version.sha256 for lock in locks for version in lock.versions):
         yield f"{layout.LOCK}: a locked plan no longer matches its hash."
     changed: dict[str, str] = {}

@@ -3,11 +3,13 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from nbformat import NotebookNode
 
 from ai_scientist_nb import __version__
 from ai_scientist_nb.data import masking
@@ -15,15 +17,14 @@ from ai_scientist_nb.documents import comparing
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.notebooks import encoded
-from ai_scientist_nb.implement import replay as implementing
 from ai_scientist_nb.pipeline import replay
 from ai_scientist_nb.pipeline.verify import records, texts
 from ai_scientist_nb.pipeline.verify.report import Verification
-from ai_scientist_nb.search import replay as searching
-from ai_scientist_nb.search.record import METRIC
 from ai_scientist_nb.study import differences, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import Verifying, all_stages, kind_of
+from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.trust import require_trust
 from ai_scientist_nb.writeup.document import typed_numbers
 from ai_scientist_nb.writeup.drafting.typed import unsettled
@@ -39,7 +40,7 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
     finished, route = study.state.finished, study.route
     if study.kind not in finished:
         raise BadInput(f"{study.root} has no results to verify yet. Finish it with `scientist run --out {study.root}`.")
-    if full and study.has(METRIC):  # Scoring what is trained again runs it outside the sandbox.
+    if full and study.has(layout.METRIC):  # Scoring what is trained again runs it outside the sandbox.
         require_trust(study)
     report = Verification(
         from_prepared=bool(study.settings.data) and not any(map(study.has, study.settings.data)),
@@ -52,6 +53,7 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
         with tempfile.TemporaryDirectory(prefix="scientist-verify-") as folder:
             scratch = Study(Path(folder).resolve() / "study")
             shutil.copytree(study.root, scratch.root, symlinks=True, ignore=NOT_COPIED)
+            migrate(scratch, is_scratch=True)
             report.problems = _Verifier(study, scratch, report, progress, full).problems()
             masking.forget()  # What it has yet to learn would be read from the scratch copy.
         named = {problem.split()[0].rstrip(":") for problem in report.problems}
@@ -61,7 +63,7 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
     return report
 
 
-def _in_kernel(check: Callable[[Study], Iterator[str]], kernel: Kernel) -> list[str]:
+def _in_kernel(check: Callable[[Study], Iterable[str]], kernel: Kernel) -> list[str]:
     """Typesetting uses the study's own templates, so a check that typesets runs in the sandbox."""
     imports = f"import json; from {check.__module__} import {check.__name__} as check, Study"
     outcome = kernel.run(f"{imports}\nprint(json.dumps(list(check(Study.open({str(kernel.folder)!r})))))")
@@ -81,9 +83,10 @@ class _Verifier:
         study, report = self.study, self.report
         stages = [name for name in study.route if name in study.state.finished]
         # Only results come out the same in every release. Wording does not, so it is stored, and filled in.
-        again = [name for name in stages if name not in report.earlier or name in layout.COMPUTED]
-        notebooks = {name: replay.stored_notebook(study, name) for name in again if replay.replay_of(name, study)}
-        report.own_code = replay.own_code(study, notebooks)
+        again = [name for name in stages if name not in report.earlier or all_stages()[name].replay == "computes"]
+        again = [name for name in again if replay.how_replayed(name, study) != "skipped"]
+        notebooks = {name: replay.stored_notebook(self.scratch, name) for name in again}
+        report.own_code = replay.own_code(self.scratch, notebooks)
         problems: list[str] = []
         with replay.kernel_for(self.scratch, bool(report.own_code)) as kernel:
             for name in stages:
@@ -91,7 +94,7 @@ class _Verifier:
                 try:
                     found = list(self._before(name))
                     found = found or [
-                        *(self._replayed(name, kernel) if name in notebooks else ()),
+                        *(self._replayed(name, notebooks[name], kernel) if name in notebooks else ()),
                         *self._after(name, kernel),
                     ]
                 except (replay.ReplayFailed, BadInput) as error:
@@ -109,14 +112,10 @@ class _Verifier:
     def _after(self, stage: str, kernel: Kernel) -> Iterator[str]:
         """What the stage's notebook does not show."""
         scratch, is_ours = self.scratch, stage not in self.report.earlier
-        if stage == "implement":
-            yield from implementing.problems(scratch, self.full)
-        elif stage == "search" and self.full:
-            yield from searching.retrain(scratch, self.progress)
-        elif stage == "design" and is_ours:
-            yield from _in_kernel(texts.preregistrations, kernel)
-            yield from texts.plans_without_data(scratch) if self.report.from_prepared else ()
-        elif stage == "review" and is_ours:
+        in_sandbox = partial(_in_kernel, kernel=kernel)
+        verifying = Verifying(scratch, self.full, self.report.from_prepared, is_ours, self.progress, in_sandbox)
+        yield from kind_of(scratch).verify(stage, verifying)
+        if stage == "review" and is_ours:
             yield from texts.response(scratch)
         elif stage == "document":
             self.report.is_text_replayed = is_ours or scratch.has(layout.TEXT)
@@ -132,15 +131,16 @@ class _Verifier:
             f"it. Verify with {release}, or run the stage again with `scientist run --from {stage}`."
         ]
 
-    def _replayed(self, stage: str, kernel: Kernel) -> list[str]:
-        study, scratch, how = self.study, self.scratch, replay.replay_of(stage, self.study)
-        assert how
-        executed = replay.replayed(scratch, stage, how, replay.stored_notebook(study, stage), kernel)
+    def _replayed(self, stage: str, notebook: NotebookNode, kernel: Kernel) -> list[str]:
+        study, scratch = self.study, self.scratch
+        state = scratch.path(layout.STATE).read_bytes()
+        executed = replay.replayed(scratch, stage, notebook, kernel)
         scratch.path(layout.notebook(stage)).write_bytes(encoded(executed))
         # What to compare is not left to the study's own records, which could simply omit a file.
         listed, made = (each.state.finished[stage].outputs for each in (study, scratch))
         notebooks = [path.relative_to(scratch.root).as_posix() for path in scratch.root.glob(layout.notebook("*"))]
-        names = list(dict.fromkeys([*listed, *made, *notebooks] if how.computes else notebooks))
+        remakes = replay.how_replayed(stage, study) != "shows"
+        names = list(dict.fromkeys([*listed, *made, *notebooks] if remakes else notebooks))
         is_earlier = stage in self.report.earlier
         compared = [name for name in names if not (is_earlier and name.endswith(".ipynb"))]
         found = [
@@ -150,8 +150,10 @@ class _Verifier:
         ]
         found += [problem for name in compared for problem in self._differences(name, is_earlier)]
         # Later stages start from the stored values, so that a difference within tolerance cannot flip a digit.
-        for name in filter(study.has, (*names, layout.STATE, layout.QUESTIONS)):
+        restored = names if study.format == layout.FORMAT else compared  # An earlier format's notebooks do not run.
+        for name in filter(study.has, (*restored, layout.QUESTIONS)):
             shutil.copyfile(study.path(name), scratch.path(name))
+        scratch.path(layout.STATE).write_bytes(state)
         return found
 
     def _differences(self, name: str, is_earlier: bool) -> list[str]:

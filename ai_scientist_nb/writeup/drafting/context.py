@@ -12,8 +12,7 @@ from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup.figures.record import Figures
-from ai_scientist_nb.writeup.kinds import report_of
-from ai_scientist_nb.writeup.report import Report, Topic
+from ai_scientist_nb.writeup.report import Report, Topic, report_of
 
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
 TABLE = re.compile(r"(?m)^(?:\|.*\n)+\n: .*(?:\n\n::: note\n.*\n:::)?")

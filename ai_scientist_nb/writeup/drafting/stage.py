@@ -9,10 +9,9 @@ from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import REFERENCES, save_references
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.search.published_scores import quote_scores
-from ai_scientist_nb.search.report.published import PUBLISHED
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
@@ -41,12 +40,8 @@ class ManuscriptStage:
 
     def published(self) -> TextTable | None:
         """Other people's scores, for a study that has one to set beside them."""
-        if self.study.kind != "search":
-            return None
-        quoted = quote_scores(self.stage, self.model)
-        self.stage.save(PUBLISHED, quoted)
+        rows = kind_of(self.study).quote_published(self.stage)
         self.dossier = WritingContext.of(self.study)
-        rows = [(each.quotation.source, each.value, each.quotation.text) for each in quoted.scores]
         return TextTable(("source", "score", "its words"), rows) if rows else None
 
     def outline(self) -> TextTable | None:

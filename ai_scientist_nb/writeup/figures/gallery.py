@@ -51,6 +51,11 @@ class Gallery:
         about = {"inches": figure.get_figwidth(), "title": sketch.title, "note": sketch.note, "panels": sketch.panels}
         self.keep(sketch.label, sketch.kind, files, found, **about)
 
+    def refuse_requests(self) -> None:
+        """Say that the figures asked for in `[figures]` are left out, for a study that has no plan."""
+        for request in self.settings.draw:
+            self.stage.notice(f"The figure {request.name} was left out: only a plan's tables can be drawn on request.")
+
     def diagram(self, label: str, kind: Kind, made: diagrams.Filled, title: str, note: str) -> None:
         self.keep(label, kind, made.files, made.faults, inches=made.inches, title=escape(title), note=escape(note))
 

@@ -1,15 +1,11 @@
 """The figures stage: the results of whichever kind of study it is, and diagrams of the method."""
 
 from ai_scientist_nb.common.withholding import PrintFilter
-from ai_scientist_nb.hypotheses.figures import draw
-from ai_scientist_nb.implement import figures as of_implementation
-from ai_scientist_nb.search.figures import draw as of_search
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures import advice, diagrams
 from ai_scientist_nb.writeup.figures.gallery import Gallery
-
-ARTISTS = {"analysis": draw.draw, "search": of_search.draw, "implement": of_implementation.draw}
 
 
 class FiguresStage:
@@ -18,9 +14,7 @@ class FiguresStage:
         self.stage, self.gallery = stage, Gallery(stage, advice.preferences(stage))
 
     def results(self) -> None:
-        ARTISTS[self.stage.study.kind](self.gallery)
-        for request in self.gallery.settings.draw if self.stage.study.kind != "analysis" else []:
-            self.stage.notice(f"The figure {request.name} was left out: only a plan's tables can be drawn on request.")
+        kind_of(self.stage.study).draw(self.gallery)
 
     def method(self) -> None:
         for diagram in self.gallery.settings.diagram or advice.diagrams(self.stage):

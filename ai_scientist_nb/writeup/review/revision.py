@@ -8,7 +8,7 @@ from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.audit.referees import Point
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.hypotheses.review_analyses import explore
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.draft import Draft, Response
 from ai_scientist_nb.writeup.drafting.context import WritingContext
@@ -36,7 +36,7 @@ def revise(
         references=dossier.references(dossier.topics),
         points=points,
         tables=tables,
-        explored=[explore(each, dossier.study) for each in analyses],
+        explored=[kind_of(dossier.study).explore(each, dossier.study) for each in analyses],
         room=MOST_ANALYSES - len(analyses),
     )
     answers = [Response(point=point) for point in points]
@@ -62,9 +62,6 @@ def revise(
 
 
 def _checked(asked: Any, analyses: list[Hypothesis], dossier: WritingContext) -> Hypothesis:
-    from ai_scientist_nb.hypotheses.analysis import explored
-    from ai_scientist_nb.hypotheses.doubts.settling import as_planned
-
     if len(analyses) >= MOST_ANALYSES:
         raise ScientistError(f"a review may add at most {MOST_ANALYSES}.")
     if problems := ProseRules(dossier.given).problems(asked.question):
@@ -73,4 +70,4 @@ def _checked(asked: Any, analyses: list[Hypothesis], dossier: WritingContext) ->
     name = next(f"R{number}" for number in count(1) if f"r{number}" not in taken)
     fields = {key: value for key, value in asked.model_dump(exclude={"question"}).items() if value}
     hypothesis = Hypothesis(id=name, statement=asked.question, exploratory=True, **fields)
-    return explored(as_planned(hypothesis, dossier.study), dossier.study)[0]
+    return kind_of(dossier.study).settle_analysis(hypothesis, dossier.study)

@@ -9,10 +9,10 @@ from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.documents.markdown import for_notebook
 from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.errors import NeedsPerson
-from ai_scientist_nb.hypotheses.review_analyses import explore
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.document import as_read
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Response, Review, Round
@@ -56,7 +56,7 @@ class ReviewStage:
 
     def exploratory(self) -> str:
         """Markdown for the analyses that the review added."""
-        values = (explore(each, self.study) for each in self.review.analyses)
+        values = (kind_of(self.study).explore(each, self.study) for each in self.review.analyses)
         return for_notebook("\n\n".join(" ".join(each.values()) for each in values)) or "The review added no analysis."
 
     def audit(self) -> TextTable | None:
@@ -131,7 +131,9 @@ class ReviewStage:
 
     def _paper(self, with_code: bool = True) -> PaperText:
         """The audit reads no code, in which `p = 2` is no p-value."""
-        added = {k: v for each in self.review.analyses for k, v in explore(each, self.study).items()}
+        added = {
+            k: v for each in self.review.analyses for k, v in kind_of(self.study).explore(each, self.study).items()
+        }
         added |= {f"{name}.listing": "" for name in self.dossier.topics if not with_code}
         return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
 

@@ -16,7 +16,7 @@ from ai_scientist_nb.study.answers import answer, questions_of
 from ai_scientist_nb.study.next_steps import FollowUp, FollowUps
 from ai_scientist_nb.study.questions import LETTERS
 from ai_scientist_nb.study.recruitment import Recruitments, money
-from ai_scientist_nb.study.request import Request, record_settings
+from ai_scientist_nb.study.request import Request
 
 HYPOTHESIS = """
 [[hypothesis]]
@@ -50,7 +50,7 @@ class Lab:
         lines = self.study.text(layout.PLAN).replace("H1", "H2").splitlines()
         self.study.path("plan-2.toml").write_text("\n".join(line for line in lines if not line.startswith(without)))
         self.study.write(layout.FOLLOW_UPS, FollowUps(drafts=[FollowUp(author="a person")]).encoded())
-        record_settings(self.study, {"max_experiments": 2})
+        self.study.change_settings({"max_experiments": 2})
         return self._lock(experiments=2)
 
     def _lock(self, experiments=1):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from support.studies import results_in, run_in_process
 
-from ai_scientist_nb.writeup.kinds import report_of
+from ai_scientist_nb.writeup.report import report_of
 
 PLAN = """[[hypothesis]]
 id = "H1"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support.studies import run_in_process
 
-from ai_scientist_nb.writeup.kinds import report_of
+from ai_scientist_nb.writeup.report import report_of
 
 PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "Cues raise recall."\ncluster = "none"\n'
 PAIRED = 'formula = "recall ~ cue"\ntest = "paired_t"\nsubject = "participant"'

@@ -11,7 +11,7 @@ from ai_scientist_nb.hypotheses.doubts.settling import Settler, as_planned, case
 from ai_scientist_nb.hypotheses.ideas.question import hypothesis_for
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup.kinds import report_of
+from ai_scientist_nb.writeup.report import report_of
 
 PLAN = """
 [[variable]]

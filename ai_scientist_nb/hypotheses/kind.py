@@ -1,0 +1,113 @@
+"""A study of hypotheses, as the pipeline sees it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ai_scientist_nb.study import layout, routes
+from ai_scientist_nb.study.kinds import StudyKind, Verifying
+from ai_scientist_nb.study.layout import CODEBOOK, LOCK, NOTES, POWER, SAMPLE
+from ai_scientist_nb.study.routes import StageSpec
+
+if TYPE_CHECKING:
+    from ai_scientist_nb.data.codebook import Codebook
+    from ai_scientist_nb.study.findings import FindingLine
+    from ai_scientist_nb.study.folder import Study
+    from ai_scientist_nb.study.plan import Hypothesis
+    from ai_scientist_nb.study.stage import Stage
+    from ai_scientist_nb.writeup.figures.gallery import Gallery
+    from ai_scientist_nb.writeup.report import Report
+
+
+class HypothesesKind(StudyKind):
+    """Lock a plan of hypotheses, collect or prepare the data, and test it."""
+
+    folder_holds = "the locked plan, the prepared data"
+    export_holds = "the plan, the results, the figures and the manuscript"
+    stages = (
+        routes.INTAKE,
+        routes.LITERATURE,
+        StageSpec(
+            "ideas",
+            (CODEBOOK, NOTES, layout.LITERATURE, "earlier/*"),
+            ("question", "field"),
+            ("collection",),
+            is_opening=True,
+        ),
+        StageSpec(
+            "design",
+            (CODEBOOK, NOTES, layout.IDEAS, layout.PLAN, "plan-*.toml", layout.FOLLOW_UPS),
+            ("question",),
+            ("collection", "max_experiments"),
+            replay="remakes",
+            replay_without_data="shows",
+        ),
+        StageSpec("collect", (LOCK, POWER, layout.TARGETS), ("max_spend",), goes_back=True),
+        StageSpec(
+            "prepare", ("data/*", LOCK), ("reading",), replay="computes", replay_without_data="skipped", needs_data=True
+        ),
+        StageSpec("analysis", (LOCK, SAMPLE, "prepared/**/*", "code/*.py"), ("seed",), replay="computes"),
+        StageSpec(
+            "decide",
+            (LOCK, POWER, SAMPLE, layout.RESULTS, NOTES, layout.RECRUITMENT, "plan-*.toml", "earlier/**/*"),
+            ("max_experiments", "max_spend", "model"),
+            ("collection",),
+            goes_back=True,
+        ),
+        *routes.WRITING_UP,
+    )
+
+    def after_intake(self, stage: "Stage", codebook: "Codebook") -> None:
+        from ai_scientist_nb.hypotheses.collect.given_data import ask_about_given_data
+
+        ask_about_given_data(stage, codebook)
+
+    def ask_about_data(self, stage: "Stage") -> None:
+        from ai_scientist_nb.hypotheses.doubts.settling import ask_about_own_plan
+        from ai_scientist_nb.llm.model import Model
+
+        if not Model.of(stage, "literature").is_absent:
+            ask_about_own_plan(stage)
+
+    def report(self, study: "Study") -> "Report":
+        from ai_scientist_nb.hypotheses.report.report import HypothesisReport
+
+        return HypothesisReport(study)
+
+    def draw(self, gallery: "Gallery") -> None:
+        from ai_scientist_nb.hypotheses.figures.draw import draw
+
+        draw(gallery)
+
+    def explore(self, analysis: "Hypothesis", study: "Study") -> dict[str, str]:
+        from ai_scientist_nb.hypotheses.review_analyses import explore
+
+        return explore(analysis, study)
+
+    def settle_analysis(self, analysis: "Hypothesis", study: "Study") -> "Hypothesis":
+        from ai_scientist_nb.hypotheses.analysis import explored
+        from ai_scientist_nb.hypotheses.doubts.settling import as_planned
+
+        return explored(as_planned(analysis, study), study)[0]
+
+    def findings(self, study: "Study", with_reports: bool) -> list["FindingLine"]:
+        from ai_scientist_nb.hypotheses.findings import verdicts_of
+
+        return verdicts_of(study, with_reports)
+
+    def display(self, study: "Study") -> dict[str, Any]:
+        from ai_scientist_nb.hypotheses.collect.overview import recruiting_of
+
+        return {"collections": recruiting_of(study)}
+
+    def before_replay(self, stage: str, scratch: "Study") -> list[str]:
+        from ai_scientist_nb.hypotheses.verifying import before_replay
+
+        return before_replay(stage, scratch)
+
+    def verify(self, stage: str, verifying: Verifying) -> Iterator[str]:
+        from ai_scientist_nb.hypotheses.verifying import plans_without_data, preregistrations
+
+        if stage == "design" and verifying.is_this_release:
+            yield from verifying.in_sandbox(preregistrations)
+            if verifying.from_prepared:
+                yield from plans_without_data(verifying.study)
