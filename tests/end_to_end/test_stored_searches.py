@@ -28,3 +28,12 @@ def test_a_search_that_is_run_afresh_is_screened_and_loses_nothing_while_it_wait
     done = scientist("search", "--out", tmp_path, "--from", "search")
     assert (done.returncode, "Will v8 be known" in done.output) == (3, True), done.output
     assert results_in(tmp_path) == before
+
+
+@pytest.mark.parametrize("kind", ["search", "implement"])
+def test_it_runs_on_to_a_paper_with_the_results_that_it_had(sandboxed, tmp_path, kind):
+    before = results_in(unpacked(kind, tmp_path).root)
+    done = scientist("run", "--out", tmp_path, "--model", "none", "--offline", "--until", "document")
+    assert (done.returncode, Study.open(tmp_path).format, results_in(tmp_path)) == (0, 2, before), done.output
+    done = scientist("verify", tmp_path)
+    assert (done.returncode, "the manuscript came out as stored" in done.output) == (0, True), done.output

@@ -36,6 +36,7 @@ def test_it_verifies_with_the_remark_that_its_text_was_not_replayed(stored):
     done = scientist("verify", stored)
     assert (done.returncode, "is verified" in done.output) == (0, True), done.output
     assert "The text was not replayed" in done.output
+    assert "is not what this release ships" not in done.output and Study.open(stored).format == 1
 
 
 def test_its_text_is_still_held_to_its_hash(stored):
