@@ -17,6 +17,7 @@ from ai_scientist_nb.study.stage import Stage
 
 
 def questions_of(study: Study) -> Questions:
+    """Load every question that the study has asked."""
     return study.load_or_new(Questions, layout.QUESTIONS)
 
 
@@ -56,7 +57,7 @@ def answer(study: Study, letters: Mapping[str, str]) -> None:
 
 
 def standing(study: Study) -> list[Question]:
-    """The questions that an answer has settled, but for those whose setting has since been taken out of study.toml."""
+    """Return the questions that an answer has settled, unless its setting has since been taken out of study.toml."""
     settings = tomllib.loads(study.text(layout.SETTINGS))
     return [
         each
@@ -66,16 +67,15 @@ def standing(study: Study) -> list[Question]:
 
 
 def stated(study: Study) -> list[str]:
-    """The sentence of each answer that study.toml still holds. Those about a hypothesis are in the lock."""
+    """Return the Methods' sentence for each answer that stands. Those about a hypothesis are in the lock."""
     return [sentence for sentences in stated_by_file(study).values() for sentence in sentences]
 
 
 def stated_by_file(study: Study) -> dict[str, list[str]]:
-    """The same sentences by the name of the data file that they are about, or by "" if they are about none."""
-    settings = tomllib.loads(study.text(layout.SETTINGS))
+    """Return those sentences by the name of the data file that they are about, or by "" if they are about none."""
     sentences: dict[str, list[str]] = {}
-    for option in (question.chosen for question in questions_of(study).questions if question.hypothesis is None):
-        if option and option.stated and _holds(settings, option.setting):
+    for option in (question.chosen for question in standing(study) if question.hypothesis is None):
+        if option and option.stated:
             file = next(iter(option.setting.get("reading", {}).get("file", ())), "")
             sentences.setdefault(file, []).append(option.stated)
     return sentences

@@ -12,12 +12,13 @@ MAX_BYTES = 2 * 1024**3
 
 
 def is_litter(name: PurePath) -> bool:
-    """What operating systems and editors leave beside people's files."""
+    """Return whether a file is one that operating systems and editors leave beside people's own."""
     hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in name.parts)
     return hidden or name.name.casefold() in ("thumbs.db", "desktop.ini")
 
 
 def check_size(name: str, sizes: list[int]) -> None:
+    """Check that a folder or archive has files, and is within the limits on their number and size."""
     if not sizes:
         raise BadInput(f"{name} holds no files.")
     if len(sizes) > MAX_FILES or sum(sizes) > MAX_BYTES:
@@ -25,7 +26,7 @@ def check_size(name: str, sizes: list[int]) -> None:
 
 
 def files_in(folder: Path, may_be_empty: bool = False) -> dict[str, Path]:
-    """By their names within the folder. A study inside it is no part of the data."""
+    """Return a folder's files by their names within it. A study inside it is no part of the data."""
     files: dict[str, Path] = {}
     for path in folder.rglob("*"):
         name = path.relative_to(folder)
@@ -40,17 +41,19 @@ def files_in(folder: Path, may_be_empty: bool = False) -> dict[str, Path]:
 
 
 def name_in_study(source: Path) -> str:
+    """Return the name under which a study keeps a file or folder."""
     return f"{source.resolve().name}.zip" if source.is_dir() else source.name
 
 
 def content_of(source: Path) -> bytes:
-    """The same files always give the same bytes: no times are stored, and no compressor's version matters."""
+    """Return a file's bytes, or those of a folder as a zip."""
     if not source.is_dir():
         return source.read_bytes()
     return zipped((name, path.read_bytes()) for name, path in files_in(source).items())
 
 
 def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
+    """Zip the files. They always give the same bytes, since no times are stored and nothing is compressed."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files:

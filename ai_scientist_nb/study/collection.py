@@ -41,9 +41,10 @@ class Recorded(Record):
         return self
 
     def in_words(self) -> str:
+        """Describe the column and its values."""
         number = f"a number from {self.range[0]:g} to {self.range[1]:g}" if self.range else "a number"
         values = f"one of {', '.join(map(str, self.levels))}" if self.levels else number
-        said = f"{self.name} ({values}{', varying within a person' * self.within})"
+        said = f"{self.name} ({values}, varying within a person)" if self.within else f"{self.name} ({values})"
         return f"{said}: {self.description}" if self.description else said
 
 
@@ -56,7 +57,7 @@ class Approved(Record):
 
 
 class Collection(Record):
-    """Pay and budget are in whole units of the account's currency. The budget is for one experiment, with fees."""
+    """The terms of a collection. Amounts are in whole units of currency. `budget` is for one experiment, with fees."""
 
     platform: Annotated[str, AfterValidator(str.casefold)] = Field(min_length=1)
     url: Annotated[str, AfterValidator(_hosted)] | None = None
@@ -99,18 +100,18 @@ class Collection(Record):
         return [*self.variable, *(variable for task in self.approved for variable in task.variable)]
 
     def check_approved(self, columns: Iterable[str]) -> None:
-        """Where approved tasks are listed, a study may use only what they and the declared variables record."""
+        """Check that the columns are recorded by an approved task or a declared variable, if tasks are listed."""
         recorded = [variable.name for variable in self.variables]
         for name in columns if self.approved else []:
             if name not in (*recorded, self.id_column, PARTICIPANT):
                 raise BadInput(f'no approved task or questionnaire records "{name}"; {suggestion(name, recorded)}')
 
     def eligibility(self) -> list[str]:
-        """Who may take part, in phrases."""
+        """Return who may take part, in phrases."""
         phrases = [f"aged {self.age[0]} to {self.age[1]}"] if self.age else []
-        phrases += ["normal or corrected vision"] * self.vision
-        phrases += [f"fluent in {' or '.join(self.languages)}"] * bool(self.languages)
-        phrases += [f"using a {' or '.join(self.devices)} device"] * bool(self.devices)
+        phrases += ["normal or corrected vision"] if self.vision else []
+        phrases += [f"fluent in {' or '.join(self.languages)}"] if self.languages else []
+        phrases += [f"using a {' or '.join(self.devices)} device"] if self.devices else []
         for label, given in self.filters.items():
             phrases.append(f"{label}: {(' to ' if isinstance(given, tuple) else ' or ').join(map(str, given))}")
         return phrases

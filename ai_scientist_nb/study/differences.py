@@ -15,7 +15,7 @@ TOLERANCE = 1e-6
 
 
 def in_records(stored: Any, fresh: Any, place: str = "", may_add: bool = False) -> Iterator[str]:
-    """`may_add` is for a record by an earlier release, which may have computed fewer things, or masked some."""
+    """Yield each place where two records differ. `may_add` allows for what an earlier release left out or masked."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in stored if may_add else stored | fresh:
             yield from in_records(stored.get(key), fresh.get(key), f"{place}.{key}".lstrip("."), may_add)
@@ -40,6 +40,7 @@ def _shown(value: Any) -> str:
 
 
 def in_tables(stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
+    """Yield the columns that came or went, the first line that did, and each column's first changed value."""
     for name in stored.columns.symmetric_difference(fresh.columns):
         yield f"the column {name} has {'gone' if name in stored else 'appeared'}"
     for line in stored.index.symmetric_difference(fresh.index)[:1]:
@@ -55,6 +56,7 @@ def in_tables(stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
 
 
 def in_text(stored: Path, fresh: Path) -> Iterator[str]:
+    """Yield the first place where two text files differ."""
     lines = (path.read_text(encoding="utf-8", errors="replace").splitlines() for path in (stored, fresh))
     for number, (old, new) in enumerate(zip_longest(*lines, fillvalue=""), 1):
         if old != new:

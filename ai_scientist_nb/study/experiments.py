@@ -11,26 +11,29 @@ MOST_EXPERIMENTS = 10
 
 
 def title(number: int) -> str:
+    """Return an experiment's name in prose."""
     return f"Experiment {number}"
 
 
 def table_name(number: int) -> str:
+    """Return the name of an experiment's table of data."""
     return f"experiment_{number}"
 
 
 def experiment_of(table: str, among: int = MOST_EXPERIMENTS) -> int:
-    """For a table as it was read. One that is not named after a follow-up is the first experiment's."""
+    """Return the number of the experiment that a table is named after, or else 1."""
     found = re.match(r"(?i)experiment[ _-]?([1-9]\d?)(?![^\W_])", table)
     return int(found[1]) if found and int(found[1]) <= among else 1
 
 
 def plan_file(number: int) -> str:
+    """Return the name of an experiment's plan."""
     return layout.PLAN if number == 1 else f"plan-{number}.toml"
 
 
 @contextmanager
 def errors_in(number: int) -> Iterator[None]:
-    """The checks of a plan name the first experiment's file."""
+    """Make errors in the block name this experiment's plan, where the checks name the first one's."""
     try:
         yield
     except (BadInput, NeedsPerson) as error:
@@ -39,9 +42,11 @@ def errors_in(number: int) -> Iterator[None]:
 
 
 def preregistration_folder(number: int) -> str:
-    return layout.PREREGISTRATION.partition("/")[0] + f"-{number}" * (number > 1)
+    """Return the folder of an experiment's preregistration."""
+    folder = layout.PREREGISTRATION.partition("/")[0]
+    return f"{folder}-{number}" if number > 1 else folder
 
 
 def measure_name(name: str, number: int) -> str:
-    """The key of a measure's reliability, since experiments share their measures' names."""
+    """Return the key of a measure's reliability, since experiments share their measures' names."""
     return name if number == 1 else f"{name} ({title(number)})"

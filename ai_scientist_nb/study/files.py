@@ -33,12 +33,13 @@ _remembered: dict[Path, tuple[tuple[int, ...], str]] = {}
 
 
 def content_of_file(path: Path) -> Content:
-    """The file's bytes. A large one is mapped, since copying it into memory takes longer than hashing it."""
+    """Return the file's bytes. A large one is mapped, since copying it into memory takes longer than hashing it."""
     with path.open("rb") as file:
         return mmap(file.fileno(), 0, access=ACCESS_READ) if path.stat().st_size >= LARGE_BYTES else file.read()
 
 
 def write_atomically(path: Path, content: Content) -> None:
+    """Write the file so that a crash leaves either the old content or the new."""
     with _draft_of(path) as draft, draft.open("wb") as file:
         _write_through(file, content)
 
@@ -107,7 +108,7 @@ def _write_through(file: BinaryIO, content: Content) -> None:
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
-    """Those that a killed run left. A recent one may belong to a job that is telling its progress."""
+    """Delete the drafts that a killed run left. A recent one may belong to a job that is telling its progress."""
     for draft in folder.rglob(f".{'[0-9a-f]' * 12}.draft"):
         with contextlib.suppress(FileNotFoundError):
             if time.time() - draft.lstat().st_mtime > ABANDONED_AFTER_S:
@@ -115,7 +116,7 @@ def remove_abandoned_drafts(folder: Path) -> None:
 
 
 def encoding_of(content: Content) -> str:
-    """The codec in which a person's file was saved."""
+    """Detect the codec in which a person's file was saved."""
     import chardet
 
     start = content[: DETECTED_FROM_BYTES + 1]
@@ -124,17 +125,18 @@ def encoding_of(content: Content) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A file that a person saved, with its line endings made uniform."""
+    """Read a file that a person saved, in any encoding, with its line endings made uniform."""
     content = path.read_bytes()
     return decoded(content, encoding_of(content), path.name)
 
 
 def read_utf8(path: Path) -> str:
-    """One of the product's own files, with its line endings made uniform."""
+    """Read one of the product's own files, with its line endings made uniform."""
     return decoded(path.read_bytes(), "utf-8", path.name)
 
 
 def decoded(content: Content, encoding: str, name: str) -> str:
+    """Return a file's text, with uniform line endings and without a code fence around it."""
     try:
         text = str(content, encoding)
     except UnicodeError as error:
@@ -148,7 +150,7 @@ def decoded(content: Content, encoding: str, name: str) -> str:
 
 
 def fingerprint(content: Content, name: str = "") -> str:
-    """SHA-256. A notebook counts by its cells' sources, since merely running it changes the rest."""
+    """Return the SHA-256. A notebook counts by its cells' sources, since merely running it changes the rest."""
     if name.endswith(".ipynb"):
         try:
             return digest(["".join(cell["source"]) for cell in json.loads(bytes(content))["cells"]])
@@ -158,6 +160,7 @@ def fingerprint(content: Content, name: str = "") -> str:
 
 
 def file_fingerprint(path: Path) -> str | None:
+    """Return a file's fingerprint, or None if there is no such file."""
     if not path.is_file():
         return None
     if path.stat().st_size < LARGE_BYTES or path.suffix == ".ipynb":
@@ -175,8 +178,10 @@ def _version(path: Path) -> tuple[int, ...]:
 
 
 def digest(value: Any) -> str:
+    """Return the fingerprint of a value, whatever the order of its keys."""
     return fingerprint(json.dumps(value, sort_keys=True, default=str).encode())
 
 
 def to_json(value: Any) -> bytes:
+    """Encode a value as the study's JSON files hold it."""
     return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ _appending = threading.Lock()
 
 
 class Call(Record):
+    """One request to a model, with its reply and its cost."""
+
     time: str
     stage: str
     role: str
@@ -39,6 +42,8 @@ class Minute(Record):
 
 @dataclass(frozen=True)
 class Spending:
+    """The totals of some calls. `cost` is None if that of any is unknown."""
+
     calls: int
     prompt_tokens: int
     generated_tokens: int
@@ -57,27 +62,30 @@ class Spending:
 
 @dataclass(frozen=True)
 class Journal:
+    """A file with one line for each call."""
+
     path: Path
 
     def append(self, call: Call) -> None:
+        """Add a call, and wait until it is on the disk."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with _appending, self.path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
             cut_short = file.read() not in (b"", b"\n")
-            file.write(b"\n" * cut_short + call.model_dump_json().encode() + b"\n")
+            file.write((b"\n" if cut_short else b"") + call.model_dump_json().encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
 
     def calls(self) -> list[Call]:
+        """Return every call, in order."""
         calls = []
         for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
-            try:
+            with suppress(ValidationError):  # A line that a crash cut short is not believed.
                 calls.append(Call.model_validate_json(line))
-            except ValidationError:
-                continue  # A line that a crash cut short is not believed.
         return calls
 
     def spending(self, stage: str | None = None) -> Spending:
+        """Total the calls of one stage, or of all."""
         calls = [call for call in self.calls() if stage in (None, call.stage)]
         return Spending(
             calls=len(calls),

@@ -14,7 +14,7 @@ INHERITED = (layout.LOCK, layout.RESULTS, layout.IDEAS, layout.NEXT)
 
 
 class Earlier(Record):
-    """Each finding is a hypothesis with its outcome. `ideas` are those that the study proposed and did not test."""
+    """A study that this one follows: each hypothesis with its outcome, and the `ideas` that it left untested."""
 
     question: str
     findings: list[str]
@@ -22,7 +22,7 @@ class Earlier(Record):
 
 
 class Reuse(Record):
-    """`studies` others tested `earlier_hypotheses` on this file. `hypotheses` is the total, with this study's."""
+    """A data file on which `studies` others tested `earlier_hypotheses`. `hypotheses` adds this study's."""
 
     file: str
     studies: int
@@ -31,18 +31,20 @@ class Reuse(Record):
 
 
 class Lineage(Record):
+    """The studies that this one follows, and its data files that others have used."""
+
     earlier: list[Earlier] = []
     reuse: list[Reuse] = []
 
 
 def identity(lock: Lock) -> str:
-    """The same for a study and for its copies, wherever they are moved and however far they have got."""
+    """Return a key that a study shares with its copies, wherever they are moved and however far they have got."""
     first = lock.versions[0]
     return digest([first.locked, first.sha256, first.data])[:8]
 
 
 def inheritance(folder: Path) -> dict[str, Path]:
-    """The records to copy from an earlier study, with those that it had from its own forerunners."""
+    """Return the records to copy from an earlier study, with those that it had from studies before it."""
     if not all((folder / name).is_file() for name in (layout.SETTINGS, layout.LOCK, layout.RESULTS)):
         raise BadInput(f"{folder} is not a study with tested hypotheses, so there is nothing to follow up.")
     key = identity(load(Lock, folder / layout.LOCK))

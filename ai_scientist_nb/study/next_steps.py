@@ -13,7 +13,7 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.recruitment import Recruitments
 from ai_scientist_nb.study.results import Verdict
 
-NEXT, FOLLOW_UPS, TARGETS = layout.NEXT, layout.FOLLOW_UPS, layout.TARGETS
+NEXT = layout.NEXT
 
 Branch = Literal[
     "new_theory", "revise_theory", "more_precision", "better_study", "other_hypothesis", "map_parameters", "complete"
@@ -31,7 +31,7 @@ BRANCHES: dict[Branch, str] = {
 
 
 class Ground(Record):
-    """`p` is the adjusted one. `power` is that of the sample for the effect of interest, never for the one observed."""
+    """Why a hypothesis took its branch. `p` is adjusted. `power` is for the effect of interest, not that observed."""
 
     branch: Branch
     verdict: Verdict | None = None
@@ -41,17 +41,21 @@ class Ground(Record):
 
 
 class NextIdea(Record):
+    """A hypothesis for a follow-up, and the columns that it needs."""
+
     statement: str
     columns: list[str]
 
 
 class FollowUpProposal(Record):
+    """A model's account of a result, and what it would test next."""
+
     rationale: str
     ideas: list[NextIdea]
 
 
 class Reevaluation(Record):
-    """`hypothesis` is the one that set the branch, and `reason` a sentence that says why `action` was taken."""
+    """What follows from one experiment. `hypothesis` set the branch, and `reason` says why `action` was taken."""
 
     experiment: int
     branch: Branch
@@ -64,6 +68,8 @@ class Reevaluation(Record):
 
 
 class NextSteps(Record):
+    """What followed from each experiment."""
+
     experiments: list[Reevaluation] = []
 
 
@@ -75,7 +81,7 @@ class FollowUp(Record):
 
 
 class FollowUps(Record):
-    """The first is Experiment 2."""
+    """The drafts of the follow-ups. The first is Experiment 2."""
 
     drafts: list[FollowUp] = []
 
@@ -87,7 +93,7 @@ class Targets(Record):
 
 
 def for_another_task(terms: Collection) -> Collection:
-    """Without what belongs to one hosted task, so that it is never offered to the participants of another."""
+    """Return the terms without what belongs to one hosted task, so that it is never offered to another's people."""
     own = {"url", "title", "description", "pilot", "least_rows", "trials"}
     own |= set() if terms.platform == "folder" else {"source"}
     # Beside approved tasks, the declared variables are part of what is allowed.
@@ -96,8 +102,8 @@ def for_another_task(terms: Collection) -> Collection:
 
 
 def under_way(study: Study) -> list[FollowUp]:
-    """The follow-ups that stand. Lowering the limit on experiments calls off one with no data or money behind it."""
-    drafts, settings = study.load_or_new(FollowUps, FOLLOW_UPS).drafts, study.settings
+    """Return the follow-ups that stand. A lower limit on experiments calls off one with no data or money behind it."""
+    drafts, settings = study.load_or_new(FollowUps, layout.FOLLOW_UPS).drafts, study.settings
     number, recruitment = len(drafts) + 1, Recruitments.of(study).number(len(drafts) + 1)
     has_data = any(experiment_of(Path(name).stem) == number for name in settings.data)
     if not drafts or has_data or study.state.experiments_seen >= number or (recruitment and recruitment.payments):
@@ -107,6 +113,6 @@ def under_way(study: Study) -> list[FollowUp]:
 
 
 def target(study: Study, number: int) -> int | None:
-    """How many people an experiment should have by now under its sequential rule, if it has one."""
+    """Return how many people an experiment should have by now under its sequential rule, if it has one."""
     rule = study.load(Lock, layout.LOCK).experiments[number - 1].blind_plan.sequential
-    return study.load_or_new(Targets, TARGETS).people.get(number, rule.looks[0]) if rule else None
+    return study.load_or_new(Targets, layout.TARGETS).people.get(number, rule.looks[0]) if rule else None

@@ -15,7 +15,7 @@ MOST_BYTES = 500 * 1024**2
 
 
 def paper_files(given: Iterable[Path]) -> list[Path]:
-    """Each file that is named, the library of each folder that has one, and the papers in any other folder."""
+    """Return each file that is named, the library of each folder that has one, and the papers in any other folder."""
     files: list[Path] = []
     for path in (path.expanduser() for path in given):
         if (path / layout.LIBRARY).is_file():
@@ -37,12 +37,13 @@ def paper_files(given: Iterable[Path]) -> list[Path]:
 
 
 def copies_of(papers: Iterable[Path], after: Iterable[Path] = ()) -> dict[str, Path]:
-    """Each file to copy, under its name in the study. An earlier study brings its records and its library."""
+    """Return each file to copy, by its name in the study. An earlier study brings its records and its library."""
     copies: dict[str, Path] = {}
     files = paper_files(papers)
     for folder in (folder.expanduser() for folder in after):
         copies |= inheritance(folder)
-        files += [folder / layout.LIBRARY] * (folder / layout.LIBRARY).is_file()
+        if (folder / layout.LIBRARY).is_file():
+            files.append(folder / layout.LIBRARY)
     for file in files:
         name = f"{file.resolve().parent.name}.sqlite" if file.name == layout.LIBRARY else file.name.lstrip(".")
         if f"{FOLDER}/{name}".casefold() in map(str.casefold, copies):  # Zotero calls many files "Full Text.pdf".

@@ -38,16 +38,17 @@ class Variable(Record):
         return self
 
     def in_words(self) -> str:
+        """Describe how the variable is derived."""
         codes = ", ".join(
             f"{old} = {new:g}" if isinstance(new, float) else f"{old} = {new}" for old, new in self.codes.items()
         )
         if not self.items:
-            return f"{self.definition}" + f", recoded as {codes}" * bool(codes)
+            return f"{self.definition}, recoded as {codes}" if codes else f"{self.definition}"
         parts = [f"the {self.score} of {', '.join(self.items)}"]
         parts += [f"coded as {codes}"] if codes else []
         parts += [f"on a scale from {self.range[0]:g} to {self.range[1]:g}"] if self.range else []
         parts += [f"with {', '.join(self.reverse)} reversed"] if self.reverse else []
-        prorated = " and prorated" * (self.score == "sum")
+        prorated = " and prorated" if self.score == "sum" else ""
         least = f"at least {self.least_items} items were answered{prorated}"
         return ", ".join([*parts, f"where {least if self.least_items else 'every item was answered'}"])
 
@@ -62,6 +63,7 @@ class Exclusion(Record):
     sources: list[str] = []
 
     def in_words(self) -> str:
+        """Describe the rows that are removed."""
         return f"{self.where}, for any row of a {self.subject}" if self.subject else self.where
 
 
@@ -111,6 +113,7 @@ class DerivedTable(Record):
         return bool(self.task or self.code)
 
     def in_words(self) -> str:
+        """Describe how the table is made."""
         keys, source = " and ".join(self.by), self.source or "the data"
         source = f"the rows of {source} where {self.where}" if self.where else source
         if self.summary:
@@ -119,9 +122,8 @@ class DerivedTable(Record):
             )
             return f"{source}, reduced to one row for each {keys} ({columns})"
         if self.join:
-            return f"{source}, joined with {self.join} by {keys}" + ", keeping unmatched rows" * (
-                self.unmatched == "keep"
-            )
+            joined = f"{source}, joined with {self.join} by {keys}"
+            return f"{joined}, keeping unmatched rows" if self.unmatched == "keep" else joined
         if self.stack:
             return f"{source}, with {', '.join(self.stack)} stacked as {self.values} by {self.names}"
         if self.spread:
@@ -132,14 +134,14 @@ class DerivedTable(Record):
 
 
 class Preparation(Record):
-    """Each table gets its variables, then its exclusions, and only then is another table made from it."""
+    """A plan's rules. Each table gets its variables, then its exclusions, and only then is another made from it."""
 
     table: list[DerivedTable] = []
     variable: list[Variable] = []
     exclusion: list[Exclusion] = []
 
     def changes_from(self, old: "Preparation") -> list[str]:
-        """Each starts a sentence of the deviations."""
+        """Return what differs from an earlier plan, each as the start of a sentence of the deviations."""
         changes = []
         for field in Preparation.model_fields:
             earlier, later = getattr(old, field), getattr(self, field)

@@ -36,7 +36,7 @@ class Option(Record):
 
 
 class Question(Record):
-    """`key` says what it is about. A question with the same key is never asked twice.
+    """A doubt that is put to a person. `key` says what it is about, and the same key is never asked twice.
 
     The evidence is about one column, or the layout of the rows, and never how an outcome relates to a predictor.
     """
@@ -68,12 +68,13 @@ class Questions(Record):
         return [question for question in self.questions if question.is_open]
 
     def answer_to(self, question: Question) -> Option | None:
-        """The option of a newly found question that stands for what was chosen before."""
+        """Return the option of a newly found question that stands for what was chosen before."""
         before = next((each.chosen for each in self.questions if each.key == question.key), None)
         same = (o for o in question.options if before and (o.setting, o.stop) == (before.setting, before.stop))
         return next(same, None)
 
     def named(self, name: str) -> Question:
+        """Return the question with this id."""
         for question in self.questions:
             if question.id.casefold() == name.casefold():
                 return question
@@ -81,7 +82,7 @@ class Questions(Record):
         raise BadInput(f'There is no question "{name}". ' + (f"Open now: {waiting}." if waiting else "None is open."))
 
     def reopened(self, stage: str, found: Iterable[Question]) -> "Questions":
-        """With exactly these questions open. An answer that stops the study is kept, so that its reason shows."""
+        """Return a copy with just these questions open. An answer that stops the study is kept, so its reason shows."""
         kept = {each.key: each.model_copy(update={"is_open": False}) for each in self.questions}
         for question in found:
             name = kept[question.key].id if question.key in kept else f"Q{len(kept) + 1}"
@@ -93,7 +94,7 @@ class Questions(Record):
 
 
 def for_terminal(questions: list[Question], folder: str) -> str:
-    """Each question, with the command for each of its answers."""
+    """Show each question, with the command for each of its answers."""
     lines = [f"The study needs {'an answer' if len(questions) == 1 else f'{len(questions)} answers'} to go on."]
     for question in questions:
         about = f" ({question.hypothesis})" if question.hypothesis else ""

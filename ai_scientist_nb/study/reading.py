@@ -40,6 +40,8 @@ class TableReading(Record):
 
 
 class FileReading(TableReading):
+    """How one data file is read."""
+
     encoding: str | None = None
     separator: str | None = Field(None, min_length=1, max_length=1, pattern=r"^[\t -!#-~]$")
     decimal: Literal[".", ","] | None = None
@@ -56,11 +58,11 @@ class FileReading(TableReading):
     sheet: dict[str, TableReading] | None = None
 
     def of_sheet(self, name: str | None) -> "FileReading":
-        """The file's settings, overridden by those for one of its tables."""
+        """Return the file's settings, overridden by those for one of its tables."""
         return _overridden(self, (self.sheet or {}).get(name or ""))
 
     def of_column(self, name: str) -> ColumnReading:
-        """The column's own settings, with the missing values that are given for all columns."""
+        """Return the column's own settings, with the missing values that are given for all columns."""
         own = (self.column or {}).get(name, ColumnReading())
         missing = [code for code in self.missing if code not in own.not_missing] + own.missing
         real = [code for code in self.not_missing if code not in own.missing] + own.not_missing
@@ -82,10 +84,12 @@ class FileReading(TableReading):
 
 
 class Reading(FileReading):
+    """How all data files are read, with any exceptions under `file`."""
+
     file: dict[str, FileReading] = {}
 
     def of(self, name: str) -> FileReading:
-        """The settings for all files, overridden by those for this one."""
+        """Return the settings for all files, overridden by those for this one."""
         return _overridden(self, self.file.get(name) or self.file.get(name.removesuffix(".zip")))
 
 
@@ -95,13 +99,13 @@ def _overridden(general: FileReading, own: TableReading | None) -> FileReading:
 
 
 def merged(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """The settings with these changes. A table within them is added to, and not replaced."""
+    """Return the settings with these changes. A table within them is added to, and not replaced."""
     tables = [key for key, value in changes.items() if isinstance(value, dict) and isinstance(settings.get(key), dict)]
     return settings | changes | {key: merged(settings[key], changes[key]) for key in tables}
 
 
 def reading_from(flags: Iterable[str]) -> dict[str, Any]:
-    """`--read KEY=VALUE`, given any number of times, as the value of the setting `reading`."""
+    """Parse `--read KEY=VALUE`, given any number of times, as the value of the setting `reading`."""
     given: dict[str, Any] = {}
     for flag in flags:
         (*tables, key), value = _path_and_value(flag)
@@ -115,7 +119,7 @@ def reading_from(flags: Iterable[str]) -> dict[str, Any]:
 
 
 def flags_for(settings: dict[str, Any], path: str = "") -> Iterator[str]:
-    """The values of `--read` that give these settings."""
+    """Yield the values of `--read` that give these settings."""
     for name, value in settings.items():
         key = path + tomlkit.key(name).as_string()
         if isinstance(value, dict):

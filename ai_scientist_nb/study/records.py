@@ -14,12 +14,16 @@ from ai_scientist_nb.study.layout import SETTINGS
 
 
 class Record(BaseModel):
+    """The base of all that a study stores. It refuses unknown keys, infinities and NaN."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     def plain(self) -> dict[str, Any]:
+        """Return it as JSON's own types, without the fields that are None."""
         return self.model_dump(mode="json", exclude_none=True)
 
     def encoded(self) -> bytes:
+        """Return it as the bytes of a JSON file."""
         return to_json(self.plain())
 
 
@@ -27,11 +31,12 @@ R = TypeVar("R", bound=Record)
 
 
 def now() -> str:
+    """Return the time in UTC, as records hold it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def load(kind: type[R], path: Path) -> R:
-    """A record from a TOML or JSON file."""
+    """Load a record from a TOML or JSON file."""
     if not path.is_file():
         raise BadInput(f"{path} is missing.")
     text = read_utf8(path) if path.suffix == ".json" or path.name == SETTINGS else read_text(path)
@@ -44,6 +49,7 @@ def load(kind: type[R], path: Path) -> R:
 
 
 def validate(kind: type[R], content: Any, where: str) -> R:
+    """Return the content as a record, or raise `BadInput` that names `where` it is from and the field at fault."""
     try:
         return kind.model_validate(content)
     except ValidationError as error:

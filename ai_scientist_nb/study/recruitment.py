@@ -22,11 +22,12 @@ Payer = Literal["a person", "a standing permission", "the platform's own site"]
 
 
 def cents(amount: float, share: Decimal = Decimal(1)) -> int:
-    """Hundredths of a share of an amount, rounded up, so that nobody is paid under the rate."""
+    """Return a share of an amount in hundredths, rounded up, so that nobody is paid under the rate."""
     return int(round(Decimal(str(amount)) * 100 * share, 9).to_integral_value(ROUND_CEILING))
 
 
 def money(amount: int, currency: str | None = None) -> str:
+    """Format an amount of cents or pence, such as "1,213.33 GBP"."""
     return f"{amount // 100:,}.{amount % 100:02} {currency or ''}".strip()
 
 
@@ -73,7 +74,7 @@ class Payment(Record):
 
 
 class Counts(Record):
-    """The first line is the platform's submissions, and the others are sessions in the files."""
+    """How many of the platform's submissions (the first group) and of the files' sessions are in each state."""
 
     started: int = 0
     working: int = 0
@@ -96,7 +97,7 @@ class Counts(Record):
 
 
 class CollectionProblem(Record):
-    """`who` is a participant's code, or a file's."""
+    """Why a session or a file does not count. `who` is a participant's code, or a file's."""
 
     kind: ProblemKind
     who: str
@@ -117,7 +118,7 @@ class Rehearsed(Record):
 
 
 class DryRun(Record):
-    """`source` is None where no dry run was possible."""
+    """The outcome of running the plan on simulated data. `source` is None where that was not possible."""
 
     source: Literal["a pilot", "the declared variables"] | None = None
     basis: str = ""
@@ -127,6 +128,8 @@ class DryRun(Record):
 
 
 class Recruitment(Record):
+    """The record of one experiment's collection."""
+
     experiment: int = 1
     platform: str
     target: int
@@ -171,23 +174,27 @@ class Recruitment(Record):
 
 
 class Recruitments(Record):
+    """The records of all of a study's collections."""
+
     experiments: list[Recruitment] = []
 
     @classmethod
     def of(cls, study: Study) -> "Recruitments":
+        """Load the study's records."""
         return study.load_or_new(cls, RECRUITMENT)
 
     def number(self, experiment: int) -> Recruitment | None:
+        """Return one experiment's record, if it has one."""
         return next((each for each in self.experiments if each.experiment == experiment), None)
 
 
 def committed(study: Study) -> float:
-    """Money spent or promised over all of a study's experiments, in whole units of its currency."""
+    """Return the money spent or promised over all of a study's experiments, in whole units of its currency."""
     return sum(each.committed for each in Recruitments.of(study).experiments) / 100
 
 
 def unshared(study: Study, folder: str = PRIVATE) -> Path:
-    """The folder, made if need be. It ignores itself, whatever the repository around the study says."""
+    """Return the folder, made if need be. It ignores itself, whatever the repository around the study says."""
     if not study.has(ignore := f"{folder}/.gitignore"):
         study.path(folder).mkdir(0o700, parents=True, exist_ok=True)
         write_atomically(study.path(ignore), b"*\n")
@@ -195,11 +202,12 @@ def unshared(study: Study, folder: str = PRIVATE) -> Path:
 
 
 def remember_origin(study: Study, file: Path) -> None:
-    """A relative `pilot` or `source` is looked for beside the file that named it."""
+    """Store the folder of the file that names a relative `pilot` or `source`, so that it is looked for there."""
     unshared(study)
     write_atomically(study.path(ORIGIN), str(file.resolve().parent).encode())
 
 
 def located(study: Study, given: str) -> Path:
+    """Return the path of a `pilot` or `source`: in the study if it is there, or else beside the file that named it."""
     path, origin = Path(given).expanduser(), study.text(ORIGIN)
     return Path(origin, path) if origin and not (study.root / path).exists() else study.root / path

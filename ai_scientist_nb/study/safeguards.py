@@ -21,12 +21,14 @@ class CellLimits(Record):
 
 
 class PackageSettings(Record):
+    """`[packages]`: those that the user vouches for, and those that generated code may never have."""
+
     allow: list[str] = []
     deny: list[str] = []
 
 
 class Pin(Record):
-    """`wheels` has the hash of every wheel of this version, so that another platform can rebuild the environment."""
+    """One package's version. `wheels` has the hash of each of its wheels, so that any platform can install it."""
 
     version: str
     wheels: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]]
@@ -34,7 +36,7 @@ class Pin(Record):
 
 
 class Packages(Record):
-    """`requested` gives, for each requirement as the code wrote it, every pin that it needs."""
+    """The packages that were installed. `requested` gives the pins for each requirement as the code wrote it."""
 
     pins: dict[str, Pin] = {}
     requested: dict[str, list[str]] = {}

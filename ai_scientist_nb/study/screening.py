@@ -29,7 +29,7 @@ class Units(Record):
 
 
 class Leak(Record):
-    """`strength` is the share of the target that the column alone accounts for on held-out rows. It was kept."""
+    """A suspected leak that was kept. `strength` is the share of the target that it alone explains on held-out rows."""
 
     column: str
     target: str
@@ -37,7 +37,7 @@ class Leak(Record):
 
 
 class Screened(Record):
-    """`identifiers` were withheld from the methods. A replay takes all this as stored, whatever is now looked for."""
+    """What screening found. `identifiers` were withheld from the methods. A replay takes all this as stored."""
 
     units: Units | None = None
     identifiers: list[str] = []

@@ -15,6 +15,7 @@ NAME = r"^[A-Za-z][A-Za-z0-9-]{0,39}$"
 
 
 def checked_address(address: str) -> str:
+    """Return a service's address without its last slash, if it is a whole web address."""
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f'"{address}" should look like https://api.openalex.org.')
@@ -22,7 +23,7 @@ def checked_address(address: str) -> str:
 
 
 class LiteratureSettings(Record):
-    """`email` goes to Crossref and PubMed, which ask for a contact, and to no one if it is left out."""
+    """`[literature]`: where papers are looked for. `email`, if given, goes only to Crossref and PubMed."""
 
     sources: list[Database] = list(get_args(Database))
     addresses: dict[Service, str] = {}
@@ -38,10 +39,10 @@ class LiteratureSettings(Record):
 
 
 class SearchSettings(ScreeningSettings):
-    """A count that is left out follows the effort. The limits are on one call of `fit_predict`.
+    """`[search]`: what to predict, how it is scored, and how far to look. A count left out follows the effort.
 
-    `overlap` is for training rows that share a unit with the test file, or are later than it. `own_scales` says that
-    targets are meant to count by their own scales, however these differ.
+    The limits are on one call of `fit_predict`. `overlap` is for training rows that share a unit with the test file, or
+    are later than it. `own_scales` says that targets are meant to count by their own scales, however these differ.
     """
 
     targets: list[str] = Field(min_length=1)
@@ -62,7 +63,7 @@ class SearchSettings(ScreeningSettings):
 
 
 class ImplementSettings(ScreeningSettings):
-    """`seconds` and `memory_mb` cap one training run. `seeds` follows the effort unless it is set."""
+    """`[implement]`: `seconds` and `memory_mb` cap one training run. `seeds` follows the effort unless it is set."""
 
     open_ended: bool = False
     target: list[str] = []
@@ -73,12 +74,16 @@ class ImplementSettings(ScreeningSettings):
 
 
 class PaperAuthor(Record):
+    """One author of the manuscript."""
+
     name: str = Field(min_length=1)
     affiliation: str = ""
     email: str = ""
 
 
 class PaperSettings(Record):
+    """`[paper]`: what a manuscript needs that only its authors know."""
+
     title: str = ""
     author: list[PaperAuthor] = []
     ethics: str = ""
@@ -98,12 +103,16 @@ class PaperSettings(Record):
 
 
 class DocumentSettings(Record):
+    """`[document]`: the layout, citation style and paper size of the typeset paper."""
+
     style: Style = "preprint"
     csl: str = Field("apa", pattern=r"^[a-z0-9][a-z0-9-]*$")
     paper: Literal["a4", "letter"] = "a4"
 
 
 class DiagramStep(Record):
+    """One box of a diagram."""
+
     label: str = Field(min_length=1, max_length=120)
     detail: str = Field("", max_length=240)
     # What a participant sees, in a few characters, such as a fixation cross.
@@ -129,6 +138,8 @@ class Drawing(Record):
 
 
 class FigureSettings(Record):
+    """`[figures]`: how figures look, and any diagrams and drawings to add."""
+
     colour: bool = True
     panels: int = Field(4, ge=1, le=6)
     diagram: list[Diagram] = []

@@ -13,7 +13,7 @@ Spending = Literal["obrien_fleming", "pocock"]
 
 
 class Sequential(Record):
-    """`looks` are the numbers recruited, before exclusions, at which to test. `spending` is None under a bound."""
+    """A rule for testing at each of `looks`, the numbers recruited before exclusions. A bound has no `spending`."""
 
     looks: list[PositiveInt] = Field(min_length=2, max_length=MOST_LOOKS)
     spending: Spending | None = None
@@ -30,14 +30,16 @@ class Sequential(Record):
         return self
 
     def fraction(self, recruited: int) -> float:
+        """Return the share of the largest sample that has been recruited."""
         return min(1, recruited / self.looks[-1])
 
     def look_after(self, recruited: int) -> int | None:
+        """Return the size of the next look, if one is left."""
         return next((size for size in self.looks if size > recruited), None)
 
 
 class Look(Record):
-    """`threshold` is the level that the adjusted p had to be under. There is none under a Bayes bound."""
+    """One test under the rule. `threshold` is the level for the adjusted p, and None under a Bayes bound."""
 
     recruited: int
     n: int | None = None

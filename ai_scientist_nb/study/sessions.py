@@ -11,6 +11,8 @@ Section = Annotated[str, Field(pattern=r"^experiment_\d+(_file_\d+)?$")]
 
 
 class SessionSettings(Record):
+    """What a person has said of one kind of file in one experiment."""
+
     # A session of this many rows is whole, and one of fewer is not.
     least_rows: PositiveInt | None = None
     # A person's rows past this many are a second session.
@@ -23,10 +25,10 @@ class SessionSettings(Record):
 
 
 def section(experiment: int, kind: int = 0) -> str:
-    """The name of an experiment's table, or of that for a further kind of file that each person has."""
+    """Return the name of an experiment's table, or of that for a further kind of file that each person has."""
     return f"{table_name(experiment)}_file_{kind + 1}" if kind else table_name(experiment)
 
 
 def setting(name: str, **values: Any) -> dict[str, Any]:
-    """The part of study.toml that an answer stands for."""
+    """Return the part of study.toml that an answer stands for."""
     return {"sessions": {name: values}}

@@ -8,5 +8,5 @@ ROOT = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
 
 
 def shipped(name: str, study: Path | None = None) -> Path:
-    """The file at `name`, such as `templates/prompts/ideas.jinja`, unless the study holds its own."""
+    """Return the shipped file at `name`, such as `templates/prompts/ideas.jinja`, or the study's own copy."""
     return study / name if study and (study / name).is_file() else ROOT / name

@@ -19,16 +19,16 @@ LEADS_TO: dict[Action, Status] = {"pause": "paused", "resume": "active", "stop":
 
 
 def amount_in_cents(text: str) -> int:
-    """As a person types it: 1,213.33 or 213,33, with or without a currency."""
+    """Parse an amount as a person types it: 1,213.33 or 213,33, with or without a currency."""
     digits = re.sub(r"^[£$€]|\s*[A-Za-z]{3}$", "", text.strip()).strip()
-    digits = digits.replace(",", "." if re.fullmatch(r"\d+,\d\d", digits) else ",")
+    digits = re.sub(r"^(\d+),(\d\d)$", r"\1.\2", digits)
     if not re.fullmatch(r"(\d{1,12}|\d{1,3}(,\d{3}){1,3})(\.\d\d?)?", digits):
         raise BadInput(f'"{text[:40]}" is not an amount, such as 213.33.')
     return int(Decimal(digits.replace(",", "")) * 100)
 
 
 def quote(study: Study) -> Recruitment:
-    """The record, with `due` as the platform now prices it."""
+    """Return the record, with `due` as the platform now prices it."""
     with _open(study) as work:
         _reprice(work)
         return work.record
@@ -48,11 +48,13 @@ def publish(study: Study, amount: str) -> Recruitment:
 
 
 def pause(study: Study) -> Recruitment:
+    """Pause recruiting."""
     with _open(study) as work:
         return _move(work, "pause")
 
 
 def resume(study: Study) -> Recruitment:
+    """Resume recruiting after a pause."""
     with _open(study) as work:
         return _move(work, "resume")
 
@@ -66,7 +68,7 @@ def stop(study: Study) -> Recruitment:
 def finish(study: Study) -> Recruitment:
     """Stop, and go on with the sessions that are there."""
     with _open(study) as work:
-        _take_stock(work)
+        _refresh(work)
         if not work.record.counts.kept:
             raise BadInput("No whole session has arrived, so there is nothing to go on with.")
         work.record.waived = True
@@ -75,14 +77,15 @@ def finish(study: Study) -> Recruitment:
 
 
 def refresh(study: Study) -> Recruitment:
+    """Update the record from the platform and the files, unless the collection has ended."""
     with _open(study, even_if_ended=True) as work:
         if not work.record.ended:
-            _take_stock(work)
+            _refresh(work)
         return work.record
 
 
 def is_waiting_for_data(study: Study) -> bool:
-    """False once the stopping rule is met, or a person has something to confirm."""
+    """Return whether files are awaited: not once the stopping rule is met, or a person has something to confirm."""
     work = Fieldwork.of(study)
     if work is None or (work.platform and not work.record.paid_places):
         return False
@@ -90,10 +93,10 @@ def is_waiting_for_data(study: Study) -> bool:
 
 
 def files_named(study: Study, record: Recruitment) -> list[str]:
-    """Which files the record's problems are about. Their names may hold IDs, so these lines are never stored."""
+    """Name the files that the record's problems are about. The names may hold IDs, so these lines are never stored."""
     wanted, files = {problem.who for problem in record.problems}, study.load_or_new(Arrivals, INDEX).files
     named = {name: arrival for name, arrival in files.items() if arrival.code in wanted}
-    return [f"{each.code} is {name}" + f": {each.fault}" * bool(each.fault) for name, each in named.items()]
+    return [f"{each.code} is {name}" + (f": {each.fault}" if each.fault else "") for name, each in named.items()]
 
 
 @contextmanager
@@ -109,12 +112,12 @@ def _open(study: Study, even_if_ended: bool = False) -> Iterator[Fieldwork]:
             yield work
 
 
-def _take_stock(work: Fieldwork) -> None:
+def _refresh(work: Fieldwork) -> None:
     if work.record.draft:
-        drafting.look(work)
+        drafting.sync_record(work)
     if work.record.paid_places or not work.platform:
         work.record.notes = []
-        monitoring.take_stock(work)
+        monitoring.count_sessions(work)
 
 
 def _reprice(work: Fieldwork) -> int | None:
@@ -124,7 +127,7 @@ def _reprice(work: Fieldwork) -> int | None:
     stale = any(map(work.study.why_stale, ("intake", "design"))) or record.plan != work.lock.current.sha256
     if stale or record.target != work.target or record.draft is None:
         raise BadInput(f"No draft is ready for the plan as it stands. Use `scientist run --out {work.study.root}`.")
-    if (listing := drafting.look(work)) is None:
+    if (listing := drafting.sync_record(work)) is None:
         work.save()
         raise BadInput(f"The draft was deleted on the platform. `scientist run --out {work.study.root}` makes another.")
     record.due = drafting.price(work, listing)
@@ -143,14 +146,14 @@ def _stop(work: Fieldwork) -> Recruitment:
 def _move(work: Fieldwork, action: Action) -> Recruitment:
     if work.platform is None:
         raise BadInput(f"There is no recruiting to {action}: this study's files come from a folder.")
-    if not work.record.draft or not drafting.look(work) or work.draft.status == "unpublished":
+    if not work.record.draft or not drafting.sync_record(work) or work.draft.status == "unpublished":
         raise BadInput(f"The study is not published, so there is nothing to {action}.")
     if work.draft.status == "closed" and action != "stop":
         raise BadInput(f"Recruiting is over, so there is nothing to {action}.")
     if work.draft.status != LEADS_TO[action]:
         with suppress(Unanswered):
             work.recruiter.move(work.draft.id, action)
-        drafting.look(work)
+        drafting.sync_record(work)
     if work.draft.status != LEADS_TO[action]:
         raise Unanswered(f"The study is still {work.draft.status}. Try again, or {action} it at {work.draft.link}.")
     return work.record

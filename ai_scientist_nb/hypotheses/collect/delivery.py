@@ -19,7 +19,7 @@ SHORTEST_SECRET = 8
 
 
 def deliver(work: Fieldwork, matching: Matching) -> None:
-    """Each step can be taken again, so a crash between two of them loses nothing."""
+    """Write the kept sessions as a data file of the study. Each step can be repeated, so a crash loses nothing."""
     work.record.delivered = name = work.delivery
     work.save()
     work.study.write(name, archives.zipped(_coded_files(work, matching)))
@@ -50,7 +50,7 @@ def _coded_files(work: Fieldwork, matching: Matching) -> Iterator[tuple[str, byt
     for position, sessions in enumerate(by_file.values(), 1):
         code, first = next(iter(sessions.items()))
         codes = {row: code for code, session in sessions.items() for row in session.positions(matching.inbox)}
-        named = [*ids[first.kind]] or [PARTICIPANT] * (work.terms.count != "rows")
+        named = [*ids[first.kind]] or ([] if work.terms.count == "rows" else [PARTICIPANT])
         named += {PARTICIPANT} & columns[first.kind].keys() - set(first.arrival.columns)
         content = matching.inbox.sheet(first.arrival).coded(codes, secrets, [*columns[first.kind]], named)
         yield f"{code if len(first.arrival.pieces) == 1 else f'F{position:04}'}{labels[first.kind]}.csv", content
@@ -60,7 +60,8 @@ def _secrets(work: Fieldwork, matching: Matching) -> dict[str, str]:
     codes = matching.inbox.key.codes.get(work.number, {})
     secrets = {work.record.draft.id.casefold(): "study"} if work.record.draft else {}
     for name, person in matching.owners.items():
-        secrets[name] = codes.get(person, "someone") + "-session" * (name != person)
+        code = codes.get(person, "someone")
+        secrets[name] = code if name == person else f"{code}-session"
     return {name: code for name, code in secrets.items() if len(name) >= SHORTEST_SECRET}
 
 
@@ -72,10 +73,10 @@ def _labels(work: Fieldwork, matching: Matching) -> dict[int, str]:
         words[session.kind].append(re.findall(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])", stem))
     if len(words) == 1:
         return dict.fromkeys(words, "")
-    shared = {
-        kind: [word for word in names[0] if all(word in other for other in names)] for kind, names in words.items()
-    }
-    labels = {kind: "_".join(shared[kind] * (len(words[kind]) > 1)) for kind in words}
+    labels = {}
+    for kind, (first, *others) in words.items():
+        labels[kind] = "_".join(word for word in first if others and all(word in other for other in others))
     if len(set(filter(None, labels.values()))) < len(labels):
         labels = {kind: f"part_{chr(ord('a') + place % 26)}" * (1 + place // 26) for place, kind in enumerate(words)}
-    return {kind: f"_{table_name(work.number)}" * (work.number > 1) + f"_{label}" for kind, label in labels.items()}
+    prefix = f"_{table_name(work.number)}" if work.number > 1 else ""
+    return {kind: f"{prefix}_{label}" for kind, label in labels.items()}

@@ -20,7 +20,7 @@ SCREENED = {"age", "vision", "languages", "devices", "filters"}
 
 
 def check_terms(work: Fieldwork, currency: str | None = None) -> None:
-    """What can be refused without asking the platform anything. `currency` is the account's, once that is known."""
+    """Check what can be refused without asking the platform. `currency` is the account's, once that is known."""
     terms = work.terms
     assert work.platform
     if (terms.ethics_approval or "").casefold() in NO_APPROVAL:
@@ -37,13 +37,13 @@ def check_terms(work: Fieldwork, currency: str | None = None) -> None:
     currency, pay = currency or terms.currency, terms.hourly_pay or 0
     if pay < (least := work.platform.least_pay(currency)):
         pounds = work.platform.least_pay("GBP")
-        other = f' If the account is in pounds, it is {pounds:g}: add currency = "GBP".' * (
-            not currency and pounds < least
-        )
-        raise work.refusal(f"hourly_pay is {pay:g}, under the minimum pay of {least:g} an hour. Raise it.{other}")
+        reason = f"hourly_pay is {pay:g}, under the minimum pay of {least:g} an hour. Raise it."
+        if not currency and pounds < least:
+            reason += f' If the account is in pounds, it is {pounds:g}: add currency = "GBP".'
+        raise work.refusal(reason)
 
 
-def offer_of(work: Fieldwork) -> Offer:
+def _offer(work: Fieldwork) -> Offer:
     """The usual wording says nothing of the question, which would tell participants what is expected of them."""
     terms = work.terms
     assert terms.url and terms.minutes and terms.hourly_pay
@@ -64,15 +64,15 @@ def offer_of(work: Fieldwork) -> Offer:
 
 
 def prepare_draft(work: Fieldwork) -> None:
-    """Afterwards there is one draft, and `record.due` is what a person would have to confirm, if anything."""
+    """Create or update the one draft, and set `record.due` to what a person would have to confirm, if anything."""
     record = work.record
-    listing = look(work)
+    listing = sync_record(work)
     if record.paid_places and record.draft:
         if record.draft.terms not in ("", _terms_hash(work)):
             work.note("The study is published, so changes to its pay, wording or filters have not reached it.")
     else:
         check_terms(work, listing.currency if listing else None)
-        offer, eligible = offer_of(work), work.recruiter.eligible()
+        offer, eligible = _offer(work), work.recruiter.eligible()
         cost = _cost(work, offer.reward, offer.places)
         _check_budget(work, offer.reward, cost)
         if eligible == 0:
@@ -89,12 +89,12 @@ def prepare_draft(work: Fieldwork) -> None:
         work.draft.terms, work.draft.eligible = _terms_hash(work), eligible
         work.draft.completion_urls = work.recruiter.completion_urls(offer)
         work.save()
-        listing = look(work)
+        listing = sync_record(work)
     record.due = price(work, listing)
 
 
-def look(work: Fieldwork) -> Listing | None:
-    """Bring the record up to date with the platform, where people can act too, and where a lost request may have."""
+def sync_record(work: Fieldwork) -> Listing | None:
+    """Update the record from the platform, where people can act too, and where a lost request may have."""
     record = work.record
     listing = work.recruiter.read(record.draft.id) if record.draft else None
     if listing is None and record.paid_places:
@@ -105,7 +105,7 @@ def look(work: Fieldwork) -> Listing | None:
         record.draft, record.payments = None, []
         if (listing := _found(work)) is None:
             return None
-        _adopt(work, listing, offer_of(work))
+        _adopt(work, listing, _offer(work))
     draft = work.draft
     draft.status, draft.currency = listing.status, listing.currency or draft.currency
     live = {name: getattr(listing, name) for name in ("title", "description", "url", "minutes", "reward", "places")}
@@ -123,7 +123,7 @@ def look(work: Fieldwork) -> Listing | None:
 
 
 def price(work: Fieldwork, listing: Listing | None) -> int | None:
-    """What it would cost now to open the places that the plan wants, after every check. None if they are open."""
+    """Return the cost of opening the places that the plan wants, after every check, or None if they are open."""
     draft, record = work.draft, work.record
     if record.stopped or work.target <= record.paid_places or listing is None:
         return None
@@ -174,7 +174,7 @@ def _adopt(work: Fieldwork, listing: Listing, offer: Offer) -> None:
 
 
 def _is_as_planned(work: Fieldwork) -> bool:
-    live, planned = work.draft.offer, offer_of(work)
+    live, planned = work.draft.offer, _offer(work)
     return (live.reward, live.minutes, live.places) == (planned.reward, planned.minutes, planned.places)
 
 
@@ -202,5 +202,5 @@ def _check_budget(work: Fieldwork, reward: int, due: int) -> None:
         raise work.refusal(f"{costs}, which is over the budget of {money(budget)}. Raise budget, or recruit fewer.")
     before, limit = sum(each.committed for each in work.earlier), work.settings.max_spend
     if limit and before + total > cents(limit):
-        earlier = f", after {money(before)} for earlier experiments" * bool(before)
+        earlier = f", after {money(before)} for earlier experiments" if before else ""
         raise work.refusal(f"{costs}{earlier}. That is over the study's --max-spend of {money(cents(limit))}.")

@@ -20,7 +20,7 @@ from ai_scientist_nb.study.settings import from_environment
 
 
 class Fieldwork(ExitStack):
-    """Leaving it as a context closes its connections. Whoever saves through it holds the study's lock."""
+    """One experiment's collection, as a context that closes its connections. Hold the study's lock to save it."""
 
     def __init__(self, study: Study, lock: Lock, terms: Collection) -> None:
         super().__init__()
@@ -38,12 +38,13 @@ class Fieldwork(ExitStack):
 
     @classmethod
     def of(cls, study: Study) -> Self | None:
-        """None if the open experiment has nothing to collect."""
+        """Return the collection of the open experiment, or None if it has nothing to collect."""
         lock = study.load(Lock, layout.LOCK) if study.has(layout.LOCK) else None
         terms = lock.experiments[-1].plan.collection if lock else None
         return cls(study, lock, terms) if lock and terms else None
 
     def refusal(self, reason: str) -> BadInput:
+        """Return an error about the plan's `[collection]` table."""
         return BadInput(f"{plan_file(self.number)}: collection: {reason}")
 
     @cached_property
@@ -93,18 +94,21 @@ class Fieldwork(ExitStack):
         return not self.record.ended and bool(set(own) - {self.record.delivered})
 
     def given(self, kind: int = 0) -> SessionSettings:
-        """What a person has said of this experiment's sessions."""
+        """Return what a person has said of this experiment's sessions, for one kind of file."""
         return self.settings.sessions.get(section(self.number, kind), SessionSettings())
 
     @property
     def all_given(self) -> dict[str, SessionSettings]:
+        """What a person has said of this experiment's sessions, by the name of each table in study.toml."""
         own = section(self.number)
         return {name: each for name, each in self.settings.sessions.items() if name.partition("_file_")[0] == own}
 
     def note(self, text: str) -> None:
+        """Add a note for the person to the record, once."""
         self.record.notes = list(dict.fromkeys([*self.record.notes, text]))
 
     def save(self) -> None:
+        """Store the record, among those of the study's other experiments."""
         called_off = [each for each in Recruitments.of(self.study).experiments if each.experiment > self.number]
         records = Recruitments(experiments=[*self.earlier, self.record, *called_off])
         self.study.write(layout.RECRUITMENT, records.encoded())

@@ -1,6 +1,5 @@
 """The study's private copy of what has arrived. Only new and changed files are fetched, and each is read once."""
 
-from collections import Counter
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -10,15 +9,7 @@ from ai_scientist_nb.data.formats import FORMAT_OF
 from ai_scientist_nb.data.grid import NoRows
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.collect.fieldwork import Fieldwork
-from ai_scientist_nb.hypotheses.collect.pieces import ID_LIKE, Sheet, read_sheet
-from ai_scientist_nb.hypotheses.collect.shapes import (
-    SessionShape,
-    cells_of,
-    labels_in,
-    restarts_in,
-    shape_of,
-    usual_length,
-)
+from ai_scientist_nb.hypotheses.collect.pieces import ID_LIKE, Piece, Sheet, read_sheet, usual_length
 from ai_scientist_nb.hypotheses.expected_columns import columns_read, id_columns, outcome_columns
 from ai_scientist_nb.platforms.deliveries import Folder, Source, source_for
 from ai_scientist_nb.study import archives
@@ -29,28 +20,12 @@ from ai_scientist_nb.study.recruitment import INCOMING, PRIVATE, located, unshar
 INDEX = f"{PRIVATE}/arrivals.json"
 KEY = f"{PRIVATE}/key.json"
 SAVED_EVERY = 20
-MOST_ALIASES = 20
 MOST_SHEETS_HELD = 32
 
 
-class Piece(Record):
-    """One person's rows in one file. `aliases` are whatever else in them could be a platform's ID."""
-
-    person: str
-    rows: int
-    content: str
-    aliases: list[str] = []
-    shape: SessionShape = SessionShape()
-    restarts: dict[str, list[int]] = {}
-    # Where no ID is known, the values that could be one.
-    labels: dict[str, str] = {}
-
-    @property
-    def has_id(self) -> bool:
-        return bool(self.person) and not self.person.startswith("#")
-
-
 class Arrival(Record):
+    """One file that arrived: where its copy is stored, and what was read from it."""
+
     version: str
     stored: str
     time: str
@@ -72,6 +47,8 @@ class Arrival(Record):
 
 
 class Arrivals(Record):
+    """The private index of every file that arrived, by its name at the source."""
+
     files: dict[str, Arrival] = {}
     # By experiment: every piece that was there when it ended, and the codes of those kept, in order.
     seen: dict[int, list[str]] = {}
@@ -79,16 +56,19 @@ class Arrivals(Record):
 
 
 class ParticipantCodes(Record):
-    """By experiment, each ID's code."""
+    """The private key from IDs to codes, by experiment."""
 
     codes: dict[int, dict[str, str]] = {}
 
     def code(self, experiment: int, person: str) -> str:
+        """Return a person's code, giving them the next one if they have none."""
         own = self.codes.setdefault(experiment, {})
         return own.get(person) or own.setdefault(person, f"P{sum(map(len, self.codes.values())) + 1:04}")
 
 
 class Inbox:
+    """Fetches the files of one collection, and keeps their index and the key to their people."""
+
     def __init__(self, work: Fieldwork) -> None:
         self.work, self.study = work, work.study
         self.arrivals, self.key = self.study.load_or_new(Arrivals, INDEX), self.study.load_or_new(ParticipantCodes, KEY)
@@ -96,7 +76,8 @@ class Inbox:
         self.id_column = work.terms.id_column or work.given().id_column or self.reading.participant
         self.outcomes, self.subjects = outcome_columns(work.plan), id_columns(work.plan)
         self.measured = set(columns_read(work.plan))
-        self._sheet = lru_cache(MOST_SHEETS_HELD)(self._read_sheet)
+        terms = work.terms.model_copy(update={"id_column": self.id_column})
+        self._sheet = lru_cache(MOST_SHEETS_HELD)(lambda path: read_sheet(path, self.reading, terms, self.subjects))
         self.by_hand = Folder(unshared(self.study, INCOMING))
         source = source_for(work.terms, self.study, work.settings.offline)
         self.source: Source = work.enter_context(closing(source)) if source else self.by_hand
@@ -105,12 +86,13 @@ class Inbox:
         work.record.source = named if source else None
 
     def save(self) -> None:
+        """Store the index and the key in the study's private folder."""
         unshared(self.study)
         write_atomically(self.study.path(KEY), self.key.encoded())
         write_atomically(self.study.path(INDEX), self.arrivals.encoded())
 
     def fetch(self) -> None:
-        """Files that are put in the study's own folder count too, whatever the source."""
+        """Copy and read what is new or changed, at the source and in the study's own incoming folder."""
         sources = {"": self.source} | ({} if self.source is self.by_hand else {f"{INCOMING}/": self.by_hand})
         listed = {
             prefix + name: (source, name, version)
@@ -126,10 +108,10 @@ class Inbox:
             del files[name]
         try:
             for done, (full, (source, name, version)) in enumerate(sorted(listed.items()), 1):
-                if full in files and (files[full].version, files[full].read_as) == (version, read_as):
-                    continue
                 if full not in files or files[full].version != version:
                     files[full] = self._stored(source, name, version, files.get(full))
+                elif files[full].read_as == read_as:
+                    continue
                 self._read(full, files[full], read_as)
                 if done % SAVED_EVERY == 0:
                     self.save()
@@ -137,18 +119,15 @@ class Inbox:
             self.save()
 
     def sheet(self, arrival: Arrival) -> Sheet:
+        """Return the table of a file that arrived."""
         return self._sheet(self.study.path(arrival.stored))
 
-    def _read_sheet(self, path: Path) -> Sheet:
-        terms = self.work.terms.model_copy(update={"id_column": self.id_column})
-        return read_sheet(path, self.reading, terms, self.subjects)
-
     def pilots(self) -> set[str]:
-        """The hashes of the pilot's files, which often lie among the others."""
+        """Return the hashes of the pilot's files, which often lie among the others."""
         return {str(file_fingerprint(file)) for file in self._pilot_files()}
 
     def pilot_rows(self) -> int:
-        """The length that most of the pilot's sessions share, or 0."""
+        """Return the length that most of the pilot's sessions share, or 0."""
         lengths: list[int] = []
         for file in (file for file in self._pilot_files() if _is_table(file.name) and file.is_file()):
             with suppress(BadInput):
@@ -178,26 +157,12 @@ class Inbox:
         try:
             sheet = self.sheet(arrival)
             arrival.columns, arrival.id_column = sheet.table.column_names, sheet.id_column
-            arrival.pieces = [self._piece(sheet, person, name) for person in sheet.people]
+            arrival.pieces = [sheet.piece(person, name, self.outcomes, self.measured) for person in sheet.people]
         except NoRows:
             arrival.pieces = [Piece(person="", rows=0, content="", aliases=ID_LIKE.findall(name.casefold()))]
         except BadInput as error:
             arrival.fault = str(error).replace(Path(arrival.stored).name, "it")
         arrival.read_as = read_as
-
-    def _piece(self, sheet: Sheet, person: str, file: str) -> Piece:
-        rows, is_alone = sheet.people[person], len(sheet.people) == 1
-        text, cells = sheet.written(table := sheet.table.take(rows)), cells_of(table)
-        aliases = Counter(ID_LIKE.findall(f"{person} {file * is_alone} {text}".casefold())).most_common(MOST_ALIASES)
-        return Piece(
-            person=person,
-            rows=len(rows),
-            content=fingerprint(text.encode()),
-            aliases=[*dict(aliases)],
-            shape=shape_of(cells, self.outcomes),
-            restarts=restarts_in(cells, rows),
-            labels={} if sheet.id_column else labels_in(cells, self.measured),
-        )
 
 
 def _ending(name: str) -> str:

@@ -3,27 +3,35 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ai_scientist_nb.hypotheses.collect import doubts
-from ai_scientist_nb.hypotheses.collect.completeness import broken_off, counted_rows, standard_for, unanswered
+from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.hypotheses.collect.inbox import Inbox
-from ai_scientist_nb.hypotheses.collect.pieces import ID_LIKE
-from ai_scientist_nb.hypotheses.collect.sessions import Session, exported_again, separated
-from ai_scientist_nb.hypotheses.collect.shapes import plain_id
+from ai_scientist_nb.hypotheses.collect.pieces import ID_LIKE, plain_id
+from ai_scientist_nb.hypotheses.collect.sessions import (
+    Session,
+    broken_off,
+    counted_rows,
+    exported_again,
+    split_at_restarts,
+    unanswered,
+    whole_session,
+)
 from ai_scientist_nb.hypotheses.expected_columns import rows_implied
 from ai_scientist_nb.platforms.recruiter import Submission
-from ai_scientist_nb.study.questions import Question
+from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.recruitment import CollectionProblem, ProblemKind
-from ai_scientist_nb.study.sessions import section
+from ai_scientist_nb.study.sessions import section, setting
 
 WHY_WITHDRAWN = {"returned": "returned the study", "timed_out": "timed out", "refused": "was rejected or screened out"}
 People = dict[str, list[Session]]
+# The least share of sessions in which an ID has a value that is new.
+DISTINCT = 0.75
 
 
 @dataclass
 class Matching:
-    """`submissions` is None where no platform recruits. `kept` is by code, in the order in which people count.
+    """The sessions that count (`kept`, by code and in order), and the `problems` of those that do not.
 
-    While there are `questions`, everyone is kept whom some answer would keep.
+    `submissions` is None where no platform recruits. While there are `questions`, all whom some answer keeps are kept.
     """
 
     inbox: Inbox
@@ -76,7 +84,8 @@ class Matching:
             own = set(session.arrival.columns)
             alike = (n for n, theirs in enumerate(kinds) if len(own & theirs) >= min(0.7 * len(own | theirs), len(own)))
             session.kind = next(alike, len(kinds))
-            kinds += [own] * (session.kind == len(kinds))
+            if session.kind == len(kinds):
+                kinds.append(own)
         return sorted(sessions, key=lambda session: session.order)
 
     def _people(self) -> People:
@@ -108,7 +117,7 @@ class Matching:
         again = {person for person in named if plain_id(person) in earlier}
         sure = {person for person in again if self.by_person or ID_LIKE.fullmatch(person)}
         if again - sure and answer is None:
-            self.questions.append(doubts.about_earlier_ids(number, len(again - sure)))
+            self.questions.append(_about_earlier_ids(number, len(again - sure)))
         return again if answer == "same people" else sure
 
     def _examined(self, people: People) -> People:
@@ -140,10 +149,10 @@ class Matching:
         usable = [[each for each in own if id(each) not in self.faults] for own in people.values()]
         shapes = [max((each.shape for each in own), key=lambda shape: shape.rows) for own in usable if own]
         planned = work.terms.least_rows if is_main else None
-        standard = standard_for(shapes, given, planned, expected, section(work.number, kind))
-        self.questions += filter(None, [standard.doubt])
+        whole = whole_session(shapes, given, planned, expected, section(work.number, kind))
+        self.questions += filter(None, [whole.doubt])
         sessions = [session for own in usable for session in own]
-        self.faults |= {id(each): fault for each in sessions if (fault := standard.fault(each.shape))}
+        self.faults |= {id(each): fault for each in sessions if (fault := whole.fault(each.shape))}
         long_enough = [session for session in sessions if id(session) not in self.faults]
         self.faults |= {id(each): "its answers break off" for each in broken_off(long_enough, outcomes)}
         return people
@@ -152,7 +161,7 @@ class Matching:
         given, rows = self.work.given(session.kind), session.shape.rows
         if id(session) in self.faults:
             return [session]
-        parts = separated(session, alike, self.inbox, max(expected, given.least_rows or 1))
+        parts = split_at_restarts(session, alike, self.inbox, max(expected, given.least_rows or 1))
         if len(parts) > 1 or not given.most_rows or rows <= given.most_rows:
             return parts
         if rows % given.most_rows:
@@ -194,7 +203,7 @@ class Matching:
     def _ask_for_ids(self) -> None:
         if self.submissions is None and not self.inbox.id_column:
             labels = [own[0].piece.labels for own in self.kept.values() if not own[0].piece.has_id]
-            self.questions += filter(None, [doubts.about_id_column(self.work.number, labels)])
+            self.questions += filter(None, [_about_id_column(self.work.number, labels)])
 
     def _keep_to_target(self) -> None:
         """Those of an earlier look stay in, and the rest count in the order in which they came."""
@@ -203,3 +212,44 @@ class Matching:
         for code in codes[target:]:
             self._report("surplus", code, f"came after the {target:,} that the plan wants")
         self.kept = {code: self.kept[code] for code in codes[:target]}
+
+
+def _about_earlier_ids(experiment: int, count: int) -> Question:
+    name = section(experiment)
+    return Question(
+        key=f"{name}: earlier IDs",
+        evidence=f"An earlier experiment also had {count:,} of the IDs in these files.",
+        text="Whose are they?",
+        options=[
+            Option(text="The same people's. Leave them out.", setting=setting(name, earlier_ids="same people")),
+            Option(text="Other people's: the IDs were used again.", setting=setting(name, earlier_ids="other people")),
+        ],
+    )
+
+
+def _about_id_column(experiment: int, labels: list[dict[str, str]]) -> Question | None:
+    """`labels` are of the sessions that have no ID. It is asked only if a column would make two of them one person."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for column, value in (pair for own in labels for pair in own.items()):
+        values[column].append(plain_id(value))
+    columns = [column for column, own in values.items() if len(own) == len(labels) and _could_be_ids(own)]
+    if not columns:
+        return None
+    name, repeats = section(experiment), [f'"{each}" ({len(set(values[each])):,} values)' for each in columns]
+    options = [Option(text=f'"{each}" does.', setting=setting(name, id_column=each)) for each in columns]
+    return Question(
+        key=f"{name}: ID column",
+        evidence=f"No ID column is known. In {len(labels):,} sessions, a few values repeat in {some_of(repeats)}.",
+        text="Does a column say who took part? If so, only a person's first whole session is kept.",
+        options=[*options, Option(text="None does.", setting=setting(name, id_column="none"))],
+    )
+
+
+def _could_be_ids(values: list[str]) -> bool:
+    """Nearly all differ, and they are text or run through the whole numbers, as measurements do not."""
+    counts = Counter(values)
+    if not DISTINCT * len(values) <= len(counts) < len(values):
+        return False
+    if all(value.isdecimal() for value in counts):
+        return max(map(int, counts)) - min(map(int, counts)) < 1.5 * len(counts)
+    return all(any(map(str.isalpha, value)) for value in counts)

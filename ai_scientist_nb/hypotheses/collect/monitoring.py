@@ -15,9 +15,10 @@ from ai_scientist_nb.study.recruitment import INCOMING, Counts, Ending, money
 FEWEST_TIMED = 5
 
 
-def take_stock(work: Fieldwork) -> Matching:
-    """Submissions are read before files, since a file is saved before its submission is finished."""
+def count_sessions(work: Fieldwork) -> Matching:
+    """Fetch the files, match them to the submissions, and store the counts in the record."""
     record, draft, inbox = work.record, work.record.draft, Inbox(work)
+    # Submissions are read before files, since a file is saved before its submission is finished.
     submissions = work.recruiter.submissions(draft.id, draft.offer) if draft else None
     inbox.fetch()
     matching = Matching(inbox, submissions)
@@ -42,6 +43,7 @@ def take_stock(work: Fieldwork) -> Matching:
 
 
 def ending(work: Fieldwork) -> Ending | None:
+    """Return why the collection is over, or None while it goes on."""
     record, counts, draft = work.record, work.record.counts, work.record.draft
     if counts.kept >= record.target:
         return "target reached"
@@ -58,10 +60,8 @@ def _advise(work: Fieldwork, matching: Matching) -> None:
     record, counts, inbox = work.record, work.record.counts, matching.inbox
     by_hand = f"Files that you put in the study's {INCOMING}/ folder are read."
     if counts.finished and not counts.files and not counts.unreadable:
-        said = (
-            f"{counts.finished:,} finished, but no data file has arrived{f' in {record.source}' * bool(record.source)}."
-        )
-        work.note(f"{said} {inbox.source.why_empty} {by_hand}")
+        arrived = f"arrived in {record.source}" if record.source else "arrived"
+        work.note(f"{counts.finished:,} finished, but no data file has {arrived}. {inbox.source.why_empty} {by_hand}")
     elif counts.missing and counts.unmatched:
         work.note("Some files match no submission. Check that the experiment saves the ID, and name its id_column.")
     elif counts.missing:
@@ -73,9 +73,7 @@ def _advise(work: Fieldwork, matching: Matching) -> None:
     sessions = [session for own in matching.kept.values() for session in own]
     if not record.draft and counts.kept < record.target and any(not session.piece.person for session in sessions):
         work.note('With no ID column, a file counts as one session. Name the id_column, or set count = "rows".')
-    guessed = sorted(
-        {session.arrival.id_column or "" for session in sessions if len(session.arrival.pieces) > 1} - {""}
-    )
+    guessed = sorted({each.arrival.id_column or "" for each in sessions if len(each.arrival.pieces) > 1} - {""})
     if guessed and not inbox.id_column:
         work.note(f"People are told apart by the column {some_of(guessed)}. If that is wrong, name the id_column.")
     present = {PARTICIPANT, "source_file", *(name for session in sessions for name in session.arrival.columns)}

@@ -13,7 +13,7 @@ MOST_PROBLEMS = 50
 
 
 class Recruiting(Record):
-    """`due` is the amount that publishing, or adding places, would cost, as the person is to confirm it."""
+    """One collection as the panel shows it. `due` is the amount that a person is to confirm, to open places."""
 
     experiment: int
     platform: str
@@ -38,13 +38,15 @@ class Recruiting(Record):
 
 
 def recruiting_of(study: Study) -> list[Recruiting]:
+    """Return each experiment's collection as the panel shows it."""
     return [_line(record) for record in Recruitments.of(study).experiments]
 
 
 def _line(record: Recruitment) -> Recruiting:
     draft, counts = record.draft, record.counts.model_dump()
     problems = [f"{problem.who}: {problem.detail}" for problem in record.problems]
-    beyond = len(problems) - MOST_PROBLEMS
+    if len(problems) > MOST_PROBLEMS:
+        problems[MOST_PROBLEMS:] = [f"and {len(problems) - MOST_PROBLEMS:,} more"]
     status = "Stopped" if record.stopped else STATUSES[draft.status] if draft else "Waiting for files"
     line = Recruiting(
         experiment=record.experiment,
@@ -58,7 +60,7 @@ def _line(record: Recruitment) -> Recruiting:
         checked=record.checked,
         dry_run=record.dry_run.summary if record.dry_run else "",
         notes=record.notes + (record.dry_run.warnings if record.dry_run and not record.published else []),
-        problems=problems[:MOST_PROBLEMS] + [f"and {beyond:,} more"] * (beyond > 0),
+        problems=problems,
         controls=[] if record.ended else _controls(record),
     )
     if draft:

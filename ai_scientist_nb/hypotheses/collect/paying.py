@@ -1,7 +1,7 @@
 """The one place where money is spent. It is written down first, so that a crash or a lost reply cannot hide it."""
 
 from ai_scientist_nb.hypotheses.collect import permission
-from ai_scientist_nb.hypotheses.collect.drafting import look
+from ai_scientist_nb.hypotheses.collect.drafting import sync_record
 from ai_scientist_nb.hypotheses.collect.fieldwork import Fieldwork
 from ai_scientist_nb.platforms.client import Declined, Unanswered
 from ai_scientist_nb.study.records import now
@@ -20,7 +20,7 @@ def open_places(work: Fieldwork, amount: int, by: Payer) -> None:
         else:
             work.recruiter.add_places(draft.id, payment.places)
     except Declined:
-        look(work)  # It is also declined if an earlier request, whose reply was lost, has just gone through.
+        sync_record(work)  # It is also declined if an earlier request, whose reply was lost, has just gone through.
         if not payment.done:
             record.payments = settled
             work.save()
@@ -29,12 +29,13 @@ def open_places(work: Fieldwork, amount: int, by: Payer) -> None:
             raise
     except Unanswered:
         pass
-    look(work)
+    sync_record(work)
     if not payment.done:
         raise Unanswered(f"{record.platform} does not show the places as open yet. Try again: nothing is bought twice.")
 
 
 def open_if_permitted(work: Fieldwork) -> None:
+    """Open the places that are due, if the person's standing permission covers their cost."""
     record = work.record
     if record.due is None or work.draft.status == "paused" or not permission.permissions().covering(work.study.root):
         return

@@ -12,7 +12,7 @@ from ai_scientist_nb.study.records import Record, load, now
 
 
 class Permission(Record):
-    """For every study in `folder`, together. `drawn` has each amount under a name for what it bought."""
+    """A cap on what all studies in `folder` spend together. `drawn` has each amount by what it bought."""
 
     folder: str
     cap: int
@@ -26,9 +26,12 @@ class Permission(Record):
 
 
 class Permissions(Record):
+    """Every standing permission that the person has given."""
+
     given: list[Permission] = []
 
     def covering(self, study: Path) -> list[Permission]:
+        """Return those whose folder holds this study."""
         return [each for each in self.given if study.is_relative_to(each.folder)]
 
 
@@ -37,6 +40,7 @@ def _file() -> Path:
 
 
 def permissions() -> Permissions:
+    """Load the person's standing permissions."""
     return load(Permissions, _file()) if _file().is_file() else Permissions()
 
 
@@ -49,7 +53,7 @@ def _changing() -> Iterator[Permissions]:
 
 
 def grant(folder: Path, cap: int, currency: str) -> Permission:
-    """What an earlier permission for the folder has spent still counts, so that a repeated command adds nothing."""
+    """Permit spending up to `cap`. What the folder has already spent still counts, so a repeat adds nothing."""
     with _changing() as known:
         before = next((each for each in known.given if each.folder == str(folder)), None)
         drawn = before.drawn if before and before.currency == currency else {}
@@ -59,6 +63,7 @@ def grant(folder: Path, cap: int, currency: str) -> Permission:
 
 
 def revoke(folder: Path) -> bool:
+    """Withdraw the folder's permission, and return whether it had one."""
     with _changing() as known:
         before, known.given = known.given, [each for each in known.given if each.folder != str(folder)]
     return len(known.given) < len(before)
@@ -79,6 +84,7 @@ def draw(study: Path, purchase: str, amount: int, currency: str | None) -> str |
 
 
 def release(study: Path, purchase: str) -> None:
+    """Give back what was set aside for a purchase that the platform declined."""
     with _changing() as known:
         for each in known.covering(study):
             each.drawn.pop(purchase, None)

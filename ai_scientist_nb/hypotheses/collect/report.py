@@ -12,16 +12,19 @@ MOST_PROBLEMS = 8
 
 
 def describe(record: Recruitment) -> str:
+    """Describe the draft and its cost or, once it is published, the progress so far."""
     draft = record.draft
     is_draft = draft is not None and not record.paid_places
     lines = _draft(record, draft) if draft and is_draft else _progress(record)
     if record.dry_run and (is_draft or not (draft or record.counts.files)):
         lines += ["", record.dry_run.summary, *(f"Warning: {each}" for each in record.dry_run.warnings)]
-    lines += [""] * bool(record.notes) + [f"Note: {each}" for each in record.notes]
-    return "\n".join([f"{title(record.experiment)}."] * (record.experiment > 1) + lines)
+    if record.notes:
+        lines += ["", *(f"Note: {each}" for each in record.notes)]
+    return "\n".join([f"{title(record.experiment)}.", *lines] if record.experiment > 1 else lines)
 
 
 def next_step(record: Recruitment, root: Path, is_waiting: bool = True) -> str:
+    """Return the commands with which a person can go on."""
     folder, draft, counts = shlex.quote(str(root)), record.draft, record.counts
     if draft and record.due is not None:
         more = f"add {record.target - record.paid_places:,} places" if record.paid_places else "publish"
@@ -64,10 +67,11 @@ def _draft(record: Recruitment, draft: PlatformDraft) -> list[str]:
 
 
 def headline(record: Recruitment) -> str:
+    """Return the state of the collection and its count of whole sessions, in one line."""
     draft, kinds = record.draft, Counter(problem.kind for problem in record.problems)
     state = f"Recruiting is {draft.status}" if draft else "Files are awaited"
     state = f"The collection ended ({record.reason})" if record.ended else state
-    left_out = f" Left out: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}." * bool(kinds)
+    left_out = f" Left out: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}." if kinds else ""
     return f"{state}: {record.counts.kept:,} of {record.target:,} whole sessions.{left_out}"
 
 

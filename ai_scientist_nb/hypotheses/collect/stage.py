@@ -16,7 +16,7 @@ from ai_scientist_nb.study.stage import Stage
 
 
 class CollectStage:
-    """In a replay, and once a collection has ended, each step only shows the record and contacts nobody."""
+    """The steps of the collect notebook. In a replay, or after the end, they show the record and contact nobody."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
@@ -47,6 +47,7 @@ class CollectStage:
         return True
 
     def rehearse(self) -> None:
+        """Check the terms, and do a dry run of the plan on simulated data."""
         if work := self.work:
             record = work.record
             work.save()
@@ -58,9 +59,11 @@ class CollectStage:
                 record.dry_run = dry_run(work)
                 work.save()
         for record in Recruitments.of(self.study).experiments[-1:]:
-            print(record.dry_run.summary if record.dry_run else "", end="\n" * bool(record.dry_run))
+            if record.dry_run:
+                print(record.dry_run.summary)
 
     def recruit(self) -> None:
+        """Keep the platform's draft in step with the plan, and publish it if a standing permission allows."""
         work = self.work
         if work is None or work.platform is None:
             return
@@ -84,17 +87,18 @@ class CollectStage:
         return True
 
     def gather(self) -> None:
+        """Hand the sessions to the study if the stopping rule is met, and otherwise stop and say what is awaited."""
         if self.work:
             with self.work as work:
                 self._gather(work)
         records = Recruitments.of(self.study).experiments
         print("\n\n".join(map(report.describe, records)) or "There is nothing to collect.")
         delivered = [each.delivered for each in records if each.delivered and self.study.has(each.delivered)]
-        self.stage.outputs += [layout.RECRUITMENT] * bool(records) + delivered
+        self.stage.outputs += [layout.RECRUITMENT, *delivered] if records else []
 
     def _gather(self, work: Fieldwork) -> None:
         record, draft = work.record, work.record.draft
-        matching = monitoring.take_stock(work) if record.paid_places or not draft else None
+        matching = monitoring.count_sessions(work) if record.paid_places or not draft else None
         reason = monitoring.ending(work) if matching else None
         # Later files may settle a doubt, so it is put to a person only when the collection would end on it.
         ask(self.stage, matching.questions if matching and reason else [])
@@ -102,7 +106,7 @@ class CollectStage:
             raise NeedsPerson(f"{report.describe(record)}\n\n{report.next_step(record, self.study.root)}")
         if draft and draft.status != "closed" and record.counts.finished < draft.offer.places:
             work.recruiter.move(draft.id, "stop")
-            drafting.look(work)
+            drafting.sync_record(work)
         deliver(work, matching)
         record.ended, record.reason, record.due, record.read_as = now(), reason, None, work.all_given
         work.save()

@@ -1,17 +1,22 @@
-"""Draft the next experiment: the model says what to test, and code sizes and prices it."""
+"""Propose and draft the next experiment: the model says what to test, and code sizes it."""
 
 import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ai_scientist_nb.agents.metacognition import deliberate
+from ai_scientist_nb.agents.proposals import Refused, Reply
+from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.design.specifying import Specifier
 from ai_scientist_nb.hypotheses.ideas.stage import Idea
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
+from ai_scientist_nb.hypotheses.report.statistics import report
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.stats.planned_power import TOO_SMALL_BEFORE, power_for, with_assumed_effect
@@ -21,18 +26,80 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.experiments import table_name, title
 from ai_scientist_nb.study.lock import Lock
-from ai_scientist_nb.study.next_steps import FollowUp, FollowUpProposal, Reevaluation, for_another_task
+from ai_scientist_nb.study.next_steps import BRANCHES, FollowUp, FollowUpProposal, Reevaluation, for_another_task
 from ai_scientist_nb.study.plan import Hypothesis, Plan
-from ai_scientist_nb.study.results import Powers
+from ai_scientist_nb.study.results import Powers, Result
 from ai_scientist_nb.study.stage import Stage
 
 # As in Simonsohn's small telescopes. To have 80% power for that effect takes about so many times as many people.
 SMALL_TELESCOPE, LARGER_BY = 0.33, 3.4
 
 
+class _Idea(Reply):
+    statement: str
+    columns: list[str]
+
+
+class _Next(Reply):
+    rationale: str
+    ideas: list[_Idea]
+
+
+def propose_next(
+    stage: Stage, lock: Lock, results: dict[str, Result], evaluation: Reevaluation
+) -> tuple[FollowUpProposal | None, str | None]:
+    """Ask the model, unless it is too small, why the result came out so and what to test next. Name the author too."""
+    team = Team.of(stage, "design")
+    if team.model.is_absent or team.model.is_small:
+        return None, None
+    briefing, plan, most = Briefing.of(stage.study), lock.plan, stage.settings.counts.hypotheses
+    terms = briefing.collection
+    if terms and terms.approved:  # The prompt then lists what may be used, in place of what was.
+        briefing = replace(briefing, codebook=Codebook(tables=[]))
+    outcomes = {name: (result.verdict or "no verdict") for name, result in results.items()}
+    rules = ProseRules([*briefing.given, *(hypothesis.statement for hypothesis in plan.hypothesis)])
+
+    def problems(reply: _Next) -> list[str]:
+        ideas = reply.ideas[:most]
+        found = [each for text in (reply.rationale, *(i.statement for i in ideas)) for each in rules.problems(text)]
+        try:
+            if terms:
+                terms.check_approved(column for idea in ideas for column in idea.columns)
+        except BadInput as error:
+            found.append(str(error))
+        if not reply.rationale.strip():
+            found.append('"rationale" is empty.')
+        if not ideas and evaluation.branch != "more_precision":
+            found.append("Give at least one idea.")
+        if not all(idea.statement.strip() and idea.columns for idea in ideas):
+            found.append("Each idea needs a statement and its columns.")
+        return found
+
+    def make() -> dict[str, Any] | None:
+        prompt = team.prompt(
+            "decide",
+            briefing=briefing,
+            experiments=[each.plan for each in lock.experiments],
+            findings={name: f"{outcomes[name]}; {report(each, plan.alpha)}" for name, each in results.items()},
+            evaluation=evaluation,
+            conclusion=BRANCHES[evaluation.branch],
+            most=most,
+        )
+        try:
+            reply = deliberate(team, prompt, _Next, problems, tokens=700, describe=lambda reply: reply.rationale)
+        except Refused:
+            return None
+        return {"rationale": reply.rationale.strip(), "ideas": [idea.model_dump() for idea in reply.ideas[:most]]}
+
+    statements = [hypothesis.statement for hypothesis in plan.hypothesis]
+    basis = [briefing.question, briefing.notes, statements, outcomes, evaluation.branch, team.model.name]
+    decision = team.decide(stage, f"proposal/{evaluation.experiment}", basis, make)
+    return (FollowUpProposal.model_validate(decision.value), decision.model) if decision.value else (None, None)
+
+
 @dataclass(frozen=True)
 class FollowUpDrafter:
-    """To the last experiment in `lock`."""
+    """Drafts the plan of the experiment that follows the last one in `lock`."""
 
     stage: Stage
     lock: Lock
@@ -47,7 +114,7 @@ class FollowUpDrafter:
         return len(self.lock.experiments) + 1
 
     def draft(self) -> FollowUp | None:
-        """More precision needs no new idea, so without one the experiment is repeated on a larger sample."""
+        """Return a plan for the proposed ideas or, where only precision is lacking, a repeat on a larger sample."""
         proposal = self.evaluation.proposal
         if proposal and proposal.ideas:
             plan, author = self._designed(proposal)
@@ -135,5 +202,6 @@ def _named(given: str, tables: dict[str, str]) -> str:
 
 
 def people_for(plan: Plan) -> int:
+    """Return how many people the plan would recruit, or 0 if nothing says."""
     powers = filter(None, (power_for(hypothesis, plan, None) for hypothesis in plan.hypothesis))
     return (plan.collection and plan.collection.n) or max((found.recruit or 0 for found in powers), default=0)

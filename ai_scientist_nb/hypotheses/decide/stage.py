@@ -5,8 +5,7 @@ from typing import NamedTuple
 from ai_scientist_nb.agents.proposals import Refused
 from ai_scientist_nb.common.earlier_studies import lineage_of
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.decide.follow_up import FollowUpDrafter, people_for
-from ai_scientist_nb.hypotheses.decide.next_ideas import propose_next
+from ai_scientist_nb.hypotheses.decide.follow_up import FollowUpDrafter, people_for, propose_next
 from ai_scientist_nb.hypotheses.design.stage import PERSON
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.literature.display import TextTable
@@ -24,7 +23,7 @@ from ai_scientist_nb.study.results import Powers, Results
 from ai_scientist_nb.study.stage import Stage
 
 
-class Bar(NamedTuple):
+class _Obstacle(NamedTuple):
     """Why no follow-up is run, and what a person can do about it."""
 
     reason: str
@@ -32,6 +31,8 @@ class Bar(NamedTuple):
 
 
 class DecideStage:
+    """The steps of the decide notebook."""
+
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
         self.lock = self.study.load(Lock, layout.LOCK)
@@ -41,7 +42,7 @@ class DecideStage:
         self.evaluations: list[Reevaluation] = []
 
     def weigh(self) -> TextTable:
-        """Code alone picks each experiment's branch."""
+        """Pick each experiment's branch, by code alone, and show the grounds."""
         self.evaluations = [self._weighed(n, lock) for n, lock in enumerate(self.lock.experiments, 1)]
         rows = [
             (name, each.verdict or "none", *map(_shown, (each.p, each.power, each.bf10)), BRANCHES[each.branch])
@@ -69,6 +70,7 @@ class DecideStage:
         return is_from_earlier_work(hypothesis) or hypothesis.formula in found
 
     def choose(self) -> None:
+        """Decide whether to stop, add people or follow up, and print why."""
         if self.stage.replaying:
             self.evaluations = self.stored
         else:
@@ -85,9 +87,9 @@ class DecideStage:
 
     def _settle(self, evaluation: Reevaluation) -> None:
         step = None
-        if due := self._next_look():
-            evaluation.branch = "more_precision"
-            evaluation.hypothesis = next(n for n, each in evaluation.grounds.items() if each.verdict == "inconclusive")
+        undecided = [name for name, each in evaluation.grounds.items() if each.verdict == "inconclusive"]
+        if undecided and (due := self._next_look()):
+            evaluation.branch, evaluation.hypothesis = "more_precision", undecided[0]
             self._add_people(evaluation, due)
         elif step := self._drafted(evaluation):
             evaluation.action, evaluation.reason = "follow_up", _followed(self.number)
@@ -99,10 +101,9 @@ class DecideStage:
             self.study.write(layout.FOLLOW_UPS, FollowUps(drafts=drafts).encoded())
 
     def _next_look(self) -> int | None:
-        """The size of the next look, if the sequential rule has one left and a hypothesis is still undecided."""
+        """The size of the next look, if the sequential rule has one left and recruiting was not stopped."""
         rule, recruitment = self.last.blind_plan.sequential, Recruitments.of(self.study).number(self.number)
-        undecided = [name for name, each in self.evaluations[-1].grounds.items() if each.verdict == "inconclusive"]
-        if not (rule and undecided) or (recruitment and recruitment.stopped):
+        if not rule or (recruitment and recruitment.stopped):
             return None
         return rule.look_after(max(self._recruited, recruitment.target if recruitment else 0))
 
@@ -140,25 +141,29 @@ class DecideStage:
         self.stage.notice(f"{_found(evaluation)} {evaluation.reason} {found.advice}")
         return None
 
-    def _follow_up(self, evaluation: Reevaluation, is_persons: bool) -> FollowUp | Bar:
+    def _follow_up(self, evaluation: Reevaluation, is_persons: bool) -> FollowUp | _Obstacle:
         most, file = self.stage.settings.max_experiments, plan_file(self.number + 1)
         if self.number >= most:
             limit = "one experiment" if most == 1 else f"{most} experiments"
-            return Bar(f"the study was limited to {limit}", f"To plan one, add --max-experiments {self.number + 1}.")
+            return _Obstacle(
+                f"the study was limited to {limit}", f"To plan one, add --max-experiments {self.number + 1}."
+            )
         for name, flow in self.study.load(Sample, layout.SAMPLE).tables.items():
             if not flow.made and experiment_of(name) == self.number + 1:
-                return Bar("the name for its data was in use", f"Give the file of {name} another name.")
+                return _Obstacle("the name for its data was in use", f"Give the file of {name} another name.")
         if is_persons:
             return FollowUp(author=PERSON)
         try:
             step = FollowUpDrafter(self.stage, self.lock, evaluation).draft()
             people = people_for(step.plan) if step and step.plan else 0
         except (Refused, BadInput) as error:
-            return Bar("no usable plan for one was proposed", f"{error} Try --from decide, or write {file} yourself.")
+            return _Obstacle(
+                "no usable plan for one was proposed", f"{error} Try --from decide, or write {file} yourself."
+            )
         if not (step and step.plan):
-            return Bar("none was proposed", f"Name a larger --model, or write {file} yourself.")
+            return _Obstacle("none was proposed", f"Name a larger --model, or write {file} yourself.")
         if step.plan.collection and (beyond := self._over_limit(step.plan.collection, people)):
-            return Bar(f"its {people:,} participants {beyond}", "To go on, raise that limit.")
+            return _Obstacle(f"its {people:,} participants {beyond}", "To go on, raise that limit.")
         return step
 
     def _over_limit(self, collection: Collection, people: int, already: int = 0) -> str | None:
@@ -177,7 +182,7 @@ class DecideStage:
         return None
 
     def disclose(self) -> TextTable:
-        """Other studies come and go, so the count is the one at the time."""
+        """Record the earlier studies, and how many others have used the same data by now."""
         replaying = self.stage.replaying
         lineage = self.study.load_or_new(Lineage, layout.LINEAGE) if replaying else lineage_of(self.study)
         self.stage.save(layout.LINEAGE, lineage)
