@@ -28,7 +28,7 @@ class NeedsPerson(ScientistError):
 
 
 def lack_of_room(said: str) -> str | None:
-    """What to tell a person, if an error's name and message mean that the disk or the memory is full."""
+    """Return what to tell a person, if an error's name and message mean that the disk or the memory is full."""
     if re.search(r"No space left|Disk quota|File too large|disk is full|disk I/O error|not enough space", said):
         return "There is no space left on the disk. Free some, and the same command carries on."
     if re.match(r"\w*MemoryError\b", said):
@@ -37,7 +37,7 @@ def lack_of_room(said: str) -> str | None:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or else a list of them."""
+    """Return the end of a message about an unknown name: the nearest known one, or else a list of them."""
     names = list(known)
     folded = {candidate.casefold(): candidate for candidate in names}
     if close := difflib.get_close_matches(name.casefold(), folded, n=1):

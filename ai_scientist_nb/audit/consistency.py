@@ -35,11 +35,13 @@ DISTINCT = ("re-cover", "re-form", "re-sign", "re-sent", "re-creat", "re-count",
 
 
 def stated_alpha(paper: PaperText) -> float | None:
+    """Return the significance level that the paper states, if any."""
     found = ALPHA.search(paper.text)
     return float(found[1]) if found and 0 < float(found[1]) < 0.5 else None
 
 
 def check_consistency(paper: PaperText) -> Iterator[AuditFinding]:
+    """Check thresholds, hypotheses, cross-references, citations and spellings against the rest of the paper."""
     yield from _thresholds(paper)
     yield from _hypotheses(paper)
     yield from _floats(paper)
@@ -57,7 +59,7 @@ def check_consistency(paper: PaperText) -> Iterator[AuditFinding]:
 
 
 def spelling_variants(text: str) -> dict[str, str]:
-    """For each word that appears with and without a hyphen, the rarer spelling and the commoner."""
+    """Map the rarer spelling to the commoner, for each word that appears with and without a hyphen."""
     words = Counter(re.findall(r"(?<![\w@/.:-])[a-z]+(?:-[a-z]+)*(?![\w-])", text.lower()))
     variants = {}
     for word in sorted({word.lower() for word in HYPHENATED.findall(text)}):
@@ -87,9 +89,7 @@ def _hypotheses(paper: PaperText) -> Iterator[AuditFinding]:
     later = {name for each in paper.within("Results", "Discussion") for name in HYPOTHESIS.findall(each.text)}
     for sentence in paper.within("Introduction", "Methods") if later else ():
         for name in HYPOTHESIS.findall(sentence.text):
-            if not any(
-                name.rstrip("abcdef") == each or name == each.rstrip("abcdef") or name == each for each in later
-            ):
+            if not any(each in (name, name.rstrip("abcdef")) or name == each.rstrip("abcdef") for each in later):
                 later.add(name)
                 yield finding(False, "hypothesis", sentence, f"Hypothesis {name} is stated, but never reported on.")
 

@@ -9,7 +9,7 @@ LONGEST_QUOTATION = 300
 
 
 class AuditFinding(Record):
-    """An error cannot be right as printed. A doubt may have an innocent explanation that the text does not give."""
+    """A fault in a paper. An error cannot be right as printed; a doubt may have an innocent explanation."""
 
     level: Literal["error", "doubt"]
     kind: str
@@ -19,9 +19,10 @@ class AuditFinding(Record):
 
 
 def finding(certain: bool, kind: str, sentence: Sentence, message: str, words: str = "") -> AuditFinding:
-    """`words` is the part of the sentence to quote, where that says more than the whole."""
-    closing = sentence.text.partition(words)[2][:1] if words else ""
-    quotation = words + closing * (closing in ")]" and words.count("(") > words.count(")")) or sentence.text
+    """Make an error if `certain`, or else a doubt. It quotes `words`, or without them the whole sentence."""
+    quotation = words or sentence.text
+    if words.count("(") > words.count(")") and (closing := sentence.text.partition(words)[2][:1]) in ")]":
+        quotation += closing
     if len(quotation) > LONGEST_QUOTATION:
         quotation = quotation[:LONGEST_QUOTATION].rpartition(" ")[0] + " …"
     level: Literal["error", "doubt"] = "error" if certain else "doubt"

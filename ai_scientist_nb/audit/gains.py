@@ -43,7 +43,7 @@ OBJECT_DENIED = re.compile(r"(?i)\b(?:no|neither|none|nothing|little)\b")
 
 
 def claimed(pattern: re.Pattern[str], sentence: str) -> str | None:
-    """As `asserted`, but a citation does not excuse a sentence that is about this work."""
+    """Return what `asserted` does, except that a citation does not excuse a sentence that is about this work."""
     if OURS.search(sentence):
         sentence = CITES.sub("source", sentence.replace("[@", "@"))
     words = asserted(pattern, sentence)
@@ -51,9 +51,10 @@ def claimed(pattern: re.Pattern[str], sentence: str) -> str | None:
 
 
 def without_denials(sentence: str) -> str:
-    """The sentence up to a clause such as "but not the strong one"."""
+    """Return the sentence up to a clause such as "but not the strong one"."""
     return DENIAL.sub("", sentence)
 
 
 def names(sentence: str, name: str) -> bool:
+    """Return whether the sentence holds this name as a whole word."""
     return bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", sentence))

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import PaperText, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber
+from ai_scientist_nb.audit.reported import NUMBER, PrintedNumber
 
 NAME = (
     r"(?:\d\d(?:\.\d)? ?% ?(?:CI|CrI|HDI|(?i:confidence interval|credible interval)(?: [\[(]CI[\])])?)|CI(?: ?95 ?%?)?)"
@@ -25,6 +25,7 @@ SHARE_OF_VARIANCE = re.compile(r"η|ω|eta|R ?\^?2|\bV\b")
 
 
 def check_intervals(paper: PaperText) -> Iterator[AuditFinding]:
+    """Check that each interval runs from low to high, and holds its estimate."""
     for sentence in paper.sentences:
         start = 0
         for interval in INTERVAL.finditer(sentence.text):
@@ -33,6 +34,7 @@ def check_intervals(paper: PaperText) -> Iterator[AuditFinding]:
 
 
 def intervals_in(paper: PaperText) -> int:
+    """Count the intervals that the paper reports."""
     return sum(_is_interval(found) for each in paper.sentences for found in INTERVAL.finditer(each.text))
 
 
@@ -49,7 +51,7 @@ def _check(interval: re.Match[str], before: str, sentence: Sentence) -> Iterator
     quantities = list(QUANTITY.finditer(before))
     estimates = [each for each in quantities if not NO_ESTIMATE.fullmatch(each["label"] or "")]
     last = estimates[-1] if estimates else None
-    words = (before[last.start() :] if last else "") + interval[0] + "]" * (named and "[" in interval[0])
+    words = (before[last.start() :] if last else "") + interval[0] + ("]" if named and "[" in interval[0] else "")
     if low.low > high.high:
         if named:
             yield finding(True, "interval", sentence, "The lower limit is above the upper one.", words)
@@ -58,9 +60,8 @@ def _check(interval: re.Match[str], before: str, sentence: Sentence) -> Iterator
         return
     estimate, since = PrintedNumber.of(last["value"]), before[last.end() :]
     beside = UNIT_ONLY.fullmatch(re.sub(rf"[,;(] ?SE ?= ?{NUMBER}\)?| ?± ?{NUMBER}(?: \(standard error\))?", "", since))
-    is_estimate = (
-        last["label"] or "." in last["value"] or (named and re.search(r"(?:was|of|by) $", before[: last.start()]))
-    )
+    is_introduced = named and re.search(r"(?:was|of|by) $", before[: last.start()])
+    is_estimate = last["label"] or "." in last["value"] or is_introduced
     if not beside or not is_estimate or estimate.meets(low.low, high.high):
         return
     values = [PrintedNumber.of(each["value"]).value for each in estimates[-6:]]

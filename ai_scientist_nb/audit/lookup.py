@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from ai_scientist_nb.audit.check import Audit
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import Sentence
-from ai_scientist_nb.literature.paper import Paper as Work
-from ai_scientist_nb.literature.paper import doi_in, folded
+from ai_scientist_nb.literature.paper import Paper, doi_in, folded
 from ai_scientist_nb.literature.sources.crossref import Crossref
 from ai_scientist_nb.literature.sources.services import CROSSREF
 from ai_scientist_nb.literature.sources.web import Unavailable, Web
@@ -20,7 +19,7 @@ FEWEST_WORDS_WITH_A_TITLE = 9
 
 
 def look_up(references: Sequence[Sentence], settings: Settings, report: Audit) -> None:
-    """A service that is down leaves a note, and never an accusation."""
+    """Check each reference online, and add to the report. A service that is down leaves a note, never an accusation."""
     if not references:
         return
     done, reasons = 0, []
@@ -30,7 +29,7 @@ def look_up(references: Sequence[Sentence], settings: Settings, report: Audit) -
             return
         for reference in references[:MOST_REFERENCES]:
             try:
-                report.add(list(_check(reference, Crossref(web))))
+                report.add(_check(reference, Crossref(web)))
                 done += 1
             except Unavailable as error:
                 reasons.append(str(error))
@@ -44,20 +43,16 @@ def _check(reference: Sentence, crossref: Crossref) -> Iterator[AuditFinding]:
     def found(certain: bool, message: str) -> AuditFinding:
         return finding(certain, "reference", reference, message)
 
-    def searched() -> Work | None:
-        bare = re.sub(r"\S*10\.\d{4,9}/\S+", "", reference.text)
+    def searched() -> Paper | None:
         return next((each for each in crossref.candidates(bare) if _describes(reference.text, each)), None)
 
-    doi = doi_in(reference.text)
+    doi, bare = doi_in(reference.text), re.sub(r"\S*10\.\d{4,9}/\S+", "", reference.text)
     if not doi:
         if not (work := searched()):
             yield found(False, "Crossref has no such work. Books, reports and web pages are often missing from it.")
     elif crossref.exists(doi):
         work = crossref.work(doi)
-        has_title = (
-            len(re.findall(r"[^\W\d]{3,}", re.sub(r"\S*10\.\d{4,9}/\S+", "", reference.text)))
-            >= FEWEST_WORDS_WITH_A_TITLE
-        )
+        has_title = len(re.findall(r"[^\W\d]{3,}", bare)) >= FEWEST_WORDS_WITH_A_TITLE
         if work and work.title and has_title and not _holds_title(reference.text, work):
             yield found(False, f"{doi} belongs to “{work.title}”.")
             work = None
@@ -73,13 +68,13 @@ def _check(reference: Sentence, crossref: Crossref) -> Iterator[AuditFinding]:
         yield found(False, "This work has a correction or another notice. Check that it does not touch what is cited.")
 
 
-def _holds_title(text: str, work: Work) -> bool:
+def _holds_title(text: str, work: Paper) -> bool:
     title = re.sub(r"(?i)^\[?(?:retracted|withdrawn)(?: article)? ?[:\]]", "", work.title)
     words = [folded(word) for word in title.split() if folded(word)]
     return bool(words) and sum(word in folded(text) for word in words) >= SHARE_OF_TITLE * len(words)
 
 
-def _describes(text: str, work: Work) -> bool:
+def _describes(text: str, work: Paper) -> bool:
     """The top hit can be another paper, so the title, the first author and the year all have to agree."""
     author = not work.authors or folded(work.authors[0].family) in folded(text)
     year = not work.year or any(str(work.year + gap) in text for gap in (-1, 0, 1))

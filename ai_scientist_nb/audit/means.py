@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import PaperText, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber, whole
+from ai_scientist_nb.audit.reported import NUMBER, PrintedNumber, whole
 
 COUNT = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?![.,]?\d)"
 MEAN = re.compile(
@@ -33,6 +33,7 @@ WORDS = dict(zip(["two", "three", "four", "five", "six", "seven", "eight", "nine
 
 
 def check_means(paper: PaperText) -> Iterator[AuditFinding]:
+    """Check means and SDs against their scale and sample size, and percentages against their counts."""
     for paragraph in paper.paragraphs():
         for place, sentence in enumerate(paragraph):
             means = list(MEAN.finditer(sentence.text))
@@ -51,7 +52,7 @@ def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, mea
     mean, text, own = PrintedNumber.of(found["mean"]), sentence.text, re.split(r"[);]", rest)[0]
     sizes = SIZE.findall(own) or (SIZE.findall(text) if means == 1 else [])
     n, spread = whole(sizes[0]) if len(sizes) == 1 else 0, SPREAD.search(own)
-    words = found[0] + own + ")" * ("(" in own)
+    words = found[0] + own + (")" if "(" in own else "")
     if limits := _limits(text, own):
         low, high, stated_for_it = limits
         certain = stated_for_it or not SUMMED.search(text)
@@ -72,14 +73,16 @@ def _mean(found: re.Match[str], rest: str, sentence: Sentence, earlier: str, mea
             nearest = " and ".join(f"{way(mean.value * values) / values:.3f}" for way in (math.floor, math.ceil))
             message = f"No {values} whole numbers have a mean of {mean.text}; the nearest are {nearest}."
             certain = bool(ONE_WHOLE_NUMBER.search(text))
-            yield finding(certain, "mean", sentence, message + " A score of several items may." * (not certain), words)
+            caveat = "" if certain else " A score of several items may."
+            yield finding(certain, "mean", sentence, message + caveat, words)
 
 
 def _limits(text: str, own: str) -> tuple[float, float, bool] | None:
     """The lowest and highest possible value, and whether they were given with this very mean."""
     if stated := RANGE.search(own):
         low, high = PrintedNumber.of(stated[1]), PrintedNumber.of(stated[2])
-        return low.value - low.step / 2 * (low.step < 1), high.value + high.step * (0.5 if high.step < 1 else 0), True
+        below, above = (limit.step / 2 if limit.step < 1 else 0 for limit in (low, high))
+        return low.value - below, high.value + above, True
     if len(scales := SCALE.findall(text)) == 1:
         lowest, highest = map(float, filter(None, scales[0]))
         return lowest, highest, False

@@ -7,8 +7,7 @@ from typing import Literal
 
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import PaperText, Sentence
-from ai_scientist_nb.audit.printed import NUMBER, PrintedNumber
-from ai_scientist_nb.audit.reported import P_VALUE, Reported, reported_tests
+from ai_scientist_nb.audit.reported import NUMBER, P_VALUE, PrintedNumber, Reported, reported_tests
 
 ONE_TAILED = re.compile(r"(?i)\b(?:one|1)[- ]?(?:tailed|sided|tail)\b|(?<![\w-])directional\b")
 MULTIPLICITY = re.compile(
@@ -28,7 +27,7 @@ ALMOST = re.compile(r"(?i)marginal|approach|trend|near|almost|borderline|\bbut\b
 
 @dataclass(frozen=True)
 class Conventions:
-    """With `tails` as "stated", a test may be one-tailed if the paper says that any is."""
+    """How p-values are judged. With `tails` as "stated", a test may be one-tailed if the paper says that any is."""
 
     alpha: float = 0.05
     tails: Literal["stated", "1", "2"] = "stated"
@@ -36,17 +35,21 @@ class Conventions:
     alpha_is_significant: bool = True
 
     def significant(self, p: float) -> bool:
+        """Return whether a p-value counts as significant."""
         return p < self.alpha or (p == self.alpha and self.alpha_is_significant)
 
 
 @dataclass(frozen=True)
 class Recomputed:
+    """The p-value that a statistic gives, and how the printed one compares."""
+
     p: float
     consistent: bool
     changes_decision: bool
 
 
 def recompute(test: Reported, conventions: Conventions, says_one_tailed: bool = False) -> Recomputed:
+    """Compute a test's p-value from its statistic, and compare it with the printed one."""
     share = 0.5 if conventions.tails == "1" else 1.0
     low, high = _p_range(test)
     p, ranges = share * _p(test, abs(test.statistic.value)), [(share * low, share * high)]
@@ -101,6 +104,7 @@ def _claims_significance(test: Reported, conventions: Conventions) -> bool | Non
 
 
 def check_p_values(paper: PaperText, conventions: Conventions) -> Iterator[AuditFinding]:
+    """Check each reported test's p-value, effect size and wording against its statistic."""
     stated = _Stated(
         bool(ONE_TAILED.search(paper.text)),
         # A paper that labels its adjusted p-values has said that the others are not adjusted.
@@ -142,7 +146,8 @@ def _mismatch(test: Reported, sentence: Sentence, conventions: Conventions, stat
     if test.p and not 0 < test.p.value <= 1:
         yield found(True, f"A p-value is above 0 and at most 1. {message}")
         return
-    message += " That changes whether it is significant." * again.changes_decision
+    if again.changes_decision:
+        message += " That changes whether it is significant."
     is_larger = test.p is None or test.p.value > again.p
     adjusted_follows = LABELLED_P.search(test.after[:40])
     if is_larger and MULTIPLICITY.search(sentence.text) and not adjusted_follows:
@@ -157,11 +162,7 @@ def _mismatch(test: Reported, sentence: Sentence, conventions: Conventions, stat
             yield found(False, f"{message} An exact or resampled test can differ from this approximation.")
     elif test.test == "z" and not re.search(r"[.,]\d", test.statistic.text):
         yield found(False, f"{message} This z may be a coordinate and not a statistic.")
-    elif (
-        conventions.tails != "1"
-        and not stated.one_tailed
-        and recompute(test, replace(conventions, tails="1")).consistent
-    ):
+    elif not stated.one_tailed and recompute(test, replace(conventions, tails="1")).consistent:
         yield found(True, f"{message} It would fit a one-tailed test, but none is stated.")
     else:
         yield found(True, message)

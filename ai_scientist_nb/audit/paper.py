@@ -28,12 +28,15 @@ SENTENCE_END = re.compile(
     "".join(rf"(?<!\b{re.escape(word)})" for word in ABBREVIATIONS)
     + r"(?<!\b[A-Z])[.!?][”\"’)]?( +)(?=[A-Z“\"{\[@]|\\\(|\d+ [a-z])"
 )
+YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d[a-z]?\b|\bn\.d\.|\bin press\b|\b10\.\d{4,9}/")
 RAISED = re.compile("[⁻⁺]?[⁰¹²³⁴-⁹]+")
 PLAINER = str.maketrans({"−": "-", "‐": "-", "‑": "-", "⩽": "≤", "⩾": "≥", "≦": "≤", "≧": "≥", "\t": " "})
 
 
 @dataclass(frozen=True)
 class Sentence:
+    """A sentence, and where in the paper it stands."""
+
     text: str
     section: str = ""
     experiment: str = ""
@@ -47,7 +50,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class PaperText:
-    """`raw` has a line for each paragraph. From a PDF, each page but the first starts with a form feed."""
+    """A paper's text. `raw` has a line for each paragraph and, from a PDF, a form feed between pages."""
 
     raw: str
     has_pages: bool = False
@@ -83,7 +86,7 @@ class PaperText:
 
     @cached_property
     def text(self) -> str:
-        """Without the reference list, whose titles say nothing about this study."""
+        """The sentences as one text, without the reference list, whose titles say nothing about this study."""
         return " ".join(sentence.text for sentence in self.sentences)
 
     @cached_property
@@ -91,30 +94,32 @@ class PaperText:
         return "\n".join(filter(None, (" ".join(line.split()) for line in normalised(self.raw).split("\n"))))
 
     def within(self, *sections: str) -> list[Sentence]:
+        """Return the sentences of these sections."""
         return [sentence for sentence in self.sentences if sentence.section in sections]
 
     def paragraphs(self) -> Iterator[Sequence[Sentence]]:
+        """Yield the sentences a paragraph at a time."""
         return (list(group) for _, group in groupby(self.sentences, lambda sentence: sentence.paragraph))
 
 
-YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d[a-z]?\b|\bn\.d\.|\bin press\b|\b10\.\d{4,9}/")
-
-
 def section_named(line: str) -> str | None:
+    """Return the section of which a line is the heading, if any."""
     return next((name for name, heading in HEADINGS.items() if heading.fullmatch(line)), None)
 
 
 def is_heading(line: str) -> bool:
+    """Return whether a line is the heading of a section or an experiment."""
     return line[:1] == line[:1].upper() and bool(section_named(line) or EXPERIMENT.fullmatch(line))
 
 
 def normalised(text: str) -> str:
-    """One spelling for signs and digits. A raised number keeps a caret, so that a footnote mark is no digit."""
+    """Give signs and digits one spelling. A raised number keeps a caret, so that a footnote mark is no digit."""
     text = unicodedata.normalize("NFKC", RAISED.sub(lambda found: "^" + found[0], text)).translate(PLAINER)
     return "".join(c for c in text if c in "\n\f" or unicodedata.category(c) not in ("Cf", "Cc"))
 
 
 def sentences_of(text: str) -> list[str]:
+    """Split a manuscript's text into sentences."""
     return [words for line in text.split("\n") if line.strip() for _, words in _split(line.strip())]
 
 
@@ -124,9 +129,8 @@ def _in_pieces(text: str) -> Iterator[tuple[int, str]]:
         at = 0
         while len(words) - at > LONGEST_SENTENCE:
             window = (at + LONGEST_SENTENCE // 2, at + LONGEST_SENTENCE)
-            end = next(
-                (cut + 1 for mark in (". ", "; ", ") ", " ") if (cut := words.rfind(mark, *window)) > 0), window[1]
-            )
+            cuts = (words.rfind(mark, *window) for mark in (". ", "; ", ") ", " "))
+            end = next((cut + 1 for cut in cuts if cut > 0), window[1])
             yield start + at, words[at:end].strip()
             at = end
         yield start + at, words[at:].strip()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ai_scientist_nb.audit.paper import PAGE_BREAK, PaperText, is_heading, section_named
-from ai_scientist_nb.documents.pandoc import bundled_pandoc
+from ai_scientist_nb.documents.typeset import bundled_pandoc
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
 
@@ -27,6 +27,7 @@ BIBLIOGRAPHY = re.compile(r"(?m)^[^%\n]*\\(?:bibliography|addbibresource)\{([^}]
 
 
 def read_paper(path: Path) -> PaperText:
+    """Read a PDF, Word, LaTeX, Markdown or plain text file as a paper."""
     suffix = path.suffix.casefold()
     if not path.is_file():
         raise BadInput(f"{path} is not a file.")
@@ -39,7 +40,7 @@ def read_paper(path: Path) -> PaperText:
     else:
         text = _from_pages([_limited(read_text(path), path)]) if suffix == ".txt" else _converted(path, READERS[suffix])
     if not text.strip():
-        hint = " If it is a scan, run text recognition on it first." * (suffix == ".pdf")
+        hint = " If it is a scan, run text recognition on it first." if suffix == ".pdf" else ""
         raise BadInput(f"{path.name} holds no text.{hint}")
     return PaperText(_limited(text, path), has_pages=suffix == ".pdf")
 
@@ -59,7 +60,7 @@ def _converted(path: Path, reader: str) -> str:
         names = [name.strip() for found in BIBLIOGRAPHY.findall(source) for name in found.split(",")]
         files = [file for name in names if (file := _beside(path.resolve().parent, name, ".bib"))]
         command += [f"--bibliography={file}" for file in files]
-        command += ["--citeproc", "--metadata=reference-section-title:References"] * bool(files)
+        command += ["--citeproc", "--metadata=reference-section-title:References"] if files else []
         source = re.sub(r"\\(?:begin\{abstract\}|abstract(?=\{))", r"\\section*{Abstract}", source)
         source = re.sub(r"\\begin\{thebibliography\}(?:\{\w*\})?", r"\\section*{References}", source)
         source = re.sub(r"\\end\{(?:abstract|thebibliography)\}|(?=\\bibitem)", "\n\n", source)
@@ -113,7 +114,7 @@ def _from_pages(pages: list[str]) -> str:
     """Lines joined into running text, so that a result is whole even where it turns a column or a page."""
     parts, last, in_references = [], "", False
     for number, lines in enumerate(_without_margins([_without_line_numbers(page.splitlines()) for page in pages])):
-        parts.append(PAGE_BREAK * bool(number))
+        parts.append(PAGE_BREAK if number else "")
         for line in lines:
             if is_heading(line):
                 in_references = section_named(line) == "References"

@@ -21,6 +21,8 @@ MOST_CHARACTERS = 400_000
 
 
 class Point(Record):
+    """One criticism by a reviewer, tied to a quotation."""
+
     reviewer: str
     severity: Literal["major", "minor"]
     place: str
@@ -30,6 +32,8 @@ class Point(Record):
 
 
 class Reports(Record):
+    """The points of all reviewers, the major ones first."""
+
     points: list[Point] = []
     # Reviewers who gave no usable report, and the number of points whose quotation was not in the text.
     silent: list[str] = []
@@ -44,7 +48,7 @@ def review(
     study: Path | None = None,
     history: str = "",
 ) -> Reports:
-    """With `apart`, each reviewer reads alone, and the panel's models take turns. Otherwise one call serves for all."""
+    """Review a paper in one call, or with `apart` in one for each reviewer, the panel's models taking turns."""
     if len(paper.whole) > MOST_CHARACTERS:
         raise BadInput(f"The text is too long to review (over {MOST_CHARACTERS:,} characters). Review it in parts.")
     seats = [(name,) for name in REVIEWERS] if apart else [REVIEWERS]
@@ -64,10 +68,10 @@ def _report(paper: PaperText, model: Model, prompt: str, reviewers: Sequence[str
     point = reply_with(
         reviewer=one_of(reviewers), quotation=str, problem=str, remedy=str, severity=one_of(["major", "minor"])
     )
-    text = squeezed(paper.whole)
+    text = _squeezed(paper.whole)
 
     def is_tied(each: Any) -> bool:
-        parts = [squeezed(part) for part in re.split(r"\.\.\.|…", each.quotation)]
+        parts = [_squeezed(part) for part in re.split(r"\.\.\.|…", each.quotation)]
         quoted = len("".join(parts)) >= SHORTEST_QUOTATION and all(part in text for part in parts)
         return quoted and bool(each.problem.strip() and each.remedy.strip())
 
@@ -86,11 +90,11 @@ def _report(paper: PaperText, model: Model, prompt: str, reviewers: Sequence[str
     return Reports(points=points, misquoted=len(reply.points) - len(tied))
 
 
-def squeezed(text: str) -> str:
+def _squeezed(text: str) -> str:
     """Letters and digits alone, so that a quotation survives other spacing, dashes and quotation marks."""
     return "".join(filter(str.isalnum, normalised(text).casefold()))
 
 
 def _place(paper: PaperText, quotation: str) -> str:
-    start = squeezed(quotation)[:30]
-    return next((sentence.place for sentence in paper.sentences if start in squeezed(sentence.text)), "")
+    start = _squeezed(quotation)[:30]
+    return next((sentence.place for sentence in paper.sentences if start in _squeezed(sentence.text)), "")

@@ -1,11 +1,14 @@
-"""Tests as papers report them, such as t(28) = 2.20, p = .036."""
+"""Numbers and tests as papers report them, such as t(28) = 2.20, p = .036."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ai_scientist_nb.audit.printed import NUMBER, POWER, PrintedNumber
-
+DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,20})?|\d{1,20}(?:[.·]\d{1,20})?|\.\d{1,20})"
+POWER = r"(?:[eE][-+–]?\d{1,3}| ?[×x*·] ?10 ?(?:\^ ?\(?[-–]? ?\d{1,3}(?:(?<=\(-\d)\)|(?<=\(-\d\d)\))?|[-–] ?\d{1,3}))"
+NUMBER = rf"(?:[-–+] ?)?{DIGITS}{POWER}?(?!\d)"
+# Floating point must not push a value that lies exactly on a rounding boundary over it.
+SLACK = 1 + 1e-9
 SYMBOLS = {
     "t": "t",
     "F": "F",
@@ -42,8 +45,42 @@ SIGNS = {"≤": "<", "<=": "<", "≥": ">", ">=": ">", "≈": "="}
 
 
 @dataclass(frozen=True)
+class PrintedNumber:
+    """A number as it was printed, which stands for every value that rounds to it."""
+
+    text: str
+    value: float
+    step: float
+
+    @classmethod
+    def of(cls, text: str, decimal_comma: bool = False) -> "PrintedNumber":
+        """Read a number, and its precision, from its printed form."""
+        plain = text.replace("–", "-").replace(" ", "").replace(",", "." if decimal_comma else "")
+        mantissa, *power = re.split(r"[eE]|[×x*·]10\^?\(?(?=[-\d])(?=.*[-^(]|(?<=[\^(]))", plain, maxsplit=1)
+        mantissa, exponent = mantissa.replace("·", "."), min(300, int(power[0].rstrip(")"))) if power else 0
+        return cls(text, float(f"{mantissa}e{exponent}"), 10.0 ** (exponent - len(mantissa.partition(".")[2])))
+
+    @property
+    def low(self) -> float:
+        return self.value - SLACK * self.step / 2
+
+    @property
+    def high(self) -> float:
+        return self.value + SLACK * self.step / 2
+
+    def meets(self, low: float, high: float) -> bool:
+        """Return whether any value from `low` to `high` rounds to this number."""
+        return self.low <= high and low <= self.high
+
+
+def whole(text: str) -> int:
+    """Read a whole number, which may have commas in it."""
+    return int(text.replace(",", ""))
+
+
+@dataclass(frozen=True)
 class Reported:
-    """`p` is None for "ns". `before` and `after` are the rest of the clause, up to any neighbouring test."""
+    """A test as printed. `p` is None for "ns". `before` and `after` are the text up to any neighbouring test."""
 
     text: str
     test: str
@@ -57,9 +94,9 @@ class Reported:
 
 
 def reported_tests(text: str) -> Iterator[Reported]:
-    found = [
-        each for each in STATISTIC.finditer(text) if each["df"] or each["low_df"] or not (each["r"] or each["rho"])
-    ]
+    """Yield each test that has a statistic, degrees of freedom and a p-value."""
+    statistics = STATISTIC.finditer(text)
+    found = [each for each in statistics if each["df"] or each["low_df"] or not (each["r"] or each["rho"])]
     taken = 0
     for statistic, following in zip(found, [*found[1:], None], strict=False):
         limit = following.start() if following else len(text)

@@ -8,8 +8,7 @@ from itertools import combinations
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.means import COUNT
 from ai_scientist_nb.audit.paper import PaperText, Sentence
-from ai_scientist_nb.audit.printed import whole
-from ai_scientist_nb.audit.reported import reported_tests
+from ai_scientist_nb.audit.reported import reported_tests, whole
 
 UNITS = (
     "participants|subjects|patients|respondents|students|undergraduates|people|adults|children|infants|volunteers"
@@ -24,6 +23,7 @@ ANOTHER_SAMPLE = re.compile(
     r"(?i)et al\b|\b(?:19|20)\d\d[a-z]?[);]|\[\d|power|future|would|previous|earlier|prior\b|pilot|planned|target"
     r"|at least|more than|over \d|nearly|about \d|approximately|subset|subsample|subgroup|\beach\b|\bper\b"
 )
+SOME_OF_THE_SAMPLE = re.compile(r"(?i)missing|exclu|complete|both|\bof (?:the )?\d+ .*%")
 PART_OF_THE_STUDY = re.compile(
     r"(?i)\b(?:for|in) (?:the |this )?(?:[\w-]+ ){0,3}(?:task|group|condition|analysis|wave|arm)"
     r"|\b(?:study|experiment) \d"
@@ -52,13 +52,15 @@ class _Size:
 
 
 def check_sample_sizes(paper: PaperText) -> Iterator[AuditFinding]:
+    """Check sample sizes against each other, their parts, the exclusions and the degrees of freedom."""
     own = [sentence for sentence in paper.sentences if sentence.section != "Introduction"]
     units = "|".join([UNITS, *set(NAMED_UNIT.findall(paper.text))])
     size = re.compile(rf"\bN ?= ?({COUNT})|{START}({COUNT}) (?:(?!of|in|and|to|per|for)[a-z-]+ ){{0,2}}(?:{units})\b")
     sizes = [_Size(whole(found[1] or found[2]), each) for each in own for found in size.finditer(each.text)]
+    groups = {whole(n) for n in re.findall(rf"\bn ?= ?({COUNT})", paper.text)}
     yield from _finals(own)
-    yield from _unexplained(paper, sizes)
-    yield from _too_many_degrees(paper, sizes)
+    yield from _unexplained(paper, sizes, groups)
+    yield from _too_many_degrees(paper, sizes, groups)
     for sentence in own:
         yield from _parts(sentence)
     for paragraph in paper.paragraphs():
@@ -75,26 +77,22 @@ def _finals(sentences: list[Sentence]) -> Iterator[AuditFinding]:
             if earlier.n != size.n:
                 partial = PART_OF_THE_STUDY.search(f"{sentence.text} {earlier.sentence.text}")
                 message = f"The final sample is {size.n:,} here, but {earlier.n:,} earlier: “{earlier.sentence.text}”"
-                yield finding(
-                    not partial and sentence.section != earlier.sentence.section, "sample size", sentence, message
-                )
+                certain = not partial and sentence.section != earlier.sentence.section
+                yield finding(certain, "sample size", sentence, message)
 
 
-def _unexplained(paper: PaperText, sizes: list[_Size]) -> Iterator[AuditFinding]:
+def _unexplained(paper: PaperText, sizes: list[_Size], groups: set[int]) -> Iterator[AuditFinding]:
     """A size that Methods never gives, and that is no sum or difference of what it does give."""
     methods = paper.within("Methods")
     given = sorted({size.n for size in sizes if size.sentence.section == "Methods"})
     if not given:
         return
     counts = {whole(count) for each in methods for count in re.findall(rf"{START}{COUNT}", each.text)}
-    groups = {whole(n) for n in re.findall(rf"\bn ?= ?({COUNT})", paper.text)}
     pairs = list(combinations(sorted({*given, *groups})[-40:], 2))
     known = {*counts, *groups, sum(given), *(a + b for a, b in pairs), *(b - a for a, b in pairs)}
     for size in sizes:
         text = size.sentence.text
-        explained = ANOTHER_SAMPLE.search(text) or re.search(
-            r"(?i)missing|exclu|complete|both|\bof (?:the )?\d+ .*%", text
-        )
+        explained = ANOTHER_SAMPLE.search(text) or SOME_OF_THE_SAMPLE.search(text)
         # A count of some of the sample is no conflict, so only one near the whole, or above it, is reported.
         near = size.n > 0.8 * given[-1] or any(0.85 * n < size.n < 1.15 * n for n in given if n > given[-1] / 2)
         is_whole = near or size.sentence.section in ("", "Abstract")
@@ -103,10 +101,9 @@ def _unexplained(paper: PaperText, sizes: list[_Size]) -> Iterator[AuditFinding]
             yield finding(False, "sample size", size.sentence, f"Methods gives {listed}, and never {size.n:,}.")
 
 
-def _too_many_degrees(paper: PaperText, sizes: list[_Size]) -> Iterator[AuditFinding]:
+def _too_many_degrees(paper: PaperText, sizes: list[_Size], groups: set[int]) -> Iterator[AuditFinding]:
     if not any(size.sentence.section == "Methods" for size in sizes) or MANY_ROWS_EACH.search(paper.text):
         return
-    groups = {whole(n) for n in re.findall(rf"\bn ?= ?({COUNT})", paper.text)}
     most = max(*(size.n for size in sizes), 2 * max(groups, default=0), sum(groups))
     for sentence in paper.sentences:
         for test in reported_tests(sentence.text):

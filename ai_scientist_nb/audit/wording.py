@@ -16,19 +16,19 @@ NO_EFFECT = re.compile(
     r"|(?:\b(?:does|do|did) not|n[’']t) (?:differ|affect|influence|matter|depend|predict|vary|relate|correlate)\b"
     r"|\b(?:is|are|was|were) not (?:related|associated|correlated|linked|affected)\b"
 )
+SUPPORT = (
+    r"(?:confirm(?:s|ed)?|support(?:s|ed)?) (?:the|our|this) (?:\w+ )?(?:hypothesis|prediction)"
+    r"|(?:hypothesis|prediction|H\d+\w?) (?:is|was) (?:\w+ly )?(?:supported|confirmed)|as (?:predicted|expected),"
+)
 EFFECT = re.compile(
     rf"(?i)\b(?:(?:found|showed|shows?|revealed|reveals?|observed|there (?:is|was|were|are)) (?:an? "
     rf"|the )?(?:\w+ ){{0,2}}{LINK}"
     r"|(?:is|are|was|were) (?:\w+ly )?(?:associated|related|correlated|linked|higher|lower|greater|larger|faster"
     r"|slower|better|worse"
     r"|(?!earlier)\w+ier\b|(?:(?:more|less) (?!precise|certain)\w+|(?!wider|narrower|smaller|rather|other)\w+er) than)"
-    r"|significantly|(?:confirm(?:s|ed)?|support(?:s|ed)?) (?:the|our|this) (?:\w+ )?(?:hypothesis|prediction)"
-    r"|(?:hypothesis|prediction|H\d+\w?) (?:is|was) (?:\w+ly )?(?:supported|confirmed)|as (?:predicted|expected),)"
+    rf"|significantly|{SUPPORT})"
 )
-AS_PREDICTED = re.compile(
-    r"(?i)\b(?:(?:confirm(?:s|ed)?|support(?:s|ed)?) (?:the|our|this) (?:\w+ )?(?:hypothesis|prediction)"
-    r"|(?:hypothesis|prediction|H\d+\w?) (?:is|was) (?:\w+ly )?(?:supported|confirmed)|as (?:predicted|expected),)"
-)
+AS_PREDICTED = re.compile(rf"(?i)\b(?:{SUPPORT})")
 CAUSE = re.compile(
     r"(?i)\b(?:caus(?:es|ed|ing)\b|(?:to|can|does|do|will) cause\b|causal (?:effect|role|influence|impact)"
     r"|leads? to|led to"
@@ -73,7 +73,7 @@ SEARCH = re.compile(
 
 
 def asserted(pattern: re.Pattern[str], sentence: str) -> str | None:
-    """The words, if the sentence states them as a fact of its own: no question, denial, guess or report of others."""
+    """Return the matching words if the sentence states them as its own fact: no question, denial, guess or report."""
     if sentence.endswith("?") or (CITES.search(sentence) and pattern is not NOVELTY):
         return None
     for found in pattern.finditer(sentence):
@@ -93,6 +93,7 @@ class ClaimLimits:
     searched: bool
 
     def overclaims(self, sentence: str) -> Iterator[str]:
+        """Yield a message for each claim in a sentence that goes beyond these limits."""
         outcomes = set(self.outcomes)
         if outcomes and "absent" not in outcomes and (words := asserted(NO_EFFECT, sentence)):
             yield f'"{words}" says that there is no effect, which needs the verdict absent. Say what stays open.'
@@ -109,7 +110,7 @@ class ClaimLimits:
 
 
 def check_wording(paper: PaperText, alpha: float) -> Iterator[AuditFinding]:
-    """With no verdicts to go by, the p-values and the paper's account of its design stand in for them."""
+    """Check a paper's claims against its p-values and its account of its design, there being no verdicts."""
     text, methods = paper.text, " ".join(sentence.text for sentence in paper.within("Methods"))
     observational = OBSERVATIONAL.search(methods) and not ASSIGNED.search(methods)
     tests_absence, searched = EVIDENCE_OF_ABSENCE.search(text), SEARCH.search(text)
@@ -132,7 +133,8 @@ def check_wording(paper: PaperText, alpha: float) -> Iterator[AuditFinding]:
 
 
 def _is_above(found: re.Match[str], alpha: float) -> bool:
-    value = re.fullmatch(r"0?\.\d+", found["value"] or "")
-    return not found["value"] or bool(
-        value and found["sign"] in "=>" and float(value[0]) + (found["sign"] == ">") * 1e-9 > alpha
-    )
+    if not found["value"]:  # "ns"
+        return True
+    if not re.fullmatch(r"0?\.\d+", found["value"]) or found["sign"] not in ("=", ">"):
+        return False
+    return float(found["value"]) >= alpha if found["sign"] == ">" else float(found["value"]) > alpha

@@ -47,7 +47,7 @@ def stems(text: str) -> set[str]:
 
 
 def levels_in(text: str, levels: Sequence[str]) -> list[str]:
-    """In the order in which they are named."""
+    """Return the levels that a text names, in the order in which it names them."""
     own = {level: stems(level) for level in levels if stems(level)}
     if any(own[one] <= own[other] for one, other in permutations(own, 2)):
         # Only their exact names tell "group A" from "group B", or "till" from "no till".
@@ -70,7 +70,7 @@ def _without(text: str, names: Sequence[str]) -> str:
 
 
 def ranked(text: str, levels: Sequence[str], measure: str = "") -> tuple[str, str] | None:
-    """The higher level and the lower, if one plain comparative sets them either side of "than"."""
+    """Return the higher level and the lower, if one plain comparative sets them either side of "than"."""
     before, _, after = re.sub(" compared (?:to|with) ", " than ", text).partition(" than ")
     unnamed = _without(text, levels)
     more, less = len(MORE.findall(unnamed)), len(LESS.findall(unnamed))
@@ -84,7 +84,7 @@ def ranked(text: str, levels: Sequence[str], measure: str = "") -> tuple[str, st
 
 
 def is_about(text: str, measure: str) -> bool:
-    """Whether the comparative is of the measure itself, as in "more pain than", and not in "more pain relief than"."""
+    """Return whether the comparative is of the measure itself: "more pain than", but not "more pain relief than"."""
     marked = re.sub(r"\w+", lambda word: "\0" if stems(word[0]) & stems(measure) else word[0], text)
     side, name = "(?:more|higher|greater|larger|less|fewer|lower|smaller)", r"(?:mean |average )?\0(?: \0)*"
     follows = rf"\b{side} {name} (?:than|compared|in|for|among|with|at)\b"
@@ -93,24 +93,25 @@ def is_about(text: str, measure: str) -> bool:
 
 
 def is_own_word(text: str, measure: str, unit: str | None) -> bool:
-    """Whether the text calls the measure by its own name, so that more of one cannot be less of the other."""
+    """Return whether the text calls the measure by its own name, so that more of one cannot be less of the other."""
     nouns = {noun for word in words_of(text) for noun in DIMENSIONS.get(word, "").split()}
     own = stems(measure)
     return bool(nouns & {*words_of(measure), unit}) or bool(own and own <= stems(text))
 
 
 def trend(text: str, names: Sequence[str] = ()) -> int:
-    """1 if it plainly says that one quantity rises with another, -1 if it falls, and otherwise 0."""
+    """Return 1 if the text plainly says that one quantity rises with another, -1 if it falls, and otherwise 0."""
     rises, falls = len(RISES.findall(text)), len(FALLS.findall(text))
     rest = _without(FALLS.sub("", text), names)
     is_plain = rises + falls == 1 and not any(each.search(rest) for each in (DENIAL, LESS, TURNING))
-    return (rises - falls) * is_plain
+    return rises - falls if is_plain else 0
 
 
 def directions_in(text: str) -> int:
-    """How many of its words plainly point up or down."""
+    """Count the words that plainly point up or down."""
     return sum(len(each.findall(text)) for each in (MORE, LESS, RISES, FALLS))
 
 
 def hints_at_direction(text: str) -> bool:
+    """Return whether the text seems to predict a direction, plainly or not."""
     return " than " in text or directions_in(text) > 0

@@ -20,9 +20,11 @@ FIELDS = {"volume": "volume", "issue": "number", "publisher": "publisher"}
 # BibTeX counts braces even after a backslash.
 SPELT_OUT = {"\\": "textbackslash", "{": "textbraceleft", "}": "textbraceright", "~": "textasciitilde"}
 SPELT_OUT |= {"^": "textasciicircum", "<": "textless", ">": "textgreater"}
+ESCAPES = str.maketrans({c: f"\\{name}{{}}" for c, name in SPELT_OUT.items()} | {c: f"\\{c}" for c in "$%&#_"})
 
 
 def bibliography(cited: Sequence[dict[str, Any]]) -> bytes:
+    """Return CSL-JSON items as the content of a `.bib` file."""
     return "\n".join(map(_entry, cited)).encode()
 
 
@@ -36,7 +38,7 @@ def _entry(item: dict[str, Any]) -> str:
         **{field: _text(item.get(name)) for name, field in FIELDS.items()},
         "pages": re.sub("[-–]+", "--", _text(item.get("page"))),
         **{name.lower(): re.sub(r"[{}\\]", "", item.get(name, "")) for name in ("DOI", "URL")},
-        "note": "Retracted" * (item.get("status") == "retracted"),
+        "note": "Retracted" if item.get("status") == "retracted" else "",
     }
     return f"@{kind}{{{item['id']},\n" + "".join(f"  {k} = {{{v}}},\n" for k, v in fields.items() if v) + "}\n"
 
@@ -48,4 +50,4 @@ def _name(author: dict[str, str]) -> str:
 
 
 def _text(value: object) -> str:
-    return "".join(f"\\{SPELT_OUT[c]}{{}}" if c in SPELT_OUT else "\\" * (c in "$%&#_") + c for c in str(value or ""))
+    return str(value or "").translate(ESCAPES)

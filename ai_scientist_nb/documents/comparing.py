@@ -6,7 +6,7 @@ import json
 import math
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from html import unescape
 from itertools import zip_longest
@@ -23,13 +23,13 @@ EMBEDDED = re.compile(r"data:image/([\w+]+);base64,([\w+/=]+)")
 PAGE_DPI = 72
 # Of 255. Another version of a library may place a line a pixel away, which a slight blur then hides.
 SAME_SHADE, BLURRED_SHADE, BLUR_OF_WIDTH = 8, 24, 1 / 150
-# From this many digits on, a number shows how another machine's arithmetic differs.
-PRECISE = 8
+# From eight digits on, a number shows how another machine's arithmetic differs.
+PRECISE = re.compile(r"[\d.]{8,}(?:e[-+]?\d+)?")
 AROUND = 5
 
 
 @dataclass
-class Seen:
+class _Visible:
     """What a file shows. `maker` names the library that drew it, with its version."""
 
     text: str = ""
@@ -38,7 +38,7 @@ class Seen:
 
 
 def difference(name: str, stored: bytes, fresh: bytes) -> str | None:
-    """The first, in words that follow the file's name."""
+    """Describe the first visible difference, in words that follow the file's name, or return None if there is none."""
     if stored == fresh:
         return None
     read = READERS.get(name.rpartition(".")[2], _plain)
@@ -46,10 +46,10 @@ def difference(name: str, stored: bytes, fresh: bytes) -> str | None:
         old = read(stored)
     except Exception as error:  # noqa: BLE001 - each library has errors of its own for a file that is not its kind.
         return f"it cannot be read ({str(error)[:100]})"
-    return between(old, read(fresh))
+    return _first_difference(old, read(fresh))
 
 
-def between(stored: Seen, fresh: Seen) -> str | None:
+def _first_difference(stored: _Visible, fresh: _Visible) -> str | None:
     old, new = WORDS.findall(stored.text), WORDS.findall(fresh.text)
     for at, (was, now) in enumerate(zip_longest(old, new, fillvalue="")):
         if not _same_word(was, now):
@@ -65,9 +65,7 @@ def between(stored: Seen, fresh: Seen) -> str | None:
 
 
 def _same_word(was: str, now: str) -> bool:
-    if was != now and all(
-        re.fullmatch(rf"[\d.]{{{PRECISE},}}(?:e[-+]?\d+)?", each) and "." in each for each in (was, now)
-    ):
+    if was != now and all(PRECISE.fullmatch(each) and "." in each for each in (was, now)):
         return math.isclose(float(was), float(now), rel_tol=10 * TOLERANCE)
     return was == now
 
@@ -87,65 +85,65 @@ def _same_picture(stored: Image.Image, fresh: Image.Image, is_same_maker: bool) 
     return max(most for _, most in extremes) <= (SAME_SHADE if is_same_maker else BLURRED_SHADE)
 
 
-def _plain(content: bytes) -> Seen:
-    return Seen(content.decode(errors="replace"))
+def _plain(content: bytes) -> _Visible:
+    return _Visible(content.decode(errors="replace"))
 
 
-def _png(content: bytes) -> Seen:
+def _png(content: bytes) -> _Visible:
     picture = Image.open(io.BytesIO(content))
     picture.load()
-    return Seen(pictures=[picture], maker=picture.info.get("Software", ""))
+    return _Visible(pictures=[picture], maker=picture.info.get("Software", ""))
 
 
-def _svg(content: bytes) -> Seen:
+def _svg(content: bytes) -> _Visible:
     import typst
 
     source = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg), format: "svg")'
     drawn = typst.compile(source, sys_inputs={"svg": content.decode()}, format="png", ppi=2 * PAGE_DPI)
     maker = re.search(r"Matplotlib v[\w.]+", content.decode())
-    return Seen(pictures=_png(cast(bytes, drawn)).pictures, maker=maker[0] if maker else "")
+    return _Visible(pictures=_png(cast(bytes, drawn)).pictures, maker=maker[0] if maker else "")
 
 
-def _pdf(content: bytes) -> Seen:
+def _pdf(content: bytes) -> _Visible:
     document = pdfium.PdfDocument(content)
     text = "\n".join(page.get_textpage().get_text_range() for page in document)
     pages = [page.render(scale=PAGE_DPI / 72).to_pil() for page in document]
-    return Seen(text, pages, document.get_metadata_value("Creator"))
+    return _Visible(text, pages, document.get_metadata_value("Creator"))
 
 
-def _word(content: bytes) -> Seen:
+def _word(content: bytes) -> _Visible:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         names = sorted(archive.namelist())
         parts = [archive.read(name).decode() for name in names if re.fullmatch(r"word/[^/]+\.xml", name)]
         media = [archive.read(name) for name in names if name.startswith("word/media/")]
     text = re.sub(r"<[^>]*>", "", re.sub(r"</w:p>|<w:(?:tab|br)\b[^>]*>", "\n", "".join(parts)))
-    return Seen(unescape(text), [picture for each in media for picture in _png(each).pictures])
+    return _Visible(unescape(text), [picture for each in media for picture in _png(each).pictures])
 
 
-def _html(content: bytes) -> Seen:
+def _html(content: bytes) -> _Visible:
     """With its scripts and styles, since they can change what it shows."""
     page = content.decode()
     embedded = [(_svg if "svg" in kind else _png)(base64.b64decode(data)) for kind, data in EMBEDDED.findall(page)]
-    return Seen(unescape(re.sub(r"<[^>]*>", " ", page)), [picture for each in embedded for picture in each.pictures])
-
-
-def _notebook(content: bytes) -> Seen:
-    """Its cells and what they showed, without warnings and remarks, which are of one run alone."""
-    cells = json.loads(content)["cells"]
-    cells = [cell for cell in cells if "injected-parameters" not in cell["metadata"].get("tags", [])]
-    parts = [part for cell in cells for part in (Seen("".join(cell["source"])), *_outputs(cell))]
-    makers = {part.maker for part in parts if part.maker}
-    return Seen(
-        "\n".join(part.text for part in parts), [each for p in parts for each in p.pictures], ", ".join(sorted(makers))
+    return _Visible(
+        unescape(re.sub(r"<[^>]*>", " ", page)), [picture for each in embedded for picture in each.pictures]
     )
 
 
-def _outputs(cell: dict[str, Any]) -> Iterator[Seen]:
+def _notebook(content: bytes) -> _Visible:
+    """Its cells and what they showed, without warnings and remarks, which are of one run alone."""
+    cells = json.loads(content)["cells"]
+    cells = [cell for cell in cells if "injected-parameters" not in cell["metadata"].get("tags", [])]
+    parts = [part for cell in cells for part in (_Visible("".join(cell["source"])), *_outputs(cell))]
+    makers = ", ".join(sorted({part.maker for part in parts if part.maker}))
+    return _Visible("\n".join(part.text for part in parts), [each for part in parts for each in part.pictures], makers)
+
+
+def _outputs(cell: dict[str, Any]) -> Iterator[_Visible]:
     outputs = cell.get("outputs", [])
     printed = "".join("".join(each["text"]) for each in outputs if each.get("name") == "stdout")
-    yield Seen("\n".join(line for line in printed.splitlines() if not line.startswith(REMARK)))
+    yield _Visible("\n".join(line for line in printed.splitlines() if not line.startswith(REMARK)))
     for output in outputs:
-        yield Seen(output.get("evalue", ""))
+        yield _Visible(output.get("evalue", ""))
         for kind, data in sorted(output.get("data", {}).items()):
             if kind == "image/png":
                 yield _png(base64.b64decode("".join(data)))
@@ -153,11 +151,4 @@ def _outputs(cell: dict[str, Any]) -> Iterator[Seen]:
                 yield (_html if kind == "text/html" else _plain)("".join(data).encode())
 
 
-READERS: dict[str, Callable[[bytes], Seen]] = {
-    "png": _png,
-    "svg": _svg,
-    "pdf": _pdf,
-    "docx": _word,
-    "html": _html,
-    "ipynb": _notebook,
-}
+READERS = {"png": _png, "svg": _svg, "pdf": _pdf, "docx": _word, "html": _html, "ipynb": _notebook}

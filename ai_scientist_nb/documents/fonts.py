@@ -17,17 +17,19 @@ class Coverage:
     missing: str
 
     def advice(self, where: str) -> str:
+        """Tell the user which characters will be missing from `where`."""
         return f"No installed font has “{self.missing[:20]}”, so {where} cannot show it. Install one, such as Noto."
 
 
 def bundled() -> Path:
-    """Matplotlib's fonts, which every installation has."""
+    """Return the folder of Matplotlib's fonts, which every installation has."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
     return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
 
 
 def coverage(texts: Iterable[str]) -> Coverage:
+    """Find installed fonts for the characters that the base font lacks."""
     wanted = {c for text in texts for c in text if c > "\u017f" and unicodedata.category(c)[0] not in "CZ"}
     if not wanted:
         return Coverage({}, "")

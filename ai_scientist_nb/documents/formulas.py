@@ -12,7 +12,7 @@ MARK = re.compile(
 
 
 def displayed(latex: str) -> str:
-    """Without its delimiters, and broken between definitions if it is long. Empty if there is nothing in it."""
+    """Return LaTeX between `$$`, broken between definitions if it is long, or "" if there is nothing in it."""
     bare = " ".join(re.sub(r"(?<!\\)\$|\A\s*\\\[|\\\]\s*\Z", "", latex).split())
     lines = [""]
     for part in _definitions(bare):

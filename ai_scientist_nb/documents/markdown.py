@@ -18,6 +18,7 @@ class Markup(str):
 
 
 def escape(value: Any) -> Markup:
+    """Return a value as one line of Markdown in which nothing is markup, unless it is `Markup` already."""
     if isinstance(value, Markup):
         return value
     line = " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in str(value)).split())
@@ -27,13 +28,15 @@ def escape(value: Any) -> Markup:
 def table(
     header: Sequence[str], rows: Sequence[Sequence[str]], caption: str, label: str = "", note: str = ""
 ) -> Markup:
-    """The caption is a title with no number. The text mentions the table as `@tbl:LABEL`."""
+    """Return a Markdown table. The caption is a title with no number, and the text mentions it as `@tbl:LABEL`."""
     lines = ["| " + " | ".join(map(escape, row)) + " |" for row in (header, *rows)]
     lines.insert(1, "|" + "---|" * len(header))
-    return _with_note("\n".join([*lines, "", f": {escape(caption)}" + f" {{#tbl:{label}}}" * bool(label)]), note)
+    anchor = f" {{#tbl:{label}}}" if label else ""
+    return _with_note("\n".join([*lines, "", f": {escape(caption)}{anchor}"]), note)
 
 
 def figure(file: str, caption: str, label: str, inches: float, note: str = "") -> Markup:
+    """Return a Markdown figure, which the text mentions as `@fig:LABEL`."""
     return _with_note(f"![{escape(caption)}]({file}){{#fig:{label} width={inches:g}in}}", note)
 
 
@@ -42,33 +45,34 @@ def _with_note(block: str, note: str) -> Markup:
 
 
 def blank(what: str) -> Markup:
-    """A gap that a person has to fill, which every format makes conspicuous."""
+    """Mark a gap that a person has to fill, which every format makes conspicuous."""
     return Markup(f"[{escape(what)}]{{.blank}}")
 
 
 def listed(items: Sequence[str]) -> str:
+    """Join items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def capitalised(label: str) -> str:
-    """Only an ordinary word, since case is part of a name such as pH or mRNA."""
-    return (
-        type(label)(label[0].upper() + label[1:])
-        if re.match(r"(?:[a-z]{3,}(?:-[a-z]+)*|an?|in|at|no)(?:,? |$)", label)
-        else label
-    )
+    """Capitalise a label if it starts with an ordinary word. Case is part of a name such as pH or mRNA."""
+    if re.match(r"(?:[a-z]{3,}(?:-[a-z]+)*|an?|in|at|no)(?:,? |$)", label):
+        return type(label)(label[0].upper() + label[1:])
+    return label
 
 
 def for_notebook(text: str) -> str:
-    """Jupyter's Markdown has no subscripts or superscripts, and strikes out what is between tildes."""
+    """Write subscripts and superscripts as HTML, since Jupyter's Markdown has neither."""
     return re.sub(r"(?<!\\)\^([^^\s]+)\^", r"<sup>\1</sup>", re.sub(r"(?<!\\)~([^~\s]+)~", r"<sub>\1</sub>", text))
 
 
 def fenced(text: str, language: str = "text") -> Markup:
+    """Return text as a code block that nothing in it can close."""
     fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
     return Markup(f"{fence}{language}\n{text}\n{fence}")
 
 
 def sentence(text: str | None) -> str:
+    """Escape a text, and end it with a full stop if it has no mark of its own."""
     text = (text or "").strip()
-    return escape(text) + "." * (text[-1:] not in ".?!")
+    return escape(text) + ("" if text[-1:] in ".?!" else ".")

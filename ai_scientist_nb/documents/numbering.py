@@ -30,7 +30,7 @@ class Panel:
 
 @dataclass
 class Numbering:
-    """`unplaced` holds figures that are set after their first mention unless the text places them itself."""
+    """The numbers given in one document. `unplaced` figures go after their first mention, unless the text has them."""
 
     name: str
     panels: Mapping[str, Panel] = field(default_factory=dict)
@@ -39,6 +39,7 @@ class Numbering:
     counts: Counter[str] = field(default_factory=Counter)
 
     def numbered(self, text: str) -> str:
+        """Return the text with its figures, tables and equations numbered, and their mentions as links."""
         blocks = self._placed(_blocks(text))
         mentioned = {self._panel(found[1]).figure for block in blocks for found in live(MENTION, block)}
         done: list[str] = []

@@ -29,7 +29,7 @@ HOLE = "\ufffc"
 def fill(
     source: str, values: Mapping[str, str], name: str, mark: Callable[[str, str], str] = lambda _, value: value
 ) -> str:
-    """One pass, so that a value which looks like a reference stays text. `mark` dresses a value by its name."""
+    """Replace references by their values, in one pass so that a value stays text. `mark` styles a value by name."""
     verbatim = [found.span() for found in VERBATIM.finditer(source) if "{{" in found[0]]
 
     def value_of(found: re.Match[str]) -> str:
@@ -43,12 +43,13 @@ def fill(
 
 
 def live(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """The matches that are outside code, mathematics and addresses."""
+    """Yield the matches that are outside code, mathematics and addresses."""
     verbatim = [found.span() for found in VERBATIM.finditer(text) if len(found[0]) > 2]
     return (found for found in pattern.finditer(text) if not any(a <= found.start() < b for a, b in verbatim))
 
 
 def check_known(pattern: re.Pattern[str], source: str, known: Collection[str], name: str, kind: str) -> None:
+    """Check that every live citation or mention names something in `known`."""
     for found in live(pattern, source):
         if found[1] not in known:
             line = source.count("\n", 0, found.start()) + 1
@@ -57,7 +58,7 @@ def check_known(pattern: re.Pattern[str], source: str, known: Collection[str], n
 
 
 def escape_around_references(text: str, citable: Collection[str] = ()) -> Markup:
-    r"""Prose as plain paragraphs. Live are references, mentions, citations of `citable`, and \( \) or \[ \] maths."""
+    r"""Escape prose, apart from references, mentions, citations of `citable`, and \( \) or \[ \] maths."""
 
     def paragraph(words: str) -> str:
         kept: list[str] = []

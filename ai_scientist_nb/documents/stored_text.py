@@ -34,7 +34,7 @@ class Records:
         return [each for name, content in self.contents.items() for each in _numbers_in(content, f"{name}#")]
 
     def with_references(self, text: str, topic: str) -> str:
-        """The text with a reference for each number that is a recorded one. The `topic`'s own are preferred."""
+        """Replace each number that is a recorded one by a reference. The `topic`'s own are preferred."""
 
         def reference(found: re.Match[str]) -> str:
             whole, fraction, percent = found[1], found[2] or "", found[3]
@@ -57,7 +57,7 @@ class Records:
         return self._printed[form, topic]
 
     def filled(self, stored: str) -> str:
-        """The text as it is read. A sign is part of the wording, and `-` in a format drops the leading zero."""
+        """Fill the numbers in again. A sign is part of the wording, and `-` in a format drops the leading zero."""
 
         def value_of(found: re.Match[str]) -> str:
             try:

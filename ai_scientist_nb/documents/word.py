@@ -27,6 +27,7 @@ SPAN_BEGINS, SPAN_ENDS = "Span Begins", "Span Ends"
 
 
 def check_reference(path: Path) -> None:
+    """Check that the user's file of styles is a Word document."""
     try:
         docx.Document(str(path))
     except (OpcError, zipfile.BadZipFile, KeyError, ValueError) as error:
@@ -34,6 +35,7 @@ def check_reference(path: Path) -> None:
 
 
 def finished(content: bytes, settings: DocumentSettings | None) -> bytes:
+    """Rule the tables of Pandoc's file and, given `settings`, apply our page style."""
     document = docx.Document(io.BytesIO(content))
     if settings:
         _page(document, settings)
@@ -101,7 +103,7 @@ def _styles(document: Any, style: str) -> None:
     small = min(body - 1, 10)
     restyle("Normal", body)
     for name in TEXT:
-        indent = Inches(0.5) * (apa and name in ("Body Text", "First Paragraph", "Keywords"))
+        indent = Inches(0.5) if apa and name in ("Body Text", "First Paragraph", "Keywords") else 0
         restyle(name, body - (name in ("Abstract", "Keywords") and not apa), first_line_indent=indent, **spaced(0, 6))
     restyle("Bibliography", body if apa else small, left_indent=Inches(0.4), first_line_indent=Inches(-0.4))
     restyle("Title", body if apa else 17, True, False, **centred | spaced(0, 12) | {"space_before": Pt(72 * apa)})

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class Cluster:
+    """A connection to a Dask scheduler."""
+
     def __init__(self, address: str, offline: bool) -> None:
         self.address = address if "://" in address else f"tcp://{address}"
         if offline and not is_loopback(self.address):
@@ -42,10 +44,11 @@ class Cluster:
 
     @property
     def slots(self) -> int:
-        """It changes as workers come and go."""
+        """How many jobs the workers can take, which changes as they come and go."""
         return max(1, sum(self._client.nthreads().values())) if self._client.status == "running" else 1
 
     def run(self, job: Job, is_cancelled: Callable[[], bool]) -> JobOutcome:
+        """Run a job on a worker once one is free, and wait for its outcome."""
         try:
             self._await_slot(is_cancelled)
             try:
@@ -84,6 +87,7 @@ class Cluster:
         return JobOutcome(job.name, failure="lost", reason="It was cancelled.")
 
     def close(self) -> None:
+        """Disconnect, leaving the scheduler running."""
         self._client.close()
 
 

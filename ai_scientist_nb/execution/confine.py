@@ -16,12 +16,13 @@ REFUSED_CALLS = (
     *("connect", "io_uring_setup", "setsid", "setpgid", "keyctl", "add_key", "request_key"),
     *("chmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchownat", "setxattr", "lsetxattr", "truncate"),
 )
+ALWAYS_READABLE = ("/proc/self", "/proc/stat", "/proc/cpuinfo", "/proc/meminfo", "/dev/urandom")
 LARGEST_FILE = 2 * 1024**3
 THREADS_PER_PROCESS = 16
 PR_SET_PDEATHSIG = 1
 
 
-def restrict_files(readable: list[str], writable: list[str], devices: list[str]) -> None:
+def _restrict_files(readable: list[str], writable: list[str], devices: list[str]) -> None:
     from py_landlock import AccessFs, Landlock
 
     read = AccessFs.READ_FILE | AccessFs.EXECUTE
@@ -34,11 +35,7 @@ def restrict_files(readable: list[str], writable: list[str], devices: list[str])
         # A GPU's driver reads its settings here, and names its threads.
         (["/proc/driver", "/proc/devices", "/proc/sys/vm"] if devices else [], read, AccessFs.READ_DIR),
         (["/proc/self/task"] if devices else [], write, AccessFs.READ_DIR),
-        (
-            [*readable, "/proc/self", "/proc/stat", "/proc/cpuinfo", "/proc/meminfo", "/dev/urandom"],
-            read,
-            AccessFs.READ_DIR,
-        ),
+        ([*readable, *ALWAYS_READABLE], read, AccessFs.READ_DIR),
         ([*writable, "/dev/null"], write, manage),
     ):
         for path in filter(Path.exists, map(Path, paths)):
@@ -46,7 +43,7 @@ def restrict_files(readable: list[str], writable: list[str], devices: list[str])
     rules.apply()
 
 
-def system_call_filter() -> Any:
+def _system_call_filter() -> Any:
     import pyseccomp as seccomp
 
     rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
@@ -62,20 +59,20 @@ def system_call_filter() -> Any:
     return rules
 
 
-def main() -> None:
+def _main() -> None:
     orders, command = json.loads(sys.argv[1]), sys.argv[2:]
     limits = {resource.RLIMIT_FSIZE: LARGEST_FILE}
     if orders["memory"]:
         limits[resource.RLIMIT_DATA] = orders["memory"]
-    if leash := orders["leash"]:
+    if job := orders["job"]:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         # This limit counts all of the user's threads, so it only slows a runaway until the watcher sees it.
         threads = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
-        limits[resource.RLIMIT_NPROC] = 2 * threads + THREADS_PER_PROCESS * leash["processes"]
-        limits[resource.RLIMIT_FSIZE] = leash["file_bytes"]
+        limits[resource.RLIMIT_NPROC] = 2 * threads + THREADS_PER_PROCESS * job["processes"]
+        limits[resource.RLIMIT_FSIZE] = job["file_bytes"]
     if orders["landlock"]:
-        calls = system_call_filter()
-        restrict_files(orders["readable"], orders["writable"], orders["devices"])
+        calls = _system_call_filter()
+        _restrict_files(orders["readable"], orders["writable"], orders["devices"])
         calls.load()
     for limit, most in limits.items():
         already = resource.getrlimit(limit)[1]
@@ -84,4 +81,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    _main()

@@ -5,7 +5,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 import psutil
@@ -25,19 +26,16 @@ pathlib.Path("value").write_text(json.dumps(function(item), default=lambda array
 """
 
 
-def cores() -> int:
-    """Those that this process may use, which under SLURM or in a container are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def slots_that_fit(bytes_each: int = BYTES_PER_JOB) -> int:
-    """JupyterHub and Binder give their memory limit as MEM_LIMIT."""
+    """Return how many jobs this machine has cores and memory for. JupyterHub and Binder set MEM_LIMIT."""
     memory = int(os.environ.get("MEM_LIMIT") or psutil.virtual_memory().available)
-    return max(1, min(cores(), memory // bytes_each))
+    # Under SLURM or in a container, this process may use fewer cores than the machine has.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, memory // bytes_each))
 
 
-class Executor:
-    """`workers` is how many jobs run at once: by default what fits here, or what the scheduler's workers can take."""
+class Executor(AbstractContextManager["Executor"]):
+    """Runs jobs, `workers` at once: by default what fits here, or what the scheduler's workers can take."""
 
     def __init__(self, workers: int | None = None, scheduler: str | None = None, offline: bool = False) -> None:
         self._cluster: Cluster | None = None
@@ -49,9 +47,6 @@ class Executor:
         self._pool = ThreadPoolExecutor(self._most, "job")
         self._closed = threading.Event()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -60,9 +55,11 @@ class Executor:
         return min(self._most, self._cluster.slots) if self._cluster else self._most
 
     def submit(self, job: Job) -> Future[JobOutcome]:
+        """Queue a job, and return at once."""
         return self._pool.submit(self._cluster.run if self._cluster else jobs.run, job, self._closed.is_set)
 
     def run(self, job: Job) -> JobOutcome:
+        """Run a job, and wait for its outcome."""
         return self.submit(job).result()
 
     def map(
@@ -72,7 +69,7 @@ class Executor:
         limits: JobLimits | None = None,
         trusted: bool = False,
     ) -> Iterator[Any]:
-        """A job for each item, as for simulations. Values come back in order, and as JSON, so arrays become lists."""
+        """Call a function on each item, a job each. Values come back in order, and as JSON, so arrays become lists."""
         calls = [{"call": cloudpickle.dumps((function, item))} for item in items]
         futures = [
             self.submit(Job("call", ["-c", CALL], call, ["value"], limits or JobLimits(), trusted)) for call in calls
@@ -80,7 +77,7 @@ class Executor:
         return (_value_of(future.result(), number) for number, future in enumerate(futures, 1))
 
     def close(self) -> None:
-        """Ends the jobs that are still running."""
+        """End the jobs that are still running."""
         self._closed.set()
         self._pool.shutdown(cancel_futures=True)
         if self._cluster:

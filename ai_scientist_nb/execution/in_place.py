@@ -35,7 +35,7 @@ sys.addaudithook(_note_writes)
 
 
 class InPlaceWorkbench:
-    """Outputs are held back, so that a failed try leaves no error output, which would fail a papermill run."""
+    """A `Workbench` in this kernel. Outputs are held back, since a failed try's error would fail a papermill run."""
 
     def __init__(self, shell: Any) -> None:
         self.shell, self.values = shell, KernelValues(shell.user_ns)

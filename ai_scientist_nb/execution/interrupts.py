@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
+    """Put off a KeyboardInterrupt until the block has ended."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

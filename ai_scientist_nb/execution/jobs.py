@@ -31,6 +31,8 @@ Fault = tuple[Failure, str]
 
 @dataclass(frozen=True)
 class JobLimits:
+    """The most that a job may use."""
+
     seconds: float = 600
     memory_mb: int = 4096
     disk_mb: int = 1024  # Beyond the files that the job was given.
@@ -42,7 +44,7 @@ class JobLimits:
 
 @dataclass(frozen=True)
 class Job:
-    """`arguments` follow `python`. Files that match a glob in `keep` come back, after a failure too.
+    """A Python command and its files. `arguments` follow `python`. Files that match a glob in `keep` always come back.
 
     A `trusted` job runs only our code or the user's own. It gets no key and is capped, but is not confined, so it
     works where there is no sandbox, and can start one itself for any generated code.
@@ -63,7 +65,7 @@ class Job:
 
 @dataclass(frozen=True)
 class JobOutcome:
-    """The files and the log were written by the job, so they are never to be unpickled or trusted."""
+    """How a job ended. It wrote the files and the log itself, so they are never to be unpickled or trusted."""
 
     name: str
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
@@ -80,7 +82,7 @@ class JobOutcome:
 
 
 def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> JobOutcome:
-    """On this machine. Whatever the job does, the answer is an outcome."""
+    """Run a job on this machine. Whatever the job does, the answer is an outcome."""
     box, limits = sandbox.Sandbox("none") if job.trusted else sandbox.required("generated code"), job.limits
     with tempfile.TemporaryDirectory(prefix="scientist-job-", ignore_cleanup_errors=True) as temporary:
         root = Path(temporary).resolve()
@@ -91,8 +93,8 @@ def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> JobOutcom
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
         given = sum(map(len, job.files.values()))
-        leash = sandbox.Leash(given + max(limits.disk_mb, limits.output_mb) * MB + 1, limits.processes, limits.gpu)
-        command = box.wrap([sys.executable, "-u", *job.arguments], folder, private, limits.memory_mb, leash)
+        caps = sandbox.JobCaps(given + max(limits.disk_mb, limits.output_mb) * MB + 1, limits.processes, limits.gpu)
+        command = box.wrap([sys.executable, "-u", *job.arguments], folder, private, limits.memory_mb, caps)
         environment = box.environment(private, limits.gpu) | dict.fromkeys(THREAD_VARIABLES, str(limits.threads))
         environment |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUTF8": "1", "MPLBACKEND": "agg"}
         environment |= {name: os.environ[name] for name in SANDBOX_VARIABLES if job.trusted and name in os.environ}

@@ -11,7 +11,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import psutil
 from jupyter_client import KernelManager
@@ -43,7 +43,9 @@ class _OnlySpec(KernelSpecManager):
         return self.spec
 
 
-class Kernel:
+class Kernel(contextlib.AbstractContextManager["Kernel"]):
+    """A kernel that works in `folder`, and starts when it is first needed."""
+
     def __init__(
         self,
         folder: Path,
@@ -57,9 +59,6 @@ class Kernel:
         self._manager: KernelManager | None = None
         self._client: Any = None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.stop()
 
@@ -68,6 +67,7 @@ class Kernel:
         return self._manager is not None
 
     def start(self) -> None:
+        """Start the kernel, and wait until it answers."""
         # A socket's path may have only about 100 characters, which a deep TMPDIR would exceed.
         short = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > 60 else None
         self._private = private = Path(tempfile.mkdtemp(prefix="scientist-", dir=short)).resolve()
@@ -113,6 +113,7 @@ class Kernel:
         raise ScientistError(f"A Python kernel could not start. {''.join(said)} Run `scientist doctor`.")
 
     def stop(self) -> None:
+        """Kill the kernel, and remove its temporary files."""
         manager, self._manager = self._manager, None
         if manager:
             if self._client:
@@ -122,7 +123,7 @@ class Kernel:
             shutil.rmtree(self._private, ignore_errors=True)
 
     def run(self, code: str, seconds: float | None = None) -> CellOutcome:
-        """A cell that passes a cap, or crashes, takes the kernel with it. The next cell gets a new, empty one."""
+        """Run a cell. One that passes a cap, or crashes, ends the kernel, and the next cell gets a new, empty one."""
         try:
             folders = list(map(str, self.packages.folders_for(code))) if self.packages else []
         except Unfit as refusal:
@@ -162,19 +163,16 @@ class Kernel:
         assert self._manager
         if not self._manager.is_alive():
             return "The kernel died, perhaps for lack of memory."
-        if self.limits is None or (process := self._process()) is None:
+        if self.limits is None or not (pid := getattr(self._manager.provisioner, "pid", None)):
             return None
-        family = watching.family_of(process)
+        try:
+            family = watching.family_of(psutil.Process(pid))
+        except psutil.Error:
+            return None
         if len(family) > self.limits.processes + OWN_PROCESSES:
             return f"The cell started more than {self.limits.processes} processes."
         if watching.holds_more(family, self.limits.memory_mb * MB):
             return f"The cell used more than {self.limits.memory_mb} MB of memory."
-        return None
-
-    def _process(self) -> psutil.Process | None:
-        with contextlib.suppress(psutil.Error):
-            if pid := getattr(self._manager and self._manager.provisioner, "pid", None):
-                return psutil.Process(pid)
         return None
 
     def _disk_bytes(self) -> int:

@@ -52,16 +52,12 @@ def _note_reads(event: str, arguments: tuple[Any, ...]) -> None:
 sys.addaudithook(_note_reads)
 
 
-def _add_here(columns: list[Sharing], is_made: bool) -> None:
-    masking.current().add(columns, is_made)
-
-
 @dataclass
 class KernelValues:
-    """`shown` are values that a try displayed, and that no variable may hold."""
+    """Finds a kernel's values to withhold. `shown` are those that a try displayed, which no variable may hold."""
 
     variables: dict[str, Any]
-    add: Callable[[list[Sharing], bool], None] = _add_here
+    add: Callable[[list[Sharing], bool], None] = lambda columns, is_made: masking.current().add(columns, is_made)
     shown: list[Any] = field(default_factory=list)
 
     def learn(self, about: str = "") -> None:
@@ -70,18 +66,13 @@ class KernelValues:
         self._in_values([*own_variables(self.variables).values(), *self.variables.get("Out", {}).values()], False)
 
     def columns(self) -> list[str]:
-        """The names of the columns of every table."""
-        tables = (
-            frame
-            for value in own_variables(self.variables).values()
-            for frame, is_table in _tables_in(value)
-            if is_table
-        )
-        return list(dict.fromkeys(str(name) for frame in tables for name in frame))
+        """Return the names of the columns of every table."""
+        found = (each for value in own_variables(self.variables).values() for each in _tables_in(value))
+        return list(dict.fromkeys(str(name) for frame, is_table in found if is_table for name in frame))
 
     @contextmanager
     def watching(self, code: str) -> Iterator[list[str]]:
-        """Around a try. It gives the labels that its figures are drawn with, and then learns what the try brought."""
+        """Watch a try, giving the labels that its figures are drawn with, and then learn what the try brought."""
         labels, draw = list[str](), Text.draw
 
         def noting(text: Text, renderer: Any) -> None:
@@ -157,11 +148,10 @@ def _tables_in(value: Any, depth: int = 0) -> Iterator[tuple[pd.DataFrame, bool]
     if isinstance(value, pd.DataFrame | pd.Series):
         frame = value if isinstance(value, pd.DataFrame) else value.to_frame(str(value.name or "value"))
         yield frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame, True
+    elif isinstance(value, pd.Index) and value.nlevels > 1:
+        yield value.to_frame(index=False, allow_duplicates=True), False
     elif isinstance(value, pd.Index):
-        yield (
-            value.to_frame(index=False, allow_duplicates=True) if value.nlevels > 1 else pd.DataFrame({"value": value}),
-            False,
-        )
+        yield pd.DataFrame({"value": value}), False
     elif isinstance(value, str | Path):
         if 3 < len(str(value)) < 2000:
             yield pd.DataFrame({"text": [str(value)]}), False

@@ -21,6 +21,8 @@ ROWS_TO_DESCRIBE_BY = 200_000
 
 
 def own_variables(variables: dict[str, Any]) -> dict[str, Any]:
+    """Return the variables without IPython's own names and history."""
+
     def is_history(name: str) -> bool:
         return name.startswith("__") or (name.strip("_i0123456789") in ("", "h", "oh", "dh") and name.startswith("_"))
 
@@ -28,7 +30,7 @@ def own_variables(variables: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe(variables: dict[str, Any], about: str = "", others: bool = True) -> str:
-    """First the variables that the text `about` names, then, with `others`, the newest of the rest."""
+    """Describe the variables that the text `about` names and then, with `others`, the newest of the rest."""
     words = set(re.findall(r"\w+", about if others else QUOTED.sub("", about)))
     shown = {name: value for name, value in own_variables(variables).items() if not name.startswith("_")}
     shown = {name: value for name, value in shown.items() if name in words or (others and not _is_ours(value))}
@@ -43,7 +45,10 @@ def describe(variables: dict[str, Any], about: str = "", others: bool = True) ->
             room -= len(line)
         else:
             left_out.append(name)
-    lines += [f"Also defined: {_listed(left_out)}"] * bool(left_out) + [f"Modules: {_listed(modules)}"] * bool(modules)
+    if left_out:
+        lines.append(f"Also defined: {_listed(left_out)}")
+    if modules:
+        lines.append(f"Modules: {_listed(modules)}")
     return "\n".join(lines)
 
 
@@ -76,15 +81,9 @@ def _describe(value: Any, about: str, room: int) -> str:
     if type(value) in (list, tuple, dict, set):
         return f"{type(value).__name__} of {len(value)}"
     # A string may be a key or a password, so only numbers show their values.
-    return (
-        masking.mask(f"{value:.6g}", True)
-        if isinstance(value, float | np.number) or _is_short(value)
-        else type(value).__name__
-    )
-
-
-def _is_short(value: Any) -> bool:
-    return type(value) is int and abs(value) < 10**6
+    if isinstance(value, float | np.number) or (type(value) is int and abs(value) < 10**6):
+        return masking.mask(f"{value:.6g}", True)
+    return type(value).__name__
 
 
 def _table(table: pd.DataFrame, about: str, room: int) -> str:
@@ -97,12 +96,12 @@ def _table(table: pd.DataFrame, about: str, room: int) -> str:
         position = positions.pop(0)
         lines[position] = f"\n  {table.columns[position]}: {_column(table.iloc[:, position])}"
     rest = _listed([str(table.columns[position]) for position in positions], int(room * 0.3))
-    return text + "".join(lines[position] for position in sorted(lines)) + f"\n  and {rest}" * bool(rest)
+    return text + "".join(lines[position] for position in sorted(lines)) + (f"\n  and {rest}" if rest else "")
 
 
 def _index(value: Any) -> str:
     names = [str(name) for name in getattr(getattr(value, "index", None), "names", []) if name is not None]
-    return f", indexed by {', '.join(names)}" * bool(names)
+    return f", indexed by {', '.join(names)}" if names else ""
 
 
 def _column(values: pd.Series) -> str:
@@ -112,9 +111,7 @@ def _column(values: pd.Series) -> str:
     numeric = pd.api.types.is_any_real_numeric_dtype(values)
     if not numeric and len(values) > ROWS_TO_DESCRIBE_BY:
         values = values.sample(ROWS_TO_DESCRIBE_BY, random_state=0)
-    column = describe_column(
-        values.astype(float).replace([np.inf, -np.inf], np.nan) if numeric else values.astype("str")
-    )
-    column = column.with_placeholders()
+    plain = values.astype(float).replace([np.inf, -np.inf], np.nan) if numeric else values.astype("str")
+    column = describe_column(plain).with_placeholders()
     summary = ", ".join(column.levels) if column.kind == "number" and column.levels else column.summary()
     return f"{values.dtype}; {shortened(summary, 200)}{missing}"

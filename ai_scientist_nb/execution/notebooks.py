@@ -11,6 +11,7 @@ from ai_scientist_nb.execution.workbench import Failure, NoProgress
 
 
 def read_notebook(path: Path) -> NotebookNode:
+    """Read a notebook, or say why it cannot be read."""
     try:
         return nbformat.read(path, as_version=4)
     except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
@@ -18,15 +19,18 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def encoded(notebook: NotebookNode) -> bytes:
+    """Return a notebook as the content of its file."""
     return (nbformat.writes(notebook) + "\n").encode()
 
 
 def without_parameters(notebook: NotebookNode) -> NotebookNode:
+    """Remove the cell that papermill injected, and return the notebook."""
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     return notebook
 
 
 def cell_named(notebook: NotebookNode, name: str) -> NotebookNode:
+    """Return the cell with this id."""
     for cell in notebook.cells:
         if cell.id == name:
             return cell
@@ -34,7 +38,7 @@ def cell_named(notebook: NotebookNode, name: str) -> NotebookNode:
 
 
 def run_with_papermill(notebook: NotebookNode, parameters: dict[str, Any], host: Any) -> None:
-    """The executed notebook is left in `host.notebook`, and what stopped it, if anything, in `host.failure`."""
+    """Run a notebook, leaving it in `host.notebook`, and what stopped it, if anything, in `host.failure`."""
     import papermill
 
     try:
@@ -45,7 +49,7 @@ def run_with_papermill(notebook: NotebookNode, parameters: dict[str, Any], host:
 
 
 def as_error(failure: Failure, notebook: str) -> ScientistError:
-    """Our own errors are shown without a traceback, which is how they are recognised after leaving a kernel."""
+    """Turn a cell's failure into an error to raise. Our own are recognised by being shown without a traceback."""
     if failure.traceback == str(failure):
         kinds = {"BadInput": BadInput, "NeedsPerson": NeedsPerson, "Refused": NoProgress}
         return kinds.get(failure.name, ScientistError)(failure.message)

@@ -20,7 +20,7 @@ SNAPSHOT = "__import__('importlib').import_module('ai_scientist_nb.execution.sna
 
 
 class KernelWorkbench:
-    """`accepted` is the code that has run so far. If a try kills the kernel, that rebuilds its variables."""
+    """A `Workbench` in another process. If a try kills the kernel, the `accepted` code rebuilds its variables."""
 
     def __init__(self, kernel: Kernel, accepted: list[str]) -> None:
         self.kernel, self.accepted = kernel, accepted

@@ -28,28 +28,25 @@ OWN_PROCESSES = 2  # Bubblewrap's.
 
 
 @dataclass(frozen=True)
-class Leash:
-    """What holds a job, beyond what holds a kernel. The job also ends with whatever started it."""
+class JobCaps:
+    """The caps that a job has beyond a kernel's. A job also ends with whatever started it."""
 
     file_bytes: int
     processes: int
     gpu: bool
 
 
-def gpu_devices() -> list[str]:
-    return sorted(str(path) for pattern in GPU_DEVICES for path in DEVICES.glob(pattern))
-
-
 @dataclass(frozen=True)
 class Sandbox:
-    """The kind "none" confines nothing. It only keeps keys out of the environment."""
+    """A way to confine a process. The kind "none" only keeps keys out of the environment."""
 
     kind: str
     libraries: tuple[Path, ...] = ()  # More folders that may be read.
 
     def environment(self, private: Path, gpu: bool = False) -> dict[str, str]:
-        """`private` is an empty folder, which serves as home and for temporary files."""
-        environment = {name: os.environ[name] for name in PASSED_ON + GPU_VARIABLES * gpu if name in os.environ}
+        """Return the process's variables. `private` is an empty folder, for its home and temporary files."""
+        passed_on = PASSED_ON + GPU_VARIABLES if gpu else PASSED_ON
+        environment = {name: os.environ[name] for name in passed_on if name in os.environ}
         environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(private))
         environment |= {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath])}
         environment |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONHASHSEED": "0"}
@@ -66,19 +63,18 @@ class Sandbox:
         return environment
 
     def wrap(
-        self, command: list[str], folder: Path, private: Path, memory_mb: int, leash: Leash | None = None
+        self, command: list[str], folder: Path, private: Path, memory_mb: int, job: JobCaps | None = None
     ) -> list[str]:
+        """Return a command that runs this one confined, able to write only to `folder` and `private`."""
         if self.kind == "none":
             return command
         readable, writable = [*_readable(), *map(str, self.libraries)], [str(folder), str(private)]
-        devices = gpu_devices() if leash and leash.gpu else []
+        devices = sorted(str(path) for name in GPU_DEVICES for path in DEVICES.glob(name)) if job and job.gpu else []
         readable += [path for path in GPU_SOFTWARE if devices and Path(path).exists()]
         # A GPU's driver reserves far more than it uses, so there only what is resident is capped, by the watcher.
-        orders = {"landlock": self.kind == "landlock", "memory": None if devices else memory_mb * 2**20}
-        orders_text = json.dumps(
-            orders | {"readable": readable, "writable": writable, "devices": devices, "leash": leash and vars(leash)}
-        )
-        confined = [sys.executable, "-P", "-m", "ai_scientist_nb.execution.confine", orders_text, *command]
+        orders: dict[str, object] = {"memory": None if devices else memory_mb * 2**20, "job": job and vars(job)}
+        orders |= {"landlock": self.kind == "landlock", "readable": readable, "writable": writable, "devices": devices}
+        confined = [sys.executable, "-P", "-m", "ai_scientist_nb.execution.confine", json.dumps(orders), *command]
         if self.kind == "landlock":
             return confined
         return [
@@ -87,7 +83,7 @@ class Sandbox:
             *("--proc", "/proc", "--dev", "/dev"),
             *(part for path in devices for part in ("--dev-bind", path, path)),
             # Files in shared memory then count against a job's disk.
-            *(("--bind", str(private), "/dev/shm", "--remount-ro", "/dev") if leash else ()),
+            *(("--bind", str(private), "/dev/shm", "--remount-ro", "/dev") if job else ()),
             *("--setenv", "JPY_PARENT_PID", "1"),  # Or the kernel takes its parent's new number for a death.
             *(part for path in readable for part in ("--ro-bind", path, path)),
             *(part for path in writable for part in ("--bind", path, path)),
@@ -96,23 +92,21 @@ class Sandbox:
 
 
 def _readable() -> list[str]:
-    prefixes = ("/", "/usr", "/usr/local", sys.base_prefix, Path(sys.executable).resolve().parents[1], sys.prefix)
+    python = Path(sys.executable)
+    prefixes = ["/", "/usr", "/usr/local", sys.base_prefix, sys.prefix, str(python.resolve().parents[1])]
+    if python.is_symlink():  # A virtual environment may reach its Python through a linked folder.
+        prefixes.append(str((python.parent / python.readlink()).parents[1]))
     paths = [Path(prefix, part) for prefix in prefixes for part in SOFTWARE]
-    paths += map(
-        Path, [*SYSTEM_FILES, *site.getsitepackages(), *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)]
-    )
+    paths += map(Path, [*SYSTEM_FILES, *site.getsitepackages()])
+    paths += [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
     paths += [PACKAGE, ROOT / "templates", ROOT / "notebooks" / "stages"]
-    if Path(sys.executable).is_symlink():  # A virtual environment may reach its Python through a linked folder.
-        paths += [
-            (Path(sys.executable).parent / Path(sys.executable).readlink()).parents[1] / part for part in SOFTWARE
-        ]
     found = sorted({path for path in paths if path.exists()})
     return [str(path) for path in found if not any(parent in found for parent in path.parents)]
 
 
 @functools.cache
 def works(kind: str) -> bool:
-    """Containers often have the program or the system call, yet refuse it, so it is tried."""
+    """Try a kind of sandbox, since containers often have the program or the system call, yet refuse it."""
     if sys.platform != "linux":
         return False
     sandbox = Sandbox(kind)
@@ -125,6 +119,7 @@ def works(kind: str) -> bool:
 
 
 def available() -> Sandbox | None:
+    """Return the sandbox that the user chose, or else the first that works, or None."""
     choice = os.environ.get(CHOICE_VARIABLE)
     if choice and choice not in KINDS:
         raise BadInput(f'{CHOICE_VARIABLE} is "{choice}"; choose from {", ".join(KINDS)}.')
@@ -132,11 +127,12 @@ def available() -> Sandbox | None:
 
 
 def has_consent() -> bool:
+    """Return whether the user has agreed to run generated code without a sandbox."""
     return os.environ.get(CONSENT_VARIABLE, "").casefold() in ("1", "true", "yes")
 
 
 def required(what: str) -> Sandbox:
-    """A sandbox, or none at all if the user has agreed to that."""
+    """Return a sandbox, or the kind "none" if the user has agreed to that, or else stop and ask."""
     if sandbox := available():
         return sandbox
     if has_consent():

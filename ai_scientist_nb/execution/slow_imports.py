@@ -8,4 +8,5 @@ KERNEL_FLAG = f"--IPKernelApp.exec_lines=__import__('sys').modules.setdefault('{
 
 
 def skip_slow_imports() -> None:
+    """Keep this process from importing the grammar."""
     sys.modules.setdefault(GRAMMAR, None)  # type: ignore[arg-type]

@@ -32,6 +32,8 @@ _latest: "Snapshot | None" = None
 
 
 class Snapshot:
+    """A copy of whatever some code could change among a kernel's variables."""
+
     def __init__(self, variables: dict[str, Any], code: str) -> None:
         self.variables, self.bindings = variables, own_variables(variables)
         self.unsaved: list[str] = []
@@ -47,7 +49,7 @@ class Snapshot:
                 self.unsaved.append(name)
 
     def restore(self) -> list[str]:
-        """Returns what may not be as it was. Contents are put back in place, so other names for them see it too."""
+        """Put contents back in place, so other names for them see it too, and return what may not be as it was."""
         for name in own_variables(self.variables).keys() - self.bindings.keys():
             del self.variables[name]
         self.variables.update(self.bindings)
@@ -114,11 +116,13 @@ class Snapshot:
 
 
 def checkpoint(variables: dict[str, Any], code: str) -> None:
+    """Take a snapshot, for a kernel that is driven from another process."""
     global _latest
     _latest = Snapshot(variables, code)
 
 
 def roll_back() -> list[str]:
+    """Restore the last checkpoint, and return what could not be put back."""
     return _latest.restore() if _latest else []
 
 

@@ -11,7 +11,7 @@ import psutil
 
 
 def family_of(process: psutil.Process) -> set[psutil.Process]:
-    """Under Landlock an orphan is nobody's child, but it cannot leave its session."""
+    """Return a process, its descendants and its session. Under Landlock an orphan cannot leave its session."""
     family: set[psutil.Process] = set()
     with contextlib.suppress(psutil.Error):
         family |= {psutil.Process(process.pid), *process.children(recursive=True)}
@@ -23,7 +23,7 @@ def family_of(process: psutil.Process) -> set[psutil.Process]:
 
 
 def holds_more(family: set[psutil.Process], most: int) -> bool:
-    """Forked workers share pages, which only the slower measure counts once."""
+    """Return whether processes hold more than `most` bytes. Only the slower measure counts shared pages once."""
 
     def total(measure: Callable[[psutil.Process], int]) -> int:
         size = 0
@@ -38,6 +38,7 @@ def holds_more(family: set[psutil.Process], most: int) -> bool:
 
 
 def end(process: psutil.Process) -> None:
+    """Kill a process and all that it started."""
     family = family_of(process)
     if os.name == "posix":
         with contextlib.suppress(OSError):
@@ -48,10 +49,12 @@ def end(process: psutil.Process) -> None:
 
 
 def entries(folder: Path) -> Iterator[Path]:
+    """Yield every file and folder under a folder, without following links."""
     return (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
 
 
 def bytes_in(folder: Path) -> int:
+    """Return the disk space that a folder's contents take."""
     size = 0
     for path in entries(folder):
         with contextlib.suppress(OSError):

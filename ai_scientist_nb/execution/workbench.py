@@ -16,6 +16,8 @@ class NoProgress(ScientistError):
 
 @dataclass(frozen=True)
 class Failure:
+    """The exception that ended a cell."""
+
     name: str
     message: str
     traceback: str = ""
@@ -26,7 +28,7 @@ class Failure:
 
 @dataclass
 class CellOutcome:
-    """`outputs` are in the notebook format. `labels` is the text that was written in its figures."""
+    """What running a cell gave: `outputs` in the notebook format, and as `labels` the text written in its figures."""
 
     outputs: list[dict[str, Any]] = field(default_factory=list)
     failure: Failure | None = None
@@ -34,6 +36,7 @@ class CellOutcome:
 
     @classmethod
     def stopped(cls, name: str, reason: str) -> "CellOutcome":
+        """Return the outcome of a cell that was stopped or refused from outside."""
         line = f"{name}: {reason}"
         shown = {"output_type": "error", "ename": name, "evalue": reason, "traceback": [line]}
         return cls([shown], Failure(name, reason, line))
@@ -50,10 +53,13 @@ class CellOutcome:
 
 
 class Workbench(Protocol):
-    def run(self, code: str) -> CellOutcome: ...
+    """A place where generated code is tried, and undone if it fails."""
+
+    def run(self, code: str) -> CellOutcome:
+        """Run a cell, and return its outputs or its failure."""
 
     def variables(self, about: str, others: bool = True) -> str:
-        """Names, shapes and codebooks; never whole tables. Those that `about` names come first, or alone."""
+        """Describe the variables, never with whole tables. Those that `about` names come first, or alone."""
 
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""

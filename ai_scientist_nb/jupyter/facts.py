@@ -25,7 +25,7 @@ _one_study_at_a_time = threading.Lock()
 
 @dataclass(frozen=True)
 class Fact:
-    """`topic` holds words that a question about it might use."""
+    """A statement from a study's records, and where it is. `topic` holds words that a question about it might use."""
 
     text: str
     topic: str = ""
@@ -34,6 +34,7 @@ class Fact:
 
 
 def facts_of(study: Study, overview: Overview) -> list[Fact]:
+    """Return everything that the chat may quote about a study."""
     facts = [Fact(f"Model use: {overview.spent} ({overview.model}).", "cost tokens spent money price model")]
     results = study.load(Results, layout.RESULTS).results if overview.findings else {}
     for line in overview.findings:
@@ -44,9 +45,8 @@ def facts_of(study: Study, overview: Overview) -> list[Fact]:
         facts.append(Fact(search.summary, "best winner won method baseline result", layout.notebook("search")))
         for row in search.rows:
             outcome = f"failed: {row.failure}" if row.failure else f"scored {row.score} on validation."
-            facts += [Fact(f"{row.id} ({row.title}) {outcome}", "candidate", row.notebook)] * bool(
-                row.rank or row.failure
-            )
+            if row.rank or row.failure:
+                facts.append(Fact(f"{row.id} ({row.title}) {outcome}", "candidate", row.notebook))
     for each in overview.collections:
         text = f"Experiment {each.experiment}: {each.status}, with {each.kept} of {each.target} usable sessions."
         facts.append(Fact(text, "many participants people collection progress recruited"))
@@ -90,7 +90,7 @@ def _passages(study: Study) -> list[Fact]:
 
 
 def answer(question: str, facts: list[Fact], study: Study) -> list[Fact]:
-    """The facts that answer it, best first. Without a capable model they are chosen by the words they share."""
+    """Return the facts that answer a question, best first. Without a capable model, shared words choose them."""
     scores = _scores(question, facts)
     ranked = sorted(facts, key=lambda fact: -scores[fact])
     with _one_study_at_a_time:

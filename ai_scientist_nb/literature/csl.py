@@ -20,6 +20,7 @@ RETRACTING = {"retraction", "withdrawal", "removal"}
 
 
 def from_csl(item: dict[str, Any]) -> Paper:
+    """Return the paper that a CSL-JSON item or a Crossref record describes."""
     notices = {notice.get("type") for notice in item.get("updated-by") or []}
     note, kind = str(item.get("note") or ""), str(item.get("type") or "article-journal")
     arxiv = re.search(r"(?i)arxiv: ?([\w./-]+?\d{4})(\d*)", f"{item.get('number', '')} {note}")
@@ -47,7 +48,7 @@ def from_csl(item: dict[str, Any]) -> Paper:
 
 
 def to_csl(paper: Paper) -> dict[str, Any]:
-    """Under its citation key, and without the abstract, which may be its publisher's."""
+    """Return a paper as CSL-JSON under its citation key, without the abstract, which may be its publisher's."""
     arxiv = paper.ids.get("arxiv")
     item = {
         "id": paper.key,

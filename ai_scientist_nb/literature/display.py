@@ -9,6 +9,8 @@ CELL = 'style="text-align: left; vertical-align: top; white-space: pre-line"'
 
 @dataclass(frozen=True)
 class TextTable:
+    """Rows of text that a notebook shows whole and escaped."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     if_empty: str = "None."
@@ -20,7 +22,7 @@ class TextTable:
         def row(tag: str, cells: Sequence[object]) -> str:
             return f"<tr>{''.join(f'<{tag} {CELL}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
 
-        head = f"<thead>{row('th', self.header)}</thead>" * any(self.header)
+        head = f"<thead>{row('th', self.header)}</thead>" if any(self.header) else ""
         body = "\n".join(row("td", cells) for cells in self.rows)
         # The classes keep MathJax from reading two dollar signs as an equation.
         return f'<table class="tex2jax_ignore mathjax_ignore">{head}<tbody>{body}</tbody></table>' if body else None

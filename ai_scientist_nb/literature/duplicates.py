@@ -11,11 +11,11 @@ TELLING_TITLE = 30
 YEARS_IN_PRESS, YEARS_AS_PREPRINT = 1, 4
 
 
-def identifiers(paper: Paper) -> set[str]:
+def _identifiers(paper: Paper) -> set[str]:
     return {f"{name}:{value}" for name, value in (paper.ids | {"doi": paper.doi}).items() if value}
 
 
-def titles(paper: Paper) -> set[str]:
+def _titles(paper: Paper) -> set[str]:
     """The whole title, and what follows a short name such as "ChemCrow:", which journals often drop."""
     name, _, rest = paper.title.partition(":")
     shortened = [folded(rest)] if len(name.split()) == 1 and len(folded(rest)) >= TELLING_TITLE else []
@@ -23,19 +23,21 @@ def titles(paper: Paper) -> set[str]:
 
 
 def marks(paper: Paper) -> set[str]:
-    """Records that share none of these are different works."""
-    return identifiers(paper) | titles(paper)
+    """Return a paper's identifiers and titles. Records that share none of these are different works."""
+    return _identifiers(paper) | _titles(paper)
 
 
 def same_work(first: Paper, second: Paper) -> bool:
-    if identifiers(first) & identifiers(second):
+    """Return whether two records describe one work."""
+    if _identifiers(first) & _identifiers(second):
         return True
-    if not titles(first) & titles(second):
+    if not _titles(first) & _titles(second):
         return False
     preprint = first.preprint or second.preprint
     if not preprint and (_differ(first.doi, second.doi) or _differ(first.ids.get("pubmed"), second.ids.get("pubmed"))):
         return False
-    if first.year and second.year and abs(first.year - second.year) > (YEARS_IN_PRESS, YEARS_AS_PREPRINT)[preprint]:
+    most_years = YEARS_AS_PREPRINT if preprint else YEARS_IN_PRESS
+    if first.year and second.year and abs(first.year - second.year) > most_years:
         return False
     if first.authors and second.authors:
         one, other = (folded(paper.authors[0].family) for paper in (first, second))
@@ -44,26 +46,24 @@ def same_work(first: Paper, second: Paper) -> bool:
 
 
 def merged(first: Paper, second: Paper) -> Paper:
-    """The better record, with its gaps filled from the other. The first one's key stays, as it may be cited."""
+    """Return the better record, with its gaps filled from the other. The first one's key stays, as it may be cited."""
 
     def standing(paper: Paper) -> tuple[bool, bool, bool]:
         return not paper.is_guessed, paper.is_own, not paper.preprint
 
     best, other = sorted((first, second), key=standing, reverse=True)
     fields = dict(other) | {name: value for name, value in best if value}
-    return Paper.model_validate(
-        fields
-        | {
-            "id": next((p.id for p in (first, second) if p.id not in ("", p.key)), None) or first.id or second.id,
-            "key": first.key or second.key,
-            "ids": other.ids | best.ids,
-            "doi": best.doi or ("" if other.preprint and not best.preprint else other.doi),
-            "preprint": best.preprint,
-            "cited_by": max(first.cited_by or 0, second.cited_by or 0) or best.cited_by,
-            "sources": sorted({*first.sources, *second.sources}),
-            "files": list(dict.fromkeys([*first.files, *second.files])),
-        }
-    )
+    fields |= {
+        "id": next((p.id for p in (first, second) if p.id not in ("", p.key)), None) or first.id or second.id,
+        "key": first.key or second.key,
+        "ids": other.ids | best.ids,
+        "doi": best.doi or ("" if other.preprint and not best.preprint else other.doi),
+        "preprint": best.preprint,
+        "cited_by": max(first.cited_by or 0, second.cited_by or 0) or best.cited_by,
+        "sources": sorted({*first.sources, *second.sources}),
+        "files": list(dict.fromkeys([*first.files, *second.files])),
+    }
+    return Paper.model_validate(fields)
 
 
 class Works:
@@ -79,6 +79,7 @@ class Works:
         return (self._works[place] for place in sorted(self._works))
 
     def extend(self, papers: Iterable[Paper]) -> None:
+        """Add papers, merging each with any record of the same work."""
         for paper in papers:
             found = marks(paper)
             near = {place for mark in found for place in self._places[mark] if place in self._works}

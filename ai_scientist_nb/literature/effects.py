@@ -30,6 +30,7 @@ LONGEST_QUOTATION = 400
 
 
 def effects_in(passage: Passage) -> Iterator[PublishedEffect]:
+    """Yield each effect size that a passage states, with its sentence."""
     for sentence in sentences(passage.text):
         for found in REPORTED.finditer(sentence):
             name = next(name for name in MEASURES if found[name])
@@ -38,6 +39,5 @@ def effects_in(passage: Passage) -> Iterator[PublishedEffect]:
                 start = sentence.rfind(" ", 0, max(0, found.end() - LONGEST_QUOTATION)) + 1
                 end = sentence.find(" ", max(found.end(), start + LONGEST_QUOTATION))
                 said = sentence[start : end if end > 0 else None]
-                yield PublishedEffect(
-                    name=name, value=value, quotation=Quotation(key=passage.key, text=said, page=passage.page)
-                )
+                quotation = Quotation(key=passage.key, text=said, page=passage.page)
+                yield PublishedEffect(name=name, value=value, quotation=quotation)

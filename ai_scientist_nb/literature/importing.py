@@ -1,26 +1,46 @@
-"""Bring the user's own files into a library. What cannot be read is named and skipped, and the rest loads."""
+"""Bring PDF, BibTeX, RIS and CSL-JSON files into a library. What cannot be read is named and skipped."""
 
-from collections.abc import Iterable, Iterator
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.literature import bibliographies, pdf
+from ai_scientist_nb.literature import pdf
+from ai_scientist_nb.literature.csl import from_csl
+from ai_scientist_nb.literature.latex import text_of
 from ai_scientist_nb.literature.library import Library, Text
-from ai_scientist_nb.literature.paper import Paper
+from ai_scientist_nb.literature.paper import ARXIV_ID, Author, Paper, doi_in, plain, year_in
 from ai_scientist_nb.study.files import read_text
 
-Work = tuple[Paper, Text | None]
+# For each entry of a bibliography, its paper or a sentence on what is wrong with it.
+Entries = Iterator[Paper | str]
+KINDS = {
+    "article-journal": ("article", "JOUR", "EJOUR"),
+    "paper-conference": ("inproceedings", "conference", "CONF", "CPAPER"),
+    "chapter": ("incollection", "inbook", "CHAP"),
+    "book": ("book", "BOOK", "EDBOOK", "EBOOK"),
+    "thesis": ("phdthesis", "mastersthesis", "thesis", "THES"),
+    "report": ("techreport", "report", "RPRT"),
+    "webpage": ("online", "ELEC"),
+    "dataset": ("dataset", "DATA"),
+    "software": ("software", "COMP"),
+}
 
 
 @dataclass
 class Imported:
+    """The papers that were added, and a sentence on each file or entry that was not."""
+
     papers: list[Paper] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
 def import_files(library: Library, files: Iterable[Path]) -> Imported:
-    """Bibliographies go first, so that a PDF joins its entry and takes that entry's key."""
+    """Add files to a library. Bibliographies go first, so that a PDF joins its entry and takes that entry's key."""
     imported = Imported()
     for file in sorted(files, key=lambda file: file.suffix.casefold() == ".pdf"):
         try:
@@ -37,7 +57,7 @@ def import_files(library: Library, files: Iterable[Path]) -> Imported:
     return imported
 
 
-def _works(file: Path) -> Iterator[Work | str]:
+def _works(file: Path) -> Iterator[tuple[Paper, Text | None] | str]:
     if file.suffix == ".sqlite":
         with Library(file) as other:
             yield from ((_own(paper, file), other.text(paper.key)) for paper in other)
@@ -49,14 +69,125 @@ def _works(file: Path) -> Iterator[Work | str]:
         yield from (each if isinstance(each, str) else (_own(each, file), None) for each in _entries(read_text(file)))
 
 
-def _entries(text: str) -> bibliographies.Entries:
+def _entries(text: str) -> Entries:
     """By what the file holds, since EndNote saves every format as .txt."""
     if text.lstrip().startswith(("[", "{")):
-        return bibliographies.read_csl(text)
+        return _read_csl(text)
     if any(line.split()[:2] == ["TY", "-"] for line in text.splitlines()):
-        return bibliographies.read_ris(text)
-    return bibliographies.read_bibtex(text)
+        return _read_ris(text)
+    return _read_bibtex(text)
 
 
 def _own(paper: Paper, file: Path) -> Paper:
     return paper.model_copy(update={"files": paper.files or [file.name]})
+
+
+def _read_bibtex(text: str) -> Entries:
+    import bibtexparser
+    from bibtexparser.model import Entry
+
+    logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # Failed entries are named below.
+    parsed = bibtexparser.parse_string(text)
+    for block in parsed.blocks:
+        # A repeated key or field does not stop BibTeX either.
+        entry, line = getattr(block, "ignore_error_block", None) or block, (block.start_line or 0) + 1
+        if isinstance(entry, Entry):
+            yield _checked(_from_bibtex, entry, f'the entry "{entry.key}" at line {line}')
+        elif block in parsed.failed_blocks and entry is block:
+            start = (block.raw or "").strip().partition("\n")[0].partition(",")[0][:60]
+            yield f'the entry "{start}" at line {line} is malformed; check its braces and commas'
+
+
+def _read_ris(text: str) -> Entries:
+    import rispy
+
+    # One record at a time, or one that lacks its end mark would swallow the next.
+    tidy = re.sub(r"(?m)^ *([A-Z][A-Z\d])[ \t\xa0]+[-–](?:[ \xa0]|$)", r"\1  - ", text)
+    records = re.split(r"(?m)^(?=TY  -)", tidy)[1:]
+    for number, record in enumerate(records, 1):
+        yield _checked(lambda each: _from_ris(rispy.loads(f"{each}\nER  - \n")[0]), record, f"record {number}")
+
+
+def _read_csl(text: str) -> Entries:
+    try:
+        content = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"it is not valid JSON ({error}). Export it again as CSL-JSON") from error
+    items = content.get("items", [content]) if isinstance(content, dict) else content
+    for number, item in enumerate(items if isinstance(items, list) else [], 1):
+        yield _checked(from_csl, item, f"item {number}")
+
+
+def _checked(convert: Callable[[Any], Paper], entry: Any, where: str) -> Paper | str:
+    try:
+        paper = convert(entry)
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        return f"{where} is not a well-formed reference"
+    return paper if paper.title else f"{where} has no title"
+
+
+def _kind(name: str) -> str:
+    return next((kind for kind, names in KINDS.items() if name in names), "article")
+
+
+def _from_bibtex(entry: Any) -> Paper:
+    from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
+
+    raw = {field.key.casefold(): str(field.value) for field in reversed(entry.fields)}
+
+    def field(*names: str) -> str:
+        # Exports leave these two bare, where LaTeX would take them for a comment and a tab stop.
+        return text_of(re.sub(r"(?<!\\)([%&])", r"\\\1", next(filter(None, map(raw.get, names)), "")))
+
+    def verbatim(name: str) -> str:
+        return re.sub(r"[\\{}]", "", raw.get(name, ""))
+
+    people = split_multiple_persons_names(" ".join((raw.get("author") or raw.get("editor", "")).split()))
+    names = [parse_single_name_into_parts(name, strict=False) for name in people if name != "others"]
+    arxiv = re.search(r"(?i)arxiv", " ".join(raw.get(name, "") for name in ("archiveprefix", "eprinttype", "journal")))
+    number = ARXIV_ID.search(f"{raw.get('eprint')} {raw.get('journal')}") if arxiv else None
+    venue = field("journal", "journaltitle", "booktitle")
+    return Paper(
+        id=entry.key,
+        title=field("title"),
+        authors=[Author(family=text_of(" ".join(n.von + n.last)), given=text_of(" ".join(n.first))) for n in names],
+        year=year_in(raw.get("year") or raw.get("date")),
+        kind=_kind(entry.entry_type.casefold()),
+        venue=venue,
+        volume=field("volume"),
+        issue=field("number", "issue"),
+        pages=re.sub(r" ?[-–—]+ ?", "-", field("pages")),
+        publisher=field("publisher", "school", "institution"),
+        doi=verbatim("doi") or _doi_of(verbatim("url")),
+        url=verbatim("url"),
+        abstract=field("abstract"),
+        ids={"pubmed": raw.get("pmid", ""), "arxiv": number[0] if number else ""},
+        preprint=bool(number) and (not venue or "arxiv" in venue.casefold()),
+    )
+
+
+def _from_ris(record: dict[str, Any]) -> Paper:
+    def field(*names: str) -> Any:
+        return next(filter(None, map(record.get, names)), "")
+
+    url = next(iter(field("urls")), "")
+    names = field("authors", "first_authors", "secondary_authors")
+    return Paper(
+        id=field("id"),
+        title=field("title", "primary_title"),
+        authors=[Author.parse(name) if "," in name or "." in name else Author(family=plain(name)) for name in names],
+        year=year_in(field("year", "publication_year", "date")),
+        kind=_kind(field("type_of_reference")),
+        venue=field("secondary_title", "alternate_title3", "journal_name", "alternate_title2", "alternate_title1"),
+        volume=field("volume"),
+        issue=field("number"),
+        pages="-".join(filter(None, [field("start_page"), field("end_page")])),
+        publisher=field("publisher"),
+        doi=field("doi") or _doi_of(url),
+        url=url,
+        abstract=field("abstract", "notes_abstract"),
+    )
+
+
+def _doi_of(url: str) -> str:
+    return doi_in(url) if "doi.org/" in url else ""

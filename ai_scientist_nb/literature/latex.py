@@ -13,6 +13,7 @@ from ai_scientist_nb.errors import BadInput
 MOST_BYTES = 100 * 1024**2
 MOST_CHARACTERS = 500_000
 DEEPEST_INPUT = 4
+NOT_PROSE = re.compile(r"~?\\(?:cite\w*|label|maketitle|bibliography\w*)(?:\[[^]]*\])*(?:\{[^}]*\})?")
 MATHS = re.compile(r"(?s)((?<!\\)\$\$?.+?(?<!\\)\$\$?|\\\[.+?\\\]|\\begin\{(?:equation|align|eqnarray).+?\\end\{.+?\})")
 
 
@@ -27,20 +28,21 @@ def _converter() -> Any:
 
 
 def text_of(latex: str) -> str:
+    """Return LaTeX as plain text on one line."""
     if not re.search(r"[\\{}$~]|--|``", latex):
         return " ".join(latex.split())
     return " ".join(_converter().latex_to_text(latex).split())
 
 
-def source_text(archive: bytes, name: str) -> str:
-    """The body of a paper, with its equations left as LaTeX. Nothing is unpacked onto the disk."""
+def source_text(archive: bytes) -> str:
+    """Return the body of a paper, with its equations left as LaTeX. Nothing is unpacked onto the disk."""
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
-            raise BadInput(f"The source of {name} is larger than {MOST_BYTES:,} bytes.")
+            raise BadInput(f"The source of the paper is larger than {MOST_BYTES:,} bytes.")
         files = _members(content) if content[257:262] == b"ustar" else {"main": content.decode(errors="replace")}
     except (OSError, EOFError, zlib.error, tarfile.TarError) as error:
-        raise BadInput(f"The source of {name} is not an archive that can be read.") from error
+        raise BadInput("The source of the paper is not an archive that can be read.") from error
     files = {path: re.sub(r"(?<!\\)%.*", "", text) for path, text in files.items()}
     body = max((text.partition(r"\begin{document}")[2] for text in files.values()), key=len, default="")
     for _ in range(DEEPEST_INPUT):
@@ -48,15 +50,13 @@ def source_text(archive: bytes, name: str) -> str:
         body = re.sub(included, lambda found: files.pop(found[1], ""), body)
     body = re.split(r"\\begin\{thebibliography\}|\\end\{document\}", body)[0][:MOST_CHARACTERS]
     if not body.strip():
-        raise BadInput(f"The source of {name} holds no LaTeX document.")
+        raise BadInput("The source of the paper holds no LaTeX document.")
     return " ".join(part if n % 2 else _prose(part) for n, part in enumerate(MATHS.split(body)))
 
 
 def _prose(latex: str) -> str:
     try:
-        return text_of(
-            re.sub(r"~?\\(?:cite\w*|label|maketitle|bibliography\w*)(?:\[[^]]*\])*(?:\{[^}]*\})?", "", latex)
-        )
+        return text_of(NOT_PROSE.sub("", latex))
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         return latex  # Authors' own macros can defeat the converter, and the words are still worth searching.
 

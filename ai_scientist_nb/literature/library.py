@@ -3,18 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ai_scientist_nb.errors import BadInput, ScientistError, lack_of_room, suggestion
 from ai_scientist_nb.literature.duplicates import marks, merged, same_work
-from ai_scientist_nb.literature.index import PassageIndex
 from ai_scientist_nb.literature.paper import Paper, citation_key, doi_in
 from ai_scientist_nb.literature.passages import Passage, passages_of
-from ai_scientist_nb.literature.ranking import TOKENIZER, Embed
+from ai_scientist_nb.literature.ranking import TOKENIZER, Embed, fused, keyword_matches
 from ai_scientist_nb.llm.embedding import FOR_PAPERS, embedder
 
 FILE = "library.sqlite"
@@ -28,6 +29,9 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, tokenize = '{TO
 PRAGMA user_version = {FORMAT};
 """
 SECONDS_TO_WAIT = 60
+# Passages embedded between commits, which is all that an interruption loses.
+BATCH = 64
+KEYWORD_CANDIDATES = 300
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,18 @@ class Text:
 
 @dataclass(frozen=True)
 class Hit:
+    """A passage that a search found, with its paper."""
+
     paper: Paper
     passage: Passage
     score: float
 
 
-class Library:
-    """Opening one writes nothing and loads no model. Use it from the thread that opened it."""
+class Library(AbstractContextManager["Library"]):
+    """A searchable store of papers. Opening one writes nothing and loads no model. Use it from a single thread."""
 
     def __init__(self, place: Path, offline: bool = False, embed: Embed | None = None) -> None:
-        """`place` is the library's folder, which may be a study, or its file."""
+        """Open the library at `place`, which is its folder, perhaps a study, or its file."""
         self.path, self.offline, self._given_embed = place if place.is_file() else place / FILE, offline, embed
         self.notes: list[str] = []
         self._connect(self.path.is_file())
@@ -65,10 +71,7 @@ class Library:
             if advice := lack_of_room(str(error)):
                 raise ScientistError(advice) from error
             raise BadInput(f"{self.path} cannot be used ({error}). Move it away and add the papers again.") from error
-        self._index = PassageIndex(self._db)
-
-    def __enter__(self) -> "Library":
-        return self
+        self._index = _PassageIndex(self._db)
 
     def __exit__(self, *_: object) -> None:
         self._db.close()
@@ -92,7 +95,7 @@ class Library:
 
     @cached_property
     def embed(self) -> Embed | None:
-        """None when the model is not here and cannot be fetched; `notes` then says so."""
+        """The embedding function, or None when the model is not here and cannot be fetched; `notes` then says so."""
         if self._given_embed:
             return self._given_embed
         try:
@@ -105,7 +108,7 @@ class Library:
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """All that is added or dropped inside is kept, or none of it."""
+        """Open a transaction, so that all that is added or dropped inside is kept, or none of it."""
         if not self._on_disk:
             self._db.close()
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -118,7 +121,7 @@ class Library:
             yield
 
     def holding(self, paper: Paper) -> Paper | None:
-        """The record that the library already has of this work."""
+        """Return the record that the library already has of this work, if any."""
         for held in self._marked(_marks(paper)):
             # Within one of the user's files the ids decide, so that each is kept and a corrected entry stays itself.
             if paper.id != "" and _from_one_file(held, paper):
@@ -129,7 +132,7 @@ class Library:
         return None
 
     def add(self, paper: Paper, text: Text | None = None) -> Paper:
-        """The record as stored, with its key. A work that is already here is completed, not added twice."""
+        """Store a paper and return it with its key. A work that is already here is completed, not added twice."""
         with self.changing():
             found, held = _marks(paper), self.holding(paper)
             if held is None:
@@ -145,45 +148,47 @@ class Library:
             )
             self._db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", [(mark, paper.key) for mark in found])
             if held is None or held.summary != paper.summary:
-                self._index.put_lead(paper)
+                self._index.put(paper.key, True, [Passage(paper.key, None, paper.abstract)], paper.title)
             if text and text != self.text(paper.key):
                 stored = [json.dumps(list(text.pages)), text.paged, paper.key]
                 self._db.execute("UPDATE papers SET pages = ?, paged = ? WHERE key = ?", stored)
-                self._index.put_text(paper.key, passages_of(paper, text.pages, text.paged))
+                self._index.put(paper.key, False, passages_of(paper, text.pages, text.paged))
         return paper
 
     def drop(self, keys: Iterable[str], by_owner: bool = False) -> list[str]:
-        """The keys that went. Only the user can drop their own papers."""
+        """Remove papers, and return the keys that went. Only the user can drop their own papers."""
         dropped = [key for key in keys if key in self and (by_owner or not self[key].is_own)]
         for key in dropped:
             with self.changing():
-                self._index.remove(key)
+                self._index.put(key, lead=True, passages=[])
+                self._index.put(key, lead=False, passages=[])
                 self._db.execute("DELETE FROM papers WHERE key = ?", [key])
                 self._db.execute("DELETE FROM marks WHERE key = ?", [key])
         return dropped
 
     def text(self, key: str) -> Text | None:
+        """Return a paper's full text, if the library has it."""
         row = self._db.execute("SELECT pages, paged FROM papers WHERE key = ? AND pages NOTNULL", [key]).fetchone()
         return Text(json.loads(row[0]), bool(row[1])) if row else None
 
     def index(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Embed what has been added. A search does this itself, but shows no progress."""
-        if self._index.unembedded() and self.embed:
+        if self._index.load().unembedded and self.embed:
             self._index.embed_the_rest(self.embed, progress)
 
     def passages(self, query: str, top: int = 8, within: str | None = None) -> list[Hit]:
-        """The best passages, from any paper or from one."""
+        """Return the best passages, from any paper or from one."""
         return self._hits(query, top, self[within].key if within else None, one_each=False)
 
     def search(self, query: str, top: int = 10) -> list[Hit]:
-        """The best papers, each with its best passage."""
+        """Return the best papers, each with its best passage."""
         return self._hits(query, top, None, one_each=True)
 
     def _hits(self, query: str, top: int, within: str | None, one_each: bool) -> list[Hit]:
-        if self._index.is_empty():
+        if not self._index.load().keys:
             return []
         self.index()
-        found = self._index.best(query, self.embed, top, within, one_each)
+        found = self._index.best(query, self.embed, top, within, one_each) if query.strip() else []
         return [Hit(self[passage.key], passage, score) for passage, score in found]
 
     def _papers(self, query: str, *values: Any) -> list[Paper]:
@@ -208,3 +213,77 @@ def _alike(first: Paper, second: Paper) -> bool:
     """Some exports number their entries, so an id that comes again may be another work's."""
     one, other = (set(paper.summary.casefold().split()) for paper in (first, second))
     return same_work(first, second) or len(one & other) >= min(len(one), len(other)) / 2
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    version: tuple[int, int]
+    ids: np.ndarray
+    keys: list[str]
+    vectors: np.ndarray | None
+    unembedded: int
+
+
+class _PassageIndex:
+    """The passages, searched by their words and their meaning together. A paper's `lead` is its title and abstract."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._loaded: _Loaded | None = None
+
+    def put(self, key: str, lead: bool, passages: Iterable[Passage], title: str | None = None) -> None:
+        """Replace a paper's lead passage, or else those of its full text."""
+        old = "FROM passages WHERE key = ? AND lead = ?"
+        self._db.execute(f"DELETE FROM words WHERE rowid IN (SELECT id {old})", [key, lead])
+        self._db.execute(f"DELETE {old}", [key, lead])
+        for passage in passages:
+            values = [key, passage.page, lead]
+            number = self._db.execute("INSERT INTO passages (key, page, lead) VALUES (?, ?, ?)", values).lastrowid
+            self._db.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", [number, title, passage.text])
+
+    def embed_the_rest(self, embed: Embed, progress: Callable[[int, int], None]) -> None:
+        waiting = "SELECT id, title, text FROM passages JOIN words ON words.rowid = id WHERE vector ISNULL"
+        rows = self._db.execute(waiting).fetchall()
+        for start in range(0, len(rows), BATCH):
+            batch = rows[start : start + BATCH]
+            vectors = embed([f"{title.rstrip('.')}. {text}".strip() if title else text for _, title, text in batch])
+            stored = [(vector.astype("<f2").tobytes(), row[0]) for vector, row in zip(vectors, batch, strict=True)]
+            with self._db:
+                self._db.executemany("UPDATE passages SET vector = ? WHERE id = ?", stored)
+            progress(start + len(batch), len(rows))
+
+    def best(
+        self, query: str, embed: Embed | None, top: int, within: str | None, one_each: bool
+    ) -> list[tuple[Passage, float]]:
+        loaded = self.load()
+        most = -1 if within else max(KEYWORD_CANDIDATES, 30 * top)
+        matches = np.array(keyword_matches(self._db, query, most))
+        keyword = np.zeros(len(loaded.ids))
+        if len(matches):
+            matches = matches[np.isin(matches[:, 0], loaded.ids)]  # Another process may just have added some.
+            keyword[np.searchsorted(loaded.ids, matches[:, 0])] = matches[:, 1]
+        allowed = np.array(loaded.keys) == within if within else True
+        likeness = loaded.vectors @ embed([query])[0] if embed and loaded.vectors is not None else None
+        scores = fused(keyword * allowed, likeness) * allowed
+        chosen: dict[object, int] = {}
+        for place in np.argsort(-scores, kind="stable"):
+            if len(chosen) == top or scores[place] <= 0:
+                break
+            chosen.setdefault(loaded.keys[place] if one_each else place, place)
+        return [(self._passage(int(loaded.ids[place])), float(scores[place])) for place in chosen.values()]
+
+    def _passage(self, number: int) -> Passage:
+        wanted = "SELECT key, page, text, title FROM passages JOIN words ON words.rowid = id WHERE id = ?"
+        key, page, text, title = self._db.execute(wanted, [number]).fetchone()
+        return Passage(key, page, text or title)
+
+    def load(self) -> _Loaded:
+        version = (self._db.total_changes, self._db.execute("PRAGMA data_version").fetchone()[0])
+        if self._loaded is None or self._loaded.version != version:
+            rows = self._db.execute("SELECT id, key, vector FROM passages ORDER BY id").fetchall()
+            unembedded, vectors = sum(row[2] is None for row in rows), None
+            if rows and not unembedded:
+                vectors = np.frombuffer(b"".join(row[2] for row in rows), "<f2").reshape(len(rows), -1).astype("f4")
+            ids, keys = np.array([row[0] for row in rows]), [row[1] for row in rows]
+            self._loaded = _Loaded(version, ids, keys, vectors, unembedded)
+        return self._loaded

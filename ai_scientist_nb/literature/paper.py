@@ -25,18 +25,18 @@ PARTICLES = {"van", "von", "der", "den", "de", "del", "della", "di", "da", "dos"
 
 
 def plain(text: Any) -> str:
-    """On one line, and without the markup that publishers leave in titles and abstracts."""
+    """Return text on one line, without the markup that publishers leave in titles and abstracts."""
     bare = BLOCK_TAG.sub(" ", INLINE_TAG.sub("", html.unescape("" if text is None else str(text))))
     return " ".join(unicodedata.normalize("NFC", re.sub("[\x00-\x1f\x7f\ud800-\udfff]", " ", bare)).split())
 
 
 def folded(text: str) -> str:
-    """Letters and digits alone, so that two spellings of a title or a name compare equal."""
+    """Return letters and digits alone, so that two spellings of a title or a name compare equal."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def doi_in(text: Any) -> str:
-    """The first DOI in a text or an address, without the punctuation that follows it."""
+    """Return the first DOI in a text or an address, without the punctuation that follows it."""
     found = DOI.search(unquote(str(text or "")))
     doi = found[0].casefold().rstrip(".,;:'") if found else ""
     while doi.endswith((")", "]", ">", "}")) and sum(map(doi.count, "([<{")) < sum(map(doi.count, ")]>}")):
@@ -45,18 +45,19 @@ def doi_in(text: Any) -> str:
 
 
 def year_in(text: Any) -> int | None:
+    """Return the first year in a text, if any."""
     return int(found[0]) if (found := re.search(r"(?<!\d)(?:1[5-9]|20)\d\d", str(text or ""))) else None
 
 
 class Author(Record):
-    """An organisation has a `family` name only."""
+    """A person's name, or an organisation's, which has a `family` name only."""
 
     family: str
     given: str = ""
 
     @classmethod
     def parse(cls, name: str) -> "Author":
-        """From "Family, Given" or "Given Family"."""
+        """Read a name written as "Family, Given" or "Given Family"."""
         if "," in name:
             family, _, given = name.partition(",")
             return cls(family=plain(family), given=plain(given))
@@ -69,7 +70,7 @@ class Author(Record):
 
 
 class Paper(Record):
-    """`id` is as the user's file gave it, and `key` is what a manuscript cites. The library fills in both."""
+    """A work's record. `id` is as the user's file gave it, and `key` is what is cited. The library fills in both."""
 
     id: str | int = ""
     key: str = ""
@@ -142,11 +143,11 @@ class Paper(Record):
 
     @property
     def flag(self) -> str:
-        return "retracted" if self.retracted else "corrected" if self.corrected else "preprint" * self.preprint
+        return next((flag for flag in ("retracted", "corrected", "preprint") if getattr(self, flag)), "")
 
 
 def citation_key(paper: Paper, taken: Container[str]) -> str:
-    """The key that the user's file gave, where Pandoc and BibTeX can use it, or else a name and a year."""
+    """Return a free key: the one in the user's file, where Pandoc and BibTeX can use it, or else a name and a year."""
     stem = next((str(given) for given in (paper.key, paper.id) if KEY.fullmatch(str(given))), "")
     if not stem or len(stem) > LONGEST_KEY or stem.startswith("ITEM-"):
         names = [*(author.family for author in paper.authors[:1]), *re.findall(r"\w{4,}", paper.title), "work"]

@@ -16,7 +16,7 @@ YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 @dataclass(frozen=True)
 class Passage:
-    """`page` counts from the file's first. An abstract has none, and nor has a LaTeX source."""
+    """A few sentences of a paper. `page` counts from the file's first; an abstract or a LaTeX source has none."""
 
     key: str
     page: int | None
@@ -24,11 +24,12 @@ class Passage:
 
 
 def sentences(text: str) -> list[str]:
+    """Split a paper's text into sentences."""
     return list(filter(None, SENTENCE_END.split(" ".join(text.split()))))
 
 
 def passages_of(paper: Paper, pages: Sequence[str], paged: bool = True) -> Iterator[Passage]:
-    """The full text without its reference list, whose titles would match any query on the subject."""
+    """Split a full text into passages, without its reference list, whose titles would match any related query."""
     in_references = False
     for number, page in enumerate(pages, 1):
         for part, text in enumerate(REFERENCES.split(page)):

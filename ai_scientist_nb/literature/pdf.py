@@ -44,7 +44,7 @@ def _opened(content: bytes, name: str) -> Iterator[Any]:
 
 
 def pages_of(content: bytes, name: str) -> list[str]:
-    """Each page's text, with its line breaks, and with words that were hyphenated across lines made whole."""
+    """Return each page's text, with its line breaks, and with words that were hyphenated across lines made whole."""
     with _opened(content, name) as document:
         pages = [page.get_textpage().get_text_range().replace("\r\n", "\n") for page in document]
     if sum(map(str.isalpha, "".join(pages))) < FEWEST_LETTERS_A_PAGE * max(1, len(pages)):
@@ -77,7 +77,7 @@ def without_running_heads(pages: list[str]) -> list[str]:
 
 
 def paper_in(content: bytes, name: str, pages: list[str]) -> Paper:
-    """The title is the largest type on the first page, and the authors are the names that follow it."""
+    """Guess a paper's record from its first page: the title is the largest type, and the authors follow it."""
     with _opened(content, name) as document:
         metadata, lines = document.get_metadata_dict(), _lines(document[0].get_textpage())
     title, rest = _title(lines, metadata.get("Title", ""))

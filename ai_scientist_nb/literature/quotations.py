@@ -11,7 +11,7 @@ ALIKE = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('
 
 
 def located(library: Library, key: str, words: str) -> Quotation | None:
-    """The paper's own wording, with the page that it starts on. None if the paper does not say this."""
+    """Return the paper's own wording, with the page that it starts on, or None if the paper does not say this."""
     if key not in library:
         return None
     paper, text = library[key], library.text(key)
@@ -25,7 +25,7 @@ def located(library: Library, key: str, words: str) -> Quotation | None:
 
 
 def span_of(words: str, source: str) -> tuple[int, int] | None:
-    """Whole words and numbers only, or "significant" would be found in "insignificant", and "0.4" in "0.45"."""
+    """Find words in a source. They match whole, or "0.4" would be found in "0.45", and "able" in "unable"."""
     wanted = _bare(words.strip().strip('"“”').strip("… ").removeprefix("...").rstrip(". "))[0]
     if len(words.split()) < FEWEST_WORDS or not wanted:
         return None

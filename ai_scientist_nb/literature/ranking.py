@@ -1,6 +1,7 @@
 """How keyword and embedding scores become one order."""
 
 import re
+import sqlite3
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -23,16 +24,23 @@ STOP_WORDS = frozenset(
 
 
 def terms_of(text: str) -> list[str]:
+    """Return a text's distinct words in lower case, without stop words unless there are no others."""
     words = list(dict.fromkeys(re.findall(r"[^\W_]+", text.casefold())))
     return ([word for word in words if word not in STOP_WORDS] or words)[:MOST_TERMS]
 
 
 def any_of(text: str) -> str:
-    """A full-text query in which no word of the user's is an operator."""
+    """Return a full-text query for any word of a text, in which none is an operator."""
     return " OR ".join(f'"{term}"' for term in terms_of(text)) or '""'
 
 
+def keyword_matches(db: sqlite3.Connection, text: str, most: int) -> list[tuple[int, float]]:
+    """Return the rows of the table `words` that share a word with the text, best first, with their BM25 scores."""
+    scored = f"SELECT rowid, -bm25(words, {TITLE_WEIGHT}, 1) AS score FROM words WHERE words MATCH ?"
+    return db.execute(f"{scored} ORDER BY score DESC LIMIT ?", [any_of(text), most]).fetchall()
+
+
 def fused(keyword: np.ndarray, likeness: np.ndarray | None) -> np.ndarray:
-    """BM25 has no scale of its own, so it counts as a share of the best match. A cosine counts as it is."""
+    """Combine the two scores. BM25 has no scale of its own, so it counts as a share of the best match."""
     share = keyword / (keyword.max(initial=0) or 1)
     return share if likeness is None else (1 - MEANING) * share + MEANING * likeness

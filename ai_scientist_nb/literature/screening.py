@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from ai_scientist_nb.literature.paper import Paper
-from ai_scientist_nb.literature.ranking import TITLE_WEIGHT, TOKENIZER, Embed, any_of, fused
+from ai_scientist_nb.literature.ranking import TOKENIZER, Embed, fused, keyword_matches
 
 T = TypeVar("T")
 # Embedding is the slow step, so only so many times the number wanted get that far, chosen by keyword.
@@ -17,17 +17,19 @@ OVERSAMPLING = 4
 
 
 class PaperScreener:
+    """Ranks papers or texts by keyword, and by embedding where there is a model."""
+
     def __init__(self, embed: Embed | None) -> None:
         self._embed = embed
         self._vectors: dict[str, np.ndarray] = {}
 
     def best(self, papers: Sequence[Paper], topics: Sequence[str], most: int) -> list[Paper]:
-        """The first topic has every other place, and the rest share what is left."""
+        """Return the papers nearest to the topics. The first has every other place, and the rest take turns."""
         texts = [(paper.title, paper.abstract, paper.summary) for paper in papers]
         return [papers[place] for place in self._places(texts, topics, most)]
 
     def best_texts(self, texts: Sequence[str], topic: str, most: int) -> list[int]:
-        """Their places. Any that share no word with the topic come last."""
+        """Return the places of the texts nearest to a topic. Any that share no word with it come last."""
         found = self._places([("", text, text) for text in texts], [topic], most)
         return list(dict.fromkeys([*found, *range(len(texts))]))[:most]
 
@@ -36,11 +38,9 @@ class PaperScreener:
             db.execute(f"CREATE VIRTUAL TABLE words USING fts5(title, text, tokenize = '{TOKENIZER}')")
             rows = ((place, title, text) for place, (title, text, _) in enumerate(texts))
             db.executemany("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", rows)
-            scored = f"SELECT rowid, -bm25(words, {TITLE_WEIGHT}, 1) AS score FROM words WHERE words MATCH ?"
 
             def ranked(topic: str, wanted: int) -> list[int]:
-                asked = [any_of(topic), OVERSAMPLING * wanted]
-                matches = db.execute(f"{scored} ORDER BY score DESC LIMIT ?", asked).fetchall()
+                matches = keyword_matches(db, topic, OVERSAMPLING * wanted)
                 likeness = self._likeness(topic, [texts[place][2] for place, _ in matches])
                 scores = fused(np.array([score for _, score in matches]), likeness)
                 return [matches[n][0] for n in np.argsort(-scores, kind="stable")]
@@ -57,5 +57,5 @@ class PaperScreener:
 
 
 def in_turn(rankings: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each, then the second of each, and so on, with none twice."""
+    """Interleave rankings: the first of each, then the second of each, and so on, with none twice."""
     return list(dict.fromkeys(each for rank in zip_longest(*rankings) for each in rank if each is not None))

@@ -29,14 +29,14 @@ class Quotation(Record):
 
 
 class PublishedFinding(Record):
-    """`claim` is the model's summary of the quotation. Without a model it is empty."""
+    """What a paper found. `claim` is the model's summary of the quotation, and is empty without a model."""
 
     claim: str = ""
     quotation: Quotation
 
 
 class PublishedEffect(Record):
-    """`name` is d, dz, g, r, rho, f, eta2, partial_eta2, odds_ratio, risk_ratio or hazard_ratio."""
+    """An effect size that a paper reports. `name` is one of the `MEASURES` in `effects.py`."""
 
     name: str
     value: float
@@ -44,6 +44,8 @@ class PublishedEffect(Record):
 
 
 class Disagreement(Record):
+    """A point on which some papers contradict each other."""
+
     text: str
     keys: list[str]
 
@@ -69,6 +71,8 @@ class Read(Record):
 
 
 class Survey(Record):
+    """The record of the literature stage: what was searched, read and found."""
+
     subject: str = ""
     topics: list[str] = []
     queries: list[str] = []
@@ -85,6 +89,7 @@ class Survey(Record):
 
     @classmethod
     def of(cls, study: Study) -> "Survey":
+        """Return a study's survey, which is empty before the literature stage."""
         return study.load_or_new(cls, layout.LITERATURE)
 
     @property
@@ -94,6 +99,6 @@ class Survey(Record):
 
 
 def save_references(stage: Stage, library: "Library") -> None:
-    """The library as CSL-JSON, so that a study is typeset and verified without it."""
+    """Save the library as CSL-JSON, so that a study is typeset and verified without it."""
     if len(library) or stage.study.has(REFERENCES):
         stage.save(REFERENCES, to_json([to_csl(paper) for paper in library]))

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
@@ -32,7 +32,7 @@ _settled = threading.Condition()
 
 
 def cost_of(endpoint: Endpoint, settings: Settings, prompt_tokens: int, generated_tokens: int) -> float | None:
-    """US dollars, or None where no price is known."""
+    """Return a call's cost in US dollars, or None where no price is known."""
     if settings.price and not endpoint.weights:
         return (prompt_tokens * settings.price.prompt + generated_tokens * settings.price.generated) / 1e6
     if endpoint.is_free:
@@ -48,35 +48,32 @@ def cost_of(endpoint: Endpoint, settings: Settings, prompt_tokens: int, generate
         return None
 
 
-def spent(what: str, flag: str) -> NeedsPerson:
+def _used_up(what: str, flag: str) -> NeedsPerson:
     return NeedsPerson(f"The budget of {what} is used up. Nothing is lost: run again with a higher {flag} to go on.")
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Tokens and money are counted over the whole study, and time over one run."""
+    """A study's limits. Tokens and money are counted over the whole study, and time over one run."""
 
     settings: Settings
     journal: Journal
-    started: float
-
-    @classmethod
-    def for_this_run(cls, settings: Settings, journal: Journal) -> "Budget":
-        return cls(settings, journal, float(os.environ.get(STARTED_VARIABLE) or time.time()))
+    started: float = field(default_factory=lambda: float(os.environ.get(STARTED_VARIABLE) or time.time()))
 
     def seconds_left(self) -> float:
+        """Return the time left in this run, or stop the study if there is none."""
         if self.settings.max_minutes is None:
             return float("inf")
         left = self.started + self.settings.max_minutes * 60 - time.time()
         if left <= 0:
-            raise spent(f"{self.settings.max_minutes:g} minutes", "--max-minutes")
+            raise _used_up(f"{self.settings.max_minutes:g} minutes", "--max-minutes")
         return left
 
     @contextmanager
     def reserving(
         self, endpoint: Endpoint, prompt_tokens: int, wanted: int
     ) -> Iterator[tuple[int, NeedsPerson | None]]:
-        """How many tokens the reply may have and, if that is fewer than wanted, the stop to raise should it be cut.
+        """Reserve room for a call, giving its token cap and, if below `wanted`, the stop to raise if the reply is cut.
 
         Near a limit, a call waits until those under way have shown what they really used.
         """
@@ -105,7 +102,7 @@ class Budget:
         if most := self.settings.max_tokens:
             used = self.journal.spending().tokens + sum(other.tokens for other in others)
             if (left := most - used - prompt_tokens) < allowed:
-                allowed, stop = left, spent(f"{most:,} tokens", "--max-tokens")
+                allowed, stop = left, _used_up(f"{most:,} tokens", "--max-tokens")
         if dollars := self.settings.max_cost:
             asking = cost_of(endpoint, self.settings, prompt_tokens, 0)
             each = cost_of(endpoint, self.settings, 0, 1)
@@ -116,5 +113,5 @@ class Budget:
                 )
             paid = sum(call.cost or 0 for call in self.journal.calls()) + sum(other.cost for other in others)
             if each and (left := int((dollars - paid - asking) / each)) < allowed:
-                allowed, stop = left, spent(f"${dollars:g}", "--max-cost")
+                allowed, stop = left, _used_up(f"${dollars:g}", "--max-cost")
         return allowed, stop

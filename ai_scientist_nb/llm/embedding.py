@@ -19,7 +19,7 @@ MOST_THREADS = 8
 
 
 def fetch(offline: bool, weights: str = FOR_COLUMNS) -> Path | None:
-    """The model's folder, or None if it is not here and may not be downloaded."""
+    """Return the model's folder, or None if it is not here and may not be downloaded."""
     folder = cache_folder() / "models" / REPOSITORY.replace("/", "--")
     for file in (file for file in (TOKENIZER, weights) if not (folder / file).is_file()):
         if offline:
@@ -29,6 +29,8 @@ def fetch(offline: bool, weights: str = FOR_COLUMNS) -> Path | None:
 
 
 class Embedder:
+    """The embedding model, loaded and ready to run."""
+
     def __init__(self, folder: Path, weights: str) -> None:
         # Read once, as it loads. Without it, it keeps an ID for this machine and reports to Microsoft.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -43,7 +45,7 @@ class Embedder:
         self._tokenizer, self._session = tokenizer.compile(), onnxruntime.InferenceSession(folder / weights, options)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """A row of unit length for each text."""
+        """Return a row of unit length for each text."""
         encoded = [self._tokenizer.encode(text[: 20 * MOST_TOKENS]).ids for text in texts]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
             vectors = np.array(list((pool.map if len(texts) > 1 else map)(self._pooled, encoded)))
@@ -60,4 +62,5 @@ _loaded = functools.cache(Embedder)
 
 
 def embedder(offline: bool, weights: str = FOR_COLUMNS) -> Embedder | None:
+    """Return the process's one copy of the model, or None if it is not here and may not be downloaded."""
     return _loaded(folder, weights) if (folder := fetch(offline, weights)) else None

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ai_scientist_nb.data import masking, study_values
@@ -45,46 +46,47 @@ class Picture(NamedTuple):
 
     @property
     def shows_withheld(self) -> bool:
-        """Figures are drawn line by line, so a wrapped label is looked at whole too."""
+        """Whether a label holds a withheld value. One that is wrapped over several lines is looked at whole too."""
         return any(masking.mask(text, is_data=True) != text for text in (*self.labels, " ".join(self.labels)))
 
 
 class Model:
-    """Any number of threads may ask at once. Models in different seats answer the same prompt independently."""
+    """A language model in one role. Threads may share it, and models in different seats answer independently."""
 
     def __init__(
         self, role: str, settings: Settings, journal: Journal, stage: str, round: int = 0, name: str = "", seat: int = 0
     ) -> None:
         self.name, self.seat = name if name and settings.model != "none" else model_for(role, settings), seat
         self.role, self.settings, self.journal, self.stage, self.round = role, settings, journal, stage, round
-        self.budget = Budget.for_this_run(settings, journal)
+        self.budget = Budget(settings, journal)
         self._transport: Transport | None = None
         if (journal.path.parent / layout.SETTINGS).is_file() and not self.is_absent:
             study_values.guard(Study(journal.path.parent))
 
     @classmethod
     def of(cls, stage: Stage, role: str) -> "Model":
+        """Return the model that has this role in a stage."""
         return cls(role, stage.settings, stage.study.journal, stage.name, stage.round)
 
     def named(self, name: str, seat: int = 0) -> "Model":
-        """Another model in this one's role, under the same journal and budget."""
+        """Return another model in this one's role, under the same journal and budget."""
         return Model(self.role, self.settings, self.journal, self.stage, self.round, name, seat)
 
     def panel(self, seats: int) -> list["Model"]:
-        """This model and those of the `panel` setting, taking the seats in turn."""
+        """Return a model for each seat: this one and those of the `panel` setting, in turn."""
         others = [] if self.is_absent else [name for name in self.settings.panel if name != "none"]
         names = list(dict.fromkeys([self.name, *others]))
         return [self.named(names[seat % len(names)], seat) for seat in range(seats)]
 
     @property
     def has_vision(self) -> bool:
-        """Taken to be so until the model has refused an image."""
+        """Whether it takes images, which is assumed until it has refused one."""
         blind = self.is_absent or self.is_small or self.name.startswith("gguf:") or not self.settings.vision
         return not blind and (self.name, self.settings.base_url) not in _without_vision
 
     @property
     def writes_for_readers(self) -> bool:
-        """Its placeholders are not put back, since its words go into the paper."""
+        """Whether its words go into the paper, so that its placeholders are not put back."""
         return self.role == "writing"
 
     @property
@@ -93,11 +95,11 @@ class Model:
 
     @property
     def is_small(self) -> bool:
-        """A small model is offered fewer choices, and no analysis to write from scratch."""
+        """Whether it is the built-in model, which is offered fewer choices and no analysis to write from scratch."""
         return self.name == "builtin"
 
     def ask(self, prompt: str, schema: dict[str, Any], tokens: int, pictures: Sequence[Picture] = ()) -> str:
-        """The reply's text. `tokens` is ample for it, and stops a small model that rambles.
+        """Send a prompt and return the reply's text. `tokens` is ample for it, and stops a small model that rambles.
 
         Every request passes through here, and leaves with placeholders for the values that are withheld.
         """
@@ -132,7 +134,24 @@ class Model:
             began = time.monotonic()
             reply = self._transport.complete(prompt, schema, cap, images)
             truncated = not endpoint.provider.priced_as and _was_truncated(prompt, reply)
-            self._record(request, prompt, images, reply, began, complete=not (truncated or (stop and reply.cut_short)))
+            prompt_tokens = reply.prompt_tokens or len(prompt) // CHARACTERS_PER_TOKEN
+            generated_tokens = reply.generated_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
+            call = Call(
+                time=now(),
+                stage=self.stage,
+                role=self.role,
+                model=self.name,
+                request=request,
+                prompt=prompt,
+                images=[fingerprint(image) for image in images],
+                reply=reply.text,
+                complete=not (truncated or (stop and reply.cut_short)),
+                prompt_tokens=prompt_tokens,
+                generated_tokens=generated_tokens,
+                cost=cost_of(endpoint, self.settings, prompt_tokens, generated_tokens),
+                seconds=round(time.monotonic() - began, 2),
+            )
+            self.journal.append(call)
         if truncated:
             raise Overflow(
                 f"{endpoint.name} read only {reply.prompt_tokens:,} tokens of a longer prompt, without saying so. "
@@ -142,41 +161,15 @@ class Model:
             raise stop
         return reply.text
 
-    def _record(
-        self, request: str, prompt: str, images: Sequence[bytes], reply: Completion, began: float, complete: bool
-    ) -> None:
-        assert self._transport
-        prompt_tokens = reply.prompt_tokens or len(prompt) // CHARACTERS_PER_TOKEN
-        generated_tokens = reply.generated_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
-        call = Call(
-            time=now(),
-            stage=self.stage,
-            role=self.role,
-            model=self.name,
-            request=request,
-            prompt=prompt,
-            images=[fingerprint(image) for image in images],
-            reply=reply.text,
-            complete=complete,
-            prompt_tokens=prompt_tokens,
-            generated_tokens=generated_tokens,
-            cost=cost_of(self._transport.endpoint, self.settings, prompt_tokens, generated_tokens),
-            seconds=round(time.monotonic() - began, 2),
-        )
-        self.journal.append(call)
-
 
 def _with_masked_choices(schema: Any) -> Any:
     if isinstance(schema, dict):
+        mask = partial(masking.mask, is_data=True)
         return {
-            key: masking.in_each_text(part, _masked_choice) if key == "enum" else _with_masked_choices(part)
+            key: masking.in_each_text(part, mask) if key == "enum" else _with_masked_choices(part)
             for key, part in schema.items()
         }
     return [_with_masked_choices(part) for part in schema] if isinstance(schema, list) else schema
-
-
-def _masked_choice(choice: str) -> str:
-    return masking.mask(choice, is_data=True)
 
 
 def _was_truncated(prompt: str, reply: Completion) -> bool:

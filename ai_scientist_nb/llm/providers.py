@@ -1,4 +1,4 @@
-"""From a model's name to the address, key and habits of whoever serves it."""
+"""From a model's name to the address, key and habits of whoever serves it, and which addresses may be contacted."""
 
 import ipaddress
 import os
@@ -14,6 +14,8 @@ OWN_KEY = "SCIENTIST_API_KEY"
 
 @dataclass(frozen=True)
 class Provider:
+    """A company or program that serves models, with its address and the variables that may hold its key."""
+
     base_url: str
     key_variables: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()
@@ -44,7 +46,7 @@ PROVIDERS = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`weights` is set for a model that we serve ourselves, whose address is known only once it runs."""
+    """Where one model is asked. One that we serve ourselves has `weights`, and an address only once it runs."""
 
     name: str
     provider: Provider
@@ -59,14 +61,13 @@ class Endpoint:
 
     @property
     def key_advice(self) -> str:
-        return (
-            f"Set {' or '.join(sorted(self.key_variables))}"
-            if self.key_variables
-            else f"Name it with --model, and set {OWN_KEY}"
-        )
+        if not self.key_variables:
+            return f"Name it with --model, and set {OWN_KEY}"
+        return f"Set {' or '.join(sorted(self.key_variables))}"
 
 
 def is_loopback(url: str) -> bool:
+    """Return whether an address is on this machine."""
     host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -75,35 +76,36 @@ def is_loopback(url: str) -> bool:
 
 
 def is_hosted(model: str, settings: Settings) -> bool:
-    """Whether one of the commercial providers serves the model. Any other server may well be the user's own."""
+    """Return whether a commercial provider serves the model. Any other server may well be the user's own."""
     if model == "none" or _is_served_by_us(model, settings):
         return False
     try:
-        _, provider, base_url = _whereabouts(model, settings)
+        _, provider, base_url = _locate(model, settings)
     except BadInput:
         return False
     return provider.priced_as is not None and not is_loopback(base_url)
 
 
 def models_named(settings: Settings) -> list[str]:
+    """Return every model that the settings name, once each."""
     named = [] if settings.model == "none" else [settings.model, *settings.roles.values(), *settings.panel]
     return [name for name in dict.fromkeys(named) if name != "none"]
 
 
 def model_for(role: str, settings: Settings) -> str:
-    return (
-        "none"
-        if settings.model == "none"
-        else next((m for r, m in settings.roles.items() if r == role), settings.model)
-    )
+    """Return the name of the model that has this role."""
+    if settings.model == "none":
+        return "none"
+    return next((model for each, model in settings.roles.items() if each == role), settings.model)
 
 
 def resolve(model: str, settings: Settings) -> Endpoint:
+    """Return the address and key for a model's name, checking that it may be asked."""
     if _is_served_by_us(model, settings):
         if settings.base_url and model == settings.model:
             raise BadInput("A base URL was given, but no model to ask there. Add --model NAME.")
         return Endpoint(model, Provider(""), weights=BUILTIN if model == "builtin" else model.removeprefix("gguf:"))
-    name, provider, base_url = _whereabouts(model, settings)
+    name, provider, base_url = _locate(model, settings)
     variables = (OWN_KEY, *provider.key_variables) if model == settings.model else (*provider.key_variables, OWN_KEY)
     if model != settings.model and base_url != _main_address(settings):
         variables = provider.key_variables  # The main model's key is not shown to another server.
@@ -118,10 +120,10 @@ def _is_served_by_us(model: str, settings: Settings) -> bool:
 def _main_address(settings: Settings) -> str | None:
     if settings.model == "none" or _is_served_by_us(settings.model, settings):
         return settings.base_url
-    return _whereabouts(settings.model, settings)[2]
+    return _locate(settings.model, settings)[2]
 
 
-def _whereabouts(model: str, settings: Settings) -> tuple[str, Provider, str]:
+def _locate(model: str, settings: Settings) -> tuple[str, Provider, str]:
     prefix, _, rest = model.partition(":")
     # A role that names its own provider is not sent to the main model's address.
     base_url = settings.base_url if model == settings.model or prefix not in PROVIDERS else None
@@ -160,3 +162,17 @@ def _checked(endpoint: Endpoint, settings: Settings) -> Endpoint:
     if not (endpoint.key.isascii() and endpoint.key.isprintable()):
         raise BadInput(f"The key holds characters that no key has. {endpoint.key_advice} again.")
     return endpoint
+
+
+def why_not_contact(url: str, settings: Settings) -> str | None:
+    """Return why a service at this address may not be asked, or None if it may. Redirects are addresses too.
+
+    Someone who keeps the model on their own machine, or uses none, is taken to want everything kept there.
+    """
+    if is_loopback(url):
+        return None
+    if settings.offline:
+        return "--offline allows loopback connections only"
+    if settings.online or is_hosted(settings.model, settings):
+        return None
+    return "with a local model or none, nothing leaves this machine without --online"

@@ -1,20 +1,26 @@
-"""One chat completion over HTTP: retried while a failure may pass, and explained when it will not."""
+"""One chat completion over HTTP: paced, retried while a failure may pass, and explained when it will not."""
 
 import base64
 import json
+import os
 import random
 import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from ai_scientist_nb.errors import BadInput, ScientistError
+from filelock import FileLock
+
+from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
 from ai_scientist_nb.llm.budget import Budget
 from ai_scientist_nb.llm.builtin import server, weights
-from ai_scientist_nb.llm.providers import Endpoint, is_loopback
-from ai_scientist_nb.llm.rate import Rate
+from ai_scientist_nb.llm.providers import PROVIDERS, Endpoint, is_loopback
 from ai_scientist_nb.llm.retries import TransientFailure, with_retries
+from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.settings import Settings
 
 Json = dict[str, Any]
 ATTEMPTS = 6
@@ -34,6 +40,43 @@ NO_CREDIT = re.compile(
 BAD_KEY = re.compile("invalid_api_key|api key not valid|incorrect api key|api_key_invalid|invalid x-api-key")
 UNKNOWN_MODEL = re.compile("model_not_found|invalid[ _]model|model.{0,120}(not found|does not exist)")
 NO_VISION = re.compile(r"image|vision\b|multi-?modal|mmproj|content.{0,40}(must be|should be|expected).{0,12} string")
+OTHER = "other"
+REMOTE_PER_MINUTE = 50
+LONGEST_QUEUE_S = 3600
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The spacing of requests to a provider, which counts those of all a user's processes together.
+
+    The file's time of modification is when the next request may go.
+    """
+
+    file: Path
+    gap: float
+
+    @classmethod
+    def of(cls, endpoint: Endpoint, settings: Settings) -> "Rate | None":
+        """Return the rate for an endpoint, or None if it has no limit."""
+        limits, names = settings.requests_per_minute, [*PROVIDERS, OTHER]
+        for name in limits.keys() - names:
+            raise BadInput(f'study.toml: requests_per_minute names "{name}"; {suggestion(name, names)}')
+        provider = next((name for name, each in PROVIDERS.items() if each == endpoint.provider), OTHER)
+        most = limits.get(provider, None if is_loopback(endpoint.base_url) else REMOTE_PER_MINUTE)
+        if endpoint.weights or most is None:
+            return None
+        return cls(weights.cache_folder() / "rates" / digest(urlsplit(endpoint.base_url).netloc)[:16], 60 / most)
+
+    def wait_for_turn(self) -> float:
+        """Take the next free turn, and return the seconds until then."""
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.file.with_suffix(".lock")):
+            now = time.time()
+            free = self.file.stat().st_mtime if self.file.exists() else now
+            turn = free if now < free < now + LONGEST_QUEUE_S else now  # The clock may have been set back.
+            self.file.touch()
+            os.utime(self.file, (turn + self.gap,) * 2)
+        return turn - now
 
 
 class Overflow(ScientistError):
@@ -46,6 +89,8 @@ class NoVision(ScientistError):
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's reply, and the tokens that its server counted."""
+
     text: str
     cut_short: bool
     prompt_tokens: int | None
@@ -53,7 +98,7 @@ class Completion:
 
 
 class Transport:
-    """It remembers which optional fields its server has refused."""
+    """The connection to one endpoint. It remembers which optional fields its server has refused."""
 
     def __init__(self, endpoint: Endpoint, budget: Budget) -> None:
         self.endpoint, self.budget = endpoint, budget
@@ -61,6 +106,7 @@ class Transport:
         self.takes_schema = True
 
     def complete(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes] = ()) -> Completion:
+        """Ask for a reply of at most `cap` tokens that fits the schema."""
         rate = Rate.of(self.endpoint, self.budget.settings)
 
         def attempt() -> Completion:
@@ -81,7 +127,10 @@ class Transport:
     def _attempt(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes]) -> Completion:
         import openai
 
-        endpoint = self._running()
+        endpoint = self.endpoint
+        if endpoint.weights is not None:
+            local = server.serving(weights.fetch(endpoint.weights, self.budget.settings.offline))
+            endpoint = replace(endpoint, base_url=local.base_url, key=local.key)
         request: Json = {"model": endpoint.name}
         text = prompt
         if self.takes_schema:
@@ -104,12 +153,6 @@ class Transport:
         except openai.APIStatusError as error:
             self._adapt_or_raise(endpoint, request, error.response, bool(images))
         return self._attempt(prompt, schema, cap, images)
-
-    def _running(self) -> Endpoint:
-        if self.endpoint.weights is None:
-            return self.endpoint
-        local = server.serving(weights.fetch(self.endpoint.weights, self.budget.settings.offline))
-        return replace(self.endpoint, base_url=local.base_url, key=local.key)
 
     def _adapt_or_raise(self, endpoint: Endpoint, request: Json, response: Any, with_images: bool) -> None:
         """It goes by what this request held, since another thread may have adapted already."""

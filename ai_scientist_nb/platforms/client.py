@@ -35,7 +35,7 @@ class Declined(ScientistError):
 
 @dataclass(frozen=True)
 class PlatformAccount:
-    """Both the address and the token come from the environment, so that no file of a study can redirect a token."""
+    """A platform's address and token. Both come from the environment, so no file of a study can redirect a token."""
 
     title: str
     default_address: str
@@ -44,6 +44,7 @@ class PlatformAccount:
     token_page: str
 
     def address(self, offline: bool) -> str:
+        """Return the API's address, checking that a token may be sent there."""
         address = (os.environ.get(self.address_variable, "").strip() or self.default_address).rstrip("/")
         if not address.startswith("https://") and not (address.startswith("http://") and is_loopback(address)):
             raise BadInput(f"{self.address_variable} should look like {self.default_address}, with https.")
@@ -52,6 +53,7 @@ class PlatformAccount:
         return address
 
     def token(self) -> str:
+        """Return the user's token, or say how to make one."""
         if not (token := os.environ.get(self.token_variable, "").strip()):
             raise BadInput(f"{self.token_variable} is not set. Make a token {self.token_page}, and set it.")
         if not (token.isascii() and token.isprintable()):
@@ -60,6 +62,8 @@ class PlatformAccount:
 
 
 class Client:
+    """A signed-in connection to a platform."""
+
     def __init__(self, account: PlatformAccount, offline: bool, header: str, scheme: str = "") -> None:
         self.account, self.address, self.token = account, account.address(offline), account.token()
         self.headers = {header: f"{scheme} {self.token}".strip()}
@@ -69,10 +73,11 @@ class Client:
         self._http = httpx2.Client(trust_env=not local, verify=_certificates(), headers=agent, timeout=TIMEOUT_S)
 
     def close(self) -> None:
+        """Close the connection."""
         self._http.close()
 
     def ask(self, method: str, path: str, once: bool = False, **content: Any) -> httpx2.Response:
-        """`once` is for a request that changes something. It is repeated only after a 429, which refuses it."""
+        """Send a request, with retries. One that changes something is sent `once`, unless it surely did nothing."""
         try:
             return with_retries(lambda: self._send(method, path, once, content), ATTEMPTS, FIRST_WAIT_S, LONGEST_WAIT_S)
         except TransientFailure as failure:
@@ -101,7 +106,7 @@ class Client:
         raise unanswered if once else TransientFailure(unanswered)
 
     def found(self, path: str, /, **query: Any) -> httpx2.Response | None:
-        """None where there is nothing at that address, as on a page past the end."""
+        """Get a path, or return None where there is nothing at it, as on a page past the end."""
         try:
             return self.ask("GET", path, params=query or None)
         except Declined as error:
@@ -111,7 +116,7 @@ class Client:
 
     @contextmanager
     def understanding(self) -> Iterator[None]:
-        """Around the reading of a reply."""
+        """Turn any error in reading a reply into `Unanswered`."""
         try:
             yield
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
@@ -132,7 +137,7 @@ class Client:
         inner = said.get("error") if isinstance(said, dict) and isinstance(said.get("error"), dict) else said
         parts = [inner.get(key) for key in ("title", "detail", "message")] if isinstance(inner, dict) else []
         reason = " ".join(_words([*filter(None, parts)] or inner).replace(self.token, "[token]").split())[:400]
-        advice = f" Check that {account.token_variable} is for an account with that right." * (status == 403)
+        advice = f" Check that {account.token_variable} is for an account with that right." if status == 403 else ""
         return f"{account.title} refused (status {status}): {reason.rstrip('.') or 'it gave no reason'}.{advice}"
 
 

@@ -37,7 +37,7 @@ LICENCES = {
 
 
 class CodeExcerpt(Record):
-    """`difference` is the model's note of where this code departs from the concept's formula."""
+    """Some lines of reference code. `difference` is the model's note of where they depart from a concept's formula."""
 
     repository: str
     file: str
@@ -49,12 +49,14 @@ class CodeExcerpt(Record):
 
 @dataclass(frozen=True)
 class Codebase:
+    """A repository's source files, README and licence, as text by path."""
+
     name: str
     files: dict[str, str]
 
     @classmethod
     def unzipped(cls, name: str, content: bytes) -> "Codebase":
-        """An archive of a repository has one folder around everything, which is dropped."""
+        """Read a zip file, dropping the one folder that a repository's archive has around everything."""
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 members = [each for each in archive.infolist() if _is_wanted(each.filename, each.file_size)]
@@ -68,13 +70,13 @@ class Codebase:
 
     @classmethod
     def at(cls, path: Path) -> "Codebase":
+        """Read a folder or a zip file."""
         if path.is_file():
             return cls.unzipped(path.name.removesuffix(".zip"), path.read_bytes())
         if not path.is_dir():
             beside = [other.name for other in path.parent.glob("[!.]*")]
-            raise BadInput(
-                f"There is no folder {path}; {suggestion(path.name, beside) if beside else 'check the path.'}"
-            )
+            advice = suggestion(path.name, beside) if beside else "check the path."
+            raise BadInput(f"There is no folder {path}; {advice}")
         found = {file.relative_to(path).as_posix(): file for file in _walk(path)}
         found = {name: file for name, file in sorted(found.items()) if _is_wanted(name, file.stat().st_size)}
         _check_size(str(path), [file.stat().st_size for file in found.values()])
@@ -86,7 +88,7 @@ class Codebase:
         return self
 
     def zipped(self) -> bytes:
-        """The same files always give the same bytes."""
+        """Return the files as a zip. The same files always give the same bytes."""
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for name, text in self.files.items():
@@ -112,7 +114,7 @@ class Codebase:
         return {each[0] for each in parts if each[1:] == ("__init__.py",)}
 
     def excerpts(self) -> Iterator[CodeExcerpt]:
-        """Python by its functions and classes, and other languages in stretches of lines."""
+        """Yield Python by its functions and classes, and other languages in stretches of lines."""
         for file, text in self.files.items():
             if file.casefold().endswith(CODE):
                 text = _cells(text) if file.endswith(".ipynb") else text

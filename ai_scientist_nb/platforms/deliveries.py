@@ -16,21 +16,25 @@ GROUP = "ai_scientist_nb.sources"
 
 
 class Source(Protocol):
-    """A plug-in is made from what follows `scheme:` in the plan's `source`, and whether the study is offline."""
+    """A place where files arrive. A plug-in is made from what follows `scheme:` in `source`, and `offline`."""
 
     name: str
     # What to try when people have finished and there are no files.
     why_empty: str
 
     def listing(self) -> dict[str, str]:
-        """Each file's name, and something that changes whenever its content does."""
+        """Return each file's name, and something that changes whenever its content does."""
 
-    def read(self, name: str) -> bytes: ...
+    def read(self, name: str) -> bytes:
+        """Return the content of a file in the listing."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close any connection."""
 
 
 class Folder:
+    """A `Source` that is a folder on this machine."""
+
     why_empty = "Check where the experiment saves its files."
 
     def __init__(self, path: Path) -> None:
@@ -46,6 +50,7 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def changed(self, name: str) -> str:
+        """Return when a file was last written."""
         return datetime.fromtimestamp((self.path / name).stat().st_mtime, UTC).isoformat(timespec="seconds")
 
     def close(self) -> None:
@@ -53,7 +58,7 @@ class Folder:
 
 
 def source_for(collection: Collection, study: Study, offline: bool) -> Source | None:
-    """None where files come only by being put in the study's own folder for them."""
+    """Return the source that the plan names, or None if files come only by being put in the study's own folder."""
     given = collection.source
     if project := project_of(given or collection.url or ""):
         return Pavlovia(project, offline)

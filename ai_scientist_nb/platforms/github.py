@@ -4,12 +4,12 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.literature.sources.database import Query, at
+from ai_scientist_nb.literature.sources.database import Query, at, well_formed
 from ai_scientist_nb.literature.sources.services import GITHUB
-from ai_scientist_nb.literature.sources.web import MALFORMED, Missing, Unavailable, Web
+from ai_scientist_nb.literature.sources.web import Missing, Web
 from ai_scientist_nb.platforms.codebases import Codebase
 
 PAGE = 30
@@ -31,18 +31,21 @@ class RepositoryListing:
 
 
 class GitHub:
+    """Public repositories, through GitHub's API."""
+
     def __init__(self, web: Web) -> None:
         self.web, key = web, GITHUB.key(web.settings)
         self.headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {key}"} if key else {})
 
     def search(self, words: str) -> list[RepositoryListing]:
-        """Only plain words are sent, so that none is a qualifier or an operator."""
+        """Find repositories. Only plain words are sent, so that none is a qualifier or an operator."""
         terms = " ".join(Query.of(words).terms)
         terms = terms if len(terms) <= LONGEST_QUERY else terms[:LONGEST_QUERY].rpartition(" ")[0]
         query = {"q": f"{terms} in:name,description,readme", "per_page": PAGE}
         return self.web.get(GITHUB, "/search/repositories", _listings, query, self.headers) if terms else []
 
     def readme(self, name: str) -> str:
+        """Return a repository's README, or "" if it has none."""
         headers = self.headers | {"Accept": "application/vnd.github.raw+json"}
         try:
             return self.web.get(GITHUB, f"/repos/{name}/readme", lambda raw: raw.decode(errors="replace"), {}, headers)
@@ -50,29 +53,17 @@ class GitHub:
             return ""
 
     def source(self, name: str) -> Codebase:
-        def unzipped(content: bytes) -> Codebase:
-            try:
-                return Codebase.unzipped(name, content)
-            except BadInput as error:
-                raise Unavailable(str(error).partition(". ")[0].rstrip(".") + ".") from error
-
-        return self.web.get(GITHUB, f"/repos/{name}/zipball", unzipped, {}, self.headers)
+        """Download a repository's code."""
+        return self.web.get(GITHUB, f"/repos/{name}/zipball", partial(Codebase.unzipped, name), {}, self.headers)
 
 
 def _listings(body: bytes) -> list[RepositoryListing]:
-    """One odd item does not cost the page."""
-    found = []
-    for item in json.loads(body)["items"]:
-        try:
-            found += [_listing(item)] if FULL_NAME.fullmatch(item["full_name"]) else []
-        except MALFORMED:
-            continue
-    return found
+    return [each for each in well_formed(_listing, json.loads(body)["items"]) if FULL_NAME.fullmatch(each.name)]
 
 
 def _listing(item: dict[str, Any]) -> RepositoryListing:
     return RepositoryListing(
-        name=item["full_name"],
+        name=str(item["full_name"]),
         url=f"https://github.com/{item['full_name']}",
         description=str(at(item, "description")),
         licence=str(at(item, "license", "spdx_id")).replace("NOASSERTION", "other"),

@@ -21,7 +21,7 @@ ADVICE = {
 
 @dataclass(frozen=True)
 class KaggleSubmission:
-    """The private score is left on Kaggle."""
+    """A submission as Kaggle has it. The private score is left there."""
 
     ref: int
     description: str
@@ -31,6 +31,8 @@ class KaggleSubmission:
 
 
 class Kaggle:
+    """One competition on Kaggle."""
+
     def __init__(self, competition: str, offline: bool) -> None:
         if offline:
             raise BadInput("This study or command is --offline, so Kaggle was not contacted. Add --online to allow it.")
@@ -44,18 +46,20 @@ class Kaggle:
         self.competition, self._requests = competition, competition_api_service
 
     def allowance(self) -> int:
-        """How many more submissions Kaggle takes today."""
+        """Return how many more submissions Kaggle takes today."""
         return self._ask("get_submission_limits", competition_name=self.competition).num_allowed_now
 
     def latest(self) -> list[KaggleSubmission]:
+        """Return the user's recent submissions."""
         listed = self._ask("list_submissions", competition_name=self.competition).submissions
-        return [_entry(each) for each in listed or ()]
+        return [_submission(each) for each in listed or ()]
 
     def entry(self, ref: int) -> KaggleSubmission:
-        return _entry(self._ask("get_submission", ref=ref))
+        """Return one submission, by Kaggle's number for it."""
+        return _submission(self._ask("get_submission", ref=ref))
 
     def submit(self, name: str, content: bytes, description: str) -> int:
-        """Neither a refused upload nor a refused submission raises an error by itself."""
+        """Submit a file and return its number. The SDK raises no error for a refused upload or submission."""
         import requests
 
         file = {"file_name": name, "content_length": len(content), "last_modified_epoch_seconds": int(time.time())}
@@ -82,7 +86,7 @@ class Kaggle:
             return getattr(self._api, method)(request)
 
 
-def _entry(found: Any) -> KaggleSubmission:
+def _submission(found: Any) -> KaggleSubmission:
     texts = (found.public_score or "", found.error_description or "")
     return KaggleSubmission(found.ref, found.description or "", found.status.name.casefold(), *texts)
 

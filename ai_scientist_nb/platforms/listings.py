@@ -29,6 +29,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Submission:
+    """One person's attempt at a study."""
+
     id: str
     participant: str
     standing: Standing

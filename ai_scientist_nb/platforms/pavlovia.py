@@ -19,7 +19,7 @@ PAGE = 100
 
 
 def project_of(url: str) -> str | None:
-    """USER/NAME, from the address at which an experiment runs or is kept."""
+    """Return USER/NAME from the address at which an experiment runs or is kept, or None if it is not Pavlovia's."""
     parts = urlsplit(url)
     names = [name for name in parts.path.removeprefix("/run/").split("/") if name]
     is_pavlovia = parts.hostname in ("pavlovia.org", "run.pavlovia.org", "gitlab.pavlovia.org")
@@ -27,6 +27,8 @@ def project_of(url: str) -> str | None:
 
 
 class Pavlovia:
+    """A `Source` that is a project on Pavlovia."""
+
     why_empty = (
         "If the experiment saves to Pavlovia's database, or its .gitignore lists data/, its results never reach the "
         "project. Set its saving format to CSV, or take that line out, for those still to come; and download the "
@@ -70,8 +72,8 @@ class Pavlovia:
                 advice = f"Check the name, and that {ACCOUNT.token_variable} is of one of its members."
                 raise BadInput(f"{self.name} was not found. {advice}")
             with self.client.understanding():
-                rows = [] if reply is None else reply.json()
-                new = {row["name"]: row["id"] * (row["type"] == "blob") for row in rows if row["name"] not in files}
+                unseen = [] if reply is None else [row for row in reply.json() if row["name"] not in files]
+                new = {row["name"]: row["id"] if row["type"] == "blob" else "" for row in unseen}
             files |= new
             if reply is None or not new or not reply.headers.get("x-next-page", "unsaid"):
                 break

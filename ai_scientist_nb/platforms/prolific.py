@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.platforms import prolific_filters
 from ai_scientist_nb.platforms.client import Client, Declined, PlatformAccount
 from ai_scientist_nb.platforms.listings import Action, Listing, Standing, Submission
 from ai_scientist_nb.platforms.pavlovia import project_of
@@ -39,9 +38,13 @@ STANDINGS: dict[str, Standing] = {
     "RETURNED": "returned",
     "TIMED OUT": "timed_out",
 }
+EARLIER_STUDIES = "previous_studies_blocklist"
+Filter = dict[str, Any]
 
 
 class Prolific:
+    """The `Recruiter` for Prolific."""
+
     def __init__(self, collection: Collection, offline: bool, earlier: list[str]) -> None:
         for name in collection.options.keys() - set(OPTIONS):
             raise BadInput(f'collection: Prolific takes no option "{name}"; {suggestion(name, OPTIONS)}')
@@ -60,12 +63,12 @@ class Prolific:
         return {end: f"https://app.prolific.com/submissions/complete?cc={code}" for end, code in codes.items()}
 
     @cached_property
-    def filters(self) -> list[prolific_filters.Filter]:
+    def filters(self) -> list[Filter]:
         given = self.collection
         if not (given.age or given.vision or given.languages or given.filters or self.earlier):
             return []
         with self.client.understanding():
-            return prolific_filters.resolved(given, list(self._listed("/filters/")), self.earlier)
+            return _filters_for(given, list(self._listed("/filters/")), self.earlier)
 
     def eligible(self) -> int | None:
         with self.client.understanding():
@@ -107,10 +110,9 @@ class Prolific:
     def submissions(self, study: str, offer: Offer) -> list[Submission]:
         def submission(row: dict[str, Any]) -> Submission:
             standing = "returned" if row.get("study_code") == _declining(offer) else STANDINGS[_spelt(row["status"])]
-            started, ended = (
-                row.get(key) and datetime.fromisoformat(row[key]) for key in ("started_at", "completed_at")
-            )
-            return Submission(row["id"], row["participant_id"], standing, started or None, ended or None)
+            times = map(row.get, ("started_at", "completed_at"))
+            started, ended = (datetime.fromisoformat(time) if time else None for time in times)
+            return Submission(row["id"], row["participant_id"], standing, started, ended)
 
         with self.client.understanding():
             return list(map(submission, self._listed("/submissions/", study=study, page=1, page_size=100)))
@@ -185,3 +187,53 @@ def _listing(study: dict[str, Any]) -> Listing:
         currency=study.get("currency_code"),
         link=f"https://app.prolific.com/researcher/workspaces/studies/{quote(study['id'], safe='')}",
     )
+
+
+def _filters_for(collection: Collection, offered: list[Filter], earlier: list[str]) -> list[Filter]:
+    """Choices have other ids in each filter, so the plan's eligibility rules are looked up by their labels."""
+    wanted: dict[str, list[str] | tuple[int, int]] = {"age": collection.age} if collection.age else {}
+    wanted |= {"fluent-languages": collection.languages} if collection.languages else {}
+    wanted |= {"vision": [_good_vision(_named("vision", offered))]} if collection.vision else {}
+    rules = [*wanted.items(), *collection.filters.items()]
+    filters = [_selected(_named(label, offered), given) for label, given in rules]
+    names = [each["filter_id"] for each in filters]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise BadInput(f'collection: the filter "{twice[0]}" is given twice. Keep one.')
+    if earlier and any(each["filter_id"] == EARLIER_STUDIES for each in offered):
+        filters.append({"filter_id": EARLIER_STUDIES, "selected_values": earlier})
+    return filters
+
+
+def _named(label: str, offered: list[Filter]) -> Filter:
+    for key in ("filter_id", "title"):
+        if found := [each for each in offered if str(each.get(key)).casefold() == label.strip().casefold()]:
+            return found[0]
+    labels = [each.get("title") or each["filter_id"] for each in offered]
+    raise BadInput(f'collection: Prolific has no filter "{label}"; {suggestion(label, labels)}')
+
+
+def _good_vision(vision: Filter) -> str:
+    """The filter is a question, whose answer is a yes or spells the condition out."""
+    labels = list(vision["choices"].values())
+    if len(found := [each for each in labels if each.casefold().startswith(("yes", "normal"))]) != 1:
+        raise BadInput(f"collection: in place of vision, set filters.vision to some of {labels}.")
+    return found[0]
+
+
+def _selected(offered: Filter, given: list[str] | tuple[int, int]) -> Filter:
+    name = offered["filter_id"]
+    if (offered["type"] == "range") != isinstance(given, tuple) or not given:
+        shape = "[lowest, highest]" if offered["type"] == "range" else "a list of its choices, each in quotes"
+        raise BadInput(f'collection: the filter "{name}" takes {shape}.')
+    if isinstance(given, tuple):
+        least, most = offered.get("min"), offered.get("max")
+        if given[0] > given[1] or (isinstance(least, int) and given[0] < least):
+            raise BadInput(f'collection: "{name}" is [lowest, highest], and Prolific allows {least} to {most}.')
+        upper = min(given[1], most) if isinstance(most, int) else given[1]
+        return {"filter_id": name, "selected_range": {"lower": given[0], "upper": upper}}
+    choices = offered.get("choices") or {}
+    ids = {label.strip().casefold(): str(choice) for choice, label in choices.items()}
+    for label in (label for label in given if label.strip().casefold() not in ids):
+        advice = suggestion(label, choices.values())
+        raise BadInput(f'collection: the filter "{name}" has no choice "{label}"; {advice}')
+    return {"filter_id": name, "selected_values": [ids[label.strip().casefold()] for label in given]}

@@ -14,8 +14,9 @@ FOLDER = "folder"
 
 
 class Recruiter(Protocol):
-    """Made from the plan's `Collection`, whether the study is offline, and earlier studies whose people to keep out.
+    """A platform that recruits people.
 
+    It is made from the plan's `Collection`, whether the study is offline, and earlier studies whose people to keep out.
     A request whose fate is unknown raises `Unanswered`, and one that was turned down raises `Declined`.
     """
 
@@ -23,36 +24,44 @@ class Recruiter(Protocol):
 
     @staticmethod
     def least_pay(currency: str | None) -> float:
-        """An hour, in whole units. Where the currency is unknown, what is enough in any."""
+        """Return the least pay for an hour, in whole units. Where the currency is unknown, what is enough in any."""
 
     def completion_urls(self, offer: Offer) -> dict[str, str]:
-        """Where the experiment sends people at its end, by how it ended."""
+        """Return where the experiment sends people at its end, by how it ended."""
 
     def eligible(self) -> int | None:
-        """0 for too few to count."""
+        """Return how many people could take part, or 0 for too few to count."""
 
-    def cost(self, reward: int, places: int) -> int: ...
+    def cost(self, reward: int, places: int) -> int:
+        """Return the cost of so many places, with fees, in cents or pence."""
 
-    def find(self, marker: str) -> Listing | None: ...
+    def find(self, marker: str) -> Listing | None:
+        """Return the study that was created with this marker, if there is one."""
 
-    def read(self, study: str) -> Listing | None: ...
+    def read(self, study: str) -> Listing | None:
+        """Return the study with this ID, if there is one."""
 
     def create(self, offer: Offer, marker: str) -> Listing:
-        """An unpublished draft, which `find(marker)` returns from then on."""
+        """Make an unpublished draft, which `find(marker)` returns from then on."""
 
-    def update(self, study: str, offer: Offer) -> None: ...
+    def update(self, study: str, offer: Offer) -> None:
+        """Change a draft to match the offer."""
 
-    def add_places(self, study: str, total: int) -> None: ...
+    def add_places(self, study: str, total: int) -> None:
+        """Raise a study's places to this total."""
 
-    def move(self, study: str, action: Action) -> None: ...
+    def move(self, study: str, action: Action) -> None:
+        """Publish, pause, resume or stop a study."""
 
-    def submissions(self, study: str, offer: Offer) -> list[Submission]: ...
+    def submissions(self, study: str, offer: Offer) -> list[Submission]:
+        """Return every attempt at a study, finished or not."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close any connection."""
 
 
 def recruiter_for(platform: str) -> type[Recruiter] | None:
-    """None for a folder, where nobody is recruited."""
+    """Return the class for a platform's name, or None for a folder, where nobody is recruited."""
     built_in: dict[str, type[Recruiter] | None] = {"prolific": Prolific, FOLDER: None}
     if platform in built_in:
         return built_in[platform]

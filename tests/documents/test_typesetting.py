@@ -141,7 +141,7 @@ def test_another_pandoc_on_the_path_is_never_run(tmp_path):
     (tmp_path / "paper.md").write_text("Some *words*.")
     code = """from pathlib import Path
 from ai_scientist_nb.audit.reading import read_paper
-from ai_scientist_nb.documents.typeset import Paper
-print(Paper("Other *text*.", Path.cwd()).as_text(), read_paper(Path("paper.md")))"""
+from ai_scientist_nb.documents.typeset import Document
+print(Document("Other *text*.", Path.cwd()).as_text(), read_paper(Path("paper.md")))"""
     done = command("python", "-c", code, cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert "Other text." in done.output and "Some words." in done.output and not (tmp_path / "ran").exists()

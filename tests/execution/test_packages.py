@@ -11,8 +11,7 @@ from support.studies import results_in, scientist
 
 from ai_scientist_nb.errors import NeedsPerson, ScientistError
 from ai_scientist_nb.execution.packages.environment import Environment
-from ai_scientist_nb.execution.packages.names import lookalike_of
-from ai_scientist_nb.execution.packages.vetting import Unfit
+from ai_scientist_nb.execution.packages.vetting import Unfit, lookalike_of
 from ai_scientist_nb.study.settings import Settings
 
 GAP = "from weighing import mean\ndef gap(a, b):\n    return mean(a) - mean(b)\n"

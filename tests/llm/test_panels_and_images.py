@@ -8,8 +8,7 @@ from support.scripted import Raw, completion
 from ai_scientist_nb.agents.proposals import propose, reply_with
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.llm.model import Model, Picture
-from ai_scientist_nb.llm.network import why_not_contact
-from ai_scientist_nb.llm.providers import resolve
+from ai_scientist_nb.llm.providers import resolve, why_not_contact
 from ai_scientist_nb.llm.transport import NoVision
 from ai_scientist_nb.study.journal import Journal
 from ai_scientist_nb.study.settings import Settings

@@ -30,7 +30,7 @@ _pinning = threading.Lock()
 
 @dataclass(frozen=True)
 class Environment:
-    """`record` is the study's file of pins. Wheels are unpacked under `store` by hash, so studies can share them."""
+    """A study's packages, pinned in `record`. Wheels are unpacked under `store` by hash, so studies can share them."""
 
     record: Path
     settings: Settings
@@ -38,10 +38,11 @@ class Environment:
 
     @classmethod
     def of(cls, study: Study) -> "Environment":
+        """Return a study's environment."""
         return cls(study.path(PACKAGES), study.settings.updated(from_environment(), "Settings"))
 
     def folders_for(self, code: str) -> list[Path]:
-        """What the code's `# requires:` lines add to its import path."""
+        """Vet and unpack what the code's `# requires:` lines ask for, and return the folders to import it from."""
         wanted = [each for line in REQUIRES.findall(code) for each in BETWEEN_REQUIREMENTS.split(line)]
         if not wanted:
             return []

@@ -14,8 +14,7 @@ import httpx2
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.llm.network import why_not_contact
-from ai_scientist_nb.llm.providers import is_loopback
+from ai_scientist_nb.llm.providers import is_loopback, why_not_contact
 from ai_scientist_nb.study.settings import Settings
 
 PUBLIC_INDEX = "https://pypi.org/simple"
@@ -32,6 +31,8 @@ class OutOfReach(ScientistError):
 
 
 class File(BaseModel):
+    """A wheel or source archive, as the index lists it."""
+
     filename: str
     url: str
     hashes: dict[str, str] = {}
@@ -42,6 +43,8 @@ class File(BaseModel):
 
 
 class Project(BaseModel):
+    """A package's page on the index, with the files of every version."""
+
     files: list[File]
     status: dict[str, Any] = Field({}, alias="project-status")
 
@@ -50,41 +53,46 @@ class Project(BaseModel):
         return sorted(file.uploaded for file in self.files if file.uploaded)
 
 
-class Info(BaseModel):
+class _Info(BaseModel):
     summary: str | None = None
     description: str | None = None
     requires_dist: list[str] | None = None
 
 
-class Vulnerability(BaseModel):
+class _Vulnerability(BaseModel):
     id: str
     withdrawn: str | None = None
 
 
-class Ownership(BaseModel):
+class _Ownership(BaseModel):
     roles: list[Any] = []
     organization: str | None = None
 
 
 class Release(BaseModel):
-    info: Info = Info()
-    ownership: Ownership | None = None
-    vulnerabilities: list[Vulnerability] | None = None
+    """What the index says of one version."""
+
+    info: _Info = _Info()
+    ownership: _Ownership | None = None
+    vulnerabilities: list[_Vulnerability] | None = None
 
 
 @dataclass(frozen=True)
 class PackageIndex:
+    """PyPI or a mirror of it, asked only where the study's network rule allows."""
+
     settings: Settings
 
     @cached_property
     def address(self) -> str:
-        """The one that the user's own installs would use."""
+        """The address that the user's own installs would use."""
         if chosen := next(filter(None, map(os.environ.get, INDEX_VARIABLES)), None):
             return chosen.rstrip("/")
         asked = subprocess.run([sys.executable, "-Pm", "pip", "config", "get", "global.index-url"], capture_output=True)
         return asked.stdout.decode().strip().rstrip("/") or PUBLIC_INDEX
 
     def project(self, name: str) -> Project | None:
+        """Return a package's page, or None if the index has none."""
         page = f"{self.address}/{name}/"
         if project := self._record(Project, page, SIMPLE_JSON):
             for file in project.files:
@@ -92,11 +100,12 @@ class PackageIndex:
         return project
 
     def release(self, name: str, version: str) -> Release:
+        """Return the details of a version, which are empty if the index has none."""
         url = f"{self.address.removesuffix('/simple').removesuffix('/pypi')}/pypi/{name}/{version}/json"
         return self._record(Release, url, "application/json") or Release()
 
     def monthly_downloads(self, name: str) -> int | None:
-        """None where that cannot be had. The names on a private index are not told to a public service."""
+        """Return last month's downloads, if known. The names on a private index are not told to a public service."""
         service = os.environ.get(DOWNLOADS_VARIABLE) or (PUBLIC_DOWNLOADS if self.address == PUBLIC_INDEX else None)
         try:
             reply = service and self._record(_Recent, f"{service.rstrip('/')}/{name}/recent", "application/json")
@@ -105,6 +114,7 @@ class PackageIndex:
         return reply.data.get("last_month") if reply else None
 
     def wheel(self, file: File, sha256: str) -> bytes:
+        """Download a wheel, and check it against its hash."""
         content = self._get(file.url, "*/*")
         if content is None or hashlib.sha256(content).hexdigest() != sha256:
             raise ScientistError(f"{file.filename} is gone from the package index, or is not the file that was pinned.")

@@ -1,12 +1,14 @@
 """Choose a version of a package and of each dependency, and weigh the evidence on every one."""
 
+import functools
 import platform
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from importlib.metadata import PackageNotFoundError
+from importlib.metadata import PackageNotFoundError, distributions
 from importlib.metadata import version as installed_version
+from itertools import takewhile
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -16,7 +18,6 @@ from packaging.version import Version
 
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.packages.index import File, PackageIndex, Project, Release
-from ai_scientist_nb.execution.packages.names import lookalike_of
 from ai_scientist_nb.study.safeguards import Pin
 
 YOUNGEST_PROJECT = timedelta(days=90)
@@ -30,6 +31,17 @@ DECOY = re.compile(
     r"(?i)typo-?squat|dependency confusion|security (?:holding|placeholder)|placeholder package|do not (?:install|use)"
     r"|name (?:is )?reserved|proof of concept exploit"
 )
+# Names that a decoy might imitate, beside everything that is installed.
+WELL_KNOWN = """
+    anndata arch arviz astroquery bambi biopython bokeh cartopy catboost cmdstanpy corner cvxpy cython dowhy dynesty
+    econml emcee factor-analyzer formulae formulaic gensim geopandas gymnasium healpy imageio imbalanced-learn iminuit
+    jax jaxlib keras librosa lifelines lightgbm linearmodels lmfit mne networkx neurokit2 nibabel nilearn nltk numba
+    numpyro opencv-python optuna photutils plotly plotnine pmdarima polars prophet pycircstat2 pygam pymc pyscf pytensor
+    pywavelets rasterio rdkit scanpy scikit-image scikit-posthocs scikit-survival semopy shap shapely sktime spacy sympy
+    tensorflow torch torchvision transformers umap-learn uncertainties xarray xgboost
+"""
+SHORTEST_FOR_A_SLIP = 5  # Shorter names are often one letter apart by chance.
+DECORATION = re.compile(r"^(?:python|py)|(?:python|py|lib|\d+)$")
 
 
 class Unfit(ScientistError):
@@ -38,7 +50,7 @@ class Unfit(ScientistError):
 
 @dataclass
 class Vetting:
-    """`pins` begins as the study's own. `doubts` gathers, by package, the evidence that is missing."""
+    """The vetting of one request. `pins` begins as the study's own, and `doubts` gathers the missing evidence."""
 
     index: PackageIndex
     pins: dict[str, Pin]
@@ -47,7 +59,8 @@ class Vetting:
     _expanded: set[tuple[str, str]] = field(default_factory=set)
 
     def require(self, text: str, parent: str = "") -> None:
-        wanted = requirement(text)
+        """Pin a requirement and all that it needs, or raise `Unfit`."""
+        wanted = _requirement(text)
         name = canonicalize_name(wanted.name)
         who = f"{name}, which {parent} needs," if parent else name
         if wanted.url:
@@ -59,13 +72,14 @@ class Vetting:
                 return
         else:
             self.pins[name] = self._vetted(name, wanted.specifier, who)
-        self.needed += [name] * (name not in self.needed)
+        if name not in self.needed:
+            self.needed.append(name)
         if len(self.needed) > MOST_PACKAGES:
             raise Unfit(f"It would bring in more than {MOST_PACKAGES} packages.")
         extras = [extra for extra in ("", *sorted(wanted.extras)) if (name, extra) not in self._expanded]
         self._expanded |= {(name, extra) for extra in extras}
         for line in (extras and self.index.release(name, self.pins[name].version).info.requires_dist) or []:
-            marker = requirement(line).marker
+            marker = _requirement(line).marker
             if marker is None or any(marker.evaluate({"extra": extra}) for extra in extras):
                 self.require(line, name)
 
@@ -95,7 +109,7 @@ class Vetting:
         return Pin(version=str(version), wheels=hashes, allowed_by_user=is_allowed)
 
 
-def requirement(text: str) -> Requirement:
+def _requirement(text: str) -> Requirement:
     try:
         return Requirement(text)
     except InvalidRequirement as error:
@@ -103,7 +117,7 @@ def requirement(text: str) -> Requirement:
 
 
 def best_wheel(filenames: list[str]) -> str | None:
-    """The one that an installer would choose on this machine."""
+    """Return the wheel that an installer would choose on this machine, if any fits."""
     offered = {tag: filename for filename in filenames for tag in parse_wheel_filename(filename)[3]}
     return next((offered[tag] for tag in sys_tags() if tag in offered), None)
 
@@ -166,3 +180,27 @@ def _installed(name: str) -> str | None:
         return installed_version(name)
     except PackageNotFoundError:
         return None
+
+
+def lookalike_of(name: str) -> str | None:
+    """Return the well-known name that this one could be taken for, if it is not itself one."""
+    if name in _known():
+        return None
+    bare = name.replace("-", "")
+    return next((known for known in _known() if _passes_for(bare, known.replace("-", ""))), None)
+
+
+@functools.cache
+def _known() -> list[str]:
+    return sorted({*WELL_KNOWN.split(), *(canonicalize_name(each.name) for each in distributions() if each.name)})
+
+
+def _passes_for(name: str, known: str) -> bool:
+    return known in (name, DECORATION.sub("", name)) or (len(known) >= SHORTEST_FOR_A_SLIP and _one_slip(name, known))
+
+
+def _one_slip(first: str, second: str) -> bool:
+    """One letter added, dropped or changed, or two neighbours swapped."""
+    same = len(list(takewhile(bool, map(str.__eq__, first, second))))
+    a, b = first[same:], second[same:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

@@ -18,6 +18,8 @@ NAMES = {
 
 
 class Arxiv(Database):
+    """Search of arXiv's Atom feed."""
+
     service = ARXIV
 
     def search(self, query: Query, start: int = 0) -> Page:
@@ -25,13 +27,15 @@ class Arxiv(Database):
             feed = fromstring(body)
             if "/api/errors" in feed.findtext("entry/id", "", NAMES):
                 raise Unavailable("arXiv refused the query.")
-            return self.page_of(paper_of, feed.findall("entry", NAMES), feed.findtext("search:totalResults", "", NAMES))
+            return self.page_of(
+                _paper_of, feed.findall("entry", NAMES), feed.findtext("search:totalResults", "", NAMES)
+            )
 
         asked = {"search_query": query.joined("all:"), "sortBy": "relevance", "start": start, "max_results": PAGE}
         return self.web.get(self.service, "/query", parse, asked)
 
 
-def paper_of(entry: Any) -> Paper:
+def _paper_of(entry: Any) -> Paper:
     def text(path: str) -> str:
         return entry.findtext(path, "", NAMES)
 

@@ -1,6 +1,7 @@
 """doi.org and Crossref: whether a reference exists, what it is, and whether it has been retracted or corrected."""
 
 import json
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -15,11 +16,13 @@ CANDIDATES = 5
 
 
 class Crossref:
+    """Look-up of single works, by DOI or by reference."""
+
     def __init__(self, web: Web) -> None:
         self.web = web
 
     def exists(self, doi: str) -> bool:
-        """Whether any agency has registered it."""
+        """Return whether any agency has registered a DOI."""
 
         def parse(body: bytes) -> bool:
             return {1: True, 200: True, 100: False}[json.loads(body)["responseCode"]]
@@ -30,30 +33,27 @@ class Crossref:
             return False
 
     def work(self, doi: str) -> Paper | None:
-        """Crossref has the notices. For another agency's DOI, such as arXiv's, doi.org is asked."""
+        """Return a DOI's record from Crossref, which has the notices, or else from its own agency through doi.org."""
         if not doi_in(doi):
             return None
-        try:
+        with suppress(Missing):
             return self._get(f"/works/{_in_path(doi)}", _paper_of)
-        except Missing:
-            pass
-        try:
+        with suppress(Missing):
             return self.web.get(DOI, f"/{_in_path(doi)}", _negotiated, headers={"Accept": CSL})
-        except Missing:
-            return None
+        return None
 
     def candidates(self, reference: str) -> list[Paper]:
-        """The works nearest to a reference as it is printed. Any of them may be another paper."""
+        """Return the works nearest to a reference as it is printed. Any of them may be another paper."""
         asked = {"query.bibliographic": reference[:500], "rows": CANDIDATES}
         return self._get("/works", lambda message: list(map(_paper_of, message["items"])), asked)
 
     def match(self, paper: Paper) -> Paper | None:
-        """Crossref's record of this paper, found by its title, authors and year and checked against them."""
+        """Return Crossref's record of this paper, found by its title, authors and year and checked against them."""
         reference = " ".join([paper.title, *(author.family for author in paper.authors[:3]), str(paper.year or "")])
         return next((found for found in self.candidates(reference.strip()) if same_work(paper, found)), None)
 
     def completed(self, paper: Paper) -> Paper:
-        """With its retraction or correction, and what else its record lacks. A PDF with no DOI is found by title."""
+        """Fill in a paper's notices and what else its record lacks. A PDF with no DOI is found by title."""
         record = self.work(paper.doi) if paper.doi else self.match(paper) if paper.is_guessed else None
         # The DOI on a first page can be that of a work which it cites.
         if record is None or (paper.is_guessed and folded(paper.title)[:TELLING_TITLE] not in folded(record.title)):

@@ -1,6 +1,5 @@
 """A paper's full text, where it is open access."""
 
-from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.literature import latex, pdf
 from ai_scientist_nb.literature.library import Text
 from ai_scientist_nb.literature.paper import ARXIV_ID, Paper, folded
@@ -12,26 +11,24 @@ TITLE_START = 25
 
 
 def is_open(paper: Paper) -> bool:
+    """Return whether an open copy of the paper is known."""
     return bool(paper.open_pdf or ARXIV_ID.fullmatch(paper.ids.get("arxiv", "")))
 
 
 def full_text(web: Web, paper: Paper) -> Text:
-    """A preprint's LaTeX source comes first, as it keeps the equations. An article's PDF does, as it has the pages."""
+    """Fetch a paper's text: a preprint's LaTeX first, for its equations, and an article's PDF first, for its pages."""
 
     def read(content: bytes) -> Text:
-        try:
-            if content.startswith(b"\x1f\x8b"):
-                return Text([latex.source_text(content, "the paper")], paged=False)
-            pages = pdf.pages_of(content, "The file")
-        except BadInput as error:
-            raise Unavailable(str(error).partition(". ")[0].rstrip(".") + ".") from error
+        if content.startswith(b"\x1f\x8b"):
+            return Text([latex.source_text(content)], paged=False)
+        pages = pdf.pages_of(content, "The file")
         if folded(paper.title)[:TITLE_START] not in folded(" ".join(pages[:3])):
             raise Unavailable("The file is another paper.")
         return Text(pdf.without_running_heads(pages))
 
-    number = paper.ids.get("arxiv", "")
-    ways = [lambda: web.download(paper.open_pdf, read)] * bool(paper.open_pdf)
-    ways += [lambda: web.get(ARXIV_SOURCE, f"/src/{number}", read)] * bool(ARXIV_ID.fullmatch(number))
+    ways = [lambda: web.download(paper.open_pdf, read)] if paper.open_pdf else []
+    if ARXIV_ID.fullmatch(number := paper.ids.get("arxiv", "")):
+        ways.append(lambda: web.get(ARXIV_SOURCE, f"/src/{number}", read))
     failure = Unavailable("No open copy is known.")
     for way in reversed(ways) if paper.preprint else ways:
         try:

@@ -29,6 +29,8 @@ class _Search:
 
 
 class Gathering:
+    """The papers found so far in the databases that may be asked, with a log of each request."""
+
     def __init__(self, web: Web, only: Collection[str] = ()) -> None:
         wanted = [name for name in web.settings.literature.sources if name in only or not only]
         kinds = [DATABASES[name] for name in dict.fromkeys(wanted)]
@@ -46,7 +48,7 @@ class Gathering:
         return list(dict.fromkeys(entry.note for entry in self.log if entry.note))
 
     def search(self, queries: Sequence[Query], abstracts: int = 0, most_pages: int = 0) -> None:
-        """Each query's first page from each database, and more, to `most_pages` from each, until `abstracts`."""
+        """Fetch each query's first page from each database, and up to `most_pages` until there are `abstracts`."""
         asked = [query for query in dict.fromkeys(queries) if query.terms]
         waiting = {
             database: deque(_Search(query, Logged(source=database.service.title, query=str(query))) for query in asked)
@@ -60,7 +62,7 @@ class Gathering:
             self._side_by_side(lambda database: _next_page(database, waiting[database]))
 
     def follow_citations(self, papers: Sequence[Paper]) -> None:
-        """One step each way."""
+        """Add the works that these papers cite, and those that cite them."""
         entries: dict[Database, list[Logged]] = {database: [] for database in self.databases}
 
         def linked(database: Database) -> list[Paper]:

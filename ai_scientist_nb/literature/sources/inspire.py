@@ -17,6 +17,8 @@ MOST_AUTHORS = 100
 
 
 class Inspire(Database):
+    """Search and citations from INSPIRE-HEP's API."""
+
     service = INSPIRE
 
     def search(self, query: Query, start: int = 0) -> Page:
@@ -31,12 +33,12 @@ class Inspire(Database):
     def _literature(self, **asked: Any) -> Page:
         def parse(body: bytes) -> Page:
             hits = json.loads(body)["hits"]
-            return self.page_of(lambda hit: paper_of(hit["metadata"]), hits["hits"], hits["total"])
+            return self.page_of(lambda hit: _paper_of(hit["metadata"]), hits["hits"], hits["total"])
 
         return self.web.get(self.service, "/literature", parse, asked | {"size": PAGE, "fields": FIELDS})
 
 
-def paper_of(record: dict[str, Any]) -> Paper:
+def _paper_of(record: dict[str, Any]) -> Paper:
     journal: Any = next((each for each in at(record, "publication_info") if at(each, "journal_title")), {})
     doi: Any = next((each for each in at(record, "dois") if at(each, "material") in ("", "publication")), {})
     return Paper(

@@ -16,6 +16,8 @@ KINDS = {"book": "book", "book-chapter": "chapter", "dissertation": "thesis", "p
 
 
 class OpenAlex(Database):
+    """Search and citations from OpenAlex's API."""
+
     service = OPENALEX
 
     def search(self, query: Query, start: int = 0) -> Page:
@@ -29,16 +31,15 @@ class OpenAlex(Database):
     def _works(self, **asked: Any) -> Page:
         def parse(body: bytes) -> Page:
             reply = json.loads(body)
-            return self.page_of(paper_of, reply["results"], reply["meta"]["count"])
+            return self.page_of(_paper_of, reply["results"], reply["meta"]["count"])
 
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         return self.web.get(self.service, "/works", parse, asked | {"per_page": PAGE, "select": FIELDS}, headers)
 
 
-def paper_of(work: dict[str, Any]) -> Paper:
-    words = sorted(
-        (place, word) for word, places in (work.get("abstract_inverted_index") or {}).items() for place in places
-    )
+def _paper_of(work: dict[str, Any]) -> Paper:
+    index = work.get("abstract_inverted_index") or {}
+    words = sorted((place, word) for word, places in index.items() for place in places)
     places = [work.get("best_oa_location"), *(work.get("locations") or [])]
     in_journal = at(work, "primary_location", "source", "type") == "journal"
     return Paper(

@@ -19,7 +19,7 @@ KNOWN_PREPRINT = Paper(title="Attention Is All You Need", ids={"arxiv": "1706.03
 
 
 def probes(settings: Settings) -> dict[str, Callable[[], str]]:
-    """Each says what came back, or raises `Unavailable`. None is answered from the cache."""
+    """Return a check for each service, which says what came back or raises `Unavailable`. None uses the cache."""
     fresh = settings.model_copy(update={"literature": settings.literature.model_copy(update={"cache_days": 0})})
 
     def run(probe: Callable[[Web], str]) -> str:
@@ -36,7 +36,8 @@ def _search(kind: type[Database], web: Web) -> str:
     page = database.search(Query.of(TOPIC))
     if not page.papers:
         raise Unavailable(f'it answered, but with no paper on "{TOPIC}".')
-    key = f", {'with' if database.key else 'without'} {kind.service.key_variable}" * bool(kind.service.key_variable)
+    variable = kind.service.key_variable
+    key = f", {'with' if database.key else 'without'} {variable}" if variable else ""
     return f'{page.matched:,} papers on "{TOPIC}"{key}'
 
 

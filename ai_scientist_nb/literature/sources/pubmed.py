@@ -11,6 +11,8 @@ from ai_scientist_nb.literature.sources.services import PUBMED
 
 
 class PubMed(Database):
+    """Search through NCBI's E-utilities."""
+
     service, deepest = PUBMED, 9900
 
     def search(self, query: Query, start: int = 0) -> Page:
@@ -22,7 +24,7 @@ class PubMed(Database):
         if not ids:
             return Page([], matched)
         asked = {"id": ",".join(ids), "retmode": "xml"}
-        return self._get("efetch", "PubmedArticleSet", lambda reply: self.page_of(paper_of, reply, matched), asked)
+        return self._get("efetch", "PubmedArticleSet", lambda reply: self.page_of(_paper_of, reply, matched), asked)
 
     def _get(self, tool: str, root: str, read: Callable[[Any], Any], asked: dict[str, Any]) -> Any:
         def parse(body: bytes) -> Any:
@@ -36,7 +38,7 @@ class PubMed(Database):
         return self.web.get(self.service, f"/{tool}.fcgi", parse, asked, secret={k: v for k, v in secret.items() if v})
 
 
-def paper_of(record: Any) -> Paper:
+def _paper_of(record: Any) -> Paper:
     is_book = record.tag == "PubmedBookArticle"
     article = record.find("BookDocument" if is_book else "MedlineCitation/Article")
 

@@ -14,12 +14,14 @@ MOST_FOLLOWED = 3
 
 
 class SemanticScholar(Database):
+    """Search and citations from Semantic Scholar's Graph API."""
+
     service, deepest = SEMANTIC_SCHOLAR, 1000
 
     def search(self, query: Query, start: int = 0) -> Page:
         def parse(body: bytes) -> Page:
             reply = json.loads(body)
-            return self.page_of(paper_of, reply.get("data") or [], reply["total"])
+            return self.page_of(_paper_of, reply.get("data") or [], reply["total"])
 
         # It has no operators, and itself ranks by how many of the words a paper has.
         return self._get("/paper/search", parse, query=" ".join(query.terms), offset=start)
@@ -32,14 +34,14 @@ class SemanticScholar(Database):
 
         ids = self.ids_of(papers)[:MOST_FOLLOWED]
         records = [record for each in ids for record in self._get(f"/paper/{each}/{path}", parse)]
-        return self.page_of(paper_of, records, len(records)) if ids else None
+        return self.page_of(_paper_of, records, len(records)) if ids else None
 
     def _get(self, path: str, parse: Callable[[bytes], Any], **asked: Any) -> Any:
         headers = {"x-api-key": self.key} if self.key else {}
         return self.web.get(self.service, path, parse, asked | {"fields": FIELDS, "limit": PAGE}, headers)
 
 
-def paper_of(record: dict[str, Any]) -> Paper:
+def _paper_of(record: dict[str, Any]) -> Paper:
     venue, known = at(record, "venue") or at(record, "journal", "name"), at(record, "externalIds")
     on_arxiv = "arxiv" in venue.casefold()
     return Paper(

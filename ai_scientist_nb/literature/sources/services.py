@@ -11,7 +11,7 @@ from ai_scientist_nb.study.settings import Settings
 
 @dataclass(frozen=True)
 class Service:
-    """`gap` is the seconds between requests, and `rest` the least wait after being told to slow down."""
+    """A web service. `gap` is the seconds between requests, and `rest` the least wait after being told to slow down."""
 
     name: str
     title: str
@@ -25,6 +25,7 @@ class Service:
         return f"SCIENTIST_{self.name.upper()}_URL"
 
     def address(self, settings: Settings) -> str:
+        """Return the address in the environment, or else in the settings, or else the usual one."""
         if given := os.environ.get(self.variable):
             try:
                 return checked_address(given)
@@ -33,7 +34,7 @@ class Service:
         return next((a for name, a in settings.literature.addresses.items() if name == self.name), self.default_address)
 
     def key(self, settings: Settings) -> str:
-        """None goes to an address that only study.toml names, since the study may be someone else's."""
+        """Return the user's key, but not for an address that only study.toml names, as it may be someone else's."""
         address = self.address(settings)
         trusted = address == self.default_address or os.environ.get(self.variable) or is_loopback(address)
         key = os.environ.get(self.key_variable, "").strip() if trusted and self.key_variable else ""

@@ -15,11 +15,10 @@ from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from ai_scientist_nb import __version__
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.literature.sources.services import SERVICES, Service
 from ai_scientist_nb.llm.builtin.weights import cache_folder
-from ai_scientist_nb.llm.network import why_not_contact
-from ai_scientist_nb.llm.providers import is_loopback
+from ai_scientist_nb.llm.providers import is_loopback, why_not_contact
 from ai_scientist_nb.llm.retries import TransientFailure, with_retries
 from ai_scientist_nb.study.files import digest, write_atomically
 from ai_scientist_nb.study.settings import Settings
@@ -72,22 +71,20 @@ class Missing(Unavailable):
     """The service does not have what was asked for."""
 
 
-class Web:
-    """A service that stays down is not asked again. Any number of threads may share one `Web`."""
+class Web(contextlib.AbstractContextManager["Web"]):
+    """A session with the services, which threads may share. One that stays down is not asked again."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._down: dict[tuple[str, str], str] = {}
         self._clients: dict[bool, Any] = {}
 
-    def __enter__(self) -> "Web":
-        return self
-
     def __exit__(self, *_: object) -> None:
         for client in self._clients.values():
             client.close()
 
     def why_not(self, service: Service) -> str | None:
+        """Return why the service may not be asked, or None if it may."""
         return why_not_contact(service.address(self.settings), self.settings)
 
     def get(
@@ -99,7 +96,7 @@ class Web:
         headers: Mapping[str, str] | None = None,
         secret: Mapping[str, str] | None = None,
     ) -> T:
-        """The parsed reply. `secret` is more of the query, and like the headers is no part of the cache's key."""
+        """Return the parsed reply. `secret` is more of the query, and like the headers is not in the cache's key."""
         if reason := self.why_not(service):
             raise Unavailable(f"{service.title} was not asked: {reason}.")
         address = service.address(self.settings)
@@ -125,7 +122,7 @@ class Web:
         raise Unavailable(self._down[key])
 
     def download(self, url: str, parse: Callable[[bytes], T]) -> T:
-        """A file that a service linked to."""
+        """Fetch and parse a file that a service linked to."""
         if reason := self._why_not_follow(url):
             raise Unavailable(f"The link was not followed: {reason}.")
         parts = urlsplit(url)
@@ -136,6 +133,8 @@ class Web:
     def _keep(self, stored: Path, body: bytes, parse: Callable[[bytes], T]) -> T:
         try:
             parsed = parse(body)
+        except BadInput as error:  # Its advice is for the user's own files, so only the first sentence is kept.
+            raise Unavailable(str(error).partition(". ")[0].rstrip(".") + ".") from error
         except MALFORMED as error:
             raise TransientFailure("its reply could not be understood") from error
         if self.settings.literature.cache_days:

@@ -17,7 +17,8 @@ ROWS_AT_ONCE = 2048
 
 
 def convert(checkpoint: Path, target: Path) -> None:
-    config = _read_json(checkpoint / "config.json")
+    """Write the checkpoint in a folder as a GGUF file at `target`."""
+    config = json.loads((checkpoint / "config.json").read_bytes())
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
@@ -40,10 +41,6 @@ def convert(checkpoint: Path, target: Path) -> None:
             weights.seek(start + tensor["data_offsets"][0])
             writer.write_tensor_data(_quantised(name, _rows(weights, tensor["shape"]), tensor["shape"], config))
     writer.close()
-
-
-def _read_json(path: Path) -> Json:
-    return json.loads(path.read_bytes())
 
 
 def _storage(name: str, shape: list[int]) -> Storage:
@@ -83,7 +80,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, checkpoint: Path) -> None:
-    tokenizer = _read_json(checkpoint / "tokenizer.json")
+    tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)
     special = {token["content"] for token in tokenizer["added_tokens"]}
@@ -95,4 +92,4 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, checkpoint: Path)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(checkpoint / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template(json.loads((checkpoint / "tokenizer_config.json").read_bytes())["chat_template"])

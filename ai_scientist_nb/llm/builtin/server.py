@@ -14,11 +14,11 @@ from pathlib import Path
 from ai_scientist_nb.errors import ScientistError
 
 CONTEXT_TOKENS = 4096
-_running: dict[Path, "LocalServer"] = {}
+_running: dict[Path, "_LocalServer"] = {}
 _starting = threading.Lock()
 
 
-class LocalServer:
+class _LocalServer:
     def __init__(self, weights: Path) -> None:
         self.key = secrets.token_urlsafe(24)
         with socket.create_server(("127.0.0.1", 0)) as spare:
@@ -42,16 +42,17 @@ class LocalServer:
         self.process.communicate()
 
 
-def serving(weights: Path) -> LocalServer:
-    """This process's server for these weights, started, or started again, if need be."""
+def serving(weights: Path) -> _LocalServer:
+    """Return this process's server for these weights, starting it if it is not running."""
     with _starting:
         if weights not in _running or _running[weights].process.poll() is not None:
-            _running[weights] = LocalServer(weights)
+            _running[weights] = _LocalServer(weights)
         return _running[weights]
 
 
 @atexit.register
 def stop_all() -> None:
+    """Stop every server that this process started."""
     while _running:
         _running.popitem()[1].stop()
 
@@ -66,17 +67,13 @@ def _serve() -> None:
     params.n_ctx, params.n_parallel, params.cache_ram_mib = CONTEXT_TOKENS, 1, 0
     # Mapped weights would stay in memory beside the copy that llama.cpp repacks for this processor.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores, 8)
     params.sampling.temp = 0.0
     _server = xllamacpp.Server(params)
     print("ready", flush=True)
     sys.stdin.read()
     os._exit(0)
-
-
-def _cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, 8)
 
 
 if __name__ == "__main__":

@@ -15,15 +15,17 @@ BYTES_TO_CONVERT = 5e9
 
 
 def cache_folder() -> Path:
+    """Return the user's folder for downloads and cached replies."""
     return Path(os.environ.get("SCIENTIST_CACHE") or platformdirs.user_cache_dir("ai-scientist-nb"))
 
 
 def cached_path(name: str) -> Path:
+    """Return where the GGUF file of the model with this name is kept."""
     return cache_folder() / "models" / (name.replace("/", "--").removesuffix(".gguf") + ".gguf")
 
 
 def fetch(name: str, offline: bool) -> Path:
-    """`name` is a GGUF file, OWNER/REPOSITORY/FILE.gguf on the Hugging Face hub, or a SmolLM2 repository there."""
+    """Return the GGUF file for a path, an OWNER/REPOSITORY/FILE.gguf on Hugging Face, or a SmolLM2 repository there."""
     if Path(name).expanduser().is_file():
         return Path(name).expanduser().resolve()
     if name.endswith(".gguf") and (name.count("/") < 2 or name.startswith(("/", ".", "~"))):
@@ -65,6 +67,7 @@ def _download(name: str, target: Path) -> None:
 
 
 def from_hub(repository: str, file: str, folder: Path) -> Path:
+    """Download one file from the Hugging Face hub into a folder."""
     from huggingface_hub import hf_hub_download
 
     try:
