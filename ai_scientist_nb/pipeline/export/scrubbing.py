@@ -132,12 +132,7 @@ class Scrubber:
 
     def _in_data(self, value: Any) -> Any:
         """Numbers and encoded pictures stay as they are."""
-        if isinstance(value, dict):
-            kept = [key for key in value if key.startswith("image/") or key == "files"]
-            return {self._key(key): part if key in kept else self._in_data(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return list(map(self._in_data, value))
-        return self.safe(value) if isinstance(value, str) else value
+        return masking.in_each_text(value, self.safe, skip=_is_encoded, rename=self._key)
 
     def _key(self, key: str) -> str:
         return self._local(key) if key.isidentifier() and key.islower() else self.safe(key)
@@ -164,6 +159,10 @@ class Scrubber:
             write_atomically(path, text.encode())
         for old_hash, new_hash in hashes.items():
             yield f"A plan named a file or a withheld value, so its hash changed from {old_hash} to {new_hash}."
+
+
+def _is_encoded(key: str) -> bool:
+    return key.startswith("image/") or key == "files"
 
 
 def _only_answers(record: Questions) -> Questions:

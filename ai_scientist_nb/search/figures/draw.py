@@ -10,12 +10,11 @@ from matplotlib.figure import Figure
 
 from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents.markdown import capitalised
-from ai_scientist_nb.hypotheses.figures.chart import dots, some, thinned
 from ai_scientist_nb.search.figures import progress
 from ai_scientist_nb.search.record import TEST_PREDICTIONS
 from ai_scientist_nb.search.report.labels import SearchLabels, plainly
 from ai_scientist_nb.writeup.figures.gallery import Gallery, PendingFigure
-from ai_scientist_nb.writeup.figures.panels import lettered
+from ai_scientist_nb.writeup.figures.panels import dots, lettered, some, thinned
 from ai_scientist_nb.writeup.figures.style import wrapped
 
 MOST_PANELS = 6
