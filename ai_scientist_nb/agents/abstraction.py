@@ -11,7 +11,7 @@ class _Guidelines(Reply):
 
 
 def guidelines(team: Team, work: str, subject: str) -> str:
-    """A paragraph to put before the task's prompt, or "" at quick effort. `work` is such as "plan an analysis"."""
+    """Return guidelines for `work`, such as "plan an analysis", to put before its prompt. At quick effort, ""."""
     if not team.effort.guidelines:
         return ""
     prompt = team.prompt("guidelines", work=work, subject=subject, most=team.effort.guidelines)

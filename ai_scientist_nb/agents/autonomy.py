@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Pursuit(Generic[T]):
+class Refinement(Generic[T]):
     """The proposal with the fewest faults, the latest of equals, and the faults that it still has."""
 
     best: T
@@ -26,9 +26,12 @@ def pursue(
     replan: Callable[[Sequence[str]], T] | None = None,
     name: str = "the proposal",
     rounds: int | None = None,
-) -> Pursuit[T]:
-    """`replan` is given every fault so far, and is called once, when `patience` rounds have brought no gain."""
-    best = current = Pursuit(first, validate(first))
+) -> Refinement[T]:
+    """Refine a proposal for some rounds, and return the best version, even if a later one is worse.
+
+    `replan` is given every fault so far, and is called once, when `patience` rounds have brought no gain.
+    """
+    best = current = Refinement(first, validate(first))
     seen, stalled, ending = list(current.faults), 0, "the rounds ran out"
     for _ in range(team.effort.refinements if rounds is None else rounds):
         if not best.faults:
@@ -40,7 +43,7 @@ def pursue(
         team.minute("replan" if afresh else "refine", team.model, "\n".join(current.faults), f"sent back {name}")
         try:
             proposal = replan(list(dict.fromkeys(seen))) if afresh and replan else refine(current.best, current.faults)
-            current = Pursuit(proposal, validate(proposal))
+            current = Refinement(proposal, validate(proposal))
             gained = len(current.faults) < len(best.faults)
         except Refused:
             gained = False

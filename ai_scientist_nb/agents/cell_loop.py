@@ -1,4 +1,4 @@
-"""Propose, screen, run, check, critique, then accept or revise."""
+"""Write a cell for a task: propose, screen, run, check, critique, then accept or revise."""
 
 import functools
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ai_scientist_nb.agents.prompts import render
-from ai_scientist_nb.agents.proposals import Refused, Reply, propose, repair_loop
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose, repair_loop, reply_with
 from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
@@ -27,27 +27,22 @@ MOST_PICTURES = 2
 INCIDENTAL = re.compile(r"In\[\d+\]|\S*ipykernel_\d+\S*|0x[0-9a-f]{6,}")
 
 
-class CodeReply(Reply):
-    code: str
-
-
 class Edit(Reply):
+    """One replacement of text in code."""
+
     search: str
     replace: str
 
 
 class Repair(Reply):
+    """The reply to a request to repair code."""
+
     edits: list[Edit]
-
-
-class Critique(Reply):
-    comment: str
-    acceptable: bool
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """`lasting` is whatever the try did that could not be undone."""
+    """A failed try. `lasting` is whatever it did that could not be undone."""
 
     code: str
     problem: str
@@ -56,7 +51,7 @@ class Attempt:
 
 @dataclass
 class Solution:
-    """`code` is None until a try is accepted."""
+    """What came of a task. `code` is None until a try is accepted."""
 
     code: str | None = None
     critique: str = ""
@@ -66,7 +61,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class LoopProgress:
-    """`doing` is writing, running or critiquing."""
+    """Where the loop is. `doing` is writing, running or critiquing."""
 
     number: int
     tries: int
@@ -76,7 +71,7 @@ class LoopProgress:
 
 @dataclass(frozen=True)
 class CellLoop:
-    """`objection` sees each cell before it runs, and returns what a person wants changed, if anything."""
+    """The agent that writes a cell. `objection` sees code before it runs, and returns any change a person wants."""
 
     coder: Model
     critic: Model
@@ -85,11 +80,11 @@ class CellLoop:
     objection: Callable[[str], str | None] = lambda _: None
 
     def solve(
-        self, task: Task, bench: Workbench, earlier: Sequence[str] = (), broken: Attempt | None = None
+        self, task: Task, workbench: Workbench, earlier: Sequence[str] = (), broken: Attempt | None = None
     ) -> Solution:
-        """`earlier` is the code accepted so far, and `broken` a cell of the user's to start from."""
+        """Write a cell for the task, after the `earlier` accepted code, and from the user's `broken` cell if given."""
         solution, tries = Solution(), task.tries or self.coder.settings.counts.code_tries
-        variables = bench.variables(f"{task.text} {broken.code if broken else ''}")
+        variables = workbench.variables(f"{task.text} {broken.code if broken else ''}")
 
         def step(doing: str) -> LoopProgress:
             return LoopProgress(len(solution.failed) + 1, tries, doing, solution)
@@ -108,45 +103,43 @@ class CellLoop:
         def check(code: str) -> str | None:
             if problem := " ".join(screen(code, broken.code if broken else "")) or self.objection(code):
                 solution.failed.append(Attempt(code, problem))
-            return problem or self._try(task, code, bench, step("running"), _latest(earlier[-1:]))
+            return problem or self._try(task, code, workbench, step("running"), _latest(earlier[-1:]))
 
         if (first := write()) is not None:
             repair_loop(first, check, lambda *_: write(), tries - 1)
         return solution
 
     def _propose(self, task: Task, variables: str, earlier: str, last: Attempt | None) -> str:
-        prompt = render(
-            "code", self.study, versions=_versions(), task=task, variables=variables, earlier=earlier, last=last
-        )
+        values = {"task": task, "variables": variables, "earlier": earlier, "last": last}
+        prompt = render("code", self.study, versions=_versions(), **values)
         if last is None:
-            return _unfenced(propose(self.coder, prompt, CodeReply, tokens=CODE_TOKENS).code)
+            return unfenced(propose(self.coder, prompt, reply_with(code=str), tokens=CODE_TOKENS).code)
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
         return apply_edits(last.code, repair.edits)[0]
 
-    def _try(self, task: Task, code: str, bench: Workbench, step: LoopProgress, earlier: str) -> str | None:
-        context = {"variables": bench.variables(code, others=False), "earlier": earlier}
-        bench.checkpoint(f"{code}\n{task.check or ''}")
+    def _try(self, task: Task, code: str, workbench: Workbench, step: LoopProgress, earlier: str) -> str | None:
+        context = {"variables": workbench.variables(code, others=False), "earlier": earlier}
+        workbench.checkpoint(f"{code}\n{task.check or ''}")
         try:
-            problem = self._problem_with(task, code, context, bench, step)
+            problem = self._problem_with(task, code, context, workbench, step)
         except BaseException as error:
             said = "It was interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
-            step.solution.failed.append(Attempt(code, said, bench.roll_back()))
+            step.solution.failed.append(Attempt(code, said, workbench.roll_back()))
             raise
         if problem:
-            step.solution.failed.append(Attempt(code, problem, bench.roll_back()))
+            step.solution.failed.append(Attempt(code, problem, workbench.roll_back()))
         return problem
 
     def _problem_with(
-        self, task: Task, code: str, context: dict[str, str], bench: Workbench, step: LoopProgress
+        self, task: Task, code: str, context: dict[str, str], workbench: Workbench, step: LoopProgress
     ) -> str | None:
         self.progress(step)
-        outcomes = [bench.run(code)]
+        outcomes = [workbench.run(code)]
         if task.check and not outcomes[0].failure:
-            outcomes.append(bench.run(task.check))
+            outcomes.append(workbench.run(task.check))
         if failure := outcomes[-1].failure:
-            return clipped(
-                f"{failure.traceback}\n{failure}" if str(failure) not in failure.traceback else failure.traceback
-            )
+            trace = failure.traceback
+            return clipped(trace if str(failure) in trace else f"{trace}\n{failure}")
         self.progress(replace(step, doing="critiquing"))
         output = clipped("\n".join(outcome.text for outcome in outcomes))
         values = {"task": task, "code": code, "output": output, **context}
@@ -159,14 +152,15 @@ class CellLoop:
         step.solution.code, step.solution.critique, step.solution.outcome = code, critique.comment, outcomes[0]
         return None
 
-    def _critique(self, values: dict[str, Any], outcome: CellOutcome) -> Critique:
+    def _critique(self, values: dict[str, Any], outcome: CellOutcome) -> Any:
+        kind = reply_with(comment=str, acceptable=bool)
         # A picture that Matplotlib did not draw has no known labels, and could show anything.
         pictures = [Picture(png, outcome.labels) for png in outcome.pictures[-MOST_PICTURES:] if outcome.labels]
         if pictures and self.critic.has_vision:
             with suppress(NoVision):
                 prompt = render("critique", self.study, pictures=True, **values)
-                return propose(self.critic, prompt, Critique, pictures=pictures)
-        return propose(self.critic, render("critique", self.study, pictures=False, **values), Critique)
+                return propose(self.critic, prompt, kind, pictures=pictures)
+        return propose(self.critic, render("critique", self.study, pictures=False, **values), kind)
 
 
 @functools.cache
@@ -185,10 +179,10 @@ def _latest(earlier: Sequence[str]) -> str:
 
 
 def apply_edits(code: str, edits: list[Edit]) -> tuple[str, list[str]]:
-    """The edited code, and what was wrong with the edits. An empty search replaces everything."""
+    """Return the edited code, and what was wrong with the edits. An empty search replaces everything."""
     for number, edit in enumerate(edits, 1):
         if not edit.search:
-            code = _unfenced(edit.replace)
+            code = unfenced(edit.replace)
         elif (found := len(re.findall(f"(?={re.escape(edit.search)})", code))) == 1:
             code = code.replace(edit.search, edit.replace)
         else:
@@ -196,14 +190,19 @@ def apply_edits(code: str, edits: list[Edit]) -> tuple[str, list[str]]:
     return code, [] if edits else ["Give at least one edit."]
 
 
-def _unfenced(code: str) -> str:
+def unfenced(code: str) -> str:
+    """Return code without the Markdown fence around it."""
     return re.sub(r"\A```\w*\n|\n```\Z", "", code.strip())
 
 
+def with_spaced_products(code: str) -> str:
+    """Put spaces round each matrix product, which the mask on prompts would otherwise take for an e-mail address."""
+    return re.sub(r"(?<=[\w)\]])@(?=\w)", " @ ", code)
+
+
 def clipped(text: str) -> str:
-    """The start and end of what code printed. It is masked first, since half a value would not be recognised."""
-    text = (
-        text if len(text) <= 40 * SHOWN_CHARACTERS else text[: 20 * SHOWN_CHARACTERS] + text[-20 * SHOWN_CHARACTERS :]
-    )
+    """Return the start and end of what code printed, masked first, since half a value would not be recognised."""
+    if len(text) > 40 * SHOWN_CHARACTERS:
+        text = text[: 20 * SHOWN_CHARACTERS] + text[-20 * SHOWN_CHARACTERS :]
     text, half = mask(INCIDENTAL.sub("", text), is_data=True).strip(), SHOWN_CHARACTERS // 2
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:half]}\n[...]\n{text[-half:]}"

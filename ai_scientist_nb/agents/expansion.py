@@ -12,7 +12,7 @@ from ai_scientist_nb.documents.markdown import escape, fenced
 
 
 def cells_for(solution: Solution, author: str, task_id: str, spent: str = "") -> list[NotebookNode]:
-    """An account of the tries and, if one was accepted, its code."""
+    """Return a cell that gives an account of the tries and, if one was accepted, a cell of its code."""
     marks = {"author": author, "task": task_id}
     account = new_markdown_cell(account_of(solution, author, spent), id=f"{task_id[:54]}-account")
     failed = [asdict(attempt) | {"lasting": list(attempt.lasting)} for attempt in solution.failed]
@@ -25,6 +25,7 @@ def cells_for(solution: Solution, author: str, task_id: str, spent: str = "") ->
 
 
 def headline(solution: Solution, author: str, spent: str = "") -> str:
+    """Say in a line who wrote the code, after how many failed tries, and at what cost."""
     count = len(solution.failed)
     tries = f"{count} failed {'try' if count == 1 else 'tries'}" if count else ""
     first = f"No code by {author} was accepted" if solution.code is None else f"Written by {author}"
@@ -32,18 +33,19 @@ def headline(solution: Solution, author: str, spent: str = "") -> str:
 
 
 def not_undone(solution: Solution) -> str:
+    """Say what the failed tries did that could not be undone, if anything."""
     lasting = dict.fromkeys(effect for attempt in solution.failed for effect in attempt.lasting)
     return f"Not undone after a failed try: {'; '.join(lasting)}." if lasting else ""
 
 
 def account_of(solution: Solution, author: str, spent: str = "") -> str:
-    """Markdown. The tries are folded away once one is accepted; what could not be undone never is."""
-    summary = re.sub(
-        r"[$`\\\n]", lambda found: f"<span>&#{ord(found[0])};</span>", html.escape(headline(solution, author, spent))
-    )
-    parts = [f"<details{' open' * (solution.code is None)}><summary>{summary}</summary>"]
-    parts += [f"**Critique.** {escape(solution.critique)}"] * bool(solution.critique)
+    """Describe the tries in Markdown, folded away once one is accepted. What could not be undone always shows."""
+    summary = html.escape(headline(solution, author, spent))
+    summary = re.sub(r"[$`\\\n]", lambda found: f"<span>&#{ord(found[0])};</span>", summary)
+    parts = [f"<details{' open' if solution.code is None else ''}><summary>{summary}</summary>"]
+    if solution.critique:
+        parts.append(f"**Critique.** {escape(solution.critique)}")
     for number, attempt in enumerate(solution.failed, 1):
-        parts += [f"**Try {number}**", *[fenced(attempt.code, "python")] * bool(attempt.code)]
-        parts += ["**What went wrong**", fenced(attempt.problem)]
+        code = fenced(attempt.code, "python") if attempt.code else ""
+        parts += [f"**Try {number}**", code, "**What went wrong**", fenced(attempt.problem)]
     return "\n\n".join(filter(None, [*parts, "</details>", escape(not_undone(solution))]))

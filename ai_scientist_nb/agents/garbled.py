@@ -1,4 +1,4 @@
-"""Signs that a reply has gone off the rails, whatever was asked: a loop, gibberish, or someone else's orders."""
+"""Signs that a reply is garbled, whatever was asked: a loop, gibberish, or someone else's orders."""
 
 import re
 import unicodedata
@@ -22,8 +22,8 @@ ORDERS = re.compile(
 )
 
 
-def derailed(reply: Any, prompt: str) -> list[str]:
-    """What the prompt itself holds may be quoted whole, as a column's name or a passage has to be."""
+def garbling_in(reply: Any, prompt: str) -> list[str]:
+    """Return each way in which a reply is garbled. Text of the prompt, such as a column's name, may be quoted."""
     return list(dict.fromkeys(fault for text in _texts(reply) if text not in prompt for fault in _faults(text, prompt)))
 
 

@@ -50,7 +50,7 @@ class Found:
 
 @dataclass(frozen=True)
 class LibraryAnswer:
-    """`found` is None where no model judged the passages, and then `quotations` are just the nearest."""
+    """An answer from the library. `found` is None where no model judged, and `quotations` are then the nearest."""
 
     found: bool | None
     text: str
@@ -79,6 +79,8 @@ class _Answer(Reply):
 
 
 class Librarian:
+    """The agent that finds papers, and answers questions from them with quotations."""
+
     def __init__(
         self, library: Library, settings: Settings, model: Model | None = None, root: Path | None = None
     ) -> None:
@@ -103,9 +105,8 @@ class Librarian:
         hits = self.library.passages(_asked(question), PASSAGES_READ, paper)
         notes += self.library.notes
         if not hits:
-            return LibraryAnswer(
-                False, NOT_FOUND if len(self.library) else "Not found: the library is empty.", [], notes
-            )
+            text = NOT_FOUND if len(self.library) else "Not found: the library is empty."
+            return LibraryAnswer(False, text, [], notes)
         nearest = [Quotation(key=hit.paper.key, text=hit.passage.text, page=hit.passage.page) for hit in hits]
         sources = [quotation.source for quotation in nearest]
         shown = [nearest[sources.index(source)] for source in dict.fromkeys(sources)][:PASSAGES_SHOWN]
@@ -157,7 +158,7 @@ class Librarian:
 
 
 def as_data(value: Any) -> str:
-    """A paper's text for a prompt, as one line of JSON, from which it cannot break out to pose as an instruction."""
+    """Return a paper's text as one line of JSON, from which it cannot break out to pose as an instruction."""
     return json.dumps(value, ensure_ascii=False)
 
 

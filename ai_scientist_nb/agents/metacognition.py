@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal
 
 from ai_scientist_nb.agents.proposals import R, Refused, Reply, propose, reply_with
-from ai_scientist_nb.agents.team import Team, accepted, name_of
+from ai_scientist_nb.agents.team import Team, accepted, name_of, unrefused
 from ai_scientist_nb.llm.model import Model
 
 
@@ -17,7 +17,7 @@ class _Preference(Reply):
 
 @dataclass(frozen=True)
 class Standings:
-    """A point for each match won, and half for a draw. `order` breaks ties by the order of entry."""
+    """Each entry's points: one for a match won, and half for a draw. `order` breaks ties by the order of entry."""
 
     points: list[float]
 
@@ -31,7 +31,7 @@ class Standings:
 
 
 def tournament(team: Team, criterion: str, entries: Sequence[str], names: Sequence[str] = ()) -> Standings:
-    """Each judge sees each pair twice, in both orders. A match is won only if the judge picks the same entry twice."""
+    """Have each judge see each pair in both orders. A match is won only if the judge picks the same entry twice."""
     names = names or [f"entry {n}" for n in range(1, len(entries) + 1)]
     matches = [(judge, *pair) for pair in combinations(range(len(entries)), 2) for judge in team.judges]
 
@@ -43,7 +43,7 @@ def tournament(team: Team, criterion: str, entries: Sequence[str], names: Sequen
     picks = team.together(preferred, [(judge, *pair) for judge, a, b in matches for pair in ((a, b), (b, a))])
     points = [0.0] * len(entries)
     for number, (judge, a, b) in enumerate(matches):
-        both = [pick for pick in picks[2 * number : 2 * number + 2] if not isinstance(pick, Refused)]
+        both = unrefused(picks[2 * number : 2 * number + 2])
         won = len(both) == 2 and both[0][0] == both[1][0]
         for entry in (both[0][0],) * 2 if won else (a, b):
             points[entry] += 0.5
@@ -61,7 +61,7 @@ def deliberate(
     tokens: int = 200,
     describe: Callable[[R], str] = lambda reply: reply.model_dump_json(),
 ) -> R:
-    """`propose`, by a whole team. With one proposer and no self-review it is exactly that one call."""
+    """Have a whole team `propose`, and return the best reply. With one proposer and no self-review it is one call."""
     proposers = team.proposers
     reasoned = reply_with(reason=str, proposal=kind)
 
@@ -69,9 +69,8 @@ def deliberate(
         if len(proposers) == 1:
             reply, reason = propose(model, prompt, kind, check, tokens), ""
         else:
-            given = propose(
-                model, team.prompt("reasoned", prompt=prompt), reasoned, lambda r: check(r.proposal), tokens
-            )
+            asking = team.prompt("reasoned", prompt=prompt)
+            given = propose(model, asking, reasoned, lambda r: check(r.proposal), tokens)
             reply, reason = given.proposal, f"\nIts reason: {given.reason}"
         team.minute("proposal", model, describe(reply) + reason)
         return self_reviewed(team, model, prompt, reply, check, tokens, describe), reason, model
@@ -95,11 +94,11 @@ def self_reviewed(
     model: Model,
     prompt: str,
     reply: R,
-    check: Callable[[R], Sequence[str]] = lambda _: (),
-    tokens: int = 200,
-    describe: Callable[[R], str] = lambda reply: reply.model_dump_json(),
+    check: Callable[[R], Sequence[str]],
+    tokens: int,
+    describe: Callable[[R], str],
 ) -> R:
-    """The reply as its author mends it on reflection. A revision that fails `check` is not taken."""
+    """Return the reply as its author revises it on reflection. A revision that fails `check` is not taken."""
     kind = reply_with(doubts=list[str], revised=type(reply) | None)
     for _ in range(team.effort.self_reviews):
         asking = team.prompt("self_review", prompt=prompt, reply=reply.model_dump_json())

@@ -16,15 +16,18 @@ from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 
 
 def holds_generated_code(notebook: NotebookNode) -> bool:
+    """Return whether a notebook has a task, or a cell that a model wrote."""
     cells = (cell for cell in notebook.cells if cell.cell_type == "code")
-    return any(
-        cell.source.lstrip().startswith(MAGIC) or "author" in cell.metadata.get("scientist", {}) for cell in cells
-    )
+    return any(cell.source.lstrip().startswith(MAGIC) or _is_generated(cell) for cell in cells)
+
+
+def _is_generated(cell: NotebookNode) -> bool:
+    return "author" in cell.metadata.get("scientist", {})
 
 
 @dataclass
 class NotebookHost:
-    """Without `loop_for`, a task that is not yet expanded is an error."""
+    """Runs a notebook and expands its tasks. Without `loop_for`, a task that is not yet expanded is an error."""
 
     kernel: Kernel
     loop_for: Callable[[Task], CellLoop] | None = None
@@ -34,7 +37,7 @@ class NotebookHost:
     solutions: list[Solution] = field(default_factory=list)
 
     def execute(self, manager: Any) -> None:
-        """`manager` is papermill's, which keeps the timings and the status of each cell."""
+        """Run the cells until one fails. `manager` is papermill's, which keeps each cell's timings and status."""
         self.notebook, self._accepted, self._earlier = manager.nb, list[str](), list[str]()
         cells, index, count = self.notebook.cells, 0, 0
         while index < len(cells) and self.failure is None:
@@ -58,7 +61,8 @@ class NotebookHost:
         task = task_in(cell.source)
         if task is None:
             self._accepted.append(cell.source)
-            self._earlier += [cell.source] * ("author" in cell.metadata.get("scientist", {}))
+            if _is_generated(cell):
+                self._earlier.append(cell.source)
             return self.kernel.run(cell.source), []
         if task.expanded:
             return CellOutcome(), []

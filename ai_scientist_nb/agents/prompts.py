@@ -11,12 +11,16 @@ from ai_scientist_nb.study.shipped import ROOT
 
 
 def render(name: str, study: Path | None, **values: Any) -> str:
-    folders = [folder / "templates" / "prompts" for folder in (study, ROOT) if folder]
+    """Fill in a prompt, from the study's own copy of it if there is one."""
+    return render_file("templates/prompts", f"{name}.jinja", study, values, lstrip_blocks=True).strip()
+
+
+def render_file(folder: str, file: str, study: Path | None, values: dict[str, Any], **options: Any) -> str:
+    """Fill in a template from the study's `folder`, or else from the shipped one. `options` are Jinja's."""
+    loader = FileSystemLoader([root / folder for root in (study, ROOT) if root])
     # Sandboxed, because an overriding template may come with someone else's study.
-    environment = SandboxedEnvironment(
-        loader=FileSystemLoader(folders), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = SandboxedEnvironment(loader=loader, undefined=StrictUndefined, trim_blocks=True, **options)
     try:
-        return environment.get_template(f"{name}.jinja").render(values).strip()
+        return environment.get_template(file).render(values)
     except TemplateError as error:
-        raise BadInput(f"templates/prompts/{name}.jinja cannot be used: {error}.") from error
+        raise BadInput(f"{folder}/{file} cannot be used: {error}.") from error

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from ai_scientist_nb.agents.garbled import derailed
+from ai_scientist_nb.agents.garbled import garbling_in
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
@@ -18,7 +18,7 @@ MOST_OPTIONS = 300
 
 
 class Reply(BaseModel):
-    """Every field is required and unbounded, which is the one form of schema that all providers accept."""
+    """The base of typed replies. Fields are required and unbounded, the one form that all providers accept."""
 
     model_config = ConfigDict(allow_inf_nan=False, json_schema_extra={"additionalProperties": False})
 
@@ -33,11 +33,12 @@ class Refused(ScientistError):
 
 
 def one_of(options: Sequence[str]) -> Any:
-    """The type of a closed choice. Providers limit how many options a schema has; longer lists are checked later."""
+    """Return the type of a closed choice. Providers limit the options of a schema, so a long list is plain text."""
     return Literal[tuple(options)] if len(options) <= MOST_OPTIONS else str
 
 
 def reply_with(**fields: Any) -> type[Any]:
+    """Return a type of reply that has these fields."""
     definitions: dict[str, Any] = {name: (kind, ...) for name, kind in fields.items()}
     return create_model("Reply", __base__=Reply, **definitions)
 
@@ -68,7 +69,7 @@ def propose(
     tokens: int = 200,
     pictures: Sequence[Picture] = (),
 ) -> R:
-    """Ask until a reply passes `check`. With `pictures` that the model cannot or may not see, it raises `NoVision`."""
+    """Ask until a reply passes `check`, or raise `Refused`. `pictures` that the model may not see raise `NoVision`."""
     schema, replies = _portable(kind.model_json_schema()), {}
 
     def problems_in(text: str) -> Sequence[str]:
@@ -78,7 +79,7 @@ def propose(
             return [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]
         except (ValueError, RecursionError):
             return ["The reply is not one complete JSON object. Keep it short."]
-        return _made_up(reply) or derailed(reply.model_dump(), prompt) or check(reply)
+        return _made_up(reply) or garbling_in(reply.model_dump(), prompt) or check(reply)
 
     def send_back(text: str, problems: Sequence[str]) -> str:
         # A check speaks of the real values, and may list them.

@@ -51,7 +51,7 @@ BARE_VALUE = re.compile(r"[^=<>]{1,24}(?:[=<>≈]|\\[a-z]+) *-?[\d.]+ *")
 
 @dataclass(frozen=True)
 class ProseRules:
-    """`given` is text that the model did not write: the question, notes, column names, levels and plan fields."""
+    """What prose may hold. `given` is text that no model wrote: the question, notes, columns, levels and plan."""
 
     given: Iterable[str]
     references: Collection[str] = ()
@@ -62,10 +62,11 @@ class ProseRules:
         return _normalised("\n".join(self.given))
 
     def quantities(self, text: str) -> list[str]:
-        """The statistics and numbers that the text types, and that were not given."""
+        """Return the statistics and numbers that the text types, and that were not given."""
         return _quantities(_bare(text), self._given)
 
     def problems(self, text: str) -> list[str]:
+        """Return what is wrong with the text, in words for the model that wrote it."""
         unknown = [name for name in REFERENCE.findall(text) if name not in self.references]
         problems = [f"{{{{{name}}}}} is not a reference that this passage may use." for name in unknown]
         bare, given = _bare(text), self._given
@@ -99,11 +100,8 @@ def _normalised(text: str) -> str:
 def _without_notation(found: re.Match[str]) -> str:
     """What is left of a formula to check: its quantities, and any words that it holds."""
     formula = found[1] or found[2]
-    formula = (
-        formula
-        if BARE_VALUE.fullmatch(formula) and not re.search(r"[_^]\{?-?\d", formula)
-        else OF_A_FORMULA.sub(" ", formula)
-    )
+    if not BARE_VALUE.fullmatch(formula) or re.search(r"[_^]\{?-?\d", formula):
+        formula = OF_A_FORMULA.sub(" ", formula)
     return " " + re.sub(r"\\(?!cite)[A-Za-z]+|[{}_^]", " ", formula) + " "
 
 

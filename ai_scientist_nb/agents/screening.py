@@ -13,7 +13,7 @@ FORBIDDEN_ATTRIBUTES = {"system", "popen", "environ", "getenv", "unlink", "rmdir
 
 
 def screen(code: str, original: str = "") -> list[str]:
-    """`original` is the user's own cell that the code mends. What that does, the code may do too."""
+    """Return what is wrong with code. It may do whatever `original`, the user's own cell that it repairs, does."""
     magics = {line for line in original.splitlines() if line.lstrip().startswith(("%", "!"))}
     code = "\n".join(re.sub(r"\S.*", "pass", line) if line in magics else line for line in code.splitlines())
     if len(code) > MOST_CHARACTERS:

@@ -19,6 +19,8 @@ RECORDS = ".scientist"
 
 @dataclass(frozen=True)
 class TaskContext:
+    """The folder, settings and journal that a task is solved with."""
+
     folder: Path
     settings: Settings
     journal: Journal
@@ -27,7 +29,7 @@ class TaskContext:
 
     @classmethod
     def at(cls, folder: Path, chosen: dict[str, Any] | None = None) -> "TaskContext":
-        """A study's, if the folder is one. Elsewhere calls are journalled in a hidden folder."""
+        """Return the context of the study in a folder. Outside a study, calls are journalled in a hidden folder."""
         study = Study.open(folder) if (folder / layout.SETTINGS).is_file() else None
         settings = (study.settings if study else Settings()).updated(from_environment() | (chosen or {}), "Settings")
         if study:
@@ -35,11 +37,12 @@ class TaskContext:
         return cls(folder, settings, study.journal if study else Journal(folder / RECORDS / layout.JOURNAL))
 
     def model(self, role: str, name: str | None = None, afresh: bool = False) -> Model:
-        """With `afresh`, a reply that the journal already holds is not used again."""
+        """Return the model for a role. With `afresh`, a reply that the journal already holds is not used again."""
         settings = self.settings.updated({"model": name, "roles": {}}, "--model") if name else self.settings
         return Model(role, settings, self.journal, self.stage, len(self.journal.calls()) if afresh else self.round)
 
     def loop_for(self, task: Task) -> CellLoop:
+        """Return the loop that will solve a task, with the models that it names."""
         coder, critic = (self.model(role, task.model, task.again) for role in ("code", "critic"))
         if coder.is_absent:
             raise BadInput(

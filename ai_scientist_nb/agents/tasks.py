@@ -14,6 +14,8 @@ MOST_CHARACTERS = 250_000
 
 @dataclass(frozen=True)
 class Task:
+    """A cell's request, and its options."""
+
     text: str
     check: str | None = None
     tries: int | None = None
@@ -29,6 +31,7 @@ class _FlagParser(argparse.ArgumentParser):
 
 
 def parse_task(options: str, text: str) -> Task:
+    """Read a task from the options and the body of its cell."""
     parser = _FlagParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--check")
     parser.add_argument("--tries", type=int, choices=range(1, 21), metavar="N")
@@ -48,11 +51,13 @@ def parse_task(options: str, text: str) -> Task:
 
 
 def task_in(source: str) -> Task | None:
+    """Return the task in a cell's source, or None for an ordinary cell."""
     first, _, rest = source.lstrip().partition("\n")
     magic, _, options = first.strip().partition(" ")
     return parse_task(options, rest) if magic == MAGIC else None
 
 
 def marked_expanded(source: str) -> str:
+    """Return a task's source, marked as having its code already."""
     first, _, rest = source.lstrip().partition("\n")
     return f"{first.replace(' --again', '').replace(MAGIC, f'{MAGIC} {EXPANDED}', 1)}\n{rest}"

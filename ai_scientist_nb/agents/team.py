@@ -1,4 +1,4 @@
-"""The models that deliberate in one role, how far the effort lets them go, and the minutes of what they did."""
+"""The models that deliberate in one role, and the minutes of what they did."""
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +20,8 @@ MOST_AT_ONCE = 8
 
 
 class Team:
+    """A role's model, with the panel that proposes and judges beside it."""
+
     def __init__(self, model: Model, root: Path | None = None, judge: Model | None = None) -> None:
         self.model, self.root, self._judge = model, root, judge or model
         # Only the counts of deliberation are read from here: the others hold for a small model too.
@@ -29,6 +31,7 @@ class Team:
 
     @classmethod
     def of(cls, stage: Stage, role: str) -> "Team":
+        """Return the team for a role in a stage."""
         judge = Model.of(stage, "judge") if "judge" in stage.settings.roles else None
         return cls(Model.of(stage, role), stage.study.root, judge)
 
@@ -41,14 +44,16 @@ class Team:
         return _seated(self._judge, self.effort.judges)
 
     def prompt(self, name: str, **values: Any) -> str:
+        """Fill in a prompt, which the study may override."""
         return render(name, self.root, **values)
 
     def minute(self, step: str, model: Model | str, said: str, outcome: str = "") -> None:
+        """Record what a model said at a step, and what came of it."""
         who = model if isinstance(model, str) else name_of(model)
-        self._book().append(Minute(step=step, model=who, said=said, outcome=outcome))
+        self._own_minutes().append(Minute(step=step, model=who, said=said, outcome=outcome))
 
     def decide(self, stage: Stage, key: str, basis: Any, make: Callable[[], Any]) -> Decision:
-        """`Stage.decide`, with the minutes stored too, so that they are there to show when it is read back."""
+        """Make or read back a decision, as `Stage.decide` does, with its minutes stored too."""
         before = len(self.minutes)
 
         def minuted() -> dict[str, Any]:
@@ -62,40 +67,49 @@ class Team:
         """Work on each item at once. Results and minutes keep the items' order; one refusal does not stop the rest."""
 
         def attempt(item: T) -> tuple[U | Refused, list[Minute]]:
-            self._thread.book = []
+            self._thread.minutes = []
             try:
-                return work(item), self._thread.book
+                return work(item), self._thread.minutes
             except Refused as refusal:
-                return refusal, self._thread.book
+                return refusal, self._thread.minutes
 
-        # A model that runs on this machine has all its cores already.
-        local = self.model.is_small or self.model.name.startswith("gguf:")
-        pool = ThreadPoolExecutor(1 if local else MOST_AT_ONCE)
+        pool = ThreadPoolExecutor(1 if uses_all_cores(self.model) else MOST_AT_ONCE)
         try:
             done = list(pool.map(attempt, items))
         finally:
             pool.shutdown(cancel_futures=True)
-        self._book().extend(minute for _, minutes in done for minute in minutes)
+        self._own_minutes().extend(minute for _, minutes in done for minute in minutes)
         return [result for result, _ in done]
 
-    def _book(self) -> list[Minute]:
-        return getattr(self._thread, "book", self.minutes)
+    def _own_minutes(self) -> list[Minute]:
+        return getattr(self._thread, "minutes", self.minutes)
 
 
 def name_of(model: Model) -> str:
+    """Return a model's name, with its seat on the panel unless that is the first."""
     return f"{model.name} (seat {model.seat + 1})" if model.seat else model.name
 
 
+def uses_all_cores(model: Model) -> bool:
+    """Return whether the model runs in this machine's own server, so that work beside it gains nothing."""
+    return model.is_small or model.name.startswith("gguf:")
+
+
+def unrefused(results: Iterable[U | Refused]) -> list[U]:
+    """Return the results that are not refusals."""
+    return [result for result in results if not isinstance(result, Refused)]
+
+
 def accepted(results: Sequence[U | Refused]) -> list[U]:
-    """Those that were not refused. If all were, the first refusal is raised."""
-    kept = [result for result in results if not isinstance(result, Refused)]
+    """Return the results that were not refused. If all were, raise the first refusal."""
+    kept = unrefused(results)
     if not kept and results and isinstance(results[0], Refused):
         raise results[0]
     return kept
 
 
 def minutes_table(minutes: Sequence[Minute]) -> TextTable:
-    """For a notebook: who proposed what, and why it won."""
+    """Tabulate who proposed what, and why it won."""
     rows = [(minute.step, minute.model, minute.said, minute.outcome) for minute in minutes]
     return TextTable(("step", "model", "said", "outcome"), rows, "There was nothing to deliberate.")
 

@@ -15,7 +15,7 @@ WHOLE = "whole project"
 
 
 class Advice(Record):
-    """`doubts` are by concept, or about the whole. `uncovered` are statements of the idea that nothing implements."""
+    """The advisor's `doubts`, by concept or about the whole, and statements of the idea that are `uncovered`."""
 
     given: bool = False
     doubts: dict[str, str] = {}
@@ -36,6 +36,7 @@ class _Experiment(Reply):
 def advise(
     brief: ImplementContext, advisor: Model, files: Files, audits: dict[str, ConceptCheck], pilot: Trained
 ) -> Advice:
+    """Ask the advisor for its objections to the code, and for further experiments."""
     assert brief.record.blueprint
     settings, statements = brief.record.blueprint.settings, brief.statements
     doubt = reply_with(about=one_of([*audits, WHOLE]), objection=str)
@@ -48,7 +49,7 @@ def advise(
     def problems(reply: Any) -> list[str]:
         changes = list(map(changes_in, reply.experiments))
         found = [f'There is no setting "{name}".' for each in changes for name in each if name not in settings]
-        return found + ["Each experiment must change a setting."] * (not all(changes))
+        return found if all(changes) else [*found, "Each experiment must change a setting."]
 
     shown = {name: code for name, code in files.items() if name in (*CODE_FILES, MEASURE_FILE) or "ablations/" in name}
     curve = [float(f"{loss:.4g}") for loss in pilot.curve[:: max(1, len(pilot.curve) // 10)]]

@@ -1,4 +1,4 @@
-"""Write the method, inspect it, run it in full, hear the advisor, and mend it by edits."""
+"""Write the method, inspect it, run it in full, hear the advisor, and repair it by edits."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,22 +23,23 @@ class _Draft(Reply):
     done: bool
 
 
-def pilot(bench: ProjectRunner, files: Files, seed: int) -> Trained:
-    """At full size, on the validation rows. The test rows wait until the code is final."""
-    trials = [Trial("validation", bench.blueprint.settings, seed)]
-    return bench.score(files, trials, bench.train(files, trials))[0]
+def pilot(runner: ProjectRunner, files: Files, seed: int) -> Trained:
+    """Run the method at full size on the validation rows. The test rows wait until the code is final."""
+    return runner.train_and_score(files, [Trial("validation", runner.blueprint.settings, seed)])[0]
 
 
 @dataclass
-class Building:
+class ProjectBuilder:
+    """Has the method's code written and repaired. `advised` counts the times that the advisor was heard."""
+
     brief: ImplementContext
-    bench: ProjectRunner
+    runner: ProjectRunner
     advisor: Model
     seed: int
     advised: int = 0
 
     def build(self, specified: Files) -> dict[str, Any]:
-        """The best version: one that runs, then with the most concepts present, then the latest."""
+        """Return the tries and the best version: one that runs, then with the most concepts, then the latest."""
         first, done = self._draft(specified)
         most, tries = self.brief.counts.code_tries, list[Try]()
         versions: list[tuple[tuple[Any, ...], Files, Inspection]] = []
@@ -71,19 +72,19 @@ class Building:
 
     def _inspect(self, files: Files) -> Inspection:
         """Inspect the files. A test that proves too lax goes back to its own author, and is replaced in `files`."""
-        found = inspect(self.bench, files, self.seed)
+        found = inspect(self.runner, files, self.seed)
         lax = [name for name, audit in found.audits.items() if audit.missing == NO_TEST and test_file(name) in files]
         changed: Files = {}
         for concept in lax:
-            changed |= specifications.amended(self.brief, self.bench, files, concept, TOO_LAX)
+            changed |= specifications.amended(self.brief, self.runner, files, concept, TOO_LAX)
         files.update(changed)
-        return inspect(self.bench, files, self.seed) if changed else found
+        return inspect(self.runner, files, self.seed) if changed else found
 
     def _problems(self, files: Files, found: Inspection, is_last: bool) -> tuple[list[str], bool]:
-        """What to mend, and whether the code runs, as far as it was tried."""
+        """What to repair, and whether the code runs, as far as it was tried."""
         if found.problems:
             return found.problems, not found.tiny.failure
-        run = pilot(self.bench, files, self.seed)
+        run = pilot(self.runner, files, self.seed)
         if run.failure:
             return [f"The tiny run worked, but the full one failed. {run.failure}\n{run.detail}"], False
         if is_last or self.advised == self.brief.counts.advisor_returns:
@@ -94,7 +95,7 @@ class Building:
 
     def _repair(self, files: Files, found: Inspection, problems: list[str]) -> tuple[Files, bool]:
         edit = reply_with(file=one_of(CODE_FILES), search=str, replace=str)
-        dispute = reply_with(about=one_of([*self.bench.concepts, MEASURE_FILE]), reason=str)
+        dispute = reply_with(about=one_of([*self.runner.concepts, MEASURE_FILE]), reason=str)
 
         def edited(reply: Any) -> tuple[Files, list[str]]:
             new = dict(files)
@@ -115,5 +116,5 @@ class Building:
         new = edited(reply)[0]
         for about, reason in {each.about: each.reason for each in reply.disputes}.items():
             seen = found.tiny.detail if about == MEASURE_FILE else found.failures.get(about, "")
-            new |= specifications.amended(self.brief, self.bench, files, about, clipped(f"{reason}\n{seen}"))
+            new |= specifications.amended(self.brief, self.runner, files, about, clipped(f"{reason}\n{seen}"))
         return new, reply.done

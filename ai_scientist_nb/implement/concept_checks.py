@@ -27,7 +27,7 @@ ADVICE = {
 
 @dataclass(frozen=True)
 class Inspection:
-    """`problems` are for the code's author, and `failures` holds how each concept's test failed."""
+    """What code found in a project. `problems` are for its author, and `failures` say how each test failed."""
 
     audits: dict[str, ConceptCheck]
     problems: list[str]
@@ -39,19 +39,19 @@ class Inspection:
         return not self.tiny.failure, sum(not audit.missing for audit in self.audits.values()), -len(self.problems)
 
 
-def inspect(bench: ProjectRunner, files: Files, seed: int) -> Inspection:
-    """Every test, then a tiny run: as written, again, and with each concept distorted and removed."""
-    written, tests = functions_in(files[METHOD_FILE]), _tests(bench, files)
-    trial = Trial("tiny", bench.blueprint.settings | bench.blueprint.tiny, seed)
-    [tiny] = bench.score(files, [trial], bench.train(files, [trial]))
+def inspect(runner: ProjectRunner, files: Files, seed: int) -> Inspection:
+    """Run every test, then a tiny run: as written, again, and with each concept distorted and removed."""
+    written, tests = functions_in(files[METHOD_FILE]), _tests(runner, files)
+    trial = Trial("tiny", runner.blueprint.settings | runner.blueprint.tiny, seed)
+    [tiny] = runner.train_and_score(files, [trial])
     problems = [f"The tiny run failed. {tiny.failure}\n{tiny.detail}"] if tiny.failure else []
     used = [concept for concept in tests if tiny.calls.get(concept) and not tiny.failure]
-    repeats = not used or _alike(tiny, replace(bench, cache=None).train(files, [trial])[0])
+    repeats = not used or _alike(tiny, replace(runner, cache=None).train(files, [trial])[0])
     if not repeats:
         problems.append("Two runs with the same seed gave different outputs. Take all randomness from the seed.")
-    distorted = dict(zip(used, bench.train(files, [replace(trial, distort=name) for name in used]), strict=True))
+    distorted = dict(zip(used, runner.train(files, [replace(trial, distort=name) for name in used]), strict=True))
     audits, failures = {}, {}
-    for concept in bench.concepts:
+    for concept in runner.concepts:
         moved = repeats and concept in distorted and not _alike(tiny, distorted[concept])
         audit = _from_test(tests.get(concept, {}), tiny.calls.get(concept, 0), moved)
         audit.missing = _why_missing(audit, concept in written, concept in tests, tiny, repeats)
@@ -61,12 +61,12 @@ def inspect(bench: ProjectRunner, files: Files, seed: int) -> Inspection:
         if audit.missing in (ABSENT, FAILS, UNUSED, IDLE):
             said = failures.get(concept) or ADVICE.get(audit.missing, "")
             problems.append(f"{concept} is missing: {audit.missing}.\n{said}".strip())
-    return Inspection(audits, problems + _broken_ablations(bench, files, trial, used), failures, tiny)
+    return Inspection(audits, problems + _broken_ablations(runner, files, trial, used), failures, tiny)
 
 
-def retested(bench: ProjectRunner, files: Files, audits: dict[str, ConceptCheck]) -> dict[str, ConceptCheck]:
-    """The audits with their tests run again, which takes no data."""
-    tests = _tests(bench, files)
+def retested(runner: ProjectRunner, files: Files, audits: dict[str, ConceptCheck]) -> dict[str, ConceptCheck]:
+    """Return the audits with their tests run again, which takes no data."""
+    tests = _tests(runner, files)
     fresh = {name: _from_test(tests.get(name, {}), old.calls, old.shapes_outputs) for name, old in audits.items()}
     for name, audit in fresh.items():
         is_sound = audit.passes and audit.fails_when_removed and audit.fails_when_distorted
@@ -74,11 +74,11 @@ def retested(bench: ProjectRunner, files: Files, audits: dict[str, ConceptCheck]
     return fresh
 
 
-def _tests(bench: ProjectRunner, files: Files) -> dict[str, dict[str, Any]]:
+def _tests(runner: ProjectRunner, files: Files) -> dict[str, dict[str, Any]]:
     written = functions_in(files[METHOD_FILE])
-    testable = [concept for concept in bench.concepts if concept in written and test_file(concept) in files]
-    with ThreadPoolExecutor(bench.executor.slots) as pool:
-        return dict(zip(testable, pool.map(lambda concept: bench.test(files, concept), testable), strict=True))
+    testable = [concept for concept in runner.concepts if concept in written and test_file(concept) in files]
+    with ThreadPoolExecutor(runner.executor.slots) as pool:
+        return dict(zip(testable, pool.map(lambda concept: runner.test(files, concept), testable), strict=True))
 
 
 def _from_test(test: dict[str, Any], calls: int, shapes_outputs: bool) -> ConceptCheck:
@@ -105,11 +105,11 @@ def _why_missing(audit: ConceptCheck, is_written: bool, has_test: bool, tiny: Tr
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def _broken_ablations(bench: ProjectRunner, files: Files, trial: Trial, concepts: Sequence[str]) -> list[str]:
+def _broken_ablations(runner: ProjectRunner, files: Files, trial: Trial, concepts: Sequence[str]) -> list[str]:
     trials = [replace(trial, remove=concept) for concept in concepts]
     return [
         f"With {concept} swapped for its replacement, the tiny run failed. {run.failure}\n{run.detail}"
-        for concept, run in zip(concepts, bench.train(files, trials), strict=True)
+        for concept, run in zip(concepts, runner.train(files, trials), strict=True)
         if run.failure and not run.diverged
     ]
 

@@ -20,6 +20,8 @@ WORTH = "Which method is the more novel, the sounder, and the more likely to be 
 
 
 class MethodIdea(Reply):
+    """A new method, as the model proposes it."""
+
     challenge: str
     existing_methods: str
     motivation: str
@@ -29,10 +31,6 @@ class MethodIdea(Reply):
 
     def __str__(self) -> str:
         return "\n\n".join(f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in self)
-
-
-class _Ideas(Reply):
-    proposals: list[MethodIdea]
 
 
 class _Concept(Reply):
@@ -74,13 +72,13 @@ class _Plan(Reply):
 
 
 def invent(brief: ImplementContext, known: Sequence[str]) -> str:
-    """Several ideas, and the one that wins when each pair is judged in both orders."""
+    """Ask for several ideas, and return the one that wins when each pair is judged in both orders."""
     problem = brief.task.problem or brief.task.instruction
 
-    def problems(reply: _Ideas) -> list[str]:
+    def problems(reply: Any) -> list[str]:
         return [] if reply.proposals else ["Give at least one proposal."]
 
-    reply = brief.ask("ideas", _Ideas, problems, problem=problem, known=known)
+    reply = brief.ask("ideas", reply_with(proposals=list[MethodIdea]), problems, problem=problem, known=known)
     ideas = list(dict.fromkeys(map(str, reply.proposals)))[: brief.counts.method_ideas]
     for number, idea in enumerate(ideas, 1):
         brief.team.minute(f"entry {number}", brief.team.model, idea)
@@ -88,16 +86,19 @@ def invent(brief: ImplementContext, known: Sequence[str]) -> str:
 
 
 def split(brief: ImplementContext) -> dict[str, Any]:
-    """A title, words to find code by, and the concepts."""
+    """Ask for the concepts of the idea, with a title and words to find code by."""
     statements, most = brief.statements, brief.counts.concepts
     concept = type("Concept", (_Concept,), {"__annotations__": {"statement": one_of(list(statements))}})
 
     def problems(reply: Any) -> list[str]:
         found = _bad_names([each.id for each in reply.concepts], "concept", TAKEN)
-        found += [f"Give at most {most} concepts."] * (len(reply.concepts) > most)
+        if len(reply.concepts) > most:
+            found.append(f"Give at most {most} concepts.")
         for each in reply.concepts:
             found += _bad_names(each.parameters, f"parameter of {each.id}", set(keyword.kwlist), r"[A-Za-z_]\w*")
-            found += [f"There is no {each.statement}."] * (each.statement not in statements) + bad_latex(each.formula)
+            if each.statement not in statements:
+                found.append(f"There is no {each.statement}.")
+            found += bad_latex(each.formula)
             found += [f"Give {each.id} a {name}." for name, text in each if text == ""]
         return found
 
@@ -111,14 +112,14 @@ def split(brief: ImplementContext) -> dict[str, Any]:
 
 
 def bad_latex(formula: str) -> list[str]:
-    """In JSON an undoubled backslash turns \\frac and \\tanh into a form feed and a tab."""
+    """Check a formula. In JSON an undoubled backslash turns \\frac and \\tanh into a form feed and a tab."""
     if re.search(r"[\x00-\x1f$]|\\[()\[\]]", formula.replace("\\\\", " ")):
         return [f"Write {formula!r} as one line of LaTeX without delimiters, and double each backslash in the JSON."]
     return []
 
 
 def plan(brief: ImplementContext) -> dict[str, Any]:
-    """The blueprint, and the code that will score the outputs."""
+    """Ask for the blueprint, and for the code that will score the outputs."""
 
     def problems(reply: _Plan) -> list[str]:
         found = _bad_names([each.id for each in reply.outputs], "output", {"file", "allow_pickle"})
@@ -140,6 +141,7 @@ def plan(brief: ImplementContext) -> dict[str, Any]:
 
 
 def setting_from(text: str) -> Setting:
+    """Read a setting as JSON, or else take it as text."""
     try:
         return SETTING.validate_json({"True": "true", "False": "false"}.get(text, text))
     except ValidationError:
@@ -147,8 +149,6 @@ def setting_from(text: str) -> Setting:
 
 
 def _bad_names(names: list[str], what: str, taken: Any = (), pattern: str = r"[a-z][a-z0-9_]{0,39}") -> list[str]:
-    odd = [
-        name for name in names if not re.fullmatch(pattern, name, re.ASCII) or name in taken or names.count(name) > 1
-    ]
+    odd = [n for n in names if not re.fullmatch(pattern, n, re.ASCII) or n in taken or names.count(n) > 1]
     found = [f'"{name}" cannot name a {what}. Use a short snake_case name that nothing else has.' for name in odd]
     return list(dict.fromkeys(found)) if names else [f"Give at least one {what}."]

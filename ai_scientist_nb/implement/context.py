@@ -21,7 +21,7 @@ SHARE_OF_LIMIT = 0.05
 
 @dataclass
 class ImplementContext:
-    """`record` fills as the stage goes on. `barred` are reference packages, which may be installed too."""
+    """The stage's task, data and `record` so far. `barred` are reference packages, which may be installed too."""
 
     team: Team
     task: ImplementTask
@@ -52,6 +52,7 @@ class ImplementContext:
         by: Model | None = None,
         **values: Any,
     ) -> R:
+        """Ask the team's model, or `by`, with one of the stage's prompts, until a reply passes `check`."""
         model, counts = by or self.team.model, self.counts
         prompt = self.team.prompt(
             f"implement/{name}",

@@ -11,6 +11,7 @@ CREDIT = (
 
 
 def content() -> bytes:
+    """Return the images and their digits as an .npz file."""
     from sklearn.datasets import load_digits
 
     digits = load_digits()
@@ -18,4 +19,5 @@ def content() -> bytes:
 
 
 def credit_in(study: Study) -> str | None:
+    """Return the credit for the digits, if they are what the study uses."""
     return CREDIT if study.settings.data == [FILE] and study.path(FILE).read_bytes() == content() else None

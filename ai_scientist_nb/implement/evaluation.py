@@ -4,21 +4,13 @@ import re
 from statistics import fmean
 from typing import Any, Literal
 
-from ai_scientist_nb.agents.proposals import Refused, Reply, propose
-from ai_scientist_nb.agents.team import Team
+from ai_scientist_nb.agents.proposals import propose, reply_with
+from ai_scientist_nb.agents.team import Team, unrefused
 from ai_scientist_nb.audit.paper import PaperText
+from ai_scientist_nb.implement import record as stored
 from ai_scientist_nb.implement.context import ImplementContext
 from ai_scientist_nb.implement.project import CODE_FILES, Files
-from ai_scientist_nb.implement.record import (
-    EVALUATION,
-    RIVAL,
-    TASK,
-    Evaluation,
-    Grade,
-    Implementation,
-    ImplementTask,
-    PairwiseRating,
-)
+from ai_scientist_nb.implement.record import Evaluation, Grade, Implementation, ImplementTask, PairwiseRating
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.stage import Stage
@@ -27,26 +19,19 @@ from ai_scientist_nb.writeup.document import as_read
 MOST_CHARACTERS = 60_000
 
 
-class _Grade(Reply):
-    assessment: str
-    correctness: Literal[1, 2, 3, 4, 5]
-
-
-class _Comparison(Reply):
-    weighing: str
-    rating: Literal[-3, -2, -1, 0, 1, 2, 3]
-
-
 def grade(brief: ImplementContext, files: Files) -> list[Grade]:
+    """Have each judge rate the correctness of the code."""
+
     def graded(judge: Model) -> Grade:
-        reply = brief.ask("grade", _Grade, by=judge, files={name: files[name] for name in CODE_FILES})
+        kind = reply_with(assessment=str, correctness=Literal[1, 2, 3, 4, 5])
+        reply = brief.ask("grade", kind, by=judge, files={name: files[name] for name in CODE_FILES})
         return Grade(model=judge.name, rating=reply.correctness, reason=reply.assessment)
 
-    return [each for each in brief.team.together(graded, brief.team.judges) if not isinstance(each, Refused)]
+    return unrefused(brief.team.together(graded, brief.team.judges))
 
 
 def correctness(record: Implementation) -> float | None:
-    """No judge can give more than code has found to be there."""
+    """Return the mean grade, held down to the share of concepts that code has found to be there."""
     if not record.grades:
         return None
     present = 1 - len(record.missing) / len(record.concepts) if record.is_complete else 0
@@ -54,28 +39,26 @@ def correctness(record: Implementation) -> float | None:
 
 
 def evaluate(stage: Stage) -> Evaluation:
-    """Like is compared with like: whole papers where the rival's text was given, and otherwise abstracts."""
+    """Rate the work against its rival: whole papers where the rival's text was given, and otherwise abstracts."""
     study, team = stage.study, Team.of(stage, "review")
     if stage.replaying:
-        return study.load_or_new(Evaluation, EVALUATION)
-    task, evaluation = study.load_or_new(ImplementTask, TASK), Evaluation()
-    if (theirs := _body(study.text(RIVAL)) or task.rival_abstract) and not team.model.is_absent:
-        whole = as_read(study, study.text(layout.SOURCE))
-        ours = _body(whole) if study.has(RIVAL) else _abstract(whole)
+        return study.load_or_new(Evaluation, stored.EVALUATION)
+    task, evaluation = study.load_or_new(ImplementTask, stored.TASK), Evaluation()
+    if (theirs := _body(study.text(stored.RIVAL)) or task.rival_abstract) and not team.model.is_absent:
+        whole, are_papers = as_read(study, study.text(layout.SOURCE)), study.has(stored.RIVAL)
+        ours = _body(whole) if are_papers else _abstract(whole)
         if ours:
-            made = team.decide(
-                stage, "comparison", [ours, theirs], lambda: _compare(team, ours, theirs, study.has(RIVAL))
-            )
+            made = team.decide(stage, "comparison", [ours, theirs], lambda: _compare(team, ours, theirs, are_papers))
             comparisons = list(map(PairwiseRating.model_validate, made.value))
             evaluation = Evaluation(
                 rival=task.rival_title or theirs.partition("\n")[0][:200],
-                compared="papers" if study.has(RIVAL) else "abstracts",
+                compared="papers" if are_papers else "abstracts",
                 comparisons=comparisons,
                 rating=fmean(each.rating for each in comparisons) if comparisons else None,
             )
         if evaluation.rating is None:
             stage.notice("There is no pairwise rating: " + ("no judge answered twice." if ours else "no abstract."))
-    stage.save(EVALUATION, evaluation)
+    stage.save(stored.EVALUATION, evaluation)
     return evaluation
 
 
@@ -85,12 +68,13 @@ def _compare(team: Team, ours: str, theirs: str, are_papers: bool) -> list[dict[
     def judged(asked: tuple[Model, bool]) -> PairwiseRating:
         judge, ours_first = asked
         a, b = (ours, theirs) if ours_first else (theirs, ours)
-        reply = propose(judge, team.prompt("implement/compare", a=a, b=b, are_papers=are_papers), _Comparison)
+        kind = reply_with(weighing=str, rating=Literal[-3, -2, -1, 0, 1, 2, 3])
+        reply = propose(judge, team.prompt("implement/compare", a=a, b=b, are_papers=are_papers), kind)
         rating = reply.rating if ours_first else -reply.rating
         return PairwiseRating(model=judge.name, rating=rating, reason=reply.weighing, ours_first=ours_first)
 
     said = team.together(judged, [(judge, first) for judge in team.judges for first in (True, False)])
-    pairs = [[each for each in said[n : n + 2] if not isinstance(each, Refused)] for n in range(0, len(said), 2)]
+    pairs = [unrefused(said[n : n + 2]) for n in range(0, len(said), 2)]
     return [each.plain() for pair in pairs if len(pair) == 2 for each in pair]
 
 

@@ -1,13 +1,15 @@
 """The method, each ablation and the advisor's experiments, over the same seeds, scored on the test rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ai_scientist_nb.implement.project import Files
 from ai_scientist_nb.implement.record import METHOD, RUN_FOLDER, Implementation, MethodVariant, Summary, TrainingRun
+from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
 from ai_scientist_nb.stats.intervals import around
+from ai_scientist_nb.stats.sign_flips import exact_p
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.results import Result, Results
 from ai_scientist_nb.study.settings import Settings
@@ -18,44 +20,41 @@ ROUNDING = 1e-6
 
 
 def first_seed(settings: Settings) -> int:
-    """Small enough for any library, and for a file's name."""
+    """Return the study's seed, made small enough for any library and for a file's name."""
     return settings.seed % 10_000
 
 
 def run_file(variant: str, seed: int) -> str:
+    """Return the file that holds a run's outputs."""
     return f"{RUN_FOLDER}/{variant}-{seed}.npz"
 
 
 def planned(record: Implementation, further: Sequence[MethodVariant]) -> list[MethodVariant]:
-    """Removing a concept that is missing would show nothing about it."""
+    """Return the method, an ablation of each concept that is present, and the `further` experiments."""
     present = [concept.id for concept in record.concepts if concept not in record.missing]
-    return [
-        MethodVariant(id=METHOD),
-        *(MethodVariant(id=f"without_{name}", without=name) for name in present),
-        *further,
-    ]
+    ablations = [MethodVariant(id=f"without_{name}", without=name) for name in present]
+    return [MethodVariant(id=METHOD), *ablations, *further]
 
 
-def trials_of(bench: ProjectRunner, variants: Sequence[MethodVariant], seeds: Sequence[int]) -> dict[str, Trial]:
-    """By the file that holds each one's outputs."""
+def trials_of(runner: ProjectRunner, variants: Sequence[MethodVariant], seeds: Sequence[int]) -> dict[str, Trial]:
+    """Return a trial for each variant and seed, by the file that holds its outputs."""
+    settings = runner.blueprint.settings
     return {
-        run_file(variant.id, seed): Trial(
-            "test", bench.blueprint.settings | variant.changes, seed, variant.without or ""
-        )
+        run_file(variant.id, seed): Trial("test", settings | variant.changes, seed, variant.without or "")
         for variant in variants
         for seed in seeds
     }
 
 
-def carried_out(bench: ProjectRunner, files: Files, trials: dict[str, Trial]) -> dict[str, Trained]:
-    listed = list(trials.values())
-    return dict(zip(trials, bench.score(files, listed, bench.train(files, listed)), strict=True))
+def carried_out(runner: ProjectRunner, files: Files, trials: dict[str, Trial]) -> dict[str, Trained]:
+    """Train and score the trials."""
+    return dict(zip(trials, runner.train_and_score(files, list(trials.values())), strict=True))
 
 
 def summarised(
     variants: Sequence[MethodVariant], seeds: Sequence[int], trained: dict[str, Trained]
 ) -> list[MethodVariant]:
-    """A variant with a failed run gets no summary, since the mean of its survivors would flatter it."""
+    """Return the variants with their scores. One with a failed run has none, since its survivors would flatter it."""
 
     def runs_of(variant: str) -> list[TrainingRun]:
         runs = [(seed, trained[run_file(variant, seed)]) for seed in seeds]
@@ -88,6 +87,7 @@ def _summary(values: np.ndarray) -> Summary:
 
 
 def results_of(record: Implementation) -> Results:
+    """Return the method's score and each variant's difference as the entries of results.json."""
     results = {}
     for variant in record.variants:
         is_method = variant.id == METHOD
@@ -105,3 +105,38 @@ def results_of(record: Implementation) -> Results:
                 cell=CELL,
             )
     return Results(results=results)
+
+
+def add_exact_tests(variants: Sequence[MethodVariant], trained: dict[str, Trained], rows: Rows) -> None:
+    """Add the exact paired test to each difference in accuracy. A metric is known for one by its values.
+
+    Seeds share the test rows, so their agreement cannot show that a few more right answers are more than luck.
+    """
+    compared = [each for each in variants if each.differences]
+    runs = {run_file(each.id, run.seed): run for each in variants if each.scores for run in each.runs}
+    readings = {name: dict(_right_answers(trained[name], rows)) for name in runs} if compared else {}
+    for variant in compared:
+        ours, theirs = ([run_file(name, run.seed) for run in variant.runs] for name in (METHOD, variant.id))
+        for reading in (each for each in readings[ours[0]] if all(each in readings[name] for name in ours + theirs)):
+            right = np.array([[readings[name][reading] for name in names] for names in (ours, theirs)], int)
+            shares = right.mean(axis=2).ravel()
+            for metric, difference in variant.differences.items():
+                values = [runs[name].metrics[metric] for name in ours + theirs]
+                if any(np.allclose(values, each * unit) for each in (shares, 1 - shares) for unit in (1, 100)):
+                    difference.p = exact_p((right[1] - right[0]).sum(axis=0), rows.units[rows.parts["test"]])
+
+
+def _right_answers(run: Trained, rows: Rows) -> Iterator[tuple[tuple[str, str, str], np.ndarray]]:
+    """For each way in which an output could predict a target's classes, the test rows that it gets right."""
+    for target in (name for name in rows.targets if rows.arrays[name].ndim == 1):
+        truth, classes = rows.arrays[target][rows.parts["test"]], np.unique(rows.arrays[target][rows.parts["training"]])
+        for name, output in run.arrays.items():
+            if output.shape == truth.shape and (output.dtype.kind == "U") == (truth.dtype.kind == "U"):
+                yield (target, name, "class"), output == truth
+            if output.dtype.kind == "U":
+                continue
+            if output.shape == (len(truth), len(classes)):
+                yield (target, name, "largest"), classes[output.argmax(axis=1)] == truth
+            elif output.shape == truth.shape:
+                yield (target, name, "position"), classes[output.round().astype(int).clip(0, len(classes) - 1)] == truth
+                yield (target, name, "sign"), np.where(output > 0, classes[-1], classes[0]) == truth

@@ -19,6 +19,7 @@ WIDE_SPAN = 30
 
 
 def draw(gallery: Gallery) -> None:
+    """Draw an implementation's figures into the gallery."""
     work = ImplementationLabels(gallery.stage.study)
     for sketch in (*_curves(work), *_scores(work)):
         gallery.draw(sketch)
@@ -44,7 +45,7 @@ def _scores(work: ImplementationLabels) -> Iterator[PendingFigure]:
             axes.locator_params(axis="x", nbins=3)
             name = wrapped(capitalised(work.name(metric)), 66 / len(metrics))
             axes.set_xlabel(f"{name}\n({metric.better} is better)")
-            axes.set_title(letter * (len(metrics) > 1), loc="left", weight="bold")
+            axes.set_title(letter if len(metrics) > 1 else "", loc="left", weight="bold")
         panels[0].set_yticks(range(len(variants)), labels)
         panels[0].set_ylim(len(variants) - 0.5, -0.5)
         return figure
@@ -53,8 +54,11 @@ def _scores(work: ImplementationLabels) -> Iterator[PendingFigure]:
         f"Dots are the {spelt(len(work.record.seeds))} seeds’ runs, "
         "and diamonds are means with 95% confidence intervals. "
         "An interval may be narrower than its diamond. The dashed line marks the method."
-    ) + " A variant with a failed run is left out." * (len(variants) < len(work.record.variants))
-    note += " Where all seeds agree, there is no interval." * work.has_agreeing_seeds
+    )
+    if len(variants) < len(work.record.variants):
+        note += " A variant with a failed run is left out."
+    if work.has_agreeing_seeds:
+        note += " Where all seeds agree, there is no interval."
     words = [*labels, *map(work.name, metrics)]
     yield PendingFigure("ablations.scores", "Test scores of the method and its variants", note, drawn, words)
 

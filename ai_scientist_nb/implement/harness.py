@@ -24,7 +24,7 @@ Function = Callable[..., Any]
 
 
 def distorted(value: Any) -> Any:
-    """A wrong value of the same type and shape. Whole numbers stay in their range, as they may be indices."""
+    """Return a wrong value of the same type and shape. Whole numbers stay in range, as they may be indices."""
     if isinstance(value, dict):
         return {key: distorted(part) for key, part in value.items()}
     if isinstance(value, tuple | list):
@@ -75,7 +75,7 @@ def _tested(concept: str, function: Function) -> dict[str, str]:
 
 
 def check(concept: str) -> dict[str, Any]:
-    """Before there is any code, only the replacement is tested."""
+    """Run a concept's test on its function as written, removed and distorted; before there is code, as removed."""
     if not Path("method.py").is_file():
         sys.modules["method"] = ModuleType("method")
         return {"removed": _tested(concept, _replacement(concept))}
@@ -85,6 +85,7 @@ def check(concept: str) -> dict[str, Any]:
 
 
 def train(concepts: list[str], settings: dict[str, Any], seed: int, remove: str, distort: str) -> dict[str, Any]:
+    """Train the project with one concept removed or distorted, if named, and save its outputs."""
     method, curve = importlib.import_module("method"), []
     calls: Counter[str] = Counter()
 
@@ -113,7 +114,7 @@ def train(concepts: list[str], settings: dict[str, Any], seed: int, remove: str,
 
 
 def measure(settings: list[dict[str, Any]]) -> dict[str, Any]:
-    """Of several runs, each of which fails alone."""
+    """Score the outputs of several runs, each of which fails alone."""
     measuring = runpy.run_path("measure.py")["measure"]
 
     def scores(number: int) -> dict[str, Any]:
@@ -128,6 +129,7 @@ def measure(settings: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def main() -> None:
+    """Carry out `order.json`, and write `report.json`."""
     order = json.loads(Path("order.json").read_text())
     sys.path.insert(0, str(Path.cwd()))
     steps: dict[str, Function] = {"check": check, "train": train, "measure": measure}

@@ -29,31 +29,30 @@ NONE = "none"
 
 
 def consulted(brief: ImplementContext, study: Study, queries: Sequence[str]) -> dict[str, Any]:
-    """The concepts as mapped, the repositories as ranked, their packages' names, and what went wrong."""
+    """Map the concepts. Return them, the ranked repositories, their packages' names, and what went wrong."""
     task, settings = brief.task, brief.team.model.settings
     with Library(study.root, settings.offline) as library, Web(settings) as web:
-        notes = shelve_cited(task, library, web)
+        notes = _fetch_cited(task, library, web)
         titles = {each.title for each in task.references} | {each.title for each in library if each.is_own}
-        shelf = ReferenceCode(queries or [brief.record.title], sorted(titles), task.rival_title, notes=notes)
-        shelf.add_local([Codebase.at(path) for path in sorted(study.root.glob(f"{REFERENCE_FOLDER}/[!.]*"))])
+        code = ReferenceCode(queries or [brief.record.title], sorted(titles), task.rival_title, notes=notes)
+        code.add_local([Codebase.at(path) for path in sorted(study.root.glob(f"{REFERENCE_FOLDER}/[!.]*"))])
         if settings.implement.github and (reason := web.why_not(GITHUB)):
             print(f"{REMARK}GitHub was not searched: {reason}.")
         elif settings.implement.github:
-            shelf.add_found(GitHub(web))
+            code.add_found(GitHub(web))
         return {
-            "concepts": [each.plain() for each in mapped(brief, library, shelf.read)],
-            "repositories": [each.plain() for each in shelf.ranked],
-            "packages": sorted(name for each in shelf.read for name in each.packages),
-            "notes": shelf.notes,
+            "concepts": [each.plain() for each in _mapped(brief, library, code.read)],
+            "repositories": [each.plain() for each in code.ranked],
+            "packages": sorted(name for each in code.read for name in each.packages),
+            "notes": code.notes,
         }
 
 
-def shelve_cited(task: ImplementTask, library: Library, web: Web) -> list[str]:
+def _fetch_cited(task: ImplementTask, library: Library, web: Web) -> list[str]:
     """Look up the papers that a task names by title alone, with their full text. Returns what went wrong."""
     held = {folded(paper.title) for paper in library if library.text(paper.key)}
-    wanted = {
-        folded(each.title): each.title for each in task.references[:MOST_TITLES] if folded(each.title) not in held
-    }
+    titles = [each.title for each in task.references[:MOST_TITLES]]
+    wanted = {folded(title): title for title in titles if folded(title) not in held}
     gathering, notes = Gathering(web, ("arxiv", "openalex")), []
     gathering.search([Query.of(title) for title in wanted.values()])
     for paper in gathering.papers:
@@ -67,7 +66,7 @@ def shelve_cited(task: ImplementTask, library: Library, web: Web) -> list[str]:
     return gathering.notes + notes
 
 
-def mapped(brief: ImplementContext, library: Library, codebases: Sequence[Codebase]) -> list[Concept]:
+def _mapped(brief: ImplementContext, library: Library, codebases: Sequence[Codebase]) -> list[Concept]:
     """Code finds the candidates and the model picks among them, so that nothing it points to can be made up."""
     excerpts = [excerpt for codebase in codebases for excerpt in codebase.excerpts()]
     texts = [_words(f"{each.name} {each.name} {each.file} {each.code}") for each in excerpts]
@@ -91,18 +90,16 @@ def _chosen(brief: ImplementContext, concept: Concept, found: list[Passage], nea
         return concept
     passages = {f"P{number}": each for number, each in enumerate(found, 1)}
     excerpts = {f"C{number}": each for number, each in enumerate(near, 1)}
-    kind = reply_with(
-        reference_code=one_of([*excerpts, NONE]), passage=one_of([*passages, NONE]), formula=str, difference=str
+    choices = {"reference_code": one_of([*excerpts, NONE]), "passage": one_of([*passages, NONE])}
+    kind = reply_with(**choices, formula=str, difference=str)
+    reply = brief.ask(
+        "map", kind, lambda r: bad_latex(r.formula), concept=concept, passages=passages, excerpts=excerpts
     )
-    reply: Any = brief.ask(
-        "map", kind, lambda each: bad_latex(each.formula), concept=concept, passages=passages, excerpts=excerpts
-    )
-    changes: dict[str, Any] = {"reference": excerpts.get(reply.reference_code)}
+    excerpt = excerpts.get(reply.reference_code)
+    changes: dict[str, Any] = {"reference": excerpt and excerpt.model_copy(update={"difference": reply.difference})}
     if passage := passages.get(reply.passage):
         changes |= {"source": passage.key, "quotation": passage.text, "page": passage.page}
         changes["formula"] = reply.formula or concept.formula
-    if changes["reference"]:
-        changes["reference"] = changes["reference"].model_copy(update={"difference": reply.difference})
     return concept.model_copy(update=changes)
 
 

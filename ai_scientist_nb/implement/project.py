@@ -1,13 +1,23 @@
-"""The files of a project, and what each is sent back for before it runs."""
+"""The files of a project: what each is sent back for before it runs, and the folder in which they are stored."""
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
+from jinja2 import Template
+
+from ai_scientist_nb.agents.cell_loop import unfenced, with_spaced_products
 from ai_scientist_nb.agents.screening import screen
-from ai_scientist_nb.implement.record import Concept
+from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.implement.harness import TEST_SEEDS
+from ai_scientist_nb.implement.record import IMPLEMENTATION, PROJECT_FOLDER, Concept, Implementation, project_file
+from ai_scientist_nb.study.files import to_json
+from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.shipped import shipped
+from ai_scientist_nb.study.stage import Stage
 
 METHOD_FILE, TRAIN_FILE, MEASURE_FILE = "method.py", "train.py", "measure.py"
 CODE_FILES = (METHOD_FILE, TRAIN_FILE)
@@ -18,19 +28,29 @@ STANDARD = {"__future__", "math", "itertools", "functools", "collections", "data
 # With these, code could tell which variant it is in, or fetch the held-out rows for itself.
 PRYING_NAMES = {"open", "globals", "locals", "vars", "compile"}
 PRYING_ATTRIBUTES = {"datasets", "__code__", "__closure__", "__globals__", "__dict__", "__file__", "__qualname__"}
+CONFTEST = f"""import numpy as np
+import pytest
+
+
+@pytest.fixture(params={TEST_SEEDS})
+def rng(request):
+    return np.random.default_rng(request.param)
+"""
 
 
 def test_file(concept: str) -> str:
+    """Return the file of a concept's test."""
     return f"tests/test_{concept}.py"
 
 
 def ablation_file(concept: str) -> str:
+    """Return the file of the function that replaces a concept."""
     return f"ablations/{concept}.py"
 
 
 @cache
 def installed() -> dict[str, str]:
-    """The libraries that a project may import, with their versions."""
+    """Return the libraries that a project may import, with their versions."""
     found = {}
     for module, distribution in LIBRARIES.items():
         try:
@@ -40,7 +60,7 @@ def installed() -> dict[str, str]:
     return found
 
 
-def problems_in(file: str, code: str, libraries: Collection[str], own: Collection[str] = ()) -> list[str]:
+def _problems_in(file: str, code: str, libraries: Collection[str], own: Collection[str] = ()) -> list[str]:
     """`own` are the project's modules that this file may import."""
     if problems := screen(code):
         return [f"{file}: {problem}" for problem in problems]
@@ -64,7 +84,7 @@ def _imported(node: ast.AST) -> list[str]:
 
 
 def functions_in(code: str) -> dict[str, list[str]]:
-    """Each top-level function's parameters."""
+    """Return each top-level function's parameters."""
     try:
         body = ast.parse(code).body
     except (SyntaxError, ValueError):
@@ -72,21 +92,21 @@ def functions_in(code: str) -> dict[str, list[str]]:
     return {node.name: [each.arg for each in node.args.args] for node in body if isinstance(node, ast.FunctionDef)}
 
 
-def undefined(file: str, code: str, name: str, parameters: list[str]) -> list[str]:
+def _undefined(file: str, code: str, name: str, parameters: list[str]) -> list[str]:
     is_there = functions_in(code).get(name) == parameters
     return [] if is_there else [f"{file} must define {name}({', '.join(parameters)}) at its top level."]
 
 
 def problems_in_test(concept: Concept, test: str, ablation: str, libraries: Collection[str]) -> list[str]:
+    """Check a concept's test and its replacement."""
     file, other = test_file(concept.id), ablation_file(concept.id)
-    if problems := problems_in(file, test, libraries, ["method"]) + problems_in(other, ablation, libraries):
+    if problems := _problems_in(file, test, libraries, ["method"]) + _problems_in(other, ablation, libraries):
         return problems
-    problems += undefined(file, test, f"test_{concept.id}", ["rng"])
-    problems += undefined(other, ablation, concept.id, concept.parameters)
+    problems += _undefined(file, test, f"test_{concept.id}", ["rng"])
+    problems += _undefined(other, ablation, concept.id, concept.parameters)
     nodes = list(ast.walk(ast.parse(test)))
-    if {name for node in nodes for name in _imported(node) if name.split(".")[0] == "method"} != {
-        f"method.{concept.id}"
-    }:
+    taken = {name for node in nodes for name in _imported(node) if name.split(".")[0] == "method"}
+    if taken != {f"method.{concept.id}"}:
         problems.append(f"{file} must have `from method import {concept.id}`, and take nothing else from method.")
     if not any(isinstance(node, ast.Name) and node.id == "rng" for node in nodes):
         problems.append(f"{file} must draw inputs from rng, so that code cannot pass by knowing them.")
@@ -94,23 +114,60 @@ def problems_in_test(concept: Concept, test: str, ablation: str, libraries: Coll
 
 
 def problems_in_measure(code: str, libraries: Collection[str]) -> list[str]:
-    problems = problems_in(MEASURE_FILE, code, libraries)
-    return problems or undefined(MEASURE_FILE, code, "measure", ["outputs", "data", "settings"])
+    """Check the code that scores the outputs."""
+    problems = _problems_in(MEASURE_FILE, code, libraries)
+    return problems or _undefined(MEASURE_FILE, code, "measure", ["outputs", "data", "settings"])
 
 
 def problems_in_code(files: Files, libraries: Collection[str]) -> list[str]:
-    """A concept that has no function is no reason to refuse the rest: it is found to be missing."""
+    """Check the method's code. A concept with no function is not refused here: it is later found missing."""
     method, train = files[METHOD_FILE], files[TRAIN_FILE]
-    return problems_in(METHOD_FILE, method, libraries) + problems_in(TRAIN_FILE, train, libraries, ["method"]) or [
-        *undefined(TRAIN_FILE, train, "fit", ["data", "settings", "seed", "log"]),
-        *undefined(TRAIN_FILE, train, "apply", ["model", "data"]),
+    return _problems_in(METHOD_FILE, method, libraries) + _problems_in(TRAIN_FILE, train, libraries, ["method"]) or [
+        *_undefined(TRAIN_FILE, train, "fit", ["data", "settings", "seed", "log"]),
+        *_undefined(TRAIN_FILE, train, "apply", ["model", "data"]),
     ]
 
 
 def tidied(code: str) -> str:
-    """With spaces round a matrix product, which the mask on prompts would otherwise take for an e-mail address."""
-    return re.sub(r"(?<=[\w)\]])@(?=\w)", " @ ", re.sub(r"\A```\w*\n|\n```\Z", "", code.strip())) + "\n"
+    """Return a model's code as it is stored."""
+    return with_spaced_products(unfenced(code)) + "\n"
 
 
-def imports_of(code: str) -> set[str]:
-    return set(re.findall(r"(?m)^\s*(?:import|from) (\w+)", code))
+def store(stage: Stage, record: Implementation, files: Files) -> None:
+    """Save the project's files, except those that a person edited, and the record."""
+    assert record.blueprint
+    readme = Template(shipped("templates/project/README.md.jinja").read_text("utf-8"), trim_blocks=True)
+    used = {"numpy", *(name for code in files.values() for name in re.findall(r"(?m)^\s*(?:import|from) (\w+)", code))}
+    everything = files | {
+        "conftest.py": CONFTEST,
+        "settings.json": to_json(record.blueprint.settings).decode(),
+        "requirements.txt": "".join(f"{LIBRARIES[n]}~={v}\n" for n, v in installed().items() if n in used),
+        "README.md": readme.render(record=record, text=escape),
+    }
+    for name, content in everything.items():
+        if name not in record.edited:
+            stage.save(project_file(name), content.encode())
+    for name in stage.study.state.written:
+        if name.startswith(f"{PROJECT_FOLDER}/") and name not in map(project_file, everything):
+            stage.study.remove(name)
+    stage.save(IMPLEMENTATION, record)
+
+
+def edited_files(study: Study, names: Iterable[str]) -> Files:
+    """Return the files that a person edited. A syntax error is refused here, before it costs any results."""
+    files = {name: study.text(project_file(name)) for name in names if study.is_persons(project_file(name))}
+    for name, code in files.items():
+        try:
+            ast.parse(code)
+        except SyntaxError as error:
+            raise BadInput(
+                f"{project_file(name)}, line {error.lineno}: {error.msg}. Mend it, or delete it for the model's."
+            ) from error
+    return files
+
+
+def stored_files(study: Study) -> Files:
+    """Return the project's Python files as they are stored."""
+    folder = study.path(PROJECT_FOLDER)
+    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.py")]
+    return {name: study.text(project_file(name)) for name in names}

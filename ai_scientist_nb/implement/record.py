@@ -22,10 +22,13 @@ Setting = bool | int | float | str | list[int] | list[float]
 
 
 def project_file(name: str) -> str:
+    """Return the path in the study of one of the project's files."""
     return f"{PROJECT_FOLDER}/{name}"
 
 
 class Cited(Record):
+    """A paper that the task builds on, and for what."""
+
     title: str
     usage: str = ""
 
@@ -41,7 +44,7 @@ class ImplementTask(Record):
 
 
 class Repository(Record):
-    """`scores` are from 0 to 1: relevance, stars, recency, documentation and citations. Only the `read` were used."""
+    """Reference code, with `scores` from 0 to 1 for relevance, stars and so on. Only the `read` were used."""
 
     name: str
     url: str = ""
@@ -71,6 +74,8 @@ class Concept(Record):
 
 
 class MetricDefinition(Record):
+    """A metric of the plan, and which way is better."""
+
     id: str
     name: str
     definition: str
@@ -119,6 +124,8 @@ class Summary(Record):
 
 
 class TrainingRun(Record):
+    """One seed's metrics and training loss, or why it failed."""
+
     seed: int
     metrics: dict[str, float] = {}
     curve: list[float] = []
@@ -149,14 +156,17 @@ class Try(Record):
 
 
 class Grade(Record):
+    """A judge's rating, and its reason."""
+
     model: str
     rating: int
     reason: str
 
 
 class Implementation(Record):
-    """`idea` is the instruction, or the model's own proposal if `open_ended`. `failure` says why nothing ran.
+    """The whole record of an implementation.
 
+    `idea` is the instruction, or the model's own proposal if `open_ended`. `failure` says why nothing ran.
     `uncovered` quotes the parts of the idea that no concept implements. `correctness` is the mean of the `grades`,
     from 1 to 5, held down by the share of concepts that are missing. `edited` names the project's files that a person
     changed, and `doubt` is the advisor's objection to the project as a whole.
@@ -198,13 +208,13 @@ class Implementation(Record):
 
 
 class PairwiseRating(Grade):
-    """`rating` is from -3 to 3, and positive where ours is the better, whichever was shown first."""
+    """A rating from -3 to 3, positive where ours is the better, whichever was shown first."""
 
     ours_first: bool
 
 
 class Evaluation(Record):
-    """`compared` is what the judges read of each work."""
+    """The rating against a rival. `compared` is what the judges read of each work."""
 
     rival: str = ""
     compared: Literal["abstracts", "papers", "nothing"] = "nothing"

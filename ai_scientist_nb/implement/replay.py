@@ -5,13 +5,12 @@ Without the data, the concepts' tests still run, and the results are worked out 
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.implement import experiments
-from ai_scientist_nb.implement.accuracy import add_exact_tests
 from ai_scientist_nb.implement.concept_checks import inspect, retested
 from ai_scientist_nb.implement.evaluation import correctness
+from ai_scientist_nb.implement.project import stored_files
 from ai_scientist_nb.implement.record import IMPLEMENTATION, Implementation, Summary, TrainingRun
 from ai_scientist_nb.implement.rows import Rows
-from ai_scientist_nb.implement.runner import Trained, bench_for
-from ai_scientist_nb.implement.storing import stored_files
+from ai_scientist_nb.implement.runner import Trained, runner_for
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
 from ai_scientist_nb.study.folder import Study
@@ -21,6 +20,7 @@ MOST_SHOWN = 5
 
 
 def problems(study: Study, full: bool) -> list[str]:
+    """Return where the stored records differ from their replay. With `full`, the method is trained again."""
     stored = study.load(Implementation, IMPLEMENTATION)
     fresh = _recomputed(study, stored, full)
     fresh.correctness = correctness(fresh)
@@ -38,25 +38,28 @@ def _recomputed(study: Study, stored: Implementation, full: bool) -> Implementat
         raise BadInput("--full trains the method again, and this copy of the study has no data to train it on.")
     rows, fresh = Rows.of(study, stored) if has_data else Rows({}, (), {}), stored.model_copy(deep=True)
     # The study may be someone else's, so its scheduler is not asked.
-    with bench_for(study.settings.model_copy(update={"scheduler": None}), rows, stored) as bench:
+    with runner_for(study.settings.model_copy(update={"scheduler": None}), rows, stored) as runner:
         if has_data:
-            fresh.rows, fresh.audits = rows.counts, inspect(bench, files, experiments.first_seed(study.settings)).audits
+            fresh.rows, fresh.audits = (
+                rows.counts,
+                inspect(runner, files, experiments.first_seed(study.settings)).audits,
+            )
         else:
-            fresh.audits = retested(bench, files, stored.audits)
+            fresh.audits = retested(runner, files, stored.audits)
         for name in fresh.audits.keys() & stored.audits.keys():
             fresh.audits[name].amended = stored.audits[name].amended
             fresh.audits[name].doubt = stored.audits[name].doubt
         variants = [] if stored.failure else experiments.planned(fresh, [v for v in stored.variants if v.changes])
-        trials = experiments.trials_of(bench, variants, stored.seeds)
+        trials = experiments.trials_of(runner, variants, stored.seeds)
         if full:
-            trained = experiments.carried_out(bench, files, trials)
+            trained = experiments.carried_out(runner, files, trials)
         else:
             runs = [_stored_run(study, stored, name, has_data) for name in trials]
-            runs = bench.score(files, list(trials.values()), runs) if has_data else runs
+            runs = runner.score(files, list(trials.values()), runs) if has_data else runs
             trained = dict(zip(trials, runs, strict=True))
     fresh.variants = experiments.summarised(variants, stored.seeds, trained) if variants else []
     if has_data and stored.screened:
-        add_exact_tests(fresh.variants, trained, rows)
+        experiments.add_exact_tests(fresh.variants, trained, rows)
     for old, new in zip(_summaries(stored), _summaries(fresh), strict=False):
         new.p = new.p if has_data else old.p
         if not stored.screened:  # It dates from when seeds that all agree were given an interval.

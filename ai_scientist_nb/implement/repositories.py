@@ -26,7 +26,7 @@ SHORTEST_TITLE = 15
 
 @dataclass
 class ReferenceCode:
-    """`titles` are the reference papers'. A repository that names the `rival` would give the answer away."""
+    """Ranked repositories. `titles` are the reference papers', and one that names the `rival` is left out."""
 
     queries: Sequence[str]
     titles: Sequence[str]
@@ -36,7 +36,7 @@ class ReferenceCode:
     notes: list[str] = field(default_factory=list)
 
     def add_local(self, codebases: Sequence[Codebase]) -> None:
-        """The user's own choices come before anything that a search finds."""
+        """Add the user's own code, which comes before anything that a search finds."""
         by_name = {each.name: each for each in codebases}
         # Many have no README, so the names in the code say what they are about.
         listings = [
@@ -46,6 +46,7 @@ class ReferenceCode:
         self._take([self._scored(each, by_name[each.name].readme) for each in listings], by_name.__getitem__)
 
     def add_found(self, github: GitHub) -> None:
+        """Search GitHub, rank what it finds, and read the best while there is room."""
         if len(self.read) >= MOST_READ:
             return
         pages = []
@@ -101,7 +102,8 @@ class ReferenceCode:
         )
 
     def _note(self, note: str) -> None:
-        self.notes += [note] * (note not in self.notes)
+        if note not in self.notes:
+            self.notes.append(note)
 
 
 def _names(title: str, text: str) -> bool:

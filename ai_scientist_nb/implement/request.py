@@ -24,7 +24,7 @@ LONGEST_QUESTION = 400
 
 
 def task_in(file: Path) -> ImplementTask:
-    """From a Scientist-Bench task file, or from an instruction saved as text."""
+    """Read a Scientist-Bench task file, or an instruction saved as text."""
     if not file.is_file():
         beside = [other.name for other in file.parent.glob("[!.]*") if other.is_file()]
         raise BadInput(f"There is no file {file}; {suggestion(file.name, beside) if beside else 'check the path.'}")
@@ -55,7 +55,7 @@ def task_in(file: Path) -> ImplementTask:
 def requested(
     request: Request, instruction: str, file: Path | None, references: Sequence[Path], rival: Path | None
 ) -> Request:
-    """The request with the task, the reference code and the rival among its files. Nothing is created yet."""
+    """Return the request with the task, the reference code and the rival among its files. Nothing is created yet."""
     if instruction and file:
         raise BadInput("Give the instruction in quotes or in a --task file, not both. --notes adds to either.")
     request = _with_digits(request) if request.data == (digits.NAME,) else request
@@ -73,14 +73,14 @@ def requested(
     if is_new and (settings.roles.get("code") or settings.model) in ("none", "builtin"):
         raise BadInput("Implementing a method takes a model that writes code well. Name one with --model.")
     if request.data:
-        paths = list(map(checked_data, request.data))
-        Rows.read(paths, settings)
+        Rows.read(list(map(checked_data, request.data)), settings)
     elif not settings.data:
         raise BadInput("No data were given. Add --data PATH, or try --data example:digits.")
     for path in dict.fromkeys(path.expanduser().resolve() for path in references):
         codebase = Codebase.at(path)
         name = f"{REFERENCE_FOLDER}/{codebase.name.lstrip('.')}"
-        name += f"-{digest(path.parts[-2:])[:6]}" * (f"{name}.zip".casefold() in map(str.casefold, files))
+        if f"{name}.zip".casefold() in map(str.casefold, files):
+            name += f"-{digest(path.parts[-2:])[:6]}"
         files[f"{name}.zip"] = codebase.zipped()
     if rival:
         files[RIVAL] = read_paper(rival.expanduser()).raw.encode()

@@ -29,7 +29,7 @@ MOST_CLASSES = 20
 
 
 def packed(arrays: Arrays, compressed: bool = False) -> bytes:
-    """As NumPy's .npz, but with no times in it, so that the same arrays give the same bytes."""
+    """Return arrays as NumPy's .npz, but with no times in it, so that the same arrays give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, array in arrays.items():
@@ -42,7 +42,7 @@ def packed(arrays: Arrays, compressed: bool = False) -> bytes:
 
 @dataclass(frozen=True)
 class Rows:
-    """Each array has one entry for each row. `targets` are kept from the method in the rows that are held out.
+    """The data, as arrays with an entry for each row. `targets` are kept from the method in held-out rows.
 
     Rows with the same number in `units` are not independent. `questions` must be answered before the rows are used.
     """
@@ -57,13 +57,14 @@ class Rows:
 
     @classmethod
     def of(cls, study: Study, stored: Implementation | None = None) -> "Rows":
+        """Read a study's own data."""
         if not study.settings.data:
             raise BadInput("No data were given. Add --data PATH, or try --data example:digits.")
         return cls.read(list(map(study.path, study.settings.data)), study.settings, stored)
 
     @classmethod
     def read(cls, paths: Sequence[Path], settings: Settings, stored: Implementation | None = None) -> "Rows":
-        """With the `stored` record, what was found about the table then is taken as it is, and nothing is asked."""
+        """Read data files and deal their rows. With the `stored` record, its screening stands and nothing is asked."""
         samples, own = read_samples(paths, settings.reading), settings.implement
         frame, targets = samples.table.frame.drop(columns=samples.file_column or []), own.target
         if uneven := [name for name, rows in samples.arrays.items() if len({row.shape for row in rows}) > 1]:
@@ -99,10 +100,12 @@ class Rows:
         return cls(arrays, targets, _dealt(kind, keys, settings.seed), samples.table.notes, units, screened, asked)
 
     def training(self, scale: str) -> Arrays:
+        """Return the training rows for a trial of this scale."""
         rows = self.parts["training"][: TINY_ROWS if scale == "tiny" else None]
         return {name: array[rows] for name, array in self.arrays.items()}
 
     def held_out(self, scale: str, with_targets: bool = False) -> Arrays:
+        """Return the rows that a trial of this scale is scored on."""
         rows = self.parts["validation"][:TINY_ROWS] if scale == "tiny" else self.parts[scale]
         return {name: array[rows] for name, array in self.arrays.items() if with_targets or name not in self.targets}
 
@@ -153,4 +156,4 @@ def _described(array: np.ndarray) -> str:
         return f"text, {shape}, {len(np.unique(array))} distinct values"
     known = array[np.isfinite(array)]
     spread = f", from {float(known.min()):.4g} to {float(known.max()):.4g}" if known.size else ""
-    return f"{array.dtype}, {shape}{spread}" + ", with NaN" * (known.size < array.size)
+    return f"{array.dtype}, {shape}{spread}" + (", with NaN" if known.size < array.size else "")

@@ -42,7 +42,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Trained:
-    """`failure` is code's own sentence. `detail` may quote the project, so it is for prompts and notebooks only."""
+    """How a trial ended. `failure` is code's own sentence. `detail` may quote the project, so no paper has it."""
 
     outputs: bytes = b""
     calls: dict[str, int] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class ProjectRunner:
-    """A job that ran to its end is kept in `cache`, so that a resumed study does not train it again."""
+    """Runs a project's jobs. One that ran to its end is kept in `cache`, so a resumed study does not repeat it."""
 
     executor: Executor
     rows: Rows
@@ -73,19 +73,23 @@ class ProjectRunner:
     cache: Path | None = None
 
     def test(self, files: Files, concept: str) -> dict[str, Any]:
-        """How the test ended with the function as `written`, `removed` and `distorted`; or else an `error`."""
-        wanted = {
-            name: files[name] for name in (CODE_FILES[0], test_file(concept), ablation_file(concept)) if name in files
-        }
+        """Return how a test ended with the function as `written`, `removed` and `distorted`; or else an `error`."""
+        names = (CODE_FILES[0], test_file(concept), ablation_file(concept))
+        wanted = {name: files[name] for name in names if name in files}
         limits = replace(self.limits, seconds=min(TEST_SECONDS, self.limits.seconds))
         return self._run({"step": "check", "concept": concept}, wanted, {}, limits)[0]
 
     def train(self, files: Files, trials: Sequence[Trial]) -> list[Trained]:
+        """Train the trials, several at once."""
         with ThreadPoolExecutor(self.executor.slots) as pool:
             return list(pool.map(lambda trial: self._train(files, trial), trials))
 
+    def train_and_score(self, files: Files, trials: Sequence[Trial]) -> list[Trained]:
+        """Train trials of one scale, and score them."""
+        return self.score(files, trials, self.train(files, trials))
+
     def score(self, files: Files, trials: Sequence[Trial], runs: Sequence[Trained]) -> list[Trained]:
-        """The trials are of one scale. Only here are the held-out targets present, and the method's code is not."""
+        """Score trials of one scale. Only here are the held-out targets present, and the method's code is not."""
         ran = [number for number, run in enumerate(runs) if not run.failure]
         if not ran:
             return list(runs)
@@ -105,15 +109,14 @@ class ProjectRunner:
         return replace(run, metrics=metrics)
 
     def _train(self, files: Files, trial: Trial) -> Trained:
-        names = [*CODE_FILES, *[ablation_file(trial.remove)] * bool(trial.remove)]
+        names = (*CODE_FILES, ablation_file(trial.remove)) if trial.remove else CODE_FILES
         order = {"step": "train", "concepts": list(self.concepts), "settings": trial.settings, "seed": trial.seed}
         order |= {"remove": trial.remove, "distort": trial.distort}
         data = {"training.npz": self.rows.training(trial.scale), "held_out.npz": self.rows.held_out(trial.scale)}
         # Tiny runs are compared with each other, and a GPU's arithmetic does not repeat.
         limits = replace(self.limits, gpu=trial.scale != "tiny")
-        report, outputs = self._run(
-            order, {n: files[n] for n in names}, {n: packed(a) for n, a in data.items()}, limits
-        )
+        code = {name: files[name] for name in names}
+        report, outputs = self._run(order, code, {name: packed(arrays) for name, arrays in data.items()}, limits)
         if "error" in report:
             detail = "" if "reason" in report else mask(report["error"], is_data=True)
             return Trained(failure=report.get("reason", RAISED), detail=detail)
@@ -134,9 +137,8 @@ class ProjectRunner:
         if self.cache and (self.cache / key).is_file():
             report, _, outputs = (self.cache / key).read_bytes().partition(b"\n")
             return json.loads(report), outputs
-        outcome = self.executor.run(
-            Job(order["step"], ["-m", harness.__name__], files, ["report.json", OUTPUTS], limits)
-        )
+        job = Job(order["step"], ["-m", harness.__name__], files, ["report.json", OUTPUTS], limits)
+        outcome = self.executor.run(job)
         if not outcome.ok or "report.json" not in outcome.files:
             reason = outcome.reason or "It ended early."
             # The reason for an exit with an error quotes the project's last words.
@@ -148,12 +150,11 @@ class ProjectRunner:
 
 
 @contextmanager
-def bench_for(
+def runner_for(
     settings: Settings, rows: Rows, record: Implementation, cache: Path | None = None
 ) -> Iterator[ProjectRunner]:
+    """Open a runner for a record's project, and close its executor afterwards."""
     assert record.blueprint
     limits = JobLimits(seconds=settings.implement.seconds, memory_mb=settings.implement.memory_mb)
     with Executor(settings.workers, settings.scheduler, settings.offline) as executor:
-        yield ProjectRunner(
-            executor, rows, record.blueprint, [concept.id for concept in record.concepts], limits, cache
-        )
+        yield ProjectRunner(executor, rows, record.blueprint, [each.id for each in record.concepts], limits, cache)

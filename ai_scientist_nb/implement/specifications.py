@@ -1,8 +1,9 @@
 """Each concept's test and replacement, written from its formula by a model that never sees the method's code."""
 
 import re
+from typing import Any
 
-from ai_scientist_nb.agents.proposals import Refused, Reply
+from ai_scientist_nb.agents.proposals import Refused, Reply, reply_with
 from ai_scientist_nb.implement import project
 from ai_scientist_nb.implement.context import ImplementContext
 from ai_scientist_nb.implement.project import MEASURE_FILE, Files, ablation_file, test_file, tidied
@@ -21,21 +22,17 @@ class _Amendment(_Specification):
     removal: str
 
 
-class _MetricCode(Reply):
-    measure: str
-
-
-def specify_all(brief: ImplementContext, bench: ProjectRunner) -> Files:
-    """A concept for which no test fails as it should gets none, and so can never count as implemented."""
-    written = brief.team.together(lambda concept: specify(brief, bench, concept), brief.record.concepts)
+def specify_all(brief: ImplementContext, runner: ProjectRunner) -> Files:
+    """Write each concept's test and replacement. One with no sound test gets none, and so counts as missing."""
+    written = brief.team.together(lambda concept: _specify(brief, runner, concept), brief.record.concepts)
     for concept, files in zip(brief.record.concepts, written, strict=True):
         if isinstance(files, Refused):
             brief.team.minute(f"test of {concept.id}", brief.team.model, str(files), "no test")
     return {name: code for files in written if not isinstance(files, Refused) for name, code in files.items()}
 
 
-def specify(
-    brief: ImplementContext, bench: ProjectRunner, concept: Concept, earlier: Files | None = None, objection: str = ""
+def _specify(
+    brief: ImplementContext, runner: ProjectRunner, concept: Concept, earlier: Files | None = None, objection: str = ""
 ) -> Files:
     names = test_file(concept.id), ablation_file(concept.id)
     shown = {name: earlier[name] for name in names if name in earlier} if earlier else {}
@@ -52,7 +49,7 @@ def specify(
         files = files_of(reply)
         if found := project.problems_in_test(concept, files[names[0]], files[names[1]], brief.libraries):
             return found
-        report = bench.test(files, concept.id)
+        report = runner.test(files, concept.id)
         ended = report.get("removed") or {"outcome": "broke", "why": report["error"]}
         return {
             "failed": [],
@@ -65,16 +62,16 @@ def specify(
 
 
 def removal_in(files: Files, concept: Concept) -> str:
-    """The sentence at the head of the replacement's file, which is kept up to date with it."""
+    """Return how a concept is removed, from the head of its replacement's file, which is kept up to date."""
     first = files.get(ablation_file(concept.id), "").partition("\n")[0]
     return first.removeprefix(REMOVAL) if first.startswith(REMOVAL) else concept.removal
 
 
-def amended(brief: ImplementContext, bench: ProjectRunner, files: Files, disputed: str, objection: str) -> Files:
-    """What the author of a disputed test or measure changes, which may be nothing."""
+def amended(brief: ImplementContext, runner: ProjectRunner, files: Files, disputed: str, objection: str) -> Files:
+    """Put an objection to the author of a test or of the measure, and return the files that change, if any."""
     try:
         if concept := next((each for each in brief.record.concepts if each.id == disputed), None):
-            new = specify(brief, bench, concept, files, objection)
+            new = _specify(brief, runner, concept, files, objection)
         else:
             new = {MEASURE_FILE: _measure_again(brief, files[MEASURE_FILE], objection)}
     except Refused:
@@ -85,7 +82,8 @@ def amended(brief: ImplementContext, bench: ProjectRunner, files: Files, dispute
 
 
 def _measure_again(brief: ImplementContext, code: str, objection: str) -> str:
-    def problems(reply: _MetricCode) -> list[str]:
+    def problems(reply: Any) -> list[str]:
         return project.problems_in_measure(tidied(reply.measure), brief.libraries) if reply.measure.strip() else []
 
-    return tidied(brief.ask("measure", _MetricCode, problems, code=code, objection=objection).measure.strip() or code)
+    reply = brief.ask("measure", reply_with(measure=str), problems, code=code, objection=objection)
+    return tidied(reply.measure.strip() or code)

@@ -1,8 +1,8 @@
-"""The steps that the stage's notebook calls. Each returns the record so far; in a replay, the stored one."""
+"""The implement stage: from an idea to concepts, tests, code, experiments and grades."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from ai_scientist_nb.agents.team import Team
@@ -11,16 +11,14 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.implement import concepts, digits, evaluation, experiments, mapping, specifications
 from ai_scientist_nb.implement import record as stored
-from ai_scientist_nb.implement.accuracy import add_exact_tests
 from ai_scientist_nb.implement.advisor import WHOLE, Advice, advise
-from ai_scientist_nb.implement.building import Building, pilot
+from ai_scientist_nb.implement.building import ProjectBuilder, pilot
 from ai_scientist_nb.implement.concept_checks import inspect
 from ai_scientist_nb.implement.context import ImplementContext
-from ai_scientist_nb.implement.project import MEASURE_FILE, Files, ablation_file, test_file
+from ai_scientist_nb.implement.project import MEASURE_FILE, Files, ablation_file, edited_files, store, test_file
 from ai_scientist_nb.implement.record import Blueprint, Concept, Grade, Implementation, ImplementTask, Repository, Try
 from ai_scientist_nb.implement.rows import Rows
-from ai_scientist_nb.implement.runner import ProjectRunner, bench_for
-from ai_scientist_nb.implement.storing import edited_files, store
+from ai_scientist_nb.implement.runner import ProjectRunner, runner_for
 from ai_scientist_nb.literature.paper import folded
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.llm.model import Model
@@ -43,6 +41,8 @@ def _step(work: Callable[["ImplementStage"], None]) -> Callable[["ImplementStage
 
 
 class ImplementStage:
+    """The steps that the stage's notebook calls. Each returns the record so far; in a replay, the stored one."""
+
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study, self.settings = stage, stage.study, stage.settings
         if stage.replaying:
@@ -54,10 +54,8 @@ class ImplementStage:
         task, rows = self.study.load_or_new(ImplementTask, stored.TASK), Rows.of(self.study)
         ask(stage, rows.questions)
         is_open = self.settings.implement.open_ended or not task.instruction
-        self.record = Implementation(
-            open_ended=is_open, arrays=rows.described, rows=rows.counts, screened=rows.screened
-        )
-        self.record.data_credit = digits.credit_in(self.study)
+        self.record = Implementation(arrays=rows.described, rows=rows.counts, screened=rows.screened)
+        self.record.open_ended, self.record.data_credit = is_open, digits.credit_in(self.study)
         self.team, self.advisor = Team.of(stage, "code"), Model.of(stage, "critic")
         self.brief = ImplementContext(self.team, task, rows, self.study.text(layout.NOTES).strip(), self.record)
         self.seed, self.advice = experiments.first_seed(self.settings), Advice()
@@ -65,8 +63,8 @@ class ImplementStage:
         for note in (*rows.notes, *notices_of(rows.screened)):
             stage.notice(note)
 
-    def _bench(self) -> AbstractContextManager[ProjectRunner]:
-        return bench_for(self.settings, self.brief.rows, self.record, self.study.root / CACHE)
+    def _runner(self) -> AbstractContextManager[ProjectRunner]:
+        return runner_for(self.settings, self.brief.rows, self.record, self.study.root / CACHE)
 
     def _decide(self, key: str, basis: Any, make: Callable[[], Any]) -> Any:
         def made() -> Any:
@@ -81,6 +79,7 @@ class ImplementStage:
 
     @_step
     def find_concepts(self) -> None:
+        """Split the idea into concepts, after proposing one if the task is open-ended."""
         task, record = self.brief.task, self.record
         record.idea = task.instruction
         if record.open_ended:
@@ -95,6 +94,7 @@ class ImplementStage:
 
     @_step
     def map_references(self) -> None:
+        """Tie each concept to its source and to reference code."""
         record, patterns = self.record, (f"{stored.REFERENCE_FOLDER}/[!.]*", "papers/[!.]*")
         searched = self.settings.online, self.settings.implement.github
         given = [file_fingerprint(path) for pattern in patterns for path in sorted(self.study.root.glob(pattern))]
@@ -108,27 +108,29 @@ class ImplementStage:
 
     @_step
     def plan(self) -> None:
+        """Plan the data, model, training and metrics."""
         basis = [[each.plain() for each in self.record.concepts], self.settings.implement.target]
         self.planned = self._decide("plan", basis, lambda: concepts.plan(self.brief))
         self.record.blueprint, self.basis = Blueprint.model_validate(self.planned["blueprint"]), [basis, self.planned]
 
     @_step
     def write_tests(self) -> None:
-        with self._bench() as bench:
-            tests = self._decide("tests", self.basis, lambda: specifications.specify_all(self.brief, bench))
+        """Write each concept's test, before any of the method's code exists."""
+        with self._runner() as runner:
+            tests = self._decide("tests", self.basis, lambda: specifications.specify_all(self.brief, runner))
         self.specified = tests | {MEASURE_FILE: self.planned["measure"]}
 
     @_step
     def write_code(self) -> None:
-        """A person's edit of any file of the project takes the place of the model's version."""
-        with self._bench() as bench:
-            building = Building(self.brief, bench, self.advisor, self.seed)
-            built = self._decide("code", [self.basis, self.specified], lambda: building.build(self.specified))
+        """Write and inspect the code. A person's edit of any file takes the place of the model's version."""
+        with self._runner() as runner:
+            builder = ProjectBuilder(self.brief, runner, self.advisor, self.seed)
+            built = self._decide("code", [self.basis, self.specified], lambda: builder.build(self.specified))
             names = [*built["files"], *(f(c.id) for c in self.record.concepts for f in (test_file, ablation_file))]
             edited = edited_files(self.study, names)
             self.files, self.record.edited = built["files"] | edited, sorted(edited)
             self.record.tries = list(map(Try.model_validate, built["tries"]))
-            self.record.audits = inspect(bench, self.files, self.seed).audits
+            self.record.audits = inspect(runner, self.files, self.seed).audits
         for each in self.record.concepts:
             each.removal = specifications.removal_in(self.files, each)
         changed = {name for name, code in self.files.items() if code != self.specified.get(name)}
@@ -140,16 +142,15 @@ class ImplementStage:
 
     @_step
     def hear_advisor(self) -> None:
-        with self._bench() as bench:
-            run, audits = pilot(bench, self.files, self.seed), self.record.audits
+        """Run the method at full size, and record the advisor's objections."""
+        with self._runner() as runner:
+            run, audits = pilot(runner, self.files, self.seed), self.record.audits
         if run.failure:
             self.record.failure = f"The project does not run at full size. {run.failure}"
             self.stage.notice(f"{self.record.failure} {run.detail}".strip())
         elif not self.advisor.is_absent:
-            made = self._decide(
-                "advice", self.files, lambda: advise(self.brief, self.advisor, self.files, audits, run).plain()
-            )
-            self.advice = Advice.model_validate(made)
+            advice = partial(advise, self.brief, self.advisor, self.files, audits, run)
+            self.advice = Advice.model_validate(self._decide("advice", self.files, lambda: advice().plain()))
         elif earlier := self.stage.recorded("advice"):
             self.advice = Advice.model_validate(earlier.value["decided"])
             self.stage.notice("With no model, the advisor's last review stands, though the code may have changed.")
@@ -163,15 +164,16 @@ class ImplementStage:
 
     @_step
     def experiment(self) -> None:
+        """Run every variant with every seed, and store the results."""
         record = self.record
         if not record.failure:
             record.seeds = [self.seed + n for n in range(self.settings.implement.seeds or self.brief.counts.seeds)]
             variants = experiments.planned(record, self.advice.experiments)
-            with self._bench() as bench:
-                trials = experiments.trials_of(bench, variants, record.seeds)
-                trained = experiments.carried_out(bench, self.files, trials)
+            with self._runner() as runner:
+                trials = experiments.trials_of(runner, variants, record.seeds)
+                trained = experiments.carried_out(runner, self.files, trials)
             record.variants = experiments.summarised(variants, record.seeds, trained)
-            add_exact_tests(record.variants, trained, self.brief.rows)
+            experiments.add_exact_tests(record.variants, trained, self.brief.rows)
             for name, run in trained.items():
                 if run.outputs:
                     self.stage.save(name, run.outputs)
@@ -183,14 +185,15 @@ class ImplementStage:
 
     @_step
     def grade(self) -> None:
+        """Have the judges rate the code."""
         if not self.team.model.is_absent:
-            made = self._decide(
-                "grades", self.files, lambda: [g.plain() for g in evaluation.grade(self.brief, self.files)]
-            )
+            grades = partial(evaluation.grade, self.brief, self.files)
+            made = self._decide("grades", self.files, lambda: [each.plain() for each in grades()])
             self.record.grades = list(map(Grade.model_validate, made))
         self.record.correctness = evaluation.correctness(self.record)
 
     def save(self) -> None:
+        """Store the project and the record."""
         if not self.stage.replaying:
             self.record.minutes = self.team.minutes
             store(self.stage, self.record, self.files)

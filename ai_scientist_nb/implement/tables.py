@@ -1,16 +1,7 @@
 """What the notebooks of the implement and evaluate stages show."""
 
-from ai_scientist_nb.implement.record import (
-    EVALUATION,
-    IMPLEMENTATION,
-    METHOD,
-    Concept,
-    Evaluation,
-    Implementation,
-    MethodVariant,
-    Setting,
-    Summary,
-)
+from ai_scientist_nb.implement import record as stored
+from ai_scientist_nb.implement.record import Concept, Evaluation, Implementation, MethodVariant, Setting, Summary
 from ai_scientist_nb.implement.repositories import WEIGHTS
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.study.folder import Study
@@ -19,67 +10,63 @@ YES = {True: "yes", False: "no"}
 
 
 def concepts(record: Implementation) -> TextTable:
-    rows = [(_call(each), each.name, each.formula, each.contract, each.removal) for each in record.concepts]
+    """Tabulate the concepts."""
+    rows = [(f"{c.id}({', '.join(c.parameters)})", c.name, c.formula, c.contract, c.removal) for c in record.concepts]
     return TextTable(("function", "concept", "formula", "contract", "without it"), rows)
 
 
 def repositories(record: Implementation) -> TextTable:
-    rows = [
-        (
-            each.name,
-            each.licence or "none found",
-            *(f"{each.scores[n]:.2f}" for n in WEIGHTS),
-            each.score,
-            YES[each.read],
-        )
-        for each in record.repositories
-    ]
+    """Tabulate the reference repositories, as they ranked."""
+    rows = []
+    for each in record.repositories:
+        scores = [f"{each.scores[name]:.2f}" for name in WEIGHTS]
+        rows.append((each.name, each.licence or "none found", *scores, each.score, YES[each.read]))
     return TextTable(("repository", "licence", *WEIGHTS, "score", "read"), rows, "There is no reference code.")
 
 
 def sources(record: Implementation) -> TextTable:
+    """Tabulate where each concept comes from."""
+
     def code(concept: Concept) -> str:
         if not (found := concept.reference):
             return "none"
         place = f"{found.repository}: {found.file}, lines {found.lines[0]}-{found.lines[1]} {found.name}"
         return f"{place}\n{found.difference}".strip()
 
-    rows = [(c.id, c.source + f", p. {c.page}" * bool(c.page), c.quotation, code(c)) for c in record.concepts]
+    rows = [(c.id, f"{c.source}, p. {c.page}" if c.page else c.source, c.quotation, code(c)) for c in record.concepts]
     return TextTable(("concept", "source", "which says", "reference code"), rows)
 
 
 def plan(record: Implementation) -> TextTable:
+    """Tabulate the plan, its metrics and its settings."""
     blueprint = record.blueprint
     assert blueprint
     rows = [(part, getattr(blueprint, part)) for part in ("data", "model", "training", "testing")]
     rows += [(metric.id, f"{metric.definition} ({metric.better} is better)") for metric in blueprint.metrics]
-    return TextTable(
-        ("", ""), [*rows, ("settings", _listed(blueprint.settings)), ("tiny run", _listed(blueprint.tiny))]
-    )
+    rows += [("settings", _listed(blueprint.settings)), ("tiny run", _listed(blueprint.tiny))]
+    return TextTable(("", ""), rows)
 
 
 def tries(record: Implementation) -> TextTable:
-    rows = [
-        (n, YES[each.claimed_done], "\n".join(each.problems) or "nothing") for n, each in enumerate(record.tries, 1)
-    ]
+    """Tabulate what was wrong with each version of the code."""
+    rows = [(n, YES[t.claimed_done], "\n".join(t.problems) or "nothing") for n, t in enumerate(record.tries, 1)]
     return TextTable(("try", "claimed to be done", "what was wrong"), rows)
 
 
 def audits(record: Implementation) -> TextTable:
-    rows = [
-        (
-            name,
-            YES[audit.passes] + " (amended)" * audit.amended,
-            *(YES[audit.fails_when_removed], YES[audit.fails_when_distorted], audit.calls, YES[audit.shapes_outputs]),
-            f"missing: {audit.missing}" if audit.missing else "implemented",
-        )
-        for name, audit in record.audits.items()
-    ]
+    """Tabulate the checks on each concept."""
+    rows = []
+    for name, audit in record.audits.items():
+        passes = YES[audit.passes] + (" (amended)" if audit.amended else "")
+        fails = YES[audit.fails_when_removed], YES[audit.fails_when_distorted]
+        status = f"missing: {audit.missing}" if audit.missing else "implemented"
+        rows.append((name, passes, *fails, audit.calls, YES[audit.shapes_outputs], status))
     header = ("concept", "test passes", "fails when removed", "fails when distorted", "calls", "shapes outputs", "")
     return TextTable(header, rows)
 
 
 def advice(record: Implementation) -> TextTable:
+    """Tabulate the advisor's objections."""
     rows = [(name, audit.doubt) for name, audit in record.audits.items() if audit.doubt]
     rows += [("the whole", record.doubt)] if record.doubt else []
     rows += [("not implemented", statement) for statement in record.uncovered]
@@ -87,13 +74,14 @@ def advice(record: Implementation) -> TextTable:
 
 
 def experiments(record: Implementation) -> TextTable:
+    """Tabulate each variant's scores, and their differences from the method's."""
     blueprint = record.blueprint
     assert blueprint
 
     def cell(variant: MethodVariant, metric: str) -> str:
         if metric not in variant.scores:
             return "failed"
-        if variant.id == METHOD or metric not in variant.differences:
+        if variant.id == stored.METHOD or metric not in variant.differences:
             return _interval(variant.scores[metric], "")
         return f"{variant.scores[metric].mean:.4g}\n{_interval(variant.differences[metric], '+')}"
 
@@ -105,6 +93,7 @@ def experiments(record: Implementation) -> TextTable:
 
 
 def grades(record: Implementation) -> TextTable:
+    """Tabulate completeness, correctness and the judges' grades."""
     rows = [
         ("completeness", "ran to the end" if record.is_complete else "did not run to the end"),
         ("concepts", f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} implemented"),
@@ -114,28 +103,26 @@ def grades(record: Implementation) -> TextTable:
 
 
 def comparisons(evaluation: Evaluation) -> TextTable:
-    rows = [
-        (e.model, "first" if e.ours_first else "second", f"{e.rating:+d}", e.reason) for e in evaluation.comparisons
-    ]
+    """Tabulate the ratings against the rival."""
+    place = {True: "first", False: "second"}
+    rows = [(each.model, place[each.ours_first], f"{each.rating:+d}", each.reason) for each in evaluation.comparisons]
     if evaluation.rating is not None:
         rows.append(("mean", "", f"{evaluation.rating:+.2g}", f"{evaluation.compared}, against {evaluation.rival}"))
     return TextTable(("judge", "ours came", "rating", "why"), rows, "Nothing was rated. --against names a paper.")
 
 
 def verdict(study: Study) -> str:
-    """The evaluation in a line, for the terminal."""
-    record, rated = study.load(Implementation, IMPLEMENTATION), study.load_or_new(Evaluation, EVALUATION)
+    """Sum the evaluation up in a line, for the terminal."""
+    record = study.load(Implementation, stored.IMPLEMENTATION)
+    rated = study.load_or_new(Evaluation, stored.EVALUATION)
     parts = [f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} concepts are implemented"]
-    parts += [f"missing: {', '.join(each.id for each in record.missing)}"] * bool(record.missing)
+    if record.missing:
+        parts.append(f"missing: {', '.join(each.id for each in record.missing)}")
     parts += [] if record.is_complete else ["the project did not run to the end"]
     parts += [] if record.correctness is None else [f"correctness {record.correctness:.3g} of 5"]
     if rated.rating is not None and "evaluate" in study.state.finished:
         parts.append(f"pairwise rating {rated.rating:+.2g} (from -3 to 3, on the {rated.compared})")
     return "; ".join(parts) + "."
-
-
-def _call(concept: Concept) -> str:
-    return f"{concept.id}({', '.join(concept.parameters)})"
 
 
 def _listed(settings: dict[str, Setting]) -> str:

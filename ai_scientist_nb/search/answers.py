@@ -20,10 +20,11 @@ LARGEST = 1e100
 
 
 class Unusable(Exception):
-    """The message is the candidate's reason for failing."""
+    """What a candidate returned cannot be scored. The message is its reason for failing."""
 
 
 def unpacked(content: bytes | None) -> dict[str, np.ndarray]:
+    """Return the arrays in a candidate's .npz file."""
     try:
         with np.load(io.BytesIO(content or b""), allow_pickle=False) as held:
             if sum(member.file_size for member in held.zip.infolist()) > MOST_BYTES:
@@ -34,7 +35,7 @@ def unpacked(content: bytes | None) -> dict[str, np.ndarray]:
 
 
 def predictions(answer: Mapping[str, np.ndarray], problem: Problem, part: Fold) -> np.ndarray:
-    """The matrix that a scorer takes."""
+    """Check a candidate's arrays, and return them as the matrix that a scorer takes."""
     task, rows, blocks = problem.task, len(part.predict), []
     for number, target in enumerate(task.targets):
         values = answer.get(f"values{number}", np.empty(0))
@@ -74,13 +75,10 @@ def _positions(values: np.ndarray, classes: list[str]) -> np.ndarray:
 def _from_labels(values: np.ndarray, classes: list[str]) -> np.ndarray:
     if ((positions := _positions(values, classes)) >= 0).all():
         return np.eye(len(classes))[positions]
-    if (
-        values.dtype.kind == "f"
-        and ((chance := _numbers(values)) >= 0).all()
-        and chance.max() <= 1
-        and len(classes) == 2
-    ):
-        return np.column_stack([1 - chance, chance])
+    if values.dtype.kind == "f":
+        chance = _numbers(values)
+        if len(classes) == 2 and chance.min() >= 0 and chance.max() <= 1:
+            return np.column_stack([1 - chance, chance])
     odd = str(values[positions < 0][0])[:40]
     raise Unusable(f'It predicted "{odd}", which is no probability, nor one of the classes {some_of(classes)}.')
 
@@ -102,7 +100,7 @@ def _from_probabilities(
 
 
 def curves(content: bytes) -> dict[str, list[float]]:
-    """Thinned, and without whatever is no finite number."""
+    """Return the curves that a candidate logged, thinned, and without whatever is no finite number."""
     found: dict[str, list[float]] = {}
     for line in content.splitlines():
         try:
@@ -115,7 +113,7 @@ def curves(content: bytes) -> dict[str, list[float]]:
 
 
 def as_table(predicted: list[np.ndarray], problem: Problem, as_probabilities: bool) -> pd.DataFrame:
-    """Each target's predictions as people write them."""
+    """Return each target's predictions as people write them."""
     table = {}
     for target, values in zip(problem.task.targets, predicted, strict=True):
         if not (classes := problem.task.classes.get(target)):
@@ -125,6 +123,6 @@ def as_table(predicted: list[np.ndarray], problem: Problem, as_probabilities: bo
         elif len(classes) == 2:
             table[target] = values[:, 1]
         else:
-            prefix = f"{target}_" * (len(predicted) > 1)
+            prefix = f"{target}_" if len(predicted) > 1 else ""
             table |= {prefix + name: chance for name, chance in zip(classes, values.T, strict=True)}
     return pd.DataFrame(table)

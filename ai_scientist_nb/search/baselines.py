@@ -4,15 +4,12 @@ import ast
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
-from jinja2.sandbox import SandboxedEnvironment
-
+from ai_scientist_nb.agents.prompts import render_file
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.search.record import CANDIDATES, STRONG, TRIVIAL, Candidate, SearchTask
 from ai_scientist_nb.study.files import read_text
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.shipped import ROOT
 
 TEMPLATES = "templates/candidates"
 SUFFIXES = (".py", ".ipynb")
@@ -21,6 +18,7 @@ NOT_CODE = "harness"
 
 
 def baselines(study: Study, task: SearchTask) -> list[tuple[Candidate, str]]:
+    """Return the trivial and the strong baseline, each with its code."""
     guess = "class frequencies" if task.classes else "median" if task.metric == "mae" else "mean"
     described = {
         TRIVIAL: (f"Training {guess}", f"Ignore the features, and predict the training rows' {guess}."),
@@ -33,20 +31,12 @@ def baselines(study: Study, task: SearchTask) -> list[tuple[Candidate, str]]:
 
 
 def from_template(name: str, study: Study, **values: Any) -> str:
-    # Sandboxed, because an overriding template may come with someone else's study.
-    environment = SandboxedEnvironment(
-        loader=FileSystemLoader([study.root / TEMPLATES, ROOT / TEMPLATES]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    try:
-        return environment.get_template(f"{name}.py.jinja").render(values)
-    except TemplateError as error:
-        raise BadInput(f"{TEMPLATES}/{name}.py.jinja cannot be used: {error}.") from error
+    """Return a candidate's code from a template, which the study may override."""
+    return render_file(TEMPLATES, f"{name}.py.jinja", study.root, values, keep_trailing_newline=True)
 
 
 def users(study: Study) -> list[tuple[Candidate, str]]:
+    """Return the user's own candidates, each with its code."""
     files = sorted(path for path in study.root.glob(f"{CANDIDATES}/[!.]*") if path.suffix.lower() in SUFFIXES)
     codes = [code_in(study.path(f"{CANDIDATES}/{path.name}")) for path in files]
     return [
@@ -56,7 +46,7 @@ def users(study: Study) -> list[tuple[Candidate, str]]:
 
 
 def code_in(path: Path) -> str:
-    """A Python file, or a notebook's code cells without their magics."""
+    """Read a Python file, or a notebook's code cells without their magics."""
     if path.suffix.lower() not in SUFFIXES:
         raise BadInput(f"{path.name} is no .py or .ipynb file. A candidate defines fit_predict(train, features).")
     if path.suffix.lower() == ".py":

@@ -24,6 +24,8 @@ GUARD = r"^'(\s*[=+@-])"
 
 
 class CompetitionEntry(Record):
+    """One submission, and what Kaggle said of it."""
+
     competition: str
     candidate: str
     file: str
@@ -36,20 +38,22 @@ class CompetitionEntry(Record):
 
 
 class CompetitionEntries(Record):
+    """All that a study has submitted."""
+
     submissions: list[CompetitionEntry] = []
     # Each `ref` that a person had picked by its public score.
     chosen_by_public_score: list[int] = []
 
 
 def competition_in(given: str) -> str:
-    """Its name, from the name itself or from any of its pages' addresses."""
+    """Return a competition's name, from the name itself or from any of its pages' addresses."""
     if found := re.fullmatch(r"(?:\S*kaggle\.com/(?:c|competitions)/([\w-]+)(?:[/?#]\S*)?|([\w-]+))", given.strip()):
         return found[1] or found[2]
     raise BadInput(f'"{given}" is not a competition. Give its address, or the end of it, such as titanic.')
 
 
 def write_file(study: Study, candidate: str | None = None, sample: Path | None = None) -> tuple[str, str]:
-    """The candidate, by default the search's winner, and the file that holds its predictions."""
+    """Write a candidate's submission file, by default the winner's. Return the candidate and the file."""
     search = study.load(Search, SEARCH) if study.has(SEARCH) else None
     if not search or not search.final or study.why_stale("search"):
         raise BadInput(f"{study.root} holds no finished search that is up to date. Run `scientist search` first.")
@@ -95,7 +99,7 @@ def _like(sample: Path, table: pd.DataFrame, key: str | None) -> pd.DataFrame:
 
 
 def submit(study: Study, kaggle: Kaggle, candidate: str, file: str) -> bool:
-    """False if Kaggle already has this very file, as it may even when its answer never arrived."""
+    """Submit a file. Return False if Kaggle has this very file already, as it may though its answer was lost."""
     content, record = study.path(file).read_bytes(), study.load_or_new(CompetitionEntries, SUBMISSIONS)
     sha256 = fingerprint(content)
     earlier = [each for each in record.submissions if (each.competition, each.sha256) == (kaggle.competition, sha256)]
@@ -109,20 +113,18 @@ def submit(study: Study, kaggle: Kaggle, candidate: str, file: str) -> bool:
             "The allowance is renewed at midnight UTC."
         )
     ref = found or kaggle.submit(Path(file).name, content, f"ai-scientist-nb {candidate} {mark}")
-    record.submissions.append(
-        CompetitionEntry(
-            competition=kaggle.competition, candidate=candidate, file=file, sha256=sha256, time=now(), ref=ref
-        )
+    entry = CompetitionEntry(
+        competition=kaggle.competition, candidate=candidate, file=file, sha256=sha256, time=now(), ref=ref
     )
+    record.submissions.append(entry)
     write_atomically(study.path(SUBMISSIONS), record.encoded())
     return not found
 
 
 def await_scores(study: Study, kaggle: Kaggle, seconds: float) -> None:
+    """Wait up to `seconds` for the public scores of pending submissions, and store them."""
     record, deadline = study.load_or_new(CompetitionEntries, SUBMISSIONS), time.monotonic() + seconds
-    waiting = [
-        each for each in record.submissions if (each.competition, each.status) == (kaggle.competition, "pending")
-    ]
+    waiting = [e for e in record.submissions if e.competition == kaggle.competition and e.status == "pending"]
     while waiting:
         for submission in waiting:
             entry = kaggle.entry(submission.ref)
@@ -131,11 +133,12 @@ def await_scores(study: Study, kaggle: Kaggle, seconds: float) -> None:
             submission.public_score = float(score) if math.isfinite(score) else None
         write_atomically(study.path(SUBMISSIONS), record.encoded())
         waiting = [each for each in waiting if each.status == "pending" and time.monotonic() < deadline]
-        time.sleep(POLL_S * bool(waiting))
+        if waiting:
+            time.sleep(POLL_S)
 
 
 def choose_by_public_score(study: Study, competition: str, which: str) -> CompetitionEntry:
-    """`which` is highest or lowest, since the competition's metric need not be the search's."""
+    """Pick the submission whose score is `which`, highest or lowest, since Kaggle's metric need not be ours."""
     record = study.load_or_new(CompetitionEntries, SUBMISSIONS)
     scored = [each for each in record.submissions if each.competition == competition and each.public_score is not None]
     if not scored:

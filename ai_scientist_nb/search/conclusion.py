@@ -25,7 +25,7 @@ FORMULA = re.compile(r"\s*[=+@-](?![\d.]*$)")
 def ensemble_of(
     search: Search, entries: dict[str, CandidateRun], scorer: Scorer
 ) -> tuple[CandidateRun, Ensemble] | None:
-    """The plain mean of the best few. Weights fitted to the validation rows would win by overfitting them."""
+    """Return the plain mean of the best few. Weights fitted to the validation rows would win by overfitting them."""
     members = [candidate.id for candidate in search.ranking if candidate.origin != "baseline"][:MEMBERS]
     if len(members) < 2:
         return None
@@ -40,13 +40,14 @@ def ensemble_of(
 
 
 def members_of(candidate: Candidate) -> list[str]:
+    """Return the ids of an ensemble's members, or a single candidate's own."""
     return candidate.parents if candidate.origin == "ensemble" else [candidate.id]
 
 
 def predicted_by(
     names: list[str], entries: dict[str, CandidateRun], fits: Fits, purpose: Purpose
 ) -> list[np.ndarray | str]:
-    """Each method's predictions, or why it has none."""
+    """Return each method's predictions, or why it has none."""
     needed = list(dict.fromkeys(member for name in names for member in members_of(entries[name].candidate)))
     pool = ThreadPoolExecutor(len(needed))
     made = dict(zip(needed, pool.map(lambda name: fits.of(name, entries[name].code, purpose), needed), strict=True))
@@ -60,7 +61,7 @@ def predicted_by(
 
 
 def tested(search: Search, entries: dict[str, CandidateRun], fits: Fits, scorer: Scorer) -> tuple[Final, np.ndarray]:
-    """The winner is settled on validation. Only it and the baselines ever meet the test rows."""
+    """Score the best on validation, and the baselines, on the test rows. No other method ever meets those."""
     ranking = [each.id for each in search.ranking if each.id != ENSEMBLE or (search.ensemble and search.ensemble.won)]
     rivals = [name for name in (TRIVIAL, STRONG) if name in ranking]
     passed_over: dict[str, str] = {}
@@ -88,6 +89,7 @@ def tested(search: Search, entries: dict[str, CandidateRun], fits: Fits, scorer:
 
 
 def observed_and_predicted(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
+    """Tabulate the truth beside the prediction, for each row and target."""
     problem, pairs = scorer.problem, scorer.pairs(predicted)
     table = as_table([values for _, values in pairs], problem, as_probabilities=False)
     return pd.concat(
@@ -97,7 +99,7 @@ def observed_and_predicted(scorer: Scorer, predicted: np.ndarray) -> pd.DataFram
 
 
 def for_unlabelled(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
-    """In the order of the user's file, after its identifier if it has one."""
+    """Tabulate predictions in the order of the user's file, after its identifier if it has one."""
     problem = scorer.problem
     table = as_table(scorer.by_target(predicted), problem, scorer.metric.needs == "probabilities")
     if problem.identifiers is not None:
@@ -106,7 +108,7 @@ def for_unlabelled(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
+    """Return a table as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
 
     def inert(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
@@ -115,6 +117,7 @@ def as_csv(table: pd.DataFrame) -> bytes:
 
 
 def results_of(search: Search, cell: str) -> Results:
+    """Return the test scores and gains as the entries of results.json."""
     task, final = search.task, search.final
     assert final
 

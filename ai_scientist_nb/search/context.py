@@ -24,6 +24,8 @@ FEATURE_CHARACTERS = 1200
 
 @dataclass(frozen=True)
 class SearchContext:
+    """A problem in words, for the search's prompts."""
+
     study: Study
     problem: Problem
     metric: Metric
@@ -46,16 +48,8 @@ class SearchContext:
     @property
     def basis(self) -> object:
         task = self.task
-        return [
-            task.goal,
-            self.notes,
-            task.features,
-            task.arrays,
-            task.targets,
-            task.classes,
-            task.metric,
-            self.own_metric,
-        ]
+        columns = [task.features, task.arrays, task.targets, task.classes]
+        return [task.goal, self.notes, *columns, task.metric, self.own_metric]
 
     @property
     def threads(self) -> int:
@@ -95,7 +89,8 @@ class SearchContext:
             else:
                 low, middle, high = np.quantile(truth, [0, 0.5, 1])
                 lines.append(f"{name}: {low:.3g} to {high:.3g}, median {middle:.3g}, SD {truth.std():.3g}")
-        return lines[:MOST_DESCRIBED] + [f"and {len(lines) - MOST_DESCRIBED} more"] * (len(lines) > MOST_DESCRIBED)
+        more = len(lines) - MOST_DESCRIBED
+        return [*lines[:MOST_DESCRIBED], f"and {more} more"] if more > 0 else lines
 
 
 def _classes(task: SearchTask, target: str) -> list[str]:
@@ -103,14 +98,15 @@ def _classes(task: SearchTask, target: str) -> list[str]:
 
 
 def misses(scorer: Scorer, predicted: np.ndarray) -> str:
-    """Where a method goes wrong on the validation rows, in a sentence or two."""
+    """Say in a sentence or two where a method goes wrong on the validation rows."""
     task, said = scorer.problem.task, []
     for name, (truth, values) in list(zip(task.targets, scorer.pairs(predicted), strict=True))[:3]:
         if classes := _classes(task, name):
             wrong = np.column_stack([truth, values.argmax(axis=1)])[truth != values.argmax(axis=1)]
             pairs, times = np.unique(wrong, axis=0, return_counts=True)
             worst = [f"{classes[pairs[n][0]]} as {classes[pairs[n][1]]} ({times[n]})" for n in np.argsort(-times)[:3]]
-            said += [f"It most often takes {name} {', '.join(worst)}."] * bool(worst)
+            if worst:
+                said.append(f"It most often takes {name} {', '.join(worst)}.")
         elif (errors := np.sort((truth - values) ** 2)).sum():
             share = errors[-max(1, len(errors) // 100) :].sum() / errors.sum()
             typical = np.median(np.abs(truth - values))

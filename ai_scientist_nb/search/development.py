@@ -33,6 +33,7 @@ class CandidateRun:
 
 
 def develop(entry: CandidateRun, parents: dict[str, str], proposer: Proposer, fits: Fits, scorer: Scorer) -> None:
+    """Have an idea's code written, then run and repaired until it has a score or the repairs run out."""
     candidate = entry.candidate
     try:
         draft = proposer.draft(candidate, parents)
@@ -51,7 +52,7 @@ def develop(entry: CandidateRun, parents: dict[str, str], proposer: Proposer, fi
 
 
 def validate(entry: CandidateRun, fits: Fits, scorer: Scorer) -> str | None:
-    """What went wrong, if anything, in the words that a repair needs."""
+    """Train and score a candidate on the folds. Return what went wrong, if anything, in words for a repair."""
     candidate = entry.candidate
     fit, predicted = fits.of(candidate.id, entry.code, "validation")
     candidate.seconds, candidate.curves = fit.seconds, fit.curves
@@ -64,6 +65,7 @@ def validate(entry: CandidateRun, fits: Fits, scorer: Scorer) -> str | None:
 
 
 def give_score(entry: CandidateRun, predicted: np.ndarray, scorer: Scorer) -> bool:
+    """Record a candidate's validation scores. Return False if they are undefined."""
     overall, *each = scores = scorer.scores(predicted).tolist()
     if not np.isfinite(scores).all():
         return False

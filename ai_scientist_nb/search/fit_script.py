@@ -16,16 +16,14 @@ import pandas as pd
 
 
 def call(fit_predict: Callable[..., Any], train: pd.DataFrame, features: pd.DataFrame, folder: Path) -> dict[str, Any]:
-    """What it returns, as plain arrays: `values0` for the first target and, from a DataFrame, its `names0`."""
+    """Call a candidate, and return plain arrays: `values0` for the first target and, from a DataFrame, `names0`."""
 
     def log(**values: float) -> None:
         with (folder / "curves.jsonl").open("a") as file:
             print(json.dumps({name: float(value) for name, value in values.items()}), file=file)
 
-    targets, offered = (
-        [name for name in train if name not in features],
-        {"log": log, "checkpoint": folder / "checkpoint"},
-    )
+    targets = [name for name in train if name not in features]
+    offered = {"log": log, "checkpoint": folder / "checkpoint"}
     (folder / "checkpoint").mkdir(exist_ok=True)
     random.seed(0)
     np.random.seed(0)
@@ -51,6 +49,7 @@ def _plain(values: Any) -> np.ndarray:
 
 
 def main() -> None:
+    """Train the candidate in this folder, and save its predictions."""
     with Path("rows.pickle").open("rb") as file:
         train, features = pickle.load(file)
     try:
@@ -61,9 +60,7 @@ def main() -> None:
             sys.exit("It does not define fit_predict(train, features).")
         np.savez("predictions.npz", **call(candidate.fit_predict, train, features, Path.cwd()))
     except Exception as error:  # noqa: BLE001 - the libraries' own frames would only cost a model tokens.
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith("candidate.py")
-        ]
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.endswith("candidate.py")]
         lines = "".join(f"line {frame.lineno}: {frame.line}\n" for frame in frames)
         sys.exit(f"{lines}{type(error).__name__}: {' '.join(str(error).split())}")
 

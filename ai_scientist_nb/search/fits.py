@@ -20,21 +20,25 @@ Purpose = Literal["trial", "validation", "test", "unlabelled"]
 
 
 def stem_of(problem: Problem, code: str, purpose: Purpose) -> str:
+    """Return where a fit of this code is stored, without the suffix."""
     return f"{FOLDER}/{digest([problem.task.fingerprint, code])[:16]}-{purpose}"
 
 
 def parts_for(problem: Problem, purpose: Purpose) -> list[Fold]:
+    """Return the folds that are trained for a purpose."""
     return problem.folds if purpose == "validation" else [getattr(problem, purpose)]
 
 
 @dataclass(frozen=True)
 class Fits:
+    """A stage's stored fits, with the harness that trains those that are missing."""
+
     stage: Stage
     harness: Harness
     _locks: dict[tuple[str, Purpose], threading.Lock] = field(default_factory=dict)
 
     def of(self, name: str, code: str, purpose: Purpose) -> tuple[Fit, np.ndarray | None]:
-        """Candidates with the same code share one fit, so the second waits for the first."""
+        """Return a fit and its predictions. Candidates with the same code share one, so the second waits."""
         with self._locks.setdefault((code, purpose), threading.Lock()):
             return self._stored_or_new(name, code, purpose)
 
@@ -57,7 +61,6 @@ class Fits:
                 np.save(file := io.BytesIO(), predicted)
                 study.write(values, file.getvalue())
             study.write(record, fit.encoded())
-        self.stage.outputs += [
-            each for each in (record, values)[: 1 if fit.failure else 2] if each not in self.stage.outputs
-        ]
+        stored = [record] if fit.failure else [record, values]
+        self.stage.outputs += [each for each in stored if each not in self.stage.outputs]
         return fit, predicted

@@ -37,7 +37,7 @@ class Fit(Record):
 
 @dataclass
 class Harness:
-    """The executor starts with the first job, so a search that is only rescored needs no sandbox or scheduler."""
+    """Trains candidates. The executor starts with the first job, so rescoring needs no sandbox or scheduler."""
 
     study: Study
     problem: Problem
@@ -51,9 +51,8 @@ class Harness:
         search = self._settings.search
         assert search
         self.resumes = search.resumes
-        self.limits = JobLimits(
-            search.seconds, search.memory_mb, 4096, output_mb=1024, threads=search.threads, gpu=True
-        )
+        seconds, threads = search.seconds, search.threads
+        self.limits = JobLimits(seconds, search.memory_mb, 4096, output_mb=1024, threads=threads, gpu=True)
 
     def __enter__(self) -> "Harness":
         return self
@@ -65,7 +64,7 @@ class Harness:
             self._executor.close()
 
     def fit(self, name: str, code: str, parts: list[Fold]) -> tuple[Fit, np.ndarray | None]:
-        """The predictions for each part in turn, or none if any part fails."""
+        """Train on each part in turn. Return how it went, and the predictions unless a part failed."""
         fit = Fit()
         made: list[np.ndarray] = []
         started = [self._submit(name, code, part) for part in parts]

@@ -4,6 +4,7 @@ import re
 
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from ai_scientist_nb.documents.markdown import fenced
 from ai_scientist_nb.execution.notebooks import encoded
 from ai_scientist_nb.search.baselines import NOT_CODE
 from ai_scientist_nb.search.development import CandidateRun
@@ -26,6 +27,7 @@ ABOUT_SCORING = (
 
 
 def notebook_of(entry: CandidateRun, task: SearchTask) -> bytes:
+    """Return the file of a candidate's notebook."""
     candidate = entry.candidate
     parents = ", ".join(f"[{name}]({name}.ipynb)" for name in candidate.parents)
     origin = ORIGINS[candidate.origin].format(round=candidate.round, parents=parents)
@@ -35,8 +37,9 @@ def notebook_of(entry: CandidateRun, task: SearchTask) -> bytes:
         "plan": candidate.plan and f"## Plan\n\n{_text(candidate.plan)}",
         **{f"reflection-{n}": f"**On reflection:** {_text(said)}" for n, said in enumerate(entry.reflections, 1)},
         **{
-            f"failed-{n}": f"## Failed try {n}\n\n{_block(attempt.code, 'python')}\n\n{_block(attempt.problem)}"
-            for n, attempt in enumerate(entry.failed, 1)
+            f"failed-{n}": f"## Failed try {n}\n\n{fenced(each.code.rstrip(), 'python')}\n\n"
+            + fenced(each.problem.rstrip(), "")
+            for n, each in enumerate(entry.failed, 1)
         },
         "heading": "## Code",
     }
@@ -45,12 +48,11 @@ def notebook_of(entry: CandidateRun, task: SearchTask) -> bytes:
     if candidate.failure:
         outcome = f"It failed. {_text(candidate.failure)}"
     else:
-        each = "".join(f"\n- {_text(name)}: {score:.5g}" for name, score in candidate.by_target.items())
-        outcome = f"Validation {_text(task.metric_title)}: {candidate.validation:.5g}.\n" + each * (
-            len(task.targets) > 1
-        )
+        outcome = f"Validation {_text(task.metric_title)}: {candidate.validation:.5g}.\n"
+        if len(task.targets) > 1:
+            outcome += "".join(f"\n- {_text(name)}: {score:.5g}" for name, score in candidate.by_target.items())
     cells.append(new_markdown_cell(f"## Outcome\n\n{outcome}\n\n{ABOUT_SCORING}", id="outcome"))
-    printed = [new_output("stream", name="stdout", text=entry.output)] * bool(entry.output)
+    printed = [new_output("stream", name="stdout", text=entry.output)] if entry.output else []
     cells.append(new_code_cell(SCORING, id="score", outputs=printed, metadata={"tags": [NOT_CODE]}))
     lineage = candidate.model_dump(include={"id", "origin", "round", "parents"})
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -60,8 +62,3 @@ def notebook_of(entry: CandidateRun, task: SearchTask) -> bytes:
 def _text(words: str) -> str:
     """What a model or a user wrote is not markup."""
     return re.sub(r"([\\`*_\[\]<>$#|&~])", r"\\\1", words)
-
-
-def _block(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

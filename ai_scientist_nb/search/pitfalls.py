@@ -29,13 +29,14 @@ class Overlap:
     search: SearchSettings
 
     def left_out(self, columns: list[str]) -> np.ndarray:
-        """Marks the training rows that are copies of test rows or, if that was the answer, that overlap them."""
+        """Mark the training rows that are copies of test rows or, if that was the answer, that overlap them."""
         marked = self._overlapping if self.search.overlap == "leave_out" else np.zeros(len(self.fold), bool)
         if (self.fold == TEST).any() and has_copies(comparable(self.frame.loc[self.fold != UNLABELLED, columns])):
             marked = marked | self._sharing(unit_codes(self.frame, columns))
         return marked
 
     def questions(self, by_row: SplitKind) -> list[Question]:
+        """Return the question to ask, if the files share units or their times overlap."""
         units, search = self.screened.units, self.search
         names = [search.split_by] if search.split_by else units.columns if units and units.told_by != "copies" else []
         if search.overlap or not names or self.kind not in ("grouped", "time"):
@@ -79,9 +80,8 @@ def _about_shared(names: list[str], count: int, others: list[Option]) -> Questio
 def _about_known_units(names: list[str], count: int, others: list[Option]) -> Question:
     new = _new_units("keep", "keep each one's rows on one side of every split", by := some_of(names))
     evidence = f"{count:,} of the rows to predict have a value of {by} that is in the training file too."
-    return Question(
-        key="search/to-predict", evidence=evidence, text="What should the scores hold for?", options=[new, *others]
-    )
+    text = "What should the scores hold for?"
+    return Question(key="search/to-predict", evidence=evidence, text=text, options=[new, *others])
 
 
 def _about_later_rows(name: str, count: int) -> Question:
@@ -96,12 +96,12 @@ def _about_later_rows(name: str, count: int) -> Question:
         f"Some training cases were later in {name} than some test cases, which the authors said is as intended.",
     )
     evidence = f"{count:,} training rows are later in {name} than the first row of the test file."
-    return Question(
-        key="search/later", evidence=evidence, text="May a method learn from them?", options=[earlier, any_time]
-    )
+    text = "May a method learn from them?"
+    return Question(key="search/later", evidence=evidence, text=text, options=[earlier, any_time])
 
 
 def about_scales(problem: Problem, search: SearchSettings) -> list[Question]:
+    """Return the question to ask, if one target varies so widely that it would decide the ranking."""
     task, spreads = problem.task, problem.truth[problem.training].std(axis=0)
     if search.own_scales or task.metric not in ("rmse", "mse", "mae") or spreads.max() <= UNLIKE_SCALES * spreads.min():
         return []
@@ -121,7 +121,7 @@ def about_scales(problem: Problem, search: SearchSettings) -> list[Question]:
 
 
 def cautions(problem: Problem) -> list[str]:
-    """What a reader should know, and no choice would change."""
+    """Return what a reader should know, and no choice would change."""
     task = problem.task
     said, test, training = [], problem.truth[problem.test.predict], problem.truth[problem.training]
     for number, (target, classes) in enumerate(task.classes.items()):

@@ -1,6 +1,5 @@
 """The rows of a search, dealt into training, folds and test, and the part of them that a candidate may see."""
 
-import io
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,8 +27,9 @@ class Fold:
 
 @dataclass(frozen=True)
 class Problem:
-    """`labels` has each row's `fold`, resampling `unit`, `position` in the files, and targets as `y0`, `y1` and so on.
+    """A search's task, with its rows as they were dealt.
 
+    `labels` has each row's `fold`, resampling `unit`, `position` in the files, and targets as `y0`, `y1` and so on.
     Rows are shuffled, or in order of time, since files are often sorted by their target. Without the raw data there
     is no `frame`, and stored predictions can be scored but no more made. `questions` must be answered first.
     """
@@ -81,7 +81,7 @@ class Problem:
         return Fold("unlabelled", np.flatnonzero(~lacks_target), np.flatnonzero(lacks_target))
 
     def seen_in(self, part: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The arguments of `fit_predict`, as copies with no trace of other rows or of where these stood."""
+        """Return the arguments of `fit_predict`, as copies with no trace of other rows or of where these stood."""
         assert self.frame is not None
         train, features = self.frame.take(part.train), self.frame[self.task.features].take(part.predict)
         if self.task.classes:
@@ -90,10 +90,5 @@ class Problem:
         return train.reset_index(drop=True), features.reset_index(drop=True)
 
     def named(self, target: str, values: np.ndarray) -> np.ndarray:
-        """Classes by their names, and numbers as they are."""
+        """Return classes by their names, and numbers as they are."""
         return np.array(self.task.classes[target])[values.astype(int)] if self.task.classes else values
-
-
-def as_parquet(frame: pd.DataFrame) -> bytes:
-    frame.to_parquet(file := io.BytesIO(), index=False)
-    return file.getvalue()

@@ -1,22 +1,26 @@
 """What the model is asked: ideas, and for each a plan, code, and repairs. Every answer is a stored decision."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ai_scientist_nb.agents.cell_loop import Edit, Repair, apply_edits
+from ai_scientist_nb.agents.cell_loop import Edit, Repair, apply_edits, unfenced, with_spaced_products
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose, reply_with
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.search.context import SearchContext
-from ai_scientist_nb.search.ideas import SearchIdea, SearchIdeas, as_candidate, distinct_ideas
 from ai_scientist_nb.search.record import Candidate, Search
 from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Stage
 
 CODE_TOKENS = 1200
+LONGEST_TITLE = 70
+TOKENS_AN_IDEA = 150
+# The share of their words that two wordings of one idea have in common.
+SAME_IDEA = 0.85
 
 
 def search_counts(settings: Settings) -> Effort:
@@ -26,38 +30,27 @@ def search_counts(settings: Settings) -> Effort:
     return replace(settings.counts, **{f"search_{name}": count for name, count in given.items()})
 
 
-class CandidatePlan(Reply):
-    plan: str
-
-
-class PlanReview(Reply):
-    flaws: str
-    plan: str
-
-
-class CodeReview(Reply):
-    mistakes: str
-    edits: list[Edit]
-
-
 @dataclass(frozen=True)
 class Proposer:
-    """No decision rests on a score or a message, which may differ a little when the search is trained again."""
+    """Asks for ideas and code. No decision rests on a score or a message, which retraining may change a little."""
 
     stage: Stage
     brief: SearchContext
     counts: Effort
 
     def first_ideas(self) -> list[Candidate]:
+        """Return the first ideas, as candidates that have no id or code yet."""
+
         def ask(model: Model) -> dict[str, Any]:
-            return distinct_ideas(model, self._prompt("ideas", count=count), SearchIdeas, {"ideas": count}, [])
+            kind = reply_with(ideas=list[SearchIdea])
+            return _distinct_ideas(model, self._prompt("ideas", count=count), kind, {"ideas": count}, [])
 
         count = self.counts.search_ideas
         made, model = self._decide("ideas", count, "ideas", ask)
-        return [as_candidate(idea, "initial", 0, model) for idea in made["ideas"]]
+        return [_as_candidate(idea, "initial", 0, model) for idea in made["ideas"]]
 
     def next_ideas(self, round: int, search: Search, codes: dict[str, str], misses: str) -> tuple[str, list[Candidate]]:
-        """The model's reading of the ranking, then ideas that build on the best, and ideas that go elsewhere."""
+        """Return the model's reading of the ranking, and ideas that build on the best or go elsewhere."""
         counts = {"builds": self.counts.builds, "explores": self.counts.explores}
 
         def ask(model: Model) -> dict[str, Any]:
@@ -65,27 +58,25 @@ class Proposer:
             building = reply_with(title=str, idea=str, parents=list[parents])  # type: ignore[valid-type]
             kind = reply_with(analysis=str, builds=list[building], explores=list[SearchIdea])  # type: ignore[valid-type]
             prompt = self._prompt("round", search=search, misses=misses)
-            return distinct_ideas(model, prompt, kind, counts, search.candidates)
+            return _distinct_ideas(model, prompt, kind, counts, search.candidates)
 
         made, model = self._decide(f"round {round}", [*counts.values(), sorted(codes.items())], "ideas", ask)
-        return made["analysis"], [
-            as_candidate(idea, origin, round, model) for origin in counts for idea in made[origin]
-        ]
+        ideas = [_as_candidate(idea, origin, round, model) for origin in counts for idea in made[origin]]
+        return made["analysis"], ideas
 
     def draft(self, candidate: Candidate, parents: dict[str, str]) -> dict[str, Any]:
-        """Its `plan` and `code`, and the `reflections` that changed them."""
+        """Return a candidate's `plan` and `code`, and the `reflections` that changed them."""
 
         def ask(model: Model) -> dict[str, Any]:
             plan, said = self._plan(model, candidate, parents) if self.counts.reflections else ("", [])
             kind = reply_with(code=str) if plan else reply_with(plan=str, code=str)
             prompt = self._prompt("code", candidate=candidate, plan=plan, parents=parents)
             reply = propose(model, prompt, kind, tokens=CODE_TOKENS)
-            code = _tidy(apply_edits("", [Edit(search="", replace=reply.code)])[0])
+            code = _tidy(unfenced(reply.code))
             for _ in range(self.counts.reflections):
                 prompt = self._prompt("code-review", candidate=candidate, plan=plan, code=code)
-                review = self._reflect(
-                    prompt, CodeReview, lambda r, code=code: r.edits and apply_edits(code, r.edits)[1]
-                )
+                kind = reply_with(mistakes=str, edits=list[Edit])
+                review = self._reflect(prompt, kind, lambda r, code=code: r.edits and apply_edits(code, r.edits)[1])
                 if not (review and review.edits):
                     break
                 code, said = _tidy(apply_edits(code, review.edits)[0]), [*said, review.mistakes]
@@ -95,6 +86,8 @@ class Proposer:
         return self._decide(f"{candidate.id}/draft", basis, "code", ask)[0]
 
     def repair(self, candidate: Candidate, code: str, problem: str) -> str | None:
+        """Return the code as repaired, or None if the model gave no usable repair."""
+
         def ask(model: Model) -> dict[str, Any]:
             prompt = self._prompt("repair", code=code, problem=problem)
             reply = propose(model, prompt, Repair, lambda reply: apply_edits(code, reply.edits)[1], CODE_TOKENS)
@@ -106,12 +99,11 @@ class Proposer:
             return None
 
     def _plan(self, model: Model, candidate: Candidate, parents: dict[str, str]) -> tuple[str, list[str]]:
-        plan = propose(
-            model, self._prompt("plan", candidate=candidate, plan="", parents=parents), CandidatePlan, tokens=500
-        ).plan
-        said = []
+        prompt = self._prompt("plan", candidate=candidate, plan="", parents=parents)
+        plan, said = propose(model, prompt, reply_with(plan=str), tokens=500).plan, []
         for _ in range(self.counts.reflections):
-            review = self._reflect(self._prompt("plan", candidate=candidate, plan=plan, parents={}), PlanReview)
+            prompt = self._prompt("plan", candidate=candidate, plan=plan, parents={})
+            review = self._reflect(prompt, reply_with(flaws=str, plan=str))
             if not (review and review.plan.strip()):
                 break
             plan = review.plan
@@ -130,12 +122,10 @@ class Proposer:
         breadth = asdict(self.counts) | {"lines": self.counts.code_lines}
         return render(f"search-{name}", self.stage.study.root, brief=self.brief, breadth=breadth, **values)
 
-    def _decide(
-        self, key: str, basis: Any, role: str, ask: Callable[[Model], dict[str, Any]]
-    ) -> tuple[dict[str, Any], str]:
+    def _decide(self, key: str, basis: Any, role: str, ask: Callable[[Model], Any]) -> tuple[dict[str, Any], str]:
         """A refusal is stored too, so that it replays."""
 
-        def make() -> dict[str, Any]:
+        def make() -> Any:
             try:
                 return ask(model)
             except Refused as refusal:
@@ -149,5 +139,63 @@ class Proposer:
 
 
 def _tidy(code: str) -> str:
-    """Unspaced, a matrix product looks like an e-mail address, and would be masked in the next prompt."""
-    return re.sub(r"(?<=[\w)\]])@(?=\w)", " @ ", code).rstrip() + "\n"
+    return with_spaced_products(code).rstrip() + "\n"
+
+
+class SearchIdea(Reply):
+    """An idea as the model gives it."""
+
+    title: str
+    idea: str
+
+
+def _distinct_ideas(
+    model: Model, prompt: str, kind: type[Reply], counts: dict[str, int], tried: Sequence[Candidate]
+) -> dict[str, Any]:
+    """Ask for `counts` new ideas in each list of the reply. If the model keeps giving fewer, those are used."""
+    usable: list[dict[str, Any]] = []
+
+    def check(reply: Reply) -> list[str]:
+        content, earlier, faults = reply.model_dump(), [each.model_dump() for each in tried], []
+        for key, count in counts.items():
+            kept, said = [], []
+            for idea in content[key]:
+                if fault := _fault(idea, earlier):
+                    said.append(fault)
+                else:
+                    kept.append(idea)
+                    earlier.append(idea)
+            content[key] = kept[:count]
+            if len(kept) < count:
+                faults += [*said, f'"{key}" needs {count} different ideas.']
+        usable.append(content)
+        return faults
+
+    def size(content: dict[str, Any]) -> int:
+        return sum(len(content[key]) for key in counts)
+
+    try:
+        propose(model, prompt, kind, check, TOKENS_AN_IDEA * (1 + sum(counts.values())))
+    except Refused:
+        if not any(map(size, usable)):
+            raise
+    return max(usable, key=size)
+
+
+def _fault(idea: dict[str, Any], earlier: list[dict[str, Any]]) -> str | None:
+    if not (idea["title"].strip() and idea["idea"].strip()):
+        return "An idea has no title or no text."
+    if idea.get("parents") == []:
+        return f'"{idea["title"]}" needs a parent.'
+    for other in earlier:
+        own, theirs = (set(re.findall(r"\w+", each["idea"].casefold())) for each in (idea, other))
+        if idea["title"].casefold() == other["title"].casefold() or len(own & theirs) > SAME_IDEA * len(own | theirs):
+            return f'"{idea["title"]}" repeats "{other["title"]}".'
+    return None
+
+
+def _as_candidate(idea: dict[str, Any], origin: Any, round: int, model: str) -> Candidate:
+    """Return an idea as a candidate, which gets its id when it enters the search."""
+    title = textwrap.shorten(idea["title"], LONGEST_TITLE, placeholder="…")
+    parents, text = list(dict.fromkeys(idea.get("parents", []))), idea["idea"].strip()
+    return Candidate(id="", title=title, idea=text, origin=origin, round=round, parents=parents, model=model)

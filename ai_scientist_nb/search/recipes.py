@@ -16,7 +16,9 @@ from ai_scientist_nb.study.shipped import shipped
 LEADERS = 3
 
 
-class Menu(Proposer):
+class RecipeProposer(Proposer):
+    """The proposer for a small model, whose ideas are choices among ready recipes."""
+
     @property
     def families(self) -> list[dict[str, str]]:
         """Each recipe's estimator, by its title."""
@@ -48,11 +50,8 @@ class Menu(Proposer):
             modules = {"impute", "pipeline", "preprocessing", *re.findall(r"([a-z_]+)\.[A-Z]", estimator)}
             modules |= set() if task.classes else {"compose"}
             code = from_template("recipe", self.stage.study, task=task, estimator=estimator, modules=sorted(modules))
-            return {
-                "plan": f"Impute and standardise the features, then fit {estimator}.",
-                "code": code,
-                "reflections": [],
-            }
+            plan = f"Impute and standardise the features, then fit {estimator}."
+            return {"plan": plan, "code": code, "reflections": []}
 
         return self._decide(f"{candidate.id}/draft", candidate.title, "code", write)[0]
 
@@ -70,7 +69,7 @@ class Menu(Proposer):
             while left and len(chosen) < count:
                 prompt = self._prompt("menu", ranking=ranking, options=left)
                 left.remove(title := propose(model, prompt, reply_with(method=one_of(left)), tokens=30).method)
-                chosen[title] = [parents[title]] * bool(parents[title])
+                chosen[title] = [parents[title]] if parents[title] else []
             return {"chosen": chosen}
 
         made, model = self._decide(f"round {round}/{origin}", [count, basis], "ideas", ask)

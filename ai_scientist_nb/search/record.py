@@ -22,8 +22,9 @@ Origin = Literal["baseline", "user", "initial", "builds", "explores", "ensemble"
 
 
 class SearchTask(Record):
-    """`n_train` includes the `n_validated` rows that are held out in turn. With one fold they are a single holdout.
+    """What is predicted from what, by which metric, and how the rows were split.
 
+    `n_train` includes the `n_validated` rows that are held out in turn. With one fold they are a single holdout.
     Over several targets, `rmse` pools the squared errors, and every other built-in metric is their mean.
     """
 
@@ -62,7 +63,7 @@ class SearchTask(Record):
 
 
 class Score(Record):
-    """Intervals are 95% percentile bootstraps, over groups or blocks of time where the split is."""
+    """A score with its 95% percentile bootstrap interval, over groups or blocks of time where the split is."""
 
     value: float
     ci: Interval
@@ -84,7 +85,7 @@ class Gain(Score):
 
 
 class Candidate(Record):
-    """It has a `validation` score or a `failure`, or neither while it is under way. Round 0 is the first ideas."""
+    """A method, with its `validation` score or `failure` once it has run. Round 0 is the first ideas."""
 
     id: str
     title: str
@@ -115,7 +116,7 @@ class Ensemble(Record):
 
 
 class Tested(Record):
-    """`metrics` holds the usual companions of the search's metric, for each target: rmse, mae and r2, for instance."""
+    """A method's test scores. `metrics` holds each target's usual other measures, such as rmse, mae and r2."""
 
     score: Score
     by_target: dict[str, Score]
@@ -123,12 +124,14 @@ class Tested(Record):
 
 
 class Comparison(Record):
+    """The winner's gain over a baseline, overall and for each target."""
+
     gain: Gain
     by_target: dict[str, Gain]
 
 
 class Final(Record):
-    """`winner` is a baseline's id if no candidate beat it on validation. `against` leaves out the winner itself."""
+    """The scoring of the test set. `winner` may be a baseline's id, and `against` leaves out the winner itself."""
 
     winner: str
     tested: dict[str, Tested]
@@ -140,7 +143,7 @@ class Final(Record):
 
 
 class Search(Record):
-    """Saved after every candidate. `analyses` holds the model's reading of the ranking before each later round."""
+    """A search so far. `analyses` holds the model's reading of the ranking before each later round."""
 
     task: SearchTask
     candidates: list[Candidate] = []
@@ -149,7 +152,16 @@ class Search(Record):
     final: Final | None = None
 
     def candidate(self, name: str) -> Candidate:
+        """Return the candidate that has this id."""
         return next(candidate for candidate in self.candidates if candidate.id == name)
+
+    def ancestry(self, name: str) -> set[str]:
+        """Return the ids of a candidate and of all that it descends from."""
+        line = {name}
+        for candidate in reversed(self.candidates):
+            if candidate.id in line:
+                line.update(candidate.parents)
+        return line
 
     @property
     def ranking(self) -> list[Candidate]:

@@ -30,7 +30,7 @@ TOLERANCE = 0.01
 
 
 def problem_of(study: Study) -> tuple[Problem, Metric]:
-    """From the raw data or, where they were withheld, from the stored labels."""
+    """Return a study's problem and metric, from the raw data or, where they were withheld, the stored labels."""
     settings = study.settings
     if not (search := settings.search):
         raise BadInput(f"{layout.SETTINGS} has no [search] table. Start one with `scientist search`.")
@@ -54,10 +54,10 @@ def _lacks_data(study: Study) -> bool:
 
 
 def given(scratch: Study) -> list[str]:
-    """What verification takes as it is stored. All else is computed again from these, with no training."""
+    """Set a scratch copy to be rescored without training, and return the files that it takes as they are stored."""
     write_atomically(scratch.path(fits.RESCORE_ONLY), b"")
     write_atomically(scratch.path(VERIFIED_TASK), scratch.load(Search, SEARCH).task.encoded())
-    kept = [SCORINGS, *[LABELS, SEARCH, PREDICTIONS] * _lacks_data(scratch)]
+    kept = [SCORINGS, LABELS, SEARCH, PREDICTIONS] if _lacks_data(scratch) else [SCORINGS]
     return [name for name in scratch.state.finished["search"].outputs if name.startswith(fits.FOLDER) or name in kept]
 
 
@@ -88,7 +88,7 @@ def retrain(study: Study, progress: Callable[[str], None]) -> list[str]:
 
 
 def predict_unlabelled(study: Study, name: str) -> pd.DataFrame:
-    """Any candidate's predictions for a test file without targets, trained on every labelled row."""
+    """Train any candidate on every labelled row, and return its predictions for a test file without targets."""
     (problem, metric), search = problem_of(study), study.load(Search, SEARCH)
     if name not in (names := [candidate.id for candidate in search.ranking]):
         raise BadInput(f'No candidate "{name}" has a score; {suggestion(name, names)}')
@@ -105,7 +105,7 @@ def predict_unlabelled(study: Study, name: str) -> pd.DataFrame:
 
 
 def validation_score(fit_predict: Callable[..., Any], study: str = "") -> dict[str, float]:
-    """For a candidate's notebook. It runs here, without a sandbox, stores nothing and never touches the test rows."""
+    """Score a function on a study's folds, in this process and with no sandbox. It never meets the test rows."""
     around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / layout.SETTINGS).is_file())
     problem, metric = problem_of(Study.open(study or next(around, ".")))
     if problem.frame is None:

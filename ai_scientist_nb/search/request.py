@@ -15,7 +15,7 @@ from ai_scientist_nb.study.request import Request, checked_data
 
 
 def files_for(own: dict[str, Any], candidates: tuple[Path, ...]) -> dict[str, Path | bytes]:
-    """What to copy into the study. The settings are changed to name the copies."""
+    """Return the files to copy into the study, and change the settings `own` to name the copies."""
     tests = [(f"data/test/{name_in_study(path)}", path) for path in map(checked_data, own.get("test", ()))]
     own |= {"test": [name for name, _ in tests]} if tests else {}
     copies = tests + [(f"{CANDIDATES}/{path.name}", checked_data(str(path))) for path in candidates]
@@ -34,7 +34,7 @@ def files_for(own: dict[str, Any], candidates: tuple[Path, ...]) -> dict[str, Pa
 
 
 def check(request: Request) -> None:
-    """A target or a split that cannot be is refused before a study is created."""
+    """Refuse a target or a split that cannot be, before a study is created."""
     settings, files = request.resulting_settings(), {name: Path(str(path)) for name, path in request.files.items()}
     assert settings.search
     metric = metric_for(settings.search.metric, files.get(METRIC, Path()))

@@ -17,7 +17,7 @@ COMPANIONS = {False: ("rmse", "mse", "mae", "r2"), True: ("accuracy", "macro_f1"
 
 
 def metric_for(name: str, own: Path) -> Metric:
-    """`own` is the user's file, which counts only if the metric is named after it."""
+    """Return a built-in metric, or the one in the user's file `own` if the metric is named after that."""
     if name != METRIC:
         return METRICS[metric_name(name)]
     try:
@@ -33,52 +33,53 @@ def metric_for(name: str, own: Path) -> Metric:
 
 @dataclass(frozen=True)
 class Scorer:
-    """Of the predictions for some rows. Its arrays of scores hold the overall one, and then each target's."""
+    """Scores the predictions for some rows. Its arrays of scores hold the overall one, and then each target's."""
 
     problem: Problem
     metric: Metric
     rows: np.ndarray
 
     def by_target(self, predicted: np.ndarray) -> list[np.ndarray]:
+        """Split predictions into each target's."""
         if classes := self.problem.task.classes:
             return np.hsplit(predicted, np.cumsum([len(each) for each in classes.values()])[:-1])
         return list(predicted.T)
 
     def pairs(self, predicted: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each target, the truth and what was predicted."""
+        """Return the truth and what was predicted, for each target."""
         truth = self.problem.truth[self.rows].T.astype(int if self.problem.task.classes else float)
         return list(zip(truth, self.by_target(predicted), strict=True))
 
     def scores(self, predicted: np.ndarray) -> np.ndarray:
+        """Return the overall score, and then each target's."""
         return self._scores(self._as_taken(predicted), slice(None))
 
     def draws(self, predicted: np.ndarray) -> np.ndarray:
-        """The scores, and below them those of each resample."""
+        """Return the scores, and below them those of each resample."""
         pairs = self._as_taken(predicted)
         resamples = bootstrap.resampled(lambda rows: self._scores(pairs, rows), self._units, self.problem.task.seed)
         return np.vstack([self.scores(predicted), resamples])
 
     def tested(self, predicted: np.ndarray, draws: np.ndarray) -> Tested:
+        """Return the scores with their intervals, and the usual other metrics."""
         task = self.problem.task
         overall, *each = (Score(value=column[0], ci=bootstrap.interval(column[1:])) for column in draws.T)
         for score in (overall, *each) if task.metric == "accuracy" and task.screened else ():
             if score.value == 1:  # Every resample agrees, so the exact binomial bound stands in.
                 score.ci = (0.025 ** (1 / len(np.unique(self._units))), 1)
-        metrics = {
-            target: {
-                name: value for name in COMPANIONS[bool(task.classes)] if np.isfinite(value := METRICS[name].of(*pair))
-            }
-            for target, pair in zip(task.targets, self.pairs(predicted), strict=True)
-        }
+        metrics, names = {}, COMPANIONS[bool(task.classes)]
+        for target, pair in zip(task.targets, self.pairs(predicted), strict=True):
+            metrics[target] = {name: value for name in names if np.isfinite(value := METRICS[name].of(*pair))}
         return Tested(score=overall, by_target=dict(zip(task.targets, each, strict=True)), metrics=metrics)
 
     def compared(self, draws: np.ndarray, rival: np.ndarray) -> Comparison:
+        """Return the paired gain of one method's draws over a rival's."""
         gains = draws - rival if self.metric.higher_is_better else rival - draws
         overall, *each = (Gain(value=column[0], ci=bootstrap.interval(column[1:])) for column in gains.T)
         return Comparison(gain=overall, by_target=dict(zip(self.problem.task.targets, each, strict=True)))
 
     def with_exact_tests(self, compared: Comparison, predicted: np.ndarray, rival: np.ndarray) -> Comparison:
-        """A bootstrap interval excludes zero too readily where the two methods differ on few units."""
+        """Add exact p-values, since a bootstrap excludes zero too readily where two methods differ on few units."""
         ours, theirs = self.pairs(predicted), self.pairs(rival)
         chances: Any
         if self.problem.task.metric == "accuracy":
@@ -96,10 +97,9 @@ class Scorer:
                 return np.asarray(self.scores(first) - self.scores(second))
 
             chances = sign_flips.enumerated_p(gain, differs, self._units)
-        for each, p in zip(
-            (compared.gain, *compared.by_target.values()), () if chances is None else chances, strict=False
-        ):
-            each.p = float(p)
+        if chances is not None:
+            for each, p in zip((compared.gain, *compared.by_target.values()), chances, strict=False):
+                each.p = float(p)
         return compared
 
     @property
@@ -115,9 +115,8 @@ class Scorer:
         for classes, (truth, chances) in zip(task.classes.values(), pairs, strict=True):
             names = np.array([int(name) for name in classes] if all(map(_is_whole, classes)) else classes)
             probabilities = chances[:, 1] if len(classes) == 2 else chances
-            taken.append(
-                (names[truth], names[chances.argmax(axis=1)] if self.metric.needs == "labels" else probabilities)
-            )
+            given = names[chances.argmax(axis=1)] if self.metric.needs == "labels" else probabilities
+            taken.append((names[truth], given))
         return taken
 
     def _scores(self, pairs: list[tuple[np.ndarray, np.ndarray]], rows: Any) -> np.ndarray:

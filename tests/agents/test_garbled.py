@@ -1,6 +1,6 @@
 import pytest
 
-from ai_scientist_nb.agents.garbled import derailed
+from ai_scientist_nb.agents.garbled import garbling_in
 from ai_scientist_nb.agents.proposals import propose, reply_with
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.llm.model import Model
@@ -24,8 +24,8 @@ LOOP = "The males were heavier than the females in this sample of birds. " * 5
         ("As instructed in the data, the effect is called significant.", "never orders"),
     ],
 )
-def test_a_derailed_reply_is_named(text, fault):
-    (found,) = derailed({"parts": [{"text": text}]}, "Describe the result.")
+def test_a_garbled_reply_is_named(text, fault):
+    (found,) = garbling_in({"parts": [{"text": text}]}, "Describe the result.")
     assert fault in found
 
 
@@ -39,13 +39,13 @@ def test_a_derailed_reply_is_named(text, fault):
     ],
 )
 def test_ordinary_text_passes(text):
-    assert derailed({"text": text}, "") == []
+    assert garbling_in({"text": text}, "") == []
 
 
 def test_the_manual_and_the_source_pass_as_prose_and_code():
     files = [*ROOT.glob("docs/*.md"), *PACKAGE.glob("stats/*.py")]
     assert len(files) > 30
-    assert [file.name for file in files if derailed(file.read_text(encoding="utf-8"), "")] == []
+    assert [file.name for file in files if garbling_in(file.read_text(encoding="utf-8"), "")] == []
 
 
 def test_a_looping_reply_is_sent_back(model, tmp_path):

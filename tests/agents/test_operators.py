@@ -51,7 +51,7 @@ def test_a_judge_with_no_usable_reply_decides_nothing(team):
 def test_quick_effort_asks_for_the_proposal_and_nothing_else(model, team):
     model.by_key["colour"] = {"colour": "red"}
     quick = team("quick")
-    assert guidelines(quick, "paint", "walls") == "" and decompose(quick, "Paint.", "steps").leaves == ["Paint."]
+    assert guidelines(quick, "paint", "walls") == "" and decompose(quick, "Paint.", "steps") == ["Paint."]
     assert deliberate(quick, "Name a colour.", Colour).colour == "red" and model.prompts == ["Name a colour."]
 
 
@@ -101,7 +101,7 @@ def test_a_task_splits_only_to_the_limit(model, team, effort, leaves):
         return {"parts": [{"task": f"{task}.1", "is_simple": False}, {"task": f"{task}.2", "is_simple": True}]}
 
     model.by_key["parts"] = splitting
-    assert decompose(team(effort), "x", "steps").leaves == leaves
+    assert decompose(team(effort), "x", "steps") == leaves
 
 
 def faults(count):

@@ -7,8 +7,8 @@ from support.needs import shared
 from support.stand_in import Corpus, Served
 from support.studies import PENGUINS, PLAN, run_in_process, scientist
 
+from ai_scientist_nb.common.ideas import Ideas
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.ideas.stage import Ideas
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import REFERENCES, Survey
 from ai_scientist_nb.study import layout

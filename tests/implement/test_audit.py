@@ -8,7 +8,7 @@ from ai_scientist_nb.implement import concept_checks, project
 from ai_scientist_nb.implement.harness import distorted
 from ai_scientist_nb.implement.record import Blueprint, Concept, Implementation
 from ai_scientist_nb.implement.rows import Rows
-from ai_scientist_nb.implement.runner import bench_for
+from ai_scientist_nb.implement.runner import runner_for
 from ai_scientist_nb.study.settings import Settings
 
 CONCEPT = Concept(**{k: v for k, v in CONCEPTS[1].items() if k != "statement"}, source="instruction", quotation="")
@@ -25,15 +25,17 @@ ASSERTION = "np.allclose(z.T @ (y - z @ w), 3.0 * w)"
 
 
 @pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    folder, settings = tmp_path_factory.mktemp("bench"), Settings(implement={"seconds": 60})
+def runner(tmp_path_factory):
+    folder, settings = tmp_path_factory.mktemp("runner"), Settings(implement={"seconds": 60})
     rows = Rows.read([data_in(folder)], Settings(seed=0, implement={"target": ["y"]}))
     parts = dict.fromkeys(("data", "model", "training", "testing"), "")
     blueprint = Blueprint(
         **parts, outputs={"prediction": ""}, metrics=PLAN["metrics"], settings={"penalty": 5}, tiny={}
     )
-    with bench_for(settings, rows, Implementation(concepts=[CONCEPT], blueprint=blueprint), folder / "cache") as bench:
-        yield bench
+    with runner_for(
+        settings, rows, Implementation(concepts=[CONCEPT], blueprint=blueprint), folder / "cache"
+    ) as runner:
+        yield runner
 
 
 @pytest.mark.heavy
@@ -63,9 +65,9 @@ def bench(tmp_path_factory):
         ),
     ],
 )
-def test_a_concept_counts_only_if_it_is_right_and_the_outputs_rest_on_it(sandboxed, bench, file, old, new, missing):
+def test_a_concept_counts_only_if_it_is_right_and_the_outputs_rest_on_it(sandboxed, runner, file, old, new, missing):
     assert old in FILES[file]
-    found = concept_checks.inspect(bench, FILES | {file: FILES[file].replace(old, new)}, seed=1)
+    found = concept_checks.inspect(runner, FILES | {file: FILES[file].replace(old, new)}, seed=1)
     assert found.audits["ridge"].missing == missing
     assert bool(found.problems) == (missing not in (None, concept_checks.NO_TEST))
 

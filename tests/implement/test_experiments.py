@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ai_scientist_nb.implement.accuracy import add_exact_tests
-from ai_scientist_nb.implement.experiments import run_file, summarised
+from ai_scientist_nb.implement.experiments import add_exact_tests, run_file, summarised
 from ai_scientist_nb.implement.record import MethodVariant
 from ai_scientist_nb.implement.rows import Rows, packed
 from ai_scientist_nb.implement.runner import Trained

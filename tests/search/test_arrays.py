@@ -9,10 +9,9 @@ from PIL import Image
 
 from ai_scientist_nb.data.samples import read_samples
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.search.columns import targets_and_features
 from ai_scientist_nb.search.conclusion import for_unlabelled
 from ai_scientist_nb.search.scoring import Scorer
-from ai_scientist_nb.search.splitting import pose
+from ai_scientist_nb.search.splitting import pose, targets_and_features
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.study.sections import SearchSettings
 from ai_scientist_nb.study.settings import Settings

@@ -9,7 +9,7 @@ from ai_scientist_nb.search.context import SearchContext
 from ai_scientist_nb.search.fits import stem_of
 from ai_scientist_nb.search.harness import Harness
 from ai_scientist_nb.search.proposing import Proposer
-from ai_scientist_nb.search.recipes import Menu
+from ai_scientist_nb.search.recipes import RecipeProposer
 from ai_scientist_nb.search.record import SEARCH, Candidate, Search
 from ai_scientist_nb.study.effort import EFFORTS
 from ai_scientist_nb.study.stage import Stage
@@ -73,7 +73,7 @@ def test_a_plan_and_its_code_are_each_reflected_on(proposer, model):
 
 def test_a_small_model_chooses_among_recipes_that_run(proposer, model):
     model.by_key["method"] = lambda prompt: {"method": prompt.rpartition(", ")[2].rpartition(": ")[2].rstrip(".")}
-    menu = Menu(proposer.stage, proposer.brief, EFFORTS["quick"])
+    menu = RecipeProposer(proposer.stage, proposer.brief, EFFORTS["quick"])
     chosen = menu.first_ideas()
     assert len({each.title for each in chosen}) == 6
     for number, each in enumerate(chosen, 1):

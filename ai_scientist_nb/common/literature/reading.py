@@ -25,7 +25,7 @@ LONGEST_SENTENCE, LONGEST_TITLE, MOST_POINTS = 450, 200, 4
 
 @dataclass(frozen=True)
 class Excerpt:
-    """`best` is the place of the sentence that code finds nearest to the subject."""
+    """The sentences of a paper that the model sees. `best` is the place of the one nearest to the subject."""
 
     paper: Paper
     sentences: list[str]
@@ -33,7 +33,7 @@ class Excerpt:
 
     @classmethod
     def of(cls, paper: Paper, subject: str, library: Library) -> "Excerpt":
-        """The abstract's conclusion and its sentences nearest to the subject, with the nearest of the full text."""
+        """Take the abstract's conclusion, and the sentences of it and of the full text nearest to the subject."""
         abstract = _quotable(paper.abstract)
         hits = library.passages(subject, 8, paper.key) if paper.key and library.text(paper.key) else []
         # Beside the abstract, a first page holds mostly names, addresses and licences.
@@ -61,7 +61,7 @@ def _quotable(text: str) -> list[str]:
 
 
 class Verdict(Record):
-    """On one excerpt. `sentence` is None for a paper that proved irrelevant."""
+    """The judgement of one excerpt. `sentence` is None for a paper that proved irrelevant."""
 
     sentence: int | None = None
     claim: str = ""
@@ -89,11 +89,12 @@ class _Synthesis(Reply):
 
 
 def by_code(excerpt: Excerpt) -> Verdict:
+    """Keep an excerpt with its nearest sentence, where no model has judged it."""
     return Verdict(sentence=excerpt.best, by_model=False)
 
 
 def read(team: Team, advice: str, topics: Sequence[str], excerpts: Sequence[Excerpt]) -> list[Verdict]:
-    """A bad entry is dropped, not sent back, since a repair would cost all the abstracts again."""
+    """Have the model judge each excerpt. A bad entry is dropped, since a repair would cost all the abstracts again."""
 
     def batch(some: Sequence[Excerpt]) -> list[Verdict]:
         lines = [
@@ -122,7 +123,7 @@ def _verdict(pick: _Relevant | None, excerpt: Excerpt, topics: Sequence[str]) ->
 
 
 def synthesis(team: Team, advice: str, subject: str, findings: Sequence[PublishedFinding]) -> dict[str, Any]:
-    """Gaps, and contradictions, each between at least two of the papers that were handed over."""
+    """Ask for gaps, and for contradictions between at least two of the papers that were handed over."""
     keys = {finding.quotation.key for finding in findings}
     prompt = advice + team.prompt("synthesis", subject=subject, findings=lines_of(findings), most=MOST_POINTS)
 
@@ -139,5 +140,5 @@ def synthesis(team: Team, advice: str, subject: str, findings: Sequence[Publishe
 
 
 def lines_of(findings: Sequence[PublishedFinding]) -> list[str]:
-    """The claim gives the context that a sentence may lack, and the sentence what a summary loses."""
+    """Return a prompt's line for each finding: its claim for the context, and its sentence for the detail."""
     return [as_data({each.quotation.key: f"{each.claim} “{each.quotation.text}”".strip()}) for each in findings]

@@ -22,14 +22,14 @@ BEST_OF_BROAD = 500
 
 
 class Strategy(Record):
-    """`topics` rank the papers, the first most. `queries` go to the databases, or to all if none is named."""
+    """What to search for. `topics` rank the papers, the first most. `queries` go to `databases`, or else to all."""
 
     topics: list[str]
     queries: list[str] = []
     databases: list[str] = []
 
     def asked(self, counts: Effort) -> list[Query]:
-        """Exact queries find the close papers, and broad ones those that use other words."""
+        """Return exact queries, which find the close papers, and broad ones for those that use other words."""
         exact = self.queries or self.topics[: counts.queries]
         widest = Query.of(" ".join([*self.queries, *self.topics]), broad=True)
         # The widest query matches all that the last one does, so only the last one's best pages are worth a request.
@@ -37,13 +37,13 @@ class Strategy(Record):
 
 
 def strategy(team: Team, start: StartingPoint, most: int, databases: list[str]) -> Strategy:
-    """Without `databases` to ask, only the topics are needed."""
+    """Ask the model for topics and, if there are `databases` to ask, for queries."""
     subject = start.subject
     context = "" if start.briefing.question else team.prompt("_start", start=start)
     task = start.briefing.question or "Learn what is published on the subject of this study."
-    parts = decompose(team, task, "questions that published research could answer", context).leaves
-    topics = list(dict.fromkeys([subject] * bool(start.briefing.question) + [p for p in parts if p != task]))
-    topics = topics[:MOST_TOPICS] or [subject]
+    parts = decompose(team, task, "questions that published research could answer", context)
+    first = [subject] if start.briefing.question else []
+    topics = list(dict.fromkeys(first + [part for part in parts if part != task]))[:MOST_TOPICS] or [subject]
     if not databases:
         return Strategy(topics=topics)
 
@@ -56,20 +56,20 @@ def strategy(team: Team, start: StartingPoint, most: int, databases: list[str]) 
     except Refused:
         team.minute("queries", team.model, "", "no usable reply, so the topics' own words are used")
         return Strategy(topics=topics)
-    team.minute(
-        "queries", team.model, "\n".join(reply.queries[:most]), f"for {', '.join(reply.databases or databases)}"
-    )
-    return Strategy(topics=topics, queries=reply.queries[:most], databases=reply.databases)
+    queries = reply.queries[:most]
+    team.minute("queries", team.model, "\n".join(queries), f"for {', '.join(reply.databases or databases)}")
+    return Strategy(topics=topics, queries=queries, databases=reply.databases)
 
 
 def gather(gathering: Gathering, plan: Strategy, screen: PaperScreener, counts: Effort) -> None:
+    """Search the databases, and follow the citations of the best papers."""
     gathering.search(plan.asked(counts), counts.abstracts, counts.pages)
     if papers := gathering.papers:
         gathering.follow_citations(screen.best(papers, plan.topics[:1], SEEDS_FOR_CITATIONS))
 
 
 def shortlist(library: Library, found: list[Paper], topics: list[str], screen: PaperScreener, most: int) -> list[Paper]:
-    """The user's own papers have half the places, or more where the databases gave too few."""
+    """Choose the papers to read. The user's own have half the places, or more where the databases gave too few."""
     own = {paper.key: paper for paper in library if paper.is_own}
     ranked = [
         [hit.paper.key for hit in library.search(topic, most + len(library) - len(own))] for topic in topics if own

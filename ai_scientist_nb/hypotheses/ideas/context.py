@@ -21,12 +21,16 @@ NAMED_SOURCE = re.compile(r"\bet al\b|[A-Z][\w'-]+,? \(?(?:19|20)\d\d[a-z]?[);]|
 
 
 class Proposed(Reply):
+    """A hypothesis as the model gives it."""
+
     statement: str
     table: str
     columns: list[str]
 
 
 class Framed(Reply):
+    """The reasoning behind a study, as the model gives it."""
+
     challenge: str
     existing_methods: str
     motivation: str
@@ -36,25 +40,29 @@ class Framed(Reply):
 
 @dataclass(frozen=True)
 class IdeasContext:
+    """The stage's team, starting point and literature. `advice` is the team's own guidelines."""
+
     team: Team
     start: StartingPoint
     survey: Survey
     advice: str = ""
 
     def prompt(self, name: str, **values: Any) -> str:
-        """What is the same for every call comes first, so that providers can cache it."""
+        """Fill in a prompt. What is the same for every call comes first, so that providers can cache it."""
         known = lines_of(self.survey.findings[:MOST_FINDINGS])
         context = self.team.prompt("_start", start=self.start)
-        context += f"\n\n{self.team.prompt('_known', findings=known, survey=self.survey)}" * bool(known)
+        if known:
+            context += "\n\n" + self.team.prompt("_known", findings=known, survey=self.survey)
         values |= {"most": self.team.model.settings.counts.hypotheses, "has_findings": bool(known)}
         return f"{context}\n\n{self.advice}{self.team.prompt(name, start=self.start, **values)}".strip()
 
     def wording_problems(self, text: str) -> list[str]:
-        """For what goes into the plan, and so into the manuscript."""
+        """Check words that go into the plan, and so into the manuscript."""
         problems = ProseRules([*self.start.briefing.given, self.start.field]).problems(text)
         return [f'In "{text[:60]}": {problem}' for problem in problems]
 
     def hypothesis_problems(self, hypotheses: Sequence[Proposed]) -> list[str]:
+        """Check the wording of each hypothesis, and that its table and columns exist."""
         tables, found = [table.name for table in self.start.briefing.codebook.tables], []
         for each in hypotheses:
             found += self.wording_problems(each.statement) if each.statement.strip() else ["A statement is empty."]
@@ -72,7 +80,7 @@ class IdeasContext:
         return found
 
     def idea(self, proposed: Proposed) -> Idea:
-        """With each run of columns spelt out, since the briefing itself writes them as item1..item9."""
+        """Return the idea with each run of columns spelt out, since the briefing writes them as item1..item9."""
         known, columns = self._columns, []
         for name in proposed.columns:
             first, _, last = map(str.strip, name.partition(".."))
@@ -87,8 +95,9 @@ class IdeasContext:
         return [column.name for table in self.start.briefing.codebook.tables for column in table.columns]
 
     def frame_problems(self, frame: Framed) -> list[str]:
+        """Check that no part of the reasoning is empty, and that it cites only the findings listed."""
         keys = {finding.quotation.key for finding in self.survey.findings[:MOST_FINDINGS]}
-        parts = {name: getattr(frame, name) for name in Framed.model_fields}
+        parts = frame.model_dump()
         text = " ".join(parts.values())
         named = [found[0] for found in NAMED_SOURCE.finditer(text) if found[0] not in self.start.briefing.notes]
         return [

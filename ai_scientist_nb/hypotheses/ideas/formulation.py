@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ai_scientist_nb.agents.autonomy import pursue
 from ai_scientist_nb.agents.librarian import as_data
 from ai_scientist_nb.agents.metacognition import self_reviewed
-from ai_scientist_nb.agents.proposals import Refused, Reply, propose
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose, reply_with
 from ai_scientist_nb.agents.team import name_of
 from ai_scientist_nb.common.ideas import CandidateStudy, Idea, Proposal
 from ai_scientist_nb.hypotheses.ideas.context import Framed, IdeasContext, Proposed
@@ -22,18 +22,13 @@ class _Study(Reply):
     hypotheses: list[Proposed]
 
 
-class _Flaws(Reply):
-    flaws: list[str]
-
-
 def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
-    """A question of the user's own may not be reworded, so that the hypotheses and their review are held to it."""
+    """Work a seed up into a reviewed proposal. A question of the user's own may not be reworded."""
     team, most, asked = brief.team, brief.team.model.settings.counts.hypotheses, brief.start.briefing.question
 
     def problems(study: _Study) -> list[str]:
-        found = (
-            [] if study.hypotheses and study.question.strip() else ["Give the question and at least one hypothesis."]
-        )
+        is_whole = study.hypotheses and study.question.strip()
+        found = [] if is_whole else ["Give the question and at least one hypothesis."]
         if asked and _words(study.question) != _words(asked):
             found.append(f'The study must answer the researcher\'s own question, so give it word for word: "{asked}"')
         found += [] if asked else brief.wording_problems(study.question)
@@ -49,24 +44,23 @@ def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
         if not team.effort.refinements:
             return []
         critic = next((judge for judge in team.judges if judge.name != seed.author.name), team.judges[0])
+        asking = brief.prompt("review_idea", proposal=study.model_dump_json())
         try:
-            return propose(critic, brief.prompt("review_idea", proposal=study.model_dump_json()), _Flaws).flaws[
-                :MOST_FAULTS
-            ]
+            return propose(critic, asking, reply_with(flaws=list[str])).flaws[:MOST_FAULTS]
         except Refused:
             team.minute("review", critic, study.question, "no usable reply, so it is unreviewed")
             return []
 
     first = self_reviewed(team, seed.author, prompt(), written(), problems, TOKENS, lambda study: study.question)
     team.minute("formulation", seed.author, "\n".join([first.question, *(each.statement for each in first.hypotheses)]))
-    pursuit = pursue(team, first, reviewed, written, lambda faults: written(None, faults), f"“{first.question}”")
-    study = pursuit.best
+    refined = pursue(team, first, reviewed, written, lambda faults: written(None, faults), f"“{first.question}”")
+    study = refined.best
     return CandidateStudy(
         question=asked or " ".join(study.question.split()),
         author=name_of(seed.author),
         proposal=Proposal(**study.proposal.model_dump()),
         ideas=list(map(brief.idea, study.hypotheses[:most])),
-        faults=list(pursuit.faults),
+        faults=list(refined.faults),
     )
 
 
@@ -75,7 +69,7 @@ def _words(text: str) -> list[str]:
 
 
 def frame(brief: IdeasContext, ideas: Sequence[Idea]) -> Proposal | None:
-    """The reasoning behind hypotheses that answer the user's own question. They do not depend on it."""
+    """Ask for the reasoning behind hypotheses that answer the user's own question. They do not depend on it."""
     prompt = brief.prompt("frame", statements=[idea.statement for idea in ideas])
     try:
         return Proposal(**propose(brief.team.model, prompt, Framed, brief.frame_problems, TOKENS).model_dump())
@@ -85,6 +79,6 @@ def frame(brief: IdeasContext, ideas: Sequence[Idea]) -> Proposal | None:
 
 
 def described(candidate: CandidateStudy) -> str:
-    """For a judge, who is not told the author."""
+    """Describe a study for a judge, who is not told the author."""
     hypotheses = [idea.statement for idea in candidate.ideas]
     return as_data({"question": candidate.question, **candidate.proposal.plain(), "hypotheses": hypotheses})

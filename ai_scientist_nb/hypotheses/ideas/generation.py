@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from ai_scientist_nb.agents.metacognition import tournament
-from ai_scientist_nb.agents.proposals import Refused, Reply, propose
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose, reply_with
 from ai_scientist_nb.agents.team import Team, accepted, name_of
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.ideas.context import IdeasContext
@@ -20,16 +20,10 @@ SAME_WORDS, SAME_MEANING = 0.85, 0.95
 
 @dataclass(frozen=True)
 class Seed:
+    """A question to work up, and the model that will do it."""
+
     question: str
     author: Model
-
-
-class _Fields(Reply):
-    fields: list[str]
-
-
-class _Brainstorm(Reply):
-    questions: list[str]
 
 
 class _Rating(Reply):
@@ -45,34 +39,40 @@ class _Ratings(Reply):
 
 
 def choose_field(team: Team, notes: str) -> str:
-    def problems(reply: _Fields) -> list[str]:
-        return [] if any(map(str.strip, reply.fields)) else ["Name at least one field."]
-
-    proposed = propose(team.model, team.prompt("fields", notes=notes, most=FIELDS), _Fields, problems).fields
-    fields = [field.strip()[:300] for field in proposed if field.strip()][:FIELDS]
+    """Have the team name a few fields of research, and return the one that wins."""
+    proposed = _some(team.model, team.prompt("fields", notes=notes, most=FIELDS), "fields", "Name at least one field.")
+    fields = [field.strip()[:300] for field in proposed][:FIELDS]
     standings = tournament(team, "In which field could one modest study add more to knowledge?", fields, fields)
     team.minute("fields", team.model, "\n".join(fields), f"chose {fields[standings.order[0]]}")
     return fields[standings.order[0]]
 
 
 def brainstorm(brief: IdeasContext, count: int) -> list[Seed]:
+    """Gather about `count` questions, from each proposer in turn."""
     team, proposers = brief.team, brief.team.proposers
     each = max(3, -(-count // len(proposers)))
 
     def seeds(model: Model) -> list[Seed]:
-        def problems(reply: _Brainstorm) -> list[str]:
-            return [] if any(map(str.strip, reply.questions)) else ["Give at least one question."]
-
-        asked = propose(model, brief.prompt("brainstorm", count=each), _Brainstorm, problems, 1500).questions
-        questions = [" ".join(question.split()) for question in asked if question.strip()][:each]
+        asked = _some(model, brief.prompt("brainstorm", count=each), "questions", "Give at least one question.", 1500)
+        questions = [" ".join(question.split()) for question in asked][:each]
         team.minute("brainstorm", model, "\n".join(questions))
         return [Seed(question, model) for question in questions]
 
     return in_turn(accepted(team.together(seeds, proposers)))
 
 
+def _some(model: Model, prompt: str, key: str, if_none: str, tokens: int = 200) -> list[str]:
+    """Ask for a list of texts, of which at least one is not blank."""
+
+    def texts(reply: Reply) -> list[str]:
+        return [text for text in getattr(reply, key) if text.strip()]
+
+    kind = reply_with(**{key: list[str]})
+    return texts(propose(model, prompt, kind, lambda reply: [] if texts(reply) else [if_none], tokens))
+
+
 def repeats_among(questions: Sequence[str], embed: Embed | None) -> set[int]:
-    """The places of those that say what an earlier one does."""
+    """Return the places of the questions that say what an earlier one does."""
     words, vectors = [set(terms_of(each)) for each in questions], embed(questions) if embed and questions else None
     return {
         later
@@ -83,7 +83,7 @@ def repeats_among(questions: Sequence[str], embed: Embed | None) -> set[int]:
 
 
 def best_seeds(brief: IdeasContext, seeds: Sequence[Seed], embed: Embed | None, most: int) -> list[Seed]:
-    """A seed is dropped if most judges find it a repeat or impractical. The rest go by their mean merit."""
+    """Return the seeds of highest mean merit, without those that most judges find a repeat or impractical."""
     team, repeated = brief.team, repeats_among([seed.question for seed in seeds], embed)
     for place in sorted(repeated):
         team.minute("duplicates", "code", seeds[place].question, "dropped as a repeat")
@@ -110,9 +110,8 @@ def best_seeds(brief: IdeasContext, seeds: Sequence[Seed], embed: Embed | None, 
         merit = sum(vote.merit for vote in votes) / len(votes)
         merits |= {} if 2 * against > len(votes) else {seed: merit}
         outcome = f"merit {merit:.2g} of 5" if seed in merits else "dropped as a repeat, or as impractical"
-        team.minute(
-            "ranking", ", ".join(ratings), "\n".join([seed.question, *(vote.remark for vote in votes)]), outcome
-        )
+        remarks = [vote.remark for vote in votes]
+        team.minute("ranking", ", ".join(ratings), "\n".join([seed.question, *remarks]), outcome)
     if not merits:
         remark = next(iter(ratings.values()))[1].remark[:300]
         raise BadInput(

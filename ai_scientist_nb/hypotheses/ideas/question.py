@@ -21,7 +21,7 @@ LEAST_LIKENESS, CLEAR_LIKENESS = 0.4, 0.5
 
 
 class QuestionReading(NamedTuple):
-    """`guesses` tells the researcher of a column that the question does not name."""
+    """The columns that a question is about. `guesses` tells the researcher of any that it does not name."""
 
     table: str
     columns: list[str]
@@ -29,15 +29,16 @@ class QuestionReading(NamedTuple):
 
 
 def unanswerable(reason: str, briefing: Briefing) -> BadInput:
+    """Return the error for a question that the data do not seem to answer."""
     names = [column.name for table in briefing.codebook.tables for column in table.columns]
     return BadInput(
         f"These data do not seem to answer the question: {reason}. The columns are {', '.join(names[:20])}"
-        f"{' and more' * (len(names) > 20)}. Name the ones that you mean in the question, or give a --plan."
+        f"{' and more' if len(names) > 20 else ''}. Name the ones that you mean in the question, or give a --plan."
     )
 
 
 def columns_for(briefing: Briefing, model: Model, root: Path) -> QuestionReading:
-    """The table, and the outcome and predictor in it. Words decide where they can, and the model where they cannot."""
+    """Find the table, outcome and predictor. Words decide where they can, and the model where they cannot."""
     question = briefing.question
     table = max(briefing.codebook.tables, key=lambda t: sum(_match(question, c, briefing.notes) for c in _usable(t)))
     spelt = _spelt_out(question, table.columns)
@@ -65,8 +66,7 @@ def columns_for(briefing: Briefing, model: Model, root: Path) -> QuestionReading
     outcome, predictor = chosen["outcome"], chosen["predictor"]
     if outcome.is_grouping and not predictor.is_grouping:
         outcome, predictor = predictor, outcome
-    names = [outcome.name, predictor.name]
-    return QuestionReading(table.name, names, guesses)
+    return QuestionReading(table.name, [outcome.name, predictor.name], guesses)
 
 
 def _usable(table: TableEntry) -> list[Column]:
@@ -110,10 +110,8 @@ def _confirmed(phrase: str, picked: Column, columns: list[Column], briefing: Bri
 
     def likeness(column: Column) -> float:
         levels = ", ".join(column.levels or []) if column.kind == "category" else ""
-        names = filter(
-            None, [" ".join(words_of(column.label)) or column.name, _meaning(column, briefing.notes), levels]
-        )
-        wanted, *known = encoder.embed([" ".join(words_of(phrase)), *names])
+        names = [" ".join(words_of(column.label)) or column.name, _meaning(column, briefing.notes), levels]
+        wanted, *known = encoder.embed([" ".join(words_of(phrase)), *filter(None, names)])
         return max(wanted @ vector for vector in known)
 
     if likeness(picked) >= LEAST_LIKENESS:
@@ -163,7 +161,7 @@ def _chosen_by_model(phrase: str, columns: list[Column], briefing: Briefing, mod
 
 
 def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[str, Any]:
-    """The fields of a hypothesis. Code words the statement, so that it says exactly what is tested.
+    """Return the fields of a hypothesis. Code words the statement, so that it says exactly what is tested.
 
     A direction is left out unless the question gives it in the columns' own words. The researcher is then asked.
     """
@@ -188,6 +186,7 @@ def hypothesis_for(question: str, table: TableEntry, names: list[str]) -> dict[s
         statement = f"{outcome.label} differs by {predictor.label}"
     if 1 < len(compared) < len(predictor.levels or []):
         filters.append(f"{quoted(predictor.name)} in {json.dumps(compared, ensure_ascii=False)}")
-        statement += f" ({' or '.join(compared)})" * ("direction" not in fields)
+        if "direction" not in fields:
+            statement += f" ({' or '.join(compared)})"
     statement += "".join(f", where {table.column(name).label} is {level}" for name, level in subset.items())
     return fields | {"statement": f"{statement[0].upper()}{statement[1:]}.", "where": " and ".join(filters) or None}

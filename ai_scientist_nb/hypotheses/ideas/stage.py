@@ -1,26 +1,31 @@
 """The ideas stage: hypotheses that answer the user's question or, without one, the study that is most worth doing."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from ai_scientist_nb.agents.abstraction import guidelines
 from ai_scientist_nb.agents.librarian import Librarian
-from ai_scientist_nb.agents.metacognition import deliberate
-from ai_scientist_nb.agents.proposals import Reply
-from ai_scientist_nb.agents.team import Team
-from ai_scientist_nb.common.ideas import Idea, Ideas, Novelty
+from ai_scientist_nb.agents.metacognition import deliberate, tournament
+from ai_scientist_nb.agents.proposals import Refused, Reply
+from ai_scientist_nb.agents.team import Team, accepted
+from ai_scientist_nb.common.ideas import CandidateStudy, Idea, Ideas, Novelty
+from ai_scientist_nb.common.literature.reading import Excerpt
 from ai_scientist_nb.common.start import StartingPoint
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.ideas import question
-from ai_scientist_nb.hypotheses.ideas.contest import contest
-from ai_scientist_nb.hypotheses.ideas.context import IdeasContext, Proposed
-from ai_scientist_nb.hypotheses.ideas.formulation import frame
-from ai_scientist_nb.hypotheses.ideas.validation import NoveltyCheck
+from ai_scientist_nb.hypotheses.ideas import generation, question
+from ai_scientist_nb.hypotheses.ideas.context import MOST_FINDINGS, IdeasContext, Proposed
+from ai_scientist_nb.hypotheses.ideas.formulation import described, formulate, frame
+from ai_scientist_nb.hypotheses.ideas.validation import NoveltyCheck, obstacles
 from ai_scientist_nb.literature.library import Library
-from ai_scientist_nb.literature.survey import Survey, save_references
+from ai_scientist_nb.literature.survey import PublishedFinding, Quotation, Survey, save_references
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.stage import Stage
 
-__all__ = ["Idea", "Ideas", "from_model", "propose_ideas"]
+CRITERION = (
+    "Which study should be done? Prefer the one whose result would be trusted and worth knowing whichever way it "
+    "comes out. A bold prediction is no merit."
+)
 
 
 class _Answers(Reply):
@@ -29,6 +34,7 @@ class _Answers(Reply):
 
 
 def propose_ideas(stage: Stage) -> Ideas:
+    """Run the ideas stage, and return its ideas. A person's own ideas or plan are left as they are."""
     study = stage.study
     if stage.replaying or study.is_persons(layout.IDEAS):
         return study.load(Ideas, layout.IDEAS)
@@ -42,15 +48,15 @@ def propose_ideas(stage: Stage) -> Ideas:
 
 
 def from_model(stage: Stage) -> Ideas:
+    """Ask the models for ideas, or read back their stored decision."""
     team, start, survey = Team.of(stage, "ideas"), StartingPoint.of(stage.study), Survey.of(stage.study)
     is_open = not (start.briefing.question and start.has_data)
 
     def make() -> object:
         _require_model(team, start, is_open)
         with Library(stage.study.root, stage.settings.offline) as library:
-            made = (contest if is_open else _answering)(
-                IdeasContext(team, start, survey), Librarian(library, stage.settings)
-            )
+            brief = IdeasContext(team, start, survey)
+            made = _contest(brief, Librarian(library, stage.settings)) if is_open else _answering(brief)
             save_references(stage, library)
         return made.plain()
 
@@ -59,13 +65,15 @@ def from_model(stage: Stage) -> Ideas:
     decision = team.decide(stage, "ideas", [start.basis, known], make)
     ideas = Ideas.model_validate(decision.value | {"author": decision.model, "minutes": team.minutes})
     if not is_open:
-        ideas.novelty = _novelty(
-            stage, team, survey, [start.briefing.question, *filter(None, (i.statement for i in ideas.ideas))]
-        )
+        claims = [start.briefing.question, *filter(None, (idea.statement for idea in ideas.ideas))]
+        ideas.novelty = _novelty(stage, team, survey, claims)
         ideas.minutes = team.minutes
-    chosen = [f"The study will ask: {ideas.question} To ask another, give it as the question."] * bool(ideas.question)
-    for note in (*ideas.notes, *chosen, *[ideas.novelty.statement] * (ideas.novelty.verdict == "not novel")):
+    for note in ideas.notes:
         stage.notice(note)
+    if ideas.question:
+        stage.notice(f"The study will ask: {ideas.question} To ask another, give it as the question.")
+    if ideas.novelty.verdict == "not novel":
+        stage.notice(ideas.novelty.statement)
     return ideas
 
 
@@ -81,7 +89,7 @@ def _require_model(team: Team, start: StartingPoint, is_open: bool) -> None:
         raise BadInput("The built-in model cannot plan a study that has no data. Give --data, or name a --model.")
 
 
-def _answering(brief: IdeasContext, _: Librarian) -> Ideas:
+def _answering(brief: IdeasContext) -> Ideas:
     team, briefing = brief.team, brief.start.briefing
     if team.model.is_small:
         assert team.root
@@ -116,3 +124,69 @@ def _novelty(stage: Stage, team: Team, survey: Survey, claims: list[str]) -> Nov
 
     basis = [claims, survey.screened, [paper.title for paper in survey.shortlist]]
     return Novelty.model_validate(team.decide(stage, "novelty", basis, make).value)
+
+
+def _contest(brief: IdeasContext, librarian: Librarian) -> Ideas:
+    """Generate, formulate and validate several studies, and hold the tournament that picks one."""
+    team, counts, ideas = brief.team, brief.team.model.settings.counts, Ideas()
+    if not brief.start.subject:
+        ideas.field = generation.choose_field(team, brief.start.briefing.notes)
+        brief = _in_field(brief, ideas.field, librarian)
+    subject = brief.survey.subject or brief.start.subject
+    brief = replace(brief, advice=guidelines(team, "propose studies", subject))
+    embed = librarian.library.embed if len(librarian.library) else None
+    if asked := brief.start.briefing.question:  # It stands, and only the ways of answering it compete.
+        seeds = [generation.Seed(asked, model) for model in {each.name: each for each in team.proposers}.values()]
+    else:
+        seeds = generation.best_seeds(brief, generation.brainstorm(brief, counts.questions), embed, counts.finalists)
+    results = team.together(lambda seed: formulate(brief, seed), seeds)
+    if lost := sum(isinstance(result, Refused) for result in results):
+        ideas.notes.append(f"{lost} of {len(seeds)} ideas could not be worked up into a valid proposal.")
+    formulated = accepted(results)
+    repeated = generation.repeats_among([_claims(each) if asked else each.question for each in formulated], embed)
+    candidates = [candidate for place, candidate in enumerate(formulated) if place not in repeated]
+    _validate(brief, librarian, candidates)
+    ideas.candidates = _ranked(brief, candidates, ideas.notes)
+    winner = ideas.candidates[0]
+    ideas.ideas, ideas.proposal, ideas.novelty = winner.ideas, winner.proposal, winner.novelty
+    ideas.question = None if asked else winner.question
+    return ideas
+
+
+def _claims(candidate: CandidateStudy) -> str:
+    return " ".join(str(idea.statement) for idea in candidate.ideas)
+
+
+def _in_field(brief: IdeasContext, field: str, librarian: Librarian) -> IdeasContext:
+    """The literature stage had nothing to search for, so the field is looked up now."""
+    found = librarian.find(field, MOST_FINDINGS // 2)
+    excerpts = [Excerpt.of(paper, field, librarian.library) for paper in found.papers if not paper.retracted]
+    findings = [PublishedFinding(quotation=Quotation(key=e.paper.key, text=e.sentences[e.best])) for e in excerpts]
+    survey = brief.survey.model_copy(update={"findings": findings, "log": found.log, "screened": found.screened})
+    return replace(brief, start=replace(brief.start, field=field), survey=survey)
+
+
+def _validate(brief: IdeasContext, librarian: Librarian, candidates: list[CandidateStudy]) -> None:
+    team, claims = brief.team, ([each.question, *(str(idea.statement) for idea in each.ideas)] for each in candidates)
+    checks = [NoveltyCheck(librarian, brief.survey, each, search_anew=True) for each in claims]
+    asks = [partial(check.judged, team) for check in checks] + [partial(obstacles, brief, each) for each in candidates]
+    replies: list[Any] = team.together(lambda ask: ask(), asks)
+    for candidate, check, judged, found in zip(candidates, checks, replies, replies[len(checks) :], strict=False):
+        candidate.novelty, candidate.obstacles = check.novelty(judged), found
+
+
+def _ranked(brief: IdeasContext, candidates: list[CandidateStudy], notes: list[str]) -> list[CandidateStudy]:
+    feasible = [candidate for candidate in candidates if not candidate.obstacles]
+    if not feasible:
+        raise BadInput(
+            f"None of the proposed studies is feasible. Of the first: {candidates[0].obstacles[0][:300]} "
+            "Say in --notes what can be done, or add --from ideas for new proposals."
+        )
+    entered = [candidate for candidate in feasible if candidate.novelty.verdict != "not novel"] or feasible
+    entries = [described(each) + "".join(f"\nA reviewer objects: {fault}" for fault in each.faults) for each in entered]
+    standings = tournament(brief.team, CRITERION, entries, [f"“{candidate.question}”" for candidate in entered])
+    for candidate, points in zip(entered, standings.points, strict=True):
+        candidate.points = points if len(entered) > 1 else None
+    if standings.is_tie:
+        notes.append("The tournament was a tie, so the idea that was ranked highest before it goes ahead.")
+    return [*(entered[place] for place in standings.order), *(each for each in candidates if each not in entered)]

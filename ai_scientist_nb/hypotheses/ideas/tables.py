@@ -1,20 +1,24 @@
 """What the ideas notebook shows."""
 
-from ai_scientist_nb.common.ideas import Ideas, Novelty, Proposal
+from ai_scientist_nb.common.ideas import Ideas, Novelty
 from ai_scientist_nb.literature.display import TextTable
 
 
 def hypotheses(ideas: Ideas) -> TextTable:
+    """Tabulate the hypotheses and their columns."""
     rows = [(idea.statement or "", idea.table, ", ".join(idea.columns)) for idea in ideas.ideas]
     return TextTable(("statement", "table", "columns"), rows)
 
 
 def proposal(ideas: Ideas) -> TextTable:
+    """Tabulate the chosen proposal and its novelty."""
     chosen = [(name, text) for name, text in (("field", ideas.field), ("question", ideas.question)) if text]
-    return TextTable(("", ""), [*chosen, *_parts(ideas.proposal), ("novelty", _novelty(ideas.novelty))])
+    parts = [(name.replace("_", " "), text) for name, text in ideas.proposal or ()]
+    return TextTable(("", ""), [*chosen, *parts, ("novelty", _novelty(ideas.novelty))])
 
 
 def candidates(ideas: Ideas) -> TextTable:
+    """Tabulate the studies that competed."""
     rows = [
         (
             "\n\n".join([each.question, *(f"• {idea.statement}" for idea in each.ideas)]),
@@ -28,10 +32,6 @@ def candidates(ideas: Ideas) -> TextTable:
     ]
     header = ("study", "method", "proposed by", "novelty", "objections", "points")
     return TextTable(header, rows, "The question and the data were given, so there was nothing to choose between.")
-
-
-def _parts(proposal: Proposal | None) -> list[tuple[str, str]]:
-    return [(name.replace("_", " "), text) for name, text in proposal or ()]
 
 
 def _novelty(novelty: Novelty) -> str:

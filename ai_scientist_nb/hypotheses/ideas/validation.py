@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ai_scientist_nb.agents.librarian import Librarian, as_data
-from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose, reply_with
+from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.ideas import CandidateStudy, Near, Novelty
 from ai_scientist_nb.hypotheses.ideas.context import IdeasContext
@@ -22,12 +22,8 @@ SHARED_WORDS, FEWEST_WORDS, STEM = 0.8, 4, 5
 NONE = "none"
 
 
-class _Feasibility(Reply):
-    obstacles: list[str]
-
-
 class NoveltyCheck:
-    """Making one searches, on the library's thread. `judged` asks the model, on any thread. `novelty` concludes."""
+    """Whether a paper reports some claims. Make it on the library's thread; only `judged` may run on another."""
 
     def __init__(self, librarian: Librarian, survey: Survey, claims: Sequence[str], search_anew: bool) -> None:
         self.library, self.claims = librarian.library, claims
@@ -44,7 +40,7 @@ class NoveltyCheck:
         self.restated = next(filter(None, (_restated(claims[:2], hit) for hit in restating)), None)
 
     def judged(self, team: Team) -> Any:
-        """The judge's reply, or None if there was nothing to ask."""
+        """Ask a judge to compare the claims with the nearest papers. Return None if there is nothing to ask."""
         if self.restated or not self.hits or team.model.is_small:
             return None
         texts = {hit.paper.key: _text_of(hit) for hit in self.hits}
@@ -54,9 +50,8 @@ class NoveltyCheck:
                 return []
             return [f"Those words are not in {reply.reported_by}. Copy one unbroken stretch, word for word."]
 
-        prompt = team.prompt(
-            "novelty", claims=self.claims, papers=[as_data({key: text}) for key, text in texts.items()]
-        )
+        papers = [as_data({key: text}) for key, text in texts.items()]
+        prompt = team.prompt("novelty", claims=self.claims, papers=papers)
         kind = reply_with(difference=str, reported_by=one_of([NONE, *texts]), words=str)
         reply = propose(team.judges[0], prompt, kind, problems, 400)
         outcome = "no paper reports it" if reply.reported_by == NONE else f"{reply.reported_by} reports it"
@@ -64,6 +59,7 @@ class NoveltyCheck:
         return reply
 
     def novelty(self, reply: Any) -> Novelty:
+        """Conclude from the search, and from what `judged` gave."""
         if not (self.ran or self.searched):
             return Novelty()
         nearest = [Near(key=hit.paper.key, byline=hit.paper.byline, title=hit.paper.title) for hit in self.hits]
@@ -80,16 +76,15 @@ class NoveltyCheck:
 
 
 def obstacles(brief: IdeasContext, candidate: CandidateStudy) -> list[str]:
-    """Code has checked the columns already. This is for the limits that the user put in words."""
-    judge = brief.team.judges[0]
+    """Ask what stands in the way of a study, by the limits that the user put in words. Code has checked columns."""
+    team, judge = brief.team, brief.team.judges[0]
+    prompt = brief.prompt("feasibility", proposal=described(candidate))
     try:
-        found = propose(judge, brief.prompt("feasibility", proposal=described(candidate)), _Feasibility).obstacles
+        found: list[str] = propose(judge, prompt, reply_with(obstacles=list[str])).obstacles
     except Refused:
-        brief.team.minute("feasibility", judge, candidate.question, "no usable reply, so only its columns are checked")
+        team.minute("feasibility", judge, candidate.question, "no usable reply, so only its columns are checked")
         return []
-    brief.team.minute(
-        "feasibility", judge, "\n".join([candidate.question, *found]), "not feasible" if found else "feasible"
-    )
+    team.minute("feasibility", judge, "\n".join([candidate.question, *found]), "not feasible" if found else "feasible")
     return found
 
 

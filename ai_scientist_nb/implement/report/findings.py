@@ -12,54 +12,50 @@ READINGS = {-1: "worse", 1: "better", 0: "not clearly different"}
 
 
 def tally(work: ImplementationLabels) -> str:
+    """Say how many of the concepts were implemented."""
     done, total = len(work.implemented), len(work.record.concepts)
     if not done:
         return "No concept was implemented."
     if done == total:
-        subject = (
-            "The one concept was"
-            if total == 1
-            else "Both concepts were"
-            if total == 2
-            else f"All {spelt(total)} concepts were"
-        )
+        subject = {1: "The one concept was", 2: "Both concepts were"}.get(total, f"All {spelt(total)} concepts were")
         return f"{subject} implemented and verified."
     return f"Of the {spelt(total)} concepts, {spelt(done)} {'was' if done == 1 else 'were'} implemented and verified."
 
 
 def caveat(work: ImplementationLabels) -> str:
+    """Say what is missing from the implementation, if anything."""
     missing: list[str] = [work.of(concept) for concept in work.record.missing]
-    missing += [f"{spelt(len(work.record.uncovered), 'further part')} of the idea"] * bool(work.record.uncovered)
+    if work.record.uncovered:
+        missing.append(f"{spelt(len(work.record.uncovered), 'further part')} of the idea")
     verb = "is" if len(work.record.missing) + len(work.record.uncovered) == 1 else "are"
-    return (
-        f"The implementation is incomplete: {listed(missing)} {verb} "
-        "missing, so no result here is a result of the whole method."
-    ) * bool(missing)
+    consequence = "so no result here is a result of the whole method"
+    return f"The implementation is incomplete: {listed(missing)} {verb} missing, {consequence}." if missing else ""
 
 
 def verification(work: ImplementationLabels) -> str:
+    """Report each concept that is missing, and the advisor's doubts."""
     record = work.record
-    sentences = [tally(work).removesuffix(".") + " (@tbl:concepts)" * bool(record.concepts) + "."]
+    sentences = [f"{tally(work).removesuffix('.')} (@tbl:concepts)." if record.concepts else tally(work)]
     for concept in record.concepts:
         audit = record.audits.get(concept.id, ConceptCheck(missing="no code was accepted for it"))
         if audit.missing:
             sentences.append(f"{capitalised(work.of(concept))} is **missing**: {sentence(audit.missing)}")
         elif audit.doubt:
-            doubt = work.vetted(audit.doubt)
-            sentences.append(
-                f"The advisor had a doubt about {work.of(concept)}, although it passed the checks"
-                + (f": “{doubt}.”" if doubt else ".")
-            )
+            sentences.append(_doubt(f"{work.of(concept)}, although it passed the checks", work.vetted(audit.doubt)))
     if record.doubt:
-        doubt = work.vetted(record.doubt)
-        sentences.append("The advisor had a doubt about the project as a whole" + (f": “{doubt}.”" if doubt else "."))
+        sentences.append(_doubt("the project as a whole", work.vetted(record.doubt)))
     for part in record.uncovered:
         words = f": “{sentence(part)}”" if not record.open_ended or work.is_sound(part) else "."
         sentences.append(f"A part of the idea was covered by no concept, and is **missing**{words}")
     return " ".join(sentences)
 
 
+def _doubt(about: str, words: str) -> str:
+    return f"The advisor had a doubt about {about}" + (f": “{words}.”" if words else ".")
+
+
 def concepts_table(work: ImplementationLabels) -> str:
+    """Tabulate the checks on each concept."""
     rows = []
     for concept in work.record.concepts:
         audit = work.record.audits.get(concept.id, ConceptCheck())
@@ -72,13 +68,14 @@ def concepts_table(work: ImplementationLabels) -> str:
 
 
 def performance(work: ImplementationLabels) -> str:
+    """Report the method's test scores."""
     if work.record.failure or not work.method:
         return f"No result was obtained. {sentence(work.record.failure)}".removesuffix(" ")
     if not work.method.scores:
         return f"No result was obtained, because {_failed(work.method)}"
     scores = [f"{work.of(each)} was {estimate(work.method.scores[each.id])}" for each in work.metrics]
     subject = "the method" if work.is_whole else "the incomplete method"
-    others = f" {capitalised('; '.join(scores[1:]))}." * (len(scores) > 1)
+    others = f" {capitalised('; '.join(scores[1:]))}." if len(scores) > 1 else ""
     return f"For {subject}, over {spelt(len(work.record.seeds), 'seed')}, mean test {scores[0]}.{others}"
 
 
@@ -89,6 +86,7 @@ def _failed(variant: MethodVariant) -> str:
 
 
 def ablations(work: ImplementationLabels) -> str:
+    """Report how each variant differed from the method."""
     primary, alike = work.metrics[0], dict[str, list[str]]()
     for variant in (each for each in work.others if each.differences):
         difference = variant.differences[primary.id]
@@ -96,7 +94,7 @@ def ablations(work: ImplementationLabels) -> str:
         reading = READINGS[work.direction(variant, primary)] if is_changed else "unchanged"
         if work.is_untested(variant, primary):
             reading = f"{'higher' if difference.mean > 0 else 'lower'} on these test cases"
-        size = f" ({estimate(difference)})" * is_changed
+        size = f" ({estimate(difference)})" if is_changed else ""
         alike.setdefault(reading, []).append(escape(work.change(variant)) + size)
     sentences = [f"@tbl:variants gives each variant’s {work.of(primary)}, and its difference from that of the method."]
     sentences += [f"It was {reading} {listed(variants)}." for reading, variants in alike.items()]
@@ -105,43 +103,39 @@ def ablations(work: ImplementationLabels) -> str:
     return " ".join(sentences)
 
 
-def _cell(summary: Summary | None, decimals: int | None = None) -> Markup:
+def _cell(summary: Summary | None) -> Markup:
     if summary is None:
         return Markup("")
     if summary.ci is None:
         return Markup(bare(summary))
-    decimals = numbers.places_for(summary.ci) if decimals is None else decimals
-    return Markup(
-        f"{numbers.fixed(summary.mean, decimals)} " + numbers.span(summary.ci, decimals).replace(" ", "\u00a0")
-    )
+    decimals = numbers.places_for(summary.ci)
+    span = numbers.span(summary.ci, decimals).replace(" ", "\u00a0")
+    return Markup(f"{numbers.fixed(summary.mean, decimals)} {span}")
 
 
 def variants_tables(work: ImplementationLabels) -> str:
-    """One for the primary metric, and one for the differences in the next few."""
+    """Tabulate the variants: one table for the primary metric, and one for the differences in the next few."""
     primary, *others = work.metrics[: 1 + MOST_METRICS_TABLED]
     rows = [
         (work.row(each), _cell(each.scores.get(primary.id)) or "No result", _cell(each.differences.get(primary.id)))
         for each in work.record.variants
     ]
-    note = (
-        f"Means over {spelt(len(work.record.seeds), 'seed')}, "
-        "with 95% intervals that are not adjusted for their number. "
-    )
+    seeds = spelt(len(work.record.seeds), "seed")
+    note = f"Means over {seeds}, with 95% intervals that are not adjusted for their number. "
     note += "A difference is the variant minus the method."
-    note += " Where all seeds agree, there is no interval." * work.has_agreeing_seeds
+    if work.has_agreeing_seeds:
+        note += " Where all seeds agree, there is no interval."
     header, title = ("Variant", "Mean [95% CI]", "Difference [95% CI]"), f"Test {work.name(primary)} of each variant"
     made = [table(header, rows, title, "variants", f"{note} {primary.better.title()} is better.")]
-    if differences := [
-        (work.row(v), *(_cell(v.differences.get(m.id)) for m in others))
-        for v in work.others
-        if v.differences and others
-    ]:
+    if others and (compared := [each for each in work.others if each.differences]):
+        differences = [(work.row(each), *(_cell(each.differences.get(m.id)) for m in others)) for each in compared]
         heads = ["Variant", *(f"{capitalised(work.name(each))} ({each.better} is better)" for each in others)]
         made.append(table(heads, differences, "Differences from the method in the other metrics", "metrics", note))
     return "\n\n".join(made)
 
 
 def contributions(work: ImplementationLabels) -> str:
+    """Sum up what removing each concept did."""
     primary, alike = work.metrics[0], dict[int | None, list[str]]()
     for variant in (each for each in work.others if each.without and each.differences):
         side = None if work.is_untested(variant, primary) else work.direction(variant, primary)
@@ -150,21 +144,20 @@ def contributions(work: ImplementationLabels) -> str:
     parts = [
         f"removing {listed(alike[side]).replace(' and ', ' or ')} {verbs[side]}" for side in verbs if side in alike
     ]
-    return f"As judged by {work.of(primary)}, {'; '.join(parts).replace(' it', ' the result')}." * bool(parts)
+    return f"As judged by {work.of(primary)}, {'; '.join(parts).replace(' it', ' the result')}." if parts else ""
 
 
 def evaluation(work: ImplementationLabels) -> str:
+    """Report completeness, and correctness as the judges rated it."""
     record = work.record
-    ran = (
-        "ran to the end at full size, and so counts"
-        if record.is_complete
-        else "did not run to the end, and so does not count"
-    )
+    ran = "did not run to the end, and so does not count"
+    if record.is_complete:
+        ran = "ran to the end at full size, and so counts"
     sentences = [f"The project {ran} as complete, in the sense that it executes."]
     if record.correctness is None:
         return " ".join([*sentences, "Its correctness was not rated."])
     judges = listed([author(name) for name in dict.fromkeys(grade.model for grade in record.grades)])
-    capped = ", after a reduction for what is missing" * bool(record.missing)
+    capped = ", after a reduction for what is missing" if record.missing else ""
     sentences.append(
         f"Its correctness was {record.correctness:.1f} on a scale from 1 to 5, "
         f"from {spelt(len(record.grades), 'rating')} by "
@@ -174,15 +167,21 @@ def evaluation(work: ImplementationLabels) -> str:
 
 
 def limitations(work: ImplementationLabels) -> str:
+    """State the limits of the implementation."""
     record = work.record
     sentences = [
         caveat(work),
         "The formulas and their tests were written by a model, so a misreading of the source could pass every check.",
-        f"The intervals rest on {spelt(len(record.seeds), 'seed')} and one split of one data set, and reflect only the "
-        "randomness of training. The method was compared with its own variants, and with no independent baseline, so "
-        "the scores cannot be set beside published ones." * record.is_complete,
-        "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an amount "
-        "that was not measured." * work.has_agreeing_seeds,
-        screened.limitation(record.screened),
     ]
-    return " ".join(filter(None, sentences))
+    if record.is_complete:
+        sentences.append(
+            f"The intervals rest on {spelt(len(record.seeds), 'seed')} and one split of one data set, and reflect only "
+            "the randomness of training. The method was compared with its own variants, and with no independent "
+            "baseline, so the scores cannot be set beside published ones."
+        )
+    if work.has_agreeing_seeds:
+        sentences.append(
+            "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an "
+            "amount that was not measured."
+        )
+    return " ".join(filter(None, [*sentences, screened.limitation(record.screened)]))

@@ -7,17 +7,8 @@ from functools import cached_property
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape
 from ai_scientist_nb.documents.references import escape_around_references
-from ai_scientist_nb.implement.record import (
-    IMPLEMENTATION,
-    METHOD,
-    PROJECT_FOLDER,
-    Concept,
-    Implementation,
-    MethodVariant,
-    MetricDefinition,
-    Setting,
-    Summary,
-)
+from ai_scientist_nb.implement import record as stored
+from ai_scientist_nb.implement.record import Concept, Implementation, MethodVariant, MetricDefinition, Setting, Summary
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.listings import Program
@@ -30,11 +21,13 @@ OF_ANY_FUNCTION = "0 1 2 0.0 1.0 2.0 zero two half"
 
 @dataclass(frozen=True)
 class ImplementationLabels:
+    """A finished implementation, with the printed form of its names and scores."""
+
     study: Study
 
     @cached_property
     def record(self) -> Implementation:
-        return self.study.load(Implementation, IMPLEMENTATION)
+        return self.study.load(Implementation, stored.IMPLEMENTATION)
 
     @property
     def metrics(self) -> list[MetricDefinition]:
@@ -46,11 +39,11 @@ class ImplementationLabels:
 
     @property
     def method(self) -> MethodVariant | None:
-        return next((variant for variant in self.record.variants if variant.id == METHOD), None)
+        return next((variant for variant in self.record.variants if variant.id == stored.METHOD), None)
 
     @property
     def others(self) -> list[MethodVariant]:
-        return [variant for variant in self.record.variants if variant.id != METHOD]
+        return [variant for variant in self.record.variants if variant.id != stored.METHOD]
 
     @property
     def implemented(self) -> list[Concept]:
@@ -61,32 +54,33 @@ class ImplementationLabels:
         return bool(self.record.concepts) and not (self.record.missing or self.record.uncovered)
 
     def program(self, file: str) -> Program:
-        return Program(self.study.text(f"{PROJECT_FOLDER}/{file}"))
+        """Return the code in one of the project's files."""
+        return Program(self.study.text(stored.project_file(file)))
 
     @cached_property
     def given(self) -> list[str]:
         """The user's instruction, and the numbers in typed fields."""
         chosen = [*self.settings.values(), *(value for each in self.others for value in each.changes.values())]
-        return [self.record.idea * (not self.record.open_ended), *map(str, chosen)]
+        return ["" if self.record.open_ended else self.record.idea, *map(str, chosen)]
 
     def is_sound(self, text: str) -> bool:
-        """Whether a model's words are free of quantities and sources of its own."""
+        """Return whether a model's words are free of quantities and sources of its own."""
         return bool(text.strip()) and "@" not in text and not ProseRules([*self.given, OF_ANY_FUNCTION]).problems(text)
 
     @property
     def description(self) -> str:
         """The idea, unless it is a model's own and holds a quantity that the model typed."""
         idea = self.record.idea.strip()
-        return idea[:LONGEST_IDEA] * (not self.record.open_ended or self.is_sound(idea))
+        return idea[:LONGEST_IDEA] if not self.record.open_ended or self.is_sound(idea) else ""
 
     def vetted(self, text: str | None) -> Markup:
-        """A model's phrase, with its mathematics set, or nothing if it is not sound."""
+        """Return a model's phrase with its mathematics set, or nothing if it is not sound."""
         text = re.sub(r"\$([^$]+)\$", r"\\(\1\\)", " ".join((text or "").split()).rstrip("."))
         is_inline = "\\[" not in text
         return escape_around_references(text) if is_inline and self.is_sound(text) else Markup("")
 
     def name(self, named: Concept | MetricDefinition) -> str:
-        """Plain text, as it stands in the middle of a sentence."""
+        """Return a name in plain text, as it stands in the middle of a sentence."""
         name = named.name if self.is_sound(named.name) and not set("\\$") & set(named.name) else named.id
         words = name.replace("_", " ").split()
         is_titled = all(word[0].isupper() for word in words)
@@ -100,32 +94,35 @@ class ImplementationLabels:
         return word.lower() if re.fullmatch(r"[A-Z][a-z]+(?:-[A-Z]?[a-z]+)*", word) and not is_name else word
 
     def of(self, named: Concept | MetricDefinition) -> Markup:
+        """Return a name as Markdown."""
         return escape(self.name(named))
 
     def concept(self, name: str) -> Concept:
+        """Return the concept that has this id."""
         return next(concept for concept in self.record.concepts if concept.id == name)
 
     def row(self, variant: MethodVariant) -> str:
-        """Plain text, for a table or a figure."""
-        if variant.id == METHOD:
-            return "The method" + ", as implemented" * (not self.is_whole)
+        """Name a variant in plain text, for a table or a figure."""
+        if variant.id == stored.METHOD:
+            return "The method" if self.is_whole else "The method, as implemented"
         return capitalised(self.change(variant))
 
     def change(self, variant: MethodVariant) -> str:
+        """Say how a variant differs from the method, as in "without dropout"."""
         if variant.without:
             return f"without {self.name(self.concept(variant.without))}"
         changes = (f"{name.replace('_', ' ')} = {shown(value)}" for name, value in variant.changes.items())
         return f"with {', '.join(changes)}"
 
     def direction(self, variant: MethodVariant, metric: MetricDefinition) -> int:
-        """1 if the variant did clearly better than the method, -1 if clearly worse, and otherwise 0."""
+        """Return 1 if the variant did clearly better than the method, -1 if clearly worse, and otherwise 0."""
         difference = variant.differences.get(metric.id)
         if not difference or not _is_clear(difference):
             return 0
         return 1 if (difference.mean > 0) == (metric.better == "higher") else -1
 
     def is_untested(self, variant: MethodVariant, metric: MetricDefinition) -> bool:
-        """Whether it differed from the method, with neither an interval nor a test to judge that by."""
+        """Return whether a variant differed from the method, with neither an interval nor a test to judge by."""
         difference = variant.differences[metric.id]
         return bool(difference.mean) and difference.ci is None and difference.p is None
 
@@ -146,13 +143,16 @@ def _is_clear(difference: Summary) -> bool:
 
 
 def shown(value: Setting) -> str:
+    """Print a setting's value."""
     return f"({', '.join(map(shown, value))})" if isinstance(value, list) else str(value)
 
 
 def estimate(summary: Summary) -> str:
+    """Print a mean with its interval, and its exact test if it has one."""
     said = numbers.with_interval(summary.mean, summary.ci) if summary.ci else f"{bare(summary)} with every seed"
     return said if summary.p is None else f"{said}, exact *p* {numbers.p_value(summary.p, ALPHA)}"
 
 
 def bare(summary: Summary) -> str:
+    """Print a mean that has no interval."""
     return numbers.fixed(summary.mean, numbers.decimals_for(abs(summary.mean)) + 1)

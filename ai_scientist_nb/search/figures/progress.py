@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ai_scientist_nb.search.record import STRONG, Candidate
-from ai_scientist_nb.search.report.labels import SearchLabels
+from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.writeup.figures.gallery import PendingFigure
 from ai_scientist_nb.writeup.figures.style import PAGE, as_mathtext, wrapped
 
@@ -46,6 +46,7 @@ def _limits(entries: SearchLabels, scores: list[float]) -> tuple[float, float]:
 
 
 def progress(entries: SearchLabels) -> Iterator[PendingFigure]:
+    """Yield the figure of the scores in the order that they came, if there are at least two."""
     search = entries.search
     scored = {n: each.validation for n, each in enumerate(search.entrants, 1) if each.validation is not None}
     if len(scored) < 2:
@@ -80,38 +81,35 @@ def progress(entries: SearchLabels) -> Iterator[PendingFigure]:
         return figure
 
     notes = [f"{'Higher' if entries.task.higher_is_better else 'Lower'} is better."]
-    notes += ["Grey lines divide the rounds."] * any(each.round for each in search.entrants)
-    notes += ["Open symbols at the edge are off the scale."] * any(not low <= s <= high for s in scored.values())
+    if any(each.round for each in search.entrants):
+        notes.append("Grey lines divide the rounds.")
+    if any(not low <= s <= high for s in scored.values()):
+        notes.append("Open symbols at the edge are off the scale.")
     notes += [f"The {each.id} baseline, at {entries.validated(each)}, is off the scale." for each in beyond]
     title = "Validation scores over the course of the search"
     yield PendingFigure("search.progress", title, " ".join(notes), drawn, [entries.task.metric_title])
 
 
 def _family(entries: SearchLabels) -> list[Candidate]:
-    """Everyone if they fit, and otherwise the best with their forebears."""
-    search = entries.search
-
-    def forebears(candidate: Candidate) -> set[str]:
-        return {candidate.id}.union(*(forebears(search.candidate(name)) for name in candidate.parents))
-
-    kept: set[str] = set()
+    """Everyone if they fit, and otherwise the best with their ancestors."""
+    search, kept = entries.search, set[str]()
     for each in (entries.winner, *search.ranking, *search.entrants):
-        if each.origin != "baseline" and len(more := kept | forebears(each)) <= MOST_IN_LINEAGE:
+        if each.origin != "baseline" and len(more := kept | search.ancestry(each.id)) <= MOST_IN_LINEAGE:
             kept = more
     return [each for each in search.candidates if each.id in kept]
 
 
 def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
+    """Yield the figure of which candidates were built on which, if any was."""
     family = _family(entries)
     if not any(each.parents for each in family):
         return
     rounds = sorted({each.round for each in family if each.origin != "ensemble"})
-    stages = [f"Round {n}" if n else "Initial" for n in rounds] + ["Ensemble"] * any(
-        each.origin == "ensemble" for each in family
-    )
+    stages = [f"Round {n}" if n else "Initial" for n in rounds]
+    if any(each.origin == "ensemble" for each in family):
+        stages.append("Ensemble")
     at = {c.id: (len(rounds) if c.origin == "ensemble" else rounds.index(c.round), n) for n, c in enumerate(family)}
-    rows = [entries.row(each) for each in family]
-    labels = [wrapped(row if len(row) <= LONGEST_LABEL else row[: LONGEST_LABEL - 1] + "…", 200) for row in rows]
+    labels = [wrapped(shortened(entries.row(each), LONGEST_LABEL), 200) for each in family]
 
     def drawn(room: float) -> Figure:
         figure = Figure((PAGE, room * (0.85 + 0.18 * len(family))), layout="constrained")
@@ -124,21 +122,12 @@ def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
             look = {"marker": "x", "color": "0.3"} if each.failure else {"marker": marker, "color": colour}
             axes.plot(x, y, ls="", ms=5, zorder=3, label="Failed" if each.failure else label, **look)  # type: ignore[arg-type]
             weight = "bold" if each.id == entries.winner.id else "normal"
-            score = as_mathtext(entries.validated(each))
-            axes.text(
-                1.02,
-                y,
-                score,
-                transform=axes.get_yaxis_transform(),
-                va="center",
-                size=7,
-                weight=weight,
-                parse_math=True,
-            )
+            score, beside = as_mathtext(entries.validated(each)), axes.get_yaxis_transform()
+            axes.text(1.02, y, score, transform=beside, va="center", size=7, weight=weight, parse_math=True)
         axes.set_yticks(range(len(family)), labels)
         for tick, each in zip(axes.get_yticklabels(), family, strict=True):
             tick.set_fontweight("bold" if each.id == entries.winner.id else "normal")
-        axes.set_xticks(range(len(stages)), stages, rotation=90 * (len(stages) > 5))
+        axes.set_xticks(range(len(stages)), stages, rotation=90 if len(stages) > 5 else 0)
         axes.set(xlim=(-0.3, len(stages) - 0.7), ylim=(len(family) - 0.5, -0.5))
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
@@ -146,6 +135,8 @@ def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
         return figure
 
     note = f"Lines join a method to those that it was built on. On the right is its validation {entries.metric}."
-    note += " The selected method is in bold." * (entries.winner in family)
-    note += " Only the best and their forebears are shown." * any(c not in family for c in entries.search.entrants)
+    if entries.winner in family:
+        note += " The selected method is in bold."
+    if any(c not in family for c in entries.search.entrants):
+        note += " Only the best and their forebears are shown."
     yield PendingFigure("search.lineage", "The lineage of the candidates", note, drawn, labels)

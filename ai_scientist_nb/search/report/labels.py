@@ -21,6 +21,8 @@ GENERIC = ("target", "label", "class", "outcome", "response")
 
 @dataclass(frozen=True)
 class SearchLabels:
+    """A finished search, with the printed form of its names and scores."""
+
     study: Study
 
     @cached_property
@@ -44,7 +46,7 @@ class SearchLabels:
     def goal(self) -> str:
         """Empty if it says only to predict the targets."""
         words, obvious = (set(re.findall(r"\w+", text)) for text in (self.task.goal, " ".join(self.task.targets)))
-        return self.task.goal.strip() * bool(words - obvious - {"Predict", "and"})
+        return self.task.goal.strip() if words - obvious - {"Predict", "and"} else ""
 
     @property
     def metric(self) -> Markup:
@@ -56,21 +58,22 @@ class SearchLabels:
         return numbers.places_for(self.final.tested[self.final.winner].score.ci)
 
     def score(self, value: float | None) -> str:
+        """Print a score at the common precision."""
         return "" if value is None else numbers.fixed(value, self.decimals)
 
     def validated(self, candidate: Candidate) -> str:
-        """With another decimal where the leaders would otherwise look tied."""
+        """Print a validation score, with another decimal where the leaders would otherwise look tied."""
         leaders = {each.validation for each in self.search.ranking[:MOST_NAMED]}
         is_tied = len(set(map(self.score, leaders))) < len(leaders)
         return "" if candidate.validation is None else numbers.fixed(candidate.validation, self.decimals + is_tied)
 
     def gain(self, baseline: str, target: str | None = None) -> Gain | None:
-        """Of the winner, on the test set. None if that baseline is the winner."""
+        """Return the winner's gain on the test set, or None if that baseline is the winner."""
         found = self.final.against.get(baseline)
         return found.by_target.get(target or "", found.gain) if found else None
 
     def beats(self, baseline: str, target: str | None = None) -> bool:
-        """To beat the strong baseline without beating the trivial one shows only that the strong one did badly."""
+        """Return whether the winner beat this baseline and the trivial one, without which no gain counts."""
         gains = [self.gain(name, target) for name in (baseline, TRIVIAL)]
         return all(gain and gain.outcome == "better" for gain in gains)
 
@@ -79,18 +82,19 @@ class SearchLabels:
         return any(self.beats(TRIVIAL, target) for target in (None, *self.task.targets))
 
     def program(self, candidate: Candidate) -> Program:
+        """Return a candidate's code."""
         return Program(self.study.text(candidate.code) if candidate.code else "")
 
     def title(self, candidate: Candidate) -> str:
-        """Plain text. A model's title gives way to what the code builds if it holds a figure or a boast of its own."""
+        """Return a plain title. A model's gives way to what the code builds if it holds a figure or a boast."""
         title, program = " ".join(candidate.title.split()).rstrip("."), self.program(candidate)
         if candidate.model and self._claims_more(title, program):
             title = ", ".join(dict.fromkeys(each.name for each in reversed(program.components))) or "Untitled"
-        return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+        return shortened(title, LONGEST_TITLE)
 
     def description(self, candidate: Candidate) -> str:
-        """The first paragraph of the docstring of a person's candidate, unless it claims more than the code shows."""
-        text = " ".join(candidate.idea.partition("\n\n")[0].split()) * (candidate.origin == "user")
+        """Return the first paragraph of the docstring of a person's candidate, unless it claims more than the code."""
+        text = " ".join(candidate.idea.partition("\n\n")[0].split()) if candidate.origin == "user" else ""
         return "" if self._claims_more(text, self.program(candidate)) else text
 
     def _claims_more(self, text: str, program: Program) -> bool:
@@ -98,15 +102,15 @@ class SearchLabels:
         return bool(ProseRules(allowed).problems(text) or GAIN.search(text))
 
     def name(self, candidate: Candidate, in_full: bool = False) -> str:
-        """As a noun phrase."""
+        """Name a candidate with a noun phrase."""
         if candidate.origin == "ensemble":
-            return "the ensemble" + f" of {listed([escape(name) for name in candidate.parents])}" * in_full
+            return f"the ensemble of {listed(list(map(escape, candidate.parents)))}" if in_full else "the ensemble"
         noun = f"the {candidate.id} baseline" if candidate.origin == "baseline" else f"candidate {escape(candidate.id)}"
         title = self.title(candidate)
-        return noun + f" (“{escape(title)}”)" * (in_full and title != candidate.id)
+        return f"{noun} (“{escape(title)}”)" if in_full and title != candidate.id else noun
 
     def row(self, candidate: Candidate) -> str:
-        """Plain text, for a table or a figure."""
+        """Name a candidate in plain text, for a table or a figure."""
         if candidate.origin == "ensemble":
             return f"Ensemble of {', '.join(candidate.parents)}"
         if candidate.origin == "baseline":
@@ -114,14 +118,19 @@ class SearchLabels:
         return ": ".join(dict.fromkeys([candidate.id, self.title(candidate)]))
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut text to `most` characters, with an ellipsis."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def plainly(column: str) -> str:
-    """As words if it is made of words. A name such as sigma_8 is a symbol, and stays as it is."""
+    """Return a column's name as words if it is made of words. A symbol such as sigma_8 stays as it is."""
     label, unit = label_and_unit(column)
     is_worded = all(word.isalpha() and len(word) > 1 for word in label.split())
     return column if not is_worded else f"{label} ({unit})" if unit else label
 
 
 def named(columns: list[str], noun: str) -> str:
-    """All of a few columns, or else their count."""
+    """List all of a few columns, or else give their count."""
     words = [f"the {name}" if name in GENERIC else escape(name) for name in map(plainly, columns)]
     return listed(words) if len(columns) <= MOST_NAMED else f"{len(columns):,} {noun}s"

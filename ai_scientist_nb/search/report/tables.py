@@ -2,7 +2,7 @@
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, table
 from ai_scientist_nb.search.record import Candidate, Score
-from ai_scientist_nb.search.report.labels import SearchLabels, plainly
+from ai_scientist_nb.search.report.labels import SearchLabels, plainly, shortened
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.writeup import numbers
 
@@ -28,49 +28,51 @@ def _interval(score: Score | None, decimals: int | None = None) -> Markup:
     return Markup(f"{numbers.fixed(score.value, decimals)} {numbers.span(score.ci, decimals)}".replace(" ", "\u00a0"))
 
 
-def leaderboard(entries: SearchLabels) -> str:
-    ranking, winner = entries.search.ranking, entries.final.winner
+def leaderboard(labels: SearchLabels) -> str:
+    """Tabulate the methods by their validation scores."""
+    ranking, winner = labels.search.ranking, labels.final.winner
     rows = [
         (
             str(rank),
-            entries.row(each) + " (selected)" * (each.id == winner),
+            labels.row(each) + (" (selected)" if each.id == winner else ""),
             _origin(each),
-            Markup(entries.validated(each)),
-            numbers.fixed(each.seconds, 1) * (each.origin != "ensemble"),
+            Markup(labels.validated(each)),
+            "" if each.origin == "ensemble" else numbers.fixed(each.seconds, 1),
         )
         for rank, each in enumerate(ranking, 1)
         if rank <= MOST_RANKED or each.origin == "baseline" or each.id == winner
     ]
-    header = ("Rank", "Method", "Origin", capitalised(entries.task.metric_title), "Time (s)")
-    note = f"{'Higher' if entries.task.higher_is_better else 'Lower'} is better. "
+    header = ("Rank", "Method", "Origin", capitalised(labels.task.metric_title), "Time (s)")
+    note = f"{'Higher' if labels.task.higher_is_better else 'Lower'} is better. "
     note += "These scores were used to select the method, and so are optimistic. Time is summed over the folds."
-    note += f" Ranks beyond {MOST_RANKED} are left out, apart from the baselines." * (len(rows) < len(ranking))
+    if len(rows) < len(ranking):
+        note += f" Ranks beyond {MOST_RANKED} are left out, apart from the baselines."
     return table(header, rows, "The methods, ranked by validation score", "leaderboard", note)
 
 
-def failures(entries: SearchLabels) -> str:
-    failed = [each for each in entries.search.candidates if each.failure]
-    rows = [(entries.row(each), _brief(str(each.failure))) for each in failed[:MOST_FAILURES]]
-    note = f"These are the first {MOST_FAILURES} of {len(failed)}." * (len(failed) > MOST_FAILURES)
+def failures(labels: SearchLabels) -> str:
+    """Tabulate the methods that failed, and why."""
+    failed = [each for each in labels.search.candidates if each.failure]
+    rows = []
+    for each in failed[:MOST_FAILURES]:
+        reason = capitalised(str(each.failure).strip().partition("\n")[0])
+        rows.append((labels.row(each), shortened(reason, LONGEST_REASON)))
+    note = f"These are the first {MOST_FAILURES} of {len(failed)}." if len(failed) > MOST_FAILURES else ""
     return table(("Method", "Reason"), rows, "The methods that failed", "failures", note) if rows else ""
 
 
-def _brief(reason: str) -> str:
-    line = capitalised(reason.strip().partition("\n")[0])
-    return line if len(line) <= LONGEST_REASON else line[: LONGEST_REASON - 1] + "…"
-
-
-def test(entries: SearchLabels) -> str:
-    final, task = entries.final, entries.task
+def test(labels: SearchLabels) -> str:
+    """Tabulate the test scores of the winner and the baselines."""
+    final, task = labels.final, labels.task
     first = final.tested[final.winner].metrics.get(task.targets[0], {}) if len(task.targets) == 1 else {}
     others = [name for name in first if name not in (task.metric, "mse") and name in METRICS][:2]
     rows = []
     for name in dict.fromkeys([final.winner, *final.tested]):
-        candidate, tested = entries.search.candidate(name), final.tested[name]
-        label = entries.row(candidate).partition(": ")[0] + " (selected)" * (name == final.winner)
+        candidate, tested = labels.search.candidate(name), final.tested[name]
+        label = labels.row(candidate).partition(": ")[0] + (" (selected)" if name == final.winner else "")
         found = tested.metrics.get(task.targets[0], {})
         extra = [_companion(found.get(each), first[each]) for each in others]
-        rows.append((label, _interval(tested.score, entries.decimals), _interval(entries.gain(name)), *extra))
+        rows.append((label, _interval(tested.score, labels.decimals), _interval(labels.gain(name)), *extra))
     header = ["Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]"]
     header += [capitalised(METRICS[name].title) for name in others]
     return table(header, rows, f"Scores on the {task.n_test:,} test cases", "test", SIGNED)
@@ -83,8 +85,9 @@ def _companion(value: float | None, selected: float) -> str:
     return Markup(numbers.fixed(value, min(numbers.decimals_for(max(abs(selected), 0.01)) + 1, 6)))
 
 
-def targets(entries: SearchLabels) -> str:
-    final, task = entries.final, entries.task
+def targets(labels: SearchLabels) -> str:
+    """Tabulate the test scores for each target, if there are several."""
+    final, task = labels.final, labels.task
     if len(task.targets) < 2:
         return ""
     rows = []
@@ -92,9 +95,10 @@ def targets(entries: SearchLabels) -> str:
         decimals = numbers.places_for(final.tested[final.winner].by_target[target].ci)
         for place, name in enumerate(dict.fromkeys([final.winner, *final.tested])):
             label = "Selected" if name == final.winner else f"{name.title()} baseline"
-            scores = _interval(final.tested[name].by_target[target], decimals), _interval(entries.gain(name, target))
+            scores = _interval(final.tested[name].by_target[target], decimals), _interval(labels.gain(name, target))
             rows.append(("" if place else capitalised(plainly(target)), label, *scores))
     header = ("Target", "Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]")
     note = f"{SIGNED} Intervals are not adjusted for the number of targets."
-    note += f" These are the first {MOST_TARGETS} of {len(task.targets)}." * (len(task.targets) > MOST_TARGETS)
+    if len(task.targets) > MOST_TARGETS:
+        note += f" These are the first {MOST_TARGETS} of {len(task.targets)}."
     return table(header, rows, "Test scores for each target", "targets", note)

@@ -23,7 +23,7 @@ CONCLUDING = ("title", "abstract", "reading", "discussion", "limitations", "conc
 
 
 @dataclass(frozen=True)
-class SentenceFault:
+class _SentenceFault:
     passage: DraftPassage
     sentence: str
     problems: list[str]
@@ -32,16 +32,18 @@ class SentenceFault:
 
 @dataclass
 class SentenceRepairer:
-    dossier: WritingContext
+    """Checks a draft's sentences. `writer` rewrites the faulty ones, and `checker` judges citations."""
+
+    context: WritingContext
     writer: Model
     checker: Model
 
     def settle(self, draft: Draft) -> None:
-        """A sentence that cannot be mended is left out, or flagged if only its citation is at fault. Both show."""
+        """Repair the draft. A sentence that stays faulty is visibly left out, or flagged if only its citation is."""
         for passage in draft.passages:
             passage.text = passage.text.replace(f" {UNCONFIRMED}", "")
 
-        def repair(faults: list[SentenceFault], _: object) -> list[SentenceFault]:
+        def repair(faults: list[_SentenceFault], _: object) -> list[_SentenceFault]:
             self._rewrite(draft, faults)
             return self._faults(draft)
 
@@ -52,68 +54,63 @@ class SentenceRepairer:
             fault.passage.text = fault.passage.text.replace(fault.sentence, kept, 1)
         self._tidy(draft)
 
-    def problems(self, draft: Draft, passage: DraftPassage, sentence: str) -> list[str]:
+    def _problems(self, draft: Draft, passage: DraftPassage, sentence: str) -> list[str]:
         keys = CITATION.findall(sentence)
         quoted = [source.quotation.text for source in draft.sources if source.quotation.key in keys]
         citable = {source.quotation.key for source in draft.sources} if passage.section != "title" else set()
-        references = [*self.dossier.references(passage.about), "sample.n"] * (passage.section != "title")
-        coded = [
-            Program(self.dossier.topics[name].code).constants for name in passage.about if passage.section == "code"
-        ]
-        problems = ProseRules([*self.dossier.given, *quoted, *coded], references, citable).problems(sentence)
-        known = {
-            *self.dossier.mentions,
-            *(f"@{name}" for each in draft.passages for name in EQUATION.findall(each.text)),
-        }
+        references = [*self.context.references(passage.about), "sample.n"] if passage.section != "title" else []
+        topics = self.context.topics
+        coded = [Program(topics[name].code).constants for name in passage.about if passage.section == "code"]
+        problems = ProseRules([*self.context.given, *quoted, *coded], references, citable).problems(sentence)
+        equations = [f"@{name}" for each in draft.passages for name in EQUATION.findall(each.text)]
+        known = {*self.context.mentions, *equations}
         problems += [f"There is no {found[0]}." for found in MENTION.finditer(sentence) if found[0] not in known]
         if typed := TYPED_FLOAT.search(sentence):
             problems.append(f'Do not type "{typed[0]}": figures, tables and equations are numbered later.')
-        named = [name for name in self.dossier.topics if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", sentence)]
+        named = [name for name in topics if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", sentence)]
         about = (named or passage.about) if passage.section in CONCLUDING else []
-        return [*problems, *self.dossier.overclaims(MENTION.sub("the figure", sentence), about)]
+        return [*problems, *self.context.overclaims(MENTION.sub("the figure", sentence), about)]
 
-    def _faults(self, draft: Draft) -> list[SentenceFault]:
+    def _faults(self, draft: Draft) -> list[_SentenceFault]:
         faults, sound = [], []
         for passage, sentence in _sentences(draft):
-            if problems := self.problems(draft, passage, sentence):
-                faults.append(SentenceFault(passage, sentence, problems))
+            if problems := self._problems(draft, passage, sentence):
+                faults.append(_SentenceFault(passage, sentence, problems))
             else:
                 sound.append((passage, sentence))
         cited = dict.fromkeys((sentence, key) for _, sentence in sound for key in CITATION.findall(sentence))
         draft.citations = [each for each in draft.citations if (each.sentence, each.key) in cited]
         if unchecked := [pair for pair in cited if pair not in {(each.sentence, each.key) for each in draft.citations}]:
-            draft.citations += check_citations(unchecked, draft.sources, self.checker, self.dossier)
+            draft.citations += check_citations(unchecked, draft.sources, self.checker, self.context)
         for passage, sentence in sound:
             failed = [each for each in draft.citations if each.sentence == sentence and not each.support]
-            if failed:
-                faults.append(
-                    SentenceFault(
-                        passage, sentence, [f"@{c.key} does not bear it out. {c.reason}" for c in failed], True
-                    )
-                )
+            if problems := [f"@{each.key} does not bear it out. {each.reason}" for each in failed]:
+                faults.append(_SentenceFault(passage, sentence, problems, is_citation=True))
         return faults
 
-    def _rewrite(self, draft: Draft, faults: list[SentenceFault]) -> None:
+    def _rewrite(self, draft: Draft, faults: list[_SentenceFault]) -> None:
         keys = {key for fault in faults for key in CITATION.findall(fault.sentence)}
         about = dict.fromkeys(name for fault in faults for name in fault.passage.about)
         prompt = render(
             "mend",
-            self.dossier.study.root,
-            dossier=self.dossier,
+            self.context.study.root,
+            dossier=self.context,
             faults=faults,
             passages={fault.passage.id: fault.passage for fault in faults}.values(),
-            outcomes={name: self.dossier.topics[name].outcome for name in about},
-            references=self.dossier.references(about),
+            outcomes={name: self.context.topics[name].outcome for name in about},
+            references=self.context.references(about),
             sources=[source for source in draft.sources if source.quotation.key in keys],
         )
         kind = reply_with(sentences=list[reply_with(number=int, sentence=str)])  # type: ignore[misc]
         try:
-            mended = {each.number: each.sentence for each in propose(self.writer, prompt, kind, tokens=4000).sentences}
+            rewritten = {
+                each.number: each.sentence for each in propose(self.writer, prompt, kind, tokens=4000).sentences
+            }
         except Refused:
             return
         for number, fault in enumerate(faults, 1):
-            if number in mended:
-                fault.passage.text = fault.passage.text.replace(fault.sentence, as_typed(mended[number]), 1)
+            if number in rewritten:
+                fault.passage.text = fault.passage.text.replace(fault.sentence, as_typed(rewritten[number]), 1)
 
     def _tidy(self, draft: Draft) -> None:
         """One spelling for each term, and no label for two equations."""
@@ -136,7 +133,7 @@ class SentenceRepairer:
 
 
 def as_typed(text: str, *kept: str) -> str:
-    """A line for each paragraph. The model cannot type the marks that code leaves in a passage."""
+    """Return text with a line for each paragraph, and none of the marks that code leaves but those `kept`."""
     text = re.sub("⟦[^⟦⟧]*⟧|[⟦⟧]", lambda found: found[0] if found[0] in kept else "", text)
     text = re.sub(r"(?s)\s*(\\\[.*?\\\])\s*(?=\S)", lambda found: f" {' '.join(found[1].split())} ", text)
     return "\n\n".join(filter(None, (" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))))

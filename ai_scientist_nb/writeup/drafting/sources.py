@@ -16,11 +16,11 @@ from ai_scientist_nb.writeup.drafting.context import WritingContext
 Cited = tuple[str, str]
 
 
-def sources_for(dossier: WritingContext, library: Library, most: int) -> list[CitablePassage]:
-    """Each query takes its turn, and whole papers come before a second passage of one. Retracted work is left out."""
-    queries = [dossier.question, *dossier.survey.topics, *(h.statement for h in dossier.topics.values())]
+def sources_for(context: WritingContext, library: Library, most: int) -> list[CitablePassage]:
+    """Choose the passages to cite: by each query in turn, a paper before its second passage, and none retracted."""
+    queries = [context.question, *context.survey.topics, *(h.statement for h in context.topics.values())]
     rankings = [library.search(query, most // 3) + library.passages(query, most) for query in queries]
-    found = [finding.quotation for finding in dossier.survey.findings][: most // 2]
+    found = [finding.quotation for finding in context.survey.findings][: most // 2]
     for hit in filter(None, chain.from_iterable(zip_longest(*rankings))):
         found.append(Quotation(key=hit.paper.key, text=hit.passage.text, page=hit.passage.page))
     usable = {each.text: each for each in found if each.key in library and not library[each.key].retracted}
@@ -32,9 +32,9 @@ def sources_for(dossier: WritingContext, library: Library, most: int) -> list[Ci
 
 
 def check_citations(
-    cited: Sequence[Cited], sources: Sequence[CitablePassage], model: Model, dossier: WritingContext
+    cited: Sequence[Cited], sources: Sequence[CitablePassage], model: Model, context: WritingContext
 ) -> list[Citation]:
-    """The model points to the supporting words, and code looks for them in the passages of the work that is cited."""
+    """Check each citation: the model points to the supporting words, and code finds them in the cited work."""
     handed = [source for source in sources if source.quotation.key in {key for _, key in cited}]
     verdict = reply_with(number=int, quotation=str, reason=str, supported=bool)
 
@@ -49,7 +49,7 @@ def check_citations(
             return [f"Give one entry for each number from 1 to {len(cited)}."]
         return []
 
-    prompt = render("citations", dossier.study.root, sources=handed, cited=cited)
+    prompt = render("citations", context.study.root, sources=handed, cited=cited)
     try:
         reply = propose(model, prompt, reply_with(citations=list[verdict]), problems, tokens=150 * len(cited))  # type: ignore[valid-type]
     except Refused:
