@@ -18,7 +18,7 @@ from scipy.special import expit
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.jobs import JobLimits
 from ai_scientist_nb.stats.catalogue import run_test, settled
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.verdicts import verdict
 from ai_scientist_nb.study.plan import Hypothesis
 

@@ -20,7 +20,7 @@ from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.hypotheses.doubts.settling import Settler
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.stats.catalogue import run_test
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.verdicts import verdict
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.questions import Question, Questions

@@ -59,13 +59,13 @@ def power(
         "n": n,
         "per_group": n // design.groups if design.groups > 1 and design.ratio == 1 and not n % design.groups else None,
         "recruit": analysis.to_recruit(design, n, attrition) if attrition else n,
-        "power": analysis.power_of(design, effect, n),
+        "power": design.power(effect, n),
         "effect": effect,
         "effect_name": design.metric,
         "test": test,
         "alpha": design.alpha,
         "tails": design.tails,
-        "simulated": test in analysis.SIMULATIONS,
+        "simulated": design.analysis.is_simulated,
         "assumptions": design.assumptions(),
         "curve": [{"n": size, "power": value} for size, value in analysis.curve(design, effect, n)],
     }
@@ -76,28 +76,29 @@ def power(
 
 
 def _design(test: str, facts: dict[str, Any]) -> Any:
-    from ai_scientist_nb.stats.power_design import TAKES, PowerDesign, usual_groups
+    from ai_scientist_nb.stats.power import PowerDesign
+    from ai_scientist_nb.stats.power_design import power_analyses
 
-    if test not in TAKES:
-        raise BadInput(f'There is no power analysis for "{test}"; {suggestion(test, TAKES)}')
-    takes = TAKES[test][1]
-    usual = {"groups": usual_groups(test), "covariates": int("covariates" in takes), "levels": 2}
-    for name in facts.keys() - {"alpha", "tails", *takes}:
+    if not (analysis := power_analyses().get(test)):
+        raise BadInput(f'There is no power analysis for "{test}"; {suggestion(test, power_analyses())}')
+    takes = analysis.power_facts
+    usual = {"groups": analysis.usual_groups, "covariates": int("covariates" in takes), "levels": 2}
+    for name in sorted(facts.keys() - {"alpha", "tails", *takes}):
         if facts[name] != usual.get(name):
             flags = ", ".join(f"--{each.replace('_', '-')}" for each in takes) or "no other facts"
             raise BadInput(f"--{name.replace('_', '-')} does not apply to {test}, which takes {flags}.")
     if (term := facts.pop("term", None)) in ("within", "between"):
         facts |= {"tested": 1} if term == "within" else {"within_df": 0}
-    design = PowerDesign(test, **(usual | facts))
-    df = {"linear": design.predictors, "chi_square": 2}.get(test, max(design.groups, design.levels) - 1)
+    design = PowerDesign(analysis, **(usual | facts))
+    analysis.check_power_design(design)
+    df = analysis.power_df(design)
     for wrong, problem in (
         ("groups" in takes and design.groups < 2, f"{test} needs at least two --groups."),
-        (test == "friedman" and design.levels < 3, "friedman needs at least three --levels."),
         (design.metric == "odds_ratio" and design.base_rate >= 1, "--base-rate is a proportion, below 1."),
         ("trials" in takes and design.correlation < 0, "--correlation cannot be negative in a mixed model."),
         (design.correlation * (design.levels - 1) <= -1, "So many measures cannot share that --correlation."),
         (not term and (design.tested or 0) > df, f"--tested cannot be more than {df} in this design."),
-        (design.tails == 1 and ((design.tested or df) > 1 or test == "kruskal"), "This test has no one-tailed form."),
+        (design.tails == 1 and (design.tested or df) > 1, "This test has no one-tailed form."),
     ):
         if wrong:
             raise BadInput(problem)
@@ -106,8 +107,9 @@ def _design(test: str, facts: dict[str, Any]) -> Any:
 
 def _show(answer: dict[str, Any]) -> None:
     each = f" ({answer['per_group']:,} in each group)" if answer["per_group"] else ""
+    kind = "a simulated power" if answer["simulated"] else "power"
     click.echo(
-        f"A sample of {answer['n']:,}{each} has {'a simulated ' * answer['simulated']}power of {answer['power']:.3f} "
+        f"A sample of {answer['n']:,}{each} has {kind} of {answer['power']:.3f} "
         f"for {answer['effect_name'].replace('_', ' ')} = {answer['effect']:.4g} at alpha = {answer['alpha']:g}."
     )
     if answer["recruit"] != answer["n"]:

@@ -13,12 +13,16 @@ from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of
-from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, Frames, Sample, prepared_tables, table_of
+from ai_scientist_nb.hypotheses.prepare.flow import Sample
+from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, prepared_tables, table_of
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.hypotheses.report.statistics import report
-from ai_scientist_nb.stats import kinds, reliability, robustness
+from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import CannotTest, selected_rows
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.stats.observations import selected_rows
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import measure_name
@@ -59,7 +63,7 @@ class AnalysisStage:
     def test(self, name: str, cell: str | None = None) -> None:
         hypothesis = self.plan.by_id()[name]
         try:
-            if hypothesis.test == "custom":
+            if hypothesis.is_custom:
                 result = self.custom.result_of(hypothesis)
             else:
                 result = self._run(hypothesis, self._named())
@@ -79,9 +83,10 @@ class AnalysisStage:
 
     def _run(self, hypothesis: Hypothesis, tables: Frames, brief: bool = False) -> Result:
         plan = self.lock.experiments[self.lock.number_of(hypothesis.id) - 1].blind_plan
-        tests = sum(each.is_confirmatory for each in plan.hypothesis) if plan.correction != "none" else 1
         alpha = self.plan.alpha
-        return run_test(hypothesis, tables[str(hypothesis.table)], alpha, brief, strictest=alpha / max(1, tests))
+        return run_test(
+            hypothesis, tables[str(hypothesis.table)], alpha, brief, strictest=alpha / plan.tests_corrected_for
+        )
 
     def test_all(self, cell: str) -> None:
         for name in self.plan.by_id():
@@ -108,7 +113,7 @@ class AnalysisStage:
             yield robustness.described(change), other, partial(self._rerun, other, None)
         for position in exclusions_of(self.lock, self.lock.number_of(hypothesis.id)):
             change = f"Without the exclusion “{self.plan.exclusion[position].reason.rstrip('.')}”"
-            if hypothesis.test == "custom":
+            if hypothesis.is_custom:
                 if rerun := self.custom.rerun_without(hypothesis, position):
                     yield change, hypothesis, rerun
             elif self._is_affected(hypothesis, position):
@@ -137,7 +142,7 @@ class AnalysisStage:
                 items = keyed_items(variable, frames[table_of(variable, frames)])
                 found[measure_name(variable.name, number)] = reliability.of_scale(items)
         for hypothesis in map(self.plan.by_id().__getitem__, self.results):
-            if hypothesis.named("subject") and hypothesis.test not in ("custom", *kinds.NEVER_AVERAGED):
+            if hypothesis.named("subject") and method_of(hypothesis.test).averages_rows and not hypothesis.is_custom:
                 key = measure_name(parse_formula(str(hypothesis.formula)).outcome, self.lock.number_of(hypothesis.id))
                 found[key] = found.get(key) or self._split_half(hypothesis)
         measures = {name: each for name, each in found.items() if each}
@@ -148,7 +153,7 @@ class AnalysisStage:
         formula, subject = parse_formula(str(hypothesis.formula)), str(hypothesis.subject)
         frame = self._named()[str(hypothesis.table)]
         rows = selected_rows(hypothesis, formula, frame)[[subject, *formula.columns]]
-        cells = [] if hypothesis.test in kinds.CORRELATIONS else formula.predictors
+        cells = [] if method_of(hypothesis.test).is_correlation else formula.predictors
         if not (rows.groupby(subject)[formula.outcome].nunique() > 1).any():
             return None
         return reliability.of_means(rows.dropna(), formula.outcome, subject, cells, self.stage.settings.seed)

@@ -2,9 +2,9 @@
 
 import math
 
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 
 
@@ -53,7 +53,7 @@ def rows_implied(plan: Plan) -> int:
     # Two factors need not be crossed, unless trials are counted for each cell.
     sizes = [len(each.levels) for each in within if each.name in tested or terms.trials]
     cells = math.prod(sizes) if terms.trials else max(sizes, default=1)
-    repeated = [each for each in plan.hypothesis if each.test in (*kinds.TWO_CONDITIONS, *kinds.REPEATED)]
+    repeated = [each for each in plan.hypothesis if method_of(each.test).needs_complete_subjects]
     is_long = any(each.formula and parse_formula(each.formula).terms for each in repeated) and not plan.table
     return max(cells, 2 if is_long else 1) * (terms.trials or 1)
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from ai_scientist_nb.data.codebook import Codebook, TableEntry, describe_frame
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.hypotheses.expected_columns import check_approved
-from ai_scientist_nb.hypotheses.prepare.stage import Frames, in_plan, table_named
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.catalogue import as_alternative, check_name, with_test
+from ai_scientist_nb.hypotheses.prepare.preparer import in_plan, table_named
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
+from ai_scientist_nb.stats.catalogue import as_alternative, with_test
 from ai_scientist_nb.stats.directions import predicted_sign
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.misfits import lacks_predictor
 from ai_scientist_nb.stats.observations import columns_behind
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis, Plan
@@ -47,7 +49,7 @@ class PlanChecker:
         for change in map(as_alternative, hypothesis.alternatives):
             if change.table not in (None, name):
                 table_named(change.table, self.frames)
-        if hypothesis.test == "custom":
+        if hypothesis.is_custom:
             _check_custom(hypothesis)
             if hypothesis.where and not matching(hypothesis.where, frame).any():
                 raise BadInput(f'no row meets "{hypothesis.where}".')
@@ -90,9 +92,13 @@ def _checked_without_data(hypothesis: Hypothesis, choose_later: bool) -> Hypothe
         raise BadInput('with no data there is no design to choose the test from, so name one, as in test = "welch_t".')
     changes = [*hypothesis.alternatives, *filter(None, [hypothesis.named("fallback")])]
     for test in filter(None, (hypothesis.test, *(as_alternative(change).test for change in changes))):
-        if test != "custom":
-            check_name(test)
-    if formula and not formula.terms and hypothesis.test not in (None, "custom", "paired_t", *kinds.OVERALL):
+        method_of(test)
+    if (
+        formula
+        and hypothesis.test
+        and not hypothesis.is_custom
+        and lacks_predictor(method_of(hypothesis.test), formula)
+    ):
         raise BadInput(f'{hypothesis.test} needs a predictor, as in "outcome ~ predictor".')
     return hypothesis
 

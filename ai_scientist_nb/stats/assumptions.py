@@ -7,8 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy import stats
 
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.study.results import Check
 
 THRESHOLD = 0.05
@@ -16,8 +15,6 @@ MOST_FOR_SHAPIRO = 5000
 SMALL_CELL = 5
 FEWEST_DIGITS = 6
 NORMALITY, EQUAL_VARIANCES, DISPERSION = "normality", "equal variances", "Poisson dispersion"
-# These fallbacks mend unequal variances and nothing else, so nothing else calls for them.
-FOR_VARIANCES = (kinds.ROBUST, "welch_t", "welch_anova")
 
 
 def by_p(assumption: str, method: str, value: float, p: float, harmless: bool = False) -> list[Check]:
@@ -47,16 +44,16 @@ def equal_variances(groups: Iterable[pd.Series]) -> list[Check]:
     return by_p(EQUAL_VARIANCES, "levene", *stats.levene(*spread)) if len(spread) > 1 else []
 
 
-def reason_for(fallback: str, checks: list[Check]) -> str | None:
+def reason_for(checks: list[Check], variances_only: bool) -> str | None:
     """Why the planned fallback is to be used, if it is."""
     failed = [check.assumption for check in checks if not check.met]
-    if fallback in FOR_VARIANCES:
+    if variances_only:
         failed = [name for name in failed if name in (EQUAL_VARIANCES, DISPERSION)]
     return f"the data did not meet the assumption of {' or of '.join(dict.fromkeys(failed))}" if failed else None
 
 
 def cautions(seen: Observations) -> Iterator[str]:
-    if seen.term and seen.test not in kinds.COUNTS and all(map(seen.is_factor, seen.term)):
+    if seen.term and seen.method.outcome != "categories" and all(map(seen.is_factor, seen.term)):
         sizes = [len(seen.levels(name)) for name in seen.term]
         cells = np.bincount(np.ravel_multi_index([seen.coded(name)[0] for name in seen.term], sizes))
         if cells.min() < SMALL_CELL:

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize, special
 
-from ai_scientist_nb.stats.evidence import bayes_factor_r, bayes_factor_t
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.study.sequential import Sequential, Spending
 
 GRID_POINTS = 601
@@ -51,20 +51,15 @@ def threshold(
 
 
 @lru_cache(maxsize=64)
-def p_at_bayes_factor(bound: float, test: str, n: int) -> float:
+def p_at_bayes_factor(bound: float, test: str | None, n: int) -> float:
     """The two-tailed p at which a t test, with equal groups, or a correlation reaches a Bayes factor."""
-    n = max(n, FEWEST)
-    df = n - 1 if test in ("one_sample_t", "paired_t") else n - 2
+    method, n = method_of(test), max(n, FEWEST)
 
     def beyond(t: float) -> float:
-        if test == "pearson":
-            found = bayes_factor_r(t / math.hypot(t, math.sqrt(df)), n)
-        else:
-            found = bayes_factor_t(t, n) if df == n - 1 else bayes_factor_t(t, n // 2, n - n // 2)
-        return math.log((found or sys.float_info.max) / bound)
+        return math.log((method.bayes_factor_at(t, n) or sys.float_info.max) / bound)
 
     t = optimize.brentq(beyond, 0, NEVER, xtol=1e-4) if beyond(NEVER) > 0 else NEVER
-    return float(2 * special.stdtr(df, -t))
+    return float(2 * special.stdtr(method.t_df(n), -t))
 
 
 @lru_cache(maxsize=1024)

@@ -1,77 +1,34 @@
-"""The tests that a plan may name: settle which one a hypothesis gets, and run it or its planned fallback."""
+"""Settle which method a hypothesis gets, and run it or its planned fallback."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.stats import (
-    association,
-    assumptions,
-    choice,
-    generalised,
-    kinds,
-    linear,
-    means,
-    mediation,
-    mixed,
-    proportions,
-    ranks,
-    repeated,
-)
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.stats import assumptions, choice
+from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.evidence import cell_means
 from ai_scientist_nb.stats.formula import parse_formula, term_text
+from ai_scientist_nb.stats.methods.registry import method_named, method_of, methods
 from ai_scientist_nb.stats.misfits import misfit
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.noise import varies
-from ai_scientist_nb.stats.observations import CannotTest, Observations, observe, subject_of
+from ai_scientist_nb.stats.observations import observe, subject_of
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.results import Check, Result
 
 ONLY_IF_EQUAL = "the result was significant only if the variances were taken to be equal"
-TESTS: dict[str, Callable[[Observations, float], Result]] = {
-    "one_sample_t": means.one_sample_t,
-    "student_t": means.student_t,
-    "welch_t": means.welch_t,
-    "paired_t": means.paired_t,
-    "mann_whitney": ranks.mann_whitney,
-    "wilcoxon": ranks.wilcoxon,
-    "anova": linear.anova,
-    "welch_anova": means.welch_anova,
-    "kruskal": ranks.kruskal,
-    "rm_anova": repeated.anova,
-    "mixed_anova": repeated.anova,
-    "friedman": ranks.friedman,
-    "ancova": linear.anova,
-    "pearson": association.pearson,
-    "spearman": association.spearman,
-    "partial_correlation": association.partial_correlation,
-    "chi_square": association.chi_square,
-    "fisher": association.fisher,
-    "binomial": proportions.binomial,
-    "mcnemar": proportions.mcnemar,
-    "linear": linear.linear,
-    "logistic": generalised.regression,
-    "poisson": generalised.regression,
-    "mixed": mixed.mixed,
-    "mixed_logistic": mixed.mixed_logistic,
-    "mediation": mediation.mediation,
-}
-
-
-def check_name(test: str) -> None:
-    if test not in TESTS:
-        raise BadInput(f'there is no test "{test}"; {suggestion(test, [*TESTS, "custom"])}')
 
 
 def settled(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
     """The observations, whose hypothesis has its test named and checked. Only the data's shape is looked at."""
     if hypothesis.test is None:
         hypothesis = hypothesis.model_copy(update=choice.chosen_fields(observe(hypothesis, table)))
-    check_name(str(hypothesis.test))
+    method_named(str(hypothesis.test))
     seen = observe(hypothesis, table, brief)
     if implied := _implied_fields(seen):
         seen = observe(hypothesis.model_copy(update=implied), table, brief)
@@ -84,11 +41,11 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
     """What the plan left unsaid is written into it, so that the lock shows what will be tested."""
     hypothesis, formula = seen.hypothesis, seen.formula
     implied: dict[str, Any] = {}
-    if seen.test in kinds.MIXED and seen.subject and not formula.random:
+    if seen.method.is_multilevel and seen.subject and not formula.random:
         implied["formula"] = choice.with_random_effects(seen)
     if seen.term and hypothesis.term is None and len(formula.terms) > 1:
         implied["term"] = term_text(seen.term)
-    if seen.test == "mediation" and hypothesis.mediator is None and len(formula.predictors) == 2:
+    if "mediator" in seen.method.takes and hypothesis.mediator is None and len(formula.predictors) == 2:
         implied["mediator"] = next(name for name in formula.predictors if name != seen.focus)
     if seen.event and hypothesis.event is None:
         implied["event"] = seen.event
@@ -98,25 +55,23 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
 def with_test(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> Hypothesis:
     """The hypothesis as it is locked. Its fallback and alternatives must fit the design too."""
     hypothesis = settled(hypothesis, tables[str(hypothesis.table)]).hypothesis
-    for field, other in other_ways(hypothesis):
+    fallbacks: list[tuple[str, str | Alternative]] = [
+        ("fallback", each) for each in filter(None, [hypothesis.named("fallback")])
+    ]
+    for field, change in fallbacks + [("alternative", each) for each in hypothesis.alternatives]:
         try:
+            other = varied(hypothesis, change)
             settled(other, tables[str(other.table)])
         except BadInput as error:
             raise BadInput(f"its {field}: {error}") from error
     return hypothesis
 
 
-def other_ways(hypothesis: Hypothesis) -> list[tuple[str, Hypothesis]]:
-    """The hypothesis under its fallback, and under each of its alternatives."""
-    fallbacks = [("fallback", varied(hypothesis, each)) for each in filter(None, [hypothesis.named("fallback")])]
-    return fallbacks + [("alternative", varied(hypothesis, each)) for each in hypothesis.alternatives]
-
-
 def as_alternative(change: str | Alternative) -> Alternative:
     """A plan may give just a test's name, a formula, or "robust"."""
     if isinstance(change, Alternative):
         return change
-    if change == kinds.ROBUST:
+    if change == ROBUST:
         return Alternative(robust=True)
     return Alternative(formula=change) if "~" in change else Alternative(test=change)
 
@@ -129,17 +84,14 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     implied: dict[str, Any] = {"fallback": "none", "alternatives": [], "smallest_effect": None}
     if len(before.terms) == 1 and before.terms[0] in after.terms and not hypothesis.against:
         implied["term"] = term_text(before.terms[0])
-    outgrown = hypothesis.test in kinds.ONE_PREDICTOR and len(after.predictors) > 1
-    # An analysis of variance would take a new covariate's numbers for groups.
-    outgrown |= hypothesis.test == "anova" and not set(after.predictors) <= set(before.predictors)
-    if outgrown or bool(before.random) != bool(after.random):
+    if method_of(hypothesis.test).is_outgrown(before, after) or bool(before.random) != bool(after.random):
         implied |= {"test": None, "robust": False}
     test = fields.get("test", implied.get("test", hypothesis.test))
-    if test != hypothesis.test and test not in kinds.CAN_BE_ROBUST:
+    if test != hypothesis.test and ROBUST not in method_of(test).takes:
         implied["robust"] = False
     if after.outcome != before.outcome:
         implied["event"] = None
-    if before.random and test not in kinds.MIXED:
+    if before.random and not method_of(test).is_multilevel:
         implied["subject"] = subject_of(hypothesis, before)
         if after.random:
             fields["formula"] = after.without_random()
@@ -155,14 +107,14 @@ def run_test(
     try:
         planned = _run(seen, alpha)
     except CannotTest as failure:
-        if seen.hypothesis.named("fallback") in (None, kinds.ROBUST):
+        if seen.hypothesis.named("fallback") in (None, ROBUST):
             raise
         return _instead(seen, table, alpha, str(fallback), str(failure))
-    reason = assumptions.reason_for(fallback, planned.checks or []) if fallback else None
+    reason = assumptions.reason_for(planned.checks or [], _mends_variances(fallback)) if fallback else None
     if reason and seen.hypothesis.fallback:
         return _instead(seen, table, alpha, str(fallback), reason, planned.checks)
     # The check of variances misses enough to matter, so robust errors that were planned must agree in any case.
-    if not reason and seen.hypothesis.fallback == kinds.ROBUST and seen.test != "poisson":
+    if not reason and seen.hypothesis.fallback == ROBUST and method_of(seen.test).robust_must_agree:
         reason = ONLY_IF_EQUAL
     if reason and planned.p is not None and planned.p < alpha:
         with contextlib.suppress(CannotTest):
@@ -176,14 +128,18 @@ def safeguard(hypothesis: Hypothesis) -> str | None:
     """For a test with no fallback: what must agree with it, if it is significant while its assumption fails."""
     if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster"):
         return None
-    return choice.usual_fallback(str(hypothesis.test), hypothesis.robust)
+    return method_of(hypothesis.test).usual_fallback(hypothesis.robust)
+
+
+def _mends_variances(fallback: str) -> bool:
+    return fallback == ROBUST or (fallback in methods() and method_of(fallback).mends_variances)
 
 
 def _instead(
     seen: Observations, table: pd.DataFrame, alpha: float, fallback: str, reason: str, checks: list[Check] | None = None
 ) -> Result:
     result = _run(settled(varied(seen.hypothesis, fallback), table, seen.brief), alpha)
-    if fallback not in assumptions.FOR_VARIANCES:
+    if not _mends_variances(fallback):
         result.equivalence_ci = None  # The plan's smallest effect is on the scale of the test that was replaced.
     result.planned_test, result.fallback_reason, result.checks = seen.test, reason, checks
     return result
@@ -192,9 +148,9 @@ def _instead(
 def as_estimate(result: Result) -> Result:
     """A one-sample effect size goes too, since it is a distance from the null."""
     untested = ["symbol", "statistic", "df", "p", "bf10", "equivalence_ci", "sphericity", "comparisons"]
-    return result.model_copy(
-        update=dict.fromkeys(untested + ["effect"] * (result.test in ("one_sample_t", "binomial")))
-    )
+    if method_of(result.test).most_predictors == 0:
+        untested.append("effect")
+    return result.model_copy(update=dict.fromkeys(untested))
 
 
 def _run(seen: Observations, alpha: float) -> Result:
@@ -204,12 +160,12 @@ def _run(seen: Observations, alpha: float) -> Result:
             raise CannotTest(f"the values of {name} differ by rounding error alone")
     try:
         with np.errstate(all="ignore"):
-            result = TESTS[seen.test](seen, alpha)
+            result = method_named(seen.test).fit(seen, alpha)
     except (ValidationError, np.linalg.LinAlgError) as error:
         raise CannotTest("the test gave no finite answer on these values") from error
     result.rows, result.rows_missing = seen.rows_behind(result.n), seen.rows_missing
     result.losses, result.estimate_of = seen.losses, seen.event
-    if seen.test in kinds.ON_FACTORS and len(seen.term or ()) > 1 and not seen.brief:
+    if seen.method.on_factors and len(seen.term or ()) > 1 and not seen.brief:
         result.cells = cell_means(seen, result.n)
     if seen.hypothesis.estimate_only:
         result = as_estimate(result)

@@ -1,14 +1,19 @@
-"""Choose the test that fits a design. Only the shape of the data is looked at, never an association."""
+"""Choose the test for a hypothesis that names none. This is the one place outside a method that knows tests by name.
+
+Only the shape of the data is looked at, never an association.
+"""
 
 from typing import Any
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.directions import names_levels
 from ai_scientist_nb.stats.formula import parse_term, quoted
-from ai_scientist_nb.stats.observations import MOST_GROUPS, Observations, event_levels, has_at_most
+from ai_scientist_nb.stats.methods.registry import method_named
+from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
+from ai_scientist_nb.stats.observations import event_levels
 
 MOST_ORDINAL_STEPS = 7
 # Beyond this ratio of group sizes, unequal variances distort a pooled test before a check can notice them.
@@ -18,20 +23,15 @@ UNBALANCED = 1.5
 def chosen_fields(seen: Observations) -> dict[str, Any]:
     """`test`, and the safeguards that go with it. `seen` holds the rows as they are, since it has no test yet."""
     test = _fitting_test(seen)
+    method = method_named(test)
     # With an empty cell, only the classical test can be checked in other software. It gets a named test's safeguard.
     if seen.hypothesis.named("cluster") or (test == "anova" and _lacks_a_cell(seen)):
         return {"test": test}
-    robust = seen.hypothesis.robust or (test in kinds.CAN_BE_ROBUST and _is_unbalanced(seen))
-    fields = {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or usual_fallback(test, robust)}
-    is_averaged = seen.repeated and test not in kinds.NEVER_AVERAGED and not is_numeric_dtype(seen.outcome)
+    robust = seen.hypothesis.robust or (ROBUST in method.takes and _is_unbalanced(seen))
+    fields = {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or method.usual_fallback(robust)}
+    is_averaged = seen.repeated and method.averages_rows and not is_numeric_dtype(seen.outcome)
     levels = event_levels(seen.formula, seen.frame) if is_averaged and not seen.event else []
     return fields | ({"event": levels[-1]} if levels else {})
-
-
-def usual_fallback(test: str, robust: bool) -> str | None:
-    if test in kinds.CAN_BE_ROBUST:
-        return None if robust else kinds.ROBUST
-    return {"chi_square": "fisher", "student_t": "welch_t"}.get(test)
 
 
 def with_random_effects(seen: Observations) -> str:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import linalg
 
-from ai_scientist_nb.stats.evidence import Estimate, require
+from ai_scientist_nb.stats.evidence import Estimate
+from ai_scientist_nb.stats.model_frame import require
 
 MOST_NUMBERS = 50_000_000
 TOO_FEW = "there are too few clusters for this test"

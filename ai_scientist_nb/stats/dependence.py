@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from scipy import special
 
 from ai_scientist_nb.stats.matrix import columns_of
-from ai_scientist_nb.stats.observations import Observations, has_at_most
+from ai_scientist_nb.stats.model_frame import Observations, has_at_most
 
 MOST_LEVELS, MOST_TESTED = 60, 4
 

@@ -16,16 +16,11 @@ from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.stats import intervals
 from ai_scientist_nb.stats.corrections import adjusted
 from ai_scientist_nb.stats.intervals import LEVEL
-from ai_scientist_nb.stats.observations import CannotTest, Observations
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.study.results import Cell, Effect, Finding, Group, Interval, Result
 
 CAUCHY_SCALE = math.sqrt(0.5)
 MOST_LEVELS_COMPARED = 8
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise CannotTest(otherwise)
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,12 @@ from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise, possib
 from ai_scientist_nb.stats.formula import Term, parse_formula
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row, triangle_of
-from ai_scientist_nb.stats.observations import Observations, Weights
+from ai_scientist_nb.stats.model_frame import Observations, Weights
 from ai_scientist_nb.study.results import Finding, Group, Result
 
 MOST_LINES = 40
-LINKS: dict[str, tuple[Any, Any]] = {
-    "poisson": (np.log, np.exp),
-    "logistic": (special.logit, special.expit),
-    "mixed_logistic": (special.logit, special.expit),
-}
+# By the kind of outcome: the link, and its inverse.
+LINKS: dict[str, tuple[Any, Any]] = {"counts": (np.log, np.exp), "events": (special.logit, special.expit)}
 
 
 @dataclass
@@ -94,11 +91,11 @@ class Fitted(ABC):
 
     def overall(self) -> Finding:
         """The intercept of a model with no predictors, as a mean, proportion or rate. It is tested against `mu`."""
-        link, back = LINKS.get(self.seen.test, (float, float))
+        link, back = LINKS.get(self.seen.method.outcome, (float, float))
         intercept, mu = self.estimate(np.ones(1)), self.seen.hypothesis.mu
         low, high = intercept.interval(LEVEL)
         fields = {"estimate": back(intercept.value), "ci": (back(low), back(high))}
-        if mu is None and (self.seen.event or self.seen.test in LINKS):
+        if mu is None and (self.seen.event or self.seen.method.outcome in LINKS):
             return Finding(**fields)
         tested = replace(intercept, value=intercept.value - link(mu or 0)).tested(self.seen.alternative)
         return Finding(**(dict(tested) | fields | {"se": None}))

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import linalg, special
 
 from ai_scientist_nb.stats import assumptions
-from ai_scientist_nb.stats.evidence import Estimate, require
+from ai_scientist_nb.stats.evidence import Estimate
 from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.model_frame import require
 from ai_scientist_nb.study.results import Check
 
 # Unequal variances that change no tested variance by more than this factor leave the classical test sound.

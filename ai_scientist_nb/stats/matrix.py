@@ -8,9 +8,8 @@ from itertools import product
 import numpy as np
 from scipy import linalg
 
-from ai_scientist_nb.stats.evidence import require
 from ai_scientist_nb.stats.formula import Term
-from ai_scientist_nb.stats.observations import CannotTest, Observations, Weights, has_at_most
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, Weights, has_at_most, require
 
 INTERCEPT, TREND = "Intercept", "Trend over time"
 COLLINEAR, ILL_CONDITIONED = 1e11, 1e7

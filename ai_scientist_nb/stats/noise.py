@@ -20,3 +20,10 @@ def cancelled(total: pd.Series, part: pd.Series) -> pd.Series:
 def without_noise(values: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """Zero for each value that is nothing but the rounding of the inputs."""
     return np.where(np.abs(values) <= NOISE * np.abs(inputs).max(), 0, values)
+
+
+def with_true_ties(values: np.ndarray) -> np.ndarray:
+    """Equal means or differences can come out a rounding error apart, which must not decide their ranks."""
+    sizes, places = np.unique(np.abs(values), return_inverse=True)
+    is_new = np.diff(sizes, prepend=0) > 1e-11 * np.minimum(sizes + np.median(sizes), np.ptp(sizes) or 1)
+    return np.sign(values) * np.maximum.accumulate(sizes * is_new)[places].reshape(values.shape)

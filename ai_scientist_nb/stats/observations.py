@@ -1,164 +1,25 @@
-"""The rows on which a hypothesis is tested."""
+"""Select the rows on which a hypothesis is tested, in the form that its method needs."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.tables import as_levels, level_name, levels_of
-from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.directions import level_among, levels_named, names_levels, predicted_sign
+from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.stats.abilities import Abilities
+from ai_scientist_nb.stats.directions import level_among, levels_named, names_levels
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term, term_text
-from ai_scientist_nb.stats.noise import without_noise
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
 from ai_scientist_nb.stats.times import ROW_ORDER, as_times
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Loss
 
-MOST_GROUPS = 300
 MOST_LOSSES = 12
 MOST_CASES = 20_000_000
-KEEP_LEVELS = (*kinds.COUNTS, *kinds.BINARY)
-Weights = dict[str, float]
-
-
-class CannotTest(ScientistError):
-    """The plan is sound, but these data do not allow its test."""
-
-
-@dataclass(frozen=True)
-class Observations:
-    """`frame` has complete rows only. For a test of means or ranks, it has one for each subject and cell.
-
-    A row with a frequency stands in it that many times, and a series is in order of time.
-    """
-
-    hypothesis: Hypothesis
-    formula: Formula
-    frame: pd.DataFrame
-    term: Term | None
-    contrast: tuple[str, str] | None
-    subject: str | None
-    rows: int
-    rows_missing: int
-    # Only the hypothesis's own test is wanted, and not the tables around it.
-    brief: bool = False
-    # Whose each row was, before any were averaged.
-    owners: pd.Series | None = None
-    losses: list[Loss] | None = None
-    # The outcome's value that is counted. Where the test needs numbers, the frame has 1 for it and 0 for the other.
-    event: str | None = None
-    times: np.ndarray | None = None
-    _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def test(self) -> str:
-        return str(self.hypothesis.test)
-
-    @property
-    def outcome(self) -> pd.Series:
-        return self.frame[self.formula.outcome]
-
-    @property
-    def focus(self) -> str:
-        return (self.term or self.formula.terms[0])[0]
-
-    @property
-    def predictor(self) -> pd.Series:
-        return self.frame[self.focus]
-
-    @cached_property
-    def repeated(self) -> bool:
-        return self.subject is not None and bool(self.frame[self.subject].duplicated().any())
-
-    @cached_property
-    def within(self) -> list[str]:
-        """The predictors that vary within a subject."""
-        return [name for name in self.formula.predictors if self.repeated and self.varies(name, [str(self.subject)])]
-
-    def subjects_behind(self, n: int | None) -> pd.Index:
-        """A result of fewer cases than there are subjects has left out those who lack a condition."""
-        cells = self.frame[str(self.subject)].value_counts()
-        return cells.index[cells == cells.max()] if n and n < len(cells) else cells.index
-
-    def rows_behind(self, n: int | None) -> int:
-        return self.rows if self.owners is None else int(self.owners.isin(self.subjects_behind(n)).sum())
-
-    def varies(self, name: str, group: list[str]) -> bool:
-        return bool((self.frame[name] != self.frame.groupby(group)[name].transform("first")).any())
-
-    @property
-    def alternative(self) -> str:
-        if self.hypothesis.tails == 2:
-            return "two-sided"
-        return "greater" if predicted_sign(self.hypothesis) > 0 else "less"
-
-    @property
-    def weights(self) -> Weights | None:
-        """The comparison among the term's levels that the hypothesis is about."""
-        if planned := self.hypothesis.contrast:
-            return {level_among(level, self.coded(self.focus)[1], "contrast"): w for level, w in planned.items()}
-        return dict(zip(self.contrast, (1.0, -1.0), strict=True)) if self.contrast else None
-
-    def is_factor(self, name: str) -> bool:
-        if name in self.formula.factors or self.test in kinds.ON_FACTORS or not is_numeric_dtype(self.frame[name]):
-            return True
-        if self.term != (name,):
-            return False
-        others = [other for other in self.formula.predictors if other != name]
-        is_only_group = self.test == "ancova" and not any(map(self.is_factor, others))
-        return bool(self.contrast or self.hypothesis.contrast or is_only_group)
-
-    def coded(self, name: str) -> tuple[np.ndarray, list[str]]:
-        """Each row's place among the levels, which are in sorted order, except that the event comes last."""
-        if name not in self._coded:
-            codes, values = pd.factorize(self.frame[name])
-            levels = list(dict.fromkeys(levels_of(pd.Series(values))))
-            if name == self.formula.outcome and self.test in KEEP_LEVELS:
-                levels.sort(key=lambda level: level == self.event)
-            place = {level: i for i, level in enumerate(levels)}
-            self._coded[name] = np.array([place[level_name(value)] for value in values])[codes], list(place)
-        return self._coded[name]
-
-    def levels(self, name: str) -> list[str]:
-        """In sorted order, except that the contrast's first level leads and its second comes next."""
-        found = self.coded(name)[1]
-        if self.contrast and self.term == (name,):
-            return [*self.contrast, *(level for level in found if level not in self.contrast)]
-        return found
-
-    def groups(self) -> dict[str, pd.Series]:
-        codes, levels = self.coded(self.focus)
-        by_level = {levels[code]: values for code, values in self.outcome.astype(float).groupby(codes)}
-        return {level: by_level[level] for level in self.levels(self.focus)}
-
-    def wide(self, names: list[str]) -> np.ndarray:
-        """The outcome, with an axis for the subjects and one for each of these factors. A cell with no row is NaN."""
-        axes = [self.coded(name) for name in (str(self.subject), *names)]
-        values = np.full([len(levels) for _, levels in axes], np.nan)
-        values[tuple(codes for codes, _ in axes)] = self.outcome
-        return values
-
-    def pairs(self) -> pd.DataFrame:
-        """Two columns, first and second of the contrast, for those measured on both."""
-        assert self.contrast
-        if self.formula.baseline:
-            return self.frame[list(self.contrast)].astype(float)
-        wide = pd.DataFrame(self.wide([self.focus]), self.coded(str(self.subject))[1], self.coded(self.focus)[1])
-        return wide[list(self.contrast)].dropna()
-
-
-def differences(pairs: pd.DataFrame) -> pd.Series:
-    """The first column minus the second. What differs only by rounding is equal."""
-    return pd.Series(without_noise((pairs.iloc[:, 0] - pairs.iloc[:, 1]).to_numpy(), pairs.to_numpy()))
-
-
-def has_at_most(values: pd.Series, count: int) -> bool:
-    """Distinct values. The first rows settle it for a measurement, which spares hashing the rest."""
-    return values.iloc[: 20 * count].nunique() <= count and values.nunique() <= count
 
 
 def subject_of(hypothesis: Hypothesis, formula: Formula) -> str | None:
@@ -193,35 +54,32 @@ def event_levels(formula: Formula, table: pd.DataFrame) -> list[str]:
 
 
 def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
-    formula = parse_formula(hypothesis.formula or "")
+    formula, method = parse_formula(hypothesis.formula or ""), method_of(hypothesis.test)
     subject, term = subject_of(hypothesis, formula), _term(hypothesis, formula)
     if subject in formula.columns:
         raise BadInput(f"{subject} cannot be both the subject and part of the formula.")
     frame = selected_rows(hypothesis, formula, table)
     whole = frame.notna().all(axis=1).to_numpy()
     if not whole.any():
-        raise BadInput(f"no row has a value for all of {', '.join(frame)}{' under `where`' * bool(hypothesis.where)}.")
+        among = " under `where`" if hypothesis.where else ""
+        raise BadInput(f"no row has a value for all of {', '.join(frame)}{among}.")
     contrast = _contrast(hypothesis, formula, term, frame[term[0]][whole] if term and len(term) == 1 else None)
-    if contrast and term and hypothesis.test in (*kinds.COMPARE_TWO, *kinds.COUNTS):
+    if contrast and term and (method.compares_two or method.outcome == "categories"):
         others = [value for value in frame[term[0]].dropna().unique() if level_name(value) not in contrast]
         compared = ~frame[term[0]].isin(others).to_numpy()
         frame, whole = frame[compared], whole[compared]
     complete = frame if whole.all() else frame[whole]
     _refuse_infinite(complete)
     event = _event(hypothesis, formula, complete, table)
-    if event and hypothesis.test not in (None, *KEEP_LEVELS):
+    if event and hypothesis.test and not method.keeps_levels:
         counted = {name: (as_levels(complete[name]) == event).astype(float) for name in formula.measures}
         complete = complete.assign(**counted)
     complete, times = _in_order(complete, hypothesis.named("time"))
-    units = _per_subject(complete, formula, subject, hypothesis.test) if subject else complete
+    units = _per_subject(complete, formula, subject, method) if subject and hypothesis.test else complete
     owners, missing = complete[subject] if subject else None, int((~whole).sum())
-    seen = Observations(hypothesis, formula, units, term, contrast, subject, len(complete), missing, brief, owners)
-    return replace(
-        seen,
-        event=event,
-        times=times,
-        losses=_losses(seen, frame, whole) if missing and seen.hypothesis.test and not brief else None,
-    )
+    seen = Observations(hypothesis, method, formula, units, term, contrast, subject, len(complete), missing, brief)
+    losses = _losses(seen, frame, whole) if missing and hypothesis.test and not brief else None
+    return replace(seen, owners=owners, event=event, times=times, losses=losses)
 
 
 def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> pd.DataFrame:
@@ -259,7 +117,7 @@ def _refuse_infinite(frame: pd.DataFrame) -> None:
 
 def _event(hypothesis: Hypothesis, formula: Formula, frame: pd.DataFrame, table: pd.DataFrame) -> str | None:
     """As the plan names it or, for a test of events, the value that sorts last."""
-    if hypothesis.event is None and hypothesis.test not in (*kinds.OF_EVENTS, *kinds.COUNTS):
+    if hypothesis.event is None and not method_of(hypothesis.test).has_levels:
         return None
     levels = event_levels(formula, frame)
     levels = (event_levels(formula, table) or levels) if len(levels) == 1 else levels
@@ -307,9 +165,9 @@ def _term(hypothesis: Hypothesis, formula: Formula) -> Term | None:
         first = next((term for term in formula.terms if term != (hypothesis.mediator,)), formula.terms[0])
         if len(formula.terms) == 1 or hypothesis.direction or hypothesis.contrast:
             return first
-        if hypothesis.test in kinds.REPEATED:
+        if (method := method_of(hypothesis.test)).is_repeated:
             return formula.terms[-1] if len(formula.terms[-1]) > 1 else first
-        return first if hypothesis.test in ("ancova", "partial_correlation", "mediation") else None
+        return first if method.tests_first_predictor else None
     for term in formula.terms:
         if set(term) == set(parse_term(hypothesis.term)) or term == (hypothesis.term,):
             return term
@@ -321,12 +179,13 @@ def _contrast(
     hypothesis: Hypothesis, formula: Formula, term: Term | None, grouping: pd.Series | None
 ) -> tuple[str, str] | None:
     """The two things compared: as the direction names them, or else in sorted order."""
+    method = method_of(hypothesis.test)
     if formula.baseline:
         named = names_levels(hypothesis) and levels_named(hypothesis, formula.measures)
         return named or (formula.outcome, formula.baseline)
     if names_levels(hypothesis):
         has_groups = grouping is not None and has_at_most(grouping, MOST_GROUPS)
-        if not has_groups or hypothesis.contrast or hypothesis.test in kinds.CORRELATIONS:
+        if not has_groups or hypothesis.contrast or method.is_correlation:
             raise BadInput('there are no two groups to compare here, so the direction is "positive" or "negative".')
         return levels_named(hypothesis, levels_of(grouping))
     if grouping is None or hypothesis.contrast or grouping.iloc[:40].nunique() > 2:
@@ -336,17 +195,17 @@ def _contrast(
     low, high = levels
     if not is_numeric_dtype(grouping) and hypothesis.direction:
         raise BadInput(f'{grouping.name} holds groups, so name them, as in direction = "{high} > {low}".')
-    if is_numeric_dtype(grouping) and hypothesis.test in kinds.ON_SLOPES and grouping.name not in formula.factors:
+    if is_numeric_dtype(grouping) and method.on_slopes and grouping.name not in formula.factors:
         return None
     # Where groups are numbers, "positive" means that the outcome rises with them.
     return (high, low) if hypothesis.direction else (low, high)
 
 
-def _per_subject(frame: pd.DataFrame, formula: Formula, subject: str, test: str | None) -> pd.DataFrame:
-    if test is None or test in kinds.MIXED:
+def _per_subject(frame: pd.DataFrame, formula: Formula, subject: str, method: Abilities) -> pd.DataFrame:
+    if method.is_multilevel:
         return frame
-    averaged = formula.columns if test in (*kinds.CORRELATIONS, "mediation") else formula.measures
+    averaged = formula.columns if method.averages_predictors else formula.measures
     averaged = [name for name in averaged if is_numeric_dtype(frame[name])]
-    if test in kinds.NEVER_AVERAGED or not averaged:
+    if not method.averages_rows or not averaged:
         return frame.drop_duplicates()
     return frame.groupby([name for name in frame if name not in averaged], as_index=False)[averaged].mean()

@@ -7,10 +7,8 @@ import pandas as pd
 from scipy import special
 
 from ai_scientist_nb.data.tables import level_name
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import KEEP_LEVELS, Observations
-from ai_scientist_nb.stats.power_design import TAKES
+from ai_scientist_nb.stats.model_frame import Observations
 
 # As the power analysis assumes: people differ as much as their rows do, and their effects half as much.
 SHARED_VARIANCE = 0.5
@@ -21,18 +19,20 @@ BASE_RATE = 0.5
 class Planting:
     """`effect` is on the scale that the test's power analysis takes."""
 
-    def __init__(self, seen: Observations, effect: float) -> None:
-        self.seen, self.metric, self.rows = seen, TAKES[seen.test][0], len(seen.frame)
-        self.size = math.log(effect) if self.metric.endswith("ratio") else effect
-        groups = [part.group for part in seen.formula.random] or [(str(seen.subject),)] * seen.repeated
+    def __init__(self, seen: Observations, effect: float | None, metric: str) -> None:
+        self.seen, self.metric, self.rows = seen, metric, len(seen.frame)
+        self.size = 0 if effect is None else math.log(effect) if metric.endswith("ratio") else effect
+        groups = [part.group for part in seen.formula.random]
+        if seen.repeated and not groups:
+            groups = [(str(seen.subject),)]
         self.groups = [seen.frame.groupby(list(group)).ngroup().to_numpy() for group in dict.fromkeys(groups)]
         self.pattern = self._pattern()
         # As it applies to the drawn rows, which are already selected, expanded and, for most tests, coded 0 and 1.
-        self.is_coded = seen.event is not None and seen.test not in KEEP_LEVELS
+        self.is_coded = seen.event is not None and not seen.method.keeps_levels
         event = None if self.is_coded else seen.hypothesis.event
         self.hypothesis = seen.hypothesis.model_copy(update={"where": None, "weights": None, "event": event})
         self.sloped = [
-            self._coding(name) for name in seen.within if seen.test in kinds.MIXED and name in (seen.term or ())
+            self._coding(name) for name in seen.within if seen.method.is_multilevel and name in (seen.term or ())
         ]
 
     def drawn(self, random: np.random.Generator, sign: int = 1) -> pd.DataFrame:
@@ -91,8 +91,8 @@ class Planting:
         pattern = np.sum([np.prod([self._coding(name) for name in term], axis=0) for term in terms], axis=0)
         if self.metric == "f":
             return _standard(pattern)
-        from_base = self.metric.endswith("ratio") and seen.test not in kinds.MIXED and seen.is_factor(terms[0][0])
-        return pattern - pattern.min() * from_base
+        from_base = self.metric.endswith("ratio") and not seen.method.is_multilevel and seen.is_factor(terms[0][0])
+        return pattern - pattern.min() if from_base else pattern
 
     def _coding(self, name: str) -> np.ndarray:
         seen = self.seen

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from ai_scientist_nb.stats.evidence import require
 from ai_scientist_nb.stats.formula import Random, Term
 from ai_scientist_nb.stats.matrix import INTERCEPT, columns_of
-from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.stats.model_frame import Observations, require
 from ai_scientist_nb.study.results import Spread
 
 MOST_PARAMETERS = 36

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ai_scientist_nb.stats.directions import predicted_sign
+from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.planned_power import CONVENTIONAL, SIZED_AS_REPORTED
-from ai_scientist_nb.stats.verdicts import RATIOS, STRONG_EVIDENCE, bayes_factor, observed_sign
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.verdicts import STRONG_EVIDENCE, bayes_factor, observed_sign
 from ai_scientist_nb.study.next_steps import BRANCHES, Branch, Ground
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power, Result
 
 
 def planned_effect(hypothesis: Hypothesis, found: Power | None) -> float | None:
-    smallest = hypothesis.smallest_effect if hypothesis.test in SIZED_AS_REPORTED else None
+    smallest = hypothesis.smallest_effect if method_of(hypothesis.test).power_is_of_effect else None
     return (found.expected if found else None) or smallest
 
 
@@ -23,8 +24,8 @@ def power_of_sample(hypothesis: Hypothesis, found: Power | None) -> float | None
     """For the effect that the plan cares about, or else a medium one. The observed effect plays no part."""
     if not (found and found.detectable):
         return None
-    effect = planned_effect(hypothesis, found) or CONVENTIONAL.get(found.effect, CONVENTIONAL["r"])
-    effect = max(effect, 1 / effect) if found.effect in RATIOS else effect
+    effect = planned_effect(hypothesis, found) or POWER_SCALES[found.effect].medium
+    effect = max(effect, 1 / effect) if POWER_SCALES[found.effect].is_ratio else effect
     effects, powers = zip(*sorted([*found.curve, (found.detectable, found.power)]), strict=True)
     return float(np.interp(effect, effects, powers))
 

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.catalogue import other_ways, run_test, settled
+from ai_scientist_nb.stats.catalogue import run_test, settled, varied
 from ai_scientist_nb.stats.matrix import ModelMatrix
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.study.plan import Hypothesis
 
 # One shuffle can fail by chance, as when it happens to separate the events.
@@ -22,8 +21,8 @@ def rehearse(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> None
     """Raises BadInput. A shuffled outcome shows nothing of the result."""
     if reason := _obstacle(hypothesis, tables[str(hypothesis.table)]):
         raise BadInput(f"its test cannot run on these data: {reason}.")
-    for field, other in other_ways(hypothesis):
-        if field == "alternative" and (reason := _obstacle(other, tables[str(other.table)])):
+    for other in (varied(hypothesis, change) for change in hypothesis.alternatives):
+        if reason := _obstacle(other, tables[str(other.table)]):
             raise BadInput(f"an alternative cannot run on these data: {reason}.")
 
 
@@ -37,7 +36,7 @@ def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
         values = table[outcome].copy()
         values[present] = random.permutation(values[present].to_numpy())
         try:
-            if seen.test in kinds.MIXED:  # These are slow to fit.
+            if seen.method.is_multilevel:  # These are slow to fit.
                 ModelMatrix.of(seen, seen.formula.terms)
             else:
                 run_test(seen.hypothesis, table.assign(**{outcome: values}), 0.05, brief=True)

@@ -8,7 +8,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import as_alternative
 from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import parse_formula, parse_term
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Alternative, Hypothesis, Plan

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from ai_scientist_nb.stats.evidence import require
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix, triangle_of
+from ai_scientist_nb.stats.model_frame import require
 from ai_scientist_nb.stats.times import ordinary_steps
 
 FEWEST_ROWS = 10

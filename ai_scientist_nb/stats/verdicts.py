@@ -2,19 +2,16 @@
 
 import math
 
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.boundaries import threshold
 from ai_scientist_nb.stats.corrections import adjusted
 from ai_scientist_nb.stats.directions import predicted_sign
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Finding, Interval, Result, Verdict
 
 STRONG_EVIDENCE = 10
 OVERWHELMING = 1e-10
-RATIOS = ("odds_ratio", "rate_ratio")
-# How the names begin of the effect sizes that can pass 1.
-UNBOUNDED = ("cohen_d", "cohen_h", "cohen_w", "beta", "standardised_indirect", *RATIOS)
 
 
 def family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
@@ -61,7 +58,7 @@ def _judge_look(hypothesis: Hypothesis, result: Result, lock: Lock, tests: int) 
             verdict(hypothesis, result, True) if decided else "absent" if bf10 <= 1 / bound else "inconclusive"
         )
         return
-    normal = result.symbol in ("t", "z") or not result.df or result.df[0] == 1 or result.test in kinds.CORRELATIONS
+    normal = result.symbol in ("t", "z") or not result.df or result.df[0] == 1 or method_of(result.test).is_correlation
     final = sizes[-1] >= lock.last_look(hypothesis.id)
     result.threshold = threshold(rule, sizes, alpha, hypothesis.tails, tests, normal, final)
     if not final:
@@ -71,7 +68,7 @@ def _judge_look(hypothesis: Hypothesis, result: Result, lock: Lock, tests: int) 
 
 def bayes_factor(result: Result) -> float | None:
     """Infinite where the test has one, and it was too large to store."""
-    overflowed = result.test in kinds.WITH_BAYES_FACTOR and result.p is not None and result.p < OVERWHELMING
+    overflowed = method_of(result.test).has_bayes_factor and result.p is not None and result.p < OVERWHELMING
     return math.inf if result.bf10 is None and overflowed else result.bf10
 
 
@@ -79,9 +76,9 @@ def equivalence_bounds(hypothesis: Hypothesis, finding: Finding) -> Interval | N
     bound = hypothesis.smallest_effect
     if not (bound and finding.effect and finding.equivalence_ci):
         return None
-    if finding.effect.name in RATIOS:
+    if (size := effect_size(finding.effect.name)).is_ratio:
         return min(bound, 1 / bound), max(bound, 1 / bound)
-    return (-bound, bound) if bound < 1 or finding.effect.name.startswith(UNBOUNDED) else None
+    return (-bound, bound) if bound < 1 or size.is_unbounded else None
 
 
 def is_equivalent(hypothesis: Hypothesis, result: Result) -> bool:
@@ -91,7 +88,7 @@ def is_equivalent(hypothesis: Hypothesis, result: Result) -> bool:
 
 def observed_sign(hypothesis: Hypothesis, result: Result) -> int:
     null = hypothesis.mu or float(hypothesis.scale == "ratio")
-    observed = (result.estimate or 0) - (0 if result.test == "wilcoxon" else null)
+    observed = (result.estimate or 0) - (0 if method_of(result.test).estimate_is_centred else null)
     return (observed > 0) - (observed < 0)
 
 

@@ -13,6 +13,8 @@ from ai_scientist_nb.study.sequential import Sequential
 
 RESERVED_IDS = ("sample", "plan", "study")
 MOST_ALTERNATIVES = 20
+# The `test` of a hypothesis that its own code analyses.
+CUSTOM = "custom"
 Correction = Literal["holm", "bonferroni", "bh", "none"]
 # What a plan can say beforehand, so as not to be asked.
 Assumption = Literal[
@@ -86,6 +88,10 @@ class Hypothesis(Record):
     def is_confirmatory(self) -> bool:
         return not (self.exploratory or self.estimate_only)
 
+    @property
+    def is_custom(self) -> bool:
+        return self.test == CUSTOM
+
     def named(self, field: Literal["subject", "cluster", "time", "weights", "fallback"]) -> str | None:
         """The field's value, unless that is "none"."""
         value = getattr(self, field)
@@ -111,19 +117,19 @@ class Hypothesis(Record):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         weights = list((self.contrast or {}).values())
-        hint = " For a custom test it says which outcome to disguise." * (self.test == "custom")
+        hint = " For a custom test it says which outcome to disguise." if self.is_custom else ""
         for wrong, problem in (
             (self.tails == 1 and not self.direction, "tails = 1 needs a direction."),
             (
                 self.estimate_only and (self.direction or self.smallest_effect),
                 "an estimate predicts no direction or size.",
             ),
-            (self.scale and self.test != "custom", 'scale is for test = "custom"; the other tests know their own.'),
+            (self.scale and not self.is_custom, 'scale is for test = "custom"; the other tests know their own.'),
             (
                 self.scale == "ratio" and self.mu is not None and self.mu <= 0,
                 "a ratio is tested against mu above zero.",
             ),
-            (self.code is not None and self.test != "custom", 'code needs test = "custom".'),
+            (self.code is not None and not self.is_custom, 'code needs test = "custom".'),
             (not self.formula and self.code is None, f'a formula is needed, such as "outcome ~ predictor".{hint}'),
             (
                 self.contrast is not None and (not any(weights) or abs(math.fsum(weights)) > 1e-9 * max(weights)),
@@ -135,7 +141,7 @@ class Hypothesis(Record):
                 "expected_effect needs effect_source, which says where the figure comes from.",
             ),
             (
-                self.test == "custom" and (self.fallback or self.alternatives or self.smallest_effect),
+                self.is_custom and (self.fallback or self.alternatives or self.smallest_effect),
                 "a custom test takes no fallback, alternatives or smallest_effect.",
             ),
         ):
@@ -179,6 +185,11 @@ class Plan(Preparation):
         if len(set(ids)) < len(ids):
             raise ValueError("two hypotheses have the same id; give each its own.")
         return self
+
+    @property
+    def tests_corrected_for(self) -> int:
+        """The size of the family of tests, which is 1 where no correction is made."""
+        return 1 if self.correction == "none" else max(1, sum(each.is_confirmatory for each in self.hypothesis))
 
     def by_id(self) -> dict[str, Hypothesis]:
         return {hypothesis.id: hypothesis for hypothesis in self.hypothesis}

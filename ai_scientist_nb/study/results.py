@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ai_scientist_nb.study.plan import CUSTOM
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sequential import Look
 from ai_scientist_nb.study.settings import FORMAT
@@ -146,6 +147,10 @@ class Result(Finding):
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None
     table: CustomTable | None = None
+
+    @property
+    def is_custom(self) -> bool:
+        return self.test == CUSTOM
 
 
 class Results(Record):

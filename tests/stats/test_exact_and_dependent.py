@@ -7,9 +7,9 @@ from pytest import approx
 from scipy import stats
 
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.stats.observations import CannotTest
-from ai_scientist_nb.stats.power import power_of
-from ai_scientist_nb.stats.power_design import PowerDesign
+from ai_scientist_nb.stats.methods.proportions import Binomial
+from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.stats.power import PowerDesign
 from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study.plan import Hypothesis
 
@@ -119,7 +119,7 @@ def test_a_test_or_alternative_that_cannot_run_is_found_without_the_result(facto
 def test_the_binomial_tests_power_is_near_its_exact_value():
     rejected = [stats.binomtest(events, 80, 0.5).pvalue < 0.05 for events in range(81)]
     exact = stats.binom.pmf(np.arange(81), 80, 2 / 3) @ rejected
-    assert power_of(PowerDesign("binomial", groups=1), 2, 80) == approx(exact, abs=0.03)
+    assert PowerDesign(Binomial(), groups=1).power(2, 80) == approx(exact, abs=0.03)
 
 
 def test_a_logistic_mixed_model_has_only_as_many_degrees_of_freedom_as_its_groups_give(run, clusters):

@@ -6,7 +6,7 @@ import pytest
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import with_test
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.study.plan import Hypothesis
 
 

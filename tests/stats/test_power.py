@@ -8,8 +8,9 @@ from pytest import approx
 
 from ai_scientist_nb.cli.main import scientist
 from ai_scientist_nb.stats import power
-from ai_scientist_nb.stats.catalogue import TESTS
-from ai_scientist_nb.stats.power_design import TAKES, PowerDesign
+from ai_scientist_nb.stats.methods.registry import methods
+from ai_scientist_nb.stats.power import PowerAnalysis, PowerDesign
+from ai_scientist_nb.stats.power_design import power_analyses
 
 
 def answer(line):
@@ -58,11 +59,14 @@ def test_the_command_gives_the_published_value(line, key, expected):
     ],
 )
 def test_unrounded_sizes_agree_with_pwr(test, groups, effect, wanted, expected):
-    assert power.unrounded_size(PowerDesign(test, groups), effect, wanted) / groups == approx(expected, abs=1e-4)
+    assert power.unrounded_size(PowerDesign(methods()[test], groups), effect, wanted) / groups == approx(
+        expected, abs=1e-4
+    )
 
 
 def test_every_test_of_the_catalogue_has_a_power_analysis():
-    assert set(TESTS) <= set(TAKES) == {*power.FORMULAS, *power.SIMULATIONS}
+    assert set(methods()) <= set(power_analyses())
+    assert all(each.is_simulated or type(each).power is not PowerAnalysis.power for each in power_analyses().values())
 
 
 @pytest.mark.parametrize(

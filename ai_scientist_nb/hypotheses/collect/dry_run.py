@@ -22,13 +22,14 @@ from ai_scientist_nb.hypotheses.collect.mock_data import CannotSimulate, from_de
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.stats import power
 from ai_scientist_nb.stats.catalogue import run_test, settled, varied
 from ai_scientist_nb.stats.directions import predicted_sign
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import CannotTest, Observations
-from ai_scientist_nb.stats.planned_power import design_for, with_assumed_effect
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations
+from ai_scientist_nb.stats.planned_power import strictest_alpha, with_assumed_effect
 from ai_scientist_nb.stats.planting import Planting
+from ai_scientist_nb.stats.power_design import design_for, factors_of
 from ai_scientist_nb.stats.verdicts import verdict
 from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.files import digest, fingerprint, write_atomically
@@ -122,7 +123,7 @@ class _Rehearsal:
 
     def _rehearsed(self, planned: Hypothesis, checker: PlanChecker) -> Rehearsed:
         placed = checker.placed(planned)
-        if planned.test == "custom":
+        if planned.is_custom:
             return Rehearsed(skipped="its columns are there, but custom code is run only once there are data")
         try:
             hypothesis = checker.checked(_by_person(placed, checker.frames[str(placed.table)]))
@@ -132,9 +133,12 @@ class _Rehearsal:
             raise
         seen = settled(hypothesis, checker.frames[str(hypothesis.table)])
         effect = with_assumed_effect(hypothesis).expected_effect
-        assert effect
-        planting = Planting(seen, effect)
-        design = design_for(hypothesis, self.plan, None if planned.test else seen)
+        if not (effect and (method := method_of(seen.test)).power_scale):
+            return Rehearsed(skipped=f"{seen.test} fits the design, but has no power analysis")
+        planting = method.planting(seen, effect)
+        design = design_for(
+            factors_of(hypothesis, self.plan.protocol, None if planned.test else seen), strictest_alpha(self.plan)
+        )
         found = Rehearsed(n=_people(seen), effect=effect, metric=design.metric, test=seen.test)
         try:
             sign = self._predicted_way(planting)
@@ -143,7 +147,7 @@ class _Rehearsal:
             return Rehearsed(skipped=f"it gave no result on the simulated rows: {error}")
         if not hypothesis.estimate_only:
             enough = self.remaining >= design.least
-            found.promised = power.power_of(design, effect, self.remaining) if enough else None
+            found.promised = design.power(effect, self.remaining) if enough else None
             found.power, found.simulations = self._power(planting, sign, design.alpha)
         return found
 

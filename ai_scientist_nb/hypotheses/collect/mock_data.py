@@ -12,9 +12,9 @@ from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.hypotheses.collect.pieces import id_column_among
 from ai_scientist_nb.hypotheses.expected_columns import columns_read, id_columns, subjects_in
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels, split_direction
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.study.collection import PARTICIPANT, Collection, Recorded
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.reading import Reading
@@ -66,7 +66,7 @@ def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Gener
     outcomes = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).measures}
     factors = [each for each in variables if each.levels and each.name not in outcomes]
     within = [each for each in factors if each.within]
-    is_mixed = any(each.test in kinds.MIXED or "|" in (each.formula or "") for each in plan.hypothesis)
+    is_mixed = any(method_of(each.test).is_multilevel or "|" in (each.formula or "") for each in plan.hypothesis)
     trials = terms.trials or (USUAL_TRIALS if is_mixed or any(table.summary for table in plan.table) else 1)
     _check_size(n * trials * math.prod(len(each.levels) for each in within))
     cells = list(product(*(_values(each) for each in within))) * trials
@@ -99,15 +99,15 @@ def _inferred(name: str, plan: Plan) -> Recorded:
         return Recorded(name=name, levels=[*scale.codes]) if scale.codes else Recorded(name=name, range=scale.range)
     count, within, named = plan.protocol.levels.get(name, 0), name in plan.protocol.within, list[str]()
     for hypothesis in (each for each in plan.hypothesis if each.formula):
-        formula, test = parse_formula(str(hypothesis.formula)), hypothesis.test
+        formula, method = parse_formula(str(hypothesis.formula)), method_of(hypothesis.test)
         if name in formula.measures and hypothesis.event:
             other = {"0": "1", "1": "0"}.get(hypothesis.event, f"not {hypothesis.event}")
             return Recorded(name=name, levels=[other, hypothesis.event])
-        if name in formula.measures and test in (*kinds.OF_EVENTS, *kinds.COUNTS):
+        if name in formula.measures and method.has_levels:
             return Recorded(name=name, levels=[*range(max(2, count))])
         if name in formula.predictors:
-            within |= test in ("rm_anova", "friedman", *kinds.TWO_CONDITIONS)
-            count = count or 2 * (test in kinds.ON_FACTORS or name in formula.factors)
+            within |= method.is_within
+            count = count or (2 if method.on_factors or name in formula.factors else 0)
             if name == (hypothesis.term or formula.predictors[0]):
                 named += split_direction(hypothesis)[::2] if names_levels(hypothesis) else hypothesis.contrast or []
     named = list(dict.fromkeys(named))
@@ -117,7 +117,7 @@ def _inferred(name: str, plan: Plan) -> Recorded:
 
 
 def _needs_whole_numbers(hypothesis: Hypothesis, name: str) -> bool:
-    is_count = hypothesis.test == "poisson" and name in (hypothesis.formula or "")
+    is_count = method_of(hypothesis.test).outcome == "counts" and name in (hypothesis.formula or "")
     return is_count or name in (hypothesis.weights, hypothesis.cluster)
 
 

@@ -31,16 +31,17 @@ from ai_scientist_nb.execution.notebooks import (
 )
 from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.hypotheses.custom.context import ALREADY_DISGUISED, MIME, CustomAnswer, disguised
-from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, Frames, prepared_tables
+from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, prepared_tables
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.stats.catalogue import as_estimate
 from ai_scientist_nb.stats.intervals import LEVEL
-from ai_scientist_nb.stats.observations import CannotTest
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, file_fingerprint, fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import CodeHistory, CodeVersion, Lock
-from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.plan import CUSTOM, Hypothesis
 from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.results import CustomTable, Result
 from ai_scientist_nb.study.settings import FORMAT
@@ -63,7 +64,7 @@ class CustomRun(Record):
 class CustomAnalyses:
     def __init__(self, stage: Stage, lock: Lock) -> None:
         self.stage, self.study = stage, stage.study
-        self.planned = [hypothesis for hypothesis in lock.plan.hypothesis if hypothesis.test == "custom"]
+        self.planned = [hypothesis for hypothesis in lock.plan.hypothesis if hypothesis.is_custom]
         self.runs: dict[str, CustomRun] = {}
         self.history = self.study.load_or_new(CodeHistory, layout.CODE_HISTORY)
 
@@ -155,7 +156,7 @@ class CustomAnalyses:
         models_code = None if is_persons else frozen_code(self.study, hypothesis)
         result = Result(
             **answer.model_dump(exclude={"fitted", "ci", "extra", "table"}),
-            test="custom",
+            test=CUSTOM,
             ci=answer.ci or stats.norm.interval(LEVEL, answer.estimate, answer.se),
             extra=extra or None,
             estimate_of=hypothesis.term,
@@ -191,7 +192,7 @@ def recompute(study: Study) -> list[str]:
     given = [layout.CODE_HISTORY]
     for hypothesis in study.load(Lock, layout.LOCK).plan.hypothesis:
         given.append(layout.code(hypothesis.id))
-        if hypothesis.test != "custom" or not frozen_code(study, hypothesis):
+        if not hypothesis.is_custom or not frozen_code(study, hypothesis):
             continue
         name = layout.notebook(f"analysis-{hypothesis.id}")
         notebook = read_notebook(study.path(name)) if study.has(name) else _notebook_for(study, hypothesis)

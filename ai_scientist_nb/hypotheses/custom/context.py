@@ -17,7 +17,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Valida
 
 from ai_scientist_nb.data.disguise import disguise, perturb
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.hypotheses.prepare.stage import Frames, prepared_tables
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study import layout

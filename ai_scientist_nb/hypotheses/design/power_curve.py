@@ -2,18 +2,9 @@
 
 import io
 
+from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
 from ai_scientist_nb.study.results import Power
 
-EFFECTS = {
-    "d": "Cohen’s d",
-    "dz": "Cohen’s d for pairs",
-    "f": "Cohen’s f",
-    "r": "correlation",
-    "w": "Cohen’s w",
-    "beta": "standardised slope",
-    "odds_ratio": "odds ratio",
-    "rate_ratio": "rate ratio",
-}
 ACROSS = 3
 
 
@@ -24,7 +15,7 @@ def power_curve(powers: dict[str, Power]) -> bytes | None:
     panels: dict[str, dict[tuple[tuple[float, float], ...], list[str]]] = {}
     for name, found in powers.items():
         if found.curve:
-            axis = f"true effect ({EFFECTS[found.effect]})" if found.detectable else "total sample size"
+            axis = f"true effect ({POWER_SCALES[found.effect].label})" if found.detectable else "total sample size"
             panels.setdefault(axis, {}).setdefault(tuple(found.curve), []).append(name)
     if not panels:
         return None

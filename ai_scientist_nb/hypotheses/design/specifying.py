@@ -21,11 +21,9 @@ from ai_scientist_nb.hypotheses.ideas.stage import Idea
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.literature.survey import PublishedEffect
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.stats.catalogue import TESTS
-from ai_scientist_nb.stats.choice import usual_fallback
-from ai_scientist_nb.stats.power_design import TAKES
+from ai_scientist_nb.stats.methods.registry import method_of, methods
 from ai_scientist_nb.stats.rehearsal import rehearse
-from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol
+from ai_scientist_nb.study.plan import CUSTOM, Hypothesis, Plan, Protocol
 from ai_scientist_nb.study.records import validate
 
 AUTOMATIC = "auto"
@@ -166,10 +164,10 @@ class Specifier:
                 hypothesis = accepted(reply)
             except ScientistError as error:
                 return [str(error)]
-            unchecked = hypothesis.test == "custom" or not tables
+            unchecked = hypothesis.is_custom or not tables
             return ProseRules(self.briefing.given).problems(f"{reply.term or ''} {reply.direction or ''}" * unchecked)
 
-        fields: dict[str, Any] = {"formula": str, "test": one_of([*[AUTOMATIC] * bool(tables), *TESTS, "custom"])}
+        fields: dict[str, Any] = {"formula": str, "test": one_of([*[AUTOMATIC] * bool(tables), *methods(), CUSTOM])}
         fields |= {"table": one_of(tables) | None} if len(tables) > 1 else {}
         fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
         fields |= dict.fromkeys(OF_DESIGN, str | None)
@@ -191,7 +189,7 @@ class Specifier:
             raise BadInput('"earlier_effect" must be the number of a listed estimate, or null.')
         effect = self.effects[number - 1]
         scale, value = SAME_SCALE.get(effect.name, effect.name), abs(effect.value)
-        if test not in TAKES or TAKES[test][0] != scale or not value or ("eta2" in effect.name and value >= 1):
+        if method_of(test).power_scale != scale or not value or ("eta2" in effect.name and value >= 1):
             raise BadInput(
                 f'estimate {number} is not on the scale of {test}. Choose another "earlier_effect", or null.'
             )
@@ -213,7 +211,7 @@ class Specifier:
         elif self.briefing.collection:
             self.briefing.collection.check_approved(set(columns_of(hypothesis)) - {hypothesis.subject})
         if hypothesis.test and not hypothesis.fallback:
-            hypothesis.fallback = usual_fallback(hypothesis.test, hypothesis.robust)
+            hypothesis.fallback = method_of(hypothesis.test).usual_fallback(hypothesis.robust)
         settler, own = Settler(), Settler()
         hypothesis = settler.hypothesis(case_of(hypothesis, self.checker))
         if not self.team.model.is_small:
@@ -223,6 +221,6 @@ class Specifier:
         if settler.open:
             return hypothesis
         hypothesis = self.checker.checked(hypothesis)
-        if self.checker.frames and hypothesis.test != "custom":
+        if self.checker.frames and not hypothesis.is_custom:
             rehearse(hypothesis, self.checker.frames)
         return hypothesis

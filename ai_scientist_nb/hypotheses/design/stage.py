@@ -31,7 +31,8 @@ from ai_scientist_nb.hypotheses.prepare.experiments import (
     own_tables,
     recruited,
 )
-from ai_scientist_nb.hypotheses.prepare.stage import Frames, in_plan
+from ai_scientist_nb.hypotheses.prepare.preparer import in_plan
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.hypotheses.report import planning
 from ai_scientist_nb.hypotheses.report.preregistration import CURVE, Preregistration
 from ai_scientist_nb.literature.survey import Survey
@@ -191,7 +192,7 @@ class DesignStage:
     def power(self, plan: Plan) -> Powers:
         stored = self.study.load_or_new(Powers, layout.POWER) if self.stage.replaying or self.number > 1 else Powers()
         for hypothesis in [] if self.stage.replaying else plan.hypothesis:
-            frame: pd.DataFrame | None = None if hypothesis.test == "custom" else self.frames.get(str(hypothesis.table))
+            frame: pd.DataFrame | None = None if hypothesis.is_custom else self.frames.get(str(hypothesis.table))
             with in_plan(hypothesis.id):
                 if found := power_for(hypothesis, plan, None if frame is None else observe(hypothesis, frame)):
                     stored.hypotheses[hypothesis.id] = found

@@ -14,7 +14,8 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.catalogue import settled
 from ai_scientist_nb.stats.dependence import Grouping, Residuals
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.observations import Observations, has_at_most, observe
+from ai_scientist_nb.stats.model_frame import Observations, has_at_most
+from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.questions import Option
 from ai_scientist_nb.study.records import validate

@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
-from ai_scientist_nb.stats.observations import has_at_most
+from ai_scientist_nb.stats.model_frame import has_at_most
 from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study.questions import Option
 

@@ -5,11 +5,11 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.common.comparisons import directions_in, stems
 from ai_scientist_nb.data.names import words_of
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels
 from ai_scientist_nb.stats.formula import TOKEN, Term, term_text
-from ai_scientist_nb.stats.misfits import bound_scale
-from ai_scientist_nb.stats.observations import event_levels, has_at_most
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.model_frame import has_at_most
+from ai_scientist_nb.stats.observations import event_levels
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.questions import LETTERS, Option
 
@@ -28,7 +28,7 @@ def which_term(case: Case) -> Doubt | None:
     others = [name for name in formula.predictors if name not in (*(taken or ()), hypothesis.mediator)]
     is_picked = bool(hypothesis.direction or hypothesis.contrast)
     is_rival = any(_is_named(case, name) for name in others)
-    if hypothesis.test in ("ancova", "partial_correlation", "mediation") or names_levels(hypothesis):
+    if method_of(hypothesis.test).tests_first_predictor or names_levels(hypothesis):
         is_picked, is_rival = True, is_rival and not (names_levels(hypothesis) or _is_named(case, case.seen.focus))
     if is_picked and not is_rival:
         return None
@@ -108,7 +108,7 @@ def which_event(case: Case) -> Doubt | None:
 
 def which_scale(hypothesis: Hypothesis) -> Doubt | None:
     """It needs no data."""
-    if hypothesis.test != "custom" or not hypothesis.direction or hypothesis.scale or hypothesis.mu is not None:
+    if not hypothesis.is_custom or not hypothesis.direction or hypothesis.scale or hypothesis.mu is not None:
         return None
     return Doubt(
         f"The direction “{hypothesis.direction}” will be judged from the estimate that custom code returns.",
@@ -126,7 +126,7 @@ def which_scale(hypothesis: Hypothesis) -> Doubt | None:
 def codes_or_amounts(case: Case) -> Doubt | None:
     """The numbers 1, 2, 3 may stand for groups. A predicted direction, or a correlation, says that they do not."""
     hypothesis = case.hypothesis
-    if hypothesis.direction or "amounts" in hypothesis.assume or hypothesis.test in (*kinds.CORRELATIONS, "mediation"):
+    if hypothesis.direction or "amounts" in hypothesis.assume or method_of(hypothesis.test).averages_predictors:
         return None
     name = next((name for name in case.rows.term or () if _could_be_codes(case, name)), None)
     if name is None or case.seen.is_factor(name) or name in case.seen.within:
@@ -165,7 +165,7 @@ def which_null(case: Case) -> Doubt | None:
     hypothesis, formula, values = case.hypothesis, case.formula, case.rows.outcome
     if formula.terms or formula.baseline or hypothesis.mu is not None or hypothesis.estimate_only:
         return None
-    if case.seen.test not in ("one_sample_t", "wilcoxon", "linear", "mixed") or case.seen.event or values.min() < 0:
+    if not method_of(case.seen.test).tests_against_zero(hypothesis) or case.seen.event or values.min() < 0:
         return None
     return Doubt(
         f"{formula.outcome} is never below zero, and with no `mu` it would be tested against zero.",
@@ -182,7 +182,7 @@ def units_of_bound(case: Case) -> Doubt | None:
     bound = case.hypothesis.smallest_effect
     if not bound or bound < 1 or "standardised bound" in case.hypothesis.assume:
         return None
-    if bound_scale(case.seen) != "standard deviations":
+    if method_of(case.seen.test).effect_scale(case.seen) != "standard deviations":
         return None
     stop = f"Divide it by the standard deviation that you expect of {case.formula.outcome}, and run again."
     return Doubt(

@@ -4,9 +4,8 @@ from ai_scientist_nb.common.comparisons import hints_at_direction, is_own_word, 
 from ai_scientist_nb.data.codings import rises_with_agreement
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
-from ai_scientist_nb.stats.observations import Observations
+from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.study.questions import Option
 
 
@@ -92,18 +91,23 @@ def backward_scale(case: Case) -> Doubt | None:
 
 def _between_named_levels(seen: Observations, claim: str) -> dict[str, str]:
     """For a factor of several levels, of which the claim names two."""
-    if len(seen.term or ()) != 1 or not seen.is_factor(seen.focus) or (seen.test in kinds.COUNTS and not seen.event):
+    if len(seen.term or ()) != 1 or not seen.is_factor(seen.focus) or _has_several_outcomes(seen):
         return {}
     named, measure = levels_in(claim, seen.levels(seen.focus)), label_and_unit(seen.formula.outcome)[0]
-    pairs = (named, named[::-1]) if len(named) == 2 and seen.test in (*kinds.CAN_CONTRAST, *kinds.COUNTS) else ()
+    can_pick_two = "contrast" in seen.method.takes or seen.method.outcome == "categories"
+    pairs = (named, named[::-1]) if len(named) == 2 and can_pick_two else ()
     return {f"{high} > {low}": f"The value of {measure} is higher for {high} than for {low}." for high, low in pairs}
+
+
+def _has_several_outcomes(seen: Observations) -> bool:
+    return seen.method.outcome == "categories" and not seen.event
 
 
 def directions_for(seen: Observations) -> dict[str, str]:
     """There are none for a test that has no sign."""
     formula, term = seen.formula, seen.term or ()
     is_signed = not any(seen.is_factor(name) and len(seen.levels(name)) > 2 for name in term)
-    if not is_signed or (formula.terms and not term) or (seen.test in kinds.COUNTS and not seen.event):
+    if not is_signed or (formula.terms and not term) or _has_several_outcomes(seen):
         return {}
     measure = label_and_unit(formula.outcome)[0]
     measure = f"the chance that {measure} is “{seen.event}”" if seen.event else measure

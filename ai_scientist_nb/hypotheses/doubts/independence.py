@@ -12,10 +12,10 @@ from ai_scientist_nb.hypotheses.doubts.units import (
     units_beside,
     units_in,
 )
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.choice import with_random_effects
 from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.formula import quoted, term_text
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.observations import columns_behind, observe, subject_of
 from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.questions import Option
@@ -126,7 +126,7 @@ def reused_numbers(case: Case) -> Doubt | None:
     hypothesis, subject = case.hypothesis, subject_of(case.hypothesis, case.formula)
     if subject not in case.table or "same subjects" in hypothesis.assume:
         return None
-    if hypothesis.test in (*kinds.TWO_CONDITIONS, "rm_anova", "friedman"):  # Such a test says that they are the same.
+    if method_of(hypothesis.test).is_within:  # Such a test says that they are the same.
         return None
     name = str(subject)
     if not (group := reused_across(case, name)) or (case.plan and group in case.plan.protocol.within):

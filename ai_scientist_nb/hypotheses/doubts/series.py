@@ -7,7 +7,7 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.hypotheses.doubts.case import Case
 from ai_scientist_nb.hypotheses.doubts.units import HARMFUL
 from ai_scientist_nb.stats.dependence import carry_over
-from ai_scientist_nb.stats.observations import has_at_most
+from ai_scientist_nb.stats.model_frame import has_at_most
 from ai_scientist_nb.stats.series import FEWEST_ROWS
 from ai_scientist_nb.stats.times import ROW_ORDER, as_times, ordinary_steps
 

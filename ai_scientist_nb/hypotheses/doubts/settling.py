@@ -14,7 +14,10 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.doubts import censoring, claims, directions, hidden_units, independence, weights
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
-from ai_scientist_nb.hypotheses.prepare.stage import Frames, Sample, apply_plan, in_plan, prepared_tables
+from ai_scientist_nb.hypotheses.prepare.flow import Sample
+from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.observations import subject_of
 from ai_scientist_nb.stats.rehearsal import rehearse
@@ -94,7 +97,7 @@ def settled(stage: Stage, plan: Plan, raw: Frames, codebook: Codebook, asked: st
     for hypothesis in plan.hypothesis if frames else []:
         earlier = locked.get(hypothesis.id)
         # What is locked already stays, and fails visibly, so that it does not hold up the other hypotheses.
-        if earlier is None and hypothesis.test != "custom":
+        if earlier is None and not hypothesis.is_custom:
             with in_plan(hypothesis.id):
                 rehearse(hypothesis, frames)
         # To write in, after the results, an event that was only implied would look like a change of claim.
@@ -135,7 +138,7 @@ def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
     outcome = parse_formula(str(hypothesis.formula)).outcome
     same_rows = [each for each in plan.hypothesis if each.table == case.hypothesis.table and each.formula]
     alike = [each for each in same_rows if parse_formula(str(each.formula)).outcome == outcome]
-    if alike and all(each.test == "custom" for each in alike):
+    if alike and all(each.is_custom for each in alike):
         raise BadInput(f"the plan analyses {outcome} by custom code, so no test of the catalogue can stand in for it.")
     for planned in [*alike, *same_rows]:
         subject = planned.subject or subject_of(planned, parse_formula(str(planned.formula)))
@@ -173,7 +176,7 @@ class Settler:
         return plan.model_copy(update={"hypothesis": hypotheses})
 
     def hypothesis(self, case: Case, checks: Iterable[Check] = CHECKS) -> Hypothesis:
-        if case.hypothesis.test == "custom" or case.table.empty:
+        if case.hypothesis.is_custom or case.table.empty:
             checks = [lambda case: claims.which_scale(case.hypothesis)]
         for check in checks:
             try:

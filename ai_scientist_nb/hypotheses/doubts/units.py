@@ -10,7 +10,7 @@ from scipy import special
 from ai_scientist_nb.hypotheses.doubts.case import Case, is_whole
 from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.formula import term_text
-from ai_scientist_nb.stats.observations import has_at_most
+from ai_scientist_nb.stats.model_frame import has_at_most
 
 # Numbers of distinct values. The more a column has, the less else is needed to take it for a unit.
 FEWEST_UNITS, SEVERAL, ENOUGH, MANY = 3, 6, 8, 12

@@ -14,31 +14,35 @@ from ai_scientist_nb.hypotheses.figures.chart import Chart, in_reading_order
 from ai_scientist_nb.hypotheses.figures.counts import CountsChart
 from ai_scientist_nb.hypotheses.figures.estimates import MOST_ROWS, EstimateRow, Estimates
 from ai_scientist_nb.hypotheses.figures.groups import Groups
+from ai_scientist_nb.hypotheses.figures.own_drawing import OwnDrawing
 from ai_scientist_nb.hypotheses.figures.relations import Fit, Relation
 from ai_scientist_nb.hypotheses.report.conclusions import among
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.kinds import BINARY, EXACT_SHARES, MIXED, OF_EVENTS
+from ai_scientist_nb.stats.methods import Method
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.observations import observe
+from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Result
 from ai_scientist_nb.writeup.figures.style import COLOURS
 
-RANKS = ("mann_whitney", "wilcoxon", "kruskal", "friedman")
-COMPLETE_SUBJECTS = ("paired_t", "wilcoxon", "mcnemar", "rm_anova", "mixed_anova", "friedman")
-FACTORS = (*RANKS, "student_t", "welch_t", "paired_t", "mcnemar", "anova", "welch_anova", "rm_anova", "mixed_anova")
-ADJUSTED = ("linear", "ancova", "partial_correlation")
 MOST_STEPS = 12
 
 
 def chart_of(evidence: Evidence, hypothesis: Hypothesis, table: pd.DataFrame, fitted: list[float] | None) -> Chart:
     """For a custom analysis, `table` holds just the rows that its code was given."""
     result, formula = evidence.results[hypothesis.id], formula_of(hypothesis)
-    if formula is None or result.test == "mediation":
+    if formula is None or method_of(result.test).figure == "terms":
         return estimate_of(evidence, hypothesis)
-    if result.test != "custom":
+    if not result.is_custom:
         seen = observe(hypothesis.model_copy(update={"test": result.test}), table)
-        return DataShape(evidence, hypothesis, result, formula, seen.frame, seen.term, seen.subject).chart()
+        shape = DataShape(evidence, hypothesis, result, formula, seen.frame, seen.term, seen.subject)
+        if shape.method.figure == "own":
+            return OwnDrawing(
+                evidence, result, seen, shape.heading(formula.outcome, "by" if seen.term else "", *seen.term or ())
+            )
+        return shape.chart()
     usable = set(formula.columns) <= set(table) and is_numeric_dtype(table[formula.outcome])
     rows = table[formula.columns].replace([np.inf, -np.inf], np.nan).dropna() if usable else pd.DataFrame()
     if rows.empty:
@@ -58,8 +62,8 @@ def estimate_of(evidence: Evidence, hypothesis: Hypothesis) -> Estimates:
         for each in result.terms or []
         if each.estimate is not None
     ]
-    if result.test == "mediation" and 0 < len(terms) <= MOST_ROWS:
-        return Estimates(evidence, result, terms, Markup("Paths of the mediation model"), "unstandardised estimate", 0)
+    if (method := method_of(result.test)).figure == "terms" and 0 < len(terms) <= MOST_ROWS:
+        return Estimates(evidence, result, terms, Markup(method.figure_title), "unstandardised estimate", 0)
     if result.estimate is None and result.effect:
         row, name = (
             EstimateRow(hypothesis.id, result.effect.value, result.effect.ci),
@@ -81,15 +85,19 @@ class DataShape:
     subject: str | None
     fitted: pd.Series | None = None
 
+    @property
+    def method(self) -> Method:
+        return method_of(self.result.test)
+
     def chart(self) -> Chart:
-        test, formula = self.result.test, self.formula
+        formula = self.formula
         if formula.baseline:
             return self._two_measures()
         if not formula.predictors:
             return self._one_sample()
         x, colour = self._axes()
-        heading = self._heading(formula.outcome, "by" if self._is_factor(x) else "against", x, colour)
-        if test in ("chi_square", "fisher"):
+        heading = self.heading(formula.outcome, "by" if self._is_factor(x) else "against", x, colour)
+        if self.method.figure == "counts":
             counts = pd.crosstab(in_reading_order(self.frame[x]), in_reading_order(self.frame[formula.outcome]))
             return CountsChart(
                 self.evidence, self.result, counts, heading, *map(self.evidence.title, (formula.outcome, x))
@@ -112,20 +120,20 @@ class DataShape:
         return [term for term in self.formula.terms if term != self.term]
 
     def _is_factor(self, name: str) -> bool:
-        test, column = self.result.test, self.frame[name]
-        if test in ("pearson", "spearman", "partial_correlation"):
+        method, column = self.method, self.frame[name]
+        if method.is_correlation:
             return False
-        if test in (*FACTORS, "chi_square", "fisher") or not is_numeric_dtype(column):
+        if method.on_factors or not is_numeric_dtype(column):
             return True
         steps = np.diff(np.sort(column.unique())) if column.nunique() <= MOST_STEPS else None
         # Only evenly spaced values can stand as categories without bending a straight line.
-        return steps is not None and (len(steps) < 2 or (test in MIXED and np.allclose(steps, steps[0])))
+        return steps is not None and (len(steps) < 2 or (method.is_multilevel and np.allclose(steps, steps[0])))
 
     def _axes(self) -> tuple[str, str | None]:
         """What goes along the axis, and what is told apart by colour."""
         tested = list(self.term or max(self.formula.terms, key=len))
         crossed = [name for term in self.formula.terms if tested[0] in term for name in term if name not in tested]
-        if self.result.test in FACTORS:
+        if self.method.on_factors:
             crossed += [name for name in self.formula.predictors if name not in tested]
         if self.subject and self._interaction_has_its_own_panel():
             crossed = []
@@ -143,15 +151,15 @@ class DataShape:
             if h.id in self.evidence.results
         )
 
-    def _heading(self, outcome: str, joint: str, *columns: str | None) -> Markup:
+    def heading(self, outcome: str, joint: str, *columns: str | None) -> Markup:
         names = listed([self.evidence.label(name) for name in columns if name])
         heading = f"{capitalised(self.evidence.label(outcome))} {joint} {names}".strip()
         return Markup(heading + among(self.evidence, self.hypothesis, self.result))
 
     def _outcome(self) -> tuple[pd.Series, str]:
         values, words = self.frame[self.formula.outcome], self.evidence.title(self.formula.outcome)
-        if (event := self.result.estimate_of) and self.result.test != "custom":
-            counted = as_levels(values) == event if self.result.test in BINARY else values
+        if (event := self.result.estimate_of) and not self.result.is_custom:
+            counted = as_levels(values) == event if self.method.keeps_levels else values
             return counted.astype(float), f"proportion with {words} = {event}"
         if exposure := self.formula.exposure:
             return values / self.frame[exposure], f"{words} per {self.evidence.title(exposure)}"
@@ -159,21 +167,16 @@ class DataShape:
 
     def _unadjusted(self, others: list[str]) -> str:
         names = listed([self.evidence.label(name) for name in others])
-        return f" Values are {'pooled over' if self.result.test in FACTORS else 'not adjusted for'} {names}." * bool(
-            others
-        )
-
-    def _centre(self) -> Any:
-        if self.result.test in EXACT_SHARES:
-            return centres.proportion
-        return centres.median if self.result.test in RANKS else centres.mean
+        return f" Values are {'pooled over' if self.method.on_factors else 'not adjusted for'} {names}." * bool(others)
 
     def _one_sample(self) -> Chart:
         y, words = self._outcome()
         rows = pd.DataFrame({"y": y, "x": pd.Categorical([""] * len(y))})
-        null = None if self.result.test == "custom" else self.hypothesis.mu or 0
-        heading = self._heading(self.formula.outcome, "")
-        return Groups(self.evidence, self.result, rows, heading, words, centre=self._centre(), null=null)
+        null = None if self.result.is_custom else self.hypothesis.mu or 0
+        heading = self.heading(self.formula.outcome, "")
+        return Groups(
+            self.evidence, self.result, rows, heading, words, centre=getattr(centres, self.method.centre), null=null
+        )
 
     def _two_measures(self) -> Chart:
         names = self.formula.measures[::-1]
@@ -182,48 +185,52 @@ class DataShape:
         wide = self.frame[names].set_axis(titles, axis=1).assign(_subject=np.arange(len(self.frame)))
         rows = wide.melt("_subject").set_axis(["subject", "x", "y"], axis=1)
         rows["x"], unit = pd.Categorical(rows.x, titles), self.evidence.unit(names[0])
-        heading, words = self._heading(names[0], "and", names[1]), f"value ({unit})" if unit else "value"
-        return Groups(self.evidence, self.result, rows, heading, words, "measure", centre=self._centre())
+        heading, words = self.heading(names[0], "and", names[1]), f"value ({unit})" if unit else "value"
+        return Groups(
+            self.evidence, self.result, rows, heading, words, "measure", centre=getattr(centres, self.method.centre)
+        )
 
     def _groups(self, rows: pd.DataFrame, shown: dict[str, Any], others: list[str]) -> Chart:
-        rows["x"], count, centre = in_reading_order(rows.x), len(rows), self._centre()
+        rows["x"], count, centre = in_reading_order(rows.x), len(rows), getattr(centres, self.method.centre)
         if self.subject and self.frame[self.subject].duplicated().any():
             rows["subject"] = pd.factorize(self.frame[self.subject])[0]
-            if self.result.test in COMPLETE_SUBJECTS:
+            if self.method.needs_complete_subjects:
                 rows = rows[(cells := rows.groupby("subject").y.transform("size")) == cells.max()]
                 count = len(rows)
             # Intervals are across subjects, and never across a subject's own rows.
             rows = rows.groupby([name for name in rows if name != "y"], observed=True, as_index=False).y.mean()
-        if self.result.test in OF_EVENTS and len(rows) == count:
+        if self.method.outcome == "events" and len(rows) == count:
             centre = centres.proportion
         averaged = len(rows) < count or (self.result.rows or 0) > count
         remark = self._unadjusted(others)
-        if self.result.test in ADJUSTED and self._is_alone and others and len(rows) == len(self.frame):
+        if self.method.curve == "line" and self._is_alone and others and len(rows) == len(self.frame):
             rows["y"] = adjustment.at_average(rows, self.frame, self._other_terms())
             remark, shown["y"] = remark.replace("not adjusted", "adjusted"), f"{shown['y']}, adjusted"
         return Groups(self.evidence, self.result, rows, **shown, centre=centre, averaged=averaged, remark=remark)
 
     def _relation(self, rows: pd.DataFrame, shown: dict[str, Any], others: list[str]) -> Chart:
-        test, remark = self.result.test, self._unadjusted(others)
-        fits: dict[str, Fit] = {"logistic": "logistic", "poisson": "poisson"}
-        fit = fits.get(test, "line" if test == "pearson" or test in ADJUSTED else "bins")
-        is_dependent = test == "mixed" or (test == "linear" and self.hypothesis.named("cluster") and not others)
-        if self.hypothesis.named("time"):  # A line through the rows would show the trend that the model removes.
-            fit, test = "bins", "series"
+        fit, remark = self._curve(others), self._unadjusted(others)
+        if self.hypothesis.named("time"):
             remark += " The trend and the carry-over in time, which the model allows for, are not removed here."
-        elif is_dependent and self._is_alone and self.result.ci and self.result.estimate is not None:
-            fit = "slope"
-        if test == "poisson" and self.formula.exposure:
-            fit = "bins"
         if self.fitted is not None and not others:
             fit, rows = "fitted", rows.assign(fitted=self.fitted)
-        if test in ADJUSTED and self._is_alone and others:
+        if fit == "line" and self._is_alone and others:
             rows = adjustment.added_variable(rows, self.frame, self._other_terms())
-            names = listed([self.evidence.label(name) for name in others])
+            names = self.evidence.labels.of_all(others)
             remark = f" Both variables are adjusted for {names}, so the line’s slope is the model’s."
             shown |= {axis: f"{shown[axis]}, adjusted" for axis in "xy"}
         averaged = (self.result.rows or 0) > len(self.frame)
-        centre = "medians" if test == "spearman" else "means"
+        centre = "medians" if self.method.centre == "median" else "means"
         return Relation(
             self.evidence, self.result, rows, **shown, fit=fit, centre=centre, averaged=averaged, remark=remark
         )
+
+    def _curve(self, others: list[str]) -> Fit:
+        """A curve through the rows of a series or of rates would not be the one that the model fitted."""
+        curve = self.method.curve
+        if self.hypothesis.named("time") or self.formula.exposure:
+            return "bins"
+        is_dependent = curve == "slope" or (curve == "line" and self.hypothesis.named("cluster") and not others)
+        if is_dependent and self._is_alone and self.result.ci and self.result.estimate is not None:
+            return "slope"
+        return "bins" if curve == "slope" else curve

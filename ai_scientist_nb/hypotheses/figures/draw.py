@@ -9,7 +9,8 @@ from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.estimates import Estimates, forest
 from ai_scientist_nb.hypotheses.figures.plates import Forest, Plate, composed
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.figures import diagrams
@@ -39,7 +40,7 @@ class _Artist:
         charts = {hypothesis.id: self._chart(hypothesis) for hypothesis in planned}
         for plate in composed(charts, planned, self.gallery.settings.panels):
             self._results_plate(plate)
-        return [h for h in planned if h.test == "custom" and isinstance(charts[h.id], Estimates)]
+        return [h for h in planned if h.is_custom and isinstance(charts[h.id], Estimates)]
 
     def exclusions(self) -> None:
         for number, tables in enumerate(flow.flows(self.evidence), 1):
@@ -63,7 +64,7 @@ class _Artist:
         self.gallery.draw(PendingFigure(label, plate.title, plate.note, plate.drawn, words, kind, panels))
 
     def _chart(self, hypothesis: Hypothesis) -> Chart:
-        if hypothesis.test != "custom":
+        if not hypothesis.is_custom:
             return choice.chart_of(self.evidence, hypothesis, self.tables[str(hypothesis.table)], None)
         answer = self.study.load(analyses.CustomRun, layout.custom_result(hypothesis.id)).answer
         rows = CustomContext(hypothesis, self.tables, 0).data

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.errors import ScientistError
-from ai_scientist_nb.hypotheses.prepare.stage import Frames, prepared_tables
+from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.study.stage import locate
 from ai_scientist_nb.writeup.figures import style
 from ai_scientist_nb.writeup.figures.inspection import faults

@@ -9,6 +9,7 @@ from ai_scientist_nb.documents.markdown import Markup
 from ai_scientist_nb.hypotheses.figures.chart import LINE_INCHES, Chart
 from ai_scientist_nb.hypotheses.report import statistics
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.stats.methods.registry import effect_size
 from ai_scientist_nb.study.results import Interval
 from ai_scientist_nb.writeup.figures.style import as_mathtext, wrapped
 
@@ -17,14 +18,12 @@ MOST_ROWS = 24
 MOST_LINES = 36
 # Effects can share an axis only if they are on the same kind of scale.
 SCALES = {
-    "Standardised mean difference": ("cohen_d", "cohen_dz", "cohen_d_av", "cohen_d_total"),
-    "Correlation or standardised slope": ("r", "rho", "partial_r", "rank_biserial", "beta", "standardised_indirect"),
-    "Share of variance explained": (
-        "r_squared", "eta_squared", "partial_eta_squared", "weighted_eta_squared", "epsilon_squared",
-    ),
-    "Ratio (log scale)": ("odds_ratio", "rate_ratio"),
-}  # fmt: skip
-OTHER_SCALE = "Strength of association"
+    "difference": "Standardised mean difference",
+    "correlation": "Correlation or standardised slope",
+    "variance": "Share of variance explained",
+    "ratio": "Ratio (log scale)",
+    "association": "Strength of association",
+}
 MARKS = {"supported": ("o", "C0", "C0"), "contradicted": ("s", "C1", "C1")}
 KEYS = {
     "supported": " Filled circles are supported hypotheses.",
@@ -107,7 +106,7 @@ def forest(evidence: Evidence) -> list[Estimates]:
     has_room = longest <= 4 * LABEL_LETTERS - 10 and len(effects) * (2 + longest // (LABEL_LETTERS - 4)) <= MOST_LINES
     for name, result in effects.items():
         assert result.effect
-        scale = next((scale for scale, names in SCALES.items() if result.effect.name in names), OTHER_SCALE)
+        scale = SCALES[effect_size(result.effect.name).family]
         statement = evidence.plan.by_id()[name].statement.rstrip(".")
         label = f"{name}. {statement}" if has_room else name
         printed = statistics.effect(result).replace(", 95% CI", "")

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.report import statistics
-from ai_scientist_nb.hypotheses.report.evidence import formula_of
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, as_mathtext, wrapped
 

@@ -13,16 +13,17 @@ from scipy import special, stats
 from ai_scientist_nb.hypotheses.figures import centres
 from ai_scientist_nb.hypotheses.figures.chart import MOST_POINTS, USUAL_HEIGHT, Chart, dots, some, thinned
 from ai_scientist_nb.stats.intervals import LEVEL
+from ai_scientist_nb.stats.methods.base import Curve
 from ai_scientist_nb.writeup.figures.style import MARKERS
 
 BINS = 8
 LONGEST_LEGEND = 80
-Fit = Literal["line", "logistic", "poisson", "slope", "fitted", "bins"]
+Fit = Curve | Literal["fitted"]
 KEYS: dict[Fit, str] = {
     "line": "lines are least-squares fits with 95% confidence bands",
-    "logistic": "diamonds are proportions in bins of the predictor with 95% Wilson intervals, "
+    "logit": "diamonds are proportions in bins of the predictor with 95% Wilson intervals, "
     "and curves are logistic fits with 95% confidence bands",
-    "poisson": "curves are Poisson fits with 95% confidence bands",
+    "log": "curves are Poisson fits with 95% confidence bands",
     "slope": "the line has the model’s slope through the means, and the fan spans the slope’s 95% confidence interval",
     "fitted": "the line joins the model’s fitted values",
     "bins": "diamonds are the outcome’s {centre} in bins of the predictor",
@@ -82,7 +83,7 @@ class Relation(Chart):
             self.legend(axes, self.colour, handles, self.words)
 
     def _summarise(self, axes: Axes, rows: pd.DataFrame, colour: str) -> None:
-        if self.fit in ("logistic", "bins"):
+        if self.fit in ("logit", "bins"):
             self._bins(axes, rows, colour)
         if self.fit == "fitted":
             curve = thinned(rows, MOST_POINTS).sort_values("x")
@@ -116,7 +117,7 @@ class Relation(Chart):
         from statsmodels.genmod import families
         from statsmodels.genmod.generalized_linear_model import GLM
 
-        family, back = (families.Binomial(), special.expit) if self.fit == "logistic" else (families.Poisson(), np.exp)
+        family, back = (families.Binomial(), special.expit) if self.fit == "logit" else (families.Poisson(), np.exp)
         design, ahead = (np.column_stack([np.ones(len(x)), (x - rows.x.mean()) / rows.x.std()]) for x in (rows.x, grid))
         with warnings.catch_warnings(action="ignore"):  # Separation within one colour shows as a band of full height.
             model = GLM(rows.y.to_numpy(float), design, family).fit()

@@ -6,8 +6,8 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.stats.observations import subject_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import errors_in, experiment_of, title
@@ -59,11 +59,12 @@ def check_data_are_new(data: dict[str, str], earlier: Sequence[Lock]) -> None:
 
 def check_rule(plan: Plan) -> None:
     if plan.sequential and plan.sequential.bayes_bound:
+        suitable = [method.name for method in methods().values() if method.has_bayes_factor]
         for hypothesis in (hypothesis for hypothesis in plan.hypothesis if hypothesis.is_confirmatory):
-            for test in {hypothesis.test, hypothesis.named("fallback")} - {None, *kinds.WITH_BAYES_FACTOR}:
+            for test in {hypothesis.test, hypothesis.named("fallback")} - {None, *suitable}:
                 raise BadInput(
                     f"{layout.PLAN}: {hypothesis.id}: {test} gives no Bayes factor, so bayes_bound cannot judge it. "
-                    f'Use spending = "obrien_fleming", or one of {", ".join(kinds.WITH_BAYES_FACTOR)}.'
+                    f'Use spending = "obrien_fleming", or one of {", ".join(suitable)}.'
                 )
 
 

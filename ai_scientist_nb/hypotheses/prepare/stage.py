@@ -105,7 +105,7 @@ def _without(position: int, table: str) -> str:
 
 def _analysed(plan: Plan, frames: Frames) -> Frames:
     """Only what the hypotheses could use, since these tables hold rows that were excluded."""
-    if any(hypothesis.test == "custom" for hypothesis in plan.hypothesis):
+    if any(hypothesis.is_custom for hypothesis in plan.hypothesis):
         return frames
     said = "\n".join(str(value) for hypothesis in plan.hypothesis for value in hypothesis.plain().values())
     return {

@@ -3,11 +3,12 @@
 from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
 from ai_scientist_nb.hypotheses.report import phrases, planning, statistics
-from ai_scientist_nb.hypotheses.report.design_in_words import interacting
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, is_within, term_of
-from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import Formula, parse_formula
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
 from ai_scientist_nb.stats.verdicts import observed_sign
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Result
@@ -52,17 +53,10 @@ def tally(evidence: Evidence) -> str:
     return "; ".join(parts) + "."
 
 
-def places(evidence: Evidence, hypothesis: Hypothesis, levels: list[str]) -> list[str]:
-    """A phrase for each of the groups compared, which are columns where the formula has no term."""
-    if term := term_of(hypothesis):
-        return evidence.labels.at_levels(term[0], levels, is_within(hypothesis))
-    return [f"for {evidence.label(level)}" for level in levels]
-
-
 def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
     """What a model with no predictors estimates."""
     measure = evidence.label(formula.outcome)
-    if result.test in kinds.OF_EVENTS:
+    if method_of(result.test).outcome == "events":
         return f"the {'typical ' * bool(formula.random)}proportion with {measure} “{escape(result.estimate_of)}”"
     return f"mean {measure}" + (f" per unit of {evidence.label(formula.exposure)}" if formula.exposure else "")
 
@@ -73,7 +67,7 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
     text = CONCLUSIONS[outcome(result)].format(id=escape(hypothesis.id), claim=claim)
     if result and went_the_other_way(hypothesis, result):
         return f"The estimate went against {escape(hypothesis.id)}, and its one-tailed test gave it no support: {claim}"
-    is_undirected = result and formula and not hypothesis.direction and result.test != "custom"
+    is_undirected = result and formula and not hypothesis.direction and not result.is_custom
     if is_undirected and outcome(result) == "supported":  # The statement may predict what the plan did not lock.
         text += f" No direction was locked, so that means only that {finding(evidence, hypothesis)}."
     # A statement that names more than the tested term may claim more.
@@ -96,7 +90,7 @@ def losses(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         f"{loss.missing:,} of {loss.rows:,} ({loss.missing / loss.rows:.0%}) {place}"
         if loss.missing
         else f"none {place}"
-        for loss, place in zip(found, places(evidence, hypothesis, [loss.name for loss in found]), strict=True)
+        for loss, place in zip(found, evidence.places(hypothesis, [loss.name for loss in found]), strict=True)
     ]
     return f"The loss to missing values was {listed(parts)}."
 
@@ -113,9 +107,9 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
     if result is None:
         return f"The analysis of {escape(hypothesis.id)} gave no result."
     rows = among(evidence, hypothesis, result)
-    if result.test == "custom" or formula is None or not (formula.terms or result.effect):
+    if result.is_custom or formula is None or not (formula.terms or result.effect):
         what: str = escape(result.estimate_of or f"the quantity in {hypothesis.id}")
-        what = overall(evidence, formula, result) if formula and result.test != "custom" else what
+        what = overall(evidence, formula, result) if formula and not result.is_custom else what
         tested = f" ({result.verdict})" if result.verdict else ""
         return f"The estimate of {what}{rows}{',' * bool(rows)} was {statistics.estimate(result)}{tested}."
     if result.p is None:
@@ -140,7 +134,7 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
 def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
     """What a significant test of the catalogue showed, without its numbers."""
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
-    if not (result and formula and result.verdict in FOUND and result.test != "custom"):
+    if not (result and formula and result.verdict in FOUND and not result.is_custom):
         return ""
     return _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result))
 
@@ -148,7 +142,9 @@ def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
 def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] | None:
     """The higher and the lower of two groups that were shown to differ."""
     result = evidence.results.get(hypothesis.id)
-    if not (result and result.verdict in FOUND and result.test in kinds.COMPARE_TWO and len(result.groups or []) == 2):
+    if not (
+        result and result.verdict in FOUND and method_of(result.test).compares_two and len(result.groups or []) == 2
+    ):
         return None
     first, second = (group.name for group in result.groups or [])
     return (first, second) if observed_sign(hypothesis, result) > 0 else (second, first)
@@ -158,7 +154,7 @@ def among(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     """The rows that were tested, unless the filter only picks the two groups that the finding names."""
     if not hypothesis.where:
         return ""
-    if result.test in kinds.COMPARE_TWO and set(columns_in(hypothesis.where)) <= set(term_of(hypothesis)):
+    if method_of(result.test).compares_two and set(columns_in(hypothesis.where)) <= set(term_of(hypothesis)):
         return ""
     words = phrases.condition(hypothesis.where, evidence.labels)
     return f", where {words}" if words else ", in the rows that the plan selects"
@@ -187,16 +183,15 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
         return f"{listed(added)} {'improved the prediction of' if smaller else 'together predicted'} {measure}"
     if len(term) > 1:
         return f"the relation of {measure} to {label(term[0])} depended on {listed(list(map(label, term[1:])))}"
-    if result.test == "mediation":
-        return f"{label(term[0])} was related to {measure} by way of {label(str(hypothesis.mediator))}"
+    if (method := method_of(result.test)).finding:
+        return filled(method.finding, hypothesis, evidence.labels)
     others = [label(name) for name in formula.predictors if name not in term]
-    adjusted = f", adjusting for {listed(others) if len(others) < 4 else 'the covariates'}"
-    adjusted *= bool(others) and result.test not in (*kinds.REPEATED, "anova")
-    if (crossed := interacting(hypothesis)) and adjusted and result.symbol in ("t", "z"):
-        rest = [name for name in others if name not in map(label, crossed)]
-        adjusted = f", averaged over {listed(list(map(label, crossed)))}" + f" and adjusting for {listed(rest)}" * bool(
-            rest
-        )
+    adjusted, crossed = "", list(map(label, interacting(hypothesis)))
+    if others and not method.on_factors:
+        adjusted = f", adjusting for {listed(others) if len(others) < 4 else 'the covariates'}"
+        if crossed and result.symbol in ("t", "z"):
+            rest = listed([name for name in others if name not in crossed])
+            adjusted = f", averaged over {listed(crossed)}" + (f" and adjusting for {rest}" if rest else "")
     if hypothesis.contrast:
         return (
             f"{measure} showed {'the reverse of ' * (sign < 0)}the planned contrast across {label(term[0])}{adjusted}"
@@ -206,10 +201,10 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
         return f"{measure} {verb} {label(term[0])}{adjusted}"
     unsigned = result.symbol in ("F", "H", "chi2", None) and statistics.is_standardised(result)
     # A Type II test weights the cells by their sizes, so its sign need not be that of the marginal estimate.
-    unsigned |= result.symbol == "F" and not hypothesis.direction and bool(interacting(hypothesis))
+    unsigned |= result.symbol == "F" and not hypothesis.direction and bool(crossed)
     if unsigned and not (result.effect and result.effect.name == "rank_biserial"):
         return f"{measure} differed by {label(term[0])}{adjusted}"
-    first, second = places(evidence, hypothesis, groups[:2])
+    first, second = evidence.places(hypothesis, groups[:2])
     if not sign:
         return f"{measure} {first} differed from that {second}{adjusted}"
     return f"{measure} was {side} {first} than {second}{adjusted}"
@@ -259,6 +254,6 @@ def limitations(evidence: Evidence) -> str:
         "An inconclusive result does not show that there is no effect."
         * any(result.verdict == "inconclusive" for result in found.values()),
         "Custom code was checked for responding to its data, which does not prove its method right."
-        * any(result.test == "custom" for result in found.values()),
+        * any(result.is_custom for result in found.values()),
     ]
     return " ".join(filter(None, sentences))

@@ -1,10 +1,10 @@
 """What a hypothesis takes as its unit, its event and its scale, and where its term is tested, in words."""
 
 from ai_scientist_nb.documents.markdown import escape
-from ai_scientist_nb.hypotheses.report.evidence import formula_of, term_of
 from ai_scientist_nb.hypotheses.report.labels import Labels
-from ai_scientist_nb.stats import kinds
 from ai_scientist_nb.stats.formula import parse_term
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.terms import formula_of, interacting
 from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.numbers import plain
@@ -13,16 +13,16 @@ from ai_scientist_nb.writeup.numbers import plain
 def of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
     """How the rows belong together."""
     be, are = ("was", "were") if past else ("is", "are")
-    test, sentences = str(hypothesis.test), []
-    if test == "custom":
+    method, sentences = method_of(hypothesis.test), []
+    if hypothesis.is_custom:
         return []
     if weights := hypothesis.named("weights"):
         sentences.append(f"Each row {be} counted as often as {labels.of(weights)} says.")
-    if (subject := hypothesis.named("subject")) and test not in kinds.NEVER_AVERAGED:
+    if (subject := hypothesis.named("subject")) and method.averages_rows:
         sentences.append(
             f"Any repeated observations {are} averaged within each {_unit(subject, labels)} and condition."
         )
-    elif subject and test not in kinds.MIXED:
+    elif subject and not method.is_multilevel:
         sentences.append(f"The unit of analysis {be} the {_unit(subject, labels)}.")
     if cluster := hypothesis.named("cluster"):
         sentences.append(
@@ -56,13 +56,6 @@ def of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
     if "either direction" in hypothesis.assume and not hypothesis.direction:
         sentences.append(f"No direction {be} predicted.")
     return sentences
-
-
-def interacting(hypothesis: Hypothesis) -> list[str]:
-    """The predictors that are in an interaction with the tested term."""
-    formula, term = formula_of(hypothesis), set(term_of(hypothesis))
-    above = [other for other in formula.terms if term < set(other)] if formula and term else []
-    return list(dict.fromkeys(name for other in above for name in other if name not in term))
 
 
 def _unit(name: str, labels: Labels) -> str:

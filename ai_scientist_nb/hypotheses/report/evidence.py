@@ -7,10 +7,11 @@ from ai_scientist_nb.common.withholding import Levels
 from ai_scientist_nb.data import study_values
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.documents.markdown import Markup
-from ai_scientist_nb.hypotheses.prepare.stage import Sample
+from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.report.labels import Labels
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term
+from ai_scientist_nb.stats.formula import Term
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import stated_by_file
 from ai_scientist_nb.study.folder import Study
@@ -121,7 +122,12 @@ class Evidence:
                 hypothesis.named("subject") in (None, flow.participant)
                 or self.results[hypothesis.id].n == self.results[hypothesis.id].rows
             )
-        if formula is None or test in ("custom", *kinds.MIXED) or flow.participant in formula.columns:
+        if (
+            formula is None
+            or hypothesis.is_custom
+            or method_of(test).is_multilevel
+            or flow.participant in formula.columns
+        ):
             return False
         # A plan that names no subject is locked only if nobody has two of the rows that it tests.
         return hypothesis.subject in (None, flow.participant)
@@ -145,20 +151,8 @@ class Evidence:
     def term_label(self, term: Term) -> Markup:
         return self.labels.of_term(term)
 
-
-def is_within(hypothesis: Hypothesis) -> bool:
-    return hypothesis.test in (*kinds.TWO_CONDITIONS, "rm_anova", "friedman")
-
-
-def formula_of(hypothesis: Hypothesis) -> Formula | None:
-    return parse_formula(hypothesis.formula) if hypothesis.formula else None
-
-
-def term_of(hypothesis: Hypothesis) -> Term:
-    """The term under test. It is empty for a test of one sample, of a whole model, or by custom code."""
-    formula = formula_of(hypothesis)
-    if formula is None or hypothesis.against or hypothesis.test == "custom":
-        return ()
-    if hypothesis.term and (hypothesis.term,) not in formula.terms:
-        return parse_term(hypothesis.term)
-    return (hypothesis.term,) if hypothesis.term else formula.terms[0] if len(formula.terms) == 1 else ()
+    def places(self, hypothesis: Hypothesis, levels: list[str]) -> list[str]:
+        """Return a phrase for each of the groups compared, which are columns where the formula has no term."""
+        if term := term_of(hypothesis):
+            return self.labels.at_levels(term[0], levels, method_of(hypothesis.test).is_within)
+        return [f"for {self.label(level)}" for level in levels]

@@ -2,35 +2,24 @@
 
 from ai_scientist_nb.documents.markdown import escape, listed
 from ai_scientist_nb.hypotheses.report import sequence, statistics
-from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, places, went_the_other_way
-from ai_scientist_nb.hypotheses.report.design_in_words import interacting
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
-from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, went_the_other_way
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.catalogue import ONLY_IF_EQUAL
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of
+from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
 from ai_scientist_nb.stats.verdicts import equivalence_bounds, is_equivalent
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Group, Result
-from ai_scientist_nb.writeup import names, numbers
+from ai_scientist_nb.writeup import numbers
 
 MOST_GROUPS_LISTED = 8
-OF_SHARES = (*kinds.COUNTS, *kinds.EXACT_SHARES)
 FITS = {
     "r_squared": "*R*²",
     "r_squared_change": "Δ*R*²",
     "aic_change": "ΔAIC",
     "marginal_r_squared": "marginal *R*²",
     "conditional_r_squared": "conditional *R*²",
-}
-UNMET = {
-    "normality": "There was evidence against normality ({}).",
-    "equal variances": "The variances were unequal ({}).",
-    "Poisson dispersion": "The counts varied more than a Poisson model allows ({}).",
-    "parallel slopes": "The covariates’ slopes differed between the groups ({}), so the adjusted difference is an "
-    "average over them.",
-    "large expected counts": "Some expected counts were below five ({}).",
-    "enough events": "The rarer outcome was scarce for a model of this size ({}).",
-    "estimable random effects": "The fit was singular: a random effect’s variance was estimated at zero, or a "
-    "correlation at its limit.",
 }
 
 
@@ -51,8 +40,9 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
 def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     if result.n is None:
         return ""
-    paired = result.test in kinds.TWO_CONDITIONS and len(result.groups or []) == 2
-    noun = "subject" if result.test in kinds.REPEATED else "pair" if paired else "observation"
+    method = method_of(result.test)
+    paired = method.design == "paired" and len(result.groups or []) == 2
+    noun = "subject" if method.is_repeated else "pair" if paired else "observation"
     if evidence.counts_participants(hypothesis):
         noun = "participant"
     text = f"The analysis included {numbers.counted(result.n, noun)}"
@@ -60,7 +50,7 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
     text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}" * bool(levels)
     clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
-    text += f" in {clusters:,.0f} clusters" if clusters and result.test != "custom" else ""
+    text += f" in {clusters:,.0f} clusters" if clusters and not result.is_custom else ""
     text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
     return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
 
@@ -80,11 +70,11 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     def described(group: Group, place: str) -> str:
         centre = numbers.fixed((group.median if ranked else group.mean) or 0, decimals) + unit
         details = [f"*SD* = {numbers.fixed(group.sd, decimals)}"] if group.sd is not None and not ranked else []
-        details += [f"{group.n:,} rows" if result.test in kinds.MIXED else f"*n* = {group.n:,}"] * sizes
+        details += [f"{group.n:,} rows" if method_of(result.test).is_multilevel else f"*n* = {group.n:,}"] * sizes
         shown = centre if group.proportion is None else f"{group.proportion:.1%}"
         return shown + f" ({', '.join(details)})" * bool(details) + f" {place}" * (len(groups) > 1)
 
-    values = listed(list(map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))))
+    values = listed(list(map(described, groups, evidence.places(hypothesis, [group.name for group in groups]))))
     kind = "median" if ranked else "mean"
     if groups[0].shares:
         return _shares(evidence, hypothesis, groups)
@@ -101,20 +91,26 @@ def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> 
         return f"{listed([f'{share:.1%}' for share in (group.shares or {}).values()])} {place} (*n* = {group.n:,})"
 
     values = listed([f"“{escape(level)}”" for level in groups[0].shares or {}])
-    shares = map(described, groups, places(evidence, hypothesis, [group.name for group in groups]))
+    shares = map(described, groups, evidence.places(hypothesis, [group.name for group in groups]))
     return f"The shares with {values} were {'; '.join(shares)}."
 
 
 def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
-    checks = result.checks or []
-    sentences = [UNMET[check.assumption].format(statistics.check(check)) for check in checks if not check.met]
+    unmet = method_of(result.planned_test or result.test).unmet
+    sentences = [
+        unmet.get(check.assumption, f"The assumption of {check.assumption} was in doubt ({{}}).").format(
+            statistics.check(check)
+        )
+        for check in result.checks or []
+        if not check.met
+    ]
     if result.fallback_reason == ONLY_IF_EQUAL:
         sentences.append(f"{ONLY_IF_EQUAL.capitalize()}.")
     elif result.planned_test and not sentences:
         sentences.append(f"The planned test gave no result: {escape(result.fallback_reason)}.")
     if result.planned_test:
         other = result.test != result.planned_test
-        used = names.TESTS[result.test] if other else "robust errors" if result.robust else "the simpler model"
+        used = method_of(result.test).title if other else "robust errors" if result.robust else "the simpler model"
         why = "As planned for that case," if hypothesis.fallback else "Since the result depended on that assumption,"
         sentences.append(f"{why} we used {used}.")
     if (sphericity := result.sphericity) and sphericity.w is not None and sphericity.p is not None:
@@ -127,18 +123,17 @@ def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
 
 def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     formula, text, term = formula_of(hypothesis), statistics.estimate(result), term_of(hypothesis)
-    if result.test == "custom" or formula is None:
+    if result.is_custom or formula is None:
         return f"The estimate{f' of {escape(result.estimate_of)}' * bool(result.estimate_of)} was {text}."
     if statistics.is_standardised(result):
         return ""
-    logged = {"poisson": "log rate", "logistic": "log odds", "mixed_logistic": "log odds"}.get(result.test)
-    unit = "" if logged or result.test in OF_SHARES else _in_units(evidence, formula.outcome)
+    method = method_of(result.test)
+    unit = "" if method.estimate_scale else _in_units(evidence, formula.outcome)
     text, measure = text.replace(", 95%", f"{unit}, 95%", 1), evidence.label(formula.outcome)
     if not (formula.terms or formula.baseline):
         return f"The estimate of {overall(evidence, formula, result)} was {text}."
-    if result.test == "mediation":
-        through = evidence.label(str(hypothesis.mediator))
-        return f"The indirect effect of {evidence.term_label(term)} on {measure} through {through} was {text}."
+    if method.estimate_subject:
+        return f"{filled(method.estimate_subject, hypothesis, evidence.labels)} was {text}."
     others = _held(evidence, hypothesis, result)
     if hypothesis.contrast:
         weights = [f"{escape(level)}: {numbers.plain(weight)}" for level, weight in hypothesis.contrast.items()]
@@ -146,11 +141,11 @@ def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str
     if result.groups:
         levels = [group.name for group in result.groups[:2]]
         first, second = (evidence.labels.level(term[0], name) if term else evidence.label(name) for name in levels)
-        scale = " in proportions" if result.test in OF_SHARES else f" in {logged}" if logged else ""
+        scale = f" in {method.estimate_scale}" if method.estimate_scale else ""
         return f"The difference{scale} ({first} minus {second}){others} was {text}."
     if result.symbol == "F":
         return f"The interaction (a difference between differences){others} was {text}."
-    predicted = f"the {logged} of {measure}" if logged else measure
+    predicted = f"the {method.estimate_scale} of {measure}" if method.estimate_scale else measure
     predicted += f" being “{escape(result.estimate_of)}”" if result.estimate_of else ""
     if unit and len(term) == 1 and (per := evidence.unit(term[0])):
         text = text.replace(", 95%", f" per {escape(per)}, 95%", 1)
@@ -161,7 +156,7 @@ def _held(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     formula, term = formula_of(hypothesis), set(term_of(hypothesis))
     if not formula or set(formula.predictors) <= term:
         return ""
-    if result.test in (*kinds.REPEATED, "anova"):
+    if method_of(result.test).on_factors:
         return ", averaged over the other factors,"
     if others := interacting(hypothesis):
         return f", averaged over {evidence.labels.of_all(others)},"
@@ -170,18 +165,16 @@ def _held(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
 
 def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[str]:
     alpha, extra, term = result.threshold or evidence.plan.alpha, result.extra or {}, term_of(hypothesis)
-    if result.test == "custom":
+    if result.is_custom:
         tested = ", ".join(filter(None, [statistics.statistic(result), statistics.p_values(result, alpha)]))
         also = [f"{escape(name)} = {numbers.significant(value)}" for name, value in extra.items()]
         return [f"The test gave {tested}." * bool(tested), f"The code also gave {listed(also)}." * bool(also)]
     if result.p is None:
         return [f"The effect size was {statistics.effect(result)}."] if result.effect else []
-    formula = formula_of(hypothesis)
-    what = "The test of this estimate" if result.test in (*kinds.REGRESSIONS, "mediation") else _by_name(result.test)
+    method = method_of(result.test)
+    what: str = filled(method.test_subject, hypothesis, evidence.labels, method=_by_name(method.title))
     if hypothesis.against:
         what = "The comparison with the smaller model"
-    elif formula and result.test in kinds.CORRELATIONS:
-        what += f" between {evidence.label(formula.outcome)} and {evidence.term_label(term)}"
     elif len(term) > 1:
         what = f"The test of the {evidence.term_label(term)} interaction"
     elif result.symbol in ("F", "chi2") and result.terms:
@@ -192,26 +185,19 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     fits = [f"{FITS[n]} = {(numbers.fixed if n == 'aic_change' else numbers.bounded)(extra[n])}" for n in shown]
     tested = statistics.report(result, alpha).removeprefix(f"estimate = {statistics.estimate(result)}, ")
     return [
-        f"{what} {'was' if result.test in kinds.CORRELATIONS else 'gave'} {tested}.",
+        f"{what} {method.test_verb} {tested}.",
         f"For the model, {listed(fits)}." * bool(fits),
-        _behind(result),
+        method.remark(result),
+        _autocorrelation(result),
         "The estimate went against the prediction, which a one-tailed test cannot count as significant."
         * went_the_other_way(hypothesis, result),
     ]
 
 
-def _behind(result: Result) -> str:
-    """What a test rests on, where that is less than the sample."""
-    extra, n = result.extra or {}, result.n or 0
-    if extra.get("nonzero_differences", n) < n:
-        return f"Both rest on the {extra['nonzero_differences']:,.0f} of {n:,} differences that were not zero."
-    if "first_only" in extra:
-        first, second = extra["first_only"], extra["second_only"]
-        return f"It rests on the pairs that differed: {first:,.0f} one way and {second:,.0f} the other."
-    if "autocorrelation" in extra:
-        found = extra["autocorrelation"]
-        return f"The autocorrelation allowed for was {'above .99' if found > 0.99 else numbers.bounded(found)}."
-    return ""
+def _autocorrelation(result: Result) -> str:
+    if (found := (result.extra or {}).get("autocorrelation")) is None:
+        return ""
+    return f"The autocorrelation allowed for was {'above .99' if found > 0.99 else numbers.bounded(found)}."
 
 
 def _threshold(result: Result) -> str:
@@ -223,8 +209,8 @@ def _threshold(result: Result) -> str:
     )
 
 
-def _by_name(test: str) -> str:
-    name = names.TESTS[test].removeprefix("a ").removeprefix("the ")
+def _by_name(title: str) -> str:
+    name = title.removeprefix("a ").removeprefix("the ")
     return name if "’" in name else f"The {name}"
 
 
@@ -238,7 +224,7 @@ def _equivalence(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
         f"between {show(bounds[0])} and {show(bounds[1])}" if bounds[0] > 0 else f"within {show(bounds[1])} of zero"
     )
     return (
-        f"In the equivalence test, the {level}% interval of {statistics.EFFECTS[result.effect.name]}, "
+        f"In the equivalence test, the {level}% interval of {effect_size(result.effect.name).symbol}, "
         f"{statistics.limits(result.equivalence_ci, show)}, {place} {within}."
     )
 

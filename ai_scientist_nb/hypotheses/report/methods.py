@@ -4,13 +4,10 @@ from itertools import takewhile
 
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.hypotheses.report import recruiting, sequence
-from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription, robust_errors
-from ai_scientist_nb.hypotheses.report.design_in_words import interacting
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of
-from ai_scientist_nb.stats import kinds
-from ai_scientist_nb.stats.permutations import RANDOM_ORDERS
+from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.results import Result
 from ai_scientist_nb.writeup import names
 from ai_scientist_nb.writeup.numbers import counted, day, plain
 
@@ -35,7 +32,7 @@ def _conventions(evidence: Evidence) -> list[str]:
         sentences.append(f"Tests were two-tailed{tails}, at {overall} significance level of {level}.")
     if len([h for h in lock.blind_plan.hypothesis if h.is_confirmatory]) > 1:
         sentences.append(correction(plan.correction, "were"))
-    if any(h.test != "custom" for h in plan.hypothesis):
+    if any(not h.is_custom for h in plan.hypothesis):
         sentences.append("Missing values were handled by listwise deletion within each analysis.")
     if any(result.checks for result in found):
         sentences.append("We checked the assumptions of each test, and report those that were in doubt.")
@@ -77,12 +74,7 @@ def method(evidence: Evidence, hypothesis: Hypothesis) -> str:
     said: set[str] = set()
     earlier = None
     for earlier in takewhile(lambda other: other.id != hypothesis.id, evidence.plan.hypothesis):
-        averaging = [
-            text
-            for text in AnalysisDescription(earlier, evidence.labels, True).sentences()
-            if text.startswith("Repeated")
-        ]
-        said |= {*averaging, *_particulars(evidence, earlier)}
+        said.update(_particulars(evidence, earlier))
     sentences = [
         *AnalysisDescription(hypothesis, evidence.labels, True).sentences(earlier),
         *_particulars(evidence, hypothesis),
@@ -91,39 +83,17 @@ def method(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def _particulars(evidence: Evidence, hypothesis: Hypothesis) -> list[str]:
-    if hypothesis.test == "custom":
+    if hypothesis.is_custom:
         return [_custom(evidence, hypothesis)]
-    result = evidence.results.get(hypothesis.id)
-    readings = map(escape, evidence.lock.current.readings.get(hypothesis.id, []))
-    return list(filter(None, [*readings, *(_of_result(hypothesis, result) if result else [])]))
-
-
-def _of_result(hypothesis: Hypothesis, result: Result) -> list[str]:
-    formula, two_by_two = formula_of(hypothesis), result.test in kinds.COUNTS and len(result.groups or []) == 2
-    factorial = result.test in ("anova", "ancova", "mixed_anova") and formula and len(formula.terms) > 1
-    is_likelihood = result.test in ("logistic", "poisson") and result.symbol == "chi2" and not result.robust
-    ratio = "Type II likelihood ratio" if interacting(hypothesis) else "likelihood ratio"
-    return [
-        "Sums of squares were of Type II." * bool(factorial),
-        "The Greenhouse–Geisser correction was applied whatever Mauchly’s test showed." * bool(result.sphericity),
-        robust_errors(result.test, "were") * bool(result.robust and not hypothesis.robust),
-        "The statistic had Yates’s correction." * (result.test == "chi_square" and result.df == [1]),
-        "The difference in proportions had Newcombe’s interval." * bool(two_by_two and result.estimate_of),
-        "The exact *p*-value was estimated from random tables." * ("simulated_tables" in (result.extra or {})),
-        _permutations(result),
-        "The difference in proportions had Bonett and Price’s interval." * (result.test == "mcnemar"),
-        "The proportion had Clopper and Pearson’s interval." * (result.test == "binomial"),
-        "Differences of zero were left out of the ranking." * (result.test == "wilcoxon"),
-        f"Several coefficients were tested together by the {ratio}." * is_likelihood,
-        f"The effect size was {names.EFFECTS[result.effect.name][1]}." if result.effect else "",
-    ]
-
-
-def _permutations(result: Result) -> str:
-    if not (orders := int((result.extra or {}).get("permutations", 0))):
-        return ""
-    which = "random" if orders == RANDOM_ORDERS else "possible"
-    return f"The *p*-value came from {'all ' * (which == 'possible')}{orders:,} {which} orders of the ranks."
+    sentences: list[str] = [escape(each) for each in evidence.lock.current.readings.get(hypothesis.id, [])]
+    if result := evidence.results.get(hypothesis.id):
+        used = method_of(result.test)
+        sentences += used.details(hypothesis, result)
+        if result.robust and not hypothesis.robust:
+            sentences.append(AnalysisDescription(hypothesis, evidence.labels, True).in_tense(used.robust_errors))
+        if result.effect:
+            sentences.append(f"The effect size was {effect_size(result.effect.name).definition}.")
+    return list(filter(None, sentences))
 
 
 def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:

@@ -1,22 +1,12 @@
 """What follows from the plan alone, for the preregistration and the Methods alike."""
 
 from ai_scientist_nb.documents.markdown import escape, listed, sentence
+from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
+from ai_scientist_nb.stats.methods.registry import title_of
 from ai_scientist_nb.stats.robustness import described
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power
-from ai_scientist_nb.writeup import names
 from ai_scientist_nb.writeup.numbers import significant
-
-POWER_EFFECTS = {
-    "d": "*d*",
-    "dz": "*d*~z~",
-    "f": "*f*",
-    "r": "*r*",
-    "w": "*w*",
-    "beta": "β",
-    "odds_ratio": "*OR*",
-    "rate_ratio": "*RR*",
-}
 
 
 def protocol(plan: Plan) -> str:
@@ -25,7 +15,7 @@ def protocol(plan: Plan) -> str:
 
 
 def alternatives(hypothesis: Hypothesis) -> list[str]:
-    return [names.TESTS.get(text) or f"“{escape(text)}”" for text in map(described, hypothesis.alternatives)]
+    return [title_of(text) or f"“{escape(text)}”" for text in map(described, hypothesis.alternatives)]
 
 
 def power(plan: Plan, powers: dict[str, Power]) -> str:
@@ -61,4 +51,4 @@ def power(plan: Plan, powers: dict[str, Power]) -> str:
 
 def _effect(found: Power, value: float) -> str:
     shown = f"{value:.2f}" if value >= 0.095 else significant(value, 2)
-    return f"{POWER_EFFECTS[found.effect]} = {shown.removeprefix('0') if found.effect == 'r' else shown}"
+    return f"{POWER_SCALES[found.effect].symbol} = {shown.removeprefix('0') if found.effect == 'r' else shown}"

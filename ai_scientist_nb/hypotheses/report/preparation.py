@@ -6,8 +6,9 @@ from functools import cached_property
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Removal
 from ai_scientist_nb.hypotheses.report import phrases
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import as_alternative
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.preparation import DerivedTable, Variable
 from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.writeup import names
@@ -31,7 +32,7 @@ class Narrative:
         used |= {as_alternative(each).table for h in plan.hypothesis for each in h.alternatives}
         for name in reversed(flows):
             used |= set(flows[name].sources if name in used else ())
-        is_open = any(h.test == "custom" for h in plan.hypothesis) or any(step.is_coded for step in plan.table)
+        is_open = any(h.is_custom for h in plan.hypothesis) or any(step.is_coded for step in plan.table)
         return {name: flow for name, flow in flows.items() if name in used or is_open}
 
     @cached_property

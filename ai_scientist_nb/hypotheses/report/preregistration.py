@@ -6,8 +6,8 @@ from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.documents.markdown import blank, escape, figure, listed
 from ai_scientist_nb.hypotheses.report import methods, planning, recruiting, sequence
 from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription, specification
-from ai_scientist_nb.hypotheses.report.evidence import formula_of
 from ai_scientist_nb.hypotheses.report.labels import Labels
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power
@@ -82,7 +82,7 @@ class Preregistration:
             "experiment": "Effects of the manipulated variables will be read as causal.",
             "observational": "Results will be read as associations, not causes.",
         }
-        custom = any(h.test == "custom" and not h.code for h in self.plan.hypothesis)
+        custom = any(h.is_custom and not h.code for h in self.plan.hypothesis)
         blind = "Tests and verdicts are computed by code from the locked plan."
         blind += " A model that writes analysis code sees only a disguised copy of the data." * custom
         unassigned = "Not applicable." * (kind == "observational")

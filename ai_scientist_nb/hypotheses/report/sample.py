@@ -3,15 +3,16 @@
 from ai_scientist_nb.documents.markdown import capitalised, listed, table
 from ai_scientist_nb.hypotheses.report import statistics
 from ai_scientist_nb.hypotheses.report.analyses import specification
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.hashes import plan_hashes
 from ai_scientist_nb.hypotheses.report.preparation import Narrative
+from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import experiment_of
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.preparation import Variable
 from ai_scientist_nb.study.results import Reliability
-from ai_scientist_nb.writeup import names
 from ai_scientist_nb.writeup.numbers import bounded, counted, significant, spelt
 
 MOST_LEVELS_LISTED = 8
@@ -28,7 +29,7 @@ def summary(evidence: Evidence) -> str:
             f"We ran {spelt(len(evidence.experiments))} experiments, each with its own locked plan, "
             f"and analysed data from {sizes}."
         )
-    tests = list(dict.fromkeys(names.TESTS[result.test] for result in evidence.results.values()))
+    tests = list(dict.fromkeys(method_of(result.test).title for result in evidence.results.values()))
     return f"We analysed {_size(evidence)}" + f", using {listed(tests)}" * (0 < len(tests) <= MOST_TESTS_NAMED) + "."
 
 
@@ -66,7 +67,7 @@ def definitions(evidence: Evidence) -> str:
     rows += [(f"Exclusion ({why})", rule if len(rule) <= LONGEST_RULE else "in the plan") for why, rule in rules]
     for hypothesis in plan.hypothesis:
         code = "the plan" if hypothesis.code else layout.code(hypothesis.id)
-        parts = [specification(hypothesis), f"code in {code}" * (hypothesis.test == "custom")]
+        parts = [specification(hypothesis), f"code in {code}" * (hypothesis.is_custom)]
         rows.append((hypothesis.id, "; ".join(filter(None, [*parts, f"table {hypothesis.table}"]))))
     note = f"Models are written as in R. {plan_hashes(evidence.lock)}"
     return table(("Item", "Definition"), rows, "Exact definitions, as the plan gives them", "definitions", note)

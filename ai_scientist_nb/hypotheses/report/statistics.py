@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from ai_scientist_nb.stats.verdicts import RATIOS, UNBOUNDED
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.study.results import Check, Finding, Interval, Result
 from ai_scientist_nb.writeup import names, numbers
 
-EFFECTS = {name: symbol for name, (symbol, _) in names.EFFECTS.items()}
+# Any other statistic is printed in italics.
+SYMBOLS = {"rho": "*r*~s~", "partial_r": "partial *r*", "chi2": "χ²", None: "statistic"}
 CORRELATIONS = ("r", "rho", "partial_r")
-KINDS_OF_P = {"fisher": "Fisher’s exact ", "mediation": "joint-test "}
 CHECKS = {
     "shapiro": "Shapiro–Wilk *W*",
     "dagostino": "D’Agostino’s *K*²",
     "levene": "Brown–Forsythe statistic",
     "breusch_pagan": "Breusch–Pagan statistic",
     "interaction": "interaction statistic",
-    "dispersion": "dispersion",
     "expected": "smallest expected count",
     "events": "events per coefficient",
 }
@@ -44,19 +43,19 @@ def scale_of(result: Finding) -> Callable[[float], str]:
 
 def effect_scale(result: Finding) -> Callable[[float], str]:
     assert result.effect
-    name, ci = result.effect.name, result.effect.ci
+    size, ci = effect_size(result.effect.name), result.effect.ci
     # A ratio's interval is lopsided, and its lower limit must not be rounded to zero.
-    spread = min(ci[0] * 2, ci[1] - ci[0]) / 2 if name in RATIOS else numbers.half_width(ci)
-    decimals = min(6 if name in RATIOS else 4, max(2, numbers.decimals_for(spread) - 1))
+    spread = min(ci[0] * 2, ci[1] - ci[0]) / 2 if size.is_ratio else numbers.half_width(ci)
+    decimals = min(6 if size.is_ratio else 4, max(2, numbers.decimals_for(spread) - 1))
     if 0 < abs(result.effect.value) < 0.005:
         decimals = max(3, decimals)
-    return partial(numbers.fixed if name.startswith(UNBOUNDED) else numbers.bounded, decimals=decimals)
+    return partial(numbers.fixed if size.is_unbounded else numbers.bounded, decimals=decimals)
 
 
 def estimate(result: Result) -> str:
     assert result.estimate is not None
     show = scale_of(result)
-    error = f" ± {show(result.se)} (standard error)" if result.se and result.test == "custom" else ""
+    error = f" ± {show(result.se)} (standard error)" if result.se and result.is_custom else ""
     return show(result.estimate) + error + (f", {interval(result.ci, show)}" if result.ci else "")
 
 
@@ -64,7 +63,7 @@ def effect(result: Finding) -> str:
     if result.effect is None:
         return ""
     show = effect_scale(result)
-    return f"{EFFECTS[result.effect.name]} = {show(result.effect.value)}, {interval(result.effect.ci, show)}"
+    return f"{effect_size(result.effect.name).symbol} = {show(result.effect.value)}, {interval(result.effect.ci, show)}"
 
 
 def freedom(result: Finding) -> list[str]:
@@ -82,16 +81,22 @@ def value(result: Finding) -> str:
 def statistic(result: Finding) -> str:
     if result.statistic is None:
         return ""
-    counted = isinstance(result, Result) and result.test in ("chi_square", "friedman")
-    inside = _joined(*freedom(result), f"*N* = {result.n:,}" if counted and isinstance(result, Result) else "")
-    return f"{names.SYMBOLS.get(result.symbol or '', 'statistic')}{f'({inside})' * bool(inside)} = {value(result)}"
+    inside = _joined(*freedom(result))
+    if isinstance(result, Result) and method_of(result.test).statistic_shows_n:
+        inside = _joined(inside, f"*N* = {result.n:,}")
+    return f"{symbol(result)}({inside}) = {value(result)}" if inside else f"{symbol(result)} = {value(result)}"
+
+
+def symbol(result: Finding) -> str:
+    """Return the symbol of the test statistic."""
+    return SYMBOLS.get(result.symbol, f"*{result.symbol}*")
 
 
 def p_values(result: Result, alpha: float) -> str:
     if result.p is None:
         return ""
-    kind = "permutation " if "permutations" in (result.extra or {}) else KINDS_OF_P.get(result.test, "")
-    text = f"{'one-tailed ' * (result.tails == 1)}{kind}*p* {numbers.p_value(result.p, alpha)}"
+    kinds = ["one-tailed" if result.tails == 1 else "", method_of(result.test).kind_of_p(result)]
+    text = " ".join(filter(None, [*kinds, "*p*", numbers.p_value(result.p, alpha)]))
     if result.p_adjusted is None or (result.p_adjusted == result.p and not result.correction):
         return text
     method = names.CORRECTIONS[result.correction or "holm"]
@@ -109,12 +114,11 @@ def report(result: Result, alpha: float) -> str:
 
 
 def check(found: Check) -> str:
-    """The figure behind a check, or nothing where it has none."""
-    if found.method not in CHECKS:
-        return ""
+    """Return the figure behind a check of an assumption."""
     shown = numbers.bounded(found.value, 3) if found.method == "shapiro" else numbers.fixed(found.value)
     return _joined(
-        f"{CHECKS[found.method]} = {shown}", "" if found.p is None else f"*p* {numbers.p_value(found.p, 0.05)}"
+        f"{CHECKS.get(found.method, found.method)} = {shown}",
+        "" if found.p is None else f"*p* {numbers.p_value(found.p, 0.05)}",
     )
 
 

@@ -8,9 +8,10 @@ from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, list
 from ai_scientist_nb.hypotheses.report import statistics
 from ai_scientist_nb.hypotheses.report.analyses import changed_terms
 from ai_scientist_nb.hypotheses.report.conclusions import among, outcome
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
-from ai_scientist_nb.stats import kinds
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import as_alternative
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of, title_of
+from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import CustomTable, Finding, Result
@@ -28,7 +29,7 @@ def _size(finding: Finding, named: bool = True) -> tuple[Markup, Markup]:
     """The effect size, or else the estimate, and its interval."""
     if finding.effect is None:
         return _estimate(finding)
-    show, symbol = statistics.effect_scale(finding), f"{statistics.EFFECTS[finding.effect.name]} = " * named
+    show, symbol = statistics.effect_scale(finding), f"{effect_size(finding.effect.name).symbol} = " * named
     return Markup(symbol + show(finding.effect.value)), Markup(statistics.limits(finding.effect.ci, show))
 
 
@@ -81,9 +82,9 @@ def robustness_in_words(result: Result) -> str:
 def _change(evidence: Evidence, hypothesis: Hypothesis, change: str) -> str:
     if change in {as_alternative(each).formula for each in hypothesis.alternatives}:
         return capitalised(changed_terms(hypothesis, change, evidence.labels)) or change
-    if change not in names.TESTS:
+    if not (title := title_of(change)):
         return change
-    name = names.TESTS[change].removeprefix("a ").removeprefix("the ")
+    name = title.removeprefix("a ").removeprefix("the ")
     return Markup(name[0].upper() + name[1:])
 
 
@@ -174,10 +175,10 @@ def _terms(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         for line in lines
     ]
     assert lines[0].effect
-    header = ("Term", Markup("*F*"), DF, P, Markup(statistics.EFFECTS[lines[0].effect.name]), "95% CI")
+    header = ("Term", Markup("*F*"), DF, P, Markup(effect_size(lines[0].effect.name).symbol), "95% CI")
     note = "These *p*-values are not adjusted."
     note += " Degrees of freedom have the Greenhouse–Geisser correction." * any(line.sphericity for line in lines)
-    title = _title(evidence, hypothesis, f"The analysis of {'co' * (result.test == 'ancova')}variance of")
+    title = _title(evidence, hypothesis, method_of(result.test).table_title)
     return table(header, rows, title, label=f"{hypothesis.id}-terms", note=Markup(note))
 
 
@@ -207,13 +208,12 @@ def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) ->
         )
         for line in lines
     ]
-    symbol = Markup(names.SYMBOLS[str(lines[0].symbol)])
+    symbol = Markup(statistics.symbol(lines[0]))
     header = ("Term", Markup("*b*"), "95% CI", Markup("*SE*"), symbol, *[DF] * bool(lines[0].df), P)
-    notes = ["Coefficients are log odds." * (result.test in kinds.BINARY)]
-    notes += ["Coefficients are log rates." * (result.test == "poisson")]
+    notes = [method_of(result.test).table_note]
     notes += ["Each level is compared with the one not listed." * any(" = " in str(line.name) for line in lines)]
     notes += ["Standard errors are robust." * bool(result.robust), _random_effects(result)]
-    title = _title(evidence, hypothesis, "The paths to" if result.test == "mediation" else "The model of")
+    title = _title(evidence, hypothesis, method_of(result.test).table_title)
     note = Markup(" ".join(filter(None, [*notes, "These *p*-values are not adjusted."])))
     return table(header, rows, title, label=f"{hypothesis.id}-terms", note=note)
 
@@ -245,7 +245,7 @@ def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
         )
         for line in lines
     ]
-    effect = Markup(statistics.EFFECTS[model.effect.name])
+    effect = Markup(effect_size(model.effect.name).symbol)
     header = ("Pair", "Difference", "95% CI", "Test", P, effect) if raw else ("Pair", "Test", P, effect, "95% CI")
     note = "Each is the first level minus the second. These comparisons are post hoc: their *p*-values are "
     note += "Holm-adjusted within this table, and their intervals are not adjusted."

@@ -11,7 +11,7 @@ from ai_scientist_nb.hypotheses.figures import centres
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
-from ai_scientist_nb.stats.catalogue import TESTS
+from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.figures.record import Figures
 
@@ -74,7 +74,7 @@ def intervals_in(axes):
 def test_every_test_in_the_catalogue_gets_a_panel_that_passes_inspection(study_of, example_tables):
     study = study_of(CATALOGUE, example_tables)
     figures = study.load(Figures, layout.FIGURES).figures
-    assert {name for figure in figures.values() for name in figure.panels} == set(TESTS) - {"custom"}
+    assert {name for figure in figures.values() for name in figure.panels} == set(CATALOGUE) <= set(methods())
     assert study.state.finished["figures"].notices == []
     for figure in figures.values():
         picture = Image.open(study.path(figure.file))

@@ -1,5 +1,6 @@
 """Analysis of variance with repeated measures. Each within-subject effect is a linear model of contrast scores."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -7,46 +8,117 @@ import pandas as pd
 from scipy import linalg, special
 
 from ai_scientist_nb.stats import assumptions
-from ai_scientist_nb.stats.evidence import as_result, f_test, pairwise, possible, require, summarise
+from ai_scientist_nb.stats.evidence import (
+    as_result,
+    f_test,
+    pairwise,
+    possible,
+    summarise,
+)
 from ai_scientist_nb.stats.fitted import MOST_LINES
 from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.least_squares import LeastSquares
-from ai_scientist_nb.stats.linear import partial_r
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
-from ai_scientist_nb.stats.means import left_out, mean_of
+from ai_scientist_nb.stats.methods.base import (
+    RepeatedMethod,
+    Scale,
+)
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.linear import TYPE_TWO, partial_r
+from ai_scientist_nb.stats.methods.means import mean_of
+from ai_scientist_nb.stats.model_frame import Observations, Weights, require
 from ai_scientist_nb.stats.noise import varies
-from ai_scientist_nb.stats.observations import Observations, Weights
+from ai_scientist_nb.stats.power import PowerDesign, of_f
+from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Check, Finding, Result, Sphericity
 
 MOST_CELLS = 1000
 
 
-def anova(seen: Observations, alpha: float) -> Result:
-    assert seen.term
-    design = _Design(seen, alpha)
-    one_df = all(len(seen.levels(name)) == 2 for name in seen.term)
-    signed = design.signed(seen.term, seen.weights, seen.alternative) if one_df or seen.weights else None
-    if signed and (not one_df or seen.hypothesis.tails == 1):
-        finding = signed
-    else:
-        finding = design.omnibus(seen.term, marginal=bool(seen.hypothesis.direction))
-        if signed:
-            finding.estimate, finding.se, finding.ci = signed.estimate, signed.se, signed.ci
-    listed = 1 < len(seen.formula.terms) <= MOST_LINES and not seen.brief
-    return as_result(
-        finding,
-        seen,
-        n=len(design.scores),
-        groups=summarise(design.marginals(seen.focus)) if len(seen.term) == 1 else None,
-        terms=possible(design.omnibus, seen.formula.terms) if listed else None,
-        comparisons=pairwise(seen, lambda first, second: design.signed((seen.focus,), {first: 1, second: -1})),
-        checks=design.checks(seen.term) or None,
-        extra={"generalised_eta_squared": design.generalised_share(seen.term)} if finding.symbol == "F" else None,
-        cautions=left_out(seen, len(design.scores)),
-    )
+class _RepeatedAnova(RepeatedMethod):
+    table_title = "The analysis of variance of"
+    power_scale = "f"
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        assert seen.term
+        design = _ContrastScores(seen, alpha)
+        one_df = all(len(seen.levels(name)) == 2 for name in seen.term)
+        signed = design.signed(seen.term, seen.weights, seen.alternative) if one_df or seen.weights else None
+        if signed and (not one_df or seen.hypothesis.tails == 1):
+            finding = signed
+        else:
+            finding = design.omnibus(seen.term, marginal=bool(seen.hypothesis.direction))
+            if signed:
+                finding.estimate, finding.se, finding.ci = signed.estimate, signed.se, signed.ci
+        listed = 1 < len(seen.formula.terms) <= MOST_LINES and not seen.brief
+        return as_result(
+            finding,
+            seen,
+            n=len(design.scores),
+            groups=summarise(design.marginals(seen.focus)) if len(seen.term) == 1 else None,
+            terms=possible(design.omnibus, seen.formula.terms) if listed else None,
+            comparisons=pairwise(seen, lambda first, second: design.signed((seen.focus,), {first: 1, second: -1})),
+            checks=design.checks(seen.term) or None,
+            extra={"generalised_eta_squared": design.generalised_share(seen.term)} if finding.symbol == "F" else None,
+            cautions=seen.left_out(len(design.scores)),
+        )
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        m, rho, between = design.levels, design.correlation, design.tested or max(1, design.groups - 1)
+        within = m - 1 if design.within_df is None else design.within_df
+        if not within:
+            return of_f(effect**2 * n * m / (1 + (m - 1) * rho), between, n - design.groups, design)
+        epsilon = max(design.epsilon, 1 / within)
+        df = within * epsilon
+        return of_f(effect**2 * n * m * epsilon / (1 - rho), between * df, (n - design.groups) * df, design)
+
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        corrected = "The Greenhouse–Geisser correction was applied whatever Mauchly’s test showed."
+        return [corrected] if result.sphericity else []
 
 
-class _Design:
+class RepeatedMeasuresAnova(_RepeatedAnova):
+    """Analysis of variance in which every factor varies within subjects."""
+
+    name, title, position = "rm_anova", "repeated-measures analysis of variance", 100
+    takes = ("contrast",)
+    power_facts = ("levels", "correlation", "epsilon")
+
+    def misfits(self, seen: Observations) -> Iterator[str]:
+        if between := set(seen.formula.predictors) - set(seen.within):
+            yield f'needs every factor to vary within {seen.subject}, but {min(between)} does not. Use "mixed_anova".'
+
+    def effect_scale(self, seen: Observations) -> Scale:
+        hypothesis = seen.hypothesis
+        is_signed = seen.is_one_comparison and (hypothesis.direction or hypothesis.contrast)
+        is_t = is_signed and (hypothesis.tails == 1 or seen.width((seen.focus,)) > 1)
+        return "standard deviations" if is_t else "share"
+
+    def example(self) -> Example:
+        return Example("y ~ time * condition", BY_PERSON | {"term": "time"}, labels="time")
+
+
+class MixedDesignAnova(_RepeatedAnova):
+    """Analysis of variance with factors both within and between subjects."""
+
+    name, title, position = "mixed_anova", "mixed-design analysis of variance", 110
+    design = "within and between"
+    least_predictors = 2
+    takes = ("contrast", "robust")
+    power_facts = ("groups", "levels", "correlation", "epsilon", "term")
+
+    def misfits(self, seen: Observations) -> Iterator[str]:
+        if set(seen.formula.predictors) <= set(seen.within):
+            yield f'needs a factor that is constant within {seen.subject}. Use "rm_anova".'
+
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        return [TYPE_TWO, *super().details(hypothesis, result)]
+
+    def example(self) -> Example:
+        return Example("y ~ group * time", BY_PERSON | {"term": "group"}, labels="group")
+
+
+class _ContrastScores:
     def __init__(self, seen: Observations, alpha: float) -> None:
         self.seen, self.alpha, self.robust = seen, alpha, seen.hypothesis.robust
         self.levels = {name: seen.coded(name)[1] for name in seen.within}

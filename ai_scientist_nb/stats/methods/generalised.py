@@ -1,0 +1,257 @@
+"""Logistic and Poisson regression."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats.clusters import Clusters
+from ai_scientist_nb.stats.evidence import (
+    Estimate,
+    chi2_size,
+)
+from ai_scientist_nb.stats.fitted import Fitted, shares_by_group
+from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
+from ai_scientist_nb.stats.methods.base import (
+    Factors,
+    RegressionMethod,
+)
+from ai_scientist_nb.stats.methods.contingency import ChiSquare
+from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
+from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t
+from ai_scientist_nb.stats.simulated_power import (
+    Generator,
+    event_totals,
+    p_values,
+)
+from ai_scientist_nb.stats.terms import interacting
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import Check, Finding, Group, Power, Result
+
+# On the scale of log odds or log rates, for a predictor's standard deviation. Only a diverging fit comes near it.
+DIVERGED = 50
+LEAST_EVENTS_PER_COEFFICIENT = 10
+VARIANCES = "that random intercepts together vary as much as the residual, and each random slope half as widely"
+
+
+class LikelihoodModel(RegressionMethod):
+    """A regression whose power, given data, follows from the standard error that their layout gives."""
+
+    power_needs_model = True
+
+    def sensitivity(self, design: PowerDesign, factors: Factors, found: Power) -> Sensitivity | None:
+        seen = factors.seen
+        assert seen
+        matrix = ModelMatrix.of(seen, seen.formula.terms)
+        if seen.term and (seen.weights or len(matrix.places[seen.term]) == 1):
+            rows = matrix.marginal(seen, seen.term)
+        else:
+            rows = matrix.rows_of([seen.term] if seen.term else factors.tested)
+        if seen.weights:
+            rows = contrast_row(seen.weights, seen.coded(seen.focus)[1], rows)[None]
+        if len(rows) != 1:
+            if not len(rows) or self.is_multilevel or found.expected:
+                return None
+            found.effect = "w"
+            return Sensitivity.of(replace(design, analysis=ChiSquare(), tested=len(rows)), len(seen.frame))
+        se, df = self.null_error(seen, matrix, rows[0], design.base_rate)
+        slopes = [name for name in seen.term or () if not seen.is_factor(name) and seen.frame[name].nunique() > 2]
+        se *= math.prod(seen.frame[name].std() for name in slopes)
+        if self.is_multilevel:
+            found.assumptions.append(VARIANCES)
+        if not design.is_ratio:
+            found.effect = "beta" if slopes and not found.expected else "d"
+            return Sensitivity(lambda d: of_t(d / se, df, design.alpha, design.tails), "d")
+        if slopes:
+            found.assumptions.append("that a ratio is for a standard deviation of a continuous predictor")
+        if self.outcome == "counts":
+            found.assumptions.append("no overdispersion")
+        return Sensitivity(lambda ratio: of_t(math.log(ratio) / se, df, design.alpha, design.tails), design.metric)
+
+    def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
+        """Return the tested estimate's standard error and degrees of freedom, were there no effect."""
+        weight = rate if self.outcome == "counts" else rate * (1 - rate)
+        return float(np.linalg.norm(np.linalg.solve(matrix.triangle.T, row)) / np.sqrt(weight)), np.inf
+
+
+class LogOddsModel(LikelihoodModel):
+    """A regression of the log odds of an event."""
+
+    outcome, keeps_levels = "events", True
+    scale, power_scale, power_is_of_effect = "ratio", "odds_ratio", True
+    estimate_scale, table_note = "log odds", "Coefficients are log odds."
+    unmet = {"enough events": "The rarer outcome was scarce for a model of this size ({})."}
+
+
+class _Generalised(LikelihoodModel):
+    power_facts, simulates_totals = ("ratio", "base_rate"), True
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        model = GeneralisedFit.of(seen, alpha)
+        require(model.fit.deviance > 1e-8, "the predictors fit the outcome exactly")
+        result = model.result(checks=self.checks(model))
+        if seen.hypothesis.against and result.df and not (seen.hypothesis.robust or model.clusters):
+            result.extra = {"aic_change": 2 * result.df[0] - (result.statistic or 0)}
+        return result
+
+    def checks(self, model: "GeneralisedFit") -> list[Check] | None:
+        return enough_events(model)
+
+    def simulate(self, design: PowerDesign, effect: float, n: int, random: Generator) -> np.ndarray:
+        events, sizes = event_totals(design, effect, n, random)
+        others = sizes - events if self.has_levels else np.broadcast_to(sizes, events.shape)
+        variance = (1 / events + (1 / others if self.has_levels else 0)).sum(axis=1)
+        return p_values(design, np.log(events / others) @ [1, -1] / np.sqrt(variance) * np.sign(effect - 1))
+
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        if result.symbol != "chi2" or result.robust:
+            return []
+        ratio = "Type II likelihood ratio" if interacting(hypothesis) else "likelihood ratio"
+        return [f"Several coefficients were tested together by the {ratio}."]
+
+
+class LogisticRegression(_Generalised, LogOddsModel):
+    """The regression of an outcome with two values."""
+
+    name, title, position = "logistic", "logistic regression", 220
+    takes = ("contrast", "against", "cluster")
+    curve = "logit"
+
+    def example(self) -> Example:
+        return Example("hit ~ time + x", {"term": "time"}, labels="time")
+
+
+class PoissonRegression(_Generalised):
+    """The regression of counts or, with an offset, of rates."""
+
+    name, title, position = "poisson", "Poisson regression", 230
+    outcome = "counts"
+    takes = ("contrast", "against", "robust", "cluster", "offset")
+    scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
+    robust_must_agree = False
+    curve = "log"
+    estimate_scale, table_note = "log rate", "Coefficients are log rates."
+    robust_errors, robust_in_case_of = "Standard errors {are} robust to overdispersion (HC3).", "overdispersion"
+    unmet = {assumptions.DISPERSION: "The counts varied more than a Poisson model allows ({})."}
+
+    def checks(self, model: "GeneralisedFit") -> list[Check] | None:
+        if model.seen.hypothesis.robust or model.clusters:
+            return None
+        chi2, df = model.fit.pearson_chi2, model.fit.df_resid
+        return assumptions.by_p(assumptions.DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
+
+    def example(self) -> Example:
+        return Example("events ~ time + x + offset(log(hours))", {"term": "time"}, labels="time")
+
+
+@dataclass
+class OnLogScale(Fitted):
+    """A model whose coefficients are logs of ratios, tested by *t* or, with infinite `df`, by *z*."""
+
+    df: float
+
+    def estimate(self, row: np.ndarray) -> Estimate:
+        return Estimate(float(row @ self.beta), float(np.linalg.norm(row @ self.root)), self.df)
+
+    def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
+        if max(map(abs, estimate.interval(0.9999))) > 500:  # Per unit of a predictor whose units are huge.
+            return {}
+        return estimate.as_effect("odds_ratio" if self.seen.method.has_levels else "rate_ratio", np.exp, self.alpha)
+
+    def joint(self, rows: np.ndarray) -> Finding:
+        chi2 = self.chi2(rows)
+        if np.isfinite(self.df):
+            return self.as_f(chi2 / len(rows), (len(rows), self.df))
+        size = chi2_size("cohen_w", chi2, len(rows), len(self.seen.frame), self.alpha, power=0.5)
+        return Finding(symbol="chi2", statistic=chi2, df=[len(rows)], p=special.chdtrc(len(rows), chi2), **size)
+
+    def as_f(self, f: float, df: tuple[float, float]) -> Finding:
+        size = chi2_size("cohen_w", f * df[0], df[0], len(self.seen.frame), self.alpha, power=0.5)
+        return Finding(symbol="F", statistic=f, df=list(df), p=special.fdtrc(*df, f), **size)
+
+    def chi2(self, rows: np.ndarray) -> float:
+        return self.wald(rows)
+
+    def groups(self) -> list[Group]:
+        return super().groups() if self.seen.method.outcome == "counts" else shares_by_group(self.seen)
+
+
+@dataclass
+class GeneralisedFit(OnLogScale):
+    fit: Any
+    clusters: Clusters | None = None
+
+    @classmethod
+    def of(cls, seen: Observations, alpha: float) -> "GeneralisedFit":
+        matrix = ModelMatrix.of(seen, seen.formula.terms)
+        scaled = matrix.values / matrix.scales
+        fit = _fit(seen, scaled)
+        covariance = np.asarray(fit.cov_params())
+        if not fit.converged or not np.diag(covariance).max() < DIVERGED**2 * max(1, _crowding(matrix)):
+            name = matrix.names[1 + np.argmax(np.nan_to_num(np.diag(covariance)[1:]))]
+            raise CannotTest(f"there is separation: {name} predicts some outcomes perfectly, so it has no estimate")
+        clusters = None
+        if cluster := seen.hypothesis.named("cluster"):
+            spread = np.sqrt(fit.family.variance(fit.mu))
+            clusters = Clusters(matrix.values * spread[:, None], fit.resid_response / spread, seen.coded(cluster)[0])
+        elif seen.hypothesis.robust:
+            leverage = np.einsum("ij,ij->i", scaled @ covariance, scaled) * fit.mu
+            scores = scaled * (fit.resid_response / np.maximum(1 - leverage, 1e-8))[:, None] @ covariance
+            covariance = scores.T @ scores
+        root = np.linalg.cholesky(covariance) / matrix.scales[:, None]
+        return cls(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf, fit, clusters)
+
+    def estimate(self, row: np.ndarray) -> Estimate:
+        return self.clusters.estimate(row, self.beta) if self.clusters else super().estimate(row)
+
+    def joint(self, rows: np.ndarray) -> Finding:
+        return self.as_f(*self.clusters.joint(rows, self.beta)) if self.clusters else super().joint(rows)
+
+    def chi2(self, rows: np.ndarray) -> float:
+        """The likelihood ratio, unless the likelihood is not trusted."""
+        if self.seen.hypothesis.robust:
+            return self.wald(rows)
+        seen, design = self.seen, self.matrix.values / self.matrix.scales
+        if seen.term:  # Type II: neither model has the interactions that contain the term.
+            larger, tested = self.matrix.without_interactions_of(seen.term), self.matrix.places[seen.term]
+        else:
+            larger, tested = list(range(len(self.beta))), rows.argmax(axis=1).tolist()
+        fit = self.fit if len(larger) == len(self.beta) else _fit(seen, design[:, larger])
+        return max(
+            0.0, _fit(seen, design[:, [place for place in larger if place not in tested]]).deviance - fit.deviance
+        )
+
+
+def _crowding(matrix: ModelMatrix) -> float:
+    """The largest variance that collinearity alone would give a scaled coefficient."""
+    return float(np.sum(np.linalg.inv(matrix.triangle / matrix.scales) ** 2, axis=1).max())
+
+
+def _fit(seen: Observations, design: np.ndarray) -> Any:
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    counts, exposure = seen.method.outcome == "counts", seen.formula.exposure
+    model = GLM(
+        seen.outcome.to_numpy(float) if counts else seen.coded(seen.formula.outcome)[0].astype(float),
+        design,
+        families.Poisson() if counts else families.Binomial(),
+        exposure=seen.frame[exposure].to_numpy(float) if exposure else None,
+    )
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return model.fit(tol=1e-11, rtol=1e-13)
+        except ValueError as error:
+            raise CannotTest("the model's fit did not converge") from error
+
+
+def enough_events(model: Fitted) -> list[Check]:
+    events = np.bincount(model.seen.coded(model.seen.formula.outcome)[0]).min() / max(1, len(model.beta) - 1)
+    return [
+        Check(assumption="enough events", method="events", value=events, met=events >= LEAST_EVENTS_PER_COEFFICIENT)
+    ]

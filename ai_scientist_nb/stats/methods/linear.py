@@ -1,0 +1,235 @@
+"""Least-squares models: regression, and analysis of variance and covariance between subjects."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.clusters import Clusters
+from ai_scientist_nb.stats.evidence import (
+    Estimate,
+    effect_with_intervals,
+    f_test,
+    possible,
+)
+from ai_scientist_nb.stats.fitted import Fitted
+from ai_scientist_nb.stats.formula import Formula, Term, parse_formula
+from ai_scientist_nb.stats.least_squares import LeastSquares
+from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods.base import (
+    Factors,
+    Method,
+    RegressionMethod,
+    SeveralGroupMethod,
+)
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations
+from ai_scientist_nb.stats.power import PowerDesign, between_groups, of_f
+from ai_scientist_nb.stats.series import whitened
+from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.results import Check, Finding, Result
+
+HIGH_INFLATION = 10
+TYPE_TWO = "Sums of squares were of Type II."
+
+
+class LinearRegression(RegressionMethod):
+    """Least squares, with classical, robust, clustered or autoregressive errors."""
+
+    name, title, position = "linear", "least-squares regression", 210
+    takes = ("contrast", "against", "robust", "cluster", "time")
+    curve = "line"
+    power_scale, power_facts = "f", ("predictors", "tested")
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        model = LinearFit.of(seen, alpha)
+        if seen.times is not None or not seen.formula.terms:  # A share of the variance would mean nothing.
+            return model.result(checks=model.checks() or None, extra=model.extra or None)
+        squares, n, rows = model.squares, len(seen.frame), model.tested_rows()
+        total = squares.explained + squares.error
+        extra = {"r_squared": squares.explained / total}
+        extra["adjusted_r_squared"] = 1 - squares.error / squares.df / (total / (n - 1))
+        if seen.hypothesis.against:
+            gained = model.wald(rows) * squares.error / squares.df
+            extra["r_squared_change"] = gained / total
+            extra["aic_change"] = 2 * len(rows) - n * np.log1p(gained / squares.error)
+        return model.result(checks=model.checks() or None, extra=extra, cautions=_inflated(model, rows))
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        return of_f(effect**2 * n, design.tested or design.predictors, n - design.predictors - 1, design)
+
+    def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
+        return replace(design, predictors=factors.df(*factors.formula.terms), tested=factors.tested_df or 1)
+
+    def power_df(self, design: PowerDesign) -> int:
+        return design.predictors
+
+    def example(self) -> Example:
+        return Example("y ~ time + x", {"term": "time", "robust": True}, labels="time")
+
+
+class Anova(SeveralGroupMethod):
+    """Analysis of variance between subjects, with any number of factors."""
+
+    name, title, position = "anova", "analysis of variance", 70
+    most_predictors = None
+    takes = ("contrast", "robust", "cluster")
+    table_title = "The analysis of variance of"
+    power_scale = "f"
+    power_facts: tuple[str, ...] = ("groups", "tested")
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        model = LinearFit.of(seen, alpha)
+        result = model.result(checks=self._checks(model) or None)
+        if (
+            result.symbol == "t"
+            and seen.term
+            and len(model.matrix.places[seen.term]) == 1
+            and seen.hypothesis.tails == 2
+        ):
+            # A term with one degree of freedom is reported as F, but keeps its signed estimate.
+            line = model.joint(model.tested_rows()) if seen.hypothesis.direction else model.line(seen.term)
+            as_f = line.model_dump(exclude={"name", "estimate", "ci"}, exclude_none=True)
+            result = Result(**(dict(result) | as_f))
+        return result
+
+    def _checks(self, model: "LinearFit") -> list[Check]:
+        seen = model.seen
+        if len(seen.formula.terms) > 1:
+            return model.checks()
+        groups, robust = seen.groups().values(), seen.hypothesis.robust or model.clusters
+        return assumptions.normality_within(groups) + ([] if robust else assumptions.equal_variances(groups))
+
+    def is_outgrown(self, before: Formula, after: Formula) -> bool:
+        """It would take a new covariate's numbers for groups."""
+        return self.on_factors and not set(after.predictors) <= set(before.predictors)
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        return between_groups(design, effect, n)
+
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        return [TYPE_TWO] if len(parse_formula(str(hypothesis.formula)).terms) > 1 else []
+
+    def example(self) -> Example:
+        return Example("y ~ time * condition", {"term": "time"}, labels="time")
+
+
+class Ancova(Anova):
+    """Analysis of variance with numeric covariates."""
+
+    name, title, position = "ancova", "analysis of covariance", 130
+    least_predictors = 2
+    on_factors = False
+    tests_first_predictor = needs_a_factor = True
+    curve = "line"
+    table_title = "The analysis of covariance of"
+    unmet = Method.unmet | {
+        "parallel slopes": "The covariates’ slopes differed between the groups ({}), so the adjusted difference is an "
+        "average over them."
+    }
+    power_facts = ("groups", "covariates", "tested")
+
+    def _checks(self, model: "LinearFit") -> list[Check]:
+        return [*model.checks(), *_parallel_slopes(model.seen)]
+
+    def misfits(self, seen: Observations) -> Iterator[str]:
+        if all(map(seen.is_factor, seen.formula.predictors)):
+            yield 'needs a numeric covariate. Without one, use "anova".'
+
+    def example(self) -> Example:
+        return Example("y ~ group + age", BY_PERSON, labels="group")
+
+
+@dataclass
+class LinearFit(Fitted):
+    squares: LeastSquares
+    clusters: Clusters | None = None
+    extra: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, seen: Observations, alpha: float) -> "LinearFit":
+        matrix, outcome = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float)
+        model = cls._fitted(seen, alpha, matrix, LeastSquares(matrix, outcome[:, None]))
+        if seen.times is not None:
+            series = whitened(matrix, outcome, seen.times, model.tested_rows() if seen.formula.terms else np.eye(1))
+            model = cls._fitted(seen, alpha, matrix, series.squares)
+            model.extra = {"autocorrelation": series.correlation, "lags": series.lags}
+        if cluster := seen.hypothesis.named("cluster"):
+            model.clusters = Clusters(matrix.values, model.squares.residuals[:, 0], seen.coded(cluster)[0])
+        return model
+
+    @classmethod
+    def _fitted(cls, seen: Observations, alpha: float, matrix: ModelMatrix, squares: LeastSquares) -> "LinearFit":
+        root = squares.inverse * np.sqrt(squares.error / squares.df)
+        return cls(seen, alpha, matrix, squares.beta[:, 0], root, squares)
+
+    @property
+    def triangle(self) -> np.ndarray:
+        return self.squares.r
+
+    def estimate(self, row: np.ndarray) -> Estimate:
+        if self.clusters:
+            return self.clusters.estimate(row, self.beta)
+        return self.squares.estimate(row, self.seen.hypothesis.robust)
+
+    def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
+        return partial_r(self.squares.estimate(row, robust=False), estimate, self.alpha)
+
+    def joint(self, rows: np.ndarray) -> Finding:
+        if self.clusters or self.seen.hypothesis.robust:
+            tested = self.clusters.joint(rows, self.beta) if self.clusters else self.squares.robust(rows)
+            return f_test(*tested, "weighted_eta_squared", self.alpha, error_df=self.squares.df)
+        whole = "eta_squared" if self.seen.term else "r_squared"
+        name = whole if len(rows) == len(self.beta) - 1 else "partial_eta_squared"
+        return f_test(*self.squares.classical(rows), name, self.alpha)
+
+    def table(self) -> list[Finding] | None:
+        terms = self.seen.formula.terms
+        if self.seen.method.on_slopes:
+            return super().table()
+        return possible(self.line, terms) if len(terms) > 1 else None
+
+    def line(self, term: Term) -> Finding:
+        """The term's Type II test, as in a table of the analysis of variance."""
+        return self.joint(self.matrix.type_two(term, self.triangle)).model_copy(update={"name": " × ".join(term)})
+
+    def checks(self) -> list[Check]:
+        seen, robust = self.seen, self.seen.hypothesis.robust or self.clusters is not None
+        variances = [] if robust or not seen.formula.terms else self.squares.equal_variances(self.tested_rows())
+        return assumptions.normality(self.squares.residuals) + variances
+
+
+def partial_r(classical: Estimate, reported: Estimate, alpha: float) -> dict[str, Any]:
+    """Its interval widens, or narrows, with a robust standard error."""
+    t = classical.value / classical.se
+    r, se = t / np.sqrt(t**2 + classical.df), reported.se / classical.se / np.sqrt(classical.df - 1)
+    df = np.inf if reported == classical else reported.df
+    return effect_with_intervals("partial_r", r, partial(intervals.fisher, r, se, df=df), alpha)
+
+
+def _inflated(model: LinearFit, rows: np.ndarray) -> list[str]:
+    """An interaction's columns overlap with their parts by construction, so only additive models are judged."""
+    seen = model.seen
+    if not seen.term or seen.is_factor(seen.focus) or len(seen.formula.terms[-1]) > 1:
+        return []
+    inflation = np.sum((rows @ model.squares.inverse) ** 2) * np.sum((model.squares.r @ rows.T) ** 2)
+    overlaps = f"The other predictors explain most of {seen.focus} (variance inflation above ten)."
+    return [overlaps] if inflation > HIGH_INFLATION else []
+
+
+def _parallel_slopes(seen: Observations) -> list[Check]:
+    if not seen.term or not all(map(seen.is_factor, seen.term)):
+        return []
+    crossed = [(*seen.term, name) for name in seen.formula.predictors if not seen.is_factor(name)]
+    added = [term for term in crossed if set(term) not in map(set, seen.formula.terms)]
+    with contextlib.suppress(CannotTest):  # There may be too few rows to tell.
+        if added:
+            matrix = ModelMatrix.of(seen, [*seen.formula.terms, *added])
+            f, df = LeastSquares(matrix, seen.outcome.to_numpy(float)[:, None]).classical(matrix.rows_of(added))
+            return assumptions.by_p("parallel slopes", "interaction", f, special.fdtrc(*df, f))
+    return []

@@ -1,0 +1,25 @@
+"""The formula of a hypothesis and the term that it tests, as far as the plan alone says."""
+
+from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term
+from ai_scientist_nb.study.plan import Hypothesis
+
+
+def formula_of(hypothesis: Hypothesis) -> Formula | None:
+    return parse_formula(hypothesis.formula) if hypothesis.formula else None
+
+
+def term_of(hypothesis: Hypothesis) -> Term:
+    """The term under test. It is empty for a test of one sample, of a whole model, or by custom code."""
+    formula = formula_of(hypothesis)
+    if formula is None or hypothesis.against or hypothesis.is_custom:
+        return ()
+    if hypothesis.term and (hypothesis.term,) not in formula.terms:
+        return parse_term(hypothesis.term)
+    return (hypothesis.term,) if hypothesis.term else formula.terms[0] if len(formula.terms) == 1 else ()
+
+
+def interacting(hypothesis: Hypothesis) -> list[str]:
+    """The predictors that are in an interaction with the tested term."""
+    formula, term = formula_of(hypothesis), set(term_of(hypothesis))
+    above = [other for other in formula.terms if term < set(other)] if formula and term else []
+    return list(dict.fromkeys(name for other in above for name in other if name not in term))
