@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUESTION := Are male penguins heavier than female penguins?
 
-.PHONY: install study lab test lint bench lock extension
+.PHONY: install study lab test lint bench docs lock extension
 
 install: .venv/installed
 
@@ -34,6 +34,9 @@ lint: install
 
 bench: install
 	$(BIN)/python benchmarks/speed.py
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 extension: install
 	cd labextension && npm ci && PATH="$(CURDIR)/$(BIN):$$PATH" npm run build

@@ -43,7 +43,7 @@ def test_ordinary_text_passes(text):
 
 
 def test_the_manual_and_the_source_pass_as_prose_and_code():
-    files = [*ROOT.glob("docs/*.md"), *PACKAGE.glob("stats/*.py")]
+    files = [*ROOT.glob("docs/**/*.md"), *PACKAGE.glob("stats/*.py")]
     assert len(files) > 30
     assert [file.name for file in files if garbling_in(file.read_text(encoding="utf-8"), "")] == []
 

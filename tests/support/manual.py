@@ -13,14 +13,51 @@ from PIL import Image
 from support import implementing
 from support.needs import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# The folder in which the tutorial's reader works.
+HOME = "/home/you/tutorial"
 PLAN = '[[hypothesis]]\nid = "H1"\nstatement = "Sleep differs."\nformula = "sleep ~ shift"\ntest = "welch_t"\n'
 TERMS = '[collection]\nplatform = "folder"\nsource = "lab"\nn = 40\n'
 REPORT = "The groups differed, t(28) = 2.20, p = .036."
 
 
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
 def blocks(page, language):
-    return re.findall(f"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
+    return re.findall(f"(?s)```{language}\n(.*?)```", text_of(page))
+
+
+def transcript(page):
+    """Each command of the page's console blocks as a list of words, with the output that is shown under it."""
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")))
+    return [(shlex.split(line), shown) for line, shown in steps]
+
+
+def notebook_cells(page):
+    """Each cell of the page's IPython blocks, with the output that is shown under it."""
+    cell = r"(?m)^In \[\d+\]: (.*\n(?:   \.\.\.: .*\n)*)((?:(?!In \[).*\n)*)"
+    cells = re.findall(cell, "".join(blocks(page, "ipython")))
+    return [(source.replace("   ...: ", ""), shown) for source, shown in cells]
+
+
+def as_shown(printed, shown):
+    """The output as a page would give it: with its timings, and with "..." for the lines that it leaves out."""
+    lines = [re.sub(r"in\\ \d+\\ s", r"in \\d+ s", re.escape(line)) for line in shown.strip().splitlines()]
+    pattern = "".join(r"(?:.*\n)*" if line == re.escape("...") else rf"{line} *\n" for line in lines)
+    return shown.strip() if re.fullmatch(pattern, f"{printed.strip()}\n") else printed.strip()
+
+
+def save_files(page, folder):
+    """Write each block that the page says to save under a name."""
+    for name, text in re.findall(r"(?s)Save\s+\w+\s+as\s+`([\w.]+)`:\n\n```\w+\n(.*?)```", text_of(page)):
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def quotations(page):
+    """The page's block quotations, which are from a manuscript, each on one line."""
+    return [" ".join(re.sub("(?m)^> ", "", each).split()) for each in re.findall(r"(?m)(?:^> .*\n)+", text_of(page))]
 
 
 def commands(page, programs=("scientist",)):

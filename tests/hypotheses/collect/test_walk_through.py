@@ -11,9 +11,9 @@ from support.studies import results_in, scientist
 
 @pytest.mark.heavy
 def test_the_manuals_first_collection_goes_from_its_draft_to_its_manuscript(tmp_path, platforms):
-    manual = (ROOT / "docs" / "collecting.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "how-to" / "collect-data.md").read_text(encoding="utf-8")
     (tmp_path / "plan.toml").write_text(re.search("(?s)```toml\n(.*?)```", manual)[1])
-    draft, publish, watch, go_on, permit = (words[1:] for words in commands("docs/collecting.md"))
+    draft, publish, watch, go_on, permit = (words[1:] for words in commands("docs/how-to/collect-data.md"))
     options = {"cwd": tmp_path, "env": {"XDG_CONFIG_HOME": str(tmp_path / "config"), "SCIENTIST_OFFLINE": "1"}}
     platforms.faults = [Fault("POST", "/studies/", after=True)]
 
