@@ -18,7 +18,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.faults import WRITING
-from support.manual import HOME, PAGES, PLAN, as_shown, blocks, commands, quotations, save_files, stock, text_of, transcript
+from support.manual import (
+    HOME,
+    PAGES,
+    PLAN,
+    as_shown,
+    blocks,
+    commands,
+    quotations,
+    save_files,
+    stock,
+    text_of,
+    transcript,
+)
 from support.needs import ROOT
 from support.studies import command, manuscript_in, replace_in, scientist
 
@@ -132,7 +144,9 @@ def test_a_page_shows_what_its_commands_print_and_write(page, sandboxed, tmp_pat
             assert done.returncode == (3 if "needs an answer" in shown else int("Error:" in shown)), done.output
             printed = done.output
         else:
-            printed = subprocess.check_output([program, *words], cwd=tmp_path, text=True, env=os.environ | {"LC_ALL": "C"})
+            printed = subprocess.check_output(
+                [program, *words], cwd=tmp_path, text=True, env=os.environ | {"LC_ALL": "C"}
+            )
         assert as_shown(printed.replace(str(tmp_path), HOME), shown) == shown.strip()
     for quotation in quotations(page):
         (study,) = (tmp_path / "studies").iterdir()
