@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ai_scientist_nb.cli.main import scientist
+from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.study import effort
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.settings import FROM_ENVIRONMENT, Settings, variable
@@ -36,6 +37,7 @@ def pages() -> dict[Path, str]:
         "commands": ("Commands", _commands()),
         "plan": ("`plan.toml`", _fields("plan")),
         "settings": ("`study.toml`", _fields("settings")),
+        "methods": ("Methods", _methods()),
         "effort": ("Effort", _effort()),
     }
     return {
@@ -66,7 +68,7 @@ def _commands() -> Iterator[str]:
         if own := [option for option in options[context] if uses[option] < SHARED_BY]:
             yield _table(["Option", "Meaning"], own)
         if shared := [re.sub(" .*", "`", option[0]) for option in options[context] if uses[option] >= SHARED_BY]:
-            yield f"[Shared options](#shared-options): {', '.join(shared)}."
+            yield f"[Shared options](#shared-options): {', '.join(shared)}"
     yield "## Shared options"
     yield _table(["Option", "Meaning"], (option for option, count in uses.items() if count >= SHARED_BY))
 
@@ -160,6 +162,25 @@ def _default(field: FieldInfo) -> str:
     if isinstance(default, BaseModel) or default in (None, "", [], {}):
         return ""
     return f"`{json.dumps(default)}`"
+
+
+def _methods() -> Iterator[str]:
+    yield WORDS["introduction"]["methods"].strip()
+    own = {name: each for name, each in methods().items() if type(each).__module__.startswith("ai_scientist_nb.")}
+    rows, notes = [], []
+    for name, method in own.items():
+        words, title = WORDS["methods"].get(name, {}), re.sub("^(an?|the) ", "", method.title)
+        reports = [words["effect"]] if "effect" in words else []
+        if method.has_bayes_factor:
+            reports.append("a Bayes factor")
+        options = ", ".join(f"`{option}`" for option in method.takes)
+        title = title[0].upper() + title[1:]
+        rows.append([f"`{name}`", title, method.outcome, method.design, options, ", and ".join(reports)])
+        if "notes" in words:
+            notes.append([f"`{name}`", words["notes"]])
+    yield _table(["Test", "Method", "Outcome", "Design", "Options", "Effect size"], rows)
+    yield "## Notes"
+    yield _table(["Test", "Note"], notes)
 
 
 def _effort() -> Iterator[str]:

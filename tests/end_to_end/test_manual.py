@@ -72,3 +72,7 @@ def test_every_field_has_a_meaning_and_every_meaning_a_field(generator):
         if meaning
     }
     assert fields == meanings, "Edit docs/meanings.toml."
+
+
+def test_every_note_on_a_method_is_about_one_that_exists(generator):
+    assert generator.WORDS["methods"].keys() <= generator.methods().keys()

@@ -81,6 +81,8 @@ def without_a_hosted_model(words):
 def test_every_command_has_only_options_that_exist(page):
     for _, name, *words in commands(page):
         known = main.scientist.get_command(click.Context(main.scientist), name)
+        if isinstance(known, click.Group):
+            known = known.commands[words[1]]  # As in `scientist library DIR find`.
         options = {option for parameter in known.params for option in (*parameter.opts, *parameter.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= options
 
