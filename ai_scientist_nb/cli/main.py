@@ -93,6 +93,7 @@ def scientist() -> None:
 
 
 def main() -> None:
+    """Run the `scientist` command."""
     skip_slow_imports()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that kernels and the model's server are stopped.
     scientist(prog_name="scientist")

@@ -80,7 +80,7 @@ def run(
 
 
 def placed(request: "Request", out: Path | None) -> "Request":
-    """The request, in a folder of its own if the user named none and the usual one holds another project."""
+    """Move the request to a folder of its own, if the user named none and the usual one holds another project."""
     if out or request.folder == Path():
         return request
     own = request.in_own_folder()
@@ -116,6 +116,7 @@ def run_and_report(request: "Request", until: str | None, start: str | None) -> 
 
 
 def default_folder(question: str | None, data: tuple[str, ...], plan: Path | None = None) -> Path:
+    """Return the folder for a run without `--out`: the study here, or one in studies/."""
     if Path(layout.SETTINGS).is_file() and not question and not data:
         return Path()
     return layout.default_folder(question, *data, plan)

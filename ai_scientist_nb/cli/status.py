@@ -28,9 +28,10 @@ def status(folder: Path) -> None:
     study = Study.open(folder)
     stages = stages_of(study)
     click.echo(f"{question_of(study) or study.root.name}\nModel: {study.settings.model}\n")
-    rows = [
-        (s.name, s.state + f" ({s.reason})" * bool(s.reason), str(s.spending) * bool(s.spending.calls)) for s in stages
-    ]
+    rows = []
+    for stage in stages:
+        state = f"{stage.state} ({stage.reason})" if stage.reason else stage.state
+        rows.append((stage.name, state, str(stage.spending) if stage.spending.calls else ""))
     print_table(("", "", ""), rows)
     _print_answers(study)
     print_findings(study)
@@ -47,6 +48,7 @@ def status(folder: Path) -> None:
 
 
 def print_findings(study: "Study") -> None:
+    """Print the results in brief, if they are up to date."""
     from ai_scientist_nb.pipeline.status import findings_of
 
     if findings := findings_of(study):

@@ -24,6 +24,4 @@ def verify(folder: Path, full: bool) -> None:
     report = verification.verify(Study.open(folder), lambda stage: click.echo(f"Replaying {stage}"), full)
     if report.problems:
         raise ScientistError("\n".join(["Not verified.", *(f"- {problem}" for problem in report.problems)]))
-    click.echo(f"The study is {report.summary}")
-    for remark in report.remarks:
-        click.echo(remark)
+    click.echo("\n".join([f"The study is {report.summary}", *report.remarks]))

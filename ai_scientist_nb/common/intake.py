@@ -35,6 +35,7 @@ def start(study: str, question: str, data: str | Sequence[str], notes: str, plan
 
 
 def codebook_of(tables: Sequence[Table], root: Path | None = None) -> Codebook:
+    """Describe the tables, naming each one's file from `root` if that is given."""
     hashes = {
         path: fingerprint(archives.content_of(path)) if path.is_dir() else str(file_fingerprint(path))
         for path in {table.path for table in tables if table.path}
@@ -51,6 +52,7 @@ def codebook_of(tables: Sequence[Table], root: Path | None = None) -> Codebook:
 
 
 def make_codebook(stage: Stage) -> Codebook:
+    """Describe the study's data, report what cannot be analysed, and save the codebook."""
     tables = list(raw_tables(stage.study).values())
     # A plan names columns, so the header of its only table is settled before one is written.
     if len(tables) == 1 and (about_header := questions_about(tables[0], ())):
@@ -72,6 +74,7 @@ def make_codebook(stage: Stage) -> Codebook:
 
 
 def overview(codebook: Codebook) -> pd.DataFrame:
+    """Return a table with one row for each column of the data."""
     rows = [
         (table.name, column.name, column.kind, column.unit or "", column.varies or "", column.missing, column.summary())
         for table in codebook.tables

@@ -17,7 +17,7 @@ from ai_scientist_nb.study.reading import FileReading, Reading
 
 
 def raw_tables(study: Study) -> dict[str, Table]:
-    """By name."""
+    """Read the study's data files, and return the tables by name."""
     settings = study.settings
     if missing := [name for name in settings.data if not study.has(name)]:
         raise BadInput(f"{missing[0]} is missing from the study. Give it again with --data.")
@@ -31,7 +31,7 @@ def raw_tables(study: Study) -> dict[str, Table]:
 
 
 def raw_samples(study: Study, names: Sequence[str]) -> Samples:
-    """A search's training or test files."""
+    """Read training or test files as one set of samples."""
     if missing := [name for name in names if not study.has(name)]:
         raise BadInput(f"{missing[0]} is missing from the study. Give it again with --data or --test.")
     reading = study.settings.reading
@@ -49,10 +49,12 @@ def _versions(study: Study, names: Sequence[str]) -> tuple[tuple[Path, str | Non
 
 
 def raw_frames(study: Study) -> dict[str, pd.DataFrame]:
+    """Return the tables as data frames, by name."""
     return {name: table.frame.copy(deep=False) for name, table in raw_tables(study).items()}
 
 
 def forget_raw_tables() -> None:
+    """Free the memory of the files that were read."""
     _read.cache_clear()
     _read_samples.cache_clear()
 

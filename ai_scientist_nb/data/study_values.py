@@ -38,12 +38,13 @@ def guard(study: Study) -> None:
 
 
 def has_raw_data(study: Study) -> bool:
+    """Say whether the study holds all its data files, as an export may not."""
     names = study.settings.data
     return bool(names) and all(map(study.has, names))
 
 
 def sharing_in(tables: list[Table], design: PlannedUse = NO_DESIGN) -> list[Sharing]:
-    """Of the tables' columns, and of their names."""
+    """Work out what may be shared of the tables' columns, and of their names."""
     frames = {table.name: table.frame for table in tables}
     participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
     columns = [each for table in tables for each in sharing_of(table.frame, table.reading, design)]

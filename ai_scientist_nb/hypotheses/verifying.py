@@ -32,7 +32,7 @@ def before_replay(stage: str, scratch: Study) -> list[str]:
 
 
 def preregistrations(study: Study) -> Iterator[str]:
-    """Each stays as it was written, so it is held to the hash of its plan, and its formats to one another."""
+    """Hold each preregistration, which stays as it was written, to its plan's hash, and its formats to one another."""
     for number, lock in enumerate(study.load(Lock, layout.LOCK).experiments, 1):
         name = f"{preregistration_folder(number)}/{PurePosixPath(layout.PREREGISTRATION).name}"
         if not study.has(name):
@@ -45,7 +45,7 @@ def preregistrations(study: Study) -> Iterator[str]:
 
 
 def plans_without_data(study: Study) -> Iterator[str]:
-    """What can be held to the lock when a plan cannot be settled again: its claims, its rules and its power."""
+    """Hold a plan that cannot be settled again to the lock: its claims, its rules and its power."""
     lock, tables, stored = study.load(Lock, layout.LOCK), prepared_tables(study), study.load(Powers, layout.POWER)
 
     def claims(plan: Plan) -> dict[str, object]:

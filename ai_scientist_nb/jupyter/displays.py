@@ -14,6 +14,8 @@ from ai_scientist_nb.study.shipped import ROOT
 
 @dataclass(frozen=True, repr=False)
 class Shown:
+    """Text to display, with HTML for a front end that can show it."""
+
     text: str
     html: str | None = None
 
@@ -39,17 +41,14 @@ class ShownRecord(Shown):
         return list(type(self.record).model_fields)
 
 
-def said(text: str) -> Shown:
-    return Shown(text)
-
-
 def link(root: Path, name: str, cell: str | None = None, start: Path | None = None) -> str:
-    """A relative address, which JupyterLab opens at the cell."""
+    """Return a relative address, which JupyterLab opens at the cell."""
     path = Path(os.path.relpath(root / name, start or Path.cwd())).as_posix()
     return quote(path) + (f"#cell-id={quote(cell)}" if cell else "")
 
 
 def html_of(macro: str, **values: Any) -> str:
+    """Render one macro of the displays' template."""
     return str(getattr(_macros(), macro)(**values))
 
 

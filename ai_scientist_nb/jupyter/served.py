@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -27,7 +28,7 @@ KEYS: dict[Path, str] = {}
 
 
 class StartRequest(Record):
-    """Paths start from the server's root."""
+    """What the panel sends to start a study. Paths start from the server's root."""
 
     question: str = ""
     data: list[str] = []
@@ -39,6 +40,8 @@ class StartRequest(Record):
 
 
 class Action(Record):
+    """Something that the panel or the chat asks to have done to a study."""
+
     action: Literal["resume", "stop", "verify", "approve", "guide", "answer", "plan", "trust"] | Control
     answers: dict[str, str] = {}
     text: str = ""
@@ -49,10 +52,13 @@ class Action(Record):
 
 @dataclass
 class Served:
+    """The studies under a server's root."""
+
     root: Path
     _overviews: dict[Path, tuple[object, Overview]] = field(default_factory=dict)
 
     def inside(self, given: str) -> Path:
+        """Resolve a path, and refuse one that is hidden or outside the root."""
         if "\0" in given or not (path := (self.root / given).resolve()).is_relative_to(self.root):
             raise BadInput(f"{given} is outside the folder that this server shows.")
         if any(part.startswith(".") for part in path.relative_to(self.root).parts):
@@ -60,19 +66,21 @@ class Served:
         return path
 
     def shortened(self, message: str) -> str:
-        """With paths as the file browser shows them."""
+        """Return the message with paths as the file browser shows them."""
         return message.replace(f"{self.root}{os.sep}", "")
 
     def name_of(self, study: Study) -> str:
+        """Return a study's path from the root."""
         return study.root.relative_to(self.root).as_posix()
 
     def study(self, given: str) -> Study:
+        """Open the study at a path from the root."""
         return Study.open(self.inside(given))
 
     def studies(self) -> list[Study]:
-        """The most recently changed first."""
+        """Find the studies, the most recently changed first."""
         found = []
-        for _, (folder, children, files) in zip(range(MOST_FOLDERS), os.walk(self.root), strict=False):
+        for folder, children, files in islice(os.walk(self.root), MOST_FOLDERS):
             deep = len(Path(folder).relative_to(self.root).parts) >= DEEPEST
             children[:] = sorted(c for c in children if c[0] not in "._" and c != "node_modules" and not deep)
             children.sort(key=lambda child: child != "studies")
@@ -82,13 +90,14 @@ class Served:
         return sorted(found, key=lambda study: -study.root.stat().st_mtime)
 
     def listing(self) -> dict[str, Any]:
+        """Return the studies, and what the panel's form needs to start another."""
         studies = [{"path": self.name_of(study), "question": _question(study)} for study in self.studies()]
         model = Settings().updated(from_environment(), "Settings").model
         routes = {"stages": kind_named("analysis").route(collects=False), "search_stages": kind_named("search").route()}
         return {"studies": studies, "model": model, "metrics": list(METRICS), **routes}
 
     def overview(self, study: Study) -> Overview:
-        """Making one hashes the data, so it is kept until a file changes."""
+        """Return a study's overview. Making one hashes the data, so it is kept until a file changes."""
         signs = (files_of(study), background.activity_of(study), study.is_being_written, trust.untrusted(study))
         if (kept := self._overviews.get(study.root)) is None or kept[0] != signs:
             kept = self._overviews[study.root] = signs, overview_of(study)
@@ -96,6 +105,7 @@ class Served:
         return kept[1]
 
     def start(self, order: StartRequest) -> Study:
+        """Start a new study in the background."""
         if not order.question.strip() and not order.plan:
             raise BadInput("Write a question, or choose a plan.")
         if not order.data and not order.plan:  # A plan may say how to collect them.
@@ -114,6 +124,7 @@ class Served:
         return self._start(StudyJob(folder=folder, data=data, plan=plan, notes=notes, settings=settings), order.key)
 
     def act(self, study: Study, order: Action) -> None:
+        """Carry out an action, and resume the study if it calls for that."""
         match order.action:
             case "stop":
                 background.stop(study)

@@ -21,6 +21,8 @@ STOP_TIMEOUT_S = 15
 
 
 class StudyJob(Record):
+    """A run or a verification, as a worker process is given it."""
+
     kind: Literal["run", "verify"] = "run"
     folder: Path
     data: list[str] = []
@@ -45,28 +47,36 @@ class Activity(Record):
     born: float = 0
 
     def raise_if_failed(self) -> None:
+        """Raise the error that ended the job, if one did."""
         if self.exit_status:
             raise {2: BadInput, 3: NeedsPerson}.get(self.exit_status, ScientistError)(self.message)
 
+    def fail(self, error: Exception) -> None:
+        """Record the error that ended the job."""
+        self.state = "waiting" if isinstance(error, NeedsPerson) else "failed"
+        self.message = str(error) if isinstance(error, ScientistError) else f"{type(error).__name__}: {error}"
+        self.exit_status = getattr(error, "exit_status", 1)
+
 
 def resuming(study: Study, **settings: Any) -> StudyJob:
-    """The study keeps its own model, whatever the default of the process that resumes it."""
+    """Make the job that resumes a study with its own model, whatever the default of this process."""
     stored = study.settings
     kept = {} if "model" in settings else {"model": stored.model, "base_url": stored.base_url or ""}
     return StudyJob(folder=study.root, settings=kept | settings)
 
 
 def after_answers(study: Study, **settings: Any) -> StudyJob:
-    """The job that goes on as far as the run that asked was to go."""
+    """Make the job that goes on as far as the run that asked was to go."""
     return resuming(study, **settings).model_copy(update={"until": study.state.until})
 
 
 def unused_folder(parent: Path, words: str) -> Path:
+    """Return a path for a new study, named after these words."""
     return next(path for path in layout.numbered(parent / layout.folder_name(words)) if not path.exists())
 
 
 def spawn(job: StudyJob, environment: dict[str, str] | None = None) -> "subprocess.Popen[str]":
-    """The worker prints its activity twice: once the study exists, and when the job ends."""
+    """Start a worker on the job. It prints its activity twice: once the study exists, and when the job ends."""
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", WORKER],
         stdin=subprocess.PIPE,
@@ -83,7 +93,7 @@ def spawn(job: StudyJob, environment: dict[str, str] | None = None) -> "subproce
 
 
 def start(job: StudyJob, environment: dict[str, str] | None = None) -> Study:
-    """Returns as soon as the job is under way. A request that cannot be carried out raises its error here."""
+    """Start a job, and return once it is under way. A request that cannot be carried out raises its error here."""
     if (job.folder / layout.SETTINGS).is_file() and is_running(Study.open(job.folder)):
         raise BadInput(f"{job.folder.name} is already running. Wait for it, or stop it first.")
     worker = spawn(job, environment)
@@ -101,12 +111,14 @@ def start(job: StudyJob, environment: dict[str, str] | None = None) -> Study:
 
 
 def reported(line: str) -> Activity:
+    """Read a line that a worker printed. No line at all means that it could not start."""
     if line.strip():
         return Activity.model_validate_json(line)
     return Activity(state="failed", exit_status=1, message="The run could not start. Run `scientist doctor`.")
 
 
 def activity_of(study: Study) -> Activity | None:
+    """Return the state of the study's latest job, if it has had one."""
     if not study.has(ACTIVITY):
         return None
     activity = load(Activity, study.path(ACTIVITY))
@@ -118,17 +130,19 @@ def activity_of(study: Study) -> Activity | None:
 
 
 def is_running(study: Study) -> bool:
+    """Say whether a background job is working on the study."""
     return (activity := activity_of(study)) is not None and activity.state == "running"
 
 
 def stop(study: Study) -> None:
+    """End the study's background job. If it does not stop in time, kill it and its children."""
     activity = activity_of(study)
     if activity and activity.state == "running" and (process := _process_of(activity)):
         with contextlib.suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             process.terminate()
-            for straggler in psutil.wait_procs([process], STOP_TIMEOUT_S)[1] and family:
-                straggler.kill()
+            for member in family if psutil.wait_procs([process], STOP_TIMEOUT_S)[1] else ():
+                member.kill()
 
 
 def _process_of(activity: Activity) -> psutil.Process | None:

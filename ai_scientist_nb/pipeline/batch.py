@@ -35,6 +35,8 @@ SUMMARISED = ("study", "status", "problem", "question", "hypothesis", "statement
 
 @dataclass
 class BatchRow:
+    """One study of a batch, with how it ended and on which worker."""
+
     name: str
     job: StudyJob
     ended: Activity | None = None
@@ -43,13 +45,15 @@ class BatchRow:
 
 @dataclass
 class Batch:
+    """A table of studies, and the folder that holds them."""
+
     folder: Path
     rows: list[BatchRow]
     _workers: list["subprocess.Popen[str]"] = field(default_factory=list)
 
     @classmethod
     def read(cls, table: Path, folder: Path, settings: dict[str, Any], until: str | None = None) -> "Batch":
-        """`settings` hold for every row that does not give its own. Paths in the table start from its folder."""
+        """Read a table, whose paths start from its folder. `settings` hold for every row that gives none of its own."""
         Settings().updated(settings, "Settings")
         if until and until not in all_stages():
             raise BadInput(f'There is no stage "{until}"; {suggestion(until, all_stages())}')
@@ -69,7 +73,7 @@ class Batch:
         watch: Callable[[BatchRow], None] = lambda _: None,
         cluster: Executor | None = None,
     ) -> Path:
-        """Studies that are up to date cost nothing, so running a batch again resumes it. It closes `cluster`."""
+        """Run or resume the studies, close `cluster`, and return the path of the summary."""
         away = {id(row) for row in self.rows if cluster and not row.ended and dispatch.can_leave(row.job)}
         here = ThreadPoolExecutor(jobs or _jobs_that_fit([row for row in self.rows if id(row) not in away]))
         there = ThreadPoolExecutor(jobs or max(SENT_AT_ONCE, cluster.slots if cluster else 0))
@@ -135,9 +139,7 @@ def _cells_of(table: Path) -> list[tuple[int, dict[str, str]]]:
             raise BadInput(f'{table.name} has an unknown column "{name}"; {suggestion(name, COLUMNS)}')
     if len(cells) > MOST_STUDIES:
         raise BadInput(f"{table.name} has more than {MOST_STUDIES:,} rows. Split it into several batches.")
-    return [
-        (line, {name: text.strip() for name, text in row.items() if text.strip()}) for line, row in cells.iterrows()
-    ]
+    return [(line, {name: text for name, text in row.str.strip().items() if text}) for line, row in cells.iterrows()]
 
 
 def _name_of(cells: dict[str, str]) -> str:
@@ -168,7 +170,7 @@ def _job(cells: dict[str, str], base: Path, folder: Path, settings: dict[str, An
 def _lines_for(row: BatchRow) -> list[dict[str, Any]]:
     """One for each hypothesis, or a single one for a study that has no results."""
     state, message = (row.ended.state, row.ended.message) if row.ended else ("not run", "")
-    line = {"study": row.name, "status": state, "problem": message * (state != "finished")}
+    line = {"study": row.name, "status": state, "problem": "" if state == "finished" else message}
     line["question"] = row.job.settings.get("question", "")
     try:
         study = Study.open(row.job.folder)

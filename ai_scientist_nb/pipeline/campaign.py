@@ -28,7 +28,7 @@ LIMITS = "campaign.toml"
 MOST_STUDIES = 100
 
 
-class CampaignLimits(Record):
+class _CampaignLimits(Record):
     """For all the studies together. They are stored, so that leaving out a flag on a later day lifts none."""
 
     max_tokens: PositiveInt | None = None
@@ -37,6 +37,7 @@ class CampaignLimits(Record):
 
 
 def used_by(studies: list[Study]) -> dict[str, float]:
+    """Add up what the studies have spent, under the name of each limit."""
     spent = [study.journal.spending() for study in studies]
     return {
         "max_tokens": sum(each.tokens for each in spent),
@@ -58,7 +59,7 @@ def _with_answers(request: Request, earlier: Study) -> Request:
 
 @dataclass(frozen=True)
 class Campaign:
-    """`shared` is what every study is given, and its folder is the campaign's. The rest are taken in turn."""
+    """Studies run in turn. Each gets `shared`, whose folder is the campaign's, and the next question or plan."""
 
     shared: Request
     count: int
@@ -76,7 +77,7 @@ class Campaign:
         return [Study.open(path.parent) for path in sorted(found, key=lambda path: (len(str(path)), path))]
 
     def requests(self) -> Iterator[Request]:
-        """One for each study that is not finished, which the caller runs before asking for the next."""
+        """Yield a request for each unfinished study, which the caller runs before it asks for the next."""
         self._check()
         limits, began = self._limits(), time.monotonic()
         minutes = self.shared.resulting_settings().max_minutes
@@ -86,7 +87,7 @@ class Campaign:
             used = used_by([study for study in self.studies if study.root != folder.resolve()])
             left = {name: round(limit - used[name], 6) for name, limit in limits.plain().items()}
             left |= {"max_minutes": minutes - (time.monotonic() - began) / 60} if minutes else {}
-            for name in (name for name, amount in left.items() if amount <= 0):
+            if name := next((name for name, amount in left.items() if amount <= 0), None):
                 raise NeedsPerson(
                     f"The campaign's budget is used up before {folder.name}. "
                     f"Nothing is lost: run again with a higher --{name.replace('_', '-')} to go on."
@@ -123,10 +124,10 @@ class Campaign:
                 f"{'--plan' if model == 'none' else 'question or a --plan'}, or name a larger --model."
             )
 
-    def _limits(self) -> CampaignLimits:
+    def _limits(self) -> _CampaignLimits:
         path = self.shared.folder / LIMITS
-        stored = load(CampaignLimits, path).plain() if path.is_file() else {}
-        given = {name: value for name, value in self.shared.changes().items() if name in CampaignLimits.model_fields}
-        limits = validate(CampaignLimits, stored | given, "Settings")
+        stored = load(_CampaignLimits, path).plain() if path.is_file() else {}
+        given = {name: value for name, value in self.shared.changes().items() if name in _CampaignLimits.model_fields}
+        limits = validate(_CampaignLimits, stored | given, "Settings")
         write_atomically(path, tomlkit.dumps(limits.plain()).encode())
         return limits

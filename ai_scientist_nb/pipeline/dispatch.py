@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from ai_scientist_nb.errors import NeedsPerson, ScientistError
+from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import jobs
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.slow_imports import skip_slow_imports
@@ -21,13 +21,12 @@ from ai_scientist_nb.study.trust import mark_as_made_here, require_trust
 # The space makes a command in a message quote the folder, which tells it from the folder's name in a sentence.
 FOLDER, ORDER, ENDED = "the study", "order.json", "ended.json"
 IN_COMMAND, IN_SENTENCE = "\0command\0", "\0sentence\0"
-LOCK = ".lock"
-STAYING = (LOCK, ACTIVITY, ".cache", ".git", PRIVATE, INCOMING)
+STAYING = (".lock", ACTIVITY, ".cache", ".git", PRIVATE, INCOMING)
 LIMITS = jobs.JobLimits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
 
 
 def can_leave(job: StudyJob) -> bool:
-    """A study that asks a model or recruits people stays with the keys. So does one with a mistake to report."""
+    """Say whether a study may go to a worker: not if it asks a model, recruits people or has a mistake to report."""
     try:
         settings = Request(job.folder, settings=job.settings).resulting_settings()
         for given in job.data:
@@ -41,7 +40,7 @@ def can_leave(job: StudyJob) -> bool:
 
 
 def run(job: StudyJob, executor: Executor) -> tuple[Activity, str]:
-    """How it ended, and on which worker."""
+    """Run a study on a worker. Return how it ended, and the worker's name."""
     job.folder.mkdir(parents=True, exist_ok=True)
     study = Study(job.folder)
     try:
@@ -49,7 +48,7 @@ def run(job: StudyJob, executor: Executor) -> tuple[Activity, str]:
             is_new = not study.has(layout.SETTINGS)
             if not is_new:
                 require_trust(study, chosen=from_environment() | job.settings)
-            sent = _contents(study)
+            sent = {name: study.path(name).read_bytes() for name in study.files(hidden=True) if _travels(name)}
             files = _order(job) | {f"{FOLDER}/{name}": content for name, content in sent.items()}
             keep = [ENDED, f"{FOLDER}/**/*"]
             outcome = executor.run(jobs.Job(job.folder.name, ["-P", "-m", __name__], files, keep, LIMITS, trusted=True))
@@ -59,11 +58,8 @@ def run(job: StudyJob, executor: Executor) -> tuple[Activity, str]:
             if is_new and study.has(layout.SETTINGS):
                 mark_as_made_here(study)
     except ScientistError as error:
-        return Activity(
-            state="waiting" if isinstance(error, NeedsPerson) else "failed",
-            message=str(error),
-            exit_status=error.exit_status,
-        ), ""
+        (ended := Activity()).fail(error)
+        return ended, ""
     ended = Activity.model_validate_json(outcome.files[ENDED])
     folder = str(job.folder)
     ended.message = ended.message.replace(IN_COMMAND, shlex.quote(folder)).replace(IN_SENTENCE, folder)
@@ -74,11 +70,6 @@ def run(job: StudyJob, executor: Executor) -> tuple[Activity, str]:
 
 def _travels(name: str) -> bool:
     return name.partition("/")[0] not in STAYING
-
-
-def _contents(study: Study) -> dict[str, bytes]:
-    names = (path.relative_to(study.root).as_posix() for path in study.root.rglob("*") if path.is_file())
-    return {name: study.path(name).read_bytes() for name in names if _travels(name)}
 
 
 def _order(job: StudyJob) -> dict[str, bytes]:

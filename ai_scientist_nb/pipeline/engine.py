@@ -10,6 +10,8 @@ SAVE_EVERY_S = 5
 
 
 class ScientistEngine(Engine):
+    """Runs a notebook under papermill, with its `%%scientist` tasks and in the sandbox if it needs one."""
+
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, host: Any = None, **_: Any) -> None:
         if host is not None:
@@ -51,7 +53,7 @@ def _host_for(notebook: Any) -> Any:
         return NotebookHost(Kernel(folder))
     if Path.home().resolve().is_relative_to(folder):
         raise BadInput(f"Generated code could read all of {folder}. Give papermill a project's folder with --cwd.")
-    desk = TaskContext.at(folder)
-    packages = Environment(desk.journal.path.parent / PACKAGES, desk.settings)
-    kernel = Kernel(folder, sandbox.required("generated code"), desk.settings.cell, packages=packages)
-    return NotebookHost(kernel, desk.loop_for)
+    context = TaskContext.at(folder)
+    packages = Environment(context.journal.path.parent / PACKAGES, context.settings)
+    kernel = Kernel(folder, sandbox.required("generated code"), context.settings.cell, packages=packages)
+    return NotebookHost(kernel, context.loop_for)

@@ -1,5 +1,7 @@
 """A study at a glance, as the panel, the widget, the chat and a batch's summary show it."""
 
+from contextlib import suppress
+
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.collect.overview import Recruiting
 from ai_scientist_nb.pipeline import background, pauses
@@ -16,7 +18,7 @@ DOCUMENTS = {"PDF": ".pdf", "HTML": ".html", "Word": ".docx", "LaTeX": ".tex", "
 
 
 class StageLine(Record):
-    """`state` is done, stale, to do or running."""
+    """A stage, as an overview lists it. `state` is done, stale, to do or running."""
 
     name: str
     state: str
@@ -29,7 +31,7 @@ class StageLine(Record):
 
 
 class Overview(Record):
-    """`state` is running, verifying, waiting, collecting, failed, finished or unfinished.
+    """A study at a glance. `state` is running, verifying, waiting, collecting, failed, finished or unfinished.
 
     `asking` names the stage that waits at a pause, and `questions` are those that the study waits to have answered.
     A run is `elsewhere` if a terminal started it, so that only it can stop it.
@@ -61,13 +63,14 @@ class Overview(Record):
 
 
 def overview_of(study: Study) -> Overview:
+    """Gather a study's stages, findings and documents, and what it is doing or waiting for."""
     activity, settings, finished = background.activity_of(study), study.settings, study.state.finished
     stages = [
         StageLine(
             name=stage.name,
             state=stage.state,
             reason=stage.reason,
-            spent=str(stage.spending) * bool(stage.spending.calls),
+            spent=str(stage.spending) if stage.spending.calls else "",
             notebook=layout.notebook(stage.name) if study.has(layout.notebook(stage.name)) else None,
             notices=finished[stage.name].notices if stage.name in finished else [],
             guidance=settings.guidance.get(stage.name, ""),
@@ -134,10 +137,8 @@ def _say_what_is_awaited(overview: Overview) -> None:
         elif "unpause" in collection.controls:
             overview.state, overview.message = "waiting", "Recruiting is paused."
         elif collection.title and collection.is_begun:
-            overview.state, overview.message = (
-                "waiting",
-                "Recruiting is over. Resume analyses the files, once all are in.",
-            )
+            overview.state = "waiting"
+            overview.message = "Recruiting is over. Resume analyses the files, once all are in."
 
 
 def _changed_since(study: Study) -> bool:
@@ -147,15 +148,13 @@ def _changed_since(study: Study) -> bool:
 
 
 def files_of(study: Study) -> list[tuple[str, int, int]]:
-    """Each file's name, time and size, from which a change can be seen without reading them."""
+    """Return each file's name, time and size, from which a change can be seen without reading them."""
     found = []
     for path in study.root.rglob("*"):
         name = path.relative_to(study.root).as_posix()
         if name == background.ACTIVITY or "/." not in f"/{name}":
-            try:
+            with suppress(FileNotFoundError):  # A running stage may just have removed it.
                 found += [(name, path.stat().st_mtime_ns, path.stat().st_size)] if path.is_file() else []
-            except FileNotFoundError:
-                continue  # A running stage has just removed it.
     return found
 
 

@@ -21,7 +21,7 @@ EDITABLE = {"design": layout.PLAN, "manuscript": layout.SOURCE, "review": layout
 
 @contextmanager
 def attended(study: Study, stage: str, last: bool = False) -> Iterator[None]:
-    """Around one stage of a run. `last` is for the stage of `--until`, where the run ends anyway."""
+    """Wrap a stage, and stop for a person if it stalls or is to pause. No pause follows the `last`, of `--until`."""
     if study.why_stale(stage):
         _withdraw(study)
         withdraw_questions(study)
@@ -38,6 +38,7 @@ def attended(study: Study, stage: str, last: bool = False) -> Iterator[None]:
 
 
 def exchanges_of(study: Study) -> Exchanges:
+    """Return the record of the study's pauses, approvals and guidance."""
     return study.load_or_new(Exchanges, EXCHANGES)
 
 

@@ -36,11 +36,12 @@ def how_replayed(stage: str, study: Study) -> str:
 
 
 def stored_notebook(study: Study, stage: str) -> NotebookNode:
+    """Read a stage's executed notebook, without the parameters that it was run with."""
     return without_parameters(read_notebook(study.path(layout.notebook(stage))))
 
 
 def own_code(study: Study, notebooks: dict[str, NotebookNode]) -> list[str]:
-    """The files among these, and a search's metric, that hold what this release does not ship."""
+    """Return the files among these notebooks, and a search's metric, that hold what this release does not ship."""
 
     def is_shipped(stage: str) -> bool:
         forms = (read_notebook(shipped(layout.stage_template(stage))), stage_notebook(stage, study, overridable=False))
@@ -72,7 +73,7 @@ def _program(notebook: NotebookNode) -> list[str]:
 
 @contextmanager
 def kernel_for(scratch: Study, has_own_code: bool) -> Iterator[Kernel]:
-    """A kernel in the sandbox. Notebooks that hold only the shipped cells may run where there is none."""
+    """Start a kernel in the sandbox. Notebooks that hold only the shipped cells may run where there is none."""
     confinement = sandbox.required("this study's own code") if has_own_code else sandbox.available()
     limits = scratch.settings.cell.model_copy(update=NO_CAPS)
     environment = {VERIFYING_VARIABLE: str(scratch.root)}
@@ -81,7 +82,7 @@ def kernel_for(scratch: Study, has_own_code: bool) -> Iterator[Kernel]:
 
 
 def replayed(scratch: Study, stage: str, notebook: NotebookNode, kernel: Kernel) -> NotebookNode:
-    """The executed notebook. What the stage computes is now in the scratch copy."""
+    """Run a stage's notebook in the scratch copy, which gets what it computes, and return it executed."""
     outputs, remakes = scratch.state.finished[stage].outputs, how_replayed(stage, scratch) != "shows"
     given = kind_of(scratch).before_replay(stage, scratch) if remakes else []
     for output in set(outputs) - set(given) if remakes else ():

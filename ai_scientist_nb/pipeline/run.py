@@ -30,7 +30,7 @@ RESET = "%reset -f\n__import__('gc').freeze()"
 
 @dataclass(frozen=True)
 class Event:
-    """`kind` is begun, progress, finished or current; the last is for a stage that had nothing to do."""
+    """News of a stage. `kind` is begun, progress, finished, or current for one that had nothing to do."""
 
     study: Study
     stage: str
@@ -45,7 +45,7 @@ Watcher = Callable[[Event], None]
 def run_study(
     request: Request, until: str | None = None, start: str | None = None, watch: Watcher = lambda _: None
 ) -> Study:
-    """`start` names a stage whose decisions are made afresh, even though nothing has changed."""
+    """Apply the request, and run the stale stages. The `start` stage decides afresh, even if nothing has changed."""
     names = kind_named(request.resulting_settings().kind).route()
     for name in filter(None, (until, start)):
         if name not in names:
@@ -55,10 +55,8 @@ def run_study(
     _check_models(request)
     _check_citation_style(request)
     stored = Study(request.folder.resolve())
-    reported, format_before = (
-        len(stored.state.set_aside),
-        stored.format if stored.has(layout.SETTINGS) else layout.FORMAT,
-    )
+    reported = len(stored.state.set_aside)
+    format_before = stored.format if stored.has(layout.SETTINGS) else layout.FORMAT
 
     def reporting_edits(event: Event) -> None:
         """Add what was set aside or migrated since the last stage ended."""
@@ -115,7 +113,7 @@ def _afresh_from(study: Study, start: str | None) -> Iterator[None]:
 def stages_in_turn(
     study: Study, until: str | None = None, is_stale: Callable[[Study, str], object] = Study.why_stale
 ) -> Iterator[str]:
-    """Each stage of the route, which the caller brings up to date before it asks for the next."""
+    """Yield each stage of the route, which the caller brings up to date before it asks for the next."""
     order = kind_of(study).route()
     ahead = within = order[: order.index(until) + 1] if until else order
     if study.state.deciding and "analysis" in study.state.finished and any(map(study.has, layout.FURTHER_WORK)):
@@ -168,8 +166,10 @@ def _environment(study: Study) -> dict[str, str]:
 
 def _fetch_weights(study: Study, stage: str) -> None:
     """Here and not in the kernel, so that the download's progress bar reaches the terminal."""
-    role = "ideas" if stage == "ideas" and not study.is_persons(layout.PLAN) else "writing" * (stage == "manuscript")
-    name = model_for(role, study.settings) if role and not study.is_persons(layout.SOURCE) else "none"
+    role = {"ideas": "ideas", "manuscript": "writing"}.get(stage)
+    if not role or study.is_persons(layout.SOURCE) or (role == "ideas" and study.is_persons(layout.PLAN)):
+        return
+    name = model_for(role, study.settings)
     if name == "builtin" or name.startswith("gguf:"):
         weights.fetch(str(resolve(name, study.settings).weights), study.settings.offline)
     if name == "builtin" and role == "ideas":

@@ -11,7 +11,7 @@ from ai_scientist_nb.study.shipped import shipped
 
 
 def stage_notebook(name: str, study: Study, overridable: bool = True) -> NotebookNode:
-    """A cell that would go through all hypotheses becomes one cell for each, so that a result can name its own."""
+    """Return a stage's notebook, with one cell for each hypothesis, so that a result can name its own."""
     notebook = read_notebook(shipped(layout.stage_template(name), study.root if overridable else None))
     notebook.cells = [each for cell in notebook.cells for each in _expanded(cell, study)]
     return notebook

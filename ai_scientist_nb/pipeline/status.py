@@ -14,7 +14,7 @@ from ai_scientist_nb.study.lock import Lock
 
 @dataclass(frozen=True)
 class StageStatus:
-    """`state` is done, stale or to do."""
+    """Where a stage stands. `state` is done, stale or to do."""
 
     name: str
     state: str
@@ -23,6 +23,7 @@ class StageStatus:
 
 
 def question_of(study: Study) -> str:
+    """Return the study's question, from its settings or else from its plan."""
     if question := study.settings.question:
         return question
     if study.has(layout.LOCK):
@@ -34,6 +35,7 @@ def question_of(study: Study) -> str:
 
 
 def stages_of(study: Study) -> list[StageStatus]:
+    """Return the status of each stage. One that follows a stale stage is stale too."""
     finished, found, waiting_for = study.state.finished, [], None
     for name in study.route:
         reason = study.why_stale(name) or (waiting_for and f"comes after {waiting_for}")

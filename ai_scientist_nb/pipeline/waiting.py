@@ -14,6 +14,8 @@ CHOICE = re.compile(r"(Q\d+)\s*=\s*(\w+)", re.IGNORECASE)
 
 
 class OptionLine(Record):
+    """One of a question's options, as it is shown."""
+
     letter: str
     text: str
     setting: str
@@ -21,7 +23,7 @@ class OptionLine(Record):
 
 
 class QuestionLine(Record):
-    """`stop` is why the study cannot go on under the answer that was chosen."""
+    """A question as it is shown. `stop` is why the study cannot go on under the answer that was chosen."""
 
     id: str
     hypothesis: str | None = None
@@ -33,6 +35,7 @@ class QuestionLine(Record):
 
     @classmethod
     def of(cls, question: Question, is_open: bool) -> "QuestionLine":
+        """Make the line for a stored question."""
         options = [
             OptionLine(letter=LETTERS[n], text=each.text, setting=each.setting_text, is_chosen=n == question.answer)
             for n, each in enumerate(question.options)
@@ -52,16 +55,18 @@ class QuestionLine(Record):
 
 
 def open_questions(study: Study) -> list[Question]:
-    """The open questions, but for those of a stage that has since finished without their answers."""
+    """Return the open questions, but for those of a stage that has since finished without their answers."""
     finished = study.state.finished
     return [question for question in questions_of(study).open if question.stage not in finished]
 
 
 def open_lines(study: Study) -> list[QuestionLine]:
+    """Return the open questions, ready to show."""
     return [QuestionLine.of(question, is_open=True) for question in open_questions(study)]
 
 
 def answered_lines(study: Study) -> list[QuestionLine]:
+    """Return the questions whose answers still stand, ready to show."""
     return [QuestionLine.of(question, is_open=False) for question in standing(study)]
 
 
@@ -75,7 +80,7 @@ def withdraw_questions(study: Study) -> None:
 
 
 def choices_in(words: Iterable[str]) -> dict[str, str]:
-    """The letter for each question's id, from text such as `Q1=a Q2=b`."""
+    """Read the letter for each question's id from text such as `Q1=a Q2=b`."""
     text = " ".join(words)
     if (odd := CHOICE.sub("", text).strip(" ,;.`\n")) or not CHOICE.search(text):
         raise BadInput(f'"{odd}" should be a question and a letter, as in Q1=a.')

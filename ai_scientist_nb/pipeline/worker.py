@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from ai_scientist_nb.errors import NeedsPerson, ScientistError
+from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.slow_imports import skip_slow_imports
 from ai_scientist_nb.pipeline.background import ACTIVITY, Activity, StudyJob
 from ai_scientist_nb.study.files import write_atomically
@@ -17,12 +17,15 @@ from ai_scientist_nb.study.settings import variable
 
 
 class Worker:
+    """Carries out one job, and keeps a record of its activity in the study."""
+
     def __init__(self, job: StudyJob) -> None:
         self.job = job
         self.study: Study | None = None
         self.activity = Activity(kind=job.kind, pid=os.getpid(), born=psutil.Process().create_time())
 
     def work(self) -> None:
+        """Do the job, and store and print how it ended."""
         activity = self.activity
         try:
             activity.message = self._verify() if self.job.kind == "verify" else self._run()
@@ -30,9 +33,7 @@ class Worker:
         except KeyboardInterrupt:
             activity.state, activity.message = "stopped", "Stopped. Finished work is kept."
         except Exception as error:  # noqa: BLE001 - nobody is watching this process, so it must leave word.
-            activity.state = "waiting" if isinstance(error, NeedsPerson) else "failed"
-            activity.message = str(error) if isinstance(error, ScientistError) else f"{type(error).__name__}: {error}"
-            activity.exit_status = getattr(error, "exit_status", 1)
+            activity.fail(error)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         self._store()
         self._tell()

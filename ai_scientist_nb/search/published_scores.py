@@ -29,6 +29,7 @@ NUMBER = r"(?:\d*\.\d+|\d+(?= ?%))(?: ?%)?"
 
 
 def quote_scores(stage: Stage, model: Model) -> Published:
+    """Quote the library's scores on the search's metric, as a model chooses them or else by the metric's name."""
     task = stage.study.load(Search, SEARCH).task
     metric = rf"(?i)\b(?:{SPELLINGS.get(task.metric) or re.escape(task.metric_title)})(?!\w)"
     with Library(stage.study.root, stage.settings.offline) as library:
@@ -72,14 +73,9 @@ def _chosen(passages: list[Quotation], task: SearchTask, model: Model, stage: St
         return None
 
     def problems(reply: Any) -> list[str]:
-        return [
-            (
-                f'"{each.value}" must be printed so in a quotation from @{each.key} of under '
-                f"{LONGEST_QUOTATION} characters."
-            )
-            for each in reply.scores
-            if not checked(each)
-        ]
+        rule = f"of under {LONGEST_QUOTATION} characters"
+        wrong = [each for each in reply.scores if not checked(each)]
+        return [f'"{each.value}" must be printed so in a quotation from @{each.key} {rule}.' for each in wrong]
 
     keys = list(dict.fromkeys(each.key for each in passages))
     score = reply_with(key=one_of(keys), value=str, quotation=str, split=str | None)

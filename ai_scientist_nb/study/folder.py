@@ -41,6 +41,8 @@ rewriting = threading.RLock()
 
 
 class Finished(Record):
+    """The record of a finished stage: when it ran, on what, and what it made."""
+
     time: str
     release: str
     inputs: dict[str, str]
@@ -49,6 +51,8 @@ class Finished(Record):
 
 
 class State(Record):
+    """How far the study has come, and which of its files are the program's own."""
+
     finished: dict[str, Finished] = {}
     # For each file, the fingerprints under which it is still the program's own.
     written: dict[str, list[str]] = {}
@@ -77,7 +81,7 @@ class _Format(Record, extra="ignore"):
 
 
 def has_collection(plan: Path) -> bool:
-    """Whether a plan asks for new data. What is wrong with one that cannot be read is for the design stage to say."""
+    """Say whether a plan asks for new data. The design stage says what is wrong with one that cannot be read."""
     try:
         return plan.is_file() and "collection" in tomllib.loads(read_text(plan))
     except (tomllib.TOMLDecodeError, BadInput):
@@ -86,10 +90,13 @@ def has_collection(plan: Path) -> bool:
 
 @dataclass(frozen=True)
 class Study:
+    """A study's folder, through which all its files are read and written."""
+
     root: Path
 
     @classmethod
     def open(cls, folder: Path | str) -> "Study":
+        """Open a folder that holds a study in a format that this release reads."""
         root = Path(folder).expanduser().resolve()
         if not (root / layout.SETTINGS).is_file():
             raise BadInput(f"{folder} is not a study: it has no {layout.SETTINGS}. Start one with `scientist run`.")
@@ -104,21 +111,31 @@ class Study:
         return load(_Format, self.root / layout.SETTINGS).format
 
     def path(self, name: str) -> Path:
+        """Return a file's path, and refuse one that leads outside the study."""
         path = self.root / name
         if not path.resolve().is_relative_to(self.root):
             raise BadInput(f"{name} leads outside the study {self.root}. A study holds its own files, not links.")
         return path
 
     def has(self, name: str) -> bool:
+        """Say whether the study holds this file."""
         return self.path(name).is_file()
 
+    def files(self, hidden: bool = False) -> list[str]:
+        """Return the names of the study's files, in order."""
+        names = (path.relative_to(self.root).as_posix() for path in self.root.rglob("*") if path.is_file())
+        return sorted(name for name in names if hidden or "/." not in f"/{name}")
+
     def load(self, kind: type[R], name: str) -> R:
+        """Read and validate a record."""
         return load(kind, self.path(name))
 
     def load_or_new(self, kind: type[R], name: str) -> R:
+        """Read a record, or return an empty one if there is no such file."""
         return self.load(kind, name) if self.has(name) else kind()
 
     def text(self, name: str) -> str:
+        """Return a file's text, or "" if there is none. A person's own file may be in any encoding."""
         if not self.has(name):
             return ""
         return (read_text if name != layout.SETTINGS and self.is_persons(name) else read_utf8)(self.path(name))
@@ -162,6 +179,7 @@ class Study:
 
     @contextmanager
     def changing_state(self) -> Iterator[State]:
+        """Yield the state, and store it afterwards if it was changed."""
         with rewriting:
             state = self.state
             before = state.plain()
@@ -171,6 +189,7 @@ class Study:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the study's lock, or fail if another run does."""
         # A kernel outlives a killed run by a moment, so it holds a lock of its own, for which the next run waits.
         kernels = FileLock(self.root / ".cache/kernel.lock", KERNEL_ENDS_S, thread_local=False, is_singleton=True)
         with ExitStack() as held:
@@ -197,15 +216,15 @@ class Study:
             return isinstance(error, Timeout)
 
     def edited(self, name: str) -> bool:
-        """Whether the file is there, and is not as the program left it."""
+        """Say whether the file is there, and is not as the program left it."""
         return self.has(name) and file_fingerprint(self.path(name)) not in self.state.written.get(name, [])
 
     def is_persons(self, name: str) -> bool:
-        """Whether a person supplied or edited the file, so that there is nothing to propose in its place."""
+        """Say whether a person supplied or edited the file, so that there is nothing to propose in its place."""
         return self.edited(name) or (self.has(name) and name in self.state.imported)
 
     def write(self, name: str, content: Content | Writer, imported: bool = False) -> None:
-        """`imported` is for a copy of a person's own file."""
+        """Write a file, after setting aside any edit of it. `imported` is for a copy of a person's own file."""
         with written_on_exit(self.path(name), content) as new:
             if new != file_fingerprint(self.path(name)):
                 self._set_aside_if_edited(name)
@@ -222,6 +241,7 @@ class Study:
                 state.imported.pop(name, None)
 
     def remove(self, name: str) -> None:
+        """Delete a file, or set it aside if it was edited."""
         self._set_aside_if_edited(name)
         self.path(name).unlink(missing_ok=True)
         with self.changing_state() as state:
@@ -237,36 +257,33 @@ class Study:
                 state.set_aside.append(kept)
 
     def inputs_of(self, stage: str) -> dict[str, str]:
-        inputs = all_stages()[stage]
+        """Return the fingerprints of the files and settings that a stage reads, by name."""
+        inputs, done = all_stages()[stage], self.state.finished.get(stage)
         paths = (path for pattern in (*inputs.files, layout.stage_template(stage)) for path in self.root.glob(pattern))
         found: dict[str, Any] = {
             path.relative_to(self.root).as_posix(): file_fingerprint(path)
             for path in sorted(paths)
             if path.is_file() and not path.name.startswith(".")
         }
-        if inputs.is_opening and (done := self.state.finished.get(stage)) and self._gains_data():
+        if inputs.is_opening and done and (self.collects or any(map(self.has, layout.FURTHER_WORK))):
             found[layout.CODEBOOK] = done.inputs[layout.CODEBOOK]
         if words := guidance_for(stage, self.settings.guidance):
             found["your guidance"] = digest(words)
         # What an earlier release stored has no such input, and is not out of date for that.
-        if stage in layout.WRITING_UP and SHARING in (
-            done.inputs if (done := self.state.finished.get(stage)) else [SHARING]
-        ):
+        if stage in layout.WRITING_UP and (not done or SHARING in done.inputs):
             reading = self.settings.reading
             found[SHARING] = digest([[each.share, each.private] for each in (reading, *reading.file.values())])
         settings, given = self.settings.plain(), self.settings.model_fields_set
         named = [*inputs.settings, *(name for name in inputs.settings_if_set if name in given)]
         return found | {f"the {name} setting": digest(settings.get(name)) for name in named}
 
-    def _gains_data(self) -> bool:
-        return self.collects or any(map(self.has, layout.FURTHER_WORK))
-
     def changed_inputs(self, stage: str) -> list[str]:
+        """Return the inputs that differ from those that a finished stage ran on."""
         then, now = self.state.finished[stage].inputs, self.inputs_of(stage)
         return [name for name in now | then if now.get(name) != then.get(name)]
 
     def why_stale(self, stage: str) -> str | None:
-        """None for a stage that is finished, whole and up to date."""
+        """Say why a stage must run, or return None if it is finished, whole and up to date."""
         finished = self.state.finished.get(stage)
         if finished is None:
             return "not run yet"

@@ -25,7 +25,7 @@ Guidance = dict[StageName, Annotated[str, StringConstraints(strip_whitespace=Tru
 
 
 class Exchange(Record):
-    """`kind` says why a person was asked. Guidance that they gave unasked has no question."""
+    """A time that a person was asked, and why. Guidance that they gave unasked has no question."""
 
     kind: Literal["pause", "no progress", "unasked"]
     stage: str
@@ -38,6 +38,8 @@ class Exchange(Record):
 
 
 class Exchanges(Record):
+    """Every pause and piece of guidance, in order."""
+
     exchanges: list[Exchange] = []
 
     @property
@@ -46,16 +48,17 @@ class Exchanges(Record):
 
 
 def guidance_for(stage: str, guidance: dict[str, str]) -> str:
+    """Return the guidance for all stages, followed by this stage's own."""
     return "\n".join(filter(None, (guidance.get(EVERY_STAGE), guidance.get(stage))))
 
 
 def guided(prompt: str, stage: str, guidance: dict[str, str]) -> str:
-    """Guidance goes last, so that the start of the prompt stays cached."""
+    """Add the guidance to a prompt. It goes last, so that the start of the prompt stays cached."""
     return f"{prompt}\n\n{HEADING}\n{words}" if (words := guidance_for(stage, guidance)) else prompt
 
 
 def unheard(stage: str, guidance: dict[str, str], journal: Journal) -> list[str]:
-    """A notice, if a stage was given guidance and asked no model that could follow it."""
+    """Return a notice, if a stage was given guidance and asked no model that could follow it."""
     if not guidance.get(stage) or any(call.stage == stage and HEADING in call.prompt for call in journal.calls()):
         return []
     return [f"The {stage} stage asked no model, so your guidance is recorded but changed nothing."]

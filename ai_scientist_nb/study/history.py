@@ -16,22 +16,21 @@ NOT_KEPT = (layout.HISTORY, "edits", "private", "incoming", ".cache", ".lock", "
 
 
 def states(study: Study) -> list[Study]:
-    """Those that were kept, the oldest first."""
+    """Return the states that were kept, the oldest first."""
     numbers = sorted(int(path.name) for path in study.path(layout.HISTORY).glob("*") if path.name.isdecimal())
     return [Study(study.path(f"{layout.HISTORY}/{number}")) for number in numbers]
 
 
 def latest(study: Study) -> Study | None:
-    """The state that was kept last."""
+    """Return the state that was kept last, if any was."""
     return next(reversed(states(study)), None)
 
 
 def keep(study: Study) -> None:
     """Copy the study as it stands, unless it has no results or these are kept already."""
     before = latest(study)
-    if not study.has(layout.RESULTS) or (before and _same(before, study, FINDINGS)):
-        return
-    keep_as(study, str(int(before.root.name) + 1 if before else 1))
+    if study.has(layout.RESULTS) and not (before and _same(before, study, FINDINGS)):
+        keep_as(study, str(int(before.root.name) + 1 if before else 1))
 
 
 def keep_as(study: Study, name: str) -> None:

@@ -53,48 +53,54 @@ RAW = ("data/", "runs/")
 
 
 def notebook(name: str) -> str:
+    """Name the file of an executed notebook."""
     return f"notebooks/{name}.ipynb"
 
 
 def stage_template(name: str) -> str:
+    """Name the file of a stage's notebook, in the package or in a study that overrides it."""
     return f"notebooks/stages/{name}.ipynb"
 
 
 def prepared(table: str) -> str:
+    """Name the file of a prepared table."""
     return f"prepared/{table}.parquet"
 
 
 def code(hypothesis: str) -> str:
+    """Name the file of a custom analysis's frozen code."""
     return f"code/{hypothesis}.py"
 
 
 def custom_result(hypothesis: str) -> str:
+    """Name the file of a custom analysis's result."""
     return f"records/custom/{hypothesis}.json"
 
 
 def is_editable(name: str) -> bool:
-    """Whether a stage's output is meant to be edited by a person."""
+    """Say whether a stage's output is meant to be edited by a person."""
     return name in (PLAN, SOURCE) or fnmatch(name, "plan-*.toml")
 
 
 OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION)
-OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
-REPORTED = (CODEBOOK, QUESTIONS, *OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
+_OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
+REPORTED = (CODEBOOK, QUESTIONS, *_OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
 WRITING_UP = ("figures", "manuscript", "review", "document")
 FURTHER_WORK = (FOLLOW_UPS, TARGETS)
 
 
 def folder_name(*texts: str) -> str:
-    """From the first of the texts that holds a word."""
+    """Make a folder's name from the first of the texts that holds a word."""
     name = next(filter(None, ("-".join(re.findall(r"[^\W_]+", text)) for text in texts)), "study")
     return name.casefold().encode()[:80].decode(errors="ignore").rstrip("-")
 
 
 def numbered(folder: Path) -> Iterator[Path]:
-    """The folder, and then NAME-2, NAME-3 and so on."""
+    """Yield the folder, and then NAME-2, NAME-3 and so on."""
     yield folder
     yield from (folder.with_name(f"{folder.name}-{number}") for number in count(2))
 
 
 def default_folder(question: str | None, *files: str | Path | None) -> Path:
+    """Return a folder in studies/, named after the question or else the files."""
     return Path("studies") / folder_name(question or "", " ".join(Path(file).stem for file in files if file))

@@ -61,6 +61,8 @@ def _a_kind(name: str) -> str:
 
 
 class Settings(Record):
+    """The contents of `study.toml`."""
+
     format: int = 1
     kind: Annotated[str, AfterValidator(_a_kind)] = "analysis"
     question: Annotated[str, AfterValidator(_one_line)] = Field("", max_length=4000)
@@ -107,21 +109,24 @@ class Settings(Record):
         return EFFORTS[self.effort_level]
 
     def updated(self, changes: dict[str, Any], where: str) -> "Settings":
+        """Return the settings with these changes. An error names `where` they came from."""
         return validate(Settings, self.plain() | with_one_network_rule(changes), where)
 
 
 def variable(setting: str) -> str:
+    """Name the environment variable for a setting."""
     return f"SCIENTIST_{setting.upper()}"
 
 
 def from_environment() -> dict[str, Any]:
+    """Return the settings that environment variables give."""
     given = {name: os.environ[variable(name)] for name in FROM_ENVIRONMENT if os.environ.get(variable(name))}
     changes = validate(Settings, given, "A SCIENTIST_ variable").model_dump(exclude_unset=True)
     return with_one_network_rule(changes)
 
 
 def with_one_network_rule(changes: dict[str, Any]) -> dict[str, Any]:
-    """Asking for offline or online cancels an earlier choice of the other. Offline wins a tie."""
+    """Let a choice of offline or online cancel an earlier choice of the other. Offline wins a tie."""
     if changes.get("offline"):
         return changes | {"online": False}
     return changes | {"offline": False} if changes.get("online") else changes

@@ -24,16 +24,20 @@ _writer = ExitStack()
 
 
 class Decision(Record):
+    """What a model decided, with a digest of what that rested on."""
+
     basis: str
     model: str
     value: Any = None
 
 
-class Decisions(Record):
+class _Decisions(Record):
     made: dict[str, Decision] = {}
 
 
 class Stage:
+    """What a stage's notebook saves and decides through. For a finished stage it replays, unless told to `redo`."""
+
     def __init__(self, study: Study, name: str, redo: bool = False) -> None:
         self.study, self.name = study, name
         self.replaying = name in study.state.finished and not redo
@@ -52,12 +56,13 @@ class Stage:
             _writer.enter_context(study.writing())
             if not self.verifying:
                 migrate(study)
-            if name in study.state.finished and name in route[: route.index(study.kind) + 1] and not self.verifying:
-                history.keep(study)
+                if name in study.state.finished and name in route[: route.index(study.kind) + 1]:
+                    history.keep(study)
             study.reopen(name)
 
     @classmethod
     def begin(cls, name: str, study: str = "", last_seen: str = "", redo: bool = False) -> "Stage":
+        """Start a stage, from its notebook's parameters."""
         return cls(locate(study, last_seen), name, redo)
 
     @property
@@ -69,6 +74,7 @@ class Stage:
         return self.study.state.rounds.get(self.name, 0)
 
     def save(self, name: str, content: Record | bytes | Writer) -> None:
+        """Write one of the stage's outputs, unless this is a replay."""
         if not self.replaying:
             self.study.write(name, content.encoded() if isinstance(content, Record) else content)
             self.outputs.append(name)
@@ -80,6 +86,7 @@ class Stage:
                 self.study.remove(name)
 
     def notice(self, message: str) -> None:
+        """Print a message, and keep it with the stage for `run` and the panel to show."""
         self.notices.append(message)
         self.remark(message)
 
@@ -88,19 +95,21 @@ class Stage:
         print(REMARK + " ".join(message.split()))
 
     def recorded(self, key: str) -> Decision | None:
-        return self.study.load_or_new(Decisions, layout.DECISIONS).made.get(f"{self.name}/{key}")
+        """Return the decision on record under this key, if there is one."""
+        return self.study.load_or_new(_Decisions, layout.DECISIONS).made.get(f"{self.name}/{key}")
 
     def forget(self, key: str) -> None:
+        """Remove a decision from the record."""
         self._record(key, None)
 
     def _record(self, key: str, decision: Decision | None) -> None:
         with rewriting:
-            made = self.study.load_or_new(Decisions, layout.DECISIONS).made | {f"{self.name}/{key}": decision}
-            kept = Decisions(made={name: each for name, each in made.items() if each})
+            made = self.study.load_or_new(_Decisions, layout.DECISIONS).made | {f"{self.name}/{key}": decision}
+            kept = _Decisions(made={name: each for name, each in made.items() if each})
             self.study.write(layout.DECISIONS, kept.encoded())
 
     def decide(self, key: str, basis: Any, model: str, make: Callable[[], Any]) -> Decision:
-        """The decision on record, or a new one if what it rests on has changed. A prompt's wording is no basis."""
+        """Return the decision on record, or make one if its basis has changed. A prompt's wording is no basis."""
         guidance = guidance_for(self.name, self.settings.guidance)
         grounds, decision = digest([basis, self.round, guidance]), self.recorded(key)
         if decision and (decision.basis == grounds or self.replaying or self.verifying):
@@ -129,7 +138,7 @@ class Stage:
 
 
 def locate(study: str, last_seen: str = "") -> Study:
-    """The study that a notebook was told to use, or else the one it is run in, or else the one it was made in."""
+    """Open the study that a notebook was told to use, or else the one it is run in, or else the one it was made in."""
     if study:
         return Study.open(study)
     for folder in (Path.cwd(), Path.cwd().parent, Path(last_seen)):

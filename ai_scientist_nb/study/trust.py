@@ -42,17 +42,17 @@ class Risk:
 
 
 def mark_as_made_here(study: Study) -> None:
-    """From now on, whatever the user puts in this folder runs without a question."""
+    """Mark the folder as the user's own, so that whatever they put in it runs without a question."""
     write_atomically(study.path(MADE_HERE), b"")
-    _sign([_birthmark(study)])
+    _sign([_folder_identity(study)])
 
 
 def untrusted(study: Study, settings: Settings | None = None) -> list[Risk]:
-    """What the user has yet to approve. `settings` are those that a run is about to use, if not the stored ones."""
+    """Return what the user has yet to approve. `settings` are those that a run is about to use, if not stored."""
     stored = study.settings
     settings = settings or stored
     risks = [*_code(study), *_addresses(settings, stored), *_sources(study, stored)]
-    if not risks or (study.has(MADE_HERE) and _is_signed(_birthmark(study))):
+    if not risks or (study.has(MADE_HERE) and _is_signed(_folder_identity(study))):
         _sign(risks)  # So that a copy of the user's own study is trusted too.
         return []
     return [risk for risk in risks if not _is_signed(risk)]
@@ -86,6 +86,7 @@ def approve(study: Study) -> str:
 
 
 def described(risks: list[Risk]) -> str:
+    """Say why nothing was run, and show each risk."""
     return "\n\n".join(["This study was not made here, so nothing has been run or sent.", *map(str, risks)])
 
 
@@ -130,7 +131,7 @@ def _sources(study: Study, settings: Settings) -> Iterator[Risk]:
     yield from (Risk("It would read data, with your rights and tokens, from:", place) for place in sorted(places))
 
 
-def _birthmark(study: Study) -> Risk:
+def _folder_identity(study: Study) -> Risk:
     stat = study.path(MADE_HERE).stat()
     return Risk(MADE_HERE, f"{stat.st_ino} {stat.st_ctime_ns}")
 

@@ -1,42 +1,53 @@
 """The document stage: fill in the source's references, number its figures and tables, and typeset it."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 from typing import Any
 
+from markdown_it import MarkdownIt
+from nbformat import NotebookNode
+
 from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
+from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import comparing, fonts, markdown
 from ai_scientist_nb.documents.numbering import Numbering, Panel
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live
 from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
 from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
-from ai_scientist_nb.writeup.draft import Draft
+from ai_scientist_nb.writeup.draft import Draft, Review
 from ai_scientist_nb.writeup.drafting.context import WritingContext
-from ai_scientist_nb.writeup.drafting.typed import Typed, marked, typed_in, unsettled
-from ai_scientist_nb.writeup.edition import Edition
-from ai_scientist_nb.writeup.figures.record import Figure, Figures
+from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
+from ai_scientist_nb.writeup.figures.record import Figure, figures_of
 from ai_scientist_nb.writeup.provenance import writing_values
-from ai_scientist_nb.writeup.report import Report, report_of
+from ai_scientist_nb.writeup.report import Origin, Report, report_of
 
 SHORT_TITLE_WORDS = 4
 GROUPS = {"forest": "study.forest", "flow": "sample.flow", "diagram": "plan.diagrams", "drawn": "study.figures"}
+# These references hold no result of their own.
+UNTRACED = ("statement", "shown", "provenance", "listing")
+LONGEST_OUTPUT = 12_000
 
 
 def as_read(study: Study, source: str) -> str:
-    """Plain text as a reader sees it, with one line for each paragraph."""
+    """Return the paper as a reader sees it, in plain text with one line for each paragraph."""
     return Manuscript(study, source).paper().as_text()
 
 
 @dataclass(frozen=True)
 class Manuscript:
+    """A source, with the values, figures and library that fill it in."""
+
     study: Study
     source: str
     has_typed: bool = False
@@ -47,7 +58,7 @@ class Manuscript:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        return self.study.load_or_new(Figures, layout.FIGURES).figures
+        return figures_of(self.study)
 
     @cached_property
     def library(self) -> dict[str, dict[str, Any]]:
@@ -60,24 +71,22 @@ class Manuscript:
         placed = dict.fromkeys(names, "")
         for label, figure in self.figures.items():
             for name in figure.panels:
-                placed[f"{name}.figure"], placed[f"{name}.shown"] = (
-                    _placed(label, figure),
-                    f"@fig:{name} shows the data.",
-                )
+                placed[f"{name}.figure"] = _placed(label, figure)
+                placed[f"{name}.shown"] = f"@fig:{name} shows the data."
             if figure.kind in GROUPS:
                 placed[GROUPS[figure.kind]] = f"{placed[GROUPS[figure.kind]]}\n\n{_placed(label, figure)}".strip()
         values, used = self.report.values | written | placed, set(REFERENCE.findall(self.source))
         # The authors gave their own names and addresses in order to be known.
-        return values | {
-            n: in_markdown(values[n], "report") for n in sorted(used & values.keys()) if not n.startswith("paper.")
-        }
+        masked = sorted(name for name in used & values.keys() if not name.startswith("paper."))
+        return values | {name: in_markdown(values[name], "report") for name in masked}
 
     def stored_text(self) -> str:
-        """The text, with references into the records in the place of the numbers that code filled in."""
+        """Return the text, with references into the records in the place of the numbers that code filled in."""
         records = records_of(self.study)
         return self.text(lambda name, value: records.with_references(value, name.partition(".")[0]))
 
     def text(self, mark: Callable[[str, str], str] = lambda _, value: value) -> str:
+        """Return the Markdown, filled in and numbered. `mark` may wrap each reference's value."""
         check_known(CITATION, self.source, self.library, layout.SOURCE, "paper in the library with the key")
         seen: set[str] = set()
 
@@ -97,25 +106,21 @@ class Manuscript:
         return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
 
     def paper(self, text: str | None = None) -> Document:
-        """`text` is for one that has been filled in already."""
+        """Return the document to typeset. `text` is for one that has been filled in already."""
         text = self.text() if text is None else text
         keys = dict.fromkeys(found[1] for found in live(CITATION, text))
         cited = [self.library[key] for key in keys if key in self.library]
         return Document(text, self.study.root, self.study.settings.document, cited)
 
-    def edition(self, paper: Document) -> bytes:
-        edition = Edition(self.report, self.figures)
-        return edition.with_cells(replace(paper, markdown=edition.with_figures(self.text(edition.traced))).as_html())
-
 
 def records_of(study: Study) -> Records:
-    """Those that the numbers in a paper come from."""
+    """Return the records that the numbers in a paper come from."""
     names = dict.fromkeys((layout.RESULTS, layout.SEARCH, layout.IMPLEMENTATION, *layout.REPORTED, layout.WRITING))
     return Records({name: study.text(name) for name in names if name not in (layout.QUESTIONS, layout.FIGURES)})
 
 
-def typed_numbers(study: Study) -> list[Typed]:
-    """The sentences of the study's source that hold typed numbers."""
+def typed_numbers(study: Study) -> list[TypedSentence]:
+    """Return the sentences of the study's source that hold typed numbers."""
     return typed_in(study.text(layout.SOURCE), WritingContext.of(study), study.load_or_new(Draft, layout.DRAFT))
 
 
@@ -132,6 +137,8 @@ def _placed(label: str, figure: Figure) -> str:
 
 
 class DocumentStage:
+    """Fills in the source and typesets it, once the authors stand by any typed numbers."""
+
     def __init__(self, stage: Stage) -> None:
         self.stage, self.printing, study = stage, PrintFilter(stage), stage.study
         source, typed, paper = study.text(layout.SOURCE), typed_numbers(study), study.settings.paper
@@ -140,6 +147,7 @@ class DocumentStage:
         self.manuscript = Manuscript(study, with_marks, has_typed=with_marks != source)
 
     def fill(self) -> str:
+        """Fill in the references, and save and return the Markdown."""
         self.paper = self.manuscript.paper()
         self.printing.ask()
         if in_markdown(self.manuscript.source) != self.manuscript.source:
@@ -149,7 +157,7 @@ class DocumentStage:
         return self.paper.markdown
 
     def typeset(self) -> list[str]:
-        """A format that fails does not hold back the others, and leaves no older file to be taken for this one."""
+        """Save each format, and name them. One that fails holds back no other, and leaves no older file."""
         if (coverage := fonts.coverage([self.paper.markdown, *map(str, self.paper.cited)])).missing:
             self.stage.notice(coverage.advice("the PDF"))
         made, failures = [], {}
@@ -165,7 +173,7 @@ class DocumentStage:
         self.printing.remember()
         if failures:
             first = next(iter(failures.values()))
-            rest = f" The other formats were made: {', '.join(made)}." * bool(made)
+            rest = f" The other formats were made: {', '.join(made)}." if made else ""
             raise type(first)(f"{markdown.listed(list(failures))} could not be made. {first}{rest}")
         return made
 
@@ -173,7 +181,7 @@ class DocumentStage:
         def attempt(extension: str) -> tuple[str, bytes | ScientistError]:
             try:
                 if extension == "html":
-                    return extension, self.manuscript.edition(self.paper)
+                    return extension, _HtmlEdition(self.manuscript).page(self.paper)
                 return extension, self.paper.as_file(extension)
             except ScientistError as error:
                 return extension, error
@@ -188,3 +196,74 @@ def file_differences(study: Study, name: str, fresh: bytes, source: str = "") ->
         yield f"{name} is missing."
     elif found := comparing.difference(name, study.path(name).read_bytes(), fresh):
         yield f"{name}: {found}{source}."
+
+
+@dataclass(frozen=True)
+class _HtmlEdition:
+    """The edition in which each result leads to the notebook cell that made it."""
+
+    manuscript: Manuscript
+
+    def page(self, paper: Document) -> bytes:
+        """Return the paper as HTML, with a dialog for each cell."""
+        text, study = self.manuscript.text(self._traced), self.manuscript.study
+        for label in self.manuscript.figures:
+            text = text.replace(f"{{#fig:{label} width", f"{{#fig:{label} cell=fig.{label} width")
+        before, end, after = replace(paper, markdown=text).as_html().rpartition("</body>")
+        notebooks = {origin.notebook for origin in self._origins.values()}
+        cells = {name: read_notebook(study.path(name)).cells for name in notebooks if study.has(name)}
+        dialogs = [_dialog(name, origin, cells.get(origin.notebook, [])) for name, origin in self._origins.items()]
+        return (before + "\n".join(dialogs) + end + after).encode()
+
+    @cached_property
+    def _origins(self) -> dict[str, Origin]:
+        found, figures = dict(self.manuscript.report.origins), self.manuscript.figures
+        for analysis in self.manuscript.study.load_or_new(Review, layout.REVIEW).analyses:
+            found.setdefault(analysis.id, Origin(layout.notebook("review"), "exploratory"))
+        return found | {f"fig.{label}": Origin(each.notebook, each.cell) for label, each in figures.items()}
+
+    def _traced(self, reference: str, value: str) -> str:
+        start = ".".join(reference.split(".")[:2])
+        owner = start if start in self._origins else reference.partition(".")[0]
+        if not value or owner not in self._origins or reference.rpartition(".")[2] in UNTRACED:
+            return value
+        if "\n" in value or value.startswith(("- ", "> ")):
+            return f"\n\n::: {{.traced cell={owner}}}\n\n{value}\n\n:::\n\n"
+        return f"[{value}]{{cell={owner}}}"
+
+
+def _dialog(name: str, origin: Origin, cells: list[NotebookNode]) -> str:
+    parts = [f"<h2>Cell <code>{escape(origin.cell)}</code> of <code>{escape(origin.notebook)}</code></h2>"]
+    code = [cell for cell in cells if cell.cell_type == "code" and not cell.metadata.get("tags")]
+    at = next((number for number, cell in enumerate(code) if cell.id == origin.cell), None)
+    if at is None:
+        parts.append("<p>The notebook was not in the study when this edition was made.</p>")
+    else:
+        parts += [_verbatim(code[at].source), *_outputs(code[at])]
+        # A custom analysis is defined in the cells before the one that reports it.
+        earlier = "\n\n".join(cell.source for cell in code[:at] if not cell.id.startswith("test-"))
+        if earlier:
+            parts.append(f"<details><summary>The cells before it</summary>{_verbatim(earlier)}</details>")
+    if origin.stored:
+        parts += [f"<h3>As stored in {escape(origin.record)}</h3>", _verbatim(origin.stored)]
+    close = '<form method="dialog"><button>Close</button></form>'
+    return f'<dialog id="cell-{escape(name)}">{close}{"".join(parts)}</dialog>'
+
+
+def _outputs(cell: NotebookNode) -> Iterator[str]:
+    """As text only: a notebook's own HTML could hold a script."""
+    prose = MarkdownIt("commonmark", {"html": False}).disable(["image", "link", "autolink"]).enable("table")
+    for number, output in enumerate(o for o in cell.outputs if not any("image" in k for k in o.get("data", {}))):
+        data = output.get("data", {})
+        if number == 0:
+            yield "<h3>Its output</h3>"
+        if "text/markdown" in data:
+            text = for_print(re.sub("</?sub>", "~", data["text/markdown"]))
+            yield re.sub(r"~(\w{1,3})~", r"<sub>\1</sub>", prose.render(text))
+        else:
+            yield _verbatim(data.get("text/plain") or output.get("text", ""))
+
+
+def _verbatim(text: str) -> str:
+    text = for_print(text[: 2 * LONGEST_OUTPUT], "data")
+    return f"<pre>{escape(text[:LONGEST_OUTPUT])}{'…' if len(text) > LONGEST_OUTPUT else ''}</pre>"

@@ -11,28 +11,36 @@ from ai_scientist_nb.study.records import Record
 Section = Literal[
     "title", "abstract", "introduction", "methods", "code", "lead", "reading", "discussion", "limitations", "conclusion"
 ]
-# Stand in a passage for a sentence that could not be mended, and after one whose source does not bear it out.
+# Stand in a passage for a sentence that could not be repaired, and after one whose source does not bear it out.
 LEFT_OUT = "⟦left out⟧"
 UNCONFIRMED = "⟦unconfirmed⟧"
 
 
 class Claim(Record):
+    """Something that the paper is to say, and what bears it out."""
+
     claim: str
     evidence: list[str]
 
 
 class OutlinePart(Record):
+    """A section or subsection of the outline."""
+
     section: Section
     heading: str = ""
     claims: list[Claim] = []
 
 
 class Term(Record):
+    """A word that the paper uses in one sense throughout."""
+
     term: str
     meaning: str
 
 
 class Outline(Record):
+    """The plan of the paper's argument."""
+
     message: str = ""
     terms: list[Term] = []
     parts: list[OutlinePart] = []
@@ -66,6 +74,8 @@ class CitablePassage(Record):
 
 
 class Draft(Record):
+    """The model's prose, with its outline, its sources and the checks of its citations."""
+
     model: str = "none"
     keywords: list[str] = []
     outline: Outline = Outline()
@@ -74,11 +84,12 @@ class Draft(Record):
     citations: list[Citation] = []
 
     def within(self, section: str, about: str = "") -> list[DraftPassage]:
+        """Return a section's passages, or only those that are `about` one topic."""
         return [each for each in self.passages if each.section == section and (not about or about in each.about)]
 
 
 class Response(Record):
-    """Code sets `outcome` from what was in fact changed, whatever the response says."""
+    """The answer to a reviewer's point. Code sets `outcome` from what was in fact changed."""
 
     point: Point
     outcome: Literal["revised", "analysed", "open"] = "open"
@@ -87,11 +98,15 @@ class Response(Record):
 
 
 class Round(Record):
+    """One round of review. `silent` are the reviewers that gave no usable report."""
+
     answers: list[Response] = []
     silent: list[str] = []
 
 
 class Review(Record):
+    """The rounds of review, the analyses that they added, and the audit of the final text."""
+
     model: str = "none"
     rounds: list[Round] = []
     analyses: list[Hypothesis] = []

@@ -23,6 +23,8 @@ class Component:
 
 @dataclass(frozen=True)
 class Program:
+    """Python source that is read, and never run."""
+
     text: str
 
     @property
@@ -56,8 +58,8 @@ class Program:
             if path[0] in imported and all(map(str.isidentifier, path)) and path[-1][0].isupper():
                 given = [("", value) for value in call.args] + [(k.arg, k.value) for k in call.keywords if k.arg]
                 settings = tuple((name, text) for name, value in given if (text := _literal(value)))
-                found += [Component(path[-1], settings)] * (path[-1] not in CONTAINERS)
-        return list(dict.fromkeys(found))
+                found.append(Component(path[-1], settings))
+        return [each for each in dict.fromkeys(found) if each.name not in CONTAINERS]
 
     @property
     def constants(self) -> str:
@@ -70,8 +72,9 @@ class Program:
     @property
     def listing(self) -> str:
         lines = self.text.strip().splitlines()
-        more = [f"# ... and {len(lines) - MOST_LINES:,} more lines"] * (len(lines) > MOST_LINES)
-        return fenced("\n".join([*lines[:MOST_LINES], *more]), "python")
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES:] = [f"# ... and {len(lines) - MOST_LINES:,} more lines"]
+        return fenced("\n".join(lines), "python")
 
 
 def _literal(node: ast.expr) -> str:
@@ -79,4 +82,4 @@ def _literal(node: ast.expr) -> str:
         text = str(ast.literal_eval(node))
     except (ValueError, TypeError, SyntaxError, RecursionError):
         return ""
-    return text * (len(text) <= LONGEST_SETTING)
+    return text if len(text) <= LONGEST_SETTING else ""

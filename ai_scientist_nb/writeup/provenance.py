@@ -1,19 +1,38 @@
 """Who wrote and paid for a manuscript, where its data are, and which models did what."""
 
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
 from ai_scientist_nb import __version__
 from ai_scientist_nb.documents.markdown import blank, escape, listed
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.study.lock import CodeHistory, Lock
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sections import PaperSettings
-from ai_scientist_nb.writeup.contributions import ModelContributions
 from ai_scientist_nb.writeup.draft import Draft, Review
+from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report
 
 NAMES = {"builtin": "SmolLM2-1.7B-Instruct"}
 DECLARATIONS = {"ethics": "Ethics approval", "funding": "Funding", "conflicts": "Competing interests"}
+# By stage and role, the work that a call is, whatever came of it. Other calls count only if the records show a result.
+ASKED = {
+    "literature/judge": "judged summaries of papers",
+    "ideas/ideas": "proposed what to test",
+    "ideas/judge": "judged proposals",
+    "design/critic": "reviewed drafts",
+    "analysis/critic": "reviewed generated code",
+    "decide/ideas": "was asked what to study next",
+    "search/ideas": "was asked for candidates",
+    "search/critic": "reviewed generated code",
+    "implement/code": "was asked for the concepts, the tests and the project",
+    "implement/critic": "acted as advisor",
+    "figures/figures": "was consulted on the figures",
+    "manuscript/review": "checked citations",
+}
 
 
 class Writing(Record):
@@ -28,6 +47,7 @@ class Writing(Record):
 
     @classmethod
     def of(cls, study: Study) -> "Writing":
+        """Sum up the study's journal as it stands."""
         calls = [call for call in study.journal.calls() if call.stage in study.route]
         roles: dict[str, list[str]] = {}
         for model, role in dict.fromkeys((call.model, f"{call.stage}/{call.role}") for call in calls):
@@ -42,31 +62,30 @@ class Writing(Record):
 
 
 def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
-    """The values that every kind of study has. `has_typed` says that the text holds results marked as typed."""
+    """Return the values that every kind of study has. `has_typed` says that the text marks results as typed."""
     study, paper = report.study, report.study.settings.paper
     review = study.load_or_new(Review, layout.REVIEW)
     writing = study.load(Writing, layout.WRITING) if study.has(layout.WRITING) else Writing.of(study)
     values = {f"paper.{key}": escape(getattr(paper, key)) or _to_supply(name) for key, name in DECLARATIONS.items()}
     if known := report.values.get("plan.ethics"):
-        values["paper.ethics"] = (
-            f"{known} {escape(paper.ethics) or _to_supply('The committee, and how consent was given')}"
-        )
+        approval = escape(paper.ethics) or _to_supply("The committee, and how consent was given")
+        values["paper.ethics"] = f"{known} {approval}"
     values |= _authors(paper) | {
         "paper.availability": _availability(paper, study),
         "paper.literature": _literature(study),
-        "study.provenance": provenance(writing, study, has_typed),
+        "study.provenance": _provenance(writing, study, has_typed),
     }
     for analysis in review.analyses:
         values = kind_of(study).explore(analysis, study) | values if analysis.id not in report.topics else values
     return values
 
 
-def provenance(writing: Writing, study: Study, has_typed: bool) -> str:
+def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
     """How the manuscript was made, from the journal and from who the records say wrote each part."""
     sentences = [f"This manuscript was drafted with ai-scientist-nb {escape(writing.release)}."]
     for model, roles in writing.roles.items():
         calls = roles if all("/" in role for role in roles) else Writing.of(study).roles.get(model, [])
-        work = listed(list(ModelContributions(study, model, calls)) or ["was consulted"])
+        work = listed(list(_ModelContributions(study, model, calls)) or ["was consulted"])
         sentences.append(f"The language model {escape(NAMES.get(model, model))} {work}.")
     if not writing.roles:
         sentences.append("No language model was used, so the steps that need one were skipped.")
@@ -94,13 +113,13 @@ def _to_supply(what: str) -> str:
 
 def _authors(paper: PaperSettings) -> dict[str, str]:
     places = list(dict.fromkeys(author.affiliation for author in paper.author if author.affiliation))
-    marks = {place: f"^{number}^" * (len(places) > 1) for number, place in enumerate(places, 1)}
+    marks = {place: f"^{number}^" if len(places) > 1 else "" for number, place in enumerate(places, 1)}
     names = [escape(author.name) + marks.get(author.affiliation, "") for author in paper.author]
     addresses = [f"{escape(author.name)} ({escape(author.email)})" for author in paper.author if author.email]
     return {
         "paper.authors": listed(names) or blank("Authors and affiliations: to be supplied"),
         "paper.affiliations": "\n\n".join(marks[place] + escape(place) for place in places),
-        "paper.correspondence": f"Correspondence: {listed(addresses)}." * bool(addresses),
+        "paper.correspondence": f"Correspondence: {listed(addresses)}." if addresses else "",
     }
 
 
@@ -117,3 +136,65 @@ def _literature(study: Study) -> str:
     if draft.citations:
         return "The literature was not searched: only papers that the authors supplied were consulted."
     return "The literature was not searched, and no claim of novelty is made."
+
+
+@dataclass(frozen=True)
+class _ModelContributions:
+    """What one model did, as the records show it. `calls` are where it was asked, as `stage/role`."""
+
+    study: Study
+    model: str
+    calls: Collection[str]
+
+    def __iter__(self) -> Iterator[str]:
+        work = [*self._literature(), *self._asked("ideas"), *self._plan(), *self._code()]
+        work += [*self._asked("literature", "design", "analysis", "decide", "search", "implement", "figures")]
+        work += [*self._prose(), *self._asked("manuscript"), *self._review()]
+        return iter(dict.fromkeys(work))
+
+    def _asked(self, *stages: str) -> list[str]:
+        return [words for call, words in ASKED.items() if call in self.calls and call.partition("/")[0] in stages]
+
+    def _literature(self) -> Iterator[str]:
+        if "literature/literature" in self.calls:
+            survey = Survey.of(self.study)
+            if survey.searched and survey.queries:
+                yield "chose search terms"
+            if survey.shortlist:
+                yield "read passages of papers"
+
+    def _plan(self) -> Iterator[str]:
+        locks = self.study.load(Lock, layout.LOCK).experiments if self.study.has(layout.LOCK) else []
+        drafted = [lock for lock in locks if any(version.author == self.model for version in lock.versions)]
+        which = "the plan" if len(locks) == 1 else "the plans" if len(drafted) == len(locks) else "some of the plans"
+        if any(lock.author != self.model for lock in drafted):
+            yield f"wrote an earlier version of {which}"
+        elif drafted:
+            yield f"specified {which}"
+        elif "design/design" in self.calls:
+            yield "was asked for a plan that was not used"
+
+    def _code(self) -> Iterator[str]:
+        study = self.study
+        tables = study.load(Lock, layout.LOCK).plan.table if study.has(layout.LOCK) else []
+        if any(table.author == self.model and table.code for table in tables):
+            yield "wrote code that prepares the data"
+        versions = study.load_or_new(CodeHistory, layout.CODE_HISTORY).versions.values()
+        if any(each[-1].author == self.model for each in versions):
+            yield "wrote analysis code"
+        elif "analysis/code" in self.calls:
+            yield "wrote analysis code that was changed or not used"
+        if "figures/code" in self.calls and any(figure.kind == "drawn" for figure in figures_of(study).values()):
+            yield "wrote code that draws figures"
+        yield from kind_of(study).contributions(study, self.calls)
+
+    def _prose(self) -> Iterator[str]:
+        draft = self.study.load_or_new(Draft, layout.DRAFT)
+        if draft.model == self.model and any(passage.text for passage in draft.passages):
+            yield "drafted the prose around the results"
+        elif "manuscript/writing" in self.calls:
+            yield "was asked for prose that was not used"
+
+    def _review(self) -> Iterator[str]:
+        if "review/review" in self.calls and self.study.load_or_new(Review, layout.REVIEW).rounds:
+            yield "reviewed a draft"

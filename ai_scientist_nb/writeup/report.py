@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 
@@ -44,7 +45,10 @@ class Origin:
 
 @dataclass(frozen=True)
 class Report(ABC):
-    """For each topic, `values` holds its `statement`, `method`, `results`, `tables`, `summary` and `conclusion`."""
+    """The sentences and tables that code writes for one kind of study.
+
+    For each topic, `values` holds its `statement`, `method`, `results`, `tables`, `summary` and `conclusion`.
+    """
 
     study: Study
     # What the writer's prompts call a topic.
@@ -108,10 +112,17 @@ class Report(ABC):
         return {}
 
     def overclaims(self, sentence: str) -> Iterator[str]:
-        """What the verdicts' rules would miss in this kind of study."""
+        """Say where a sentence claims too much, in ways that the verdicts' rules would miss in this kind of study."""
         return iter(())
 
+    def with_topics(self, values: dict[str, str]) -> dict[str, str]:
+        """Return the values, with each topic's statement and references, and the counts."""
+        for name, topic in self.topics.items():
+            values = values | {f"{name}.statement": escape(topic.statement), **topic.references}
+        return values | self.counts
+
     def stored(self, notebook: str, cell: str, record: str) -> Origin:
+        """Return the origin of values that a cell stored in this record."""
         return Origin(notebook, cell, record, self.study.text(record))
 
 

@@ -10,6 +10,7 @@ MOST_NAMED = 8
 
 
 def screening(study: Study, screened: Screened | None) -> str:
+    """Say which cases formed units, which identifiers were left out, and what the authors answered."""
     sentences: list[str] = list(map(escape, screened.taken if screened else []))
     if screened and (units := screened.units):
         alike = "were copies of each other" if units.told_by == "copies" else f"shared {_quoted(units.columns)}"
@@ -22,12 +23,12 @@ def screening(study: Study, screened: Screened | None) -> str:
 
 
 def limitation(screened: Screened | None) -> str:
+    """Return the sentence for a split that cuts through units, if this one does."""
     if not (screened and screened.splits_units):
         return ""
     return "The chosen split puts cases of one unit on both sides, so the scores may not hold for new units."
 
 
 def _quoted(columns: list[str]) -> str:
-    return (
-        listed([f"“{escape(name)}”" for name in columns]) if len(columns) <= MOST_NAMED else f"{len(columns)} columns"
-    )
+    names = [f"“{escape(name)}”" for name in columns]
+    return listed(names) if len(names) <= MOST_NAMED else f"{len(names)} columns"

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 from support.studies import replace_in, restamp, results_in, scientist
 
-from ai_scientist_nb.pipeline.verify.records import altered
+from ai_scientist_nb.pipeline.verify import altered
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import FORMAT
 from ai_scientist_nb.study.plan import Plan

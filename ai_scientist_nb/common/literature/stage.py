@@ -1,6 +1,7 @@
 """The literature stage: search widely, rank by code, read a few dozen, and keep what bears on the study."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ai_scientist_nb.agents.abstraction import guidelines
 from ai_scientist_nb.agents.team import Team
@@ -35,7 +36,7 @@ FEWEST_TO_COMPARE = 2
 
 
 class LiteratureStage:
-    """Each step returns the survey so far. In a replay that is the stored one, and nothing is searched or read."""
+    """Surveys the literature. Each step returns the survey so far, which in a replay is the stored one."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study = stage, stage.study
@@ -49,10 +50,11 @@ class LiteratureStage:
             self.has_reader = not (self.team.model.is_absent or self.team.model.is_small)
             self.library, self.web = Library(self.study.root, stage.settings.offline), Web(stage.settings)
             own = sorted(self.study.root.glob(f"{papers.FOLDER}/[!.]*"))
-            for skipped in import_files(self.library, filter(lambda path: path.is_file(), own)).skipped:
+            for skipped in import_files(self.library, filter(Path.is_file, own)).skipped:
                 self._note(f"Skipped: {skipped}")
 
     def search(self) -> Survey:
+        """Search the databases and the authors' own papers, and draw up a shortlist."""
         if self.is_settled:
             return self.survey
         start, survey, gathering = StartingPoint.of(self.study), self.survey, Gathering(self.web)
@@ -62,9 +64,8 @@ class LiteratureStage:
             self.stage.remark(f"No database was searched: {why if survey.subject else 'there is no subject yet'}.")
             return survey
         plan = searching.Strategy(topics=[survey.subject])
-        if self.has_reader and (
-            gathering.databases or len(own) > self.counts.papers_read or not start.briefing.question
-        ):
+        needs_queries = gathering.databases or len(own) > self.counts.papers_read or not start.briefing.question
+        if self.has_reader and needs_queries:
             names = [database.service.name for database in gathering.databases]
 
             def make() -> object:
@@ -83,6 +84,7 @@ class LiteratureStage:
         return survey
 
     def read(self) -> Survey:
+        """Read the shortlist, and keep the relevant papers with their findings and effects."""
         if not self.shortlist:
             return self.survey
         survey, advice = self.survey, ""
@@ -99,7 +101,7 @@ class LiteratureStage:
             verdicts = list(map(reading.Verdict.model_validate, stored))
         if not all(verdict.by_model for verdict in verdicts):
             self._note("Papers and quotations were chosen by their words. No model has judged them, so check them.")
-        kept = [paper for each in zip(excerpts, verdicts, strict=True) if (paper := self._shelved(*each))]
+        kept = [paper for each in zip(excerpts, verdicts, strict=True) if (paper := self._add_to_library(*each))]
         self._fetch([paper for paper in kept if is_open(paper)][: self.counts.full_texts])
         survey.effects = [effect for paper in kept for effect in self._effects(paper)]
         if self.has_reader and len(survey.findings) >= FEWEST_TO_COMPARE:
@@ -107,6 +109,7 @@ class LiteratureStage:
         return survey
 
     def save(self) -> None:
+        """Store the survey and the references."""
         if self.stage.replaying:
             return
         if not self.is_settled:
@@ -115,7 +118,7 @@ class LiteratureStage:
         with self.library, self.web:
             save_references(self.stage, self.library)
 
-    def _shelved(self, excerpt: reading.Excerpt, verdict: reading.Verdict) -> Paper | None:
+    def _add_to_library(self, excerpt: reading.Excerpt, verdict: reading.Verdict) -> Paper | None:
         """The paper as the library now holds it, if it is relevant and still stands."""
         paper, relevant = excerpt.paper, verdict.sentence is not None
         if relevant:
@@ -152,14 +155,11 @@ class LiteratureStage:
         """Those of the abstract, and then those of the full text, which is mostly about other things."""
         text, topic = self.library.text(paper.key), self.survey.topics[0]
         best: dict[tuple[str, float], PublishedEffect] = {}
-        for passages in (
-            [Passage(paper.key, None, paper.abstract)],
-            passages_of(paper, text.pages, text.paged) if text else [],
-        ):
+        in_text = passages_of(paper, text.pages, text.paged) if text else []
+        for passages in ([Passage(paper.key, None, paper.abstract)], in_text):
             effects = [effect for passage in passages for effect in effects_in(passage)]
-            for place in PaperScreener(None).best_texts(
-                [effect.quotation.text for effect in effects], topic, len(effects)
-            ):
+            quoted = [effect.quotation.text for effect in effects]
+            for place in PaperScreener(None).best_texts(quoted, topic, len(effects)):
                 best.setdefault((effects[place].name, effects[place].value), effects[place])
         return list(best.values())[:EFFECTS_A_PAPER]
 

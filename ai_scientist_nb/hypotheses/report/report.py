@@ -11,10 +11,7 @@ from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, 
 from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
 from ai_scientist_nb.hypotheses.report.values import result_values, study_values
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.lineage import LINEAGE
-from ai_scientist_nb.study.next_steps import NEXT
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.recruitment import RECRUITMENT
 from ai_scientist_nb.writeup.report import Origin, Report, Topic
 
 FACTS = (
@@ -41,9 +38,9 @@ SHARED = {
     "plan.power": ("design", "power", layout.POWER),
     "sample.reliability": ("analysis", "reliability", layout.RELIABILITY),
     "study.robustness": ("analysis", "robustness", ""),
-    "sample.participants": ("collect", "collect", RECRUITMENT),
-    "sample.reuse": ("decide", "lineage", LINEAGE),
-    "study.decision": ("decide", "branch", NEXT),
+    "sample.participants": ("collect", "collect", layout.RECRUITMENT),
+    "sample.reuse": ("decide", "lineage", layout.LINEAGE),
+    "study.decision": ("decide", "branch", layout.NEXT),
     "study": ("analysis", "verdicts", layout.RESULTS),
 }
 MOST_COLUMNS_SHOWN = 40
@@ -51,6 +48,8 @@ MOST_COLUMNS_SHOWN = 40
 
 @dataclass(frozen=True)
 class HypothesisReport(Report):
+    """The report whose topics are the plan's hypotheses."""
+
     noun = "hypothesis"
 
     @cached_property
@@ -67,7 +66,7 @@ class HypothesisReport(Report):
         formulas = [formula for h in self.evidence.plan.hypothesis if (formula := formula_of(h))]
         outcomes = dict.fromkeys(self.evidence.name(name) for each in formulas for name in each.measures)
         tested = dict.fromkeys(self.evidence.name(name) for h in self.evidence.plan.hypothesis for name in term_of(h))
-        subject = listed(list(outcomes)[:3]) + f" in relation to {listed(list(tested)[:3])}" * bool(tested)
+        subject = listed(list(outcomes)[:3]) + (f" in relation to {listed(list(tested)[:3])}" if tested else "")
         return self.question or f"An analysis of {subject or 'the data'}"
 
     @property
@@ -136,13 +135,11 @@ class HypothesisReport(Report):
     @cached_property
     def origins(self) -> dict[str, Origin]:
         """The record of recruitment is not shown, since it names the sessions that were left out."""
-        found = {
-            name: Origin(
-                layout.notebook(stage), cell, record, self.study.text(record) if record not in ("", RECRUITMENT) else ""
-            )
-            for name, (stage, cell, record) in SHARED.items()
-            if not record or self.study.has(record) or "." not in name
-        }
+        found = {}
+        for name, (stage, cell, record) in SHARED.items():
+            if not record or self.study.has(record) or "." not in name:
+                stored = "" if record in ("", layout.RECRUITMENT) else self.study.text(record)
+                found[name] = Origin(layout.notebook(stage), cell, record, stored)
         for name, result in self.evidence.results.items():
             stored = "\n".join(f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in result.plain().items())
             found[name] = Origin(str(result.notebook), str(result.cell), layout.RESULTS, stored)

@@ -1,11 +1,11 @@
 """The report of an idea that was implemented, verified concept by concept, and ablated."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ai_scientist_nb.audit import gains
-from ai_scientist_nb.documents.markdown import escape, fenced
+from ai_scientist_nb.documents.markdown import fenced
 from ai_scientist_nb.implement.record import IMPLEMENTATION
 from ai_scientist_nb.implement.report import findings, methods
 from ai_scientist_nb.implement.report.labels import LONGEST_IDEA, ImplementationLabels, estimate
@@ -16,6 +16,8 @@ from ai_scientist_nb.writeup.report import Origin, Report, Topic
 
 @dataclass(frozen=True)
 class ImplementationReport(Report):
+    """The report whose topics are the concepts, the method and its ablations."""
+
     @cached_property
     def work(self) -> ImplementationLabels:
         return ImplementationLabels(self.study)
@@ -27,10 +29,8 @@ class ImplementationReport(Report):
 
     @property
     def question(self) -> str:
-        return (
-            "Can this method be implemented, and what does each part contribute? "
-            f"{self.work.record.idea[:LONGEST_IDEA]}"
-        )
+        idea = self.work.record.idea[:LONGEST_IDEA]
+        return f"Can this method be implemented, and what does each part contribute? {idea}"
 
     @property
     def subjects(self) -> list[str]:
@@ -39,9 +39,8 @@ class ImplementationReport(Report):
     @cached_property
     def topics(self) -> dict[str, Topic]:
         work, record = self.work, self.work.record
-        scores = {
-            f"method.score.{name}": estimate(each) for name, each in (work.method.scores if work.method else {}).items()
-        }
+        measured = work.method.scores if work.method else {}
+        scores = {f"method.score.{name}": estimate(each) for name, each in measured.items()}
         code = "\n\n".join(work.program(file).text for file in ("method.py", "train.py")).strip()
         topics = {
             "concepts": Topic("Which concepts were implemented and verified.", "checked"),
@@ -60,30 +59,25 @@ class ImplementationReport(Report):
     def counts(self) -> dict[str, str]:
         record = self.work.record
         sizes = {f"sample.{name}": f"{count:,}" for name, count in record.rows.items()}
-        counted: dict[str, Sized] = {
-            "concepts.count": record.concepts,
-            "concepts.implemented": self.work.implemented,
-            "plan.seeds": record.seeds,
+        return sizes | {
+            "concepts.count": spelt(len(record.concepts)),
+            "concepts.implemented": spelt(len(self.work.implemented)),
+            "plan.seeds": spelt(len(record.seeds)),
         }
-        return sizes | {name: spelt(len(some)) for name, some in counted.items()}
 
     @cached_property
     def values(self) -> dict[str, str]:
-        work, has_variants = self.work, "ablations" in self.topics
-        divided = (
-            f"We divided a method into {spelt(len(work.record.concepts), 'concept')}, "
-            "each with a test from its formula."
-        )
+        work, concepts = self.work, spelt(len(self.work.record.concepts), "concept")
         values = {
             "plan.aim": methods.aim(work),
             "plan.description": methods.verification(work),
             "plan.repositories": methods.repositories(work),
-            "plan.settings": methods.settings(work) * bool(work.record.seeds),
+            "plan.settings": methods.settings(work) if work.record.seeds else "",
             "sample.n": f"{sum(work.record.rows.values()):,}",
-            "sample.summary": divided,
+            "sample.summary": f"We divided a method into {concepts}, each with a test from its formula.",
             "sample.description": methods.data(work),
             "concepts.method": methods.concepts(work),
-            "concepts.listing": fenced(work.description) * bool(work.description),
+            "concepts.listing": fenced(work.description) if work.description else "",
             "concepts.results": findings.verification(work),
             "concepts.tables": findings.concepts_table(work),
             "concepts.summary": findings.tally(work),
@@ -97,7 +91,7 @@ class ImplementationReport(Report):
             "study.evaluation": findings.evaluation(work),
             "study.limitations": findings.limitations(work),
         }
-        if has_variants:
+        if "ablations" in self.topics:
             values |= {
                 "ablations.method": methods.variants(work),
                 "ablations.results": findings.ablations(work),
@@ -105,9 +99,7 @@ class ImplementationReport(Report):
                 "ablations.summary": findings.contributions(work),
                 "ablations.conclusion": findings.contributions(work),
             }
-        for name, topic in self.topics.items():
-            values |= {f"{name}.statement": escape(topic.statement), **topic.references}
-        return values | self.counts
+        return self.with_topics(values)
 
     @property
     def facts(self) -> list[str]:

@@ -42,12 +42,8 @@ scientist verify .
 """
 
 
-def files_in(study: Study) -> list[str]:
-    paths = (path.relative_to(study.root).as_posix() for path in study.root.rglob("*") if path.is_file())
-    return sorted(name for name in paths if "/." not in f"/{name}")
-
-
 def describe(study: Study, notes: list[str]) -> None:
+    """Write the README, the pinned versions and the RO-Crate metadata into an export's copy."""
     plan = study.load(Lock, layout.LOCK).plan if study.has(layout.LOCK) else None
     subjects = [h.statement for h in plan.hypothesis] if plan else [study.settings.question or study.root.name]
     title = study.settings.paper.title or (plan and plan.question) or subjects[0]
@@ -55,9 +51,8 @@ def describe(study: Study, notes: list[str]) -> None:
     readme = README.format(title=escape(title), notes="\n".join(f"- {escape(note)}" for note in notes), **facts)
     write_atomically(study.path("README.md"), readme.encode())
     pins = "".join(f"{name}=={version}\n" for name, version in sorted(_installed().items()) if name != PACKAGE)
-    write_atomically(
-        study.path("requirements.txt"), f"# What {PACKAGE} {__version__} verified this with.\n{pins}".encode()
-    )
+    heading = f"# What {PACKAGE} {__version__} verified this with.\n"
+    write_atomically(study.path("requirements.txt"), (heading + pins).encode())
     write_atomically(study.path(METADATA), to_json(_crate(study, title, subjects)))
 
 
@@ -82,7 +77,7 @@ def _installed() -> dict[str, str]:
 
 
 def _crate(study: Study, title: str, subjects: list[str]) -> dict[str, Any]:
-    names = files_in(study)
+    names = study.files()
 
     def links(wanted: Any) -> list[dict[str, str]]:
         return [{"@id": quote(name)} for name in wanted if name in names]

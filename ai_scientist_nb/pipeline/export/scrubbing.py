@@ -1,10 +1,11 @@
 """Take withheld values, file names and local paths out of the texts and records of a study's copy."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import tomlkit
@@ -12,19 +13,21 @@ import tomlkit
 from ai_scientist_nb.common.withholding import Levels, in_markdown
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.own_words import WORD, own_words
+from ai_scientist_nb.data.withheld import key_of
 from ai_scientist_nb.hypotheses.custom.analyses import frozen_code
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
-from ai_scientist_nb.pipeline.export.renaming import Names
-from ai_scientist_nb.pipeline.export.tables import Columns, reduced_codebook
+from ai_scientist_nb.pipeline.export.tables import ExportedColumns, reduced_codebook
 from ai_scientist_nb.search.record import SEARCH, Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import plan_file
-from ai_scientist_nb.study.files import fingerprint, read_text, to_json, write_atomically
+from ai_scientist_nb.study.files import file_fingerprint, fingerprint, read_text, to_json, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock, plan_hash
 from ai_scientist_nb.study.questions import Questions
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.recruitment import Recruitments
+from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.writeup.draft import Review
 
 # Published details, the user's templates, and data that were asked for as they are.
@@ -33,12 +36,56 @@ UNTOUCHED = (layout.REFERENCES, "templates/", "data/", "runs/")
 ADDRESSES = ("base_url", "scheduler")
 
 
+@dataclass(frozen=True)
+class Renaming:
+    """New names, by the old, for a study's data files and for the tables that are named after them."""
+
+    new: dict[str, str]
+
+    @classmethod
+    def of(cls, study: Study) -> "Renaming":
+        """Give a neutral name to each of the user's files, and to each table whose name could tell something."""
+        settings, imported = study.settings, study.state.imported
+        tables = study.load(Codebook, layout.CODEBOOK).tables if study.has(layout.CODEBOOK) else []
+        hashes = {table.file: table.sha256 for table in tables}
+        files = [*settings.data, *(settings.search.test if settings.search else []), *imported]
+        # The user's own, which now include any that the study had before.
+        files = [name for name in dict.fromkeys(files) if name.startswith("data/") and name in imported]
+        files = [name for name in files if not credit_for(hashes.get(name) or str(file_fingerprint(study.path(name))))]
+        new = {PurePosixPath(name).name: f"file_{n}{PurePosixPath(name).suffix}" for n, name in enumerate(files, 1)}
+        text = study.text(layout.SOURCE if study.has(layout.SOURCE) else layout.PLAN)
+        printed = set(re.findall(r"\b[a-z]+\b", text))
+        columns = [column for table in tables for column in table.columns]
+        printed.update(WORD.findall(" ".join(text for c in columns for text in (c.name, *(c.levels or ()))).lower()))
+        telling = [table.name for table in tables if table.file in files and _is_telling(table.name, printed)]
+        return cls(new | {name: f"table_{n}" for n, name in enumerate(telling, 1)})
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """A name may have been escaped for Markdown."""
+        names = (r"\\?".join(map(re.escape, name)) for name in sorted(self.new, key=len, reverse=True))
+        return re.compile(rf"(?<![^\W_])(?:{'|'.join(names) or '(?!)'})(?!\w)")
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(lambda found: self.new.get(found[0]) or self.new[found[0].replace("\\", "")], text)
+
+
+def _is_telling(name: str, printed: set[str]) -> bool:
+    """A table keeps a name of ordinary words, or of ones that the paper prints, so that its plan keeps its hash."""
+    withheld = masking.current()
+    if key_of(name) in withheld.by_key or re.search(r"\d{3}", name):
+        return True
+    return any(word not in own_words() and word not in printed for word in WORD.findall(name.lower()))
+
+
 @dataclass
 class Scrubber:
+    """Removes from a study's copy whatever must not leave with it."""
+
     original: Study
     copy: Study
-    columns: Columns
-    names: Names
+    columns: ExportedColumns
+    names: Renaming
     # With the raw data, which the codebook then describes in full.
     is_whole: bool = False
 
@@ -69,7 +116,7 @@ class Scrubber:
             text = text.replace(place, ".")
         return self.names(text.replace(f"{Path.home()}/", "~/"))
 
-    def safe(self, text: str) -> str:
+    def _safe(self, text: str) -> str:
         return masking.for_print(self._local(text), dress=self.columns.code_for, by_form=True)
 
     def _by_structure(self) -> None:
@@ -80,11 +127,7 @@ class Scrubber:
             self._change(Questions, layout.QUESTIONS, _only_answers)
         self._change(Lock, layout.LOCK, levels.in_record)
         self._change(Sample, layout.SAMPLE, levels.in_record)
-        self._change(
-            Review,
-            layout.REVIEW,
-            lambda review: review.model_copy(update={"analyses": list(map(levels.in_record, review.analyses))}),
-        )
+        self._change(Review, layout.REVIEW, self._with_recoded_analyses)
         self._change(Recruitments, layout.RECRUITMENT, _without_people)
         self._change(Search, SEARCH, _with_recoded_classes)
         for path in copy.root.glob(layout.code("*")):
@@ -94,10 +137,12 @@ class Scrubber:
             for finished in state.finished.values():
                 finished.notices = []
         if copy.has(layout.JOURNAL):
-            calls = [
-                call.model_copy(update={"prompt": "", "reply": "", "request": ""}) for call in copy.journal.calls()
-            ]
+            emptied = dict.fromkeys(("prompt", "reply", "request"), "")
+            calls = [call.model_copy(update=emptied) for call in copy.journal.calls()]
             write_atomically(copy.path(layout.JOURNAL), "".join(f"{c.model_dump_json()}\n" for c in calls).encode())
+
+    def _with_recoded_analyses(self, review: Review) -> Review:
+        return review.model_copy(update={"analyses": list(map(self._levels.in_record, review.analyses))})
 
     def _change(self, kind: type[Any], name: str, change: Callable[[Any], Record]) -> None:
         if self.copy.has(name):
@@ -108,10 +153,8 @@ class Scrubber:
         if name.startswith(UNTOUCHED):
             return
         if name == layout.SETTINGS:
-            settings = {
-                key: value for key, value in tomlkit.loads(read_text(path)).unwrap().items() if key not in ADDRESSES
-            }
-            safe = self._in_data(settings)
+            settings = tomlkit.loads(read_text(path)).unwrap()
+            safe = self._in_data({key: value for key, value in settings.items() if key not in ADDRESSES})
             if authors := settings.get("paper", {}).get("author"):  # They gave their names in order to be known.
                 safe["paper"]["author"] = authors
             write_atomically(path, tomlkit.dumps(safe).encode())
@@ -120,11 +163,8 @@ class Scrubber:
                 write_atomically(path, to_json(new))
         elif path.suffix in (".md", ".py", ".txt", ".toml"):
             text = read_text(path)
-            new = (
-                in_markdown(self._local(text), code_for=self.columns.code_for)
-                if path.suffix == ".md" and name != layout.NOTES
-                else self.safe(text)
-            )
+            is_prose = path.suffix == ".md" and name != layout.NOTES
+            new = in_markdown(self._local(text), code_for=self.columns.code_for) if is_prose else self._safe(text)
             if new != text:
                 write_atomically(path, new.encode())
         if self.names(name) != name:
@@ -132,10 +172,10 @@ class Scrubber:
 
     def _in_data(self, value: Any) -> Any:
         """Numbers and encoded pictures stay as they are."""
-        return masking.in_each_text(value, self.safe, skip=_is_encoded, rename=self._key)
+        return masking.in_each_text(value, self._safe, skip=_is_encoded, rename=self._key)
 
     def _key(self, key: str) -> str:
-        return self._local(key) if key.isidentifier() and key.islower() else self.safe(key)
+        return self._local(key) if key.isidentifier() and key.islower() else self._safe(key)
 
     def _relock(self) -> Iterator[str]:
         """A plan that has changed gets its new hash, and so does frozen code."""

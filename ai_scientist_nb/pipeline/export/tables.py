@@ -26,14 +26,14 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.draft import Review
-from ai_scientist_nb.writeup.figures.record import Figures
+from ai_scientist_nb.writeup.figures.record import figures_of
 
 NAMING_COLUMNS = {"formula", "against", "term", "mediator", "where", "subject", "cluster", "time", "weights"}
 
 
 @dataclass(frozen=True)
-class Columns:
-    """Which of a study's columns an export holds. With `for_any_code`, generated code gets all that identify no one."""
+class ExportedColumns:
+    """The columns that an export holds. With `for_any_code`, generated code gets all that identify no one."""
 
     study: Study
     for_any_code: bool = False
@@ -48,9 +48,7 @@ class Columns:
     @cached_property
     def code(self) -> str:
         """That of the custom analyses, and of the figures that were drawn on request."""
-        drawn = [
-            each for each in self.study.load_or_new(Figures, layout.FIGURES).figures.values() if each.kind == "drawn"
-        ]
+        drawn = [each for each in figures_of(self.study).values() if each.kind == "drawn"]
         cells = [cell for each in drawn for cell in read_notebook(self.study.path(each.notebook)).cells]
         frozen = [custom.frozen_code(self.study, each) for each in self.analyses if each.test == "custom"]
         return "\n".join([*frozen, *(cell.source for cell in cells if "author" in cell.metadata.get("scientist", {}))])
@@ -66,14 +64,12 @@ class Columns:
             return "\n".join(used)
         variables = self.study.load(Lock, layout.LOCK).plan.variable if self.analyses else []
         items = [name for each in variables if each.items for name in (each.name, *each.items)]
-        fields = [
-            str(value)
-            for each in self.analyses
-            for value in each.model_dump(include=NAMING_COLUMNS, exclude_none=True).values()
-        ]
+        dumped = [each.model_dump(include=NAMING_COLUMNS, exclude_none=True) for each in self.analyses]
+        fields = [str(value) for each in dumped for value in each.values()]
         return "\n".join([*fields, *items, self.code])
 
     def is_used(self, name: str) -> bool:
+        """Say whether the export holds this column."""
         if self.for_any_code and not masking.current().by_column.get(name):
             return True
         return name in self._named
@@ -101,40 +97,34 @@ class Columns:
             for name in (h.subject, h.cluster, *re.findall(r"\|\s*`?([^()`]+?)`?\s*\)", str(h.formula)))
         }
         amounts = {*factors_of(self.analyses), *(name for h in self.analyses for name in (h.time, h.weights))}
-        return {
-            name
-            for name in numbers
-            if self.is_used(name) and (name in amounts or name not in units | filtered | grouping)
-        }
+        labels = (units | filtered | grouping) - amounts
+        return set(filter(self.is_used, numbers - labels))
 
     @property
     def recoded_names(self) -> list[str]:
         withheld = masking.current().by_column if self.study.has(layout.CODEBOOK) else {}
-        return [
-            name for name, values in withheld.items() if values and self.is_used(name) and name not in self.measured
-        ]
+        return [name for name in withheld if withheld[name] and self.is_used(name) and name not in self.measured]
 
     def out_of_order(self) -> list[Sharing]:
-        """The factors whose placeholders would sort elsewhere than their values. All their levels must be recoded."""
+        """Return the factors whose placeholders would sort out of place, so that all their levels must be recoded."""
         found, tables = [], prepared_tables(self.study) if self.analyses else {}
         for name in factors_of(self.analyses):
             if entries := masking.current().by_column.get(name):
-                held = [
-                    frame[name].dropna().unique() for frame in tables.values() if name in frame.select_dtypes("str")
-                ]
-                levels = sorted({level for each in held for level in each})
+                held = [frame[name] for frame in tables.values() if name in frame.select_dtypes("str")]
+                levels = sorted({level for each in held for level in each.dropna().unique()})
                 codes = [entries[level].placeholder if level in entries else level for level in levels]
                 found += [Sharing(name, levels)] if codes != sorted(codes) else []
         return found
 
     def code_for(self, entry: WithheldValue) -> str:
-        """What stands for a withheld value. Numbers stay numbers, so that the rules that name them still apply."""
+        """Return what stands for a withheld value. Numbers stay numbers, so that rules that name them still apply."""
         if entry.column in self.measured:
             return entry.value
         number = entry.placeholder.rstrip("]").rpartition(" ")[2]
         return str(int(number)) if entry.is_number and number.isdecimal() else entry.placeholder
 
     def recoded(self, values: pd.Series) -> pd.Series:
+        """Return a column with its withheld values replaced."""
         entries = masking.current().by_column.get(str(values.name))
         if not entries or values.name in self.measured:
             return values
@@ -147,15 +137,14 @@ class Columns:
         return values.map(codes).astype(values.dtype)
 
 
-def reduce_tables(columns: Columns, copy: Study) -> Iterator[tuple[str, str]]:
+def reduce_tables(columns: ExportedColumns, copy: Study) -> Iterator[tuple[str, str]]:
     """Rewrite the copy's prepared tables, and give each one's file with what it now holds."""
     analysed = {each.table for each in columns.analyses}
     for path in sorted(copy.root.glob(layout.prepared("**/*"))):
         frame = pd.read_parquet(path)
-        scales = [
-            each for each in columns.study.load(Lock, layout.LOCK).plan.variable if each.items and each.name in frame
-        ]
-        is_needed = path.stem in analysed or path.stem in columns.code or columns.for_any_code or bool(scales)
+        variables = columns.study.load(Lock, layout.LOCK).plan.variable
+        has_scale = any(each.items and each.name in frame for each in variables)
+        is_needed = path.stem in analysed or path.stem in columns.code or columns.for_any_code or has_scale
         kept = {name: columns.recoded(frame[name]) for name in frame if is_needed and columns.is_used(name)}
         write_atomically(path, pd.DataFrame(kept, index=frame.index).to_parquet())
         names = [name if kept[name].equals(frame[name]) else f"{name} (recoded)" for name in kept]
@@ -163,8 +152,8 @@ def reduce_tables(columns: Columns, copy: Study) -> Iterator[tuple[str, str]]:
             yield path.relative_to(copy.root).as_posix(), f"{len(frame):,} rows of {some_of(names, 200)}"
 
 
-def reduced_codebook(columns: Columns, codebook: Codebook) -> Codebook:
-    """With the columns that were used, and no example or warning."""
+def reduced_codebook(columns: ExportedColumns, codebook: Codebook) -> Codebook:
+    """Return the codebook of the columns that were used, with no example or warning."""
 
     def reduced_column(column: Column) -> Column:
         entries = masking.current().by_column.get(column.name, {})
@@ -177,8 +166,7 @@ def reduced_codebook(columns: Columns, codebook: Codebook) -> Codebook:
     def reduced(table: TableEntry) -> TableEntry:
         kept = [reduced_column(column) for column in table.columns if columns.is_used(column.name)]
         left_out = len(table.columns) - len(kept) + (table.columns_left_out or 0)
-        return table.model_copy(
-            update={"columns": kept, "columns_left_out": left_out or None, "notes": [], "warnings": []}
-        )
+        changes = {"columns": kept, "columns_left_out": left_out or None, "notes": [], "warnings": []}
+        return table.model_copy(update=changes)
 
     return Codebook(tables=list(map(reduced, codebook.tables)))

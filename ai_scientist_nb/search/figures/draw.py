@@ -22,16 +22,16 @@ MOST_CLASSES = 20
 
 
 def draw(gallery: Gallery) -> None:
+    """Add a search's figures to the gallery."""
     entries = SearchLabels(gallery.stage.study)
-    for sketch in (*progress.progress(entries), *progress.lineage(entries), *_gains(entries), *_predictions(entries)):
-        gallery.draw(sketch)
-    for sketch in _curves(entries):
-        gallery.draw(sketch)
+    for figures in (progress.progress, progress.lineage, _gains, _predictions, _curves):
+        for pending in figures(entries):
+            gallery.draw(pending)
 
 
 def _first_targets(entries: SearchLabels) -> tuple[list[str], str]:
     targets = entries.task.targets
-    more = f" These are the first {MOST_PANELS} of {len(targets)} targets." * (len(targets) > MOST_PANELS)
+    more = f" These are the first {MOST_PANELS} of {len(targets)} targets." if len(targets) > MOST_PANELS else ""
     return targets[:MOST_PANELS], more
 
 
@@ -40,7 +40,7 @@ def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
 
     def drawn(room: float) -> Figure:
         pairs = [(target, name) for target in targets for name in baselines]
-        whose = {target: f"{plainly(target)}, " * (len(targets) > 1) for target in targets}
+        whose = {target: f"{plainly(target)}, " if len(targets) > 1 else "" for target in targets}
         titles = [capitalised(f"{whose[target]}against the {name} baseline") for target, name in pairs]
         figure, panels = lettered(titles, room * (0.9 + 0.12 * (max(map(len, titles)) // 42)))
         for axes, (target, name) in zip(panels, pairs, strict=True):
@@ -75,9 +75,8 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
         for axes, target in zip(panels, targets, strict=True):
             own = rows[rows["target"] == target]
             _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
-            axes.set(
-                xlabel=wrapped(f"Observed {plainly(target)}", 36), ylabel=wrapped(f"Predicted {plainly(target)}", 34)
-            )
+            axes.set_xlabel(wrapped(f"Observed {plainly(target)}", 36))
+            axes.set_ylabel(wrapped(f"Predicted {plainly(target)}", 34))
         return figure
 
     keys = {
@@ -106,7 +105,7 @@ def _confusion(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
     names = [for_print(name, "data") for name in classes]
     labels = [wrapped(name if len(name) <= 24 else name[:23] + "…", 24) for name in names]
     is_crowded = max(map(len, labels)) * len(labels) > 30
-    axes.set_xticks(range(len(classes)), labels, rotation=90 * is_crowded)
+    axes.set_xticks(range(len(classes)), labels, rotation=90 if is_crowded else 0)
     axes.set_yticks(range(len(classes)), labels)
     if len(classes) * (1 + math.log10(max(grid.max(), 1))) > 32:
         axes.figure.colorbar(axes.images[0], ax=axes, label="Cases")

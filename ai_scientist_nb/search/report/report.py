@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ai_scientist_nb.audit import gains
 from ai_scientist_nb.data.codebook import Codebook, label_and_unit
-from ai_scientist_nb.documents.markdown import escape, listed
+from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.search.record import SEARCH, STRONG, TRIVIAL
 from ai_scientist_nb.search.report import findings, methods, tables
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
@@ -25,6 +25,8 @@ STRONGER = re.compile(r"(?i)\bstrong\b|\bbaselines\b|\bboth\b")
 
 @dataclass(frozen=True)
 class SearchReport(Report):
+    """The report whose topics are the ranking on validation, and the best method on the test set."""
+
     @cached_property
     def entries(self) -> SearchLabels:
         return SearchLabels(self.study)
@@ -51,10 +53,9 @@ class SearchReport(Report):
     def topics(self) -> dict[str, Topic]:
         entries = self.entries
         code = [entries.program(each).text for each in methods.scored_code(entries) if each.origin != "baseline"]
+        ranks = self._of_validation()
         return {
-            "search": Topic(
-                "How the methods ranked on validation.", "described", self._of_validation(), is_causal=True
-            ),
+            "search": Topic("How the methods ranked on validation.", "described", ranks, is_causal=True),
             "best": Topic(
                 "How the selected method did on the test set, against the baselines.",
                 "measured" if entries.has_skill else "inconclusive",
@@ -90,9 +91,8 @@ class SearchReport(Report):
     def counts(self) -> dict[str, str]:
         task = self.entries.task
         sizes = {"sample.n": task.n_train + task.n_test, "sample.training": task.n_train, "sample.test": task.n_test}
-        return {
-            name: f"{n:,}" for name, n in (sizes | {"search.candidates": len(self.entries.search.entrants)}).items()
-        }
+        sizes["search.candidates"] = len(self.entries.search.entrants)
+        return {name: f"{n:,}" for name, n in sizes.items()}
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -118,9 +118,7 @@ class SearchReport(Report):
             "study.published": comparison(entries, self.published),
             "study.limitations": findings.limitations(entries),
         }
-        for name, topic in self.topics.items():
-            values |= {f"{name}.statement": escape(topic.statement), **topic.references}
-        return values | self.counts
+        return self.with_topics(values)
 
     @property
     def facts(self) -> list[str]:
@@ -128,15 +126,8 @@ class SearchReport(Report):
 
     @property
     def given(self) -> list[str]:
-        task, candidates = self.entries.task, self.entries.search.candidates
-        return [
-            task.goal,
-            *task.features,
-            *task.targets,
-            task.metric_title,
-            *(each.id for each in candidates),
-            "two baselines",
-        ]
+        task, names = self.entries.task, [each.id for each in self.entries.search.candidates]
+        return [task.goal, *task.features, *task.targets, task.metric_title, *names, "two baselines"]
 
     @property
     def basis(self) -> list[object]:
@@ -148,13 +139,12 @@ class SearchReport(Report):
     @cached_property
     def origins(self) -> dict[str, Origin]:
         best = self.study.load(Results, layout.RESULTS).results["best"]
-        scored = Origin(str(best.notebook), str(best.cell), layout.RESULTS, self.study.text(layout.RESULTS))
+        scored = self.stored(str(best.notebook), str(best.cell), layout.RESULTS)
         searched = self.stored(str(best.notebook), "leaderboard", SEARCH)
         posed = Origin(str(best.notebook), "begin", SEARCH, self.entries.task.encoded().decode())
         quoted = self.stored(layout.notebook("manuscript"), "published", PUBLISHED)
-        return {"sample": posed, "plan": posed, "search": searched, "study.published": quoted} | dict.fromkeys(
-            ("best", "study"), scored
-        )
+        shared = {"sample": posed, "plan": posed, "search": searched, "study.published": quoted}
+        return shared | {"best": scored, "study": scored}
 
     def overclaims(self, sentence: str) -> Iterator[str]:
         entries = self.entries
@@ -162,18 +152,13 @@ class SearchReport(Report):
             yield f'"{words}" ranks this work against published work, whose splits differ. Only quote their scores.'
         if not (words := gains.claimed(gains.GAIN, sentence) or gains.claimed(gains.SKILL, sentence)):
             return
-        targets = [
-            each
-            for each in entries.task.targets
-            if any(gains.names(sentence, name) for name in (each, label_and_unit(each)[0]))
-        ]
+        names = {target: (target, label_and_unit(target)[0]) for target in entries.task.targets}
+        targets = [target for target in names if any(gains.names(sentence, name) for name in names[target])]
         scopes: list[str | None] = [*targets] or [None]
         if not all(entries.beats(TRIVIAL, target) for target in scopes):
             yield f'"{words}" claims a gain, but none was shown over the trivial baseline. Say that none was shown.'
         elif gains.GAIN.search(words) and "validation" not in sentence.lower():
             rest = gains.without_denials(sentence)
-            if STRONGER.search(rest) and not all(entries.beats(STRONG, target) for target in scopes):
-                is_its_own = entries.final.winner == STRONG and "trivial" in rest
-                yield from [f'"{words}" claims a gain over the strong baseline, which was not shown.'] * (
-                    not is_its_own
-                )
+            is_its_own = entries.final.winner == STRONG and "trivial" in rest
+            if STRONGER.search(rest) and not is_its_own and not all(entries.beats(STRONG, each) for each in scopes):
+                yield f'"{words}" claims a gain over the strong baseline, which was not shown.'

@@ -11,7 +11,7 @@ from ai_scientist_nb.common.comparisons import is_about, ranked
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.writeup.figures.record import Figures
+from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report, Topic, report_of
 
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
@@ -22,24 +22,14 @@ NO_FINDING = re.compile(r"(?i)\b(?:whether|expect|predict|hypothesi|contrar|cont
 
 
 def compact(markdown: str, with_tables: bool = True) -> str:
-    """As a model should read it: markup costs tokens, and tells it nothing."""
+    """Strip Markdown for a model to read: markup costs tokens, and tells it nothing."""
     text = MARKUP.sub("", LABEL.sub(r"(@\1)", markdown if with_tables else TABLE.sub("", markdown)))
     return re.sub(r"\n+", "\n", text).strip()
 
 
-def figure_mentions(study: Study) -> dict[str, str]:
-    """What the text can write to name each figure or panel, and what that shows."""
-    mentions: dict[str, str] = {}
-    for label, figure in study.load_or_new(Figures, layout.FIGURES).figures.items():
-        mentions |= {f"@fig:{name}": f"the data for {name}" for name in figure.panels} or {
-            f"@fig:{label}": figure.title
-        }
-    return mentions
-
-
 @dataclass(frozen=True)
 class WritingContext:
-    """`own_words` are the user's: the question, the notes, and the names of columns and levels."""
+    """What the writer is told. `own_words` are the user's: the question, the notes, and names in the data."""
 
     study: Study
     report: Report
@@ -49,6 +39,7 @@ class WritingContext:
 
     @classmethod
     def of(cls, study: Study) -> "WritingContext":
+        """Gather the context from a study's records."""
         notes = study.text(layout.NOTES).strip()
         own_words = Briefing.of(study).given if study.has(layout.CODEBOOK) else [study.settings.question, notes]
         return cls(study, report_of(study), Survey.of(study), notes, own_words)
@@ -75,12 +66,14 @@ class WritingContext:
         return [self.notes, *self.report.basis, self.survey.plain()]
 
     def facts(self, with_results: bool = True, with_tables: bool = True) -> list[str]:
+        """Return what code wrote about the study as a whole."""
         names = [name for name in self.report.facts if with_results or "study." not in name]
         texts = {name: compact(self.report.values[name], with_tables) for name in names}
-        return [f"(Experiment {n.split('.')[-1]}) " * n[-1].isdigit() + text for n, text in texts.items() if text]
+        labels = {name: f"(Experiment {name.split('.')[-1]}) " for name in names if name[-1].isdigit()}
+        return [labels.get(name, "") + text for name, text in texts.items() if text]
 
     def account(self, name: str, with_results: bool = True, with_tables: bool = True) -> str:
-        """How one topic was studied, and what came of it."""
+        """Return how one topic was studied, and what came of it."""
         parts = ("method", "results", "tables") if with_results else ("method",)
         return compact("\n".join(self.report.values.get(f"{name}.{part}", "") for part in parts), with_tables)
 
@@ -89,14 +82,16 @@ class WritingContext:
         """How the text can name each figure, table and equation."""
         names = [*self.report.facts, *(f"{name}.{p}" for name in self.topics for p in ("method", "results", "tables"))]
         labels = LABEL.findall("\n".join(self.report.values.get(name, "") for name in names))
-        return [*figure_mentions(self.study), *(f"@{label}" for label in labels)]
+        shown = [name for label, figure in figures_of(self.study).items() for name in figure.panels or [label]]
+        return [*(f"@fig:{name}" for name in dict.fromkeys(shown)), *(f"@{label}" for label in labels)]
 
     def references(self, about: Iterable[str]) -> dict[str, str]:
+        """Return the short values that a passage about these topics may use, by name."""
         own = {key: compact(value) for name in about for key, value in self.topics[name].references.items()}
         return self.report.counts | own
 
     def overclaims(self, sentence: str, about: list[str]) -> Iterator[str]:
-        """`about` is empty for a sentence that is not taken to state a finding."""
+        """Say where a sentence claims more than the results `about` it show. None is, if it states no finding."""
         topics = [self.topics[name] for name in about]
         is_causal = any(topic.is_causal for topic in topics)
         yield from ClaimLimits([t.outcome for t in topics], is_causal, bool(self.survey.searched)).overclaims(sentence)
@@ -104,7 +99,7 @@ class WritingContext:
         yield from self.reversals(sentence, [n for n in about if is_about(sentence, self.topics[n].measure)])
 
     def reversals(self, sentence: str, about: list[str]) -> Iterator[str]:
-        """For a sentence that ranks two groups as none of these results does, and one of them does the other way."""
+        """Object to a sentence that ranks two groups as none of these results does, and one does the other way."""
         found = [topic for topic in map(self.topics.__getitem__, about) if topic.order]
         for topic in [] if NO_FINDING.search(sentence) else found:
             said = ranked(sentence, topic.order or (), topic.measure)

@@ -31,8 +31,9 @@ MARKS = {
 }
 
 
-def source_of(draft: Draft, dossier: WritingContext, analyses: Sequence[Hypothesis] = ()) -> str:
-    citable = {source.quotation.key for source in draft.sources}
+def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothesis] = ()) -> str:
+    """Render the kind of study's template with the draft's passages, and return the source."""
+    study, citable = context.study, {source.quotation.key for source in draft.sources}
 
     def prose(passage: DraftPassage) -> str:
         if not passage.text:
@@ -43,38 +44,36 @@ def source_of(draft: Draft, dossier: WritingContext, analyses: Sequence[Hypothes
         return text
 
     experiments: dict[str, list[str]] = {}
-    for name, topic in dossier.topics.items():
+    for name, topic in context.topics.items():
         experiments.setdefault(topic.experiment, []).append(name)
     title = next((each.text for each in draft.within("title") if LEFT_OUT not in each.text), "")
     values = {
-        "title": escape(dossier.study.settings.paper.title or title or dossier.report.title),
-        "question": escape(dossier.report.question),
+        "title": escape(study.settings.paper.title or title or context.report.title),
+        "question": escape(context.report.question),
         "draft": draft,
         "prose": prose,
         "text": escape,
         "blank": blank,
-        "topics": list(dossier.topics),
+        "topics": list(context.topics),
         "experiments": experiments,
         "discussed": {name for each in draft.within("discussion") if each.text for name in each.about},
         "is_outlined": bool(draft.outline.parts),
         "analyses": [analysis.id for analysis in analyses],
-        "has": dossier.report.values.get,
-        "mentioned": lambda label: listed([each for each in dossier.mentions if each.startswith(f"@{label}")]),
+        "has": context.report.values.get,
+        "mentioned": lambda label: listed([each for each in context.mentions if each.startswith(f"@{label}")]),
     }
     marks = ("<%", "%>", "<<", ">>", "<#", "#>")
     environment = jinja2.sandbox.SandboxedEnvironment(*marks, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    environment.loader = jinja2.FunctionLoader(
-        lambda name: read_text(shipped(f"{TEMPLATES}/{name}", dossier.study.root))
-    )
+    environment.loader = jinja2.FunctionLoader(lambda name: read_text(shipped(f"{TEMPLATES}/{name}", study.root)))
     try:
-        text = environment.get_template(f"{dossier.study.kind}.md.jinja").render(values)
+        text = environment.get_template(f"{study.kind}.md.jinja").render(values)
     except jinja2.TemplateError as error:
         raise BadInput(f"{TEMPLATES}/{getattr(error, 'name', None) or '*.md.jinja'}: {error}.") from error
     return re.sub(r" *\n(?: *\n)+", "\n\n", text).strip() + "\n"
 
 
 def shortcomings(draft: Draft) -> Iterator[str]:
-    """What a reader will find marked in the text."""
+    """Say what a reader will find marked in the text."""
     yield from dict.fromkeys(_why_left_out(each) for each in draft.passages if not each.text and each.section in NAMES)
     if count := sum(each.text.count(LEFT_OUT) for each in draft.passages):
         yield f"Sentences left out because they did not pass the checks: {count}. The manuscript marks each place."

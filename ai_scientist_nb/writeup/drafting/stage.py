@@ -1,6 +1,6 @@
 """The manuscript stage: the model writes the argument, around references that code will fill in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from ai_scientist_nb.agents.team import Team
@@ -9,13 +9,16 @@ from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import REFERENCES, save_references
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.study.questions import Option, Question
+from ai_scientist_nb.study.results import Result, Results
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
-from ai_scientist_nb.writeup.drafting.outdated import question_about
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
 from ai_scientist_nb.writeup.drafting.sections import SectionWriter
 from ai_scientist_nb.writeup.drafting.small_model import brief_passages
@@ -23,73 +26,81 @@ from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.sources import sources_for
 from ai_scientist_nb.writeup.provenance import Writing
 
+# The numbers in a text follow the results. An estimate that moves by more than this share may outdate its words.
+SLIGHT = 0.1
+MOST_SHOWN = 5
+
 
 class ManuscriptStage:
-    """Each step changes the draft, and is a decision of its own, so that a stopped run loses one step at most."""
+    """Drafts the paper. Each step is a decision of its own, so that a stopped run loses one step at most."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study, self.team = stage, stage.study, Team.of(stage, "writing")
-        self.model, self.dossier = self.team.model, WritingContext.of(stage.study)
+        self.model, self.context = self.team.model, WritingContext.of(stage.study)
         self.is_persons = self.study.is_persons(layout.SOURCE)
-        ask(stage, question_about(self.study) if self.is_persons and not stage.replaying else ())
+        ask(stage, _outdated_text_questions(self.study) if self.is_persons and not stage.replaying else ())
         self.draft = self.study.load_or_new(Draft, layout.DRAFT) if self.is_persons else Draft(model=self.model.name)
 
     @cached_property
-    def author(self) -> SectionWriter:
-        return SectionWriter(self.dossier, self.team)
+    def _writer(self) -> SectionWriter:
+        return SectionWriter(self.context, self.team)
 
     def published(self) -> TextTable | None:
-        """Other people's scores, for a study that has one to set beside them."""
+        """Quote other people's scores, for a study that has one to set beside them."""
         rows = kind_of(self.study).quote_published(self.stage)
-        self.dossier = WritingContext.of(self.study)
+        self.context = WritingContext.of(self.study)
         return TextTable(("source", "score", "its words"), rows) if rows else None
 
     def outline(self) -> TextTable | None:
+        """Choose the passages that may be cited, and outline the argument."""
+
         def make(draft: Draft) -> None:
             with Library(self.study.root, self.stage.settings.offline) as library:
-                draft.sources = sources_for(self.dossier, library, self.stage.settings.counts.citable_passages)
-            draft.outline = self.author.outline(draft.sources)
+                draft.sources = sources_for(self.context, library, self.stage.settings.counts.citable_passages)
+            draft.outline = self._writer.outline(draft.sources)
 
         self._step("outline", make)
-        rows = [
-            (p.heading or p.section, c.claim, ", ".join(c.evidence)) for p in self.draft.outline.parts for c in p.claims
-        ]
+        parts = self.draft.outline.parts
+        rows = [(p.heading or p.section, c.claim, ", ".join(c.evidence)) for p in parts for c in p.claims]
         return TextTable(("part", "claim", "evidence"), rows) if rows else None
 
     def sections(self) -> None:
+        """Write the sections, or only a few brief passages if the model is small."""
+
         def make(draft: Draft) -> None:
             if self.model.is_small:
-                draft.passages = brief_passages(self.dossier, self.model)
+                draft.passages = brief_passages(self.context, self.model)
             else:
-                draft.passages = self.author.sections(draft.outline, draft.sources)
+                draft.passages = self._writer.sections(draft.outline, draft.sources)
 
         self._step("sections", make, suits_small_model=True)
 
     def abstract_and_terms(self) -> None:
-        self._step("abstract", lambda draft: self.author.finish(draft))
+        """Write the title and the abstract, and make the terms consistent."""
+        self._step("abstract", lambda draft: self._writer.finish(draft))
 
     def check_claims(self) -> TextTable | None:
-        def make(draft: Draft) -> None:
-            SentenceRepairer(self.dossier, self.model, Model.of(self.stage, "review")).settle(draft)
+        """Check each sentence against the results and its sources, and repair those that fail."""
 
-        self._step("claims", make, also=self.dossier.mentions)
-        rows = [
-            (c.sentence, c.key, c.support.text if c.support else f"Unconfirmed. {c.reason}")
-            for c in self.draft.citations
-        ]
+        def make(draft: Draft) -> None:
+            SentenceRepairer(self.context, self.model, Model.of(self.stage, "review")).settle(draft)
+
+        self._step("claims", make, also=self.context.mentions)
+        cited = self.draft.citations
+        rows = [(c.sentence, c.key, c.support.text if c.support else f"Unconfirmed. {c.reason}") for c in cited]
         return TextTable(("sentence", "cites", "which says"), rows) if rows else None
 
     def save(self) -> str:
-        """The source, which is a person's own once they have edited it."""
+        """Store the draft and return the source, which is a person's own once they have edited it."""
         if self.is_persons:
             source = self.study.text(layout.SOURCE)
-            if missing := unreported(source, self.dossier):
+            if missing := unreported(source, self.context):
                 self.stage.notice(
                     f"Your {layout.SOURCE} is kept, but it does not report {missing[0]}. "
                     f"Add {{{{{missing[0]}.results}}}} to it, or delete it to get a new draft."
                 )
         else:
-            source = source_of(self.draft, self.dossier)
+            source = source_of(self.draft, self.context)
             self.stage.save(layout.SOURCE, source.encode())
             for shortcoming in shortcomings(self.draft):
                 self.stage.notice(shortcoming)
@@ -110,12 +121,54 @@ class ManuscriptStage:
             make(self.draft)
             return self.draft.plain()
 
-        basis = [self.dossier.basis, self.draft.plain(), self.stage.settings.effort_level, also]
+        basis = [self.context.basis, self.draft.plain(), self.stage.settings.effort_level, also]
         self.draft = Draft.model_validate(self.stage.decide(key, basis, self.model.name, changed).value)
 
 
-def unreported(source: str, dossier: WritingContext) -> list[str]:
-    """The topics whose results the source never refers to."""
+def unreported(source: str, context: WritingContext) -> list[str]:
+    """Return the topics whose results the source never refers to."""
     used = {tuple(name.split(".")[:2]) for name in REFERENCE.findall(source)}
     told = {name[0] for name in used if name[-1] not in ("statement", "method", "figure", "shown")}
-    return [name for name in dossier.topics if name not in told]
+    return [name for name in context.topics if name not in told]
+
+
+def _outdated_text_questions(study: Study) -> Iterator[Question]:
+    """One question, if the findings have changed since the source was last edited, and nobody has checked it."""
+    source = study.text(layout.SOURCE)
+    before = next((each for each in history.states(study) if each.text(layout.SOURCE) == source), None)
+    if before is None:
+        return
+    old, new = (each.load(Results, layout.RESULTS).results for each in (before, study))
+    changes = [
+        f"{name} was {_found(old.get(name))}, and is now {_found(new.get(name))}."
+        for name in old | new
+        if _differs(old.get(name), new.get(name))
+    ]
+    if changes and (key := digest(changes)[:16]) != study.settings.paper.checked_against:
+        stop = f"Edit {layout.SOURCE}, or move it away to get a new draft. Then run again."
+        yield Question(
+            key=key,
+            evidence=f"You edited {layout.SOURCE} before the results changed. {' '.join(changes[:MOST_SHOWN])}",
+            text="Do your words still hold?",
+            options=[
+                Option(text="Yes, I have checked them.", setting={"paper": {"checked_against": key}}),
+                Option(text="No.", stop=stop),
+            ],
+        )
+
+
+def _differs(old: Result | None, new: Result | None) -> bool:
+    if old is None or new is None or (old.verdict, old.name) != (new.verdict, new.name):
+        return True
+    was, now = _size(old), _size(new)
+    return abs(now - was) > SLIGHT * abs(was)
+
+
+def _size(result: Result) -> float:
+    return result.estimate if result.estimate is not None else result.effect.value if result.effect else 0
+
+
+def _found(result: Result | None) -> str:
+    if result is None:
+        return "without a result"
+    return f"{result.verdict or result.name or 'estimated'} ({_size(result):.4g})"

@@ -30,7 +30,7 @@ REPORTING = ("results", "report", "summary", "conclusion", "estimate", "effect",
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedSentence:
     """A sentence with typed numbers. `ends` are the places in the source where each of them ends."""
 
     sentence: str
@@ -39,14 +39,11 @@ class Typed:
     may_be_result: bool
 
 
-def typed_in(source: str, dossier: WritingContext, draft: Draft) -> list[Typed]:
-    """Whoever typed them. A number from the question, the notes, the data's names or a cited passage is not one."""
-    given = [
-        *dossier.given,
-        dossier.study.settings.paper.title,
-        *(Program(t.code).constants for t in dossier.topics.values() if t.code),
-    ]
-    words, found = NO_QUANTITY.sub(_blanked, source), list[Typed]()
+def typed_in(source: str, context: WritingContext, draft: Draft) -> list[TypedSentence]:
+    """Find the typed numbers, but for those from the question, the notes, the data's names or a cited passage."""
+    constants = [Program(topic.code).constants for topic in context.topics.values() if topic.code]
+    given = [*context.given, context.study.settings.paper.title, *constants]
+    words, found = NO_QUANTITY.sub(_blanked, source), list[TypedSentence]()
     for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
         reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
         for sentence in SENTENCE.finditer(words, *section.span()):
@@ -59,10 +56,10 @@ def typed_in(source: str, dossier: WritingContext, draft: Draft) -> list[Typed]:
 def _blanked(found: re.Match[str]) -> str:
     """Letters in its place. A reference that a capital follows stands for whole sentences."""
     ends_sentence = found[0].startswith("{{") and re.match(r"\**\s+[A-Z]", found.string[found.end() : found.end() + 9])
-    return "X" * (len(found[0]) - 1) + ("." if ends_sentence else "X")
+    return ("." if ends_sentence else "X").rjust(len(found[0]), "X")
 
 
-def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: bool) -> Iterator[Typed]:
+def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: bool) -> Iterator[TypedSentence]:
     text = sentence[0]
     if not re.search(r"\d", text):
         return
@@ -81,18 +78,18 @@ def _typed(sentence: re.Match[str], as_typed: str, rules: ProseRules, reports: b
     if ends:
         is_exact = any(re.search(r"[.%]", each[0]) for each in numbers)
         places = tuple(sorted(sentence.start() + end for end in ends))
-        yield Typed(" ".join(as_typed.split()), places, is_statistic, is_statistic or is_exact or reports)
+        yield TypedSentence(" ".join(as_typed.split()), places, is_statistic, is_statistic or is_exact or reports)
 
 
-def unsettled(typed: list[Typed], paper: PaperSettings) -> list[Question]:
-    """One question for the statistics that the authors have not stood by, and one for other numbers."""
+def unsettled(typed: list[TypedSentence], paper: PaperSettings) -> list[Question]:
+    """Return one question for the statistics that the authors have not stood by, and one for other numbers."""
     open_ = [each for each in typed if each.may_be_result and not _is_stood_by(each, paper)]
     statistics = [each.sentence for each in open_ if each.is_statistic]
     others = [each.sentence for each in open_ if not each.is_statistic and each.sentence not in paper.facts]
     return [_question(sentences, sentences is others) for sentences in (statistics, others) if sentences]
 
 
-def _is_stood_by(typed: Typed, paper: PaperSettings) -> bool:
+def _is_stood_by(typed: TypedSentence, paper: PaperSettings) -> bool:
     plain = re.sub(r"[*\\]", "", typed.sentence)
     return typed.sentence in paper.typed or any(words in plain for words in paper.accepted)
 
@@ -113,8 +110,8 @@ def _question(sentences: list[str], may_be_facts: bool) -> Question:
     )
 
 
-def marked(source: str, typed: list[Typed], paper: PaperSettings) -> str:
-    """The source, with a mark after each typed result that the authors stand by."""
+def marked(source: str, typed: list[TypedSentence], paper: PaperSettings) -> str:
+    """Return the source, with a mark after each typed result that the authors stand by."""
     for end in sorted((end for each in typed if _is_stood_by(each, paper) for end in each.ends), reverse=True):
         source = source[:end] + MARK + source[end:]
     return source

@@ -48,7 +48,7 @@ class _Preferences(Reply):
 
 
 def preferences(stage: Stage) -> FigureSettings:
-    """The settings, as changed by what a person told this stage in words."""
+    """Return the settings, as changed by what a person told this stage in words."""
     settings, words, model = stage.settings.figures, stage.settings.guidance.get(stage.name), Model.of(stage, "figures")
     if not words or model.is_absent:
         return settings
@@ -69,14 +69,14 @@ def preferences(stage: Stage) -> FigureSettings:
 
 
 def diagrams(stage: Stage) -> list[Diagram]:
-    """Only what the researcher's notes describe, with no number that is not in them."""
+    """Have a model word diagrams of what the researcher's notes describe, with no number that is not in them."""
     notes, model = stage.study.text(layout.NOTES).strip(), Model.of(stage, "figures")
     if not notes or not is_worth_asking(model):
         return []
 
     def problems(reply: _Diagrams) -> list[str]:
         kinds = [diagram.template for diagram in reply.diagrams]
-        found = ["Give at most one diagram of each kind."] * (len(set(kinds)) < len(kinds))
+        found = ["Give at most one diagram of each kind."] if len(set(kinds)) < len(kinds) else []
         for diagram in reply.diagrams:
             words = [diagram.title, diagram.note, *(text for s in diagram.steps for text in s.model_dump().values())]
             found += [problem for text in words for problem in ProseRules([notes]).problems(text)]
@@ -99,7 +99,7 @@ def diagrams(stage: Stage) -> list[Diagram]:
 
 
 def seen_by_a_model(stage: Stage, figures: Figures, pictures: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
-    """Each figure's label with a fault that a model sees in it. Being for the paper, they show no withheld value."""
+    """Yield a figure's label with each fault that a model sees. Being for print, they show no withheld value."""
     model, labels = Model.of(stage, "figures"), list(pictures)
     for start in range(0, len(labels), PICTURES_AT_ONCE) if is_worth_asking(model) else ():
         shown = {label: figures.figures[label] for label in labels[start : start + PICTURES_AT_ONCE]}
@@ -107,10 +107,9 @@ def seen_by_a_model(stage: Stage, figures: Figures, pictures: Mapping[str, bytes
         def make(shown: Mapping[str, Any] = shown) -> list[list[str]]:
             kind = reply_with(faults=list[reply_with(figure=one_of(list(shown)), fault=str)])  # type: ignore[misc]
             prompt = render("figure-inspection", stage.study.root, figures=shown)
+            attached = [Picture(pictures[label], ()) for label in shown]
             try:
-                reply = propose(
-                    model, prompt, kind, tokens=400, pictures=[Picture(pictures[label], ()) for label in shown]
-                )
+                reply = propose(model, prompt, kind, tokens=400, pictures=attached)
             except (Refused, NoVision):
                 return []
             return [[each.figure, " ".join(each.fault.split())[:300]] for each in reply.faults]
@@ -120,4 +119,5 @@ def seen_by_a_model(stage: Stage, figures: Figures, pictures: Mapping[str, bytes
 
 
 def is_worth_asking(model: Model) -> bool:
+    """Say whether the model is large enough, and the effort high enough, to advise on figures."""
     return not (model.is_absent or model.is_small or model.settings.effort == "quick")

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,19 +25,22 @@ ONE_PICTURE = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(
 
 
 @dataclass(frozen=True)
-class Filled:
+class FilledDiagram:
+    """A diagram's files by extension, with its width and what is wrong with it."""
+
     files: dict[str, bytes]
     inches: float
     faults: list[str]
 
 
-def filled(template: str, study: Path, **words: Any) -> Filled:
+def filled(template: str, study: Path, **words: Any) -> FilledDiagram:
+    """Fill in the study's own template, or else the shipped one, and convert it to PNG and PDF."""
     loader = FileSystemLoader([study / FOLDER, ROOT / FOLDER])
     known = [name.removesuffix(SUFFIX) for name in loader.list_templates() if name[0] != "_" and name.endswith(SUFFIX)]
     if template not in known:
         raise BadInput(f"There is no diagram template {FOLDER}/{template}{SUFFIX}; {suggestion(template, known)}")
     environment = SandboxedEnvironment(loader=loader, undefined=StrictUndefined, autoescape=True, trim_blocks=True)
-    environment.filters["lines"] = lines
+    environment.filters["lines"] = _lines
     try:
         svg = environment.get_template(template + SUFFIX).render(words).strip()
     except (TemplateError, UnicodeDecodeError) as error:
@@ -45,19 +49,21 @@ def filled(template: str, study: Path, **words: Any) -> Filled:
     picture = Image.open(io.BytesIO(png))
     picture.save(dense := io.BytesIO(), "png", dpi=(DPI, DPI))
     files = {"png": dense.getvalue(), "pdf": pdf, "svg": svg.encode()}
-    return Filled(files, min(PAGE, round(picture.width / DPI, 2)), _faults(picture.convert("L"), svg, template))
+    inches = min(PAGE, round(picture.width / DPI, 2))
+    return FilledDiagram(files, inches, list(_faults(picture.convert("L"), svg, template)))
 
 
-def lines(text: str, width: float, size: float = 8) -> list[str]:
+def _lines(text: str, width: float, size: float = 8) -> list[str]:
     """The text broken to fit `width`, in the units of the font's `size`."""
     broken = [""]
     for word in "".join(c if c.isprintable() else " " for c in for_print(text)).split():
         if _length(f"{broken[-1]} {word}") * size <= width:
             broken[-1] = f"{broken[-1]} {word}".strip()
             continue
-        broken += [""] * bool(broken[-1])
+        broken.append("")
         for character in word:
-            broken += [""] * (_length(broken[-1] + character) * size > width)
+            if _length(broken[-1] + character) * size > width:
+                broken.append("")
             broken[-1] += character
     return list(filter(None, broken))
 
@@ -85,18 +91,19 @@ def _converted(svg: str, kind: str, template: str, ppi: int = DPI) -> bytes:
             raise BadInput(f"{FOLDER}/{template}{SUFFIX} does not give a valid SVG: {error}.") from error
 
 
-def _faults(picture: Image.Image, svg: str, template: str) -> list[str]:
+def _faults(picture: Image.Image, svg: str, template: str) -> Iterator[str]:
     """What runs off the edge shows when the diagram is drawn again, unclipped, in the middle of a larger sheet."""
     width, height = (side * CSS_DPI / DPI for side in picture.size)
     sheet = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width + 2 * RIM}" height="{height + 2 * RIM}">'
     inner = f'<g transform="translate({RIM} {RIM})"><svg overflow="visible" {svg.partition("<svg")[2]}</g></svg>'
     around = Image.open(io.BytesIO(_converted(sheet + inner, "png", template, CSS_DPI))).convert("L")
     around.paste(255, (RIM - 2, RIM - 2, around.width - RIM + 2, around.height - RIM + 2))
-    found = ["The diagram is empty."] * _is_blank(picture) + ["The diagram runs off its edge."] * (
-        not _is_blank(around)
-    )
-    coverage = fonts.coverage([svg])
-    return found + [coverage.advice("the diagram")] * bool(coverage.missing)
+    if _is_blank(picture):
+        yield "The diagram is empty."
+    if not _is_blank(around):
+        yield "The diagram runs off its edge."
+    if (coverage := fonts.coverage([svg])).missing:
+        yield coverage.advice("the diagram")
 
 
 def _is_blank(picture: Image.Image) -> bool:

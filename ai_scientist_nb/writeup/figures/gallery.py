@@ -23,7 +23,7 @@ TALLEST = 7.6  # Inches. A taller figure is scaled down, so that it shares a pag
 
 @dataclass(frozen=True)
 class PendingFigure:
-    """`drawn` takes a factor by which to stretch the figure. `words` are whatever labels it may write."""
+    """A figure to draw. `drawn` takes a factor by which to stretch it, and `words` are the labels it may write."""
 
     label: str
     title: str
@@ -36,30 +36,35 @@ class PendingFigure:
 
 @dataclass
 class Gallery:
+    """The figures that the stage has made so far."""
+
     stage: Stage
     settings: FigureSettings
     figures: Figures = field(default_factory=Figures)
     pictures: dict[str, bytes] = field(default_factory=dict)
 
-    def draw(self, sketch: PendingFigure) -> None:
-        with style.styled(self.settings.colour, sketch.words):
-            figure = sketch.drawn(1)
+    def draw(self, pending: PendingFigure) -> None:
+        """Draw and keep a figure. One with faults is tried again with more room."""
+        with style.styled(self.settings.colour, pending.words):
+            figure = pending.drawn(1)
             if found := faults(figure):
-                tries = [(found, figure), (faults(roomier := sketch.drawn(ROOMIER)), roomier)]
+                tries = [(found, figure), (faults(roomier := pending.drawn(ROOMIER)), roomier)]
                 found, figure = min(tries, key=lambda each: len(each[0]))
             files = style.files_of(figure)
-        about = {"inches": figure.get_figwidth(), "title": sketch.title, "note": sketch.note, "panels": sketch.panels}
-        self.keep(sketch.label, sketch.kind, files, found, **about)
+        about = {"inches": figure.get_figwidth(), "title": pending.title, "note": pending.note}
+        self.keep(pending.label, pending.kind, files, found, panels=pending.panels, **about)
 
     def refuse_requests(self) -> None:
         """Say that the figures asked for in `[figures]` are left out, for a study that has no plan."""
         for request in self.settings.draw:
             self.stage.notice(f"The figure {request.name} was left out: only a plan's tables can be drawn on request.")
 
-    def diagram(self, label: str, kind: Kind, made: diagrams.Filled, title: str, note: str) -> None:
+    def diagram(self, label: str, kind: Kind, made: diagrams.FilledDiagram, title: str, note: str) -> None:
+        """Keep a diagram, whose title and note are plain text."""
         self.keep(label, kind, made.files, made.faults, inches=made.inches, title=escape(title), note=escape(note))
 
     def keep(self, label: str, kind: Kind, files: dict[str, bytes], found: list[str], **about: Any) -> None:
+        """Save a figure's files, report the faults that were `found`, and show it."""
         stem = f"figures/{label.replace('.', '-')}"
         place = {"notebook": layout.notebook(self.stage.name), "cell": "diagram" if kind == "diagram" else "results"}
         width, height = PIL.Image.open(io.BytesIO(files["png"])).size

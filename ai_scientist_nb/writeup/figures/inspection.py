@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ NUMBER = re.compile(r"[-−+$]?[\d.,]+(e[-−+]?\d+)?%?|\$\\mathdefault.*")
 
 
 def faults(figure: Figure, units: Mapping[str, str] | None = None) -> list[str]:
-    """`units` gives the unit that must go with each quantity's name."""
+    """List what a reader would mind in a figure. `units` gives the unit that must go with each quantity's name."""
     FigureCanvasAgg(figure)
     figure.draw_without_rendering()
     panels = [axes for axes in figure.axes if axes.get_visible() and axes.get_label() != "<colorbar>"]
@@ -55,19 +55,15 @@ def _in_panel(axes: Axes, units: Mapping[str, str]) -> Iterator[str]:
     if legend and legend.get_visible() and sum(legend.get_window_extent().contains(*p) for p in shown) > 2:
         yield "has a legend that covers data"
     series = [label for label in axes.get_legend_handles_labels()[1] if label.strip()]
-    if len(series) > 1 and not _whole(axes).findobj(Legend):
+    if len(series) > 1 and not cast(Figure, axes.get_figure(root=True)).findobj(Legend):
         yield "has several named series, but no legend"
-
-
-def _whole(axes: Axes) -> Any:
-    return axes.get_figure(root=True)
 
 
 def _label(axes: Axes, name: str) -> str:
     """Its own, or one that serves it too: a sibling's on a shared axis, or the figure's."""
     siblings = [axes, *getattr(axes, f"get_shared_{name}_axes")().get_siblings(axes)]
     labels = [getattr(each, f"get_{name}label")() for each in siblings]
-    return next(filter(str.strip, [*labels, getattr(_whole(axes), f"get_sup{name}label")()]), "")
+    return next(filter(str.strip, [*labels, getattr(axes.get_figure(root=True), f"get_sup{name}label")()]), "")
 
 
 def _points(axes: Axes) -> np.ndarray:

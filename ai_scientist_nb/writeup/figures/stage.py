@@ -9,25 +9,31 @@ from ai_scientist_nb.writeup.figures.gallery import Gallery
 
 
 class FiguresStage:
+    """Draws, inspects and saves the paper's figures."""
+
     def __init__(self, stage: Stage) -> None:
         self.printing = PrintFilter(stage)
         self.stage, self.gallery = stage, Gallery(stage, advice.preferences(stage))
 
     def results(self) -> None:
+        """Draw the results."""
         kind_of(self.stage.study).draw(self.gallery)
 
     def method(self) -> None:
+        """Draw the diagrams in the settings, or else those that a model finds in the notes."""
         for diagram in self.gallery.settings.diagram or advice.diagrams(self.stage):
             made = diagrams.filled(diagram.template, self.stage.study.root, steps=diagram.steps, title=diagram.title)
             self.gallery.diagram(f"plan.{diagram.name}", "diagram", made, diagram.title, diagram.note)
 
     def inspect(self) -> None:
+        """Ask about any withheld value that would be printed, and then have a model look at the pictures."""
         figures = self.gallery.figures
         self.printing.ask()
         for label, problem in advice.seen_by_a_model(self.stage, figures, self.gallery.pictures):
             self.stage.notice(f"A model looked at {figures.figures[label].file}: {problem}")
 
     def save(self) -> None:
+        """Record the figures, and remove those of an earlier run."""
         self.printing.remember()
         self.stage.clear("figures")
         self.stage.save(layout.FIGURES, self.gallery.figures)

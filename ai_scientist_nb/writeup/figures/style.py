@@ -26,9 +26,8 @@ GREYS = ["#555555", "#AAAAAA", "#000000", "#808080", "#CCCCCC", "#333333", "#999
 MARKERS = "osD^vPX*"
 LONGEST_LABEL = 160
 SETTINGS: dict[Any, Any] = {
-    **dict.fromkeys(
-        ("font.size", "axes.labelsize", "axes.titlesize", "figure.titlesize", "legend.title_fontsize"), 7.5
-    ),
+    **dict.fromkeys(("font.size", "axes.labelsize"), 7.5),
+    **dict.fromkeys(("axes.titlesize", "figure.titlesize", "legend.title_fontsize"), 7.5),
     **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 7),
     **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon", "axes.formatter.useoffset"), False),
@@ -43,7 +42,7 @@ SETTINGS: dict[Any, Any] = {
 
 @contextmanager
 def styled(colour: bool = True, texts: Iterable[str] = ()) -> Iterator[None]:
-    """`texts` are whatever may be written in the figure, so that fonts can be found for it."""
+    """Apply the one style, with fonts for whatever `texts` may be written in the figure."""
     extra = fonts.coverage(texts).files
     for path in extra.values():
         font_manager.fontManager.addfont(path)
@@ -60,7 +59,7 @@ def styled(colour: bool = True, texts: Iterable[str] = ()) -> Iterator[None]:
 
 
 def files_of(figure: Figure) -> dict[str, bytes]:
-    """By extension. They hold no date, so the same figure gives the same bytes."""
+    """Return a figure's files by extension. They hold no date, so the same figure gives the same bytes."""
     figure.set_layout_engine("none")  # It stays as it was inspected.
     files = {}
     for extension, undated in (("png", {}), ("pdf", {"CreationDate": None}), ("svg", {"Date": None})):
@@ -70,18 +69,19 @@ def files_of(figure: Figure) -> dict[str, bytes]:
 
 
 def breadth(text: str) -> int:
+    """Return a text's width in Latin letters, of which an East Asian character takes two."""
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def wrapped(text: str, width: float) -> str:
-    """A label as typed, but masked, and broken into lines of about `width` Latin letters."""
+    """Return a label as typed, but masked, and broken into lines of about `width` Latin letters."""
     text = " ".join(for_print(text).split())
     text = text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
     return textwrap.fill(text, max(2, int(width * len(text) / max(1, breadth(text)))))
 
 
 def as_mathtext(markdown: str) -> str:
-    """Our own statistics, such as `*d*~z~ = 0.5`, for a text that is drawn with parse_math."""
+    """Convert our own statistics, such as `*d*~z~ = 0.5`, for a text that is drawn with parse_math."""
     text = re.sub(r"\^([^^]+)\^", r"$^{\1}$", markdown)
     text = re.sub(r"~(\w+)~", r"$_{\\mathrm{\1}}$", re.sub(r"\*(\w+)\*", r"$\1$", text))
     return re.sub(r"\\([\[\]<>])", r"\1", text.replace("$$", ""))

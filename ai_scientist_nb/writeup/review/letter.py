@@ -10,6 +10,7 @@ OUTCOMES = {"revised": "Revised", "analysed": "Analysed", "open": "Open"}
 
 
 def still_open(review: Review) -> list[tuple[str, Response]]:
+    """Return the points that no revision or analysis answered, each with its number."""
     return [
         (f"{turn}.{number}", answer)
         for turn, round in enumerate(review.rounds, 1)
@@ -19,6 +20,7 @@ def still_open(review: Review) -> list[tuple[str, Response]]:
 
 
 def letter(review: Review) -> str:
+    """Write the response to the review, in Markdown."""
     return "\n\n".join(_paragraphs(review)) + "\n"
 
 
@@ -44,13 +46,14 @@ def _paragraphs(review: Review) -> Iterator[str]:
     for turn, round in enumerate(review.rounds, 1):
         yield f"## Round {turn}"
         yield from (f"The reviewer for {name} gave no usable report." for name in round.silent)
-        yield from ["No points were raised."] * (not round.answers and not round.silent)
+        if not (round.answers or round.silent):
+            yield "No points were raised."
         for number, answer in enumerate(round.answers, 1):
             yield from _answer(f"{turn}.{number}", answer)
 
 
 def _finding(finding: AuditFinding) -> str:
-    place = f" ({escape(finding.place)})" * bool(finding.place)
+    place = f" ({escape(finding.place)})" if finding.place else ""
     return f"- **{finding.level.title()}{place}.** “{escape(finding.quotation)}” {escape(finding.message)}"
 
 

@@ -1,5 +1,10 @@
 """The review stage: code audits the text, models review it, and the writer revises for a bounded number of rounds."""
 
+from itertools import count
+from typing import Any
+
+from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
+from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.audit import referees
 from ai_scientist_nb.audit.check import Audit, audit
@@ -8,28 +13,32 @@ from ai_scientist_nb.audit.lookup import look_up
 from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.documents.markdown import for_notebook
 from ai_scientist_nb.documents.references import REFERENCE
-from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.errors import NeedsPerson, ScientistError
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.document import as_read
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Response, Review, Round
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
+from ai_scientist_nb.writeup.drafting.sections import apply_edit
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.stage import unreported
 from ai_scientist_nb.writeup.provenance import Writing
 from ai_scientist_nb.writeup.review.letter import letter, still_open
-from ai_scientist_nb.writeup.review.revision import revise
 
 LETTER = "manuscript/response.md"
+MOST_ANALYSES = 4
 
 
 class ReviewStage:
+    """Has the draft reviewed and revised, and audits the final text."""
+
     def __init__(self, stage: Stage) -> None:
-        self.stage, self.study, self.dossier = stage, stage.study, WritingContext.of(stage.study)
+        self.stage, self.study, self.context = stage, stage.study, WritingContext.of(stage.study)
         self.model, self.team = Model.of(stage, "review"), Team.of(stage, "writing")
         self.is_persons, self.draft = self.study.is_persons(layout.SOURCE), self.study.load(Draft, layout.DRAFT)
         self.counts = stage.settings.counts
@@ -40,10 +49,10 @@ class ReviewStage:
     def source(self) -> str:
         if self.is_persons or self.stage.replaying:
             return self.study.text(layout.SOURCE)
-        return source_of(self.draft, self.dossier, self.review.analyses)
+        return source_of(self.draft, self.context, self.review.analyses)
 
     def review_and_revise(self) -> TextTable | None:
-        """A person's text is never revised, and a model reads it, or a quick draft, only under `--from review`."""
+        """Run the rounds. A person's text is never revised, and only `--from review` has it or a quick draft read."""
         can_review = not (self.model.is_absent or self.model.is_small or self.stage.replaying)
         if can_review and (self.stage.round or not self.is_persons):
             for turn in range(1 if self.is_persons else max(self.counts.review_rounds, bool(self.stage.round))):
@@ -55,15 +64,15 @@ class ReviewStage:
         return TextTable(("reviewer", "weight", "quotation", "problem", "outcome"), rows) if rows else None
 
     def exploratory(self) -> str:
-        """Markdown for the analyses that the review added."""
-        values = (kind_of(self.study).explore(each, self.study) for each in self.review.analyses)
-        return for_notebook("\n\n".join(" ".join(each.values()) for each in values)) or "The review added no analysis."
+        """Return Markdown for the analyses that the review added."""
+        text = "\n\n".join(" ".join(each.values()) for each in self._explored())
+        return for_notebook(text) or "The review added no analysis."
 
     def audit(self) -> TextTable | None:
-        """The checks of `scientist check`, on the text as it will be typeset."""
+        """Run the checks of `scientist check` on the text as it will be typeset."""
         if not self.stage.replaying:
             self.review.audit = report = self._audited(paper := self._paper(with_code=False))
-            for name in unreported(self.source, self.dossier):
+            for name in unreported(self.source, self.context):
                 message = f"{name} is not reported. Add {{{{{name}.results}}}}."
                 report.add([AuditFinding(level="doubt", kind="hypothesis", place="", quotation=name, message=message)])
             look_up(paper.references, self.stage.settings, report)
@@ -71,6 +80,7 @@ class ReviewStage:
         return TextTable(("level", "quotation", "finding"), rows) if rows else None
 
     def save(self) -> str:
+        """Store the review and return the response. An error that the authors have not accepted stops the study."""
         if self.review.rounds and not self.is_persons:
             self.stage.save(layout.SOURCE, self.source.encode())
             for shortcoming in set(shortcomings(self.draft)) - set(self.study.state.finished["manuscript"].notices):
@@ -93,6 +103,9 @@ class ReviewStage:
             self.stage.notice(f"{LETTER} lists what the review leaves open ({count}).")
         return text
 
+    def _explored(self) -> list[dict[str, str]]:
+        return [kind_of(self.study).explore(each, self.study) for each in self.review.analyses]
+
     def _round(self, turn: int) -> None:
         def make() -> object:
             paper = self._paper()
@@ -106,21 +119,20 @@ class ReviewStage:
             self.review.rounds.append(Round(answers=self._answers(points), silent=reports.silent))
             return {"draft": self.draft.plain(), "review": self.review.plain()}
 
-        state = [] if self.is_persons else [self.draft.plain(), self.review.plain(), self.dossier.basis]
+        state = [] if self.is_persons else [self.draft.plain(), self.review.plain(), self.context.basis]
         basis = [state, self.model.name, self.team.model.name, self.stage.settings.panel, self.counts.reviewers_apart]
-        made = self.stage.decide(
-            "edited" if self.is_persons else f"round/{turn + 1}", basis, self.model.name, make
-        ).value
+        key = "edited" if self.is_persons else f"round/{turn + 1}"
+        made = self.stage.decide(key, basis, self.model.name, make).value
         self.draft, self.review = Draft.model_validate(made["draft"]), Review.model_validate(made["review"])
 
     def _answers(self, points: list[referees.Point]) -> list[Response]:
         if self.is_persons or not points or not self.draft.outline.parts or self.team.model.is_absent:
             return [Response(point=point) for point in points]
         before = self.draft.model_copy(deep=True)
-        answers = revise(self.draft, points, self.review.analyses, self.dossier, self.team)
-        SentenceRepairer(self.dossier, self.team.model, self.model).settle(self.draft)
+        answers = self._revise(points)
+        SentenceRepairer(self.context, self.team.model, self.model).settle(self.draft)
         for old, new in zip(before.passages, self.draft.passages, strict=True):
-            # An edit that could not be mended must not cost the sentence that it replaced.
+            # An edit that could not be repaired must not cost the sentence that it replaced.
             if new.text.count(LEFT_OUT) > old.text.count(LEFT_OUT) or (old.text and not new.text):
                 new.text = old.text
                 for answer in answers:
@@ -129,16 +141,68 @@ class ReviewStage:
                         answer.response += " The change was undone, because it did not pass the checks."
         return answers
 
+    def _revise(self, points: list[referees.Point]) -> list[Response]:
+        """Have the writer answer the points, with edits to its own passages and with exploratory analyses."""
+        draft, analyses, context, team = self.draft, self.review.analyses, self.context, self.team
+        tables = context.report.explorable
+        edit = reply_with(passage=one_of([each.id for each in draft.passages]), old=str, new=str)
+        optional: dict[str, Any] = dict.fromkeys(("term", "where", "subject"), str | None)
+        fields: dict[str, Any] = {"point": int, "edits": list[edit]}  # type: ignore[valid-type]
+        if tables:
+            fields["analyses"] = list[reply_with(question=str, table=one_of(list(tables)), formula=str, **optional)]  # type: ignore[misc]
+        answer = reply_with(**fields, response=str)
+        prompt = team.prompt(
+            "write-revision",
+            dossier=context,
+            draft=draft,
+            sources=draft.sources,
+            references=context.references(context.topics),
+            points=points,
+            tables=tables,
+            explored=self._explored(),
+            room=MOST_ANALYSES - len(analyses),
+        )
+        answers = [Response(point=point) for point in points]
+        try:
+            reply = propose(team.model, prompt, reply_with(answers=list[answer]), tokens=12_000)  # type: ignore[valid-type]
+        except Refused:
+            return answers
+        for each in (each for each in reply.answers if 0 < each.point <= len(points)):
+            given = answers[each.point - 1]
+            given.response = each.response
+            for change in each.edits:
+                if apply_edit(draft, change.passage, change.old, change.new):
+                    given.changes.append((change.old, change.new))
+            given.outcome = "revised" if given.changes else "open"
+            for asked in each.analyses if tables else []:
+                try:
+                    analyses.append(self._settled(asked))
+                except (ScientistError, ValueError) as error:
+                    given.outcome, given.response = "open", f"{given.response} The analysis was not run: {error}"
+                else:
+                    given.outcome, given.response = "analysed", f"{given.response} See {analyses[-1].id}."
+        return answers
+
+    def _settled(self, asked: Any) -> Hypothesis:
+        analyses, context = self.review.analyses, self.context
+        if len(analyses) >= MOST_ANALYSES:
+            raise ScientistError(f"a review may add at most {MOST_ANALYSES}.")
+        if problems := ProseRules(context.given).problems(asked.question):
+            raise ScientistError(problems[0])
+        taken = {name.casefold() for name in (*context.topics, *(each.id for each in analyses))}
+        name = next(f"R{number}" for number in count(1) if f"r{number}" not in taken)
+        fields = {key: value for key, value in asked.model_dump(exclude={"question"}).items() if value}
+        hypothesis = Hypothesis(id=name, statement=asked.question, exploratory=True, **fields)
+        return kind_of(self.study).settle_analysis(hypothesis, self.study)
+
     def _paper(self, with_code: bool = True) -> PaperText:
         """The audit reads no code, in which `p = 2` is no p-value."""
-        added = {
-            k: v for each in self.review.analyses for k, v in kind_of(self.study).explore(each, self.study).items()
-        }
-        added |= {f"{name}.listing": "" for name in self.dossier.topics if not with_code}
+        added = {name: value for each in self._explored() for name, value in each.items()}
+        added |= {f"{name}.listing": "" for name in self.context.topics if not with_code}
         return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
 
     def _audited(self, paper: PaperText) -> Audit:
-        report = audit(paper, alpha=self.dossier.report.alpha)
+        report = audit(paper, alpha=self.context.report.alpha)
         if not self.is_persons:  # The draft's wording was held to the verdicts, which is the stricter test.
             report.doubts = [each for each in report.doubts if each.kind != "wording"]
         return report

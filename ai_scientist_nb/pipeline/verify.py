@@ -1,38 +1,96 @@
-"""Replay each finished stage in a scratch copy, and name every file that comes out otherwise."""
+"""Replay a study in a scratch copy, and compare what it makes with what is stored and what people read."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from nbformat import NotebookNode
+from packaging.version import InvalidVersion, Version
 
 from ai_scientist_nb import __version__
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents import comparing
+from ai_scientist_nb.documents.references import SYNTAX
+from ai_scientist_nb.documents.stored_text import STORED
+from ai_scientist_nb.documents.typeset import FORMATS
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.notebooks import encoded
 from ai_scientist_nb.pipeline import replay
-from ai_scientist_nb.pipeline.verify import records, texts
-from ai_scientist_nb.pipeline.verify.report import Verification
 from ai_scientist_nb.study import differences, layout
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import Verifying, all_stages, kind_of
+from ai_scientist_nb.study.lock import Lock, plan_hash
 from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.trust import require_trust
-from ai_scientist_nb.writeup.document import typed_numbers
+from ai_scientist_nb.writeup.document import Manuscript, file_differences, records_of, typed_numbers
+from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.drafting.typed import unsettled
+from ai_scientist_nb.writeup.review.letter import letter
+from ai_scientist_nb.writeup.review.stage import LETTER
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10
 # What a person gives a stage. A difference in what it makes may come from a change to that.
 SOURCES = {"intake": "the files in data/", "design": layout.PLAN, "document": layout.SOURCE}
+# What a stage leaves for people to read, and that would mislead them if the stage is not finished.
+LEFT_BY = {"figures": "figures/[!.]*", "document": "manuscript/manuscript.*"}
+STATED_VALUE = re.compile(r"= ?[-−]?\d*\.\d")
+DIALOG = re.compile(rb"(?s)<dialog .*?</dialog>")
+
+
+@dataclass
+class Verification:
+    """What verifying a study found."""
+
+    problems: list[str] = field(default_factory=list)
+    from_prepared: bool = False
+    unfinished: list[str] = field(default_factory=list)
+    # Notebooks whose code is not this release's. They replay, but someone should read what they compute.
+    own_code: list[str] = field(default_factory=list)
+    # The stages that an earlier release ran, and whose wording this one therefore cannot repeat, with that release.
+    earlier: dict[str, str] = field(default_factory=dict)
+    has_manuscript: bool = False
+    is_text_replayed: bool = False
+    # Sentences of the manuscript with numbers that no cell computed.
+    typed: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        """For a study with no problems."""
+        checked = "results and the manuscript" if self.is_text_replayed else "results"
+        return f"verified{' from prepared data' if self.from_prepared else ''}: the {checked} came out as stored."
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader of a verified study should still know."""
+        remarks = []
+        if self.has_manuscript and not self.is_text_replayed:
+            remarks.append(
+                f"The text was not replayed: release {self.earlier['document']} stored it without its references. "
+                "Nothing has checked what the manuscript says. `scientist run --from figures` makes it again."
+            )
+        if self.earlier:
+            releases = " and ".join(sorted(set(self.earlier.values())))
+            remarks.append(
+                f"Release {releases} ran these stages, so their notebooks' outputs and figures were not compared: "
+                f"{', '.join(self.earlier)}."
+            )
+        if self.own_code:
+            remarks.append(f"Read {', '.join(self.own_code)} too: the code there is not what this release ships.")
+        if self.unfinished:
+            remarks.append(f"Not run yet, so not checked: {', '.join(self.unfinished)}.")
+        if self.typed:
+            remarks += ["Numbers in these sentences were typed, and no cell computed them:"]
+            remarks += [f"- {sentence}" for sentence in self.typed]
+        return remarks
 
 
 def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full: bool = False) -> Verification:
@@ -48,7 +106,7 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
         earlier={name: each.release for name, each in finished.items() if each.release != __version__},
         has_manuscript="document" in finished,
     )
-    report.problems = list(records.cannot_be_replayed(study, report.from_prepared))
+    report.problems = list(_cannot_be_replayed(study, report.from_prepared))
     if not report.problems:
         with tempfile.TemporaryDirectory(prefix="scientist-verify-") as folder:
             scratch = Study(Path(folder).resolve() / "study")
@@ -57,16 +115,14 @@ def verify(study: Study, progress: Callable[[str], None] = lambda _: None, full:
             report.problems = _Verifier(study, scratch, report, progress, full).problems()
             masking.forget()  # What it has yet to learn would be read from the scratch copy.
         named = {problem.split()[0].rstrip(":") for problem in report.problems}
-        report.problems += [
-            each for each in records.altered(study, report.from_prepared) if each.split()[0] not in named
-        ]
+        report.problems += [each for each in altered(study, report.from_prepared) if each.split()[0] not in named]
     return report
 
 
 def _in_kernel(check: Callable[[Study], Iterable[str]], kernel: Kernel) -> list[str]:
     """Typesetting uses the study's own templates, so a check that typesets runs in the sandbox."""
-    imports = f"import json; from {check.__module__} import {check.__name__} as check, Study"
-    outcome = kernel.run(f"{imports}\nprint(json.dumps(list(check(Study.open({str(kernel.folder)!r})))))")
+    imports = f"import json; from {Study.__module__} import Study; from {check.__module__} import {check.__name__}"
+    outcome = kernel.run(f"{imports}\nprint(json.dumps(list({check.__name__}(Study.open({str(kernel.folder)!r})))))")
     return [outcome.failure.message] if outcome.failure else list(json.loads(outcome.text.splitlines()[-1]))
 
 
@@ -116,12 +172,13 @@ class _Verifier:
         verifying = Verifying(scratch, self.full, self.report.from_prepared, is_ours, self.progress, in_sandbox)
         yield from kind_of(scratch).verify(stage, verifying)
         if stage == "review" and is_ours:
-            yield from texts.response(scratch)
+            response = letter(scratch.load(Review, layout.REVIEW)).encode()
+            yield from file_differences(scratch, LETTER, response, f" from {layout.REVIEW}")
         elif stage == "document":
             self.report.is_text_replayed = is_ours or scratch.has(layout.TEXT)
             if self.report.is_text_replayed and not is_ours:
-                self.report.typed = texts.statistics_in_wording(scratch)
-                yield from _in_kernel(texts.as_worded, kernel)
+                self.report.typed = _statistics_in_wording(scratch)
+                yield from _in_kernel(_check_stored_text, kernel)
 
     def _advice(self, stage: str) -> list[str]:
         if (release := self.report.earlier.get(stage)) is None:
@@ -177,3 +234,74 @@ class _Verifier:
         except (ValueError, OSError, ScientistError) as error:
             found = [f"it cannot be read ({str(error)[:100]})"]
         return [f"{name}: {difference}." for difference in found[:MOST_OF_A_FILE]]
+
+
+def _cannot_be_replayed(study: Study, from_prepared: bool) -> Iterator[str]:
+    """Say why the study cannot be replayed, if a stage or a file is missing or unknown."""
+    finished, route = study.state.finished, study.route
+    for stage, record in finished.items():
+        if stage not in kind_of(study).route():
+            yield f"{layout.STATE} lists a stage {stage!r}, which this release cannot replay for this kind of study."
+        elif not _is_known(record.release):
+            yield (
+                f"{layout.STATE} says that release {record.release} ran the {stage} stage, but the latest that this "
+                f"one knows is {__version__}. If there is such a release, verify with it."
+            )
+    for at, stage in enumerate(route):
+        if stage in finished:
+            continue
+        if later := [each for each in route[at:] if each in finished]:
+            yield f"The {stage} stage is not finished, though {later[0]} is. `scientist run` updates the study."
+        elif stage in LEFT_BY and (left := min(study.root.glob(LEFT_BY[stage]), default=None)):
+            yield f"{left.relative_to(study.root)} is left from an earlier run. `scientist run` updates it."
+    names = [] if from_prepared else list(study.settings.data)
+    for stage, record in finished.items():
+        names += [layout.notebook(stage), *record.outputs]
+    withheld = ("dry-run/", *layout.OTHERS_WORK, *(layout.RAW if from_prepared else ()))
+    yield from (f"{name} is missing." for name in names if not study.has(name) and not name.startswith(withheld))
+
+
+def _is_known(release: str) -> bool:
+    try:
+        return Version("0.1.0") <= Version(release) <= Version(__version__)
+    except InvalidVersion:
+        return False
+
+
+def altered(study: Study, from_prepared: bool) -> Iterator[str]:
+    """Name the files that changed after a stage read or wrote them. These hashes show accidents, and prove nothing."""
+    locks = study.load(Lock, layout.LOCK).experiments if study.has(layout.LOCK) else []
+    if any(plan_hash(version.plan) != version.sha256 for lock in locks for version in lock.versions):
+        yield f"{layout.LOCK}: a locked plan no longer matches its hash."
+    changed: dict[str, str] = {}
+    absent = (*layout.OTHERS_WORK, *(layout.RAW if from_prepared else ()))
+    for stage, finished in study.state.finished.items():
+        for name in study.changed_inputs(stage):
+            if not name.startswith(absent) or study.has(name):
+                advice = "`scientist run` updates the study."
+                changed.setdefault(name, f"{name} changed after the {stage} stage ran. {advice}")
+        for name in finished.outputs:
+            if not layout.is_editable(name) and study.edited(name):
+                changed.setdefault(name, f"{name} is not as the {stage} stage left it.")
+    for name, sha256 in [] if from_prepared else [file for lock in locks for file in lock.current.data.items()]:
+        if file_fingerprint(study.path(name)) != sha256:
+            changed.setdefault(name, f"{name} is not the file that the plan was locked on.")
+    yield from changed.values()
+
+
+def _check_stored_text(study: Study) -> Iterator[str]:
+    """Fill in the stored text, whichever release worded it, and hold every format to that."""
+    text = records_of(study).filled(study.text(layout.TEXT))
+    paper, stem = Manuscript(study, "").paper(text), layout.MANUSCRIPT.removesuffix("md")
+    yield from file_differences(study, layout.MANUSCRIPT, text.encode(), f" from {layout.TEXT}")
+    for kind in FORMATS:
+        yield from file_differences(study, stem + kind, paper.as_file(kind))
+    page = DIALOG.sub(b"", study.path(f"{stem}html").read_bytes())
+    if found := comparing.difference("html", page, paper.as_html().encode()):
+        yield f"{stem}html: {found}."
+
+
+def _statistics_in_wording(study: Study) -> list[str]:
+    """The statistics that the stored text holds as they are, with no reference."""
+    plain = re.sub(r"[*\\~^]", "", SYNTAX.sub("", STORED.sub("…", study.text(layout.TEXT))))
+    return [sentence for sentence in re.split(r"(?<=\.)\s+(?=[A-Z])|\n", plain) if STATED_VALUE.search(sentence)]
