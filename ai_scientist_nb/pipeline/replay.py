@@ -54,21 +54,24 @@ def own_code(study: Study, notebooks: dict[str, NotebookNode]) -> list[str]:
 def _program(notebook: NotebookNode) -> list[str]:
     """What the cells do, whatever they call the names that they import from us. A migrated notebook keeps old ones."""
     names: dict[str, str] = {}
-    statements = []
+    statements, imported = [], []
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         try:
             body = ast.parse(cell.source).body
         except (SyntaxError, ValueError):
-            return [cell.source]
+            statements.append(cell.source)
+            continue
         for statement in body:
             if isinstance(statement, ast.ImportFrom) and statement.module == PUBLIC:
                 names |= {each.asname or each.name: each.name for each in statement.names}
+                imported += [each.name for each in statement.names]
                 continue
             for node in ast.walk(statement):
                 if isinstance(node, ast.Name):
                     node.id = names.get(node.id, node.id)
             statements.append(ast.dump(statement))
-    return statements
+    # An import that this notebook does not use could still rebind a name for the next, which shares its kernel.
+    return [*sorted(imported), *statements]
 
 
 @contextmanager

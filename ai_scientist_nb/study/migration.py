@@ -43,12 +43,12 @@ PUBLIC_NAMES = {
 }
 # The develop notebook went through a module, and the figures stage now calls `drawing.check`.
 REPLACED = {
-    "from ai_scientist_nb.research import custom_bench": f"from {PUBLIC} import CustomContext",
-    "custom_bench.Bench.": "CustomContext.",
-    "easel = Easel.open(": "easel = drawing = Easel.open(",
+    r"(?m)^from ai_scientist_nb\.research import custom_bench(?=[ \t]*(#|$))": f"from {PUBLIC} import CustomContext",
+    r"(?<![\w.])custom_bench\.Bench\b": "CustomContext",
+    r"(?m)^easel = Easel\.open\(": "easel = drawing = Easel.open(",
 }
 IMPORT = re.compile(r"(?m)^([ \t]*)from ai_scientist_nb\.([\w.]+) import (\([\w\s,]*\)|[\w, ]*\w)")
-GONE = re.compile(r"(?m)^[ \t]*(?:from|import) ai_scientist_nb\.research\b.*")
+ANY_IMPORT = re.compile(r"(?m)^[ \t]*((?:from|import) ai_scientist_nb\.([\w.]+).*)")
 
 
 def migrate(study: Study, is_scratch: bool = False) -> None:
@@ -75,13 +75,21 @@ def notes(study: Study, before: int) -> Iterator[str]:
     yield f"The study now has format {study.format}. It is kept as it was in {layout.HISTORY}/format-{before}."
     for path in _notebooks(study):
         for cell in _code_cells(_parsed(path)):
-            for line in GONE.findall("".join(cell["source"])):
-                yield f"{path.relative_to(study.root)} has `{line.strip()}`, which is gone. Import from {PUBLIC}."
+            for line, module in ANY_IMPORT.findall("".join(cell["source"])):
+                if not _exists(module):
+                    yield f"{path.relative_to(study.root)} has `{line.strip()}`, which is gone. Import from {PUBLIC}."
+
+
+def _exists(module: str) -> bool:
+    """Found by its file, since importing it could take seconds."""
+    path = Path(__file__).parents[1].joinpath(*module.split("."))
+    return path.with_suffix(".py").is_file() or (path / "__init__.py").is_file()
 
 
 def _notebooks(study: Study) -> list[Path]:
+    """Without links, which may lead to a file that other studies share."""
     paths = (path for pattern in NOTEBOOKS for path in study.root.glob(pattern))
-    return sorted(path for path in paths if ".ipynb_checkpoints" not in path.parts)
+    return sorted(path for path in paths if ".ipynb_checkpoints" not in path.parts and path.resolve() == path)
 
 
 def _parsed(path: Path) -> dict:
@@ -120,7 +128,7 @@ def _migrate_notebook(study: Study, name: str) -> None:
 
 def _with_public_imports(code: str) -> str:
     for old, new in REPLACED.items():
-        code = code.replace(old, new)
+        code = re.sub(old, new, code)
     return IMPORT.sub(_public_import, code)
 
 

@@ -14,6 +14,7 @@ from support.studies import command, manuscript_in, replace_in, results_in, scie
 
 from ai_scientist_nb import stages
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.pipeline import replay
 from ai_scientist_nb.study import layout, migration, trust
 from ai_scientist_nb.study.folder import Study
 
@@ -119,6 +120,44 @@ def test_an_internal_import_that_is_gone_is_kept_and_named(old):
     line = "from ai_scientist_nb.research.flow import Sample"
     assert with_cell(old, line) == line
     assert list(migration.notes(old, 1))[1].startswith(f"{OWN} has `{line}`")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from ai_scientist_nb.agents.desk import Desk",
+        "import ai_scientist_nb.study.search",
+        "from ai_scientist_nb.research import custom_bench as cb",
+        "from ai_scientist_nb.research import custom_bench, flow",
+    ],
+)
+def test_an_import_that_cannot_be_rewritten_is_kept_and_named(old, line):
+    assert with_cell(old, line) == line
+    assert list(migration.notes(old, 1))[1].startswith(f"{OWN} has `{line}`")
+
+
+def test_a_users_own_names_are_left_alone(old):
+    code = "my_custom_bench.Bench.open()\nmine.custom_bench.Bench.open()\nself.easel = Easel.open()"
+    assert with_cell(old, code) == code
+
+
+def test_a_link_to_a_notebook_elsewhere_neither_stops_the_migration_nor_is_rewritten(old, tmp_path):
+    shared = shutil.copy(old.path(OWN), tmp_path / "shared.ipynb")
+    before = shared.read_bytes()
+    (link := old.root / "notebooks/mine.ipynb").symlink_to(shared)
+    migration.migrate(old)
+    assert (old.format, link.is_symlink(), shared.read_bytes()) == (2, True, before)
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_own"),
+    [("# A remark.", False), ("from ai_scientist_nb.stages import resolve_name as print", True), ("%time 1", True)],
+)
+def test_a_migrated_notebook_counts_as_shipped_only_while_it_does_nothing_more(old, cell, is_own):
+    migration.migrate(old)
+    notebook = replay.stored_notebook(old, "prepare")
+    notebook.cells.append(nbformat.v4.new_code_cell(cell))
+    assert replay.own_code(old, {"prepare": notebook}) == (["notebooks/prepare.ipynb"] if is_own else [])
 
 
 def test_a_damaged_notebook_is_left_as_it_is(old):
