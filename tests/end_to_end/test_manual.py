@@ -52,7 +52,7 @@ def test_every_link_to_a_heading_finds_it():
         f"{page.name}: {file}#{anchor}"
         for page in PAGES
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", prose(page))
-        if anchor not in anchors(page.parent / (file or page.name))
+        if not (target := page.parent / (file or page.name)).exists() or anchor not in anchors(target)
     ]
     assert broken == []
 
