@@ -207,7 +207,9 @@ def of_file_names(names: Iterable[str]) -> Sharing:
     return Sharing(FILE, sorted(set(names)), names_units=True, is_personal=True)
 
 
-def of_table_names(frames: dict[str, pd.DataFrame], participants: dict[str, str | None]) -> Iterator[Sharing]:
+def of_table_names(
+    frames: dict[str, pd.DataFrame], participants: dict[str, str | None], design: PlannedUse = NO_DESIGN
+) -> Iterator[Sharing]:
     """Yield which tables' names may leave. One with few units, or one of several alike, may name a person."""
 
     def is_someones(name: str, frame: pd.DataFrame) -> bool:
@@ -218,7 +220,9 @@ def of_table_names(frames: dict[str, pd.DataFrame], participants: dict[str, str 
         # Its rows may be one person's trials, so a name that could be a person's, or holds a date, is not shown shared.
         capitalised = [word for word in WORD.findall(name) if word.istitle() and word.lower() not in own_words()]
         is_telling = len(capitalised) > 1 or bool(re.search(r"\d{5}|\d{4}\D\d\d", name))
-        return is_telling or len(frame) < FEWEST_UNITS or sum(set(each) == set(frame) for each in frames.values()) > 2
+        are_counts = any(weights in frame for _, weights in design.counted)  # Then a few rows are many units.
+        is_small = len(frame) < FEWEST_UNITS and not are_counts
+        return is_telling or is_small or sum(set(each) == set(frame) for each in frames.values()) > 2
 
     someones = [name for name, frame in frames.items() if is_someones(name, frame)]
     yield of_file_names(someones)

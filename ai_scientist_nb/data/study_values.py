@@ -48,7 +48,7 @@ def sharing_in(tables: list[Table], design: PlannedUse = NO_DESIGN) -> list[Shar
     frames = {table.name: table.frame for table in tables}
     participants = {table.name: participant_of(table.frame, table.reading) for table in tables}
     columns = [each for table in tables for each in sharing_of(table.frame, table.reading, design)]
-    return [*columns, *of_table_names(frames, participants)]
+    return [*columns, *of_table_names(frames, participants, design)]
 
 
 def _learn(study: Study, withheld: Withheld) -> None:

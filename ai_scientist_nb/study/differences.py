@@ -22,7 +22,7 @@ def in_records(stored: Any, fresh: Any, place: str = "", may_add: bool = False) 
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for position, pair in enumerate(zip(stored, fresh, strict=True)):
             yield from in_records(pair[0], pair[1], f"{place}[{position}]", may_add)
-    elif not _same(stored, fresh, place) and not (may_add and "[masked]" in str(stored)):
+    elif not _same(stored, fresh, place) and not (may_add and isinstance(stored, str) and "[masked]" in stored):
         yield f"{place} is {_shown(stored)}, but recomputes as {_shown(fresh)}"
 
 

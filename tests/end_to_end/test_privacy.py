@@ -201,3 +201,14 @@ def test_describe_shows_what_the_model_is_sent(model, tmp_path):
     shown = scientist("describe", data).stdout
     assert shown.partition("share=COLUMN.\n")[2].strip() in model.prompts[-1] and not leaked(private, shown)
     assert min(frame.v0) in scientist("describe", data, "--read", "share=v0").stdout
+
+
+def test_a_table_of_counts_may_be_named_after_one_of_its_levels(tmp_path):
+    (data := tmp_path / "cream.csv").write_text(
+        "arm,healed,n\ncream,yes,36\ncream,no,14\nplacebo,yes,22\nplacebo,no,28\n"
+    )
+    plan = (
+        '[[hypothesis]]\nid = "H1"\nstatement = "More heal with the cream."\nformula = "healed ~ arm"\nweights = "n"\n'
+    )
+    text = manuscript_in(run_in_process(tmp_path / "study", plan + 'direction = "cream > placebo"', [data]).root)
+    assert "More heal with the cream." in text and "[file" not in text
