@@ -38,6 +38,8 @@ Rerun = Callable[[], Result]
 
 
 class AnalysisStage:
+    """The steps of the analysis notebook."""
+
     def __init__(self, stage: Stage) -> None:
         self.stage, self.lock = stage, stage.study.load(Lock, layout.LOCK)
         self.plan = self.lock.plan
@@ -56,11 +58,12 @@ class AnalysisStage:
         return prepared_tables(study, without, columns=dict.fromkeys(study.load(Sample, layout.SAMPLE).tables, said))
 
     def freeze_code(self) -> None:
-        """Every custom analysis is written before any result exists."""
+        """Freeze every custom analysis, before any result exists."""
         self.custom = analyses.CustomAnalyses(self.stage, self.lock)
         self.custom.freeze()
 
     def test(self, name: str, cell: str | None = None) -> None:
+        """Run and show one hypothesis's test, or note why it has no result."""
         hypothesis = self.plan.by_id()[name]
         try:
             if hypothesis.is_custom:
@@ -89,11 +92,12 @@ class AnalysisStage:
         )
 
     def test_all(self, cell: str) -> None:
+        """Run every test from one cell."""
         for name in self.plan.by_id():
             self.test(name, cell)
 
     def vary(self) -> pd.DataFrame | None:
-        """Each result again, under each of the plan's alternatives and without each exclusion."""
+        """Run each test again, under each of the plan's alternatives and without each exclusion."""
         rows = []
         for name, result in self.results.items():
             planned, variants = self.plan.by_id()[name], []
@@ -134,7 +138,7 @@ class AnalysisStage:
             raise CannotTest(str(error)) from error
 
     def reliability(self) -> pd.DataFrame | None:
-        """Of each scale, and of each outcome that is averaged over a subject's rows."""
+        """Store the reliability of each scale, and of each outcome that is averaged over a subject's rows."""
         found: dict[str, Reliability | None] = {}
         for number, experiment in enumerate(self.lock.experiments, 1):
             frames = {name: self._named()[name] for name in self.lock.tables_of(number, self._named())}
@@ -159,6 +163,7 @@ class AnalysisStage:
         return reliability.of_means(rows.dropna(), formula.outcome, subject, cells, self.stage.settings.seed)
 
     def conclude(self) -> pd.DataFrame:
+        """Judge and store the results, and return them as a table."""
         if untested := self.plan.by_id().keys() - self.results.keys() - self.failures.keys():
             raise ScientistError(f"This notebook did not test {min(untested)}. `scientist run` makes it afresh.")
         judged = judge(self.lock, self.results)
@@ -196,7 +201,7 @@ def _words(part: object) -> str:
 
 
 def explored(hypothesis: Hypothesis, study: Study) -> tuple[Hypothesis, Result]:
-    """A test from the catalogue, outside the plan. It gets no verdict."""
+    """Run a test of the catalogue outside the plan. It gets no verdict."""
     tables, alpha = prepared_tables(study), study.load(Lock, layout.LOCK).plan.alpha
     hypothesis = PlanChecker(study.load(Codebook, layout.CODEBOOK), tables).checked(hypothesis)
     result = run_test(hypothesis, tables[str(hypothesis.table)], alpha)

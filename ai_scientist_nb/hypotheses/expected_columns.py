@@ -9,6 +9,7 @@ from ai_scientist_nb.study.plan import Hypothesis, Plan
 
 
 def columns_of(hypothesis: Hypothesis) -> list[str]:
+    """Return the columns that a hypothesis names."""
     formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
     names = [*formula.columns, *formula.groups] if formula else []
     names += columns_in(hypothesis.where) if hypothesis.where else []
@@ -17,7 +18,7 @@ def columns_of(hypothesis: Hypothesis) -> list[str]:
 
 
 def columns_read(plan: Plan) -> list[str]:
-    """Those that it uses and does not make. A table made by spreading, or by code, has names that only data show."""
+    """Return the columns that a plan uses and does not make. Only data show a spread or coded table's names."""
     used = [name for each in plan.variable for name in each.items or columns_in(str(each.definition))]
     used += [name for each in plan.exclusion for name in (*columns_in(each.where), each.subject) if name]
     made = {variable.name for variable in plan.variable}
@@ -32,7 +33,7 @@ def columns_read(plan: Plan) -> list[str]:
 
 
 def outcome_columns(plan: Plan) -> set[str]:
-    """The outcomes, and the columns that they are made from."""
+    """Return the outcomes, and the columns that they are made from."""
     names = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).measures}
     sources = [(each.name, each.items or columns_in(str(each.definition))) for each in plan.variable]
     for table in plan.table:
@@ -44,7 +45,7 @@ def outcome_columns(plan: Plan) -> set[str]:
 
 
 def rows_implied(plan: Plan) -> int:
-    """The fewest rows that a whole session can have, by the conditions and trials that the plan declares."""
+    """Return the fewest rows that a whole session can have, by the conditions and trials that the plan declares."""
     terms, tested = plan.collection, {name for each in plan.hypothesis for name in columns_of(each)}
     if terms is None or terms.count == "rows":
         return 1
@@ -59,7 +60,7 @@ def rows_implied(plan: Plan) -> int:
 
 
 def id_columns(plan: Plan) -> list[str]:
-    """The columns that a plan takes for its people. Of several random groups, it does not say which they are."""
+    """Return the columns that a plan takes for its people. Of several random groups, it does not say which they are."""
     named = [each.subject for each in plan.hypothesis] + [each.subject for each in plan.exclusion]
     groups = [parse_formula(each.formula).groups for each in plan.hypothesis if each.formula]
     named += [name for own in groups if len(own) == 1 for name in own]
@@ -67,12 +68,13 @@ def id_columns(plan: Plan) -> list[str]:
 
 
 def subjects_in(plan: Plan) -> set[str]:
-    """The names by which a plan tells people apart."""
+    """Return the names by which a plan tells people apart."""
     named = [each.subject for each in plan.hypothesis] + [each.subject for each in plan.exclusion]
     named += [next(iter(parse_formula(each.formula).groups), None) for each in plan.hypothesis if each.formula]
     return {name for name in named if name and name != "none"}
 
 
 def check_approved(plan: Plan) -> None:
+    """Check that a plan which collects data reads only the variables that were approved."""
     if plan.collection:
         plan.collection.check_approved(name for name in columns_read(plan) if name not in subjects_in(plan))

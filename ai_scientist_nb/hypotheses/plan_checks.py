@@ -22,13 +22,13 @@ from ai_scientist_nb.study.plan import Hypothesis, Plan
 
 @dataclass(frozen=True)
 class PlanChecker:
-    """`frames` are the tables as they will be analysed. There are none before the data are collected."""
+    """What checks a plan against `frames`, the tables as they will be analysed. There are none before collection."""
 
     codebook: Codebook
     frames: Frames
 
     def completed(self, plan: Plan) -> Plan:
-        """The plan with every hypothesis's table and test named."""
+        """Return the plan with every hypothesis's table and test named."""
         hypotheses = []
         for hypothesis in plan.hypothesis:
             with in_plan(hypothesis.id):
@@ -41,7 +41,7 @@ class PlanChecker:
         return plan.model_copy(update={"hypothesis": hypotheses})
 
     def checked(self, hypothesis: Hypothesis, choose_later: bool = False) -> Hypothesis:
-        """With `choose_later`, a hypothesis that has no data yet may leave its test to be chosen when they arrive."""
+        """Return the hypothesis with its table and test. With `choose_later` and no data, it may lack a test."""
         if not self.frames:
             return _checked_without_data(hypothesis, choose_later)
         hypothesis = self.placed(hypothesis)
@@ -57,7 +57,7 @@ class PlanChecker:
         return with_test(hypothesis, self.frames)
 
     def placed(self, hypothesis: Hypothesis) -> Hypothesis:
-        """With its table named, and its columns known to be there and usable."""
+        """Return the hypothesis with its table named, and its columns known to be there and usable."""
         formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
         columns = [*formula.columns, *formula.groups] if formula else []
         name = _table_for(hypothesis, columns, self.frames)
@@ -71,7 +71,7 @@ class PlanChecker:
         return hypothesis.model_copy(update={"table": name})
 
     def entry(self, table: str) -> TableEntry:
-        """From the codebook or, for a table that the plan makes, from its rows."""
+        """Return a table's description, from the codebook or, if the plan makes it, from its rows."""
         known = next((entry for entry in self.codebook.tables if entry.name == table), None)
         return known or describe_frame(table, self.frames[table])
 

@@ -18,13 +18,14 @@ NORMALITY, EQUAL_VARIANCES, DISPERSION = "normality", "equal variances", "Poisso
 
 
 def by_p(assumption: str, method: str, value: float, p: float, harmless: bool = False) -> list[Check]:
-    """Empty where the data allow no check."""
+    """Return the check that a test with this p makes, or none where the data allow no check."""
     if not (np.isfinite(value) and np.isfinite(p)):
         return []
     return [Check(assumption=assumption, method=method, value=value, p=p, met=bool(p >= THRESHOLD or harmless))]
 
 
 def normality(residuals: np.ndarray | pd.Series) -> list[Check]:
+    """Check that residuals are normal, by Shapiro and Wilk's test or, for very many, D'Agostino's."""
     values = np.asarray(residuals, float).ravel()
     if len(values) < 3 or not np.ptp(values):
         return []
@@ -35,17 +36,18 @@ def normality(residuals: np.ndarray | pd.Series) -> list[Check]:
 
 
 def normality_within(groups: Iterable[pd.Series]) -> list[Check]:
-    """Each group is put on its own scale, or unequal variances would pass for heavy tails."""
+    """Check normality with each group on its own scale, or unequal variances would pass for heavy tails."""
     return normality(np.concatenate([[], *((g - g.mean()) / g.std() for g in groups if g.std() > 0)]))
 
 
 def equal_variances(groups: Iterable[pd.Series]) -> list[Check]:
+    """Check that groups have equal variances, by Brown and Forsythe's test."""
     spread = [group.to_numpy() for group in groups if len(group) > 2]
     return by_p(EQUAL_VARIANCES, "levene", *stats.levene(*spread)) if len(spread) > 1 else []
 
 
 def reason_for(checks: list[Check], variances_only: bool) -> str | None:
-    """Why the planned fallback is to be used, if it is."""
+    """Return why the planned fallback is to be used, if it is."""
     failed = [check.assumption for check in checks if not check.met]
     if variances_only:
         failed = [name for name in failed if name in (EQUAL_VARIANCES, DISPERSION)]
@@ -53,6 +55,7 @@ def reason_for(checks: list[Check], variances_only: bool) -> str | None:
 
 
 def cautions(seen: Observations) -> Iterator[str]:
+    """Yield a sentence for each weakness of the data: a tiny group, or values that differ in their last digits."""
     if seen.term and seen.method.outcome != "categories" and all(map(seen.is_factor, seen.term)):
         sizes = [len(seen.levels(name)) for name in seen.term]
         cells = np.bincount(np.ravel_multi_index([seen.coded(name)[0] for name in seen.term], sizes))

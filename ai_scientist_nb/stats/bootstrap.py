@@ -8,7 +8,7 @@ RESAMPLES = 2000
 
 
 def resampled(statistic: Callable[[np.ndarray], np.ndarray], units: np.ndarray, seed: int) -> np.ndarray:
-    """`statistic` of each resample's row numbers. One seed gives the same resamples, so two results are paired."""
+    """Return `statistic` of each resample's row numbers. One seed gives the same resamples, which pairs results."""
     random, order = np.random.default_rng(seed), np.argsort(units, kind="stable")
     _, starts, sizes = np.unique(units[order], return_index=True, return_counts=True)
 
@@ -23,12 +23,12 @@ def resampled(statistic: Callable[[np.ndarray], np.ndarray], units: np.ndarray, 
 
 
 def interval(draws: np.ndarray) -> tuple[float, float]:
-    """Resamples in which the statistic is undefined, as an AUC is with one class, are left out."""
+    """Return the 95% interval, without resamples whose statistic is undefined, as an AUC is with one class."""
     low, high = np.quantile(draws[np.isfinite(draws)], [0.025, 0.975])
     return float(low), float(high)
 
 
 def time_blocks(times: np.ndarray) -> np.ndarray:
-    """Runs of neighbouring times, as long as the cube root of their number."""
+    """Return runs of neighbouring times, as long as the cube root of their number."""
     distinct, code = np.unique(times, return_inverse=True)
     return code // max(1, round(len(distinct) ** (1 / 3)))

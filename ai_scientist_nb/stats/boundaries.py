@@ -18,7 +18,7 @@ FAR, NEVER = 8.0, 40.0
 
 
 def spent(spending: Spending, alpha: float, fraction: float) -> float:
-    """How much of a one-tailed alpha has been used by this fraction of the largest sample."""
+    """Return how much of a one-tailed alpha has been used by this fraction of the largest sample."""
     if spending == "pocock":
         return alpha * math.log1p((math.e - 1) * fraction)
     return float(2 * special.ndtr(special.ndtri(alpha / 2) / math.sqrt(fraction)))
@@ -33,7 +33,7 @@ def threshold(
     normal: bool = True,
     final: bool = False,
 ) -> float:
-    """The level for an adjusted p at the last of `sizes`, which are those at which the test has been run.
+    """Return the level for an adjusted p at the last of `sizes`, which are those at which the test has been run.
 
     A correction tests each p against a share of the level. The level is low enough for every share that a family of
     this size can give to stay within that share's own boundary. Where the statistic is not `normal`, as with several
@@ -52,7 +52,7 @@ def threshold(
 
 @lru_cache(maxsize=64)
 def p_at_bayes_factor(bound: float, test: str | None, n: int) -> float:
-    """The two-tailed p at which a t test, with equal groups, or a correlation reaches a Bayes factor."""
+    """Return the two-tailed p at which a t test, with equal groups, or a correlation reaches a Bayes factor."""
     method, n = method_of(test), max(n, FEWEST)
 
     def beyond(t: float) -> float:

@@ -25,7 +25,7 @@ ONLY_IF_EQUAL = "the result was significant only if the variances were taken to 
 
 
 def settled(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
-    """The observations, whose hypothesis has its test named and checked. Only the data's shape is looked at."""
+    """Return the observations, with their test chosen and checked. Only the data's shape is looked at."""
     if hypothesis.test is None:
         hypothesis = hypothesis.model_copy(update=choice.chosen_fields(observe(hypothesis, table)))
     method_named(str(hypothesis.test))
@@ -53,7 +53,7 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
 
 
 def with_test(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> Hypothesis:
-    """The hypothesis as it is locked. Its fallback and alternatives must fit the design too."""
+    """Return the hypothesis as it is locked. Its fallback and alternatives must fit the design too."""
     hypothesis = settled(hypothesis, tables[str(hypothesis.table)]).hypothesis
     fallbacks: list[tuple[str, str | Alternative]] = [
         ("fallback", each) for each in filter(None, [hypothesis.named("fallback")])
@@ -68,7 +68,7 @@ def with_test(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> Hyp
 
 
 def as_alternative(change: str | Alternative) -> Alternative:
-    """A plan may give just a test's name, a formula, or "robust"."""
+    """Return an alternative in full, where the plan gives just a test's name, a formula, or "robust"."""
     if isinstance(change, Alternative):
         return change
     if change == ROBUST:
@@ -77,7 +77,7 @@ def as_alternative(change: str | Alternative) -> Alternative:
 
 
 def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
-    """The same claim, analysed another way. What only the first way needed is dropped."""
+    """Return the same claim, analysed another way. What only the first way needed is dropped."""
     fields = as_alternative(change).model_dump(exclude={"label"}, exclude_none=True)
     before = parse_formula(str(hypothesis.formula))
     after = parse_formula(fields.get("formula", str(hypothesis.formula)))
@@ -101,7 +101,7 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
 def run_test(
     hypothesis: Hypothesis, table: pd.DataFrame, alpha: float, brief: bool = False, strictest: float | None = None
 ) -> Result:
-    """`strictest` is the lowest level to which a correction for several tests could hold this one."""
+    """Run a hypothesis's test, or its fallback. `strictest` is the lowest level that a correction could set."""
     seen = settled(hypothesis, table, brief)
     fallback = seen.hypothesis.named("fallback") or safeguard(seen.hypothesis)
     try:
@@ -125,7 +125,7 @@ def run_test(
 
 
 def safeguard(hypothesis: Hypothesis) -> str | None:
-    """For a test with no fallback: what must agree with it, if it is significant while its assumption fails."""
+    """Return what must agree with a test that has no fallback, if it is significant while an assumption fails."""
     if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster"):
         return None
     return method_of(hypothesis.test).usual_fallback(hypothesis.robust)
@@ -146,7 +146,7 @@ def _instead(
 
 
 def as_estimate(result: Result) -> Result:
-    """A one-sample effect size goes too, since it is a distance from the null."""
+    """Return the result without its test. A one-sample effect size goes too, being a distance from the null."""
     untested = ["symbol", "statistic", "df", "p", "bf10", "equivalence_ci", "sphericity", "comparisons"]
     if method_of(result.test).most_predictors == 0:
         untested.append("effect")

@@ -21,7 +21,7 @@ UNBALANCED = 1.5
 
 
 def chosen_fields(seen: Observations) -> dict[str, Any]:
-    """`test`, and the safeguards that go with it. `seen` holds the rows as they are, since it has no test yet."""
+    """Return `test`, and the safeguards that go with it. `seen` has no test yet, so its rows are as they were."""
     test = _fitting_test(seen)
     method = method_named(test)
     # With an empty cell, only the classical test can be checked in other software. It gets a named test's safeguard.
@@ -35,7 +35,7 @@ def chosen_fields(seen: Observations) -> dict[str, Any]:
 
 
 def with_random_effects(seen: Observations) -> str:
-    """An intercept for each subject, and a slope for what is tested within them, where their rows allow one."""
+    """Return the formula with an intercept for each subject, and a slope for what is tested within them."""
     slopes = [name for name in seen.within if name in (seen.term or seen.within)]
     sizes = [len(seen.levels(name)) if seen.is_factor(name) else 2 for name in slopes]
     if len(seen.frame) <= np.prod(sizes) * seen.frame[seen.subject].nunique():
@@ -45,7 +45,7 @@ def with_random_effects(seen: Observations) -> str:
 
 
 def unit_text(seen: Observations) -> str:
-    """The subject, as a formula's random effects name it."""
+    """Return the subject, as a formula's random effects name it."""
     parts = parse_term(subject := str(seen.subject))
     return ":".join(map(quoted, parts)) if set(parts) <= set(seen.frame) else quoted(subject)
 

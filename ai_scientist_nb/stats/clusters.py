@@ -11,7 +11,7 @@ TOO_FEW = "there are too few clusters for this test"
 
 
 class Clusters:
-    """For any fit that is least squares at its optimum. Those of a weighted fit give their rows already weighted."""
+    """The clustered errors of any fit that is least squares at its optimum. A weighted fit gives weighted rows."""
 
     def __init__(self, design: np.ndarray, residuals: np.ndarray, codes: np.ndarray) -> None:
         q, r = np.linalg.qr(design)
@@ -29,12 +29,13 @@ class Clusters:
         self.scores = (self.stretch @ summed(residuals)[:, :, None])[:, :, 0]
 
     def estimate(self, row: np.ndarray, beta: np.ndarray) -> Estimate:
+        """Return a weighted sum of the coefficients, with its clustered error."""
         direction = row @ self.inverse
         df = self._freedom(row[None])
         return Estimate(float(row @ beta), float(np.linalg.norm(self.scores @ direction)), df)
 
     def joint(self, rows: np.ndarray, beta: np.ndarray) -> tuple[float, tuple[float, float]]:
-        """F and its degrees of freedom, by Hotelling's approximation."""
+        """Return F and its degrees of freedom, by Hotelling's approximation."""
         size, freedom, scores = len(rows), self._freedom(rows), self.scores @ (rows @ self.inverse).T
         require(freedom > size - 1 and len(scores) > size, TOO_FEW)
         wald = (rows @ beta) @ np.linalg.solve(scores.T @ scores, rows @ beta)

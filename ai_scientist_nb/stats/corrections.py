@@ -9,6 +9,7 @@ from ai_scientist_nb.study.plan import Correction
 
 
 def adjusted(p_values: Sequence[float], correction: Correction) -> list[float]:
+    """Return the p-values under a correction."""
     p, count = np.array(p_values, float), len(p_values)
     if correction == "bh" and count:
         p = stats.false_discovery_control(p)

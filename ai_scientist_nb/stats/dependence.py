@@ -24,6 +24,7 @@ class Grouping:
 
     @classmethod
     def of(cls, column: pd.Series | np.ndarray) -> "Grouping":
+        """Group rows by a column. Missing values make one group."""
         codes, values = pd.factorize(column, use_na_sentinel=False)
         return cls(codes, pd.Index(values))
 
@@ -49,10 +50,11 @@ class Grouping:
         return float(self.sizes.std() / self.sizes.mean())
 
     def crossed(self, other: "Grouping") -> "Grouping":
+        """Return the grouping by both."""
         return Grouping.of(self.codes * len(other) + other.codes)
 
     def lies_within(self, other: "Grouping") -> bool:
-        """Whether each of its groups has one value of the other."""
+        """Return whether each of its groups has one value of the other."""
         if len(other) > len(self):
             return False
         one_each = np.zeros(len(self), int)
@@ -60,13 +62,15 @@ class Grouping:
         return bool((one_each[self.codes] == other.codes).all())
 
     def means(self, values: np.ndarray) -> np.ndarray:
+        """Return each group's mean."""
         return np.bincount(self.codes, values) / self.sizes
 
     def centred(self, values: np.ndarray) -> np.ndarray:
+        """Return the values less their group's mean."""
         return values - self.means(values)[self.codes]
 
     def curve(self) -> np.ndarray:
-        """Columns for a smooth trend over numbers. An amount, unlike a label, has its effect through these."""
+        """Return columns for a smooth trend, through which an amount, unlike a label, has its effect."""
         if not is_numeric_dtype(self.values):
             return np.ones((len(self), 1))
         ranks = self.values.to_series().rank(na_option="top").to_numpy() / len(self) - 0.5
@@ -92,6 +96,8 @@ class Residuals:
 
     @classmethod
     def of(cls, seen: Observations) -> "Residuals":
+        """Fit the formula's terms by least squares."""
+
         def is_usable(name: str) -> bool:
             return not seen.is_factor(name) or has_at_most(seen.frame[name], MOST_LEVELS)
 
@@ -106,15 +112,15 @@ class Residuals:
         return cls(_left(_numbers(seen), every), tested[:MOST_TESTED] or [ones])
 
     def likeness(self, units: Grouping) -> Excess:
-        """The F ratio by which a unit's rows are more alike than others."""
+        """Return the F ratio by which a unit's rows are more alike than others."""
         return _between(self.outcome, units)
 
     def shared(self, units: Grouping) -> float:
-        """The share of the variance that lies between units."""
+        """Return the share of the variance that lies between units."""
         return _share_between(self.outcome, units)
 
     def trend(self, units: Grouping) -> Excess:
-        """By how much the units' means follow their numbers, beyond their own scatter."""
+        """Return by how much the units' means follow their numbers, beyond their own scatter."""
         root, curve = np.sqrt(units.sizes), units.curve()[:, -2:]
         means = units.means(self.outcome) * root
         left = means - (curve * root[:, None]) @ np.linalg.lstsq(curve * root[:, None], means)[0]
@@ -124,12 +130,12 @@ class Residuals:
         return Excess(ratio, float(special.fdtrc(1, len(units) - 2, ratio)))
 
     def inflation(self, units: Grouping) -> float:
-        """Moulton's factor, by which the likeness of a unit's rows multiplies the variance of the estimate."""
+        """Return Moulton's factor, by which the likeness of a unit's rows multiplies the estimate's variance."""
         shared = max(_share_between(values, units) if np.ptp(values) else 1 for values in self.tested)
         return 1 + (units.typical_size - 1) * shared * self.shared(units)
 
     def varying_effect(self, units: Grouping) -> Excess:
-        """By how much the estimate differs among units, beyond what their rows' own scatter would make it."""
+        """Return by how much the estimate differs among units, beyond what their rows' scatter would make it."""
         outcome, found = units.centred(self.outcome), [NO_EXCESS]
         for values in map(units.centred, self.tested):
             if values @ values > 1e-12:
@@ -139,7 +145,7 @@ class Residuals:
 
 
 def carry_over(values: np.ndarray) -> float:
-    """The correlation of each value with the next. A constant carries over wholly."""
+    """Return the correlation of each value with the next. A constant carries over wholly."""
     if not np.ptp(values):
         return 1
     values = values - values.mean()

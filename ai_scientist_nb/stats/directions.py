@@ -9,17 +9,19 @@ SIGNS = {"positive": 1, "negative": -1}
 
 
 def predicted_sign(hypothesis: Hypothesis) -> int:
-    """The sign that the estimate is predicted to have, or 0."""
+    """Return the sign that the estimate is predicted to have, or 0."""
     if not names_levels(hypothesis):
         return SIGNS.get((hypothesis.direction or "").strip().casefold(), 0)
     return 1 if split_direction(hypothesis)[1] == ">" else -1
 
 
 def names_levels(hypothesis: Hypothesis) -> bool:
+    """Return whether the direction compares two levels, as "a > b" does."""
     return (hypothesis.direction or "").strip().casefold() not in ("", *SIGNS)
 
 
 def split_direction(hypothesis: Hypothesis) -> tuple[str, str, str]:
+    """Return the first level, the sign and the second level."""
     direction = (hypothesis.direction or "").strip()
     # Levels such as ">50K" hold these marks too, so a mark with spaces around it is preferred.
     match = re.fullmatch(r"(.+?) ([<>]) (.+)", direction) or re.fullmatch(r"([^<>=]+)([<>])([^<>=]+)", direction)
@@ -31,6 +33,7 @@ def split_direction(hypothesis: Hypothesis) -> tuple[str, str, str]:
 
 
 def levels_named(hypothesis: Hypothesis, options: list[str]) -> tuple[str, str]:
+    """Return the two levels that the direction names, as the data spell them."""
     first, _, second = split_direction(hypothesis)
     named = level_among(first, options, "direction"), level_among(second, options, "direction")
     if named[0] == named[1]:
@@ -39,6 +42,7 @@ def levels_named(hypothesis: Hypothesis, options: list[str]) -> tuple[str, str]:
 
 
 def level_among(named: str, options: list[str], field: str) -> str:
+    """Return a level as the data spell it. Raise BadInput, naming the plan's `field`, if no row holds it."""
     for spelt in (str, str.casefold, lambda text: text.removesuffix(".0")):
         if found := [option for option in options if spelt(option) == spelt(named)]:
             return found[0]

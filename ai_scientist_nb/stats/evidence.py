@@ -25,16 +25,18 @@ MOST_LEVELS_COMPARED = 8
 
 @dataclass(frozen=True)
 class Estimate:
-    """With infinite `df` its test is a z test."""
+    """A value with its standard error. With infinite `df` its test is a z test."""
 
     value: float
     se: float
     df: float = math.inf
 
     def interval(self, level: float) -> Interval:
+        """Return its confidence interval."""
         return intervals.around(self.value, self.se, self.df, level)
 
     def tested(self, alternative: str = "two-sided", **more: Any) -> Finding:
+        """Return its test against zero, with `more` fields of the finding."""
         t = np.divide(self.value, self.se)
         beyond = {"two-sided": abs(t), "greater": t, "less": -t}[alternative]
         return Finding(
@@ -49,6 +51,8 @@ class Estimate:
         )
 
     def as_effect(self, name: str, convert: Callable[[float], float], alpha: float) -> dict[str, Any]:
+        """Return the fields of an effect size that is a rising function of it."""
+
         def interval(level: float) -> Interval:
             low, high = self.interval(level)
             return convert(low), convert(high)
@@ -57,11 +61,12 @@ class Estimate:
 
 
 def as_result(finding: Finding, seen: Observations, **more: Any) -> Result:
+    """Return a finding as the result of a hypothesis, with `more` fields."""
     return Result(**(dict(finding) | {"test": seen.test, "name": None, "n": len(seen.frame)} | more))
 
 
 def possible(line: Callable[[Any], Finding], items: Iterable[Any]) -> list[Finding] | None:
-    """The lines of a table. One that cannot be computed is left out, and does not cost the hypothesis its result."""
+    """Return the lines of a table, without any that cannot be computed."""
     lines = []
     for item in items:
         with contextlib.suppress(CannotTest):
@@ -70,6 +75,7 @@ def possible(line: Callable[[Any], Finding], items: Iterable[Any]) -> list[Findi
 
 
 def summarise(groups: Mapping[str, pd.Series], medians: bool = False) -> list[Group]:
+    """Return each group's size, mean and standard deviation."""
     return [
         Group(
             name=name,
@@ -83,7 +89,7 @@ def summarise(groups: Mapping[str, pd.Series], medians: bool = False) -> list[Gr
 
 
 def cell_means(seen: Observations, n: int | None) -> list[Cell]:
-    """An interaction's F says nothing of its shape. Pooling over another factor could reverse it, so none is pooled."""
+    """Return the mean of each cell. Pooling over another factor could reverse an interaction, so none is pooled."""
     rows, factors, outcome = seen.frame, list(seen.formula.predictors), seen.formula.outcome
     if seen.subject:
         rows = rows[rows[seen.subject].isin(seen.subjects_behind(n))]
@@ -101,12 +107,15 @@ def cell_means(seen: Observations, n: int | None) -> list[Cell]:
 def effect_with_intervals(
     name: str, value: float, interval: Callable[[float], Interval], alpha: float
 ) -> dict[str, Any]:
-    """Two one-sided tests at alpha both succeed exactly when the 1 - 2 alpha interval is inside their bounds."""
+    """Return the fields of an effect size, given its interval at any level.
+
+    Two one-sided tests at alpha both succeed exactly when the 1 - 2 alpha interval is inside their bounds.
+    """
     return {"effect": Effect(name=name, value=value, ci=interval(LEVEL)), "equivalence_ci": interval(1 - 2 * alpha)}
 
 
 def sized(name: str, value: float, interval: Callable[[float], Interval], alpha: float) -> dict[str, Any]:
-    """For a test whose estimate is its effect size."""
+    """Return the fields of an effect size that is also the test's estimate."""
     fields = effect_with_intervals(name, value, interval, alpha)
     return fields | {"estimate": value, "ci": fields["effect"].ci}
 
@@ -114,7 +123,10 @@ def sized(name: str, value: float, interval: Callable[[float], Interval], alpha:
 def f_test(
     f: float, df: tuple[float, float], effect: str, alpha: float, epsilon: float = 1, error_df: float | None = None
 ) -> Finding:
-    """`epsilon` corrects for sphericity. `error_df` is the sample's own, where `df` was lowered for robustness."""
+    """Return an F test with its share of variance.
+
+    `epsilon` corrects for sphericity. `error_df` is the sample's own, where `df` was lowered for robustness.
+    """
     require(math.isfinite(f), "the values do not vary within the groups, leaving no error to test against")
     (df1, df2), error = df, error_df or df[1]
     value = f * df1 / (f * df1 + error)
@@ -128,7 +140,7 @@ def f_test(
 
 
 def chi2_size(name: str, chi2: float, df: float, scale: float, alpha: float, power: float = 1) -> dict[str, Any]:
-    """An effect size of the form (chi2 / scale) ** power."""
+    """Return the fields of an effect size of the form (chi2 / scale) ** power."""
     value = (max(chi2, 0) / scale) ** power
 
     def interval(level: float) -> Interval:
@@ -138,7 +150,7 @@ def chi2_size(name: str, chi2: float, df: float, scale: float, alpha: float, pow
 
 
 def pairwise(seen: Observations, compare: Callable[[str, str], Finding]) -> list[Finding] | None:
-    """Each pair of the tested factor's levels, with Holm's adjustment among them."""
+    """Compare each pair of the tested factor's levels, with Holm's adjustment among them."""
     if seen.brief or not seen.term or len(seen.term) > 1 or not seen.is_factor(seen.focus):
         return None
     if not 2 < len(levels := seen.coded(seen.focus)[1]) <= MOST_LEVELS_COMPARED:
@@ -155,12 +167,14 @@ def pairwise(seen: Observations, compare: Callable[[str, str], Finding]) -> list
 
 
 def bayes_factor_t(t: float, n: int, other_n: int | None = None) -> float | None:
+    """Return the default Bayes factor of a t test of one sample, or of two."""
     import pingouin
 
     return _finite(lambda: pingouin.bayesfactor_ttest(float(t), n, other_n, r=CAUCHY_SCALE))
 
 
 def bayes_factor_r(r: float, n: int) -> float | None:
+    """Return the default Bayes factor of a correlation."""
     import pingouin
 
     return _finite(lambda: pingouin.bayesfactor_pearson(r, n))

@@ -58,7 +58,7 @@ NAMES = (*OF_NUMBERS, *OF_TEXT, *OF_ANYTHING, "contains", *OVER_ROWS)
 
 
 def over_rows(name: str, values: pd.Series, keys: list[pd.Series], share: float = 0.5) -> pd.Series:
-    """Each row gets its group's value. Missing values are left out, and a row whose key is missing has no group."""
+    """Return each row's group's value. Missing values are left out, and a row whose key is missing has no group."""
     groups = values.groupby(keys or np.zeros(len(values)), sort=False)
     if name == "z":
         return (values - groups.transform("mean")) / groups.transform("std")
@@ -74,6 +74,7 @@ def over_rows(name: str, values: pd.Series, keys: list[pd.Series], share: float 
 
 
 def across(name: str, columns: list[pd.Series]) -> pd.Series:
+    """Return a summary of several columns, row by row."""
     together = pd.concat(columns, axis=1, ignore_index=True)
     options = {"min_count": 1} if name == "sum" else {}
     return getattr(together, (SUMMARIES | SUMMARIES_OF_ANYTHING)[name])(axis=1, **options).astype(np.float64)

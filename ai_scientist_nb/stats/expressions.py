@@ -39,7 +39,7 @@ TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0":
 
 
 def matching(text: str, frame: pd.DataFrame, whole: pd.DataFrame | None = None) -> pd.Series:
-    """The rows for which the filter is true. Where a missing value leaves it undecided, it is not.
+    """Return the rows for which the filter is true. Where a missing value leaves it undecided, it is not.
 
     `whole` is the table before rows were removed, so that a level which has gone is not taken for a misspelling.
     """
@@ -48,11 +48,12 @@ def matching(text: str, frame: pd.DataFrame, whole: pd.DataFrame | None = None) 
 
 
 def computed(text: str, frame: pd.DataFrame, by: Sequence[str] = ()) -> pd.Series:
-    """Floats or text. Functions such as mean() work within `by`, unless they are given their own."""
+    """Return a definition's floats or text. Functions such as mean() work within `by`, unless given their own."""
     return _stored(_Reader(text, frame, by=by).result())
 
 
 def columns_in(text: str) -> list[str]:
+    """Return the columns that an expression names."""
     tree, backticked = parsed(text)
     inner = {id(part) for node in ast.walk(tree) for part in (getattr(node, "func", None), _owner(node))}
     spelt = [ast.unparse(n) for n in ast.walk(tree) if isinstance(n, ast.Name | ast.Attribute) and id(n) not in inner]
@@ -64,6 +65,7 @@ def _owner(node: ast.AST) -> ast.expr | None:
 
 
 def parsed(text: str) -> tuple[ast.expr, dict[str, str]]:
+    """Return an expression's syntax tree, and the column behind each stand-in for a name in backticks."""
     if len(text) > MAX_LENGTH:
         raise BadInput(f"an expression is longer than the limit of {MAX_LENGTH} characters.")
     backticked: dict[str, str] = {}

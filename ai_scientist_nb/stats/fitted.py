@@ -21,7 +21,7 @@ LINKS: dict[str, tuple[Any, Any]] = {"counts": (np.log, np.exp), "events": (spec
 
 @dataclass
 class Fitted(ABC):
-    """The covariance of `beta` is `root @ root.T`. A row of weights on `beta` is a hypothesis."""
+    """A fitted model. The covariance of `beta` is `root @ root.T`, and a row of weights on `beta` is a hypothesis."""
 
     seen: Observations
     alpha: float
@@ -30,13 +30,16 @@ class Fitted(ABC):
     root: np.ndarray
 
     @abstractmethod
-    def estimate(self, row: np.ndarray) -> Estimate: ...
+    def estimate(self, row: np.ndarray) -> Estimate:
+        """Return a weighted sum of the coefficients, with its error."""
 
     @abstractmethod
-    def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]: ...
+    def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
+        """Return the fields of that estimate's effect size."""
 
     @abstractmethod
-    def joint(self, rows: np.ndarray) -> Finding: ...
+    def joint(self, rows: np.ndarray) -> Finding:
+        """Test that several weighted sums are all zero."""
 
     @property
     def triangle(self) -> np.ndarray:
@@ -45,20 +48,23 @@ class Fitted(ABC):
         return np.linalg.inv(self.root * scales[:, None]) * scales
 
     def wald(self, rows: np.ndarray) -> float:
+        """Return Wald's chi-square for these rows."""
         triangle = triangle_of((rows @ self.root).T)
         return float(np.sum(linalg.solve_triangular(triangle.T, rows @ self.beta, lower=True) ** 2))
 
     def single(self, row: np.ndarray, is_difference: bool, alternative: str = "two-sided") -> Finding:
+        """Test one weighted sum, with its effect size."""
         estimate = self.estimate(row)
         return estimate.tested(alternative, **self.effect(row, estimate, is_difference))
 
     def rows_for(self, term: Term) -> np.ndarray:
-        """One coefficient is averaged over what it interacts with. Several get the Type II test."""
+        """Return a term's hypothesis: one coefficient averaged over what it interacts with, or else Type II."""
         if len(self.matrix.places[term]) == 1:
             return self.matrix.marginal(self.seen, term)
         return self.matrix.type_two(term, self.triangle)
 
     def tested_rows(self) -> np.ndarray:
+        """Return the hypothesis that the plan tests."""
         seen = self.seen
         if seen.term is None:
             smaller = parse_formula(seen.hypothesis.against).terms if seen.hypothesis.against else ()
@@ -70,6 +76,7 @@ class Fitted(ABC):
         return contrast_row(weights, seen.coded(seen.focus)[1], self.matrix.marginal(seen, (seen.focus,)))
 
     def result(self, **more: Any) -> Result:
+        """Return the result of the planned test, with `more` fields."""
         seen, rows = self.seen, self.tested_rows()
         if not seen.formula.terms:
             finding = self.overall()
@@ -90,7 +97,7 @@ class Fitted(ABC):
         return as_result(finding, seen, **(fields | more))
 
     def overall(self) -> Finding:
-        """The intercept of a model with no predictors, as a mean, proportion or rate. It is tested against `mu`."""
+        """Return the intercept of a model with no predictors as a mean, proportion or rate, tested against `mu`."""
         link, back = LINKS.get(self.seen.method.outcome, (float, float))
         intercept, mu = self.estimate(np.ones(1)), self.seen.hypothesis.mu
         low, high = intercept.interval(LEVEL)
@@ -101,9 +108,12 @@ class Fitted(ABC):
         return Finding(**(dict(tested) | fields | {"se": None}))
 
     def groups(self) -> list[Group]:
+        """Return a summary of each group of the tested factor."""
         return summarise(self.seen.groups())
 
     def table(self) -> list[Finding] | None:
+        """Return a line for each coefficient."""
+
         def line(place: int) -> Finding:
             return self.estimate(self.matrix.coefficient(place)).tested(name=self.matrix.names[place])
 
@@ -111,7 +121,7 @@ class Fitted(ABC):
 
 
 def shares_by_group(seen: Observations) -> list[Group]:
-    """For an outcome with two values, the share of each group that has the event."""
+    """Return the share of each group that has the event."""
     (codes, levels), events = seen.coded(seen.focus), seen.coded(seen.formula.outcome)[0]
     found = {level: events[codes == levels.index(level)] for level in seen.levels(seen.focus)}
     return [Group(name=level, n=len(values), proportion=values.mean()) for level, values in found.items()]

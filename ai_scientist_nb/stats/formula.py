@@ -16,7 +16,7 @@ Term = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Random:
-    """`(slopes | group)`. The effects of one of these are correlated; `||` makes one for each effect."""
+    """One `(slopes | group)` of a formula. Its effects are correlated; `||` makes one for each effect."""
 
     group: Term
     intercept: bool
@@ -25,7 +25,7 @@ class Random:
 
 @dataclass(frozen=True)
 class Formula:
-    """`outcome ~ terms`, or `outcome - baseline ~ 1` for two measurements in one row."""
+    """A parsed `outcome ~ terms`, or `outcome - baseline ~ 1` for two measurements in one row."""
 
     outcome: str
     baseline: str | None
@@ -52,6 +52,8 @@ class Formula:
         return list(dict.fromkeys(name for part in self.random for name in part.group))
 
     def without_random(self) -> str:
+        """Return the text of its fixed part."""
+
         def spelt(name: str) -> str:
             return f"factor({quoted(name)})" if name in self.factors else quoted(name)
 
@@ -59,18 +61,22 @@ class Formula:
 
 
 def quoted(name: str) -> str:
+    """Return a column's name as a formula writes it."""
     return name if name.isidentifier() else f"`{name}`"
 
 
 def term_text(term: Term) -> str:
+    """Return a term as a plan writes it."""
     return ":".join(f"`{name}`" if ":" in name or "*" in name else name for name in term)
 
 
 def parse_term(text: str) -> Term:
+    """Return the columns of a term such as "a:b"."""
     return tuple(part.strip().strip("`") for part in re.findall(r"(?:`[^`]*`|[^:*])+", text))
 
 
 def parse_formula(text: str) -> Formula:
+    """Parse a formula. Raise BadInput if it cannot be read."""
     if len(text) > MAX_LENGTH:
         raise BadInput(f"the formula is longer than the limit of {MAX_LENGTH} characters.")
     formula = _Parser(text).formula()

@@ -13,11 +13,13 @@ HUGE = 1e7
 
 
 def around(value: float, se: float, df: float, level: float) -> Interval:
+    """Return the t interval around a value."""
     reach = special.stdtrit(df, (1 + level) / 2) * se
     return value - reach, value + reach
 
 
 def noncentral_t(t: float, df: float, level: float) -> Interval:
+    """Return the interval for the noncentrality of a t."""
     spread = np.sqrt(1 + t**2 / (2 * df))
     if t**2 > HUGE:
         low, high = np.sort(t * np.sqrt(special.chdtri(df, _tails(level)) / df))
@@ -26,6 +28,7 @@ def noncentral_t(t: float, df: float, level: float) -> Interval:
 
 
 def noncentrality_f(f: float, df1: float, df2: float, level: float) -> np.ndarray:
+    """Return the limits for the noncentrality of an F."""
     centre = f * df1
     if centre > HUGE:
         return centre * special.chdtri(df2, _tails(level)) / df2
@@ -33,23 +36,25 @@ def noncentrality_f(f: float, df1: float, df2: float, level: float) -> np.ndarra
 
 
 def noncentrality_chi2(chi2: float, df: float, level: float) -> np.ndarray:
+    """Return the limits for the noncentrality of a chi-square."""
     most = (np.sqrt(chi2) + 10) ** 2
     return np.array(_invert(lambda shift: special.chndtr(chi2, df, shift), chi2, level, 0, most))
 
 
 def share(value: float, limits: np.ndarray) -> Interval:
-    """Shares of variance are biased upwards, so near zero the exact interval can fall short of the estimate."""
+    """Return limits that reach the estimate. A share of variance is biased upwards, so near zero they may not."""
     return min(value, limits[0]), max(value, min(1.0, limits[1]))
 
 
 def fisher(r: float, se: float, level: float, df: float = np.inf) -> Interval:
+    """Return a correlation's interval, from the standard error of its Fisher's z."""
     with np.errstate(divide="ignore"):
         low, high = np.tanh(around(np.arctanh(r), se, df, level))
     return low, high
 
 
 def product(first: tuple[float, float], second: tuple[float, float], level: float) -> Interval:
-    """For the product of two independent estimates, each given with its standard error."""
+    """Return the interval for the product of two independent estimates, each given with its standard error."""
     values = first[0] + first[1] * special.ndtri((np.arange(4000) + 0.5) / 4000)
     reach = (abs(first[0]) + 8 * first[1]) * (abs(second[0]) + 8 * second[1])
 

@@ -10,7 +10,7 @@ MOST_COLUMNS, MOST_TERMS = 300, 8
 
 
 def strength(column: pd.Series, target: np.ndarray, is_class: bool) -> float:
-    """1 where rows that are neighbours in the column have the same target, and about 0 where the two are unrelated.
+    """Return 1 where neighbours in the column have the same target, and about 0 where the two are unrelated.
 
     It needs no model, and sees any function of the target. The rows must be in random order, which breaks ties.
     """
@@ -27,7 +27,7 @@ def strength(column: pd.Series, target: np.ndarray, is_class: bool) -> float:
 
 
 def giveaways(features: pd.DataFrame, target: np.ndarray, is_class: bool) -> dict[str, float]:
-    """The strength of each column that all but gives the target away, alone or as a term of a sum."""
+    """Return the strength of each column that all but gives the target away, alone or as a term of a sum."""
     strengths = {str(name): strength(column, target, is_class) for name, column in features.items()}
     found = {name: value for name, value in strengths.items() if value >= SUSPICIOUS}
     ranked = sorted(strengths, key=lambda name: -strengths[name])
@@ -58,7 +58,7 @@ def _terms_of(features: pd.DataFrame, target: np.ndarray) -> list[str]:
 
 
 def known_at_the_end(features: pd.DataFrame, units: np.ndarray) -> list[str]:
-    """The columns that say, from a unit's first row on, how long its rows will go on, as a follow-up time does.
+    """Return the columns that say, from a unit's first row on, how long its rows will go on, as a follow-up time does.
 
     How long is read from a column that runs within each unit and from the number of its rows.
     """
@@ -78,7 +78,7 @@ def known_at_the_end(features: pd.DataFrame, units: np.ndarray) -> list[str]:
 
 
 def drifts(order: np.ndarray, target: np.ndarray, features: pd.DataFrame, is_dated: bool) -> bool:
-    """Whether the target follows on from row to row in this order, as that of a series does.
+    """Return whether the target follows on from row to row in this order, as that of a series does.
 
     A mere number may count the rows of a file that was sorted, so then it must do so closely, and a feature with it.
     """

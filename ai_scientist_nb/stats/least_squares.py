@@ -17,6 +17,8 @@ MOST_FOR_EXACT_DF = 20_000
 
 
 class LeastSquares:
+    """A least-squares fit, by QR decomposition."""
+
     def __init__(self, matrix: ModelMatrix, outcomes: np.ndarray, has_ones: bool = True) -> None:
         """`outcomes` has a column for each response. They are centred, to keep digits, if the first column is ones."""
         self.q, self.r = np.linalg.qr(matrix.values)
@@ -39,12 +41,12 @@ class LeastSquares:
         return np.linalg.qr(directions)[0] * directions.any(axis=1, keepdims=True)
 
     def classical(self, rows: np.ndarray) -> tuple[float, tuple[float, float]]:
-        """F and its degrees of freedom. Several responses are pooled, as in a repeated-measures analysis."""
+        """Return F and its degrees of freedom. Several responses are pooled, as for repeated measures."""
         responses, explained = self.effects.shape[1], np.sum((self._basis(rows).T @ self.effects) ** 2)
         return explained / len(rows) / (self.error / self.df), (len(rows) * responses, self.df * responses)
 
     def robust(self, rows: np.ndarray) -> tuple[float, tuple[float, float]]:
-        """With HC2 errors, and degrees of freedom from Hotelling's approximation (Tipton and Pustejovsky)."""
+        """Return F with HC2 errors, and degrees of freedom by Hotelling's approximation (Tipton and Pustejovsky)."""
         basis, responses = self._basis(rows), self.effects.shape[1]
         weights, size = self._weights(basis), len(rows) * responses
         scores = (weights[:, :, None] * self.residuals[:, None, :]).reshape(len(weights), size)
@@ -55,6 +57,7 @@ class LeastSquares:
         return wald * (freedom - size + 1) / (freedom * size), (size, freedom - size + 1)
 
     def estimate(self, row: np.ndarray, robust: bool) -> Estimate:
+        """Return a weighted sum of the coefficients, with a classical or an HC2 error."""
         value, length = float(row @ self.beta[:, 0]), np.linalg.norm(row @ self.inverse)
         if not robust:
             return Estimate(value, length * np.sqrt(self.error / self.df), self.df)
@@ -78,7 +81,7 @@ class LeastSquares:
         return float(own @ (1 - 2 * self.leverage) + shared)
 
     def equal_variances(self, rows: np.ndarray) -> list[Check]:
-        """Koenker's form of the Breusch-Pagan test, on the predictors and on each row's weight in the test.
+        """Check by Koenker's form of the Breusch-Pagan test, on the predictors and each row's weight in the test.
 
         Spread that grows towards both ends of a predictor distorts its test most, and only the weights reveal that.
         """

@@ -20,7 +20,7 @@ class Likeness:
 
 
 def sample_of(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
-    """Row numbers, in order of their codes: some rows of each of some groups that have several. -1 is no group."""
+    """Return the numbers of some rows of some groups that have several, in order of their codes. -1 is no group."""
     sizes = np.bincount(codes + 1)
     several = np.flatnonzero(sizes[1:] > 1)
     start = max(0, (len(several) - MOST_GROUPS) // 2)
@@ -33,7 +33,7 @@ def sample_of(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
 
 
 def likeness(codes: np.ndarray, values: np.ndarray, is_ordered: bool) -> Likeness:
-    """`values` are ranks from 0 to 1 or NaN, with a row for each of the sorted `codes`.
+    """Measure how alike each group's rows are. `values` are ranks from 0 to 1 or NaN, for the sorted `codes`.
 
     Rows of one age are alike in much, but so are those of the next age. Rows of one patient are unlike the next
     patient's. So where the key has an order, a group's mean is compared with the line between its neighbours' means.

@@ -17,7 +17,7 @@ MOST_NUMBERS = 400_000_000
 
 
 def columns_of(seen: Observations, term: Term) -> list[tuple[str, np.ndarray]]:
-    """Named columns in treatment coding, whose reference is the first level in sorted order."""
+    """Return named columns in treatment coding, whose reference is the first level in sorted order."""
 
     def coded(name: str) -> list[tuple[str, np.ndarray]]:
         if not seen.is_factor(name):
@@ -30,12 +30,13 @@ def columns_of(seen: Observations, term: Term) -> list[tuple[str, np.ndarray]]:
 
 
 def triangle_of(values: np.ndarray) -> np.ndarray:
+    """Return the triangular factor of a QR decomposition."""
     return np.asarray(np.linalg.qr(values, mode="r"))
 
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """The first column is ones. The others are centred, which keeps digits and changes only the intercept."""
+    """A model's columns: ones, and then the others centred, which keeps digits and changes only the intercept."""
 
     values: np.ndarray
     names: list[str]
@@ -48,6 +49,7 @@ class ModelMatrix:
 
     @classmethod
     def of(cls, seen: Observations, terms: Sequence[Term], rows: np.ndarray | slice = slice(None)) -> "ModelMatrix":
+        """Build the columns of these terms. Raise CannotTest if they cannot be estimated."""
         n = len(seen.frame.index[rows])
         names, columns, places, kept = [INTERCEPT], [np.ones(n)], {}, {}
         for term in terms:
@@ -89,18 +91,21 @@ class ModelMatrix:
         )
 
     def coefficient(self, place: int) -> np.ndarray:
+        """Return the weights that give one coefficient, as it would be without the centring."""
         row = np.eye(len(self.names))[place]
         return row - self.means if place == 0 else row
 
     def rows_of(self, terms: Sequence[Term]) -> np.ndarray:
+        """Return the weights that pick out these terms' coefficients."""
         return np.eye(len(self.names))[[place for term in terms for place in self.places[term]]]
 
     def without_interactions_of(self, term: Term) -> list[int]:
+        """Return the places of all columns but those of interactions that contain the term."""
         above = {place for other, found in self.places.items() if set(term) < set(other) for place in found}
         return [place for place in range(len(self.names)) if place not in above]
 
     def marginal(self, seen: Observations, term: Term) -> np.ndarray:
-        """The term's coefficients, averaged over what it interacts with. The empty term gives the overall mean."""
+        """Return the term's coefficients, averaged over what it interacts with. No term gives the overall mean."""
         rows = self.rows_of([term]) if term else self.coefficient(0)[None]
         for other in (other for other in self.places if set(term) < set(other)):
             parts = [np.eye(_width(seen, name)) if name in term else _average(seen, name)[None] for name in other]
@@ -115,7 +120,7 @@ class ModelMatrix:
         return rows
 
     def type_two(self, term: Term, triangle: np.ndarray) -> np.ndarray:
-        """The term's coefficients as they would be in the model without the interactions that contain it."""
+        """Return the term's coefficients as they would be in the model without the interactions that contain it."""
         kept = self.without_interactions_of(term)
         if len(kept) == len(self.names):
             return self.rows_of([term])
@@ -164,5 +169,5 @@ def _trend(seen: Observations, columns: list[np.ndarray]) -> np.ndarray | None:
 
 
 def contrast_row(weights: Weights, levels: list[str], rows: np.ndarray) -> np.ndarray:
-    """`rows` give each later level minus the first. The weights add up to zero, so the first needs none."""
+    """Return a contrast's weights on the coefficients. `rows` give each later level minus the first."""
     return np.array([weights.get(level, 0.0) for level in levels[1:]]) @ rows

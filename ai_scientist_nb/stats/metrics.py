@@ -14,7 +14,7 @@ Needs = Literal["numbers", "labels", "probabilities"]
 
 @dataclass(frozen=True)
 class Metric:
-    """`of` scores one target, and `pooled` makes one score of several targets'."""
+    """A score of predictions. `of` scores one target, and `pooled` makes one score of several targets'."""
 
     title: str
     of: Callable[[np.ndarray, np.ndarray], float]
@@ -88,6 +88,7 @@ ALIASES = {"roc_auc": "auc", "auroc": "auc", "logloss": "log_loss", "f1_macro": 
 
 
 def metric_name(given: str) -> str:
+    """Return the name under which a metric is known. Raise BadInput if there is none."""
     name = given.strip().casefold().replace("-", "_")
     name = ALIASES.get(name, name)
     if name not in METRICS:

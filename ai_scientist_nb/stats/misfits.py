@@ -18,7 +18,7 @@ MOST_COEFFICIENTS = 1000
 
 
 def misfit(seen: Observations) -> str | None:
-    """The first reason only, since each check relies on those before it."""
+    """Return the first reason why the method does not fit, if any. Each check relies on those before it."""
     own = method_of(seen.test).misfits
     checks = (_of_fields, _of_formula, _of_values, _of_dependence, own, _of_groups, _of_direction, _of_bound)
     return next((reason for check in checks for reason in check(seen)), None)

@@ -26,13 +26,14 @@ class CannotTest(ScientistError):
 
 
 def require(condition: object, otherwise: str) -> None:
+    """Raise CannotTest with the reason `otherwise`, unless the condition holds."""
     if not condition:
         raise CannotTest(otherwise)
 
 
 @dataclass(frozen=True)
 class Observations:
-    """`frame` has complete rows only. For a test of means or ranks, it has one for each subject and cell.
+    """The complete rows of a hypothesis. For a method that averages, `frame` has one for each subject and cell.
 
     A row with a frequency stands in it that many times, and a series is in order of time.
     """
@@ -82,14 +83,16 @@ class Observations:
         return [name for name in self.formula.predictors if self.repeated and self.varies(name, [str(self.subject)])]
 
     def subjects_behind(self, n: int | None) -> pd.Index:
-        """A result of fewer cases than there are subjects has left out those who lack a condition."""
+        """Return the subjects of a result. If its `n` is fewer than all, those who lack a condition were left out."""
         cells = self.frame[str(self.subject)].value_counts()
         return cells.index[cells == cells.max()] if n and n < len(cells) else cells.index
 
     def rows_behind(self, n: int | None) -> int:
+        """Return how many of the table's rows went into a result of this size."""
         return self.rows if self.owners is None else int(self.owners.isin(self.subjects_behind(n)).sum())
 
     def varies(self, name: str, group: list[str]) -> bool:
+        """Return whether a column varies within any group."""
         return bool((self.frame[name] != self.frame.groupby(group)[name].transform("first")).any())
 
     @property
@@ -106,6 +109,7 @@ class Observations:
         return dict(zip(self.contrast, (1.0, -1.0), strict=True)) if self.contrast else None
 
     def is_factor(self, name: str) -> bool:
+        """Return whether a predictor's values are taken as groups."""
         if name in self.formula.factors or self.method.on_factors or not is_numeric_dtype(self.frame[name]):
             return True
         if self.term != (name,):
@@ -124,7 +128,7 @@ class Observations:
         return not self.formula.terms or bool(self.weights) or bool(self.term and self.width(self.term) == 1)
 
     def coded(self, name: str) -> tuple[np.ndarray, list[str]]:
-        """Each row's place among the levels, which are in sorted order, except that the event comes last."""
+        """Return each row's place among the levels, and the levels in sorted order with any event last."""
         if name not in self._coded:
             codes, values = pd.factorize(self.frame[name])
             levels = list(dict.fromkeys(levels_of(pd.Series(values))))
@@ -135,26 +139,27 @@ class Observations:
         return self._coded[name]
 
     def levels(self, name: str) -> list[str]:
-        """In sorted order, except that the contrast's first level leads and its second comes next."""
+        """Return the levels in sorted order, except that the two which are compared come first."""
         found = self.coded(name)[1]
         if self.contrast and self.term == (name,):
             return [*self.contrast, *(level for level in found if level not in self.contrast)]
         return found
 
     def groups(self) -> dict[str, pd.Series]:
+        """Return the outcome in each group of the tested factor, in the order of `levels`."""
         codes, levels = self.coded(self.focus)
         by_level = {levels[code]: values for code, values in self.outcome.astype(float).groupby(codes)}
         return {level: by_level[level] for level in self.levels(self.focus)}
 
     def wide(self, names: list[str]) -> np.ndarray:
-        """The outcome, with an axis for the subjects and one for each of these factors. A cell with no row is NaN."""
+        """Return the outcome with an axis for the subjects and one for each factor. A cell with no row is NaN."""
         axes = [self.coded(name) for name in (str(self.subject), *names)]
         values = np.full([len(levels) for _, levels in axes], np.nan)
         values[tuple(codes for codes, _ in axes)] = self.outcome
         return values
 
     def pairs(self) -> pd.DataFrame:
-        """Two columns, first and second of the contrast, for those measured on both."""
+        """Return two columns, first and second of the contrast, for those measured on both."""
         assert self.contrast
         if self.formula.baseline:
             return self.frame[list(self.contrast)].astype(float)
@@ -168,10 +173,10 @@ class Observations:
 
 
 def differences(pairs: pd.DataFrame) -> pd.Series:
-    """The first column minus the second. What differs only by rounding is equal."""
+    """Return the first column minus the second. What differs only by rounding is equal."""
     return pd.Series(without_noise((pairs.iloc[:, 0] - pairs.iloc[:, 1]).to_numpy(), pairs.to_numpy()))
 
 
 def has_at_most(values: pd.Series, count: int) -> bool:
-    """Distinct values. The first rows settle it for a measurement, which spares hashing the rest."""
+    """Return whether there are at most so many distinct values. The first rows settle it for a measurement."""
     return values.iloc[: 20 * count].nunique() <= count and values.nunique() <= count

@@ -23,7 +23,7 @@ MOST_CASES = 20_000_000
 
 
 def subject_of(hypothesis: Hypothesis, formula: Formula) -> str | None:
-    """A column, or several as in "group:id", where they tell the subjects apart only together."""
+    """Return the subject's column, or several as in "group:id" where they tell subjects apart only together."""
     if subject := hypothesis.named("subject"):
         return subject
     group = formula.random[0].group if formula.random else ()
@@ -31,10 +31,12 @@ def subject_of(hypothesis: Hypothesis, formula: Formula) -> str | None:
 
 
 def columns_behind(unit: str | None, table: pd.DataFrame) -> list[str]:
+    """Return the columns that name a unit."""
     return [] if unit is None else [unit] if unit in table else list(parse_term(unit))
 
 
 def columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> list[str]:
+    """Return the columns that a hypothesis reads. Raise BadInput if the table lacks one."""
     names = [*formula.columns, *formula.groups, *filter(None, [hypothesis.named("weights"), hypothesis.named("time")])]
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):
         names += columns_behind(unit, table)
@@ -45,7 +47,7 @@ def columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame
 
 
 def event_levels(formula: Formula, table: pd.DataFrame) -> list[str]:
-    """The two values of an outcome, in sorted order. There are none if it has more."""
+    """Return the two values of an outcome, in sorted order. There are none if it has more."""
     values = pd.concat([table[name] for name in formula.measures]) if formula.baseline else table[formula.outcome]
     if len({is_numeric_dtype(table[name]) for name in formula.measures}) > 1 or not has_at_most(values, 2):
         return []
@@ -54,6 +56,7 @@ def event_levels(formula: Formula, table: pd.DataFrame) -> list[str]:
 
 
 def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
+    """Return the rows that a hypothesis tests. With `brief`, only its own test is wanted, and no tables."""
     formula, method = parse_formula(hypothesis.formula or ""), method_of(hypothesis.test)
     subject, term = subject_of(hypothesis, formula), _term(hypothesis, formula)
     if subject in formula.columns:
@@ -83,7 +86,7 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
 
 
 def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> pd.DataFrame:
-    """The selected rows, complete or not, with a column for any unit that takes several to name."""
+    """Return the selected rows, complete or not, with a column for any unit that takes several to name."""
     frame = table[columns_needed(hypothesis, formula, table)]
     frame = frame[matching(hypothesis.where, table)] if hypothesis.where else frame
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):

@@ -14,11 +14,13 @@ CONVERGED = 1e-5
 
 
 def slopes(function: Callable[[np.ndarray], Any], at: np.ndarray) -> np.ndarray:
+    """Return the function's derivative along each parameter, by central differences."""
     steps = np.diag(1e-4 * np.maximum(1, np.abs(at)))
     return np.array([(function(at + step) - function(at - step)) / (2 * step.sum()) for step in steps])
 
 
 def curvature(deviance: Deviance, at: np.ndarray) -> np.ndarray:
+    """Return the deviance's Hessian, by finite differences."""
     sizes = 5e-4 * np.maximum(1, np.abs(at))
     steps, centre = np.diag(sizes), deviance(at)
     bends = np.array([deviance(at + step) + deviance(at - step) - 2 * centre for step in steps])
@@ -30,7 +32,7 @@ def curvature(deviance: Deviance, at: np.ndarray) -> np.ndarray:
 
 
 def covariance_from(hessian: np.ndarray) -> np.ndarray:
-    """Of the parameters of a deviance. Directions in which it is flat, as at a singular fit, are left out."""
+    """Return the covariance of a deviance's parameters, leaving out directions in which it is flat."""
     scales = np.sqrt(np.maximum(np.abs(np.diag(hessian)), 1e-12))
     values, vectors = np.linalg.eigh(hessian / np.outer(scales, scales))
     kept = vectors[:, values > FLAT] / scales[:, None]
@@ -38,7 +40,7 @@ def covariance_from(hessian: np.ndarray) -> np.ndarray:
 
 
 def minimum(deviance: Deviance, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The parameters, and the deviance's curvature there."""
+    """Return the parameters that minimise the deviance, and its curvature there."""
 
     def guarded(at: np.ndarray) -> float:
         try:

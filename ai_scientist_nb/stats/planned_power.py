@@ -19,7 +19,7 @@ TOO_SMALL_BEFORE = "an effect that the previous experiment had too little power 
 
 
 def strictest_alpha(plan: Plan) -> float:
-    """Under a sequential rule, that of the last look. Earlier looks only add to the power."""
+    """Return the lowest level that a test may be held to. Under a sequential rule, it is the last look's."""
     count = plan.tests_corrected_for
     if (rule := plan.sequential) and rule.spending:
         return threshold(rule, rule.looks, plan.alpha, family=count) / count
@@ -30,7 +30,7 @@ def strictest_alpha(plan: Plan) -> float:
 
 
 def with_assumed_effect(hypothesis: Hypothesis) -> Hypothesis:
-    """A study that is yet to be run needs an effect to size it by, and says where that came from."""
+    """Return the hypothesis with an effect by which to size a new study, and where that came from."""
     method = method_of(hypothesis.test)
     if hypothesis.expected_effect or not method.power_scale:
         return hypothesis
@@ -41,12 +41,12 @@ def with_assumed_effect(hypothesis: Hypothesis) -> Hypothesis:
 
 
 def is_from_earlier_work(hypothesis: Hypothesis) -> bool:
-    """Whether the expected effect is someone's estimate, and not one that code assumed."""
+    """Return whether the expected effect is someone's estimate, and not one that code assumed."""
     return hypothesis.effect_source not in (None, MEDIUM, SMALLEST, TOO_SMALL_BEFORE)
 
 
 def power_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) -> Power | None:
-    """None where there is nothing to say: for custom code, rows that depend on each other, or too small a sample."""
+    """Return the power analysis, or None for custom code, rows that depend on each other, or too few of them."""
     method = method_of(hypothesis.test)
     if not method.power_scale or hypothesis.estimate_only or hypothesis.named("cluster") or hypothesis.named("time"):
         return None

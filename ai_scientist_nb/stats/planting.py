@@ -17,7 +17,7 @@ BASE_RATE = 0.5
 
 
 class Planting:
-    """`effect` is on the scale that the test's power analysis takes."""
+    """Simulated outcomes on a design's rows. `effect` is on the power scale `metric`, and None is no effect."""
 
     def __init__(self, seen: Observations, effect: float | None, metric: str) -> None:
         self.seen, self.metric, self.rows = seen, metric, len(seen.frame)
@@ -36,6 +36,7 @@ class Planting:
         ]
 
     def drawn(self, random: np.random.Generator, sign: int = 1) -> pd.DataFrame:
+        """Return the rows with a new outcome. A `sign` of -1 turns the effect round."""
         seen, formula, size = self.seen, self.seen.formula, sign * self.size
         frame, mu = seen.frame.copy(deep=False), seen.hypothesis.mu
         outcome: np.ndarray

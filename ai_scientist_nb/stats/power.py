@@ -76,7 +76,10 @@ class PowerAnalysis:
 
 @dataclass(frozen=True)
 class PowerDesign:
-    """`tested` is the degrees of freedom of the term between subjects, and `ratio` the first group over the second."""
+    """What a power analysis knows of a design.
+
+    `tested` is the degrees of freedom of the term between subjects, and `ratio` the first group over the second.
+    """
 
     analysis: PowerAnalysis
     groups: int
@@ -110,11 +113,13 @@ class PowerDesign:
         return math.ceil(max(split, self.predictors + 2 + 2 * (self.metric == "r")) + self.covariates)
 
     def in_whole_groups(self, n: float) -> int:
+        """Return the least total from `n` up that divides into the groups."""
         if self.ratio == 1:
             return math.ceil(n / self.groups) * self.groups
         return math.ceil(n / (1 + self.ratio)) + math.ceil(n * self.ratio / (1 + self.ratio))
 
     def check(self, effect: float) -> None:
+        """Check that the effect is one that a sample could detect."""
         none = 1 if self.is_ratio else self.against
         if effect == none or not math.isfinite(effect):
             raise BadInput(f"An effect of {effect:g} is no effect, so no sample can detect it.")
@@ -135,6 +140,7 @@ class PowerDesign:
 
 
 def of_t(shift: float, df: float, alpha: float, tails: int) -> float:
+    """Return the power of a t test with this noncentrality."""
     if df > 1e5:
         return of_z(shift, alpha, tails)
     critical = special.stdtrit(df, 1 - alpha / tails)
@@ -144,11 +150,13 @@ def of_t(shift: float, df: float, alpha: float, tails: int) -> float:
 
 
 def of_z(shift: float, alpha: float, tails: int, null_sd: float = 1) -> float:
+    """Return the power of a z test with this shift."""
     critical = special.ndtri(1 - alpha / tails) * null_sd
     return float(special.ndtr(abs(shift) - critical) + special.ndtr(-abs(shift) - critical) * (tails == 2))
 
 
 def of_f(noncentrality: float, df1: float, df2: float, design: PowerDesign) -> float:
+    """Return the power of an F test with this noncentrality."""
     if df1 == 1:
         return of_t(math.sqrt(noncentrality), df2, design.alpha, design.tails)
     critical = special.fdtri(df1, df2, 1 - design.alpha)
@@ -156,10 +164,12 @@ def of_f(noncentrality: float, df1: float, df2: float, design: PowerDesign) -> f
 
 
 def between_groups(design: PowerDesign, f: float, n: float) -> float:
+    """Return the power of an F test between subjects, for Cohen's f."""
     return of_f(f**2 * n, design.tested or design.groups - 1, n - design.groups - design.covariates, design)
 
 
 def unrounded_size(design: PowerDesign, effect: float, power: float) -> float:
+    """Return the total sample at which the power is reached, before any rounding."""
     low = high = float(design.least)
     while design.power(effect, high) < power:
         low, high = high, 2 * high
@@ -172,7 +182,7 @@ def unrounded_size(design: PowerDesign, effect: float, power: float) -> float:
 
 
 def sample_size(design: PowerDesign, effect: float, power: float) -> int:
-    """In all, in equal whole groups."""
+    """Return the total sample that has this power, in whole groups."""
     n = design.in_whole_groups(unrounded_size(design, effect, power) - 1e-7)
     while design.power(effect, n) < power:  # Simulated power does not rise evenly.
         n = design.in_whole_groups(n + 1 + n // 200)
@@ -180,6 +190,7 @@ def sample_size(design: PowerDesign, effect: float, power: float) -> int:
 
 
 def to_recruit(design: PowerDesign, n: int, attrition: float) -> int:
+    """Return how many to recruit so that `n` remain."""
     return design.in_whole_groups(n / (1 - attrition) - 1e-9)
 
 
@@ -193,6 +204,7 @@ class Sensitivity:
 
     @classmethod
     def of(cls, design: PowerDesign, n: float) -> "Sensitivity":
+        """Return it for a design and a total sample."""
         return cls(lambda effect: design.power(effect, n), design.metric, design.against)
 
     def _effect(self, distance: float) -> float:
@@ -213,7 +225,7 @@ class Sensitivity:
         return optimize.brentq(lambda distance: self.at(self._effect(distance)) - power, low, high, rtol=1e-4)
 
     def solve(self, power: float) -> tuple[float | None, list[tuple[float, float]]]:
-        """The smallest detectable effect, if any is, and the curve around it."""
+        """Return the smallest detectable effect, if any is, and the curve around it."""
         if (distance := self._distance(power)) is None:
             return None, []
         effects = map(self._effect, np.linspace(0.1, 1.6, CURVE_POINTS) * distance)
@@ -221,5 +233,6 @@ class Sensitivity:
 
 
 def curve(design: PowerDesign, effect: float, n: int) -> list[tuple[float, float]]:
+    """Return the power at sample sizes around `n`."""
     sizes = {design.in_whole_groups(max(design.least, size)) for size in np.linspace(0.1, 2, CURVE_POINTS) * n}
     return [(size, design.power(effect, size)) for size in sorted({*sizes, n})]

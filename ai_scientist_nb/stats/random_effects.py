@@ -24,7 +24,7 @@ SINGULAR = 1e-3
 
 @dataclass(frozen=True)
 class RandomTerm:
-    """`values` are the effects' columns times `rescale`, which puts them on one scale for the optimiser."""
+    """The random effects of one grouping. `values` are their columns times `rescale`, on one scale for the search."""
 
     name: str
     codes: np.ndarray
@@ -36,6 +36,7 @@ class RandomTerm:
 
     @classmethod
     def of(cls, seen: Observations, group: Term, parts: list[Random]) -> "RandomTerm":
+        """Build it from the formula's parts that share this group."""
         effects: list[str] = []
         columns: list[np.ndarray] = []
         rescales = []
@@ -82,7 +83,7 @@ class Solved:
         return 2 * float(own + np.log(np.diag(self.rest)[: self.crossed]).sum())
 
     def solution(self) -> tuple[np.ndarray, np.ndarray]:
-        """The standard normal effects, and the coefficients of the other columns."""
+        """Return the standard normal effects, and the coefficients of the other columns."""
         later = np.linalg.solve(self.rest[:-1, :-1].T, self.rest[-1, :-1])
         remainder = self.cross[:, :, -1] - self.cross[:, :, :-1] @ later
         leading = np.linalg.solve(self.lead.mT, remainder[:, :, None])
@@ -90,6 +91,8 @@ class Solved:
 
 
 class RandomEffects:
+    """All the random effects of a formula, with the largest grouping first."""
+
     def __init__(self, seen: Observations) -> None:
         parts = seen.formula.random
         groups = dict.fromkeys(part.group for part in parts)
@@ -107,6 +110,7 @@ class RandomEffects:
         )
 
     def factors(self, theta: np.ndarray) -> list[np.ndarray]:
+        """Return each grouping's lower-triangular factor."""
         factors, used = [], 0
         for grouping in self.groupings:
             factors.append(np.zeros(grouping.free.shape))
@@ -114,6 +118,7 @@ class RandomEffects:
         return factors
 
     def products(self, columns: np.ndarray, weights: np.ndarray) -> Products:
+        """Return the weighted cross-products of the random effects' columns and these."""
         first, *others = self.groupings
         starts = np.cumsum([0, *(grouping.size for grouping in others)])
         places = [
@@ -138,6 +143,7 @@ class RandomEffects:
         )
 
     def solve(self, theta: np.ndarray, products: Products) -> Solved:
+        """Factorise the penalised system at these parameters."""
         first, *others = self.factors(theta)
 
         def scaled(matrix: np.ndarray) -> np.ndarray:
@@ -156,7 +162,7 @@ class RandomEffects:
         return Solved(lead, cross, np.linalg.cholesky(rest), self.crossed)
 
     def predicted(self, theta: np.ndarray, effects: np.ndarray) -> np.ndarray:
-        """What these standard normal effects add to each row."""
+        """Return what these standard normal effects add to each row."""
         total, start = np.zeros(len(self.groupings[0].codes)), 0
         for grouping, factor in zip(self.groupings, self.factors(theta), strict=True):
             own = effects[start : (start := start + grouping.size)].reshape(grouping.levels, -1) @ factor.T
@@ -164,14 +170,16 @@ class RandomEffects:
         return total
 
     def variance(self, theta: np.ndarray) -> float:
-        """That which they add to an average row, relative to the residual's."""
+        """Return the variance that they add to an average row, relative to the residual's."""
         pairs = zip(self.groupings, self.factors(theta), strict=True)
         return float(sum(np.sum((g.values @ factor) ** 2) / len(g.codes) for g, factor in pairs))
 
     def smallest_spread(self, theta: np.ndarray) -> float:
+        """Return the least singular value of any factor, which is near zero in a singular fit."""
         return float(min(np.linalg.svd(factor, compute_uv=False)[-1] for factor in self.factors(theta)))
 
     def spreads(self, theta: np.ndarray, sigma: float) -> list[Spread]:
+        """Return each effect's standard deviation and correlations, in the data's units."""
         factors = {g.name: factor for g, factor in zip(self.groupings, self.factors(theta), strict=True)}
         found = []
         for grouping in self.written:

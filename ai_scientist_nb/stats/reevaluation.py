@@ -16,12 +16,13 @@ from ai_scientist_nb.study.results import Power, Result
 
 
 def planned_effect(hypothesis: Hypothesis, found: Power | None) -> float | None:
+    """Return the effect that the plan cares about, on the scale of the power analysis."""
     smallest = hypothesis.smallest_effect if method_of(hypothesis.test).power_is_of_effect else None
     return (found.expected if found else None) or smallest
 
 
 def power_of_sample(hypothesis: Hypothesis, found: Power | None) -> float | None:
-    """For the effect that the plan cares about, or else a medium one. The observed effect plays no part."""
+    """Return the power for the planned effect, or else a medium one. The observed effect plays no part."""
     if not (found and found.detectable):
         return None
     effect = planned_effect(hypothesis, found) or POWER_SCALES[found.effect].medium
@@ -31,6 +32,7 @@ def power_of_sample(hypothesis: Hypothesis, found: Power | None) -> float | None
 
 
 def effect_with_power(found: Power, power: float) -> float:
+    """Return the effect against which the sample had this power."""
     effects, powers = zip(*found.curve, strict=True)
     return float(np.interp(power, powers, effects))
 
@@ -38,7 +40,7 @@ def effect_with_power(found: Power, power: float) -> float:
 def ground_for(
     hypothesis: Hypothesis, plan: Plan, result: Result | None, found: Power | None, expected: bool = False
 ) -> Ground:
-    """`expected` says that earlier work reported the effect. A test that gave no verdict calls for a better study."""
+    """Return the branch that a result calls for. `expected` says that earlier work reported the effect."""
     if result is None or result.verdict is None:
         return Ground(branch="better_study")
     power = power_of_sample(hypothesis, found)
@@ -79,4 +81,5 @@ def _has_range_to_map(hypothesis: Hypothesis, plan: Plan, result: Result) -> boo
 
 
 def most_pressing(branches: Sequence[Branch]) -> Branch:
+    """Return the branch that is to be followed first."""
     return min(branches, key=list(BRANCHES).index, default="complete")

@@ -18,7 +18,7 @@ MOST_ROWS = 20_000
 
 
 def rehearse(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Raises BadInput. A shuffled outcome shows nothing of the result."""
+    """Check that a hypothesis and its alternatives can run. A shuffled outcome shows nothing of the result."""
     if reason := _obstacle(hypothesis, tables[str(hypothesis.table)]):
         raise BadInput(f"its test cannot run on these data: {reason}.")
     for other in (varied(hypothesis, change) for change in hypothesis.alternatives):

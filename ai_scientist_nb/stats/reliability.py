@@ -13,7 +13,7 @@ MOST_SPLITS, MOST_SHUFFLED = 200, 2_000_000
 
 
 def of_scale(items: pd.DataFrame) -> Reliability | None:
-    """From those who answered every item. Reverse keys must have been applied."""
+    """Return a scale's reliability, from those who answered every item. Reverse keys must have been applied."""
     answers = items.dropna().to_numpy(float)
     n, k = answers.shape
     if k < 2 or n < FEWEST_PEOPLE or not answers.sum(axis=1).var():
@@ -46,7 +46,7 @@ def _omega(covariance: np.ndarray) -> float | None:
 
 
 def of_means(rows: pd.DataFrame, outcome: str, subject: str, cells: list[str], seed: int) -> Reliability | None:
-    """The subjects' means, correlated between random halves of each cell's rows and averaged over many splits."""
+    """Return the reliability of subjects' means, averaged over many random halvings of each cell's rows."""
     rows = rows.sort_values([subject, *cells, outcome])
     cell, person = (rows.groupby(keys).ngroup().to_numpy() for keys in ([subject, *cells], [subject]))
     sizes, values, random = np.bincount(cell), rows[outcome].to_numpy(float), np.random.default_rng(seed)

@@ -90,7 +90,7 @@ class UnitKey:
 
 
 def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """A number for each row's unit. A row that lacks every one of the values is a unit of its own."""
+    """Return a number for each row's unit. A row that lacks every one of the values is a unit of its own."""
     codes = frame.groupby(list(columns), dropna=False, sort=True).ngroup().to_numpy().copy()
     lacking = frame[list(columns)].isna().all(axis=1).to_numpy()
     codes[lacking] = len(frame) + np.arange(lacking.sum())
@@ -98,7 +98,7 @@ def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 
 def has_copies(frame: pd.DataFrame) -> bool:
-    """Whether whole rows repeat, far more often than their columns' values would by chance."""
+    """Return whether whole rows repeat, far more often than their columns' values would by chance."""
     sizes = pd.util.hash_pandas_object(frame, index=False).value_counts().to_numpy()
     if len(frame) - len(sizes) < max(FEWEST_COPIES, 0.01 * len(frame)) or sizes[0] > LARGEST_SHARE * len(frame):
         return False
@@ -110,7 +110,7 @@ def has_copies(frame: pd.DataFrame) -> bool:
 
 
 def unit_keys(frame: pd.DataFrame, targets: Sequence[str]) -> list[UnitKey]:
-    """One key that surely marks the units; or those that may, or that cut across each other; or none."""
+    """Return one key that surely marks the units; or those that may, or that cut across each other; or none."""
     keys = _CodedTable(frame, targets).candidates()
     keys.sort(key=lambda key: (not key.is_name, -len(key.constants), -key.count))
     # An age looks like a unit if it is really a trait of one.

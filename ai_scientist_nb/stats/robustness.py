@@ -23,6 +23,7 @@ FAMILIES = (
 
 
 def described(change: str | Alternative) -> str:
+    """Return a few words that tell an alternative from the planned analysis."""
     alternative = as_alternative(change)
     wordings = {"test": "{}", "formula": "{}", "where": "where {}", "table": "table {}"}
     parts = [
@@ -35,7 +36,7 @@ def described(change: str | Alternative) -> str:
 
 
 def is_same_claim(planned: Hypothesis, other: Hypothesis, plan: Plan, tables: Mapping[str, pd.DataFrame]) -> bool:
-    """Whether the other analysis has the same outcome and tested predictors, or ones made from the same columns."""
+    """Return whether the other analysis has the same outcome and tested predictors, or ones made from them."""
     if planned is other:
         return True
     names = [parse_formula(str(each.formula)).outcome for each in (planned, other)]
@@ -62,7 +63,7 @@ def is_same_claim(planned: Hypothesis, other: Hypothesis, plan: Plan, tables: Ma
 
 
 def variant(name: str, change: str, rerun: Callable[[], Result], lock: Lock, results: dict[str, Result]) -> Variant:
-    """It takes the hypothesis's place in the family of tests, and is judged by the same rule."""
+    """Run another analysis in the hypothesis's place in the family of tests, and judge it by the same rule."""
     try:
         result = rerun()
     except (CannotTest, BadInput) as error:

@@ -28,7 +28,7 @@ class Whitened:
 
 
 def whitened(matrix: ModelMatrix, outcome: np.ndarray, times: np.ndarray, tested: np.ndarray) -> Whitened:
-    """The rows are in order of time.
+    """Fit rows that are in order of time, with autoregressive errors.
 
     The likeliest autocorrelation is biased towards zero, which makes a random walk look like a finding. So the upper
     limit of its interval is tried too, and the fit that gives the tested term the largest error is used.

@@ -10,7 +10,7 @@ MOST_ENUMERATED = 11
 
 
 def exact_p(differences: np.ndarray, units: np.ndarray) -> float:
-    """The two-sided p of the summed whole-numbered differences, if each unit's sum could as well have either sign.
+    """Return the two-sided p of summed whole-numbered differences, if each unit's sum could have either sign.
 
     With one row to a unit this is McNemar's exact test.
     """
@@ -27,7 +27,7 @@ def exact_p(differences: np.ndarray, units: np.ndarray) -> float:
 
 
 def enumerated_p(gain: Callable[[np.ndarray], np.ndarray], differs: np.ndarray, units: np.ndarray) -> np.ndarray | None:
-    """The two-sided p of any scores, from every way of swapping the units on which the two differ. None if too many.
+    """Return the two-sided p of any scores from every way of swapping the units that differ, or None if too many.
 
     `gain` gives the differences in the scores once the marked rows are swapped.
     """

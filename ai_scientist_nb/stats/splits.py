@@ -11,7 +11,7 @@ HOLDOUT_SHARE = 0.2
 def places(
     kind: SplitKind, keys: np.ndarray, random: np.random.Generator, strata: np.ndarray | None = None
 ) -> np.ndarray:
-    """A place from 0 to 1 for each row, such that any stretch of places is a proper part of the data.
+    """Return a place from 0 to 1 for each row, such that any stretch of places is a proper part of the data.
 
     `keys` are the rows' strata, groups or times. Rows of one group or time share a place. With `strata`, groups are
     spread evenly by the rarest stratum that each holds.
@@ -36,7 +36,7 @@ def places(
 def folds_of(
     kind: SplitKind, keys: np.ndarray, count: int, random: np.random.Generator, strata: np.ndarray | None = None
 ) -> np.ndarray:
-    """The fold in which each row is held out. The earliest stretch of time has nothing before it to learn from."""
+    """Return the fold in which each row is held out. The earliest stretch of time has nothing to learn from."""
     place = places(kind, keys, random, strata)
     if count == 1:
         return np.where(place >= 1 - HOLDOUT_SHARE, 0, NEVER_HELD_OUT)
@@ -44,4 +44,5 @@ def folds_of(
 
 
 def trains_for(kind: SplitKind, folds: np.ndarray, fold: int) -> np.ndarray:
+    """Return which rows are trained on when this fold is held out."""
     return folds < fold if kind == "time" else folds != fold

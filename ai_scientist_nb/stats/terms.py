@@ -5,11 +5,12 @@ from ai_scientist_nb.study.plan import Hypothesis
 
 
 def formula_of(hypothesis: Hypothesis) -> Formula | None:
+    """Return the parsed formula, which custom code may lack."""
     return parse_formula(hypothesis.formula) if hypothesis.formula else None
 
 
 def term_of(hypothesis: Hypothesis) -> Term:
-    """The term under test. It is empty for a test of one sample, of a whole model, or by custom code."""
+    """Return the term under test. It is empty for a test of one sample, of a whole model, or by custom code."""
     formula = formula_of(hypothesis)
     if formula is None or hypothesis.against or hypothesis.is_custom:
         return ()
@@ -19,7 +20,7 @@ def term_of(hypothesis: Hypothesis) -> Term:
 
 
 def interacting(hypothesis: Hypothesis) -> list[str]:
-    """The predictors that are in an interaction with the tested term."""
+    """Return the predictors that are in an interaction with the tested term."""
     formula, term = formula_of(hypothesis), set(term_of(hypothesis))
     above = [other for other in formula.terms if term < set(other)] if formula and term else []
     return list(dict.fromkeys(name for other in above for name in other if name not in term))

@@ -12,7 +12,7 @@ MOST_TRIED = 50
 
 
 def as_times(values: pd.Series) -> pd.Series | None:
-    """Numbers, or None for text that is not dates. Of two ways to read a date, the more evenly spaced is taken."""
+    """Return numbers, or None for text that is not dates. Of two readings of a date, the more even is taken."""
     if is_numeric_dtype(values):
         return values.astype(float)
     readings = []
@@ -23,7 +23,7 @@ def as_times(values: pd.Series) -> pd.Series | None:
 
 
 def ordinary_steps(times: np.ndarray) -> np.ndarray:
-    """The gaps between sorted times, as multiples of the usual one."""
+    """Return the gaps between sorted times, as multiples of the usual one."""
     gaps = np.diff(times)
     return gaps / np.median(gaps)
 

@@ -15,7 +15,7 @@ OVERWHELMING = 1e-10
 
 
 def family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
-    """The confirmatory p-values. A test that failed, or was dropped or changed after results were seen, counts as 1."""
+    """Return the confirmatory p-values. One that failed, or was dropped or changed after results, counts as 1."""
     current, p_values = lock.plan.by_id(), {}
     for planned in (hypothesis for hypothesis in lock.blind_plan.hypothesis if hypothesis.is_confirmatory):
         result = results.get(planned.id)
@@ -27,7 +27,7 @@ def family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
 
 
 def judge(lock: Lock, results: dict[str, Result]) -> dict[str, Result]:
-    """Each experiment is a family of its own."""
+    """Return the results with their adjusted p-values and verdicts. Each experiment is a family of its own."""
     if lock.follow_ups:
         return {name: result for each in lock.experiments for name, result in judge(each, results).items()}
     p_values, plan = family(lock, results), lock.plan
@@ -67,12 +67,13 @@ def _judge_look(hypothesis: Hypothesis, result: Result, lock: Lock, tests: int) 
 
 
 def bayes_factor(result: Result) -> float | None:
-    """Infinite where the test has one, and it was too large to store."""
+    """Return the result's Bayes factor, which is infinite if it was too large to store."""
     overflowed = method_of(result.test).has_bayes_factor and result.p is not None and result.p < OVERWHELMING
     return math.inf if result.bf10 is None and overflowed else result.bf10
 
 
 def equivalence_bounds(hypothesis: Hypothesis, finding: Finding) -> Interval | None:
+    """Return the bounds within which the effect counts as none, if the plan gives any that apply."""
     bound = hypothesis.smallest_effect
     if not (bound and finding.effect and finding.equivalence_ci):
         return None
@@ -82,17 +83,20 @@ def equivalence_bounds(hypothesis: Hypothesis, finding: Finding) -> Interval | N
 
 
 def is_equivalent(hypothesis: Hypothesis, result: Result) -> bool:
+    """Return whether the equivalence test succeeded."""
     bounds, interval = equivalence_bounds(hypothesis, result), result.equivalence_ci
     return bool(bounds and interval and bounds[0] < interval[0] and interval[1] < bounds[1])
 
 
 def observed_sign(hypothesis: Hypothesis, result: Result) -> int:
+    """Return which side of the null the estimate lies on, as 1, -1 or 0."""
     null = hypothesis.mu or float(hypothesis.scale == "ratio")
     observed = (result.estimate or 0) - (0 if method_of(result.test).estimate_is_centred else null)
     return (observed > 0) - (observed < 0)
 
 
 def verdict(hypothesis: Hypothesis, result: Result, significant: bool) -> Verdict:
+    """Return the verdict on a result that is, or is not, significant."""
     if significant:
         return "contradicted" if predicted_sign(hypothesis) * observed_sign(hypothesis, result) < 0 else "supported"
     if is_equivalent(hypothesis, result) or (result.bf10 is not None and result.bf10 < 1 / STRONG_EVIDENCE):

@@ -23,6 +23,8 @@ SHOWN_DIGITS = 12
 
 
 class Version(Record):
+    """A plan as it was locked at one time, with the hashes of its data."""
+
     plan: Plan
     sha256: str
     locked: str
@@ -42,7 +44,7 @@ class Version(Record):
 
 
 class Lock(Record):
-    """`versions` are the first experiment's. Each later one has a lock of its own, in `follow_ups`."""
+    """The `versions` of the first experiment's plan. Each later experiment has a lock of its own, in `follow_ups`."""
 
     on_existing_data: bool = True
     versions: list[Version]
@@ -82,41 +84,44 @@ class Lock(Record):
         return self.versions[max(n for n, version in enumerate(self.versions) if not version.after_results) :]
 
     def number_of(self, hypothesis: str) -> int:
+        """Return the number of the experiment that a hypothesis belongs to."""
         return next((n for n, lock in enumerate(self.follow_ups, 2) if hypothesis in lock.plan.by_id()), 1)
 
     def tables_of(self, number: int, tables: Iterable[str]) -> list[str]:
-        """Those of the prepared tables that are one experiment's."""
+        """Return those of the prepared tables that are one experiment's."""
         made = {table.name: n for n, lock in enumerate(self.experiments, 1) for table in lock.plan.table}
         return [name for name in tables if made.get(name, experiment_of(name, len(self.experiments))) == number]
 
     def looks(self, hypothesis: str) -> list[int]:
-        """The sizes that the sample has had on its way to the present one, since the hypothesis was first tested."""
+        """Return the sizes that the sample has had on its way to the present one, since the hypothesis was first tested."""
         versions = self.experiments[self.number_of(hypothesis) - 1].since_blind
         sizes = [version.recruited[hypothesis] for version in versions if hypothesis in version.recruited]
         return sorted({size for size in sizes if sizes[0] <= size <= sizes[-1]} | set(sizes[-1:]))
 
     def rule_for(self, hypothesis: str) -> Sequential | None:
-        """A sequential rule counts only if it was locked before any result of its experiment was seen."""
+        """Return the sequential rule, if it was locked before any result of the experiment was seen."""
         return self.experiments[self.number_of(hypothesis) - 1].blind_plan.sequential
 
     def last_look(self, hypothesis: str) -> int:
-        """The size at which no more people may be added."""
+        """Return the size at which no more people may be added."""
         rule, versions = self.rule_for(hypothesis), self.experiments[self.number_of(hypothesis) - 1].since_blind
         delivered = [each.recruited[hypothesis] for each in versions if each.last_look and hypothesis in each.recruited]
         return min([*delivered, rule.looks[-1]]) if rule else 0
 
     def was_topped_up(self, hypothesis: str) -> bool:
-        """Whether people were added after its result was seen, with no sequential rule, or past the rule's end."""
+        """Return whether people were added after its result was seen, with no sequential rule, or past the rule's end."""
         earlier = self.looks(hypothesis)[:-1]
         return bool(earlier) and (earlier[-1] >= self.last_look(hypothesis) or len(earlier) >= MOST_LOOKS)
 
     def is_exploratory(self, hypothesis: Hypothesis) -> bool:
+        """Return whether a hypothesis was planned as exploratory, or has become so by a change after its result."""
         planned = self.experiments[self.number_of(hypothesis.id) - 1].blind_plan.by_id().get(hypothesis.id)
         if hypothesis.exploratory or planned is None or self.was_topped_up(hypothesis.id):
             return True
         return any(getattr(planned, field) != getattr(hypothesis, field) for field in CLAIM)
 
     def deviations(self) -> list[str]:
+        """Return a sentence for each change since the plan was first locked."""
         if self.follow_ups:
             return [f"{title(n)}: {each}" for n, lock in enumerate(self.experiments, 1) for each in lock.deviations()]
         rule = self.blind_plan.sequential
@@ -141,6 +146,8 @@ def _joined(plans: list[Plan]) -> Plan:
 
 
 class CodeVersion(Record):
+    """One version of a custom analysis's code."""
+
     sha256: str
     author: str
     frozen: str
@@ -152,6 +159,7 @@ class CodeHistory(Record):
     versions: dict[str, list[CodeVersion]] = {}
 
     def deviations(self) -> list[str]:
+        """Return a sentence for each change to frozen code."""
         return [
             f"The frozen code for {name} was changed by {version.author} ({version.frozen[:10]})."
             for name, versions in self.versions.items()
@@ -160,7 +168,7 @@ class CodeHistory(Record):
 
 
 def plan_hash(plan: Plan) -> str:
-    """Defaults are left out, so that fields which later releases add do not change it."""
+    """Return a plan's hash. Defaults are left out, so that fields which later releases add do not change it."""
     return digest(plan.model_dump(mode="json", exclude_defaults=True))
 
 

@@ -51,6 +51,8 @@ class Alternative(Record):
 
 
 class Hypothesis(Record):
+    """One claim, and how it is tested."""
+
     id: str
     statement: str = Field(min_length=1)
     formula: str | None = None
@@ -93,7 +95,7 @@ class Hypothesis(Record):
         return self.test == CUSTOM
 
     def named(self, field: Literal["subject", "cluster", "time", "weights", "fallback"]) -> str | None:
-        """The field's value, unless that is "none"."""
+        """Return the field's value, unless that is "none"."""
         value = getattr(self, field)
         return None if value == "none" else value
 
@@ -169,6 +171,8 @@ class Protocol(Record):
 
 
 class Plan(Preparation):
+    """The hypotheses, the preparation of their data, and the rules by which they are judged."""
+
     question: str = ""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     correction: Correction = "holm"
@@ -192,8 +196,10 @@ class Plan(Preparation):
         return 1 if self.correction == "none" else max(1, sum(each.is_confirmatory for each in self.hypothesis))
 
     def by_id(self) -> dict[str, Hypothesis]:
+        """Return the hypotheses by their ids."""
         return {hypothesis.id: hypothesis for hypothesis in self.hypothesis}
 
     def as_toml(self) -> str:
+        """Return the text of `plan.toml`."""
         rules = {"question": self.question, "alpha": self.alpha, "correction": self.correction}
         return tomlkit.dumps(rules | self.model_dump(mode="json", exclude_defaults=True))

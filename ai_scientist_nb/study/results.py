@@ -12,12 +12,16 @@ Interval = tuple[float, float]
 
 
 class Effect(Record):
+    """An effect size with its 95% interval."""
+
     name: str
     value: float
     ci: Interval
 
 
 class Group(Record):
+    """A summary of one group's outcome."""
+
     name: str
     n: int
     mean: float | None = None
@@ -46,7 +50,7 @@ class Cell(Record):
 
 
 class Sphericity(Record):
-    """`epsilon` is Greenhouse and Geisser's, by which the test's `p` is corrected. `w` and `p` are Mauchly's."""
+    """Greenhouse and Geisser's `epsilon`, by which the test's p is corrected, and Mauchly's `w` and `p`."""
 
     epsilon: float
     huynh_feldt: float
@@ -116,6 +120,8 @@ class CustomTable(Record):
 
 
 class Result(Finding):
+    """All that is known of one hypothesis's test."""
+
     test: str
     bf10: float | None = None
     n: int | None = None
@@ -154,6 +160,8 @@ class Result(Finding):
 
 
 class Results(Record):
+    """The result of each hypothesis, by its id."""
+
     format: int = FORMAT
     results: dict[str, Result] = {}
 
@@ -165,7 +173,7 @@ class Failures(Record):
 
 
 class Reliability(Record):
-    """Of a scale's `items`, or of a measure that is averaged over each subject's rows."""
+    """The reliability of a scale's `items`, or of a measure that is averaged over each subject's rows."""
 
     n: int
     items: int | None = None
@@ -176,11 +184,13 @@ class Reliability(Record):
 
 
 class Reliabilities(Record):
+    """The reliability of each measure, by its name."""
+
     measures: dict[str, Reliability] = {}
 
 
 class Power(Record):
-    """`detectable` is the smallest effect that `n` detects; `needed` is the sample that `expected` calls for."""
+    """A power analysis: the smallest effect `detectable` with `n`, or the sample `needed` for the `expected` one."""
 
     effect: str
     alpha: float
@@ -197,4 +207,6 @@ class Power(Record):
 
 
 class Powers(Record):
+    """The power analysis of each hypothesis, by its id."""
+
     hypotheses: dict[str, Power] = {}

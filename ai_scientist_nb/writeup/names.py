@@ -7,7 +7,7 @@ CORRECTIONS = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini–Ho
 
 
 def written_by(lock: Lock, version: Version) -> str:
-    """Who wrote this version of a plan, and the first if someone else wrote that."""
+    """Return who wrote this version of a plan, and the first if someone else wrote that."""
     first = lock.versions[0]
     if first.author == version.author or first.sha256 == version.sha256:
         return f"written by {author(first.author)}"
@@ -15,4 +15,5 @@ def written_by(lock: Lock, version: Version) -> str:
 
 
 def author(name: str) -> str:
+    """Return what a paper calls the author of a plan or of code."""
     return {"a person": "the authors", "builtin": "the built-in language model"}.get(name, f"the model {escape(name)}")

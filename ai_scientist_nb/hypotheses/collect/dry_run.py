@@ -47,7 +47,7 @@ ON_ARRIVAL = "The formulas are checked when the data arrive."
 
 
 def dry_run(work: Fieldwork) -> DryRun:
-    """A plan that fails on a pilot, or on variables that a person declared, is refused."""
+    """Return the plan's dry run. A plan that fails on a pilot, or on variables that a person declared, is refused."""
     plan, terms = work.plan, work.terms
     pilot = checked_data(str(located(work.study, terms.pilot))) if terms.pilot else None
     basis = digest([plan.plain(), work.most, work.settings.seed, pilot and fingerprint(archives.content_of(pilot))])

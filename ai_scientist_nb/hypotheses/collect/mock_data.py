@@ -30,7 +30,7 @@ class CannotSimulate(Exception):
 
 
 def from_pilot(path: Path, reading: Reading, plan: Plan, terms: Collection, n: int) -> Frames:
-    """Each of `n` people repeats the rows of one of the pilot's, and is given a declared group in turn."""
+    """Return tables in which each of `n` people repeats one of the pilot's, in the declared groups by turns."""
     frames, between = {}, [each for each in terms.variables if each.levels and not each.within]
     for table in read_tables([path], reading):
         frame = table.frame
@@ -56,7 +56,7 @@ def from_pilot(path: Path, reading: Reading, plan: Plan, terms: Collection, n: i
 
 
 def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Generator) -> pd.DataFrame:
-    """A row for each person, combination of within-person levels, and trial."""
+    """Return a row for each person, combination of within-person levels, and trial."""
     subjects, needed = subjects_in(plan) | {terms.id_column or PARTICIPANT}, columns_read(plan)
     declared = {variable.name: variable for variable in terms.variables}
     for name in (name for name in needed if declared and name not in {*declared, *subjects}):
@@ -89,7 +89,7 @@ def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Gener
 
 
 def person_column(frame: pd.DataFrame) -> str | None:
-    """The one that holds the codes of the simulated people."""
+    """Return the column that holds the codes of the simulated people."""
     return next((str(name) for name in frame if len(frame) and str(frame[name].iloc[0]).startswith(CODE)), None)
 
 

@@ -62,6 +62,8 @@ class CustomRun(Record):
 
 
 class CustomAnalyses:
+    """The custom analyses of a plan, with the history of their code."""
+
     def __init__(self, stage: Stage, lock: Lock) -> None:
         self.stage, self.study = stage, stage.study
         self.planned = [hypothesis for hypothesis in lock.plan.hypothesis if hypothesis.is_custom]
@@ -69,6 +71,7 @@ class CustomAnalyses:
         self.history = self.study.load_or_new(CodeHistory, layout.CODE_HISTORY)
 
     def freeze(self) -> None:
+        """Have any missing code written, and record each version before it sees the real data."""
         for hypothesis in [] if self.stage.replaying else self.planned:
             code, author = self._code_for(hypothesis)
             versions = self.history.versions.get(hypothesis.id, [])
@@ -115,6 +118,7 @@ class CustomAnalyses:
         return host.solutions[0].code and host.solutions[0].code + "\n"
 
     def result_of(self, hypothesis: Hypothesis) -> Result:
+        """Return the result of the frozen code, which is run again only if something has changed."""
         study, record, name = self.study, layout.custom_result(hypothesis.id), f"analysis-{hypothesis.id}"
         if not frozen_code(study, hypothesis):
             raise CannotTest(self._why_no_code(hypothesis))
@@ -133,6 +137,7 @@ class CustomAnalyses:
         return self._as_result(hypothesis, run.answer)
 
     def rerun_without(self, hypothesis: Hypothesis, exclusion: int) -> Callable[[], Result] | None:
+        """Return what gives the result without an exclusion, if that exclusion bears on it."""
         answers = self.runs[hypothesis.id].without
 
         def result() -> Result:
@@ -184,6 +189,7 @@ def _in_safe_words(table: CustomTable, rows: pd.DataFrame, rules: ProseRules, mo
 
 
 def frozen_code(study: Study, hypothesis: Hypothesis) -> str:
+    """Return a custom analysis's code, from the plan or its own file."""
     return hypothesis.code or study.text(layout.code(hypothesis.id))
 
 
@@ -252,7 +258,7 @@ def _answer(
 
 @contextmanager
 def sandboxed(study: Study, tables: Frames, seed: int) -> Iterator[Kernel]:
-    """A kernel that sees these tables and the plan, and nothing else of the study."""
+    """Start a kernel that sees these tables and the plan, and nothing else of the study."""
     confinement = sandbox.required("custom analysis code")
     if confinement.kind == "none":
         with study.changing_state() as state:

@@ -41,6 +41,8 @@ class NotAnAnswer(ScientistError):
 
 
 class CustomAnswer(Record):
+    """What a custom analysis returns."""
+
     estimate: float
     se: PositiveFloat | None = None
     ci: tuple[float, float] | None = None
@@ -53,6 +55,7 @@ class CustomAnswer(Record):
     table: CustomTable | None = None
 
     def quantities(self) -> dict[str, float]:
+        """Return each number in it that should depend on the data, by name."""
         named = {name: getattr(self, name) for name in ("estimate", "se", "statistic", "p")}
         named |= {"ci[0]": self.ci[0], "ci[1]": self.ci[1]} if self.ci else {}
         named |= {f"extra.{name}": value for name, value in (self.extra or {}).items()}
@@ -61,6 +64,7 @@ class CustomAnswer(Record):
         return {name: value for name, value in named.items() if value is not None}
 
     def in_brief(self, indent: int | None = None) -> str:
+        """Return it as text, for a cell's output."""
         text = self.model_dump_json(exclude_none=True, exclude={"fitted", "table"}, indent=indent)
         if self.table is None:
             return text
@@ -68,7 +72,7 @@ class CustomAnswer(Record):
 
 
 def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
-    """Every table that holds the outcome is disguised. Others, such as a covariance matrix, hold no result."""
+    """Disguise every table that holds the outcome. Others, such as a covariance matrix, hold no result."""
     formula = parse_formula(str(hypothesis.formula))
 
     def hidden(frame: pd.DataFrame) -> pd.DataFrame:
@@ -94,12 +98,15 @@ def _in_own_range(hidden: pd.DataFrame, real: pd.DataFrame, outcome: str) -> pd.
 
 @dataclass(frozen=True)
 class CustomContext:
+    """The data that a custom analysis is given."""
+
     hypothesis: Hypothesis
     tables: Frames
     seed: int
 
     @classmethod
     def open(cls, study: str, last_seen: str, hypothesis: str, blind: bool = False) -> "CustomContext":
+        """Load it from the study that a notebook names. With `blind`, the outcome is disguised."""
         found: Study = locate(study, last_seen)
         planned, tables = found.load(Lock, layout.LOCK).plan.by_id()[hypothesis], prepared_tables(found)
         if blind and not found.has(ALREADY_DISGUISED):
@@ -112,14 +119,16 @@ class CustomContext:
         return (frame[matching(where, frame)] if where else frame).reset_index(drop=True)
 
     def check(self, analyse: Analyse) -> None:
+        """Check the function, and print its answer."""
         print(self.answer(analyse).in_brief())
 
     def report(self, analyse: Analyse) -> None:
+        """Check the function, and put its answer in the cell's output."""
         answer = self.answer(analyse)
         display({MIME: answer.plain(), "text/plain": answer.in_brief(indent=1)}, raw=True)
 
     def answer(self, analyse: Analyse) -> CustomAnswer:
-        """What the function returns, provided that it repeats on the same data and moves with other data."""
+        """Return what the function returns, provided that it repeats on the same data and moves with other data."""
         answer = self._call(analyse, self.data)
         self._check_shape(answer)
         if _moved(answer, self._quietly(analyse, self.data)):

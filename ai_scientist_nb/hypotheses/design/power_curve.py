@@ -9,7 +9,7 @@ ACROSS = 3
 
 
 def power_curve(powers: dict[str, Power]) -> bytes | None:
-    """A PNG, with a panel for each kind of horizontal axis. Hypotheses with the same curve share a line."""
+    """Return a PNG, with a panel for each kind of horizontal axis. Hypotheses with the same curve share a line."""
     from matplotlib.figure import Figure
 
     panels: dict[str, dict[tuple[tuple[float, float], ...], list[str]]] = {}

@@ -118,7 +118,7 @@ class _Proposal(Reply):
 
 @dataclass(frozen=True)
 class Prepared:
-    """`briefing` describes the tables as they will be analysed."""
+    """A preparation with the tables that it makes. `briefing` describes them as they will be analysed."""
 
     steps: Preparation
     frames: Frames
@@ -126,6 +126,7 @@ class Prepared:
 
 
 def propose_preparation(stage: Stage, briefing: Briefing, statements: Sequence[str | None], raw: Frames) -> Prepared:
+    """Return the preparation that the model proposes, or an empty one."""
     model, claims = Model.of(stage, "prepare"), [statement for statement in statements if statement]
     if not (raw and claims) or model.is_small or (model.is_absent and not stage.recorded("preparation")):
         return Prepared(Preparation(), raw, briefing)

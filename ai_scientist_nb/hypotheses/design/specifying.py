@@ -76,7 +76,7 @@ class _Protocol(Reply):
 
 @dataclass(frozen=True)
 class Specifier:
-    """`effects` are earlier estimates, from which a study without data may take the one that it assumes."""
+    """What writes a plan. `effects` are earlier estimates, of which a study without data may assume one."""
 
     team: Team
     reviewer: Model
@@ -85,6 +85,7 @@ class Specifier:
     effects: Sequence[PublishedEffect]
 
     def plan(self, ideas: Sequence[Idea], first_id: int = 1) -> Plan:
+        """Return a reviewed plan with a hypothesis for each idea."""
         named = {f"H{number}": idea for number, idea in enumerate(ideas, first_id)}
         protocol = Protocol() if self.checker.frames else self._protocol(ideas, None, [])
         first = Plan(

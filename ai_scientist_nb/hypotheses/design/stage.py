@@ -56,7 +56,7 @@ REGISTERED = [layout.PREREGISTRATION.removesuffix("md") + extension for extensio
 
 
 class DesignStage:
-    """Of one experiment, which sees only its own tables."""
+    """The design of one experiment, which sees only its own tables."""
 
     def __init__(self, stage: Stage, number: int = 1) -> None:
         self.stage, self.study, self.number, self.file = stage, stage.study, number, plan_file(number)
@@ -72,7 +72,7 @@ class DesignStage:
         self.readings: dict[str, list[str]] = {}
 
     def draft(self) -> Plan:
-        """The plan, with each hypothesis's table and test filled in."""
+        """Return the plan, with each hypothesis's table and test filled in."""
         if self.stage.replaying and self.earlier:
             return self.earlier.plan
         ask_about_given_data(self.stage, self.briefing.codebook)
@@ -133,11 +133,13 @@ class DesignStage:
         return Plan(**decision.value["plan"], question=self.briefing.question, **dict(prepared.steps))
 
     def show_review(self) -> None:
+        """Show how the model's plan was reviewed."""
         decision = None if self.study.is_persons(layout.PLAN) else self.stage.recorded("plan")
         if decision and decision.value["minutes"]:
             display(minutes_table([Minute(**minute) for minute in decision.value["minutes"]]))
 
     def lock(self, plan: Plan) -> Lock:
+        """Lock the plan, as a new version if it or its data have changed."""
         if self.study.edited(layout.LOCK):
             raise BadInput(f"{layout.LOCK} was changed by hand. Restore it, and make the change in {layout.PLAN}.")
         data = {table.file: table.sha256 for table in self.briefing.codebook.tables}
@@ -190,6 +192,7 @@ class DesignStage:
         return state.results_seen if self.number == 1 else state.experiments_seen >= self.number
 
     def power(self, plan: Plan) -> Powers:
+        """Work out, store and show the power of each hypothesis."""
         stored = self.study.load_or_new(Powers, layout.POWER) if self.stage.replaying or self.number > 1 else Powers()
         for hypothesis in [] if self.stage.replaying else plan.hypothesis:
             frame: pd.DataFrame | None = None if hypothesis.is_custom else self.frames.get(str(hypothesis.table))
@@ -212,7 +215,7 @@ class DesignStage:
         return powers
 
     def preregister(self, lock: Lock, powers: Powers) -> None:
-        """It stays as it was once results have been seen, or once the data that it came before have begun to arrive."""
+        """Write the preregistration, unless results have been seen or the data that it awaited have begun to come."""
         folder = preregistration_folder(self.number)
         curve, *names = (f"{folder}/{Path(name).name}" for name in (CURVE, *REGISTERED))
         is_past = lock.current is not lock.registered
@@ -241,7 +244,7 @@ class DesignStage:
         print(*names, sep="\n")
 
     def follow_up(self) -> None:
-        """The same steps for each further experiment that the decide stage has called for."""
+        """Take the same steps for each further experiment that the decide stage has called for."""
         for number in range(2, self.count + 1):
             with errors_in(number):
                 design = DesignStage(self.stage, number)

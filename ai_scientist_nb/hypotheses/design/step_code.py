@@ -26,6 +26,7 @@ class NoCode(ScientistError):
 
 
 def with_code(stage: Stage, plan: P, raw: Frames) -> P:
+    """Return the plan with code for each table that it gives only in words."""
     if not any(table.is_coded for table in plan.table):
         return plan
     preparer, tables = Preparer(plan, raw, stage.study), []

@@ -27,7 +27,7 @@ MOST_GROUPS = 30
 
 @dataclass(frozen=True)
 class Doubt:
-    """`safe` is the reading that is valid either way. `about` is whatever else the answer depends on."""
+    """A question to ask. `safe` is the reading that is valid either way, and `about` what else the answer needs."""
 
     evidence: str
     text: str
@@ -38,7 +38,10 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Case:
-    """`entry` describes the table as it was read, if it was. `asked` is the question that code made a statement of."""
+    """A hypothesis with its table.
+
+    `entry` describes the table as it was read, if it was. `asked` is the question that code made a statement of.
+    """
 
     hypothesis: Hypothesis
     table: pd.DataFrame
@@ -48,6 +51,7 @@ class Case:
     _groupings: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     def changed(self, setting: dict[str, Any]) -> "Case":
+        """Return the case with a setting written into its hypothesis."""
         assumed = sorted({*self.hypothesis.assume, *setting.get("assume", [])})
         fields = dict(self.hypothesis) | setting | {"assume": assumed}
         return replace(self, hypothesis=validate(Hypothesis, fields, self.hypothesis.id))
@@ -95,6 +99,7 @@ class Case:
         return list(self.rows.term or self.formula.predictors)
 
     def is_grouping(self, name: str) -> bool:
+        """Return whether a predictor makes a few groups."""
         return has_at_most(self.rows.frame[name], MOST_GROUPS if self.rows.is_factor(name) else 2)
 
     @cached_property
@@ -103,25 +108,27 @@ class Case:
         return slice(None) if len(index) == len(self.table) else self.table.index.get_indexer(index)
 
     def column(self, name: str) -> pd.Series:
-        """In the rows that would be tested."""
+        """Return a column of the rows that would be tested."""
         return self.table[name].iloc[self._positions]
 
     def start_of(self, name: str) -> pd.Series:
-        """Enough of a column to rule most things out, which keeps a long table quick."""
+        """Return enough of a column to rule most things out, which keeps a long table quick."""
         first = slice(FIRST_ROWS) if isinstance(self._positions, slice) else self._positions[:FIRST_ROWS]
         return self.table[name].iloc[first]
 
     def grouping(self, name: str) -> Grouping:
+        """Return those rows grouped by a column."""
         if name not in self._groupings:
             self._groupings[name] = Grouping.of(self.column(name))
         return self._groupings[name]
 
     def others(self) -> Iterator[str]:
-        """The table's columns that the formula does not use."""
+        """Return the table's columns that the formula does not use."""
         return (name for name in self.table if name not in (*self.formula.columns, *self.formula.groups))
 
 
 def is_whole(values: pd.Series | pd.Index) -> bool:
+    """Return whether the values are all whole numbers."""
     if not is_numeric_dtype(values):
         return False
     numbers = values.dropna().to_numpy(float)
@@ -129,5 +136,5 @@ def is_whole(values: pd.Series | pd.Index) -> bool:
 
 
 def confirmed(fact: str) -> str:
-    """An answer's sentence for the Methods."""
+    """Return an answer's sentence for the Methods."""
     return f"The authors confirmed that {fact}."

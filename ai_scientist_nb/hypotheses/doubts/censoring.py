@@ -17,6 +17,7 @@ MOST_FOR_ALONE = 4
 
 
 def censored_times(case: Case) -> Doubt | None:
+    """Ask whether an outcome that is spread like a duration is censored."""
     outcome, times = case.formula.outcome, case.rows.outcome
     if "no censoring" in case.hypothesis.assume or case.formula.baseline or not _could_be_times(times):
         return None

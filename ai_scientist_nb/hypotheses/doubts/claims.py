@@ -20,7 +20,7 @@ SPLIT = "A test has one verdict. Give each claim a hypothesis of its own."
 
 
 def which_term(case: Case) -> Doubt | None:
-    """Where the plan leaves the term to its place in the formula, the statement must not point elsewhere."""
+    """Ask which term is meant, where the plan leaves that to the formula and the statement may point elsewhere."""
     hypothesis, formula = case.hypothesis, case.formula
     if len(formula.terms) < 2 or hypothesis.term or hypothesis.against or "whole model" in hypothesis.assume:
         return None
@@ -58,7 +58,7 @@ def _is_named(case: Case, column: str) -> bool:
 
 
 def second_claim(case: Case) -> Doubt | None:
-    """A statement that names a column which its test never looks at may claim more than is tested."""
+    """Ask whether a statement that names a column which its test never looks at claims more than is tested."""
     hypothesis, plan = case.hypothesis, case.plan
     if "one claim" in hypothesis.assume or case.asked or case.entry is None:
         return None
@@ -89,6 +89,7 @@ def second_claim(case: Case) -> Doubt | None:
 
 
 def which_event(case: Case) -> Doubt | None:
+    """Ask which of an outcome's two values the prediction is about."""
     hypothesis, outcome = case.hypothesis, case.formula.outcome
     if hypothesis.event or not (hypothesis.direction or hypothesis.mu is not None):
         return None
@@ -107,7 +108,7 @@ def which_event(case: Case) -> Doubt | None:
 
 
 def which_scale(hypothesis: Hypothesis) -> Doubt | None:
-    """It needs no data."""
+    """Ask whether custom code returns a difference or a ratio. It needs no data."""
     if not hypothesis.is_custom or not hypothesis.direction or hypothesis.scale or hypothesis.mu is not None:
         return None
     return Doubt(
@@ -124,7 +125,7 @@ def which_scale(hypothesis: Hypothesis) -> Doubt | None:
 
 
 def codes_or_amounts(case: Case) -> Doubt | None:
-    """The numbers 1, 2, 3 may stand for groups. A predicted direction, or a correlation, says that they do not."""
+    """Ask whether 1, 2, 3 stand for groups. A predicted direction, or a correlation, says that they do not."""
     hypothesis = case.hypothesis
     if hypothesis.direction or "amounts" in hypothesis.assume or method_of(hypothesis.test).averages_predictors:
         return None
@@ -161,7 +162,7 @@ def _could_be_codes(case: Case, name: str) -> bool:
 
 
 def which_null(case: Case) -> Doubt | None:
-    """A measure that is never near zero is not meant to be tested against it."""
+    """Ask what a measure that is never below zero is to be tested against."""
     hypothesis, formula, values = case.hypothesis, case.formula, case.rows.outcome
     if formula.terms or formula.baseline or hypothesis.mu is not None or hypothesis.estimate_only:
         return None
@@ -179,6 +180,7 @@ def which_null(case: Case) -> Doubt | None:
 
 
 def units_of_bound(case: Case) -> Doubt | None:
+    """Ask whether a large smallest effect is really in standard deviations."""
     bound = case.hypothesis.smallest_effect
     if not bound or bound < 1 or "standardised bound" in case.hypothesis.assume:
         return None

@@ -10,7 +10,7 @@ from ai_scientist_nb.study.questions import Option
 
 
 def which_direction(case: Case) -> Doubt | None:
-    """Without one, an effect either way is "supported". An interaction's is easily left out, so it is always asked."""
+    """Ask for a direction, without which an effect either way is "supported". An interaction's is always asked."""
     hypothesis, claim = case.hypothesis, case.asked or case.hypothesis.statement
     if hypothesis.direction or hypothesis.contrast or "either direction" in hypothesis.assume:
         return None
@@ -37,6 +37,7 @@ def which_direction(case: Case) -> Doubt | None:
 
 
 def reversed_direction(case: Case) -> Doubt | None:
+    """Ask which level is higher, where the statement and the direction seem to disagree."""
     hypothesis, rows = case.hypothesis, case.rows
     if not (names_levels(hypothesis) and rows.contrast and rows.term) or "as stated" in hypothesis.assume:
         return None
@@ -57,7 +58,7 @@ def reversed_direction(case: Case) -> Doubt | None:
 
 
 def backward_scale(case: Case) -> Doubt | None:
-    """Where 1 is "Strongly agree", more agreement is a lower number."""
+    """Ask what the direction is about, where 1 is "Strongly agree" and more agreement is a lower number."""
     hypothesis, entry = case.hypothesis, case.entry
     if not (hypothesis.direction and entry) or "as stated" in hypothesis.assume:
         return None
@@ -104,7 +105,7 @@ def _has_several_outcomes(seen: Observations) -> bool:
 
 
 def directions_for(seen: Observations) -> dict[str, str]:
-    """There are none for a test that has no sign."""
+    """Return each possible direction with its sentence. There are none for a test that has no sign."""
     formula, term = seen.formula, seen.term or ()
     is_signed = not any(seen.is_factor(name) and len(seen.levels(name)) > 2 for name in term)
     if not is_signed or (formula.terms and not term) or _has_several_outcomes(seen):

@@ -10,7 +10,7 @@ from ai_scientist_nb.study.questions import Option
 
 
 def hidden_unit(case: Case) -> Doubt | None:
-    """As merged cells leave a name on the first of its rows, or M1_03 is the third sample of M1."""
+    """Ask about a unit that is named only on its first row, or within labels as M1 is in M1_03."""
     hypothesis, sample = case.hypothesis, case.sample
     if hypothesis.subject or hypothesis.cluster or hypothesis.named("time") or case.formula.random:
         return None

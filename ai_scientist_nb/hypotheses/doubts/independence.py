@@ -26,7 +26,7 @@ SLOPE_LEVEL = 0.2
 
 
 def unstated_dependence(case: Case) -> Doubt | None:
-    """For a hypothesis that says nothing of how its rows belong together."""
+    """Ask how the rows belong together, where the hypothesis says nothing of that."""
     hypothesis = case.hypothesis
     said = {hypothesis.subject, hypothesis.cluster, hypothesis.time, hypothesis.weights} - {None, "none"}
     if case.formula.random or said:
@@ -122,7 +122,7 @@ def _safe(case: Case, units: list[Unit]) -> Option | None:
 
 
 def reused_numbers(case: Case) -> Doubt | None:
-    """For a plan that names its subject, whose numbers may have been given out again in each group."""
+    """Ask whether the numbers of the plan's subjects were given out again in each group."""
     hypothesis, subject = case.hypothesis, subject_of(case.hypothesis, case.formula)
     if subject not in case.table or "same subjects" in hypothesis.assume:
         return None
@@ -151,7 +151,7 @@ def reused_numbers(case: Case) -> Doubt | None:
 
 
 def further_unit(case: Case) -> Doubt | None:
-    """For a plan that names its subjects, but not the schools that were assigned, or the words that all were shown."""
+    """Ask about a unit beside the plan's subjects, such as schools that were assigned or words that all saw."""
     hypothesis, subject = case.hypothesis, subject_of(case.hypothesis, case.formula)
     if subject is None or hypothesis.cluster:
         return None
@@ -176,7 +176,7 @@ def further_unit(case: Case) -> Doubt | None:
 
 
 def missing_slope(case: Case) -> Doubt | None:
-    """For a mixed model that takes an effect to be the same in every unit."""
+    """Ask for a random slope, where a mixed model takes an effect to be the same in every unit."""
     formula, term = case.formula, case.rows.term
     if not term or "same slopes" in case.hypothesis.assume:
         return None

@@ -21,7 +21,7 @@ WANDERING, SHORT = 0.65, 60
 
 
 def time_in(case: Case) -> str | None:
-    """The column in whose order the rows carry over, or else "row order" if they do so as they stand."""
+    """Return the column in whose order the rows carry over, or else "row order" if they do so as they stand."""
     if len(case.rows.frame) < FEWEST_ROWS:
         return None
     for name in [*case.others(), *case.formula.predictors]:
@@ -45,7 +45,7 @@ def time_in(case: Case) -> str | None:
 
 
 def several_series(case: Case) -> tuple[str, str] | None:
-    """The column that tells several series apart, and that of the times which each of them runs through."""
+    """Return the column that tells several series apart, and that of the times which each of them runs through."""
     n, few = len(case.rows.frame), [name for name in case.others() if not is_numeric_dtype(case.table[name])]
     groups = [*filter(case.is_grouping, case.tested), *(name for name in few if has_at_most(case.start_of(name), 60))]
     for time in (name for name in case.table if name != case.formula.outcome):

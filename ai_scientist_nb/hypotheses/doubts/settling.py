@@ -69,6 +69,8 @@ UNNAMED_TEST = {"test": None, "fallback": None, "robust": False}
 
 
 class Settled(NamedTuple):
+    """A plan with no doubt left, its prepared tables, and the readings that were taken."""
+
     plan: Plan
     frames: Frames
     sample: Sample
@@ -76,7 +78,7 @@ class Settled(NamedTuple):
 
 
 def settled(stage: Stage, plan: Plan, raw: Frames, codebook: Codebook, asked: str = "") -> Settled:
-    """The plan as it can be locked. The stage stops here if anything has to be asked.
+    """Return the plan as it can be locked. The stage stops here if anything has to be asked.
 
     `asked` is the researcher's question, if code made the plan's statement from it.
     """
@@ -132,7 +134,7 @@ def _about_files(stage: Stage, plan: Plan, frames: Frames) -> list[Question]:
 
 
 def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
-    """A test outside the plan, with its rows read as the plan reads them. It is refused if any doubt is left."""
+    """Return a test outside the plan, with its rows read as the plan reads them. It is refused if any doubt is left."""
     plan = study.load(Lock, layout.LOCK).plan
     case = case_of(hypothesis, PlanChecker(study.load(Codebook, layout.CODEBOOK), prepared_tables(study)))
     outcome = parse_formula(str(hypothesis.formula)).outcome
@@ -153,14 +155,14 @@ def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
 
 
 def in_one_line(question: Question) -> str:
-    """For someone who answers by writing a setting into the hypothesis."""
+    """Return a question for someone who answers by writing a setting into the hypothesis."""
     ways = "; ".join(f"{each.setting_text} ({each.text.rstrip('.')})" for each in question.options if not each.stop)
     return f"{question.evidence} {question.text} Say one of: {ways}."
 
 
 @dataclass
 class Settler:
-    """Applies the `record`'s answers and the safe readings to hypotheses, and gathers what is still `open`."""
+    """What applies the `record`'s answers and the safe readings to hypotheses, and gathers what is still `open`."""
 
     record: Questions = field(default_factory=Questions)
     asked: str = ""
@@ -169,6 +171,7 @@ class Settler:
     taken: list[str] = field(default_factory=list)
 
     def plan(self, plan: Plan, checker: PlanChecker) -> Plan:
+        """Return the plan with each hypothesis settled, as far as it can be."""
         hypotheses = []
         for hypothesis in plan.hypothesis:
             with in_plan(hypothesis.id):
@@ -176,6 +179,7 @@ class Settler:
         return plan.model_copy(update={"hypothesis": hypotheses})
 
     def hypothesis(self, case: Case, checks: Iterable[Check] = CHECKS) -> Hypothesis:
+        """Return the hypothesis under the answers and safe readings of these checks."""
         if case.hypothesis.is_custom or case.table.empty:
             checks = [lambda case: claims.which_scale(case.hypothesis)]
         for check in checks:
@@ -211,6 +215,7 @@ class Settler:
 
 
 def case_of(hypothesis: Hypothesis, checker: PlanChecker, plan: Plan | None = None, asked: str = "") -> Case:
+    """Return a hypothesis with the table that it tests."""
     if not checker.frames:
         return Case(hypothesis, pd.DataFrame())
     hypothesis = checker.placed(hypothesis)

@@ -22,7 +22,7 @@ MOST_LEVELS = 8
 
 @dataclass(frozen=True)
 class Unit:
-    """`columns` name it together. It is `nested` in a tested predictor if each unit has one value of that."""
+    """A unit that `columns` name together. It is `nested` in a tested predictor if each has one value of that."""
 
     columns: tuple[str, ...]
     rows: Grouping
@@ -39,7 +39,7 @@ class Unit:
 
 
 def units_in(case: Case) -> list[Unit]:
-    """The likeliest first. Of two columns that group the rows alike, only one is given."""
+    """Return the possible units, the likeliest first. Of two that group the rows alike, only one is given."""
     named = [_as_named(case, name) for name in _named(case)]
     nested, sample = _all_nested(case), case.sample
     repeating = [name for name in case.others() if _repeats(sample, name)]
@@ -54,7 +54,7 @@ def units_in(case: Case) -> list[Unit]:
 
 
 def units_beside(case: Case, known: list[Grouping]) -> list[Unit]:
-    """Those with one value of a tested predictor that hold whole known units, or that cut across them as items do."""
+    """Return units with one value of a tested predictor that hold known ones, or cut across them as items do."""
     if not (found := _all_nested(case)):
         return []
     within = known[0].centred(case.residuals.outcome)
@@ -70,7 +70,7 @@ def units_beside(case: Case, known: list[Grouping]) -> list[Unit]:
 
 
 def reused_across(case: Case, name: str) -> str | None:
-    """A column in each of whose groups the numbering of units seems to start again."""
+    """Return a column in each of whose groups the numbering of units seems to start again."""
     units = case.grouping(name)
     if units.is_contiguous or not is_numbered(units):
         return None
@@ -86,7 +86,7 @@ def reused_across(case: Case, name: str) -> str | None:
 
 
 def is_numbered(rows: Grouping) -> bool:
-    """Whether the labels count up, as 1, 2, 3 or m01, m02 do."""
+    """Return whether the labels count up, as 1, 2, 3 or m01, m02 do."""
     values = rows.values.dropna()
     if is_numeric_dtype(values):
         return is_whole(values) and values.max() - values.min() < 1.5 * len(values)
@@ -150,6 +150,7 @@ def _counts_from_one(rows: Grouping) -> bool:
 
 
 def nested_in(case: Case, rows: Grouping) -> str | None:
+    """Return a tested predictor of which each group has one value."""
     return next((name for name in case.tested if rows.lies_within(case.grouping(name))), None)
 
 
@@ -192,6 +193,7 @@ def _is_plainly_a_unit(case: Case, name: str, groups: Grouping) -> bool:
 
 
 def differ(case: Case, rows: Grouping) -> bool:
+    """Return whether the groups clearly differ in what the model leaves of the outcome."""
     likeness = case.residuals.likeness(rows)
     return likeness.p < 0.001 and likeness.ratio > 2
 

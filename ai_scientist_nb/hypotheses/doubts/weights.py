@@ -23,7 +23,7 @@ DESIGN_BASED = (
 
 
 def frequencies(case: Case) -> Doubt | None:
-    """A table of counts has one row for each combination of values, the outcome's included."""
+    """Ask whether the rows are a table of counts, with one for each combination of values and the outcome."""
     if case.hypothesis.weights or not _is_tabulated(case, case.formula.outcome):
         return None
     keys = [*case.formula.columns, *case.formula.groups, *(name for name in case.others() if _is_key(case, name))]
@@ -83,6 +83,7 @@ def _counts(case: Case, name: str, keys: list[str], per_cell: int | None) -> boo
 
 
 def sampling_weights(case: Case) -> Doubt | None:
+    """Ask whether a column holds the weights of a survey."""
     if case.hypothesis.weights or len(case.rows.frame) < FEWEST_SURVEYED:
         return None
     found = next(((name, sign) for name in case.others() if (sign := _sign_of_weights(case, name))), None)
@@ -103,7 +104,7 @@ def sampling_weights(case: Case) -> Doubt | None:
 
 
 def given_weights(case: Case) -> Doubt | None:
-    """A table of counts would not list the same values again and again. A survey does."""
+    """Ask whether the plan's frequencies are a survey's weights, since only a survey repeats the same values."""
     name = case.hypothesis.named("weights")
     if name is None or "frequencies" in case.hypothesis.assume or len(case.rows.frame) < FEWEST_SURVEYED:
         return None

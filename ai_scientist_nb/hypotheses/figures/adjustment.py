@@ -9,13 +9,13 @@ from ai_scientist_nb.stats.formula import Term
 
 
 def added_variable(rows: pd.DataFrame, frame: pd.DataFrame, others: Iterable[Term]) -> pd.DataFrame:
-    """The residuals of x and y from the other terms, put back at their means."""
+    """Return the residuals of x and y from the other terms, put back at their means."""
     design, both = _centred(frame, others), rows[["x", "y"]].astype(float)
     return both - design @ np.linalg.lstsq(design, (both - both.mean()).to_numpy())[0]
 
 
 def at_average(rows: pd.DataFrame, frame: pd.DataFrame, others: Iterable[Term]) -> pd.Series:
-    """Each y as it would be with the other terms at their means, so that the groups' means are the adjusted means."""
+    """Return each y as it would be with the other terms at their means, so that the groups' means are the adjusted means."""
     design, groups = _centred(frame, others), pd.get_dummies(rows.x).to_numpy(float)
     slopes = np.linalg.lstsq(np.hstack([design, groups]), rows.y.to_numpy())[0]
     return rows.y - design @ slopes[: design.shape[1]]

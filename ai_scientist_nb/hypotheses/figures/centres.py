@@ -10,17 +10,18 @@ Centre = tuple[float, float, float]
 
 
 def mean(values: pd.Series) -> Centre:
+    """Return the mean with its t interval."""
     reach = stats.t.ppf((1 + LEVEL) / 2, len(values) - 1) * values.sem() if len(values) > 1 else np.nan
     return values.mean(), values.mean() - reach, values.mean() + reach
 
 
 def median(values: pd.Series) -> Centre:
-    """Between order statistics, so it assumes no distribution."""
+    """Return the median with an interval between order statistics, which assumes no distribution."""
     ordered, rank = np.sort(values), int(stats.binom.ppf((1 - LEVEL) / 2, len(values), 0.5))
     return (values.median(), ordered[rank - 1], ordered[-rank]) if rank else (values.median(), np.nan, np.nan)
 
 
 def proportion(values: pd.Series) -> Centre:
-    """Wilson's interval, for values of 0 and 1."""
+    """Return the mean of values of 0 and 1, with Wilson's interval."""
     low, high = stats.binomtest(int(values.sum()), len(values)).proportion_ci(LEVEL, "wilson")
     return values.mean(), min(low, values.mean()), max(high, values.mean())

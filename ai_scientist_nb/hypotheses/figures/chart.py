@@ -26,7 +26,7 @@ Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
 
 @dataclass
 class Chart(ABC):
-    """Its title and its note are Markdown, and say what is shown without having to draw it."""
+    """One panel. Its title and its key are Markdown, and say what is shown without having to draw it."""
 
     evidence: Evidence
     result: Result
@@ -41,7 +41,8 @@ class Chart(ABC):
         """What the marks are. Panels with the same key share it in the caption."""
 
     @abstractmethod
-    def draw(self, axes: Axes) -> None: ...
+    def draw(self, axes: Axes) -> None:
+        """Draw the panel."""
 
     @property
     def wide(self) -> bool:
@@ -66,6 +67,7 @@ class Chart(ABC):
         return "participant" if any(flow.participant for flow in self.evidence.sample.tables.values()) else "subject"
 
     def label(self, axes: Axes, x: str, y: str) -> None:
+        """Label the axes, wrapped to fit."""
         across, up = self.room - 4, (min(self.height, 4) - 0.9) * LETTERS_PER_INCH + 7
         axes.set(xlabel=wrapped(capitalised(x), across), ylabel=wrapped(capitalised(y), max(up, len(y) / 4)))
 
@@ -75,7 +77,7 @@ class Chart(ABC):
         return (self.width - 0.6) * LETTERS_PER_INCH
 
     def legend(self, axes: Axes, title: str, handles: list[Any], levels: list[str]) -> None:
-        """Above the data, where it can cover nothing."""
+        """Put a legend above the data, where it can cover nothing."""
         labels = [wrapped(level, self.room - 6) for level in levels]
         look: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.25}
         look |= {"loc": "lower left", "bbox_to_anchor": (0, 1.01), "borderpad": 0, "borderaxespad": 0}
@@ -83,6 +85,7 @@ class Chart(ABC):
         axes.legend(handles, labels, title=heading, alignment="left", ncols=self._legend_columns(levels), **look)
 
     def legend_height(self, title: str, levels: list[str]) -> float:
+        """Return the inches that the legend takes."""
         lines = [1 + wrapped(text, self.room - 6).count("\n") for text in (title, *levels)]
         return LINE_INCHES * (lines[0] + np.ceil(sum(lines[1:]) / self._legend_columns(levels)))
 
@@ -92,7 +95,7 @@ class Chart(ABC):
 
 
 def as_category(column: pd.Series) -> pd.Series:
-    """With named levels in sorted order."""
+    """Return the column with named levels in sorted order."""
     codes, values = pd.factorize(column, sort=True)
     names = pd.Index(map(level_name, values))
     places = names.unique().get_indexer(names)  # Two numbers can print alike.
@@ -100,6 +103,7 @@ def as_category(column: pd.Series) -> pd.Series:
 
 
 def in_reading_order(column: pd.Series) -> pd.Series:
+    """Return the column with named levels in the order that a reader expects."""
     levels = as_category(column)
     if is_numeric_dtype(column):
         return levels

@@ -31,7 +31,7 @@ MOST_STEPS = 12
 
 
 def chart_of(evidence: Evidence, hypothesis: Hypothesis, table: pd.DataFrame, fitted: list[float] | None) -> Chart:
-    """For a custom analysis, `table` holds just the rows that its code was given."""
+    """Return a result's panel. For a custom analysis, `table` holds just the rows that its code was given."""
     result, formula = evidence.results[hypothesis.id], formula_of(hypothesis)
     if formula is None or method_of(result.test).figure == "terms":
         return estimate_of(evidence, hypothesis)
@@ -52,6 +52,7 @@ def chart_of(evidence: Evidence, hypothesis: Hypothesis, table: pd.DataFrame, fi
 
 
 def estimate_of(evidence: Evidence, hypothesis: Hypothesis) -> Estimates:
+    """Return a panel of the estimate alone, or of the model's terms where its method asks for those."""
     result = evidence.results[hypothesis.id]
 
     def in_words(path: str) -> str:
@@ -76,6 +77,8 @@ def estimate_of(evidence: Evidence, hypothesis: Hypothesis) -> Estimates:
 
 @dataclass
 class DataShape:
+    """A result's rows, from whose shape its panel is chosen."""
+
     evidence: Evidence
     hypothesis: Hypothesis
     result: Result
@@ -90,6 +93,7 @@ class DataShape:
         return method_of(self.result.test)
 
     def chart(self) -> Chart:
+        """Return the panel."""
         formula = self.formula
         if formula.baseline:
             return self._two_measures()
@@ -152,6 +156,7 @@ class DataShape:
         )
 
     def heading(self, outcome: str, joint: str, *columns: str | None) -> Markup:
+        """Return a title that joins the outcome to these columns."""
         names = listed([self.evidence.label(name) for name in columns if name])
         heading = f"{capitalised(self.evidence.label(outcome))} {joint} {names}".strip()
         return Markup(heading + among(self.evidence, self.hypothesis, self.result))

@@ -20,7 +20,7 @@ MOST_COLUMNS = 24
 
 @dataclass
 class CountsChart(Chart):
-    """`counts` has a row for each group and a column for each level of the outcome."""
+    """A panel of `counts`, which has a row for each group and a column for each level of the outcome."""
 
     counts: pd.DataFrame
     heading: str

@@ -19,6 +19,7 @@ from ai_scientist_nb.writeup.figures.record import Kind
 
 
 def draw(gallery: Gallery) -> None:
+    """Draw every figure of the study into the gallery."""
     artist = _Artist(gallery)
     unseen = artist.results()
     if charts := forest(artist.evidence):

@@ -29,18 +29,23 @@ class NotAFigure(ScientistError):
 
 @dataclass(frozen=True)
 class DrawingContext:
+    """The tables that a drawing function is given."""
+
     tables: Frames
     units: dict[str, str]
     colour: bool
 
     @classmethod
     def open(cls, study: str, last_seen: str, units: str, colour: bool) -> "DrawingContext":
+        """Load it from the study that a notebook names."""
         return cls(prepared_tables(locate(study, last_seen)), json.loads(units), colour)
 
     def check(self, draw: Draw) -> None:
+        """Check that the function draws a figure fit for a manuscript."""
         self._finished(draw)
 
     def show(self, draw: Draw) -> None:
+        """Check the function's figure, and put it in the cell's output."""
         files, note, inches = self._finished(draw)
         encoded = {extension: base64.b64encode(content).decode() for extension, content in files.items()}
         display({"image/png": encoded["png"], MIME: {"files": encoded, "note": note, "inches": inches}}, raw=True)

@@ -34,7 +34,7 @@ KEYS = {
 
 @dataclass(frozen=True)
 class EstimateRow:
-    """`printed` is our own Markdown."""
+    """One estimate of a panel. `printed` is our own Markdown, which stands beside it."""
 
     name: str
     value: float
@@ -45,6 +45,8 @@ class EstimateRow:
 
 @dataclass
 class Estimates(Chart):
+    """A panel of estimates with their intervals, one to a row."""
+
     rows: list[EstimateRow]
     heading: str
     x: str
@@ -99,7 +101,7 @@ class Estimates(Chart):
 
 
 def forest(evidence: Evidence) -> list[Estimates]:
-    """A panel for each scale, or none unless there are effects to compare."""
+    """Return a panel for each scale, or none unless there are effects to compare."""
     scales: dict[str, list[EstimateRow]] = {}
     effects = {name: result for name, result in evidence.results.items() if result.effect}
     longest = max((len(f"{h.id}. {h.statement}") for h in evidence.plan.hypothesis if h.id in effects), default=0)

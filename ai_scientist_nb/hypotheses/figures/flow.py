@@ -13,12 +13,14 @@ NOTE = "Rules were applied in the order shown. An analysis may use fewer rows, w
 
 @dataclass(frozen=True)
 class Box:
+    """One box of the diagram."""
+
     label: str
     detail: str = ""
 
 
 def flows(evidence: Evidence) -> list[dict[str, list[Box]]]:
-    """For each figure, the boxes of the tables in it. A table that lost no rows needs none."""
+    """Return for each figure, the boxes of the tables in it. A table that lost no rows needs none."""
     sample, narrative = evidence.sample, Narrative(evidence)
     reduced = [name for name, flow in sample.tables.items() if any(each.rows for each in flow.removed)]
     titles = {name: narrative.heading(name) for name in reduced if len(sample.tables) > 1}

@@ -26,7 +26,7 @@ CENTRES: dict[Any, str] = {
 
 @dataclass
 class Groups(Chart):
-    """`rows` has the columns y and x, and perhaps colour and subject. The others are the words for them."""
+    """A panel of groups. `rows` has the columns y and x, and perhaps colour and subject, whose words are fields."""
 
     rows: pd.DataFrame
     heading: str

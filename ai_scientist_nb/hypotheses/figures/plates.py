@@ -75,7 +75,7 @@ class Plate:
         return Markup(" ".join(parts))
 
     def drawn(self, room: float = 1) -> Figure:
-        """`room` stretches it, for a second try at a crowded figure."""
+        """Draw the figure. `room` stretches it, for a second try at a crowded one."""
         figure = Figure((self.width, room * sum(self.heights)), layout="constrained")
         strips = figure.subfigures(len(self.rows), squeeze=False, height_ratios=self.heights)[:, 0]
         for strip, row in zip(strips, self.rows, strict=True):
@@ -92,7 +92,7 @@ class Plate:
 
 @dataclass(frozen=True)
 class Forest(Plate):
-    """Its panels are named by scale, and their axes line up."""
+    """The forest plot. Its panels are named by scale, and their axes line up."""
 
     @property
     def title(self) -> Markup:
@@ -114,7 +114,7 @@ class Forest(Plate):
 
 
 def composed(charts: Mapping[str, Chart], planned: list[Hypothesis], most: int) -> list[Plate]:
-    """As few figures as will do. Then no panel is left alone, and then panels from one table stay together."""
+    """Return as few figures as will do. Then no panel is left alone, and then those of one table stay together."""
     by_table, by_experiment = {h.id: (h.experiment, h.table) for h in planned}, {h.id: h.experiment for h in planned}
     ways = [_in_order(charts, by_table, most), *(_in_order(charts, by_experiment, n) for n in (most, most - 1))]
     return min(map(list, ways), key=lambda plates: (len(plates), sum(len(each.charts) == 1 for each in plates)))

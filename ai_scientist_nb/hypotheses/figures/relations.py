@@ -32,7 +32,7 @@ KEYS: dict[Fit, str] = {
 
 @dataclass
 class Relation(Chart):
-    """`rows` has the columns y and x, and perhaps colour and fitted. The others are the words for them."""
+    """A scatter plot. `rows` has the columns y and x, and perhaps colour and fitted, whose words are fields."""
 
     rows: pd.DataFrame
     heading: str

@@ -40,16 +40,20 @@ EXTENSIONS = ("png", "pdf", "svg")
 
 @dataclass(frozen=True)
 class Drawn:
+    """A figure that generated code drew: its files by extension, its note and its width."""
+
     files: dict[str, bytes]
     note: str
     inches: float
 
 
 def notebook_of(request: Drawing) -> str:
+    """Return the name of the notebook that draws a requested figure."""
     return f"figure-{request.name}"
 
 
 def requests_for(stage: Stage, hypotheses: list[Hypothesis]) -> list[Drawing]:
+    """Return a request to show the data of each custom analysis, if the model is worth asking."""
     task = "Show the data behind this analysis of the table {}: {}\n\n{}"
     return [
         Drawing.model_construct(
@@ -62,7 +66,7 @@ def requests_for(stage: Stage, hypotheses: list[Hypothesis]) -> list[Drawing]:
 
 
 def drawn(stage: Stage, request: Drawing, colour: bool) -> Drawn | None:
-    """The figure lives in its notebook's output, so replaying the stage runs no generated code."""
+    """Return a requested figure. It lives in its notebook's output, so replaying the stage runs no generated code."""
     study, model, name = stage.study, Model.of(stage, "figures"), layout.notebook(notebook_of(request))
     key = f"drawing/{request.name}"
     earlier = stage.recorded(key)
@@ -108,7 +112,7 @@ def _develop(stage: Stage, request: Drawing, colour: bool) -> NotebookNode:
 
 
 def redraw(study: Study) -> None:
-    """In a scratch copy of a study, run the notebook of each figure that generated code drew."""
+    """Run the notebook of each figure that generated code drew, in a scratch copy of a study."""
     for figure in study.load_or_new(Figures, layout.FIGURES).figures.values():
         if figure.kind == "drawn":
             notebook = read_notebook(study.path(figure.notebook))

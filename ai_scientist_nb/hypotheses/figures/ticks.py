@@ -15,7 +15,7 @@ TALLEST = 7.0
 
 @dataclass(frozen=True)
 class Ticks:
-    """`counts` go under the names, and `marks` is how many marks stand side by side at each."""
+    """The names along an axis. `counts` go under them, and `marks` is how many marks stand side by side at each."""
 
     names: list[str]
     counts: list[int] | None = None
@@ -37,6 +37,7 @@ class Ticks:
         return min(TALLEST, max(USUAL_HEIGHT, 0.9 + len(self.names) * max(lines * LINE_INCHES + 0.05, self.marks / 12)))
 
     def labels(self) -> list[str]:
+        """Return the text at each tick."""
         sizes = [f"n = {count:,}" for count in self.counts] if self.counts else [""] * len(self.names)
         pairs = list(zip(self.names, sizes, strict=True))
         if not self.sideways:
@@ -47,6 +48,7 @@ class Ticks:
         return [wrapped(name, LETTERS_DOWN_THE_SIDE) + f" ({n})" * bool(n) for name, n in shortened]
 
     def set_on(self, axes: Axes) -> None:
+        """Put the ticks on the axes."""
         last = len(self.names) - 0.5
         (axes.set_yticks if self.sideways else axes.set_xticks)(range(len(self.names)), self.labels())
         axes.set(**{"ylim": (last, -0.5)} if self.sideways else {"xlim": (-0.5, last)})

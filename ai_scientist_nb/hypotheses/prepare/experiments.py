@@ -17,11 +17,12 @@ from ai_scientist_nb.study.plan import Hypothesis, Plan
 
 
 def own_tables(raw: Frames, number: int, among: int) -> Frames:
+    """Return the tables of one experiment."""
     return {name: frame for name, frame in raw.items() if experiment_of(name, among) == number}
 
 
 def exclusions_of(lock: Lock, number: int) -> range:
-    """The positions of one experiment's exclusions among those of the whole study."""
+    """Return the positions of one experiment's exclusions among those of the whole study."""
     counts = [len(each.plan.exclusion) for each in lock.experiments[:number]]
     return range(sum(counts[:-1]), sum(counts))
 
@@ -29,14 +30,14 @@ def exclusions_of(lock: Lock, number: int) -> range:
 def prepared_by(
     lock: Lock, number: int, raw: Frames, study: Study, without: int | None = None
 ) -> tuple[Frames, Sample]:
-    """`without` is the position of an exclusion among those of the whole study."""
+    """Prepare one experiment's tables. `without` is an exclusion's position among those of the whole study."""
     own = None if without is None else exclusions_of(lock, number).index(without)
     with errors_in(number):
         return apply_plan(lock.experiments[number - 1].plan, own_tables(raw, number, len(lock.experiments)), study, own)
 
 
 def check_against(plan: Plan, earlier: Sequence[Lock]) -> None:
-    """One manuscript reports all the experiments, so a follow-up shares their level and none of their names."""
+    """Check that a follow-up shares the earlier experiments' level and none of their names, as one paper needs."""
     for number, other in enumerate((lock.plan for lock in earlier), 1):
         ids, tables = {name.casefold() for name in other.by_id()}, {table.name.casefold() for table in other.table}
         taken = [name for name in plan.by_id() if name.casefold() in ids]
@@ -51,13 +52,14 @@ def check_against(plan: Plan, earlier: Sequence[Lock]) -> None:
 
 
 def check_data_are_new(data: dict[str, str], earlier: Sequence[Lock]) -> None:
-    """A follow-up was planned in view of the earlier results, so their data cannot test it."""
+    """Check that a follow-up, which was planned in view of earlier results, does not use their data."""
     used = {sha: name for lock in earlier for version in lock.versions for name, sha in version.data.items()}
     for name in (name for name, sha in data.items() if sha in used):
         raise BadInput(f"{name} is the same file as {used[data[name]]}. A follow-up needs new data.")
 
 
 def check_rule(plan: Plan) -> None:
+    """Check that every test under a rule of Bayes factors gives one."""
     if plan.sequential and plan.sequential.bayes_bound:
         suitable = [method.name for method in methods().values() if method.has_bayes_factor]
         for hypothesis in (hypothesis for hypothesis in plan.hypothesis if hypothesis.is_confirmatory):
@@ -69,7 +71,7 @@ def check_rule(plan: Plan) -> None:
 
 
 def recruited(hypothesis: Hypothesis, sample: Sample, raw: Frames) -> int:
-    """In the table as read from which the hypothesis's comes: its participants, or else subjects, or else rows."""
+    """Return the participants, or else subjects or rows, of the table that was read for this hypothesis."""
     name = str(hypothesis.table)
     while sample.tables[name].sources:
         name = sample.tables[name].sources[0]

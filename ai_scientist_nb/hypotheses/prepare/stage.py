@@ -30,6 +30,7 @@ class CannotPrepare(ScientistError):
 
 
 def prepare_tables(stage: Stage) -> Sample:
+    """Prepare and store every table, also without each exclusion, and return the count of their rows."""
     study = stage.study
     if not study.settings.data:
         raise NeedsPerson("The plan is locked. Collect the data, then run again with --data.")
@@ -67,7 +68,7 @@ def prepared_tables(
     tables: Collection[str] | None = None,
     columns: Mapping[str, Collection[str]] | None = None,
 ) -> Frames:
-    """`without` is the position of an exclusion in the plan. `tables` and `columns` limit what is loaded."""
+    """Load the prepared tables, or some of them. `without` is the position of an exclusion in the plan."""
     sample, frames = study.load(Sample, layout.SAMPLE), {}
     if without in sample.indispensable:
         raise CannotPrepare(f"the tables cannot be made without it ({sample.indispensable[without].rstrip('.')})")
@@ -84,7 +85,7 @@ def prepared_tables(
 
 
 def table_of(variable: Variable, frames: Frames) -> str:
-    """The table to which a variable was added."""
+    """Return the table to which a variable was added."""
     if variable.table:
         return table_named(variable.table, frames)
     return next(name for name, frame in frames.items() if {variable.name, *variable.items} <= set(frame))

@@ -24,6 +24,8 @@ PAST |= {"analyse": "analysed", "use": "used", "predict": "predicted"}
 
 @dataclass(frozen=True)
 class AnalysisDescription:
+    """One hypothesis's analysis in words, in the past tense or as a plan."""
+
     hypothesis: Hypothesis
     labels: Labels
     past: bool
@@ -41,7 +43,7 @@ class AnalysisDescription:
         return "were" if self.past else "are"
 
     def sentences(self, earlier: Hypothesis | None = None) -> list[str]:
-        """A model that the `earlier` hypothesis shares is not described again."""
+        """Return the description. A model that the `earlier` hypothesis shares is not described again."""
         hypothesis, name, target = self.hypothesis, escape(self.hypothesis.id), self._target()
         if earlier and target and _model_of(earlier) == _model_of(hypothesis):
             opening = (
@@ -162,7 +164,7 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
 
 
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
-    """How another formula differs from the planned one, as plain text. Empty if more than its terms differ."""
+    """Return how another formula differs from the planned one, as plain text. Empty if more than its terms differ."""
     planned, changed = formula_of(hypothesis), parse_formula(other)
     if not planned or (planned.measures, planned.random) != (changed.measures, changed.random):
         return ""
@@ -176,7 +178,7 @@ def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
 
 
 def specification(hypothesis: Hypothesis) -> str:
-    """In the plan's own notation, as plain text."""
+    """Return the analysis in the plan's own notation, as plain text."""
     fallback = hypothesis.fallback if hypothesis.fallback not in (*methods(), ROBUST, "none") else None
     parts = {"term": hypothesis.term, "mediator": hypothesis.mediator, "against": hypothesis.against}
     parts |= {"cluster": hypothesis.named("cluster"), "time": hypothesis.named("time")}

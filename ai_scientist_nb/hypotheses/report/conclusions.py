@@ -36,12 +36,12 @@ TALLIES = {
 
 
 def outcome(result: Result | None) -> str:
-    """One or two words."""
+    """Return a result's verdict, or a word or two for why it has none."""
     return "no result" if result is None else result.verdict or ("exploratory" if result.exploratory else "estimated")
 
 
 def tally(evidence: Evidence) -> str:
-    """All the outcomes in a sentence."""
+    """Return all the outcomes in a sentence."""
     alike: dict[str, list[str]] = {}
     for name in evidence.plan.by_id():
         alike.setdefault(outcome(evidence.results.get(name)), []).append(escape(name))
@@ -54,7 +54,7 @@ def tally(evidence: Evidence) -> str:
 
 
 def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
-    """What a model with no predictors estimates."""
+    """Return what a model with no predictors estimates."""
     measure = evidence.label(formula.outcome)
     if method_of(result.test).outcome == "events":
         return f"the {'typical ' * bool(formula.random)}proportion with {measure} “{escape(result.estimate_of)}”"
@@ -62,6 +62,7 @@ def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
 
 
 def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """Return what the Discussion may conclude about a hypothesis."""
     claim = f"“{planning.sentence(hypothesis.statement)}”"
     result, formula, term = evidence.results.get(hypothesis.id), formula_of(hypothesis), term_of(hypothesis)
     text = CONCLUSIONS[outcome(result)].format(id=escape(hypothesis.id), claim=claim)
@@ -77,12 +78,12 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def went_the_other_way(hypothesis: Hypothesis, result: Result) -> bool:
-    """Whether a one-tailed test hides a result that a two-tailed one would have found, against the prediction."""
+    """Return whether a one-tailed test hides a result that a two-tailed one would have found, against the prediction."""
     return result.tails == 1 and result.verdict == "inconclusive" and (result.p or 0) > 0.975
 
 
 def losses(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
-    """The rows that each group lost to missing values."""
+    """Return the rows that each group lost to missing values."""
     found = result.losses or []
     if not any(loss.missing for loss in found):
         return ""
@@ -102,7 +103,7 @@ def _is_uneven(result: Result) -> bool:
 
 
 def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
-    """A finding with its size. It is worded from what was tested, since a statement may claim more."""
+    """Return a finding with its size. It is worded from what was tested, since a statement may claim more."""
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
     if result is None:
         return f"The analysis of {escape(hypothesis.id)} gave no result."
@@ -132,7 +133,7 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
-    """What a significant test of the catalogue showed, without its numbers."""
+    """Return what a significant test of the catalogue showed, without its numbers."""
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
     if not (result and formula and result.verdict in FOUND and not result.is_custom):
         return ""
@@ -140,7 +141,7 @@ def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] | None:
-    """The higher and the lower of two groups that were shown to differ."""
+    """Return the higher and the lower of two groups that were shown to differ."""
     result = evidence.results.get(hypothesis.id)
     if not (
         result and result.verdict in FOUND and method_of(result.test).compares_two and len(result.groups or []) == 2
@@ -151,7 +152,7 @@ def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] |
 
 
 def among(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
-    """The rows that were tested, unless the filter only picks the two groups that the finding names."""
+    """Return the rows that were tested, unless the filter only picks the two groups that the finding names."""
     if not hypothesis.where:
         return ""
     if method_of(result.test).compares_two and set(columns_in(hypothesis.where)) <= set(term_of(hypothesis)):
@@ -230,6 +231,7 @@ def _hindsight(evidence: Evidence) -> str:
 
 
 def limitations(evidence: Evidence) -> str:
+    """Return the limitations that follow from the plan and the results."""
     found = evidence.results
     fragile = [escape(name) for name, r in found.items() if any(v.holds is False for v in r.robustness or [])]
     doubtful = [escape(n) for n, r in found.items() if not r.planned_test and not all(c.met for c in r.checks or [])]

@@ -11,7 +11,7 @@ from ai_scientist_nb.writeup.numbers import plain
 
 
 def of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
-    """How the rows belong together."""
+    """Return the sentences on how the rows belong together."""
     be, are = ("was", "were") if past else ("is", "are")
     method, sentences = method_of(hypothesis.test), []
     if hypothesis.is_custom:
@@ -40,7 +40,7 @@ def of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
 
 
 def of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
-    """What the tested number is."""
+    """Return the sentences on what the tested number is."""
     be, formula, sentences = "was" if past else "is", formula_of(hypothesis), []
     if hypothesis.event and formula:
         measures = labels.of_all(formula.measures)

@@ -25,6 +25,8 @@ from ai_scientist_nb.study.results import Failures, Power, Powers, Reliabilities
 
 @dataclass(frozen=True)
 class Evidence:
+    """The records of a study that its paper rests on."""
+
     codebook: Codebook
     lock: Lock
     sample: Sample
@@ -43,6 +45,7 @@ class Evidence:
 
     @classmethod
     def of(cls, study: Study) -> "Evidence":
+        """Load it from a study."""
         return cls(
             study.load(Codebook, layout.CODEBOOK),
             study.load(Lock, layout.LOCK),
@@ -60,12 +63,13 @@ class Evidence:
 
     @classmethod
     def for_readers(cls, study: Study) -> "Evidence":
-        """With placeholders for the values that are withheld."""
+        """Load it with placeholders for the values that are withheld."""
         study_values.guard(study)
         evidence = cls.of(study)
         return evidence.under(Levels.of(evidence.lock))
 
     def under(self, levels: Levels) -> "Evidence":
+        """Return it with withheld levels replaced."""
         return replace(
             self,
             codebook=levels.in_codebook(self.codebook),
@@ -112,7 +116,7 @@ class Evidence:
         return next((each for each in self.next_steps.experiments if each.experiment == self.number), None)
 
     def counts_participants(self, hypothesis: Hypothesis) -> bool:
-        """Whether its result's `n` is of people, because each has one row or their rows were averaged."""
+        """Return whether its result's `n` is of people, because each has one row or their rows were averaged."""
         flow, test = self.sample.tables[str(hypothesis.table)], self.results[hypothesis.id].test
         formula = formula_of(hypothesis)
         if not flow.participant:
@@ -137,18 +141,23 @@ class Evidence:
         return Labels(self.plan)
 
     def unit(self, column: str) -> str | None:
+        """Return a column's unit, if it has one."""
         return self.labels.unit(column)
 
     def title(self, column: str) -> str:
+        """Return a column's name and unit, as plain text."""
         return self.labels.title(column)
 
     def label(self, column: str) -> Markup:
+        """Return a column's name, as Markdown."""
         return self.labels.of(column)
 
     def name(self, column: str) -> str:
+        """Return a column's name, as plain text."""
         return self.labels.name(column)
 
     def term_label(self, term: Term) -> Markup:
+        """Return a term's name, as Markdown."""
         return self.labels.of_term(term)
 
     def places(self, hypothesis: Hypothesis, levels: list[str]) -> list[str]:

@@ -24,6 +24,7 @@ FITS = {
 
 
 def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """Return the paragraph that reports a hypothesis."""
     result = evidence.results.get(hypothesis.id)
     if result is None:
         return f"This analysis gave no result: {escape(evidence.failures[hypothesis.id])}."

@@ -5,7 +5,7 @@ from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock
 
 
 def plan_hashes(lock: Lock) -> str:
-    """For each experiment, the hash that its preregistration shows, and that of any later version of its plan."""
+    """Return the hash that each experiment's preregistration shows, and that of any later version, in words."""
     return " ".join(
         _sentences(each, f" of {title(number)}" if lock.follow_ups else "")
         for number, each in enumerate(lock.experiments, 1)

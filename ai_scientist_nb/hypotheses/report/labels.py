@@ -14,9 +14,12 @@ ACRONYMS = {"bmi", "gdp", "gpa", "hdl", "iq", "ldl", "rt"}
 
 @dataclass(frozen=True)
 class Labels:
+    """The printed names and units of a plan's columns."""
+
     plan: Plan
 
     def name(self, column: str) -> str:
+        """Return a column's name, as plain text."""
         if column in self.plan.labels:
             return label_and_unit(self.plan.labels[column])[0]
         return " ".join(word.upper() if word in self._acronyms else word for word in label_and_unit(column)[0].split())
@@ -28,35 +31,40 @@ class Labels:
         return {word.lower() for word in re.findall(r"\b[A-Z]{2,5}\b", own)} | ACRONYMS
 
     def unit(self, column: str) -> str | None:
+        """Return a column's unit, if it has one."""
         declared = next((variable.unit for variable in self.plan.variable if variable.name == column), None)
         return declared or label_and_unit(self.plan.labels.get(column, column))[1] or label_and_unit(column)[1]
 
     def title(self, column: str) -> str:
-        """Plain text, for an axis."""
+        """Return a column's name and unit as plain text, for an axis."""
         label, unit = self.name(column), self.unit(column)
         return f"{label} ({unit})" if unit else label
 
     def of(self, column: str) -> Markup:
+        """Return a column's name, as Markdown."""
         return escape(self.name(column))
 
     def of_all(self, columns: list[str]) -> str:
+        """Return several columns' names, as a list in words."""
         return listed([self.of(column) for column in columns])
 
     def of_term(self, term: Term) -> Markup:
+        """Return a term's name, as Markdown."""
         return Markup(" × ".join(map(self.of, term)))
 
     def in_units(self, number: str, column: str) -> str:
+        """Return a number followed by the column's unit."""
         unit = self.unit(column)
         return f"{number}{' ' * (unit not in ('°', '%'))}{escape(unit)}" if unit else number
 
     def level(self, column: str, level: str) -> str:
-        """As a noun. A code such as 0 or y means nothing without its column's name or unit."""
+        """Return a level as a noun. A code such as 0 or y means nothing without its column's name or unit."""
         if _is_number(level):
             return self.in_units(escape(level), column) if self.unit(column) else f"{self.of(column)} {escape(level)}"
         return f"{self.of(column)} “{escape(level)}”" if _is_code(level) else escape(level)
 
     def at_levels(self, column: str, levels: list[str], within: bool) -> list[str]:
-        """A phrase for each, such as "in the control group" or "at a delay of 3 s"."""
+        """Return a phrase for each level, such as "in the control group" or "at a delay of 3 s"."""
         if all(map(_is_number, levels)) and self.unit(column):
             first, *others = (self.level(column, level) for level in levels)
             article = "an" if self.name(column)[0] in "aeio" else "a"

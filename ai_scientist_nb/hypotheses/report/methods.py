@@ -13,7 +13,7 @@ from ai_scientist_nb.writeup.numbers import counted, day, plain
 
 
 def plan_description(evidence: Evidence, earlier: Evidence | None = None) -> str:
-    """What a later experiment has in common with the `earlier` one is not said again."""
+    """Return the paragraph on the plan and its conventions, without what an `earlier` experiment has said."""
     conventions = _conventions(evidence)
     if earlier and (shared := set(_conventions(earlier))) <= set(conventions):
         same = f"The conventions of the analysis were those of Experiment {earlier.number}."
@@ -64,13 +64,14 @@ def _locking(evidence: Evidence) -> str:
 
 
 def correction(name: str, verb: str) -> str:
+    """Return the sentence on the correction for several tests."""
     if name == "none":
         return f"The *p*-values {verb} not adjusted for their number."
     return f"The *p*-values of the confirmatory hypotheses {verb} adjusted by the {names.CORRECTIONS[name]} method."
 
 
 def method(evidence: Evidence, hypothesis: Hypothesis) -> str:
-    """What an earlier hypothesis's paragraph has explained of a method is not said again."""
+    """Return the paragraph on a hypothesis's analysis, without what an earlier one has explained."""
     said: set[str] = set()
     earlier = None
     for earlier in takewhile(lambda other: other.id != hypothesis.id, evidence.plan.hypothesis):
@@ -105,5 +106,6 @@ def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def deviations(evidence: Evidence) -> str:
+    """Return the list of deviations from the plan."""
     changes = [*evidence.lock.deviations(), *evidence.code.deviations(), *recruiting.shortfall(evidence)]
     return "\n".join(f"- {escape(change)}" for change in changes) or "There were no deviations from the plan."

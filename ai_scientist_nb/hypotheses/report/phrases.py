@@ -52,7 +52,7 @@ class _Unsayable(Exception):
 
 
 def condition(text: str, labels: Labels, be: str = "was") -> str | None:
-    """A clause, such as "age was at least 18"."""
+    """Return a clause, such as "age was at least 18"."""
     tree, backticked = parsed(text)
     try:
         words = _Speaker(labels, backticked, be).clause(tree)
@@ -62,7 +62,7 @@ def condition(text: str, labels: Labels, be: str = "was") -> str | None:
 
 
 def quantity(text: str, labels: Labels) -> str | None:
-    """A noun phrase, such as "the natural logarithm of response time"."""
+    """Return a noun phrase, such as "the natural logarithm of response time"."""
     tree, backticked = parsed(text)
     try:
         words = _Speaker(labels, backticked, "was").noun(tree)

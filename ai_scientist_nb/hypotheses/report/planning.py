@@ -10,16 +10,18 @@ from ai_scientist_nb.writeup.numbers import significant
 
 
 def protocol(plan: Plan) -> str:
+    """Return the plan's own words on its design and collection."""
     given = plan.protocol
     return " ".join(filter(None, map(sentence, (given.design, given.randomization, given.blinding, given.collection))))
 
 
 def alternatives(hypothesis: Hypothesis) -> list[str]:
+    """Return a few words for each alternative analysis."""
     return [title_of(text) or f"“{escape(text)}”" for text in map(described, hypothesis.alternatives)]
 
 
 def power(plan: Plan, powers: dict[str, Power]) -> str:
-    """Never observed power, which would only restate the p-value."""
+    """Return the power analysis in words. It is never observed power, which would only restate the p-value."""
     if not powers:
         return ""
     first, sentences = next(iter(powers.values())), []

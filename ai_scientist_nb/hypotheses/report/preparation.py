@@ -20,7 +20,7 @@ APPENDIX = "@tbl:definitions"
 
 @dataclass(frozen=True)
 class Narrative:
-    """A made table is named by the measures that it holds, since its own name means nothing to a reader."""
+    """The preparation in words. A made table is named by its measures, since its own name tells a reader nothing."""
 
     evidence: Evidence
 
@@ -40,7 +40,7 @@ class Narrative:
         return {step.name: step for step in self.evidence.plan.table if step.name in self.flows}
 
     def text(self) -> str:
-        """A paragraph for each file, with the tables that were made from it alone, and one for the joins."""
+        """Return a paragraph for each file, with the tables that were made from it alone, and one for the joins."""
         paragraphs: dict[str, list[str]] = {}
         for name, flow in self.flows.items():
             opening = self._made(self.steps[name], flow) if name in self.steps else self._read(name, flow)
@@ -48,7 +48,7 @@ class Narrative:
         return "\n\n".join(" ".join(filter(None, sentences)) for sentences in paragraphs.values())
 
     def heading(self, name: str) -> str:
-        """Plain text, for a diagram."""
+        """Return a table's title in a diagram, as plain text."""
         measures = self._measures(name) if name in self.steps else []
         title = listed([self.evidence.name(column) for column in measures[:2]]) or self.evidence.name(name)
         return capitalised(title)

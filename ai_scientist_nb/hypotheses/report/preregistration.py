@@ -21,7 +21,7 @@ NONE = "None."
 
 @dataclass(frozen=True)
 class Preregistration:
-    """What only the researcher can know is left as a visible blank, never guessed."""
+    """A plan's preregistration. What only the researcher can know is left as a visible blank, never guessed."""
 
     lock: Lock
     powers: dict[str, Power]
@@ -33,6 +33,7 @@ class Preregistration:
         return self.lock.plan
 
     def markdown(self) -> str:
+        """Return the whole document."""
         existing, version = self.lock.on_existing_data, self.lock.current
         title = "Analysis plan for existing data" if existing else "Preregistration"
         parts = [

@@ -22,6 +22,7 @@ ENDINGS = {
 
 
 def participants(evidence: Evidence) -> str:
+    """Return the paragraph on who took part, if the study collected its data."""
     record, collection = evidence.recruitment, evidence.plan.collection
     if not (record and collection):
         return ""
@@ -104,7 +105,7 @@ def _yield(record: Recruitment, collection: Collection) -> str:
 
 
 def shortfall(evidence: Evidence) -> list[str]:
-    """Stopping short is a departure from the plan, though the plan's text has not changed."""
+    """Return the deviation of stopping short, which changes nothing in the plan's text."""
     record = evidence.recruitment
     if not record or record.counts.kept >= record.target:
         return []
@@ -113,6 +114,7 @@ def shortfall(evidence: Evidence) -> list[str]:
 
 
 def rehearsal(evidence: Evidence) -> str:
+    """Return the sentences on the dry run, if there was one."""
     run = evidence.recruitment and evidence.recruitment.dry_run
     if not run or not run.source:
         return ""
@@ -124,6 +126,7 @@ def rehearsal(evidence: Evidence) -> str:
 
 
 def ethics(evidence: Evidence) -> str:
+    """Return the sentence on ethics approval, if the plan gives a reference."""
     plans = (each.plan.collection for each in evidence.experiments)
     references = list(dict.fromkeys(escape(each.ethics_approval) for each in plans if each and each.ethics_approval))
     noun = "reference" + "s" * (len(references) > 1)
@@ -131,7 +134,7 @@ def ethics(evidence: Evidence) -> str:
 
 
 def intended(collection: Collection) -> str:
-    """For the preregistration."""
+    """Return the preregistration's sentences on recruitment and pay."""
     source = "The data will be delivered as files."
     if collection.platform != "folder":
         source = f"Participants will be recruited on {escape(collection.platform.title())}."
@@ -144,7 +147,7 @@ def intended(collection: Collection) -> str:
 
 
 def session_rules(collection: Collection) -> list[str]:
-    """For the preregistration: what is left out by rule, before the plan's own exclusions."""
+    """Return, for the preregistration, what is left out by rule before the plan's own exclusions."""
     noun, rules = collection.count.removesuffix("s"), []
     if collection.platform != "folder":
         rules += [

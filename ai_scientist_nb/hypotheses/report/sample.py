@@ -21,6 +21,7 @@ LONGEST_RULE = 80
 
 
 def summary(evidence: Evidence) -> str:
+    """Return the abstract's sentence on the sample and its tests."""
     if len(evidence.experiments) > 1:
         sizes = listed(
             [f"{_size(each).removeprefix('data from ')} in Experiment {each.number}" for each in evidence.experiments]
@@ -56,7 +57,7 @@ def _participants(evidence: Evidence, hypothesis: Hypothesis) -> int | None:
 
 
 def definitions(evidence: Evidence) -> str:
-    """Everything that the Methods put into words, in the plan's own notation."""
+    """Return everything that the Methods put into words, in the plan's own notation."""
     plan, narrative = evidence.plan, Narrative(evidence)
     files = [entry for entry in evidence.codebook.tables if entry.name in narrative.flows]
     rows = [(f"Table {entry.name}", f"the file {entry.file.removeprefix('data/')}") for entry in files]
@@ -81,6 +82,7 @@ def _definition(variable: Variable) -> str:
 
 
 def variables_table(evidence: Evidence) -> str:
+    """Return the table of the analysed variables, as they were read."""
     used = {(str(h.table), name) for h in evidence.plan.hypothesis if (f := formula_of(h)) for name in f.columns}
     rows = []
     for entry in evidence.codebook.tables:
@@ -100,6 +102,8 @@ def variables_table(evidence: Evidence) -> str:
 
 
 def reliability(evidence: Evidence) -> str:
+    """Return a sentence on the reliability of each measure."""
+
     def label(key: str) -> str:
         """A later experiment's key ends with its title."""
         name, bracket, experiment = key.partition(" (Experiment ")

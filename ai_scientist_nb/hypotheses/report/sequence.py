@@ -13,6 +13,7 @@ SPENDING = {"obrien_fleming": "an O’Brien–Fleming", "pocock": "a Pocock"}
 
 
 def rule(sequential: Sequential | None, past: bool = True) -> str:
+    """Return the sequential rule in words, if there is one."""
     if sequential is None:
         return ""
     was, allowed = ("was", "allowed") if past else ("is", "allows")
@@ -31,11 +32,12 @@ def rule(sequential: Sequential | None, past: bool = True) -> str:
 
 
 def level(threshold: float) -> str:
+    """Return a look's significance level as it is printed."""
     return "< .0001" if threshold < 0.0001 else numbers.bounded(threshold, 4)
 
 
 def looks(evidence: Evidence) -> str:
-    """A paragraph and its table."""
+    """Return the paragraph and table on the sequential looks."""
     taken = {name: result.looks for name, result in evidence.results.items() if result.looks}
     if not taken:
         return ""
@@ -64,7 +66,7 @@ def _row(name: str, look: Look, alpha: float, is_bayes: bool) -> list[str]:
 
 
 def decision(evidence: Evidence) -> str:
-    """Only for a study that went on, or could have: with nothing left to do, there is nothing to explain."""
+    """Return why the study went on, or could have. With nothing left to do, there is nothing to explain."""
     found = evidence.evaluation
     if not found or (found.branch == "complete" and found.action == "stop"):
         return ""
@@ -87,6 +89,7 @@ def decision(evidence: Evidence) -> str:
 
 
 def lineage(evidence: Evidence) -> str:
+    """Return the sentences on the earlier studies that this one follows."""
     if not (earlier := evidence.lineage.earlier):
         return ""
     questions = [f"“{sentence(each.question)}”" for each in earlier if each.question]
@@ -96,6 +99,8 @@ def lineage(evidence: Evidence) -> str:
 
 
 def reuse(evidence: Evidence) -> str:
+    """Return the sentences on earlier tests of the same data."""
+
     def hypotheses(count: int) -> str:
         return f"{spelt(count)} {'hypothesis' if count == 1 else 'hypotheses'}"
 

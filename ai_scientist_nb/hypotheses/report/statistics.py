@@ -22,26 +22,29 @@ CHECKS = {
 
 
 def limits(ci: Interval, show: Callable[[float], str]) -> str:
+    """Return an interval's limits in brackets."""
     return f"\\[{show(ci[0])}, {show(ci[1])}\\]"
 
 
 def interval(ci: Interval, show: Callable[[float], str]) -> str:
+    """Return a 95% interval with its label."""
     return f"95% CI {limits(ci, show)}"
 
 
 def is_standardised(result: Finding) -> bool:
-    """Whether the estimate is the effect size itself, and so is not printed twice."""
+    """Return whether the estimate is the effect size itself, and so is not printed twice."""
     return result.effect is not None and result.estimate == result.effect.value
 
 
 def scale_of(result: Finding) -> Callable[[float], str]:
-    """How the estimate and its limits are printed."""
+    """Return how the estimate and its limits are printed."""
     if is_standardised(result):
         return effect_scale(result)
     return partial(numbers.fixed, decimals=numbers.decimals_for(result.se or numbers.half_width(result.ci)))
 
 
 def effect_scale(result: Finding) -> Callable[[float], str]:
+    """Return how the effect size and its limits are printed."""
     assert result.effect
     size, ci = effect_size(result.effect.name), result.effect.ci
     # A ratio's interval is lopsided, and its lower limit must not be rounded to zero.
@@ -53,6 +56,7 @@ def effect_scale(result: Finding) -> Callable[[float], str]:
 
 
 def estimate(result: Result) -> str:
+    """Return the estimate with its interval."""
     assert result.estimate is not None
     show = scale_of(result)
     error = f" ± {show(result.se)} (standard error)" if result.se and result.is_custom else ""
@@ -60,6 +64,7 @@ def estimate(result: Result) -> str:
 
 
 def effect(result: Finding) -> str:
+    """Return the effect size with its symbol and interval, if there is one."""
     if result.effect is None:
         return ""
     show = effect_scale(result)
@@ -67,11 +72,12 @@ def effect(result: Finding) -> str:
 
 
 def freedom(result: Finding) -> list[str]:
-    """As the p-value used them, so that a reader can recompute it."""
+    """Return the degrees of freedom as the p-value used them, so that a reader can recompute it."""
     return [numbers.degrees(df * (result.sphericity.epsilon if result.sphericity else 1)) for df in result.df or []]
 
 
 def value(result: Finding) -> str:
+    """Return the test statistic's value."""
     assert result.statistic is not None
     if result.symbol in ("U", "T"):
         return numbers.fixed(result.statistic, int(result.statistic % 1 > 0))
@@ -79,6 +85,7 @@ def value(result: Finding) -> str:
 
 
 def statistic(result: Finding) -> str:
+    """Return the test statistic with its symbol and degrees of freedom."""
     if result.statistic is None:
         return ""
     inside = _joined(*freedom(result))
@@ -93,6 +100,7 @@ def symbol(result: Finding) -> str:
 
 
 def p_values(result: Result, alpha: float) -> str:
+    """Return the p-value, and the adjusted one where there was a correction."""
     if result.p is None:
         return ""
     kinds = ["one-tailed" if result.tails == 1 else "", method_of(result.test).kind_of_p(result)]
@@ -104,6 +112,7 @@ def p_values(result: Result, alpha: float) -> str:
 
 
 def report(result: Result, alpha: float) -> str:
+    """Return the whole result: its statistic, p-values, effect size and Bayes factor."""
     evidence = numbers.bayes_factor(result.bf10) if result.bf10 is not None else ""
     evidence = f"two-sided {evidence}" if evidence and result.tails == 1 else evidence
     if result.effect is None:

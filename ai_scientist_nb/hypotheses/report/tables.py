@@ -63,6 +63,7 @@ def _in_brief(evidence: Evidence, hypothesis: Hypothesis) -> str:
 
 
 def results_table(evidence: Evidence) -> str:
+    """Return the table of all the planned analyses."""
     rows = []
     for hypothesis in evidence.plan.hypothesis:
         result = evidence.results.get(hypothesis.id)
@@ -73,6 +74,7 @@ def results_table(evidence: Evidence) -> str:
 
 
 def robustness_in_words(result: Result) -> str:
+    """Return a clause on how often the verdict held, if it was tried."""
     judged = [variant for variant in result.robustness or [] if variant.holds is not None]
     held = sum(bool(variant.holds) for variant in judged)
     analyses = "other analysis" if len(judged) == 1 else "other analyses"
@@ -89,7 +91,7 @@ def _change(evidence: Evidence, hypothesis: Hypothesis, change: str) -> str:
 
 
 def robustness(evidence: Evidence) -> str:
-    """A paragraph and its table."""
+    """Return the paragraph and table on how the verdicts held under other analyses."""
     varied, rows = {name: r for name, r in evidence.results.items() if r.robustness}, []
     failed: dict[str, list[str]] = {}
     for name, result in varied.items():
@@ -126,6 +128,7 @@ def robustness(evidence: Evidence) -> str:
 
 
 def tables_for(evidence: Evidence, hypothesis: Hypothesis) -> str:
+    """Return the tables of a hypothesis's terms, cells, comparisons or custom output."""
     result = evidence.results.get(hypothesis.id)
     return "\n\n".join(_tables(evidence, hypothesis, result)) if result else ""
 

@@ -21,7 +21,7 @@ from ai_scientist_nb.writeup import numbers
 
 
 def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
-    """The short ones, which a passage about this hypothesis may use."""
+    """Return the short references, which a passage about this hypothesis may use."""
     if (result := evidence.results.get(hypothesis.id)) is None:
         return {}
     alpha = result.threshold or evidence.plan.alpha
@@ -43,6 +43,7 @@ def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
 
 
 def study_values(evidence: Evidence) -> dict[str, str]:
+    """Return the text of every reference, by its name."""
     analysed = {str(h.table) for h in evidence.plan.hypothesis}
     values = {
         "sample.n": f"{sum(evidence.sample.tables[name].kept for name in analysed):,}",

@@ -171,10 +171,12 @@ class OnLogScale(Fitted):
         return Finding(symbol="chi2", statistic=chi2, df=[len(rows)], p=special.chdtrc(len(rows), chi2), **size)
 
     def as_f(self, f: float, df: tuple[float, float]) -> Finding:
+        """Return an F test, with Cohen's w as its effect size."""
         size = chi2_size("cohen_w", f * df[0], df[0], len(self.seen.frame), self.alpha, power=0.5)
         return Finding(symbol="F", statistic=f, df=list(df), p=special.fdtrc(*df, f), **size)
 
     def chi2(self, rows: np.ndarray) -> float:
+        """Return the statistic that tests several coefficients."""
         return self.wald(rows)
 
     def groups(self) -> list[Group]:
@@ -183,11 +185,14 @@ class OnLogScale(Fitted):
 
 @dataclass
 class GeneralisedFit(OnLogScale):
+    """A logistic or Poisson model, with the fit that statsmodels gave."""
+
     fit: Any
     clusters: Clusters | None = None
 
     @classmethod
     def of(cls, seen: Observations, alpha: float) -> "GeneralisedFit":
+        """Fit the model. Raise CannotTest if there is separation."""
         matrix = ModelMatrix.of(seen, seen.formula.terms)
         scaled = matrix.values / matrix.scales
         fit = _fit(seen, scaled)
@@ -213,7 +218,7 @@ class GeneralisedFit(OnLogScale):
         return self.as_f(*self.clusters.joint(rows, self.beta)) if self.clusters else super().joint(rows)
 
     def chi2(self, rows: np.ndarray) -> float:
-        """The likelihood ratio, unless the likelihood is not trusted."""
+        """Return the likelihood ratio, unless the likelihood is not trusted."""
         if self.seen.hypothesis.robust:
             return self.wald(rows)
         seen, design = self.seen, self.matrix.values / self.matrix.scales
@@ -251,6 +256,7 @@ def _fit(seen: Observations, design: np.ndarray) -> Any:
 
 
 def enough_events(model: Fitted) -> list[Check]:
+    """Check that the rarer outcome has ten rows for each coefficient."""
     events = np.bincount(model.seen.coded(model.seen.formula.outcome)[0]).min() / max(1, len(model.beta) - 1)
     return [
         Check(assumption="enough events", method="events", value=events, met=events >= LEAST_EVENTS_PER_COEFFICIENT)

@@ -147,12 +147,15 @@ class Ancova(Anova):
 
 @dataclass
 class LinearFit(Fitted):
+    """A least-squares model, with the errors that the plan asks for."""
+
     squares: LeastSquares
     clusters: Clusters | None = None
     extra: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, seen: Observations, alpha: float) -> "LinearFit":
+        """Fit the model."""
         matrix, outcome = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float)
         model = cls._fitted(seen, alpha, matrix, LeastSquares(matrix, outcome[:, None]))
         if seen.times is not None:
@@ -195,17 +198,18 @@ class LinearFit(Fitted):
         return possible(self.line, terms) if len(terms) > 1 else None
 
     def line(self, term: Term) -> Finding:
-        """The term's Type II test, as in a table of the analysis of variance."""
+        """Return the term's Type II test, as in a table of the analysis of variance."""
         return self.joint(self.matrix.type_two(term, self.triangle)).model_copy(update={"name": " × ".join(term)})
 
     def checks(self) -> list[Check]:
+        """Check the residuals' normality and, unless the errors are robust, their variances."""
         seen, robust = self.seen, self.seen.hypothesis.robust or self.clusters is not None
         variances = [] if robust or not seen.formula.terms else self.squares.equal_variances(self.tested_rows())
         return assumptions.normality(self.squares.residuals) + variances
 
 
 def partial_r(classical: Estimate, reported: Estimate, alpha: float) -> dict[str, Any]:
-    """Its interval widens, or narrows, with a robust standard error."""
+    """Return the fields of a partial correlation, whose interval widens or narrows with a robust error."""
     t = classical.value / classical.se
     r, se = t / np.sqrt(t**2 + classical.df), reported.se / classical.se / np.sqrt(classical.df - 1)
     df = np.inf if reported == classical else reported.df

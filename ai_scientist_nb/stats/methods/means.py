@@ -151,6 +151,7 @@ class WelchAnova(SeveralGroupMethod):
 
 
 def mean_of(values: pd.Series | np.ndarray, effect: str, alpha: float, alternative: str = "two-sided") -> Finding:
+    """Test a mean against zero, with its size in standard deviations under the name `effect`."""
     n, values = len(values), np.asarray(values)
     require(n >= 3, f"only {n} observations remain")
     require(values.std() > 1e-12 * np.abs(values).max(), "the values do not vary")

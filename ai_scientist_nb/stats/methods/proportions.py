@@ -85,7 +85,7 @@ class McNemar(_OfShares, PairedMethod):
     power_assumes = ("pairs that differ as often as unrelated answers would",)
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        """The binomial test of the pairs that differ, with Bonett and Price's interval for the change in proportion."""
+        """Return the binomial test of the pairs that differ, with Bonett and Price's interval for the change in proportion."""
         pairs = seen.pairs()
         n, change = len(pairs), pairs.iloc[:, 0] - pairs.iloc[:, 1]
         require(n >= 2, f"only {n} subjects were measured in both conditions")
