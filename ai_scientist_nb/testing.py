@@ -17,14 +17,14 @@ from scipy import stats
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
-from ai_scientist_nb.hypotheses.figures.plates import Plate
+from ai_scientist_nb.hypotheses.figures.multipanel import MultiPanel
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample
 from ai_scientist_nb.hypotheses.report import conclusions, findings, methods, statistics, tables
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import run_test, settled, with_test
 from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.methods import CannotTest, Example, Method, PowerDesign, Result
+from ai_scientist_nb.stats.methods import CannotTest, Method, MethodExample, PowerDesign, Result
 from ai_scientist_nb.stats.methods.registry import registered
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study.lock import CodeHistory, Lock, Version, plan_hash
@@ -50,9 +50,9 @@ def parametrize_with_checks(instances: Iterable[Method]) -> Any:
     return pytest.mark.parametrize(("method", "check"), pairs)
 
 
-def _check(function: Callable[[Method, Example], None]) -> Callable[..., None]:
+def _check(function: Callable[[Method, MethodExample], None]) -> Callable[..., None]:
     @wraps(function)
-    def check(method: Method, example: Example | None = None, **options: Any) -> None:
+    def check(method: Method, example: MethodExample | None = None, **options: Any) -> None:
         with registered(method):
             function(method, example or method.example(), **options)
 
@@ -61,7 +61,7 @@ def _check(function: Callable[[Method, Example], None]) -> Callable[..., None]:
 
 
 @_check
-def check_row_order(method: Method, example: Example) -> None:
+def check_row_order(method: Method, example: MethodExample) -> None:
     """Check that the order of the rows and of the columns changes nothing."""
     expected = _numbers(_fit(method, example))
     for seed in range(3):
@@ -70,7 +70,7 @@ def check_row_order(method: Method, example: Example) -> None:
 
 
 @_check
-def check_units(method: Method, example: Example) -> None:
+def check_units(method: Method, example: MethodExample) -> None:
     """Check that the units of the measurements change neither the test nor the effect size."""
     expected, outcomes = _numbers(_fit(method, example)), parse_formula(example.formula).measures
     for of_outcome, of_others in ((1e6, 3e-6), (7e-6, 1e6), (0.3, 1)):
@@ -80,7 +80,7 @@ def check_units(method: Method, example: Example) -> None:
 
 
 @_check
-def check_swapped_labels(method: Method, example: Example) -> None:
+def check_swapped_labels(method: Method, example: MethodExample) -> None:
     """Check that swapping the two labels of `example.labels` turns the estimate round, and does no more."""
     if example.labels is None:
         return
@@ -96,7 +96,7 @@ def check_swapped_labels(method: Method, example: Example) -> None:
 
 
 @_check
-def check_missing_values(method: Method, example: Example) -> None:
+def check_missing_values(method: Method, example: MethodExample) -> None:
     """Check that rows with a missing value are left out and counted, and that `n` is of those which remain."""
     table = example.table
     complete = _fit(method, example)
@@ -108,7 +108,7 @@ def check_missing_values(method: Method, example: Example) -> None:
 
 
 @_check
-def check_null_error_rate(method: Method, example: Example, nulls: int = NULLS) -> None:
+def check_null_error_rate(method: Method, example: MethodExample, nulls: int = NULLS) -> None:
     """Check that outcomes drawn with no effect are not significant much more often than the level allows."""
     planting = method.planting(settled(_hypothesis(method, example), example.table), None)
     nulls, p_values = nulls // 4 if method.is_multilevel else nulls, []
@@ -122,7 +122,7 @@ def check_null_error_rate(method: Method, example: Example, nulls: int = NULLS) 
 
 
 @_check
-def check_power(method: Method, example: Example) -> None:
+def check_power(method: Method, example: MethodExample) -> None:
     """Check that power, if it has an analysis of it, is near the level for no effect and grows with the sample."""
     if not method.power_scale:
         return
@@ -134,7 +134,7 @@ def check_power(method: Method, example: Example) -> None:
 
 
 @_check
-def check_sentences(method: Method, example: Example) -> None:
+def check_sentences(method: Method, example: MethodExample) -> None:
     """Check that the Methods name it, and that the Results give its p-value, an interval and a verdict."""
     evidence, hypothesis = _evidence(method, example)
     described, reported = methods.method(evidence, hypothesis), findings.results(evidence, hypothesis)
@@ -152,22 +152,22 @@ def check_sentences(method: Method, example: Example) -> None:
 
 
 @_check
-def check_figure(method: Method, example: Example) -> None:
+def check_figure(method: Method, example: MethodExample) -> None:
     """Check that its panel has a caption, and passes the inspection that every figure of a paper gets."""
     evidence, hypothesis = _evidence(method, example)
     chart = chart_of(evidence, hypothesis, example.table, None)
     assert chart.title and chart.key, "The figure needs a `figure_key` that says what its marks are."
     with styled():
-        found = faults(Plate({hypothesis.id: chart}).drawn())
+        found = faults(MultiPanel({hypothesis.id: chart}).drawn())
     assert not found, " ".join(found)
 
 
-def _hypothesis(method: Method, example: Example) -> Hypothesis:
+def _hypothesis(method: Method, example: MethodExample) -> Hypothesis:
     given = {"test": method.name, "table": TABLE, "formula": example.formula} | example.fields
     return Hypothesis(id="H1", statement="There is an effect.", **given)
 
 
-def _fit(method: Method, example: Example, table: pd.DataFrame | None = None) -> Result:
+def _fit(method: Method, example: MethodExample, table: pd.DataFrame | None = None) -> Result:
     return run_test(_hypothesis(method, example), example.table if table is None else table, ALPHA)
 
 
@@ -176,11 +176,11 @@ def _numbers(result: Result) -> list[float | None]:
     return [result.statistic or 0, *(result.df or []), result.p, *effect]
 
 
-def _same(found: list[Any], expected: list[Any], example: Example, otherwise: str) -> None:
+def _same(found: list[Any], expected: list[Any], example: MethodExample, otherwise: str) -> None:
     np.testing.assert_allclose(np.array(found, float), np.array(expected, float), example.tolerance, err_msg=otherwise)
 
 
-def _evidence(method: Method, example: Example) -> tuple[Evidence, Hypothesis]:
+def _evidence(method: Method, example: MethodExample) -> tuple[Evidence, Hypothesis]:
     """What a study of the example would hand to its paper."""
     hypothesis = with_test(_hypothesis(method, example), {TABLE: example.table})
     plan, rows = Plan(hypothesis=[hypothesis]), len(example.table)

@@ -17,7 +17,7 @@ FEWEST = 4
 FAR, NEVER = 8.0, 40.0
 
 
-def spent(spending: Spending, alpha: float, fraction: float) -> float:
+def _spent(spending: Spending, alpha: float, fraction: float) -> float:
     """Return how much of a one-tailed alpha has been used by this fraction of the largest sample."""
     if spending == "pocock":
         return alpha * math.log1p((math.e - 1) * fraction)
@@ -44,7 +44,7 @@ def threshold(
     assert spending
 
     def level(share: int) -> float:
-        steps = np.diff([0, *(spent(spending, alpha / share, fraction) for fraction in fractions)]).tolist()
+        steps = np.diff([0, *(_spent(spending, alpha / share, fraction) for fraction in fractions)]).tolist()
         return share * (_level(tuple(sizes), tuple(steps)) if normal else steps[-1])
 
     return min(level(tails * count) for count in range(1, family + 1))

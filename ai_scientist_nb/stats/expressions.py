@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from ai_scientist_nb.data.numerals import numbers_in
 from ai_scientist_nb.data.privacy import MOST_LEVELS
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.stats import expression_functions as functions
 from ai_scientist_nb.stats.noise import cancelled
 
 MAX_LENGTH = 4000
@@ -36,6 +36,77 @@ ORDERINGS: dict[type, Callable[..., Any]] = {
     ast.GtE: operator.ge,
 }
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+
+
+def _qnorm(values: pd.Series) -> pd.Series:
+    from scipy.special import ndtri
+
+    return ndtri(values)
+
+
+def _half_up(values: pd.Series, places: pd.Series | float = 0) -> pd.Series:
+    """As people round, and not to the even neighbour."""
+    return np.sign(values) * np.floor(np.abs(values) * 10**places + 0.5) / 10**places
+
+
+def _days(later: pd.Series, earlier: pd.Series) -> pd.Series:
+    end, start = (pd.to_datetime(values, format="ISO8601", utc=True) for values in (later, earlier))
+    return (end - start) / pd.Timedelta(days=1)
+
+
+def _coalesce(first: pd.Series, *others: pd.Series) -> pd.Series:
+    for other in others:
+        first = first.where(first.notna(), other)
+    return first
+
+
+# By name: the function, and the least and most arguments that it takes.
+Signature = tuple[Callable[..., Any], int, int]
+OF_NUMBERS: dict[str, Signature] = {
+    **{name: (getattr(np, name), 1, 1) for name in ("abs", "exp", "log", "log10", "log2", "sqrt", "floor", "ceil")},
+    **{name: (getattr(np, name), 1, 1) for name in ("sign", "sin", "cos", "asin", "atanh")},
+    "atan2": (np.atan2, 2, 2),
+    "qnorm": (_qnorm, 1, 1),
+    "round": (_half_up, 1, 2),
+    "clip": (lambda values, low, high: np.minimum(np.maximum(values, low), high), 3, 3),
+}
+OF_TEXT: dict[str, Signature] = {
+    "lower": (lambda values: values.str.lower(), 1, 1),
+    "days": (_days, 2, 2),
+}
+OF_ANYTHING: dict[str, Signature] = {
+    "missing": (pd.Series.isna, 1, 1),
+    "number": (numbers_in, 1, 1),
+    "coalesce": (_coalesce, 2, 500),
+}
+# Given one column, these work down its rows, within `by` and over `where`. Given several, they work across them.
+SUMMARIES = {"mean": "mean", "median": "median", "sd": "std", "sum": "sum", "min": "min", "max": "max"}
+SUMMARIES_OF_ANYTHING = {"count": "count", "distinct": "nunique", "first": "first", "last": "last"}
+OVER_ROWS = (*SUMMARIES, *SUMMARIES_OF_ANYTHING, "z", "quantile", "row_number", "duplicated")
+NAMES = (*OF_NUMBERS, *OF_TEXT, *OF_ANYTHING, "contains", *OVER_ROWS)
+
+
+def _by_group(name: str, values: pd.Series, keys: list[pd.Series], share: float = 0.5) -> pd.Series:
+    """Return each row's group's value. Missing values are left out, and a row whose key is missing has no group."""
+    groups = values.groupby(keys or np.zeros(len(values)), sort=False)
+    if name == "z":
+        return (values - groups.transform("mean")) / groups.transform("std")
+    if name == "quantile":
+        return groups.transform("quantile", share)
+    if name == "row_number":
+        return groups.transform("cumsum")
+    if name == "duplicated":
+        return (values.groupby([*keys, values], sort=False).cumcount() > 0) & values.notna()
+    options = {"min_count": 1} if name == "sum" else {}
+    found = groups.transform((SUMMARIES | SUMMARIES_OF_ANYTHING)[name], **options)
+    return found.astype(np.float64) if name in ("count", "distinct") else found
+
+
+def _across(name: str, columns: list[pd.Series]) -> pd.Series:
+    """Return a summary of several columns, row by row."""
+    together = pd.concat(columns, axis=1, ignore_index=True)
+    options = {"min_count": 1} if name == "sum" else {}
+    return getattr(together, (SUMMARIES | SUMMARIES_OF_ANYTHING)[name])(axis=1, **options).astype(np.float64)
 
 
 def matching(text: str, frame: pd.DataFrame, whole: pd.DataFrame | None = None) -> pd.Series:
@@ -147,7 +218,7 @@ class _Reader:
                 return then.where(holds.fillna(False), otherwise).mask(holds.isna())
             case ast.Call(func=ast.Name(id=name), args=parts, keywords=keywords):
                 options = {str(keyword.arg): keyword.value for keyword in keywords}
-                return self._over_rows(name, parts, options) if name in functions.OVER_ROWS else self._call(name, node)
+                return self._over_rows(name, parts, options) if name in OVER_ROWS else self._call(name, node)
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 return reduce(operator.and_, map(self._compare, [left, *rights], ops, rights))
         raise _refusal(self.text)
@@ -183,30 +254,31 @@ class _Reader:
 
     def _call(self, name: str, call: ast.Call) -> pd.Series:
         parts = call.args
-        if name not in functions.NAMES:
+        if name not in NAMES:
             if meant := [each for each in self.frame if each.replace(" ", "").startswith(f"{name}(")]:
                 raise BadInput(f'"{self.text}": put backticks around the name, as in `{meant[0]}`.')
-            raise BadInput(f'"{self.text}" calls {name}(), which is unknown; {suggestion(name, functions.NAMES)}')
+            raise BadInput(f'"{self.text}" calls {name}(), which is unknown; {suggestion(name, NAMES)}')
         if name == "contains":
             if len(parts) != 2 or not isinstance(parts[1], ast.Constant) or call.keywords:
                 raise BadInput(f"\"{self.text}\": write contains(column, 'text').")
             words = self._words(parts[0])
             return words.str.contains(str(parts[1].value), regex=False).astype("boolean").mask(words.isna())
-        function, least, most = (functions.OF_NUMBERS | functions.OF_TEXT | functions.OF_ANYTHING)[name]
+        function, least, most = (OF_NUMBERS | OF_TEXT | OF_ANYTHING)[name]
         if not least <= len(parts) <= most or call.keywords:
-            raise BadInput(f'"{self.text}": {name}() takes {least}{" or more" * (most > least)} unnamed argument(s).')
-        if name in functions.OF_ANYTHING:
+            count = f"{least} or more" if most > least else least
+            raise BadInput(f'"{self.text}": {name}() takes {count} unnamed argument(s).')
+        if name in OF_ANYTHING:
             return function(*self._alike(parts))
         try:
-            return function(*map(self._number if name in functions.OF_NUMBERS else self._words, parts))
+            return function(*map(self._number if name in OF_NUMBERS else self._words, parts))
         except ValueError as error:
             raise BadInput(f'"{self.text}": {name}() needs dates written year first, as in 2024-01-31.') from error
 
     def _over_rows(self, name: str, parts: list[ast.expr], options: dict[str, ast.expr]) -> pd.Series:
-        of_anything = name in (*functions.SUMMARIES_OF_ANYTHING, "duplicated")
+        of_anything = name in (*SUMMARIES_OF_ANYTHING, "duplicated")
         read = (lambda part: _stored(self._value(part))) if of_anything else self._number
-        if len(parts) > 1 and not options and name in (*functions.SUMMARIES, "count", "distinct"):
-            return functions.across(name, [read(part) for part in parts])
+        if len(parts) > 1 and not options and name in (*SUMMARIES, "count", "distinct"):
+            return _across(name, [read(part) for part in parts])
         wanted = {"row_number": [0], "count": [0, 1], "quantile": [2]}.get(name, [1])
         share = getattr(parts[-1], "value", None) if name == "quantile" and parts else 0.5
         if len(parts) not in wanted or options.keys() - {"by", "where"} or not (isinstance(share, float) and share < 1):
@@ -219,7 +291,7 @@ class _Reader:
         if by := options.get("by"):
             named = getattr(by, "elts", [by])
             keys = [self._column(str(k.value)) if isinstance(k, ast.Constant) else self._value(k) for k in named]
-        return functions.over_rows(name, values, keys, share)
+        return _by_group(name, values, keys, share)
 
     def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> pd.Series:
         if type(op) in ORDERINGS:

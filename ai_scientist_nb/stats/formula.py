@@ -137,7 +137,8 @@ class _Parser:
         found = []
         for nested in _split(grouping, "/"):
             group = (*group, *map(self._name, _split(nested, ":")))
-            separate = [Random(group, True, ())] * intercept + [Random(group, False, (slope,)) for slope in slopes]
+            separate = [Random(group, True, ())] if intercept else []
+            separate += [Random(group, False, (slope,)) for slope in slopes]
             found += separate if bar == "||" else [Random(group, intercept, slopes)]
         return found
 

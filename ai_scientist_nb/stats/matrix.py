@@ -53,8 +53,9 @@ class ModelMatrix:
         n = len(seen.frame.index[rows])
         names, columns, places, kept = [INTERCEPT], [np.ones(n)], {}, {}
         for term in terms:
-            width = np.prod([len(seen.levels(name)) - 1 for name in term if seen.is_factor(name)])
-            require((len(names) + width) * n <= MOST_NUMBERS, "the model has too many rows and columns to hold")
+            require(
+                (len(names) + seen.width(term)) * n <= MOST_NUMBERS, "the model has too many rows and columns to hold"
+            )
             found = [(name, values[rows]) for name, values in columns_of(seen, term)]
             kept[term] = _with_rows(seen, term, rows, columns, [values for _, values in found])
             places[term] = list(range(len(names), len(names) + len(kept[term])))
@@ -77,8 +78,9 @@ class ModelMatrix:
 
     @property
     def cautions(self) -> list[str]:
-        ill = np.linalg.cond(self.triangle / self.scales) > ILL_CONDITIONED
-        return ["The predictors are nearly collinear (ill-conditioned), so the coefficients are imprecise."] * bool(ill)
+        if np.linalg.cond(self.triangle / self.scales) > ILL_CONDITIONED:
+            return ["The predictors are nearly collinear (ill-conditioned), so the coefficients are imprecise."]
+        return []
 
     def _refuse_collinear(self) -> None:
         lengths = np.linalg.norm(self.triangle, axis=0)
@@ -108,13 +110,13 @@ class ModelMatrix:
         """Return the term's coefficients, averaged over what it interacts with. No term gives the overall mean."""
         rows = self.rows_of([term]) if term else self.coefficient(0)[None]
         for other in (other for other in self.places if set(term) < set(other)):
-            parts = [np.eye(_width(seen, name)) if name in term else _average(seen, name)[None] for name in other]
+            parts = [np.eye(seen.width((name,))) if name in term else _average(seen, name)[None] for name in other]
             weights = reduce(np.kron, parts)
             is_whole = len(self.kept[other]) == weights.shape[1]
             require(is_whole, f"a cell of {' × '.join(other)} has no rows, so there is no average over it")
             # The rows follow the order in which `other` names the term's predictors, which may not be the term's own.
             order = [name for name in other if name in term]
-            weights = weights.reshape(*(_width(seen, name) for name in order), -1)
+            weights = weights.reshape(*(seen.width((name,)) for name in order), -1)
             weights = weights.transpose(*map(order.index, term), -1).reshape(len(rows), -1)
             rows = rows + weights @ self.rows_of([other])
         return rows
@@ -128,14 +130,10 @@ class ModelMatrix:
         return linalg.solve_triangular(r, q.T @ triangle)[[kept.index(place) for place in self.places[term]]]
 
 
-def _width(seen: Observations, name: str) -> int:
-    return len(seen.levels(name)) - 1 if seen.is_factor(name) else 1
-
-
 def _average(seen: Observations, name: str) -> np.ndarray:
     """Groups count equally, as do the two values of a number. Any other number is at its mean."""
     if seen.is_factor(name):
-        return np.full(_width(seen, name), 1 / len(seen.levels(name)))
+        return np.full(seen.width((name,)), 1 / len(seen.levels(name)))
     values = seen.frame[name]
     return np.array([(values.drop_duplicates() if has_at_most(values, 2) else values).mean()])
 

@@ -35,7 +35,7 @@ def columns_behind(unit: str | None, table: pd.DataFrame) -> list[str]:
     return [] if unit is None else [unit] if unit in table else list(parse_term(unit))
 
 
-def columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> list[str]:
+def _columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> list[str]:
     """Return the columns that a hypothesis reads. Raise BadInput if the table lacks one."""
     names = [*formula.columns, *formula.groups, *filter(None, [hypothesis.named("weights"), hypothesis.named("time")])]
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):
@@ -87,7 +87,7 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
 
 def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> pd.DataFrame:
     """Return the selected rows, complete or not, with a column for any unit that takes several to name."""
-    frame = table[columns_needed(hypothesis, formula, table)]
+    frame = table[_columns_needed(hypothesis, formula, table)]
     frame = frame[matching(hypothesis.where, table)] if hypothesis.where else frame
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):
         if unit and unit not in frame:

@@ -42,7 +42,9 @@ class RandomTerm:
         rescales = []
         for part in parts:
             found = [column for slope in part.slopes for column in columns_of(seen, slope)]
-            names, raw = zip(*[(INTERCEPT, np.ones(len(seen.frame)))] * part.intercept, *found, strict=True)
+            if part.intercept:
+                found.insert(0, (INTERCEPT, np.ones(len(seen.frame))))
+            names, raw = zip(*found, strict=True)
             rescale = np.eye(len(raw))
             rescale[0, 1:] = -np.mean(raw, axis=1)[1:] * part.intercept
             rescales.append(rescale / np.sqrt(np.mean((np.transpose(raw) @ rescale) ** 2, axis=0)))

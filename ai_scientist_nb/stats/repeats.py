@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
 from ai_scientist_nb.data.row_names import Form, form_of, names_each
-from ai_scientist_nb.stats.likeness import likeness, sample_of
 
 FEWEST_UNITS, MANY_UNITS, VERY_MANY_UNITS = 8, 15, 40
 FEW_ROWS = 12
@@ -23,6 +23,9 @@ CLUSTERED, TRAIT = 0.1, 0.3
 UNLIKELY = 1e-4
 FEWEST_COPIES = 5
 LONG_NAME = 10_000
+MOST_GROUPS, MOST_ROWS_EACH, MOST_SORTED = 400, 20, 50_000
+# Traits are sometimes mistyped, so a column is constant if it agrees in this share of the pairs that could differ.
+CONSTANT = 0.95
 
 
 @dataclass(frozen=True)
@@ -195,9 +198,9 @@ class _CodedTable:
         is_regular = sizes.mean() >= 1.5 and (in_runs or sizes.var() < 0.2 * sizes.mean())
         if form == "whole" and len(columns) == 1 and not is_regular and self._is_an_amount(columns[0], sizes):
             form = "measure"
-        rows = sample_of(codes, self.shuffled)
+        rows = _sample_of(codes, self.shuffled)
         is_other, is_ordered = ~np.isin(self.witnesses, columns), form not in ("code", "words")
-        alike = likeness(codes[rows], self.ranks[rows], is_ordered)
+        alike = _likeness(codes[rows], self.ranks[rows], is_ordered)
         is_fact = is_other & alike.is_constant & (alike.share >= TRAIT)
         # A column with a value for each of a few large sets is only another name for them, as a category's number is.
         if sizes.mean() > FEW_ROWS:
@@ -209,7 +212,7 @@ class _CodedTable:
         centred = np.nan_to_num(self.ranks[rows] - 0.5)
         given, targets = centred[:, is_other & ~self.is_target & ~alike.is_constant], centred[:, self.is_target]
         views = [targets, targets - given @ np.linalg.lstsq(given, targets)[0]] if is_regular else [targets]
-        close = likeness(codes[rows], np.hstack(views), is_ordered)
+        close = _likeness(codes[rows], np.hstack(views), is_ordered)
         constants = tuple(
             name for name, is_so in zip(self.witnesses, is_other & alike.is_constant, strict=True) if is_so
         )
@@ -236,6 +239,60 @@ class _CodedTable:
         return bool(max(thirds) > 2 * min(thirds) or (values.max() < LONG_NAME and by_range.max() > 5 * by_range.min()))
 
     def _constant_within(self, name: str) -> np.ndarray:
-        rows = sample_of(self.codes[name], self.shuffled)
+        rows = _sample_of(self.codes[name], self.shuffled)
         is_same = np.diff(self.codes[name][rows]) == 0
         return np.asarray((np.abs(np.diff(self.ranks[rows], axis=0))[is_same] > 0).mean(axis=0) < 0.02)
+
+
+@dataclass(frozen=True)
+class _Likeness:
+    """For each column: the `share` of its variance that lies between groups, its `p`, and whether it `is_constant`."""
+
+    share: np.ndarray
+    p: np.ndarray
+    is_constant: np.ndarray
+
+
+def _sample_of(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+    """Return the numbers of some rows of some groups that have several, in order of their codes. -1 is no group."""
+    sizes = np.bincount(codes + 1)
+    several = np.flatnonzero(sizes[1:] > 1)
+    start = max(0, (len(several) - MOST_GROUPS) // 2)
+    is_taken = np.zeros(len(sizes), bool)
+    is_taken[several[start : start + MOST_GROUPS] + 1] = True
+    rows = shuffled[is_taken[codes[shuffled] + 1]][:MOST_SORTED]
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    place = np.arange(len(rows)) - np.searchsorted(codes[rows], codes[rows])
+    return np.asarray(rows[place < MOST_ROWS_EACH])
+
+
+def _likeness(codes: np.ndarray, values: np.ndarray, is_ordered: bool) -> _Likeness:
+    """Measure how alike each group's rows are. `values` are ranks from 0 to 1 or NaN, for the sorted `codes`.
+
+    Rows of one age are alike in much, but so are those of the next age. Rows of one patient are unlike the next
+    patient's. So where the key has an order, a group's mean is compared with the line between its neighbours' means.
+    """
+    _, starts, sizes = np.unique(codes, return_index=True, return_counts=True)
+    filled = np.nan_to_num(values, nan=0.5).astype(float)
+    means = np.add.reduceat(filled, starts) / sizes[:, None]
+    freedom = len(codes) - len(sizes)
+    within = ((filled - np.repeat(means, sizes, axis=0)) ** 2).sum(axis=0) / freedom
+    if is_ordered:
+        apart = (np.diff(means, 2, axis=0) ** 2) / 6
+        noise, between_freedom = (1 / sizes[:-2] + 4 / sizes[1:-1] + 1 / sizes[2:]) / 6, (len(sizes) - 2) / 2
+    else:
+        apart = (means - filled.mean(axis=0)) ** 2 * len(sizes) / (len(sizes) - 1)
+        noise, between_freedom = 1 / sizes, len(sizes) - 1
+    between = (apart / noise[:, None]).mean(axis=0)
+    share = (between - within) / (1 / noise).mean() / filled.var(axis=0).clip(1e-12)
+    same = (codes[1:] == codes[:-1])[:, None] & ~np.isnan(values[1:] + values[:-1])
+    differing = ((values[1:] != values[:-1]) & same).sum(axis=0) / same.sum(axis=0).clip(1)
+    by_chance = np.array([_chance_of_differing(column) for column in values[starts].T])
+    # A column that is nearly always the same would look constant within any groups.
+    is_constant = (differing <= (1 - CONSTANT) * by_chance) & (by_chance * same.sum(axis=0) >= 7)
+    return _Likeness(share.clip(0, 1), fdtrc(between_freedom, freedom, between / within.clip(1e-12)), is_constant)
+
+
+def _chance_of_differing(values: np.ndarray) -> float:
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return float(1 - ((counts / counts.sum()) ** 2).sum()) if len(counts) else 0.0

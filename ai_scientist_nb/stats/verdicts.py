@@ -14,7 +14,7 @@ STRONG_EVIDENCE = 10
 OVERWHELMING = 1e-10
 
 
-def family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
+def _family(lock: Lock, results: dict[str, Result]) -> dict[str, float]:
     """Return the confirmatory p-values. One that failed, or was dropped or changed after results, counts as 1."""
     current, p_values = lock.plan.by_id(), {}
     for planned in (hypothesis for hypothesis in lock.blind_plan.hypothesis if hypothesis.is_confirmatory):
@@ -30,7 +30,7 @@ def judge(lock: Lock, results: dict[str, Result]) -> dict[str, Result]:
     """Return the results with their adjusted p-values and verdicts. Each experiment is a family of its own."""
     if lock.follow_ups:
         return {name: result for each in lock.experiments for name, result in judge(each, results).items()}
-    p_values, plan = family(lock, results), lock.plan
+    p_values, plan = _family(lock, results), lock.plan
     corrected = dict(zip(p_values, adjusted(list(p_values.values()), plan.correction), strict=True))
     judged = {}
     for hypothesis in (hypothesis for hypothesis in plan.hypothesis if hypothesis.id in results):

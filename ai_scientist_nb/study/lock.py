@@ -93,7 +93,7 @@ class Lock(Record):
         return [name for name in tables if made.get(name, experiment_of(name, len(self.experiments))) == number]
 
     def looks(self, hypothesis: str) -> list[int]:
-        """Return the sizes that the sample has had on its way to the present one, since the hypothesis was first tested."""
+        """Return the sizes that the sample has had, up to the present one, since the hypothesis was first tested."""
         versions = self.experiments[self.number_of(hypothesis) - 1].since_blind
         sizes = [version.recruited[hypothesis] for version in versions if hypothesis in version.recruited]
         return sorted({size for size in sizes if sizes[0] <= size <= sizes[-1]} | set(sizes[-1:]))
@@ -109,7 +109,7 @@ class Lock(Record):
         return min([*delivered, rule.looks[-1]]) if rule else 0
 
     def was_topped_up(self, hypothesis: str) -> bool:
-        """Return whether people were added after its result was seen, with no sequential rule, or past the rule's end."""
+        """Return whether people were added after its result was seen, with no sequential rule or past its end."""
         earlier = self.looks(hypothesis)[:-1]
         return bool(earlier) and (earlier[-1] >= self.last_look(hypothesis) or len(earlier) >= MOST_LOOKS)
 

@@ -13,7 +13,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription
 from ai_scientist_nb.hypotheses.report.labels import Labels
-from ai_scientist_nb.stats.methods import Example
+from ai_scientist_nb.stats.methods import MethodExample
 from ai_scientist_nb.stats.methods.means import WelchT
 from ai_scientist_nb.stats.methods.registry import method_of, methods
 from ai_scientist_nb.study.plan import CUSTOM, Hypothesis, Plan
@@ -30,7 +30,7 @@ def test_contract(method, check):
 
 @pytest.mark.parametrize("check", [testing.check_row_order, testing.check_units, testing.check_swapped_labels])
 def test_a_logistic_mixed_model_keeps_it_within_subjects_too(check, trials):
-    example = Example("hit ~ time + x + (1 | person)", {"term": "time"}, "time", table=trials, tolerance=1e-4)
+    example = MethodExample("hit ~ time + x + (1 | person)", {"term": "time"}, "time", table=trials, tolerance=1e-4)
     check(method_of("mixed_logistic"), example)
 
 

@@ -58,7 +58,7 @@ def dry_run(work: Fieldwork) -> DryRun:
     why_not = "the plan has neither a pilot nor declared variables"
     try:
         if pilot or terms.variables or plan.variable or plan.protocol.levels:
-            return _Rehearsal(work, pilot).run(basis)
+            return _DryRunner(work, pilot).run(basis)
     except CannotSimulate as error:
         why_not = str(error)
     except (BadInput, NeedsPerson) as error:
@@ -70,7 +70,7 @@ def dry_run(work: Fieldwork) -> DryRun:
     return DryRun(basis=basis, summary=f"No dry run was possible, since {why_not}. {ON_ARRIVAL}")
 
 
-class _Rehearsal:
+class _DryRunner:
     def __init__(self, work: Fieldwork, pilot: Path | None) -> None:
         self.work, self.plan, self.pilot = work, work.plan, pilot
         self.random = np.random.default_rng(work.settings.seed)
@@ -94,7 +94,8 @@ class _Rehearsal:
         record.source = "a pilot" if self.pilot else "the declared variables"
         lines = [f"Dry run, on SIMULATED data from {record.source}, for {self.work.most:,} people:"]
         lines += [f"  {name}: {_in_words(each)}" for name, each in found.items()]
-        lines += ["  These are for one test at the sequential rule's last look."] * bool(self.plan.sequential)
+        if self.plan.sequential:
+            lines.append("  These are for one test at the sequential rule's last look.")
         record.summary = "\n".join(lines)
         return record
 
@@ -229,4 +230,6 @@ def _shortfall(name: str, found: Rehearsed, wanted: float) -> list[str]:
 
     if is_under(found.promised):
         return [f"{name} has less power than its power analysis gives. Check the design, and raise n."]
-    return [f"{name} falls short of the {wanted:.0%} power that the plan asks for. Recruit more."] * is_under(wanted)
+    if is_under(wanted):
+        return [f"{name} falls short of the {wanted:.0%} power that the plan asks for. Recruit more."]
+    return []

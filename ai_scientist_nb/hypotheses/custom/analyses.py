@@ -102,11 +102,11 @@ class CustomAnalyses:
         notebook = read_notebook(shipped(layout.stage_template("analysis-develop"), study.root))
         task = render("custom", study.root, hypothesis=hypothesis, notes=study.text(layout.NOTES).strip())
         cell_named(notebook, "task").source = f'{MAGIC} --blind --check "_bench.check(analyse)"\n{task}'
-        desk = TaskContext(study.root, settings, study.journal, self.stage.name, self.stage.round)
+        context = TaskContext(study.root, settings, study.journal, self.stage.name, self.stage.round)
         # The scratch study has its own seed, so the disguise cannot be undone from inside.
         with sandboxed(study, disguised(hypothesis, prepared_tables(study), settings.seed), seed=0) as kernel:
             (kernel.folder / ALREADY_DISGUISED).touch()
-            host = NotebookHost(kernel, desk.loop_for)
+            host = NotebookHost(kernel, context.loop_for)
             run_with_papermill(notebook, {"hypothesis": hypothesis.id, "last_seen": str(study.root)}, host)
         name = layout.notebook(f"develop-{hypothesis.id}")
         if host.failure and not host.solutions:

@@ -110,11 +110,11 @@ class Specifier:
         return pursue(self.team, first, self._objections, revised, name="the plan", rounds=reviews).best
 
     def _objections(self, plan: Plan) -> list[str]:
-        parts = [*plan.by_id(), *["protocol"] * (not self.checker.frames)]
+        parts = list(plan.by_id()) if self.checker.frames else [*plan.by_id(), "protocol"]
 
         def problems(review: _Objections) -> list[str]:
             unknown = {objection.hypothesis for objection in review.objections} - set(parts)
-            return [f'"hypothesis" must be one of {", ".join(parts)}.'] * bool(unknown)
+            return [f'"hypothesis" must be one of {", ".join(parts)}.'] if unknown else []
 
         shown = plan.as_toml().partition("\n")[2].strip()
         prompt = self.team.prompt("design_review", briefing=self.briefing, plan=shown, parts=parts)
@@ -132,8 +132,11 @@ class Specifier:
         def problems(reply: _Protocol) -> list[str]:
             texts = (reply.design, reply.randomization, reply.blinding, reply.collection)
             found = [problem for text in texts for problem in ProseRules(self.briefing.given).problems(text)]
-            found += ["Each factor needs from 2 to 30 levels."] * any(not 2 <= f.levels <= 30 for f in reply.factors)
-            return found + ['"attrition" is a share, from 0 to 0.9.'] * (not 0 <= reply.attrition <= 0.9)
+            if any(not 2 <= f.levels <= 30 for f in reply.factors):
+                found.append("Each factor needs from 2 to 30 levels.")
+            if not 0 <= reply.attrition <= 0.9:
+                found.append('"attrition" is a share, from 0 to 0.9.')
+            return found
 
         prompt = self.team.prompt(
             "protocol", briefing=self.briefing, ideas=ideas, earlier=earlier, objections=objections
@@ -166,9 +169,12 @@ class Specifier:
             except ScientistError as error:
                 return [str(error)]
             unchecked = hypothesis.is_custom or not tables
-            return ProseRules(self.briefing.given).problems(f"{reply.term or ''} {reply.direction or ''}" * unchecked)
+            return ProseRules(self.briefing.given).problems(
+                f"{reply.term or ''} {reply.direction or ''}" if unchecked else ""
+            )
 
-        fields: dict[str, Any] = {"formula": str, "test": one_of([*[AUTOMATIC] * bool(tables), *methods(), CUSTOM])}
+        tests = [*methods(), CUSTOM]
+        fields: dict[str, Any] = {"formula": str, "test": one_of([AUTOMATIC, *tests] if tables else tests)}
         fields |= {"table": one_of(tables) | None} if len(tables) > 1 else {}
         fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
         fields |= dict.fromkeys(OF_DESIGN, str | None)

@@ -55,9 +55,9 @@ def _develop(stage: Stage, making: Making, model: Model) -> str:
     notes = study.text(layout.NOTES).strip()
     task = render("step", study.root, table=table, source=making.source, others=others, notes=notes)
     cell_named(notebook, "task").source = f'{MAGIC} --check "bench.check(prepare)"\n{task}'
-    desk = TaskContext(study.root, stage.settings, study.journal, stage.name, stage.round)
+    context = TaskContext(study.root, stage.settings, study.journal, stage.name, stage.round)
     with step_kernel(table, making.selected(), making.frames, study) as kernel:
-        host = NotebookHost(kernel, desk.loop_for)
+        host = NotebookHost(kernel, context.loop_for)
         run_with_papermill(notebook, {"table": table.name, "last_seen": str(study.root)}, host)
     if host.failure and not host.solutions:
         raise as_error(host.failure, name)

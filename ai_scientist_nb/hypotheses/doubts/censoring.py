@@ -76,12 +76,12 @@ def _status(case: Case, is_piled: bool) -> str | None:
             times, min(2 * FEWEST_VALUES, len(times) // 2)
         )
         last = [name for name in beside if name in coded and has_at_most(case.start_of(name), 2)]
-        return next(iter(last * int(is_spread and len(names) <= MOST_FOR_ALONE)), None)
+        return last[0] if last and is_spread and len(names) <= MOST_FOR_ALONE else None
     beside += [name for name in names[place + 1 : place + 2] if _is_mark_or_blank(case.start_of(name))]
     is_alone = len(coded) == 1 and len(names) <= MOST_FOR_ALONE
     longest = (times >= times.quantile(0.85)).to_numpy()
     marks = [name for name in coded if len(coded) <= 2 and _marks(case.column(name), longest, 0.75)]
-    return next(iter(beside + marks + coded * is_alone), None)
+    return next(iter(beside + marks + (coded if is_alone else [])), None)
 
 
 def _could_be_status(case: Case, name: str) -> bool:

@@ -71,7 +71,8 @@ def second_claim(case: Case) -> Doubt | None:
     measured = [c.name for c in case.entry.columns if c.kind == "number" or (c.kind == "category" and c.distinct <= 4)]
     named = [name for name in measured if _is_named(case, name) and not stems(name) & known]
     # One that stands alone may be another word for a tested column.
-    named *= any(_is_named(case, name) for name in case.formula.columns)
+    if not any(_is_named(case, name) for name in case.formula.columns):
+        named = []
     if directions_in(hypothesis.statement) > 1 and len(case.formula.terms) > 1:
         named += [name for name in case.formula.predictors if name not in case.tested and _is_named(case, name)]
     if not named:

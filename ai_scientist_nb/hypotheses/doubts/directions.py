@@ -139,5 +139,5 @@ def _interaction(measure: str, levels: dict[str, list[str]], is_positive: bool) 
     (first, own), *others = levels.items()
     effect = f"the difference in {measure}, {own[1]} minus {own[0]}," if own else f"the slope of {measure} on {first}"
     places = [f"for {two[1]} than for {two[0]}" if two else f"at higher values of {name}" for name, two in others]
-    more = f", and more so {', and more so '.join(places[1:])}" * bool(places[1:])
+    more = "".join(f", and more so {place}" for place in places[1:])
     return f"{effect} is more {'positive' if is_positive else 'negative'} {places[0]}{more}"

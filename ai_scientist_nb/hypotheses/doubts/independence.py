@@ -79,7 +79,7 @@ def _repeating(unit: Unit) -> str:
     sizes = unit.rows.sizes
     each = f"{sizes.min():,} to {sizes.max():,}" if sizes.max() > sizes.min() else f"{sizes.min():,}"
     verb = "has" if len(unit.columns) == 1 else "together have"
-    one = f", and each has a single value of {unit.nested}" * bool(unit.nested)
+    one = f", and each has a single value of {unit.nested}" if unit.nested else ""
     return f"{unit.words} {verb} {len(unit.rows):,} values, in {each} rows each{one}."
 
 

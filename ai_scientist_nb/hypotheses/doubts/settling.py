@@ -144,7 +144,8 @@ def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
         raise BadInput(f"the plan analyses {outcome} by custom code, so no test of the catalogue can stand in for it.")
     for planned in [*alike, *same_rows]:
         subject = planned.subject or subject_of(planned, parse_formula(str(planned.formula)))
-        design = planned.model_dump(include={"cluster", "time", "weights", *["event", "assume"] * (planned in alike)})
+        of_outcome = {"event", "assume"} if planned in alike else set()
+        design = planned.model_dump(include={"cluster", "time", "weights"} | of_outcome)
         design |= {"subject": subject} if subject not in case.formula.columns and not case.formula.random else {}
         case = case.changed({name: value for name, value in design.items() if not getattr(case.hypothesis, name)})
     settler = Settler(questions_of(study))

@@ -176,7 +176,7 @@ def _nested(case: Case, columns: tuple[str, ...], rows: Grouping) -> Unit | None
         return None
     if not (len(columns) > 1 or _is_label(rows) or differ(case, rows)):
         return None
-    is_many = len(rows) >= max(ENOUGH, 2 * len(groups) * case.is_grouping(predictor))
+    is_many = len(rows) >= max(ENOUGH, 2 * len(groups) if case.is_grouping(predictor) else 0)
     is_sure = len(columns) == 1 and is_many and _is_plainly_a_unit(case, columns[0], groups)
     return Unit(columns, rows, predictor, is_sure)
 

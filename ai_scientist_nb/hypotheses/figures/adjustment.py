@@ -15,7 +15,7 @@ def added_variable(rows: pd.DataFrame, frame: pd.DataFrame, others: Iterable[Ter
 
 
 def at_average(rows: pd.DataFrame, frame: pd.DataFrame, others: Iterable[Term]) -> pd.Series:
-    """Return each y as it would be with the other terms at their means, so that the groups' means are the adjusted means."""
+    """Return each y with the other terms at their means, so that the groups' means are the adjusted means."""
     design, groups = _centred(frame, others), pd.get_dummies(rows.x).to_numpy(float)
     slopes = np.linalg.lstsq(np.hstack([design, groups]), rows.y.to_numpy())[0]
     return rows.y - design @ slopes[: design.shape[1]]

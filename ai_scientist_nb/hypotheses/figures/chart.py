@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,9 @@ from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.study.results import Result
 from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, breadth, wrapped
 
-MOST_POINTS = 3000
-MOST_VECTOR_POINTS = 800
 LETTERS_PER_INCH = 15
 LINE_INCHES = 0.125
 USUAL_HEIGHT = 2.45
-Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
 
 
 @dataclass
@@ -30,10 +27,7 @@ class Chart(ABC):
 
     evidence: Evidence
     result: Result
-
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
+    title: str
 
     @property
     @abstractmethod
@@ -108,16 +102,3 @@ def in_reading_order(column: pd.Series) -> pd.Series:
     if is_numeric_dtype(column):
         return levels
     return levels.cat.reorder_categories(sorted(levels.cat.categories, key=reading_place))
-
-
-def thinned(rows: Rows, most: int = MOST_POINTS) -> Rows:
-    return rows.sample(most, random_state=0) if len(rows) > most else rows
-
-
-def some(count: int, most: int = MOST_POINTS) -> str:
-    return f" (a random {most:,} of {count:,})" * (count > most)
-
-
-def dots(axes: Axes, x: Any, y: Any, total: int, colour: str = "C0", marker: str = "o") -> None:
-    size, alpha = (11, 0.6) if total < 100 else (6, 0.4) if total < 1000 else (3, 0.25)
-    axes.scatter(x, y, size, colour, marker=marker, alpha=alpha, linewidths=0, rasterized=total > MOST_VECTOR_POINTS)

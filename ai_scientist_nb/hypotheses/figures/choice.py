@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.tables import as_levels
@@ -14,13 +15,13 @@ from ai_scientist_nb.hypotheses.figures.chart import Chart, in_reading_order
 from ai_scientist_nb.hypotheses.figures.counts import CountsChart
 from ai_scientist_nb.hypotheses.figures.estimates import MOST_ROWS, EstimateRow, Estimates
 from ai_scientist_nb.hypotheses.figures.groups import Groups
-from ai_scientist_nb.hypotheses.figures.own_drawing import OwnDrawing
 from ai_scientist_nb.hypotheses.figures.relations import Fit, Relation
 from ai_scientist_nb.hypotheses.report.conclusions import among
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study.plan import Hypothesis
@@ -37,18 +38,17 @@ def chart_of(evidence: Evidence, hypothesis: Hypothesis, table: pd.DataFrame, fi
         return estimate_of(evidence, hypothesis)
     if not result.is_custom:
         seen = observe(hypothesis.model_copy(update={"test": result.test}), table)
-        shape = DataShape(evidence, hypothesis, result, formula, seen.frame, seen.term, seen.subject)
+        shape = _DataShape(evidence, hypothesis, result, formula, seen.frame, seen.term, seen.subject)
         if shape.method.figure == "own":
-            return OwnDrawing(
-                evidence, result, seen, shape.heading(formula.outcome, "by" if seen.term else "", *seen.term or ())
-            )
+            title = shape.heading(formula.outcome, "by" if seen.term else "", *seen.term or ())
+            return _OwnDrawing(evidence, result, title, seen)
         return shape.chart()
     usable = set(formula.columns) <= set(table) and is_numeric_dtype(table[formula.outcome])
     rows = table[formula.columns].replace([np.inf, -np.inf], np.nan).dropna() if usable else pd.DataFrame()
     if rows.empty:
         return estimate_of(evidence, hypothesis)
     curve = None if fitted is None else pd.Series(fitted, table.index)
-    return DataShape(evidence, hypothesis, result, formula, rows, None, None, curve).chart()
+    return _DataShape(evidence, hypothesis, result, formula, rows, None, None, curve).chart()
 
 
 def estimate_of(evidence: Evidence, hypothesis: Hypothesis) -> Estimates:
@@ -64,19 +64,17 @@ def estimate_of(evidence: Evidence, hypothesis: Hypothesis) -> Estimates:
         if each.estimate is not None
     ]
     if (method := method_of(result.test)).figure == "terms" and 0 < len(terms) <= MOST_ROWS:
-        return Estimates(evidence, result, terms, Markup(method.figure_title), "unstandardised estimate", 0)
+        return Estimates(evidence, result, Markup(method.figure_title), terms, "unstandardised estimate", 0)
     if result.estimate is None and result.effect:
-        row, name = (
-            EstimateRow(hypothesis.id, result.effect.value, result.effect.ci),
-            result.effect.name.replace("_", " "),
-        )
+        row = EstimateRow(hypothesis.id, result.effect.value, result.effect.ci)
+        name = result.effect.name.replace("_", " ")
     else:
         row, name = EstimateRow(hypothesis.id, result.estimate or 0, result.ci), result.estimate_of or "estimate"
-    return Estimates(evidence, result, [row], Markup(f"The estimate for {escape(hypothesis.id)}"), name)
+    return Estimates(evidence, result, Markup(f"The estimate for {escape(hypothesis.id)}"), [row], name)
 
 
 @dataclass
-class DataShape:
+class _DataShape:
     """A result's rows, from whose shape its panel is chosen."""
 
     evidence: Evidence
@@ -104,13 +102,13 @@ class DataShape:
         if self.method.figure == "counts":
             counts = pd.crosstab(in_reading_order(self.frame[x]), in_reading_order(self.frame[formula.outcome]))
             return CountsChart(
-                self.evidence, self.result, counts, heading, *map(self.evidence.title, (formula.outcome, x))
+                self.evidence, self.result, heading, counts, *map(self.evidence.title, (formula.outcome, x))
             )
         y, words = self._outcome()
         rows = pd.DataFrame(
             {"y": y, "x": self.frame[x]} | ({"colour": in_reading_order(self.frame[colour])} if colour else {})
         )
-        shown: dict[str, Any] = {"heading": heading, "y": words, "x": self.evidence.title(x)}
+        shown: dict[str, Any] = {"title": heading, "y": words, "x": self.evidence.title(x)}
         shown["colour"] = self.evidence.title(colour) if colour else ""
         others = [name for name in formula.predictors if name not in (x, colour)]
         return self._groups(rows, shown, others) if self._is_factor(x) else self._relation(rows, shown, others)
@@ -141,7 +139,7 @@ class DataShape:
             crossed += [name for name in self.formula.predictors if name not in tested]
         if self.subject and self._interaction_has_its_own_panel():
             crossed = []
-        options = [*tested[1:], *tested[:1] * (len(tested) > 1), *crossed] if self.fitted is None else []
+        options = [*tested[1:], *(tested[:1] if tested[1:] else []), *crossed] if self.fitted is None else []
         fits = (n for n in options if self._is_factor(n) and self.frame[n].nunique() <= len(COLOURS))
         colour = next(fits, None)
         return next(name for name in tested if name != colour), colour
@@ -171,17 +169,19 @@ class DataShape:
         return values.astype(float), words
 
     def _unadjusted(self, others: list[str]) -> str:
-        names = listed([self.evidence.label(name) for name in others])
-        return f" Values are {'pooled over' if self.method.on_factors else 'not adjusted for'} {names}." * bool(others)
+        how = "pooled over" if self.method.on_factors else "not adjusted for"
+        return f" Values are {how} {self.evidence.labels.of_all(others)}." if others else ""
+
+    @property
+    def _centre(self) -> Any:
+        return getattr(centres, self.method.centre)
 
     def _one_sample(self) -> Chart:
         y, words = self._outcome()
         rows = pd.DataFrame({"y": y, "x": pd.Categorical([""] * len(y))})
         null = None if self.result.is_custom else self.hypothesis.mu or 0
         heading = self.heading(self.formula.outcome, "")
-        return Groups(
-            self.evidence, self.result, rows, heading, words, centre=getattr(centres, self.method.centre), null=null
-        )
+        return Groups(self.evidence, self.result, heading, rows, words, centre=self._centre, null=null)
 
     def _two_measures(self) -> Chart:
         names = self.formula.measures[::-1]
@@ -191,12 +191,10 @@ class DataShape:
         rows = wide.melt("_subject").set_axis(["subject", "x", "y"], axis=1)
         rows["x"], unit = pd.Categorical(rows.x, titles), self.evidence.unit(names[0])
         heading, words = self.heading(names[0], "and", names[1]), f"value ({unit})" if unit else "value"
-        return Groups(
-            self.evidence, self.result, rows, heading, words, "measure", centre=getattr(centres, self.method.centre)
-        )
+        return Groups(self.evidence, self.result, heading, rows, words, "measure", centre=self._centre)
 
     def _groups(self, rows: pd.DataFrame, shown: dict[str, Any], others: list[str]) -> Chart:
-        rows["x"], count, centre = in_reading_order(rows.x), len(rows), getattr(centres, self.method.centre)
+        rows["x"], count, centre = in_reading_order(rows.x), len(rows), self._centre
         if self.subject and self.frame[self.subject].duplicated().any():
             rows["subject"] = pd.factorize(self.frame[self.subject])[0]
             if self.method.needs_complete_subjects:
@@ -211,7 +209,7 @@ class DataShape:
         if self.method.curve == "line" and self._is_alone and others and len(rows) == len(self.frame):
             rows["y"] = adjustment.at_average(rows, self.frame, self._other_terms())
             remark, shown["y"] = remark.replace("not adjusted", "adjusted"), f"{shown['y']}, adjusted"
-        return Groups(self.evidence, self.result, rows, **shown, centre=centre, averaged=averaged, remark=remark)
+        return Groups(self.evidence, self.result, rows=rows, **shown, centre=centre, averaged=averaged, remark=remark)
 
     def _relation(self, rows: pd.DataFrame, shown: dict[str, Any], others: list[str]) -> Chart:
         fit, remark = self._curve(others), self._unadjusted(others)
@@ -227,7 +225,7 @@ class DataShape:
         averaged = (self.result.rows or 0) > len(self.frame)
         centre = "medians" if self.method.centre == "median" else "means"
         return Relation(
-            self.evidence, self.result, rows, **shown, fit=fit, centre=centre, averaged=averaged, remark=remark
+            self.evidence, self.result, rows=rows, **shown, fit=fit, centre=centre, averaged=averaged, remark=remark
         )
 
     def _curve(self, others: list[str]) -> Fit:
@@ -239,3 +237,24 @@ class DataShape:
         if is_dependent and self._is_alone and self.result.ci and self.result.estimate is not None:
             return "slope"
         return "bins" if curve == "slope" else curve
+
+
+@dataclass
+class _OwnDrawing(Chart):
+    """The panel of a method whose `figure` is "own"."""
+
+    seen: Observations
+
+    @property
+    def key(self) -> str:
+        return method_of(self.result.test).figure_key
+
+    @property
+    def words(self) -> list[str]:
+        factors = filter(self.seen.is_factor, self.seen.formula.predictors)
+        return [level for name in factors for level in self.seen.levels(name)]
+
+    def draw(self, axes: Axes) -> None:
+        method_of(self.result.test).draw(
+            axes, self.seen, self.result, lambda name: capitalised(self.evidence.title(name))
+        )

@@ -9,9 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ai_scientist_nb.hypotheses.figures import centres
-from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.groups import MOST_GROUPS
-from ai_scientist_nb.hypotheses.figures.ticks import LETTERS_DOWN_THE_SIDE, Ticks
+from ai_scientist_nb.hypotheses.figures.ticks import ChartOfLevels, Ticks
 from ai_scientist_nb.writeup.figures.style import COLOURS, wrapped
 
 MOST_BARS = 48
@@ -19,11 +18,10 @@ MOST_COLUMNS = 24
 
 
 @dataclass
-class CountsChart(Chart):
+class CountsChart(ChartOfLevels):
     """A panel of `counts`, which has a row for each group and a column for each level of the outcome."""
 
     counts: pd.DataFrame
-    heading: str
     y: str
     x: str
 
@@ -39,18 +37,12 @@ class CountsChart(Chart):
         return Ticks(list(self.counts.index), self.totals.tolist(), 1000 if self.is_map else self.counts.shape[1])
 
     @property
-    def title(self) -> str:
-        return self.heading
-
-    @property
     def key(self) -> str:
         if self.is_map:
-            return "Shading is the percentage of each row." + " Only the most common levels are shown." * self.is_cut
+            return "Shading is the percentage of each row." + (
+                " Only the most common levels are shown." if self.is_cut else ""
+            )
         return "Bars are percentages of each group, with 95% Wilson intervals."
-
-    @property
-    def wide(self) -> bool:
-        return self.ticks.wide
 
     @property
     def height(self) -> float:
@@ -59,10 +51,6 @@ class CountsChart(Chart):
                 7.8, 2.3 + len(self.counts) * (0.16 + 0.12 * max(each.count("\n") for each in self.ticks.labels()))
             )
         return self.ticks.height + self.legend_height(self.y, list(self.counts))
-
-    @property
-    def room(self) -> float:
-        return super().room - LETTERS_DOWN_THE_SIDE * self.ticks.sideways
 
     @property
     def words(self) -> list[str]:

@@ -48,19 +48,18 @@ class Estimates(Chart):
     """A panel of estimates with their intervals, one to a row."""
 
     rows: list[EstimateRow]
-    heading: str
     x: str
     null: float | None = None
     remark: str = ""
 
     @property
-    def title(self) -> str:
-        return self.heading
-
-    @property
     def key(self) -> str:
-        bars = " and bars are 95% confidence intervals" * any(row.ci for row in self.rows)
-        return f"Points are estimates{bars}." + " Dashed lines mark no effect." * (self.null is not None) + self.remark
+        bars = " and bars are 95% confidence intervals" if any(row.ci for row in self.rows) else ""
+        return (
+            f"Points are estimates{bars}."
+            + (" Dashed lines mark no effect." if self.null is not None else "")
+            + self.remark
+        )
 
     @property
     def wide(self) -> bool:
@@ -117,12 +116,10 @@ def forest(evidence: Evidence) -> list[Estimates]:
         )
     if not 1 < len(effects) <= MOST_ROWS:
         return []
-    first, verdicts = (
-        next(iter(effects.values())),
-        {r.verdict if r.verdict in MARKS else None for r in effects.values()},
-    )
+    first = next(iter(effects.values()))
+    verdicts = {result.verdict if result.verdict in MARKS else None for result in effects.values()}
     remark = "".join(key for verdict, key in KEYS.items() if verdict in verdicts)
     return [
-        Estimates(evidence, first, rows, Markup(scale), scale, float(scale.startswith("Ratio")), remark)
+        Estimates(evidence, first, Markup(scale), rows, scale, float(scale.startswith("Ratio")), remark)
         for scale, rows in scales.items()
     ]

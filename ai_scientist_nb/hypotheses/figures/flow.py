@@ -39,8 +39,8 @@ def _boxes(title: str, flow: Flow) -> list[Box]:
     def people(count: int | None) -> str:
         return f"from {counted(count, 'participant')}" if count else ""
 
-    first = f"{title}: " * bool(title) + f"{counted(flow.read, 'row')}{'' if flow.made else ' read'}"
-    boxes = [Box(first, people(flow.participants_read))]
+    first = f"{counted(flow.read, 'row')}{'' if flow.made else ' read'}"
+    boxes = [Box(f"{title}: {first}" if title else first, people(flow.participants_read))]
     for each in flow.removed:
         lost = f" ({counted(each.participants, 'participant')})" if each.participants else ""
         boxes.append(Box(f"{counted(each.rows, 'row')} excluded{lost}", each.reason))

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ai_scientist_nb.hypotheses.figures import centres
-from ai_scientist_nb.hypotheses.figures.chart import MOST_VECTOR_POINTS, Chart, dots, some, thinned
-from ai_scientist_nb.hypotheses.figures.ticks import LETTERS_DOWN_THE_SIDE, Ticks
+from ai_scientist_nb.hypotheses.figures.ticks import ChartOfLevels, Ticks
+from ai_scientist_nb.writeup.figures.panels import MOST_VECTOR_POINTS, dots, some, thinned
 from ai_scientist_nb.writeup.figures.style import MARKERS
 
 MOST_GROUPS = 40
@@ -25,11 +25,10 @@ CENTRES: dict[Any, str] = {
 
 
 @dataclass
-class Groups(Chart):
+class Groups(ChartOfLevels):
     """A panel of groups. `rows` has the columns y and x, and perhaps colour and subject, whose words are fields."""
 
     rows: pd.DataFrame
-    heading: str
     y: str
     x: str = ""
     colour: str = ""
@@ -54,16 +53,14 @@ class Groups(Chart):
     @cached_property
     def repeats(self) -> bool:
         """Whether the same subjects appear along the axis."""
-        return "subject" in self.rows and bool(self.rows.duplicated(["subject", *["colour"] * bool(self.colour)]).any())
-
-    @property
-    def title(self) -> str:
-        return self.heading
+        keys = ["subject", "colour"] if self.colour else ["subject"]
+        return "subject" in self.rows and bool(self.rows.duplicated(keys).any())
 
     @property
     def key(self) -> str:
         marks = f"{'large symbols' if self.colour else 'diamonds'} are {CENTRES[self.centre]}"
-        marks += f" across {self.who}s" * self.repeats
+        if self.repeats:
+            marks += f" across {self.who}s"
         if self.centre is centres.proportion:
             data = marks[0].upper() + marks[1:]
         elif self.repeats and not self.colour:
@@ -78,19 +75,11 @@ class Groups(Chart):
             sizes = self.rows.groupby(["x", "colour"], observed=True).size()
             span = " to ".join(f"{n:,}" for n in sorted({sizes.min(), sizes.max()}))
             data += f" (*n* = {span} per cell), offset sideways by colour"
-        return f"{data}." + " The dashed line is the tested value." * (self.null is not None) + self.remark
-
-    @property
-    def wide(self) -> bool:
-        return self.ticks.wide
+        return f"{data}." + (" The dashed line is the tested value." if self.null is not None else "") + self.remark
 
     @property
     def height(self) -> float:
         return self.ticks.height + (self.legend_height(self.colour, self.levels) if self.colour else 0)
-
-    @property
-    def room(self) -> float:
-        return super().room - LETTERS_DOWN_THE_SIDE * self.ticks.sideways
 
     @property
     def words(self) -> list[str]:

@@ -11,9 +11,10 @@ from matplotlib.lines import Line2D
 from scipy import special, stats
 
 from ai_scientist_nb.hypotheses.figures import centres
-from ai_scientist_nb.hypotheses.figures.chart import MOST_POINTS, USUAL_HEIGHT, Chart, dots, some, thinned
+from ai_scientist_nb.hypotheses.figures.chart import USUAL_HEIGHT, Chart
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.methods.base import Curve
+from ai_scientist_nb.writeup.figures.panels import MOST_POINTS, dots, some, thinned
 from ai_scientist_nb.writeup.figures.style import MARKERS
 
 BINS = 8
@@ -35,7 +36,6 @@ class Relation(Chart):
     """A scatter plot. `rows` has the columns y and x, and perhaps colour and fitted, whose words are fields."""
 
     rows: pd.DataFrame
-    heading: str
     y: str
     x: str
     colour: str = ""
@@ -43,10 +43,6 @@ class Relation(Chart):
     centre: str = "means"
     averaged: bool = False
     remark: str = ""
-
-    @property
-    def title(self) -> str:
-        return self.heading
 
     @property
     def key(self) -> str:

@@ -103,9 +103,9 @@ def _develop(stage: Stage, request: Drawing, colour: bool) -> NotebookNode:
     named = {name: list(frame)[:MOST_COLUMNS] for name, frame in tables.items() if name in request.task}
     task = render("drawing", study.root, request=request, units=units, tables=list(tables), named=named)
     cell_named(notebook, "task").source = f'{MAGIC} --check "easel.check(draw)"\n{task}'
-    desk = TaskContext(study.root, stage.settings, study.journal, stage.name, stage.round)
+    context = TaskContext(study.root, stage.settings, study.journal, stage.name, stage.round)
     with analyses.sandboxed(study, tables, stage.settings.seed) as kernel:
-        host = NotebookHost(kernel, desk.loop_for)
+        host = NotebookHost(kernel, context.loop_for)
         parameters = {"last_seen": str(study.root), "units": json.dumps(units), "colour": colour}
         run_with_papermill(notebook, parameters, host)
     return host.notebook

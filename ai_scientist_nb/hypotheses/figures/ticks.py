@@ -1,11 +1,12 @@
 """Make the names of groups fit an axis: in a column if they can, then across the page, and otherwise down it."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 from matplotlib.axes import Axes
 
-from ai_scientist_nb.hypotheses.figures.chart import LETTERS_PER_INCH, LINE_INCHES, USUAL_HEIGHT
+from ai_scientist_nb.hypotheses.figures.chart import LETTERS_PER_INCH, LINE_INCHES, USUAL_HEIGHT, Chart
 from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, breadth, wrapped
 
 MARGIN_INCHES = 0.75
@@ -45,7 +46,7 @@ class Ticks:
         lines = max(1, int((TALLEST - 1) / len(self.names) / (LINE_INCHES + 0.02)))
         most = lines * (LETTERS_DOWN_THE_SIDE - 6) - 6
         shortened = [(name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}", n) for name, n in pairs]
-        return [wrapped(name, LETTERS_DOWN_THE_SIDE) + f" ({n})" * bool(n) for name, n in shortened]
+        return [wrapped(name, LETTERS_DOWN_THE_SIDE) + (f" ({n})" if n else "") for name, n in shortened]
 
     def set_on(self, axes: Axes) -> None:
         """Put the ticks on the axes."""
@@ -61,3 +62,19 @@ class Ticks:
         words = [word for name in self.names for word in name.split()] + [f"n = {n:,}" for n in self.counts or []]
         lines = max(wrapped(name, room).count("\n") for name in self.names)
         return max(map(breadth, words), default=0) <= room and lines < 3 and 1.5 * self.marks <= room + 1
+
+
+class ChartOfLevels(Chart):
+    """A panel with named levels along one axis, whose names decide its shape."""
+
+    @cached_property
+    @abstractmethod
+    def ticks(self) -> Ticks: ...
+
+    @property
+    def wide(self) -> bool:
+        return self.ticks.wide
+
+    @property
+    def room(self) -> float:
+        return super().room - (LETTERS_DOWN_THE_SIDE if self.ticks.sideways else 0)

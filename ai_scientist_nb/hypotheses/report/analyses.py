@@ -3,16 +3,17 @@
 from dataclasses import dataclass, replace
 
 from ai_scientist_nb.documents.markdown import escape, listed
-from ai_scientist_nb.hypotheses.report import design_in_words, phrases
+from ai_scientist_nb.hypotheses.report import phrases
 from ai_scientist_nb.hypotheses.report.labels import Labels
 from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard
 from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
-from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.formula import parse_formula, parse_term
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of, methods, title_of
-from ai_scientist_nb.stats.terms import formula_of, term_of
+from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
+from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.numbers import plain
 
@@ -117,12 +118,12 @@ class AnalysisDescription:
             noun = "contrast" if hypothesis.contrast else "association" if term else "estimate"
             noun = "interaction (each factor’s later level in sorted order minus its earlier)" if term[1:] else noun
             expected = f"a {escape(hypothesis.direction.strip().lower())} {noun}"
-        return f", predicting {expected}" + " (one-tailed)" * (hypothesis.tails == 1)
+        return f", predicting {expected}" + (" (one-tailed)" if hypothesis.tails == 1 else "")
 
     def _procedure(self) -> list[str]:
         own = [self.method.procedure, self.method.robust_errors if self.hypothesis.robust else ""]
         return [
-            *design_in_words.of_rows(self.hypothesis, self.labels, self.past),
+            *_of_rows(self.hypothesis, self.labels, self.past),
             *map(self.in_tense, own),
             self._fallback(),
         ]
@@ -134,15 +135,15 @@ class AnalysisDescription:
     def _claims(self) -> list[str]:
         hypothesis = self.hypothesis
         weights = [f"{plain(weight)} for {escape(level)}" for level, weight in (hypothesis.contrast or {}).items()]
-        smallest = hypothesis.smallest_effect
-        return [
-            *design_in_words.of_claim(hypothesis, self.labels, self.past),
-            f"The weights of the planned contrast {self.are} {listed(weights)}." * bool(weights),
-            f"The aim {self.be} an estimate, not a test." * hypothesis.estimate_only,
-            f"The smallest effect size of interest {self.be} {plain(smallest)}, {self.method.bound_in_words}."
-            if smallest
-            else "",
-        ]
+        sentences = _of_claim(hypothesis, self.labels, self.past)
+        if weights:
+            sentences.append(f"The weights of the planned contrast {self.are} {listed(weights)}.")
+        if hypothesis.estimate_only:
+            sentences.append(f"The aim {self.be} an estimate, not a test.")
+        if smallest := hypothesis.smallest_effect:
+            size = f"{plain(smallest)}, {self.method.bound_in_words}"
+            sentences.append(f"The smallest effect size of interest {self.be} {size}.")
+        return sentences
 
     def _fallback(self) -> str:
         if not (fallback := self.hypothesis.named("fallback")):
@@ -185,3 +186,56 @@ def specification(hypothesis: Hypothesis) -> str:
     parts |= {"weights": hypothesis.named("weights"), "event": hypothesis.event, "scale": hypothesis.scale}
     parts |= {"where": hypothesis.where, "else": fallback}
     return "; ".join(filter(None, [hypothesis.formula, *(f"{key} {text}" for key, text in parts.items() if text)]))
+
+
+def _of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
+    """Return the sentences on how the rows belong together."""
+    be, are = ("was", "were") if past else ("is", "are")
+    method, sentences = method_of(hypothesis.test), []
+    if hypothesis.is_custom:
+        return []
+    if weights := hypothesis.named("weights"):
+        sentences.append(f"Each row {be} counted as often as {labels.of(weights)} says.")
+    if (subject := hypothesis.named("subject")) and method.averages_rows:
+        sentences.append(
+            f"Any repeated observations {are} averaged within each {_unit(subject, labels)} and condition."
+        )
+    elif subject and not method.is_multilevel:
+        sentences.append(f"The unit of analysis {be} the {_unit(subject, labels)}.")
+    if cluster := hypothesis.named("cluster"):
+        sentences.append(
+            f"Standard errors {are} robust to clustering by {_unit(cluster, labels)} "
+            "(CR2, with small-sample degrees of freedom)."
+        )
+    if time := hypothesis.named("time"):
+        order = "the file" if time == ROW_ORDER else labels.of(time)
+        sentences.append(
+            f"The rows {are} a series in the order of {order}. The errors {are} taken as autoregressive, with the "
+            "autocorrelation at its estimate or at the upper limit of its interval, whichever "
+            f"{'gave' if past else 'gives'} the larger standard error, and any linear trend {be} allowed for."
+        )
+    return sentences
+
+
+def _of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
+    """Return the sentences on what the tested number is."""
+    be, formula, sentences = "was" if past else "is", formula_of(hypothesis), []
+    if hypothesis.event and formula:
+        measures = labels.of_all(formula.measures)
+        sentences.append(f"The event {be} “{escape(hypothesis.event)}” in {measures}.")
+    if hypothesis.scale:
+        null = plain(hypothesis.mu or int(hypothesis.scale == "ratio"))
+        sentences.append(f"The estimate {be} a {hypothesis.scale}, and its direction {be} judged against {null}.")
+    if (others := interacting(hypothesis)) and (hypothesis.direction or hypothesis.contrast):
+        sentences.append(
+            f"The effect {be} averaged over {labels.of_all(others)}, with groups weighted equally and any other "
+            "number at its mean."
+        )
+    if "either direction" in hypothesis.assume and not hypothesis.direction:
+        sentences.append(f"No direction {be} predicted.")
+    return sentences
+
+
+def _unit(name: str, labels: Labels) -> str:
+    *outer, own = parse_term(name)
+    return labels.of(own) + "".join(f" of each {labels.of(each)}" for each in outer)

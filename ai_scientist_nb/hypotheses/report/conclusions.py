@@ -1,5 +1,7 @@
 """What may be concluded from each result: for the abstract, the Discussion and the limitations."""
 
+from collections.abc import Iterator
+
 from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
 from ai_scientist_nb.hypotheses.report import phrases, planning, statistics
@@ -57,7 +59,8 @@ def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
     """Return what a model with no predictors estimates."""
     measure = evidence.label(formula.outcome)
     if method_of(result.test).outcome == "events":
-        return f"the {'typical ' * bool(formula.random)}proportion with {measure} “{escape(result.estimate_of)}”"
+        share = "typical proportion" if formula.random else "proportion"
+        return f"the {share} with {measure} “{escape(result.estimate_of)}”"
     return f"mean {measure}" + (f" per unit of {evidence.label(formula.exposure)}" if formula.exposure else "")
 
 
@@ -74,11 +77,13 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
     # A statement that names more than the tested term may claim more.
     others = [name for name in formula.predictors if name not in term] if formula and term else []
     is_wider = any(set() < stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
-    return text + f" The test was of {evidence.term_label(term)} alone." * (is_wider and outcome(result) == "supported")
+    if is_wider and outcome(result) == "supported":
+        text += f" The test was of {evidence.term_label(term)} alone."
+    return text
 
 
 def went_the_other_way(hypothesis: Hypothesis, result: Result) -> bool:
-    """Return whether a one-tailed test hides a result that a two-tailed one would have found, against the prediction."""
+    """Return whether a one-tailed test hides a result against the prediction that two tails would have found."""
     return result.tails == 1 and result.verdict == "inconclusive" and (result.p or 0) > 0.975
 
 
@@ -112,11 +117,11 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         what: str = escape(result.estimate_of or f"the quantity in {hypothesis.id}")
         what = overall(evidence, formula, result) if formula and not result.is_custom else what
         tested = f" ({result.verdict})" if result.verdict else ""
-        return f"The estimate of {what}{rows}{',' * bool(rows)} was {statistics.estimate(result)}{tested}."
+        return f"The estimate of {what}{rows}{',' if rows else ''} was {statistics.estimate(result)}{tested}."
     if result.p is None:
         related = evidence.term_label(term_of(hypothesis)) or "its predictors"
         size = statistics.effect(result) or statistics.estimate(result)
-        what = evidence.label(formula.outcome) + f" and {related}" * bool(formula.terms)
+        what = evidence.label(formula.outcome) + (f" and {related}" if formula.terms else "")
         return f"For {what}{rows}, we estimated {size}."
     is_reversed = went_the_other_way(hypothesis, result)
     found = result.verdict in FOUND or is_reversed or (result.exploratory and _is_significant(evidence, result))
@@ -126,7 +131,7 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         "contradicted": "against the prediction, ",
         "absent": "there was evidence against the claim that ",
         "inconclusive": "against the one-tailed prediction, " if is_reversed else "the data left open whether ",
-    }.get(outcome(result), "in an exploratory analysis, " + "it was unclear whether " * (not found))
+    }.get(outcome(result), "in an exploratory analysis, " + ("" if found else "it was unclear whether "))
     sentence = f"{opening}{clause}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
     sentence = sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
     return f"{sentence} {losses(evidence, hypothesis, result)}" if _is_uneven(result) else sentence
@@ -194,9 +199,8 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
             rest = listed([name for name in others if name not in crossed])
             adjusted = f", averaged over {listed(crossed)}" + (f" and adjusting for {rest}" if rest else "")
     if hypothesis.contrast:
-        return (
-            f"{measure} showed {'the reverse of ' * (sign < 0)}the planned contrast across {label(term[0])}{adjusted}"
-        )
+        shown = "the reverse of the planned contrast" if sign < 0 else "the planned contrast"
+        return f"{measure} showed {shown} across {label(term[0])}{adjusted}"
     if not groups:
         verb = "was related to" if not sign else "rose with" if sign > 0 else "fell with"
         return f"{measure} {verb} {label(term[0])}{adjusted}"
@@ -213,49 +217,46 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
 
 def _causes(evidence: Evidence) -> str:
     protocol = evidence.plan.protocol
-    if not protocol.manipulated:
-        unknown = "Unless conditions were assigned at random, an association does not show a cause."
-        return unknown * (protocol.study_type != "experiment")
+    if not protocol.manipulated and protocol.study_type != "experiment":
+        return "Unless conditions were assigned at random, an association does not show a cause."
     tested = {name for hypothesis in evidence.plan.hypothesis for name in term_of(hypothesis)}
-    manipulated = listed([evidence.label(name) for name in protocol.manipulated])
-    others = f"We manipulated only {manipulated}, so the other associations do not show a cause."
-    return others * bool(tested - set(protocol.manipulated))
-
-
-def _hindsight(evidence: Evidence) -> str:
-    late = [f"Experiment {each.number}" for each in evidence.experiments if each.predates_plan]
-    plan = f"The plan of {listed(late)}" if evidence.lock.follow_ups else "The plan"
-    return f"{plan} was made after the data had been collected, and we did not assess how they were sampled." * bool(
-        late
-    )
+    if protocol.manipulated and tested - set(protocol.manipulated):
+        manipulated = evidence.labels.of_all(protocol.manipulated)
+        return f"We manipulated only {manipulated}, so the other associations do not show a cause."
+    return ""
 
 
 def limitations(evidence: Evidence) -> str:
     """Return the limitations that follow from the plan and the results."""
-    found = evidence.results
-    fragile = [escape(name) for name, r in found.items() if any(v.holds is False for v in r.robustness or [])]
-    doubtful = [escape(n) for n, r in found.items() if not r.planned_test and not all(c.met for c in r.checks or [])]
-    sentences = [
-        _hindsight(evidence),
-        *dict.fromkeys(map(_causes, evidence.experiments)),
-        "Each later experiment was chosen in the light of the one before, and no correction was made across them."
-        * bool(evidence.lock.follow_ups),
-        "The data had been analysed before, so the chance of some false finding on them exceeds the significance level."
-        * bool(evidence.lineage.reuse),
-        "A test that stops early tends to overstate the size of an effect."
-        * any(look.verdict in FOUND and look.fraction < 1 for r in found.values() for look in (r.looks or [])[-1:]),
-        "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
-        * any(result.rows_missing for result in found.values()),
-        *(
-            f"For {escape(n)}, the groups lost very different shares of their rows."
-            for n, r in found.items()
-            if _is_uneven(r)
-        ),
-        f"An assumption of the test was in doubt for {listed(doubtful)}." * bool(doubtful),
-        f"The verdict on {listed(fragile)} changed under at least one other analysis." * bool(fragile),
-        "An inconclusive result does not show that there is no effect."
-        * any(result.verdict == "inconclusive" for result in found.values()),
-        "Custom code was checked for responding to its data, which does not prove its method right."
-        * any(result.is_custom for result in found.values()),
-    ]
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*_of_design(evidence), *_of_results(evidence.results)]))
+
+
+def _of_design(evidence: Evidence) -> Iterator[str]:
+    if late := [f"Experiment {each.number}" for each in evidence.experiments if each.predates_plan]:
+        plan = f"The plan of {listed(late)}" if evidence.lock.follow_ups else "The plan"
+        yield f"{plan} was made after the data had been collected, and we did not assess how they were sampled."
+    yield from dict.fromkeys(map(_causes, evidence.experiments))
+    if evidence.lock.follow_ups:
+        yield "Each later experiment was chosen in the light of the one before, and no correction was made across them."
+    if evidence.lineage.reuse:
+        yield (
+            "The data had been analysed before, so the chance of some false finding on them exceeds the significance "
+            "level."
+        )
+
+
+def _of_results(found: dict[str, Result]) -> Iterator[str]:
+    if any(look.verdict in FOUND and look.fraction < 1 for r in found.values() for look in (r.looks or [])[-1:]):
+        yield "A test that stops early tends to overstate the size of an effect."
+    if any(result.rows_missing for result in found.values()):
+        yield "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
+    for name in (name for name, result in found.items() if _is_uneven(result)):
+        yield f"For {escape(name)}, the groups lost very different shares of their rows."
+    if doubtful := [escape(n) for n, r in found.items() if not (r.planned_test or all(c.met for c in r.checks or []))]:
+        yield f"An assumption of the test was in doubt for {listed(doubtful)}."
+    if fragile := [escape(name) for name, r in found.items() if any(v.holds is False for v in r.robustness or [])]:
+        yield f"The verdict on {listed(fragile)} changed under at least one other analysis."
+    if any(result.verdict == "inconclusive" for result in found.values()):
+        yield "An inconclusive result does not show that there is no effect."
+    if any(result.is_custom for result in found.values()):
+        yield "Custom code was checked for responding to its data, which does not prove its method right."

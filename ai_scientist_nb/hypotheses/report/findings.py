@@ -49,15 +49,12 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     text = f"The analysis included {numbers.counted(result.n, noun)}"
     text += f" ({numbers.counted(result.rows, 'row')})" if result.rows and result.rows != result.n else ""
     levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
-    text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}" * bool(levels)
+    if levels:
+        text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}"
     clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
     text += f" in {clusters:,.0f} clusters" if clusters and not result.is_custom else ""
     text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
     return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
-
-
-def _in_units(evidence: Evidence, column: str) -> str:
-    return evidence.labels.in_units("", column)
 
 
 def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -65,15 +62,18 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     if not formula or not 0 < len(groups) <= MOST_GROUPS_LISTED:
         return ""
     measure, sizes = evidence.label(formula.outcome), len({group.n for group in groups} | {result.n}) > 1
-    ranked, unit = groups[0].median is not None, _in_units(evidence, formula.outcome)
+    ranked, unit = groups[0].median is not None, evidence.labels.in_units("", formula.outcome)
     decimals = numbers.decimals_for(min((g.sd / g.n**0.5 for g in groups if g.sd), default=None))
 
     def described(group: Group, place: str) -> str:
         centre = numbers.fixed((group.median if ranked else group.mean) or 0, decimals) + unit
         details = [f"*SD* = {numbers.fixed(group.sd, decimals)}"] if group.sd is not None and not ranked else []
-        details += [f"{group.n:,} rows" if method_of(result.test).is_multilevel else f"*n* = {group.n:,}"] * sizes
+        if sizes:
+            details.append(f"{group.n:,} rows" if method_of(result.test).is_multilevel else f"*n* = {group.n:,}")
         shown = centre if group.proportion is None else f"{group.proportion:.1%}"
-        return shown + f" ({', '.join(details)})" * bool(details) + f" {place}" * (len(groups) > 1)
+        if details:
+            shown += f" ({', '.join(details)})"
+        return f"{shown} {place}" if len(groups) > 1 else shown
 
     values = listed(list(map(described, groups, evidence.places(hypothesis, [group.name for group in groups]))))
     kind = "median" if ranked else "mean"
@@ -125,11 +125,12 @@ def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
 def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     formula, text, term = formula_of(hypothesis), statistics.estimate(result), term_of(hypothesis)
     if result.is_custom or formula is None:
-        return f"The estimate{f' of {escape(result.estimate_of)}' * bool(result.estimate_of)} was {text}."
+        what = f"The estimate of {escape(result.estimate_of)}" if result.estimate_of else "The estimate"
+        return f"{what} was {text}."
     if statistics.is_standardised(result):
         return ""
     method = method_of(result.test)
-    unit = "" if method.estimate_scale else _in_units(evidence, formula.outcome)
+    unit = "" if method.estimate_scale else evidence.labels.in_units("", formula.outcome)
     text, measure = text.replace(", 95%", f"{unit}, 95%", 1), evidence.label(formula.outcome)
     if not (formula.terms or formula.baseline):
         return f"The estimate of {overall(evidence, formula, result)} was {text}."
@@ -169,7 +170,7 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     if result.is_custom:
         tested = ", ".join(filter(None, [statistics.statistic(result), statistics.p_values(result, alpha)]))
         also = [f"{escape(name)} = {numbers.significant(value)}" for name, value in extra.items()]
-        return [f"The test gave {tested}." * bool(tested), f"The code also gave {listed(also)}." * bool(also)]
+        return [f"The test gave {tested}." if tested else "", f"The code also gave {listed(also)}." if also else ""]
     if result.p is None:
         return [f"The effect size was {statistics.effect(result)}."] if result.effect else []
     method = method_of(result.test)
@@ -185,14 +186,13 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     shown = [name for name in FITS if name in extra and name != (result.effect and result.effect.name)]
     fits = [f"{FITS[n]} = {(numbers.fixed if n == 'aic_change' else numbers.bounded)(extra[n])}" for n in shown]
     tested = statistics.report(result, alpha).removeprefix(f"estimate = {statistics.estimate(result)}, ")
-    return [
-        f"{what} {method.test_verb} {tested}.",
-        f"For the model, {listed(fits)}." * bool(fits),
-        method.remark(result),
-        _autocorrelation(result),
-        "The estimate went against the prediction, which a one-tailed test cannot count as significant."
-        * went_the_other_way(hypothesis, result),
-    ]
+    sentences = [f"{what} {method.test_verb} {tested}.", f"For the model, {listed(fits)}." if fits else ""]
+    sentences += [method.remark(result), _autocorrelation(result)]
+    if went_the_other_way(hypothesis, result):
+        sentences.append(
+            "The estimate went against the prediction, which a one-tailed test cannot count as significant."
+        )
+    return sentences
 
 
 def _autocorrelation(result: Result) -> str:
@@ -241,5 +241,8 @@ def _standing(hypothesis: Hypothesis, result: Result) -> str:
     if result.verdict == "absent":
         ground = "the equivalence test" if is_equivalent(hypothesis, result) else "the Bayes factor"
         return f"The effect in {name} was therefore judged **absent**, by {ground}."
-    trivial = ", although the effect is smaller than the smallest of interest" * is_equivalent(hypothesis, result)
-    return f"{name} was therefore **{result.verdict}**{trivial}."
+    if is_equivalent(hypothesis, result):
+        return (
+            f"{name} was therefore **{result.verdict}**, although the effect is smaller than the smallest of interest."
+        )
+    return f"{name} was therefore **{result.verdict}**."

@@ -55,7 +55,7 @@ class Labels:
     def in_units(self, number: str, column: str) -> str:
         """Return a number followed by the column's unit."""
         unit = self.unit(column)
-        return f"{number}{' ' * (unit not in ('°', '%'))}{escape(unit)}" if unit else number
+        return f"{number}{'' if unit in ('°', '%') else ' '}{escape(unit)}" if unit else number
 
     def level(self, column: str, level: str) -> str:
         """Return a level as a noun. A code such as 0 or y means nothing without its column's name or unit."""

@@ -26,7 +26,7 @@ def plan_description(evidence: Evidence, earlier: Evidence | None = None) -> str
 def _conventions(evidence: Evidence) -> list[str]:
     lock, plan, found, sentences = evidence.lock, evidence.plan, evidence.results.values(), []
     if any(result.p is not None for result in found):
-        tails = " unless stated otherwise" * any(h.tails == 1 for h in plan.hypothesis)
+        tails = " unless stated otherwise" if any(h.tails == 1 for h in plan.hypothesis) else ""
         overall = "an overall" if lock.blind_plan.sequential else "a"
         level = plain(plan.alpha).removeprefix("0")
         sentences.append(f"Tests were two-tailed{tails}, at {overall} significance level of {level}.")
@@ -101,7 +101,7 @@ def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:
     versions = evidence.code.versions.get(hypothesis.id)
     if not versions:
         return f"No code for {escape(hypothesis.id)} was accepted."
-    blind = " on a disguised copy of the data" * (versions[-1].author != "a person")
+    blind = " on a disguised copy of the data" if versions[-1].author != "a person" else ""
     return f"The code was written by {names.author(versions[-1].author)}{blind} and then frozen."
 
 

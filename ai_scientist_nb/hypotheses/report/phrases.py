@@ -1,6 +1,7 @@
 """A plan's filters and definitions in words. One that words would make ambiguous is left to the appendix."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ai_scientist_nb.documents.markdown import escape, listed
@@ -54,25 +55,25 @@ class _Unsayable(Exception):
 def condition(text: str, labels: Labels, be: str = "was") -> str | None:
     """Return a clause, such as "age was at least 18"."""
     tree, backticked = parsed(text)
-    try:
-        words = _Speaker(labels, backticked, be).clause(tree)
-    except _Unsayable:
-        return None
-    return words if len(words) <= LONGEST else None
+    return _if_sayable(_ExpressionWords(labels, backticked, be).clause, tree)
 
 
 def quantity(text: str, labels: Labels) -> str | None:
     """Return a noun phrase, such as "the natural logarithm of response time"."""
     tree, backticked = parsed(text)
+    return _if_sayable(_ExpressionWords(labels, backticked, "was").noun, tree)
+
+
+def _if_sayable(say: Callable[[ast.expr], str], tree: ast.expr) -> str | None:
     try:
-        words = _Speaker(labels, backticked, "was").noun(tree)
+        words = say(tree)
     except _Unsayable:
         return None
     return words if len(words) <= LONGEST else None
 
 
 @dataclass(frozen=True)
-class _Speaker:
+class _ExpressionWords:
     labels: Labels
     backticked: dict[str, str]
     be: str
@@ -91,7 +92,7 @@ class _Speaker:
             case ast.Call(func=ast.Name(id="duplicated"), args=[part], keywords=[]) if not denied:
                 return f"{self.noun(part)} {self.be} the same as in an earlier row"
             case ast.Call(func=ast.Name(id="contains"), args=[part, ast.Constant(value=text)]):
-                return f"“{escape(text)}” {self.be}{' not' * denied} part of {self.noun(part)}"
+                return f"“{escape(text)}” {self.be}{' not' if denied else ''} part of {self.noun(part)}"
             case ast.Compare(left=low, ops=[ast.LtE(), ast.LtE()], comparators=[part, high]):
                 span = f"{self._value(low, part)} to {self._value(high, part)}"
                 return f"{self.noun(part)} {self.be} {'outside' if denied else 'in'} the range {span}"

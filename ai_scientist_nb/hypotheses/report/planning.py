@@ -27,7 +27,8 @@ def power(plan: Plan, powers: dict[str, Power]) -> str:
     first, sentences = next(iter(powers.values())), []
     terms = f"{significant(100 * first.power, 3)}% power at α = {significant(first.alpha, 2).removeprefix('0')}"
     why = "the level of the last look" if plan.sequential else "the strictest level under the correction"
-    terms += f" ({why})" * (first.alpha < plan.alpha)
+    if first.alpha < plan.alpha:
+        terms += f" ({why})"
     alike: dict[str, list[str]] = {}
     for name, found in powers.items():
         if found.detectable:
@@ -39,10 +40,12 @@ def power(plan: Plan, powers: dict[str, Power]) -> str:
     for name, found in powers.items():
         if found.expected and found.needed:
             source = escape(str(plan.by_id()[name].effect_source).rstrip("."))
-            recruit = f", or {found.recruit:,} recruited with {plan.protocol.attrition:.0%} attrition"
+            recruit = ""
+            if found.recruit != found.needed:
+                recruit = f", or {found.recruit:,} recruited with {plan.protocol.attrition:.0%} attrition"
             sentences.append(
                 f"For {escape(name)} we assumed {_effect(found, found.expected)} (source: {source}), for which {terms} "
-                f"needs a sample of {found.needed:,}{recruit * (found.recruit != found.needed)}."
+                f"needs a sample of {found.needed:,}{recruit}."
             )
     if simulated := [escape(name) for name, found in powers.items() if found.simulated]:
         sentences.append(f"Power was simulated for {listed(simulated)}.")

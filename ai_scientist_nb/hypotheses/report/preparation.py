@@ -61,7 +61,7 @@ class Narrative:
         entry = next(entry for entry in self.evidence.codebook.tables if entry.name == name)
         is_shared = sum(other.file == entry.file for other in self.evidence.codebook.tables) > 1
         is_alone = len(self.flows) - len(self.steps) == 1 and not is_shared
-        subject = "The data" if is_alone else f"The data set “{self._title(name)}”"
+        subject = "The data" if is_alone else f"The data set “{self.evidence.label(name)}”"
         files = f", in {counted(entry.files, 'file')}" if entry.files else ""
         columns = len(entry.columns) + (entry.columns_left_out or 0)
         size = f"{_count(flow.read, flow.participants_read)}, with {counted(columns, 'variable')}"
@@ -75,15 +75,12 @@ class Narrative:
         reading = map(escape, [*(entry.taken or ()), *answers])
         return [f"{subject} comprised {size}{files}.", credit_for(entry.sha256) or "", *reading]
 
-    def _title(self, name: str) -> str:
-        return self.evidence.label(name)
-
     def _made(self, step: DerivedTable, flow: Flow) -> list[str]:
         labels, size = self.evidence.labels, _count(flow.read, flow.participants_read)
-        keys, rows = labels.of_all(step.by), self._rows(step, flow)
+        keys, rows = labels.of_all(step.by), self._rows(step)
         if step.join:
             first, second = map(self._contents, flow.sources)
-            unmatched = ", and keeping those with no match," * (step.unmatched == "keep")
+            unmatched = ", and keeping those with no match," if step.unmatched == "keep" else ""
             return [f"Matching {first} with {second} by {keys}{unmatched}{rows} left {size}{self._use(step.name)}."]
         if step.summary:
             measures = [self._defined(name, text) for name, text in step.summary.items() if name not in step.by]
@@ -103,9 +100,9 @@ class Narrative:
         else:
             action = f"We took a subset{rows}"
         is_plain = flow.read == flow.participants_read == self.flows[flow.sources[0]].participants_kept
-        return [f"{action}.", f"This gave {size}." * (not is_plain)]
+        return [f"{action}.", "" if is_plain else f"This gave {size}."]
 
-    def _rows(self, step: DerivedTable, flow: Flow) -> str:
+    def _rows(self, step: DerivedTable) -> str:
         if not step.where:
             return ""
         said = phrases.condition(step.where, self.evidence.labels)
@@ -116,7 +113,7 @@ class Narrative:
         return f"{label} ({said})" if said and said != label else label
 
     def _contents(self, name: str) -> str:
-        return self.evidence.labels.of_all(self._measures(name)) or f"the “{self._title(name)}” data"
+        return self.evidence.labels.of_all(self._measures(name)) or f"the “{self.evidence.label(name)}” data"
 
     def _measures(self, name: str) -> list[str]:
         """The analysed columns that were made in this table, or in those that it joins."""
@@ -133,7 +130,7 @@ class Narrative:
         if users := [escape(h.id) for h in hypotheses if h.table == name]:
             return f" (for {listed(users)})"
         checks = [escape(h.id) for h in hypotheses if any(as_alternative(a).table == name for a in h.alternatives)]
-        return f" (for a check of {listed(checks)})" * bool(checks)
+        return f" (for a check of {listed(checks)})" if checks else ""
 
     def _changes(self, name: str, flow: Flow) -> list[str]:
         sentences = [self._derived(each) for each in self.evidence.plan.variable if self._table_of(each) == name]
@@ -157,9 +154,9 @@ class Narrative:
             return f"We derived {labels.of(variable.name)} as {said or f'{APPENDIX} specifies'}."
         named = labels.of_all(items) if len(items) <= MOST_ITEMS_NAMED else counted(len(items), "item")
         scale = f", each rated from {plain(variable.range[0])} to {plain(variable.range[1])}" if variable.range else ""
-        reverse = f", with {len(variable.reverse)} reverse-keyed" * bool(variable.reverse)
+        reverse = f", with {len(variable.reverse)} reverse-keyed" if variable.reverse else ""
         needed = f"at least {variable.least_items} answers" if variable.least_items else "an answer to every item"
-        prorated = ", and was prorated" * bool(variable.least_items and variable.score == "sum")
+        prorated = ", and was prorated" if variable.least_items and variable.score == "sum" else ""
         scored = f"We scored {labels.of(variable.name)} as the {variable.score} of {named}{scale}{reverse}"
         return f"{scored}; a score needed {needed}{prorated}."
 
@@ -173,9 +170,9 @@ class Narrative:
         # A flag or a list of participants says nothing that the reason does not.
         is_telling = said and not (rule.where.strip("` ").isidentifier() or said.endswith("listed in the plan"))
         if removal.participants and (rule.subject or removal.participants == removal.rows):
-            whose = f" for whom {said}" + " in any row" * bool(rule.subject) if is_telling else ""
+            whose = f" for whom {said}" + (" in any row" if rule.subject else "") if is_telling else ""
             return f"We excluded {people}{whose} ({reason})."
-        lost = f", which removed {people} entirely" * bool(removal.participants)
+        lost = f", which removed {people} entirely" if removal.participants else ""
         grouped = f" because, in some row of the same {self.evidence.labels.of(rule.subject)}," if rule.subject else ""
         which = f"{grouped or ' in which'} {said}" if is_telling else ""
         return f"We excluded {rows}{which} ({reason}){lost}."

@@ -85,8 +85,9 @@ class Preregistration:
         }
         custom = any(h.is_custom and not h.code for h in self.plan.hypothesis)
         blind = "Tests and verdicts are computed by code from the locked plan."
-        blind += " A model that writes analysis code sees only a disguised copy of the data." * custom
-        unassigned = "Not applicable." * (kind == "observational")
+        if custom:
+            blind += " A model that writes analysis code sees only a disguised copy of the data."
+        unassigned = "Not applicable." if kind == "observational" else ""
         return {
             "Study type": kinds.get(kind or "") or blank("To be supplied: experiment or observational study"),
             "Intention for causal interpretation": causes.get(kind or "") or blank("To be supplied"),
@@ -155,7 +156,8 @@ class Preregistration:
         facts = [self.plan.labels.get(name), *(column.description for column in columns[:1])]
         facts += [", ".join(column.levels or []) for column in columns[:1] if column.is_grouping]
         facts += [counted(protocol.levels[name], "level")] if name in protocol.levels else []
-        facts += ["within subjects"] * (name in protocol.within)
+        if name in protocol.within:
+            facts.append("within subjects")
         return escape(": ".join(filter(None, [name, "; ".join(filter(None, facts))])))
 
     def _analysis(self) -> dict[str, str]:
@@ -173,12 +175,13 @@ class Preregistration:
             for h in plan.hypothesis
             if h.alternatives
         ]
-        other += ["Each analysis will be repeated without each exclusion."] * bool(plan.exclusion)
+        if plan.exclusion:
+            other.append("Each analysis will be repeated without each exclusion.")
         several = len(self._hypotheses(exploratory=False)) > 1
         criteria = [
             f"The significance level is {plain(plan.alpha).removeprefix('0')}.",
             "Tests are two-tailed unless stated otherwise.",
-            methods.correction(plan.correction, "are") * several,
+            methods.correction(plan.correction, "are") if several else "",
             "A significant result is *supported* if it has the predicted direction, or none was predicted, and is "
             "otherwise *contradicted*. A result that is not significant is *absent* if it is equivalent to no effect "
             "within the smallest effect of interest, or if BF~01~ exceeds 10, and is otherwise *inconclusive*.",
@@ -193,13 +196,15 @@ class Preregistration:
         }
 
     def _context(self) -> str:
-        notes = self.notes[:LONGEST_NOTES] + " …" * (len(self.notes) > LONGEST_NOTES)
+        notes = self.notes[:LONGEST_NOTES] + (" …" if len(self.notes) > LONGEST_NOTES else "")
         paragraphs: list[str] = [escape(text) for text in notes.split("\n\n") if text.strip()]
         changes = _bullets(list(map(escape, self.lock.deviations())), "")
-        return "\n\n".join(paragraphs + ["Since the plan was first locked:", changes] * bool(changes)) or NONE
+        if changes:
+            paragraphs += ["Since the plan was first locked:", changes]
+        return "\n\n".join(paragraphs) or NONE
 
     def _model(self, hypothesis: Hypothesis) -> str:
-        exact = f" In the plan’s notation: “{escape(specification(hypothesis))}”." * bool(hypothesis.formula)
+        exact = f" In the plan’s notation: “{escape(specification(hypothesis))}”." if hypothesis.formula else ""
         readings = map(escape, self.lock.current.readings.get(hypothesis.id, []))
         return (
             " ".join([*AnalysisDescription(hypothesis, Labels(self.plan), past=False).sentences(), *readings]) + exact

@@ -28,9 +28,8 @@ def participants(evidence: Evidence) -> str:
         return ""
     sentences = [_recruited(record, collection), _eligible(collection), _paid(record)]
     sentences += [*_as_answered(record), _yield(record, collection)]
-    sentences += [
-        "Participants’ identifiers were replaced by codes before analysis." * (collection.count == "sessions")
-    ]
+    if collection.count == "sessions":
+        sentences.append("Participants’ identifiers were replaced by codes before analysis.")
     return " ".join(filter(None, sentences))
 
 
@@ -41,7 +40,7 @@ def _recruited(record: Recruitment, collection: Collection) -> str:
         f"Participants were recruited on {_platform(record)}" if record.draft else "The data were delivered as files"
     )
     ending = f", and collection ended {ENDINGS[record.reason]}" if record.reason else ""
-    return f"{source}{dates * bool(start and end)}{ending}."
+    return f"{source}{dates if start and end else ''}{ending}."
 
 
 def _platform(record: Recruitment) -> str:
@@ -52,7 +51,7 @@ def _eligible(collection: Collection) -> str:
     terms = [f"having {each}" if "vision" in each and ":" not in each else each for each in collection.eligibility()]
     terms = [f"being {each}" if each.startswith(("aged ", "fluent ")) else each for each in terms]
     terms = [f"answering “{each}”" if ": " in each else each for each in terms]
-    return f"Eligibility required {listed([escape(each) for each in terms])}." * bool(terms)
+    return f"Eligibility required {listed([escape(each) for each in terms])}." if terms else ""
 
 
 def _paid(record: Recruitment) -> str:
@@ -90,16 +89,15 @@ def _as_answered(record: Recruitment) -> list[str]:
 def _yield(record: Recruitment, collection: Collection) -> str:
     counts, noun = record.counts, collection.count.removesuffix("s")
     left = [f"{n:,} {what}" for n, what in ((counts.returned, "withdrew"), (counts.timed_out, "timed out")) if n]
-    began = f"Of {counts.started:,} who began, {listed([f'{counts.finished:,} finished', *left])}." * bool(
-        counts.started
-    )
+    finished = listed([f"{counts.finished:,} finished", *left])
+    began = f"Of {counts.started:,} who began, {finished}." if counts.started else ""
     if 1 < counts.started == counts.finished:
         began = f"All {counts.started:,} who began the task {'submitted' if counts.partial else 'finished'} it."
-    lost = f"No data arrived for {counts.missing:,} of those who finished." * bool(counts.missing)
+    lost = f"No data arrived for {counts.missing:,} of those who finished." if counts.missing else ""
     unused = [
         f"{n:,} {'was' if n == 1 else 'were'} {why}" for kind, why in UNUSED.items() if (n := getattr(counts, kind))
     ]
-    aside = f"Of the {noun}s received, {listed(unused)}; these were set aside unanalysed." * bool(unused)
+    aside = f"Of the {noun}s received, {listed(unused)}; these were set aside unanalysed." if unused else ""
     kept = f"We obtained {counted(counts.kept, f'complete {noun}')}, against a target of {record.target:,}."
     return " ".join(filter(None, [began, lost, aside, kept]))
 
@@ -119,9 +117,10 @@ def rehearsal(evidence: Evidence) -> str:
     if not run or not run.source:
         return ""
     powers = [f"{each.power:.0%} for {escape(name)}" for name, each in run.hypotheses.items() if each.power is not None]
+    found = f", in which power was {listed(powers)}" if powers else ""
     return (
-        f"Before collection, the whole plan was run on data simulated from {run.source}"
-        f"{f', in which power was {listed(powers)}' * bool(powers)}. No simulated data entered the results."
+        f"Before collection, the whole plan was run on data simulated from {run.source}{found}. "
+        "No simulated data entered the results."
     )
 
 
@@ -129,8 +128,8 @@ def ethics(evidence: Evidence) -> str:
     """Return the sentence on ethics approval, if the plan gives a reference."""
     plans = (each.plan.collection for each in evidence.experiments)
     references = list(dict.fromkeys(escape(each.ethics_approval) for each in plans if each and each.ethics_approval))
-    noun = "reference" + "s" * (len(references) > 1)
-    return f"The data were collected under ethics approval ({noun} {listed(references)})." * bool(references)
+    noun = "references" if len(references) > 1 else "reference"
+    return f"The data were collected under ethics approval ({noun} {listed(references)})." if references else ""
 
 
 def intended(collection: Collection) -> str:
@@ -142,7 +141,7 @@ def intended(collection: Collection) -> str:
     if collection.minutes and collection.hourly_pay is not None:
         rate = f"{plain(collection.hourly_pay)} {collection.currency or ''}".strip()
         pay = f"They will be paid {rate} an hour, for an expected {counted(collection.minutes, 'minute')}."
-    approval = f"The ethics reference is {escape(collection.ethics_approval)}." * bool(collection.ethics_approval)
+    approval = f"The ethics reference is {escape(collection.ethics_approval)}." if collection.ethics_approval else ""
     return " ".join(filter(None, [source, _eligible(collection).replace("required", "requires", 1), pay, approval]))
 
 

@@ -31,7 +31,8 @@ def summary(evidence: Evidence) -> str:
             f"and analysed data from {sizes}."
         )
     tests = list(dict.fromkeys(method_of(result.test).title for result in evidence.results.values()))
-    return f"We analysed {_size(evidence)}" + f", using {listed(tests)}" * (0 < len(tests) <= MOST_TESTS_NAMED) + "."
+    using = f", using {listed(tests)}" if 0 < len(tests) <= MOST_TESTS_NAMED else ""
+    return f"We analysed {_size(evidence)}{using}."
 
 
 def _size(evidence: Evidence) -> str:
@@ -42,7 +43,8 @@ def _size(evidence: Evidence) -> str:
         rows.add((result and result.rows) or flow.kept)
         people.add(_participants(evidence, hypothesis) or 0)
     opening, sizes, noun = ("data from ", people, "participant") if all(people) else ("", rows, "observation")
-    return opening + f"{min(sizes):,} to " * (len(sizes) > 1) + counted(max(sizes), noun)
+    least = f"{min(sizes):,} to " if len(sizes) > 1 else ""
+    return opening + least + counted(max(sizes), noun)
 
 
 def _participants(evidence: Evidence, hypothesis: Hypothesis) -> int | None:
@@ -68,7 +70,7 @@ def definitions(evidence: Evidence) -> str:
     rows += [(f"Exclusion ({why})", rule if len(rule) <= LONGEST_RULE else "in the plan") for why, rule in rules]
     for hypothesis in plan.hypothesis:
         code = "the plan" if hypothesis.code else layout.code(hypothesis.id)
-        parts = [specification(hypothesis), f"code in {code}" * (hypothesis.is_custom)]
+        parts = [specification(hypothesis), f"code in {code}" if hypothesis.is_custom else ""]
         rows.append((hypothesis.id, "; ".join(filter(None, [*parts, f"table {hypothesis.table}"]))))
     note = f"Models are written as in R. {plan_hashes(evidence.lock)}"
     return table(("Item", "Definition"), rows, "Exact definitions, as the plan gives them", "definitions", note)
@@ -95,7 +97,7 @@ def variables_table(evidence: Evidence) -> str:
                     " to ".join(significant(limit, 6 if limit % 1 == 0 else 4) for limit in column.range or ())
                     or column.kind
                 )
-            whose = f", Experiment {experiment_of(entry.name)}" * bool(evidence.lock.follow_ups)
+            whose = f", Experiment {experiment_of(entry.name)}" if evidence.lock.follow_ups else ""
             rows.append((capitalised(evidence.title(column.name)) + whose, values, f"{column.missing:,}"))
     caption = "The variables as they were read, before any exclusion"
     return table(("Variable", "Values", "Missing"), rows, caption, label="variables") if rows else ""
@@ -107,7 +109,7 @@ def reliability(evidence: Evidence) -> str:
     def label(key: str) -> str:
         """A later experiment's key ends with its title."""
         name, bracket, experiment = key.partition(" (Experiment ")
-        return evidence.label(name) + f" in Experiment {experiment[:-1]}" * bool(bracket)
+        return evidence.label(name) + (f" in Experiment {experiment[:-1]}" if bracket else "")
 
     return " ".join(_reliability(label(key), found) for key, found in evidence.reliability.items())
 

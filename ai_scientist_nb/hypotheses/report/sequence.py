@@ -49,7 +49,8 @@ def looks(evidence: Evidence) -> str:
     rows = [_row(name, look, evidence.plan.alpha, is_bayes) for name, each in taken.items() for look in each]
     evidence_heads = ["Bayes factor"] if is_bayes else [Markup("*p*"), "Level needed"]
     header = ["Hypothesis", "Recruited", Markup("*n*"), *evidence_heads, "Outcome"]
-    note = Markup("The *p*-values are adjusted for the number of hypotheses." * (len(taken) > 1 and not is_bayes))
+    is_adjusted = len(taken) > 1 and not is_bayes
+    note = Markup("The *p*-values are adjusted for the number of hypotheses." if is_adjusted else "")
     return f"{text}\n\n{table(header, rows, 'The sequential looks', label, note)}"
 
 
@@ -79,13 +80,13 @@ def decision(evidence: Evidence) -> str:
         effect = "the effect of interest" if is_planned else "an effect of conventionally medium size"
         power = f" The sample had {min(ground.power, 0.99):.0%} power for {effect}."
     proposal = ""
-    if found.proposal and found.author:
+    if found.proposal and found.author and found.action == "follow_up":
         proposal = f" The reasoning of {author(found.author)} was as follows: “{sentence(found.proposal.rationale)}”"
     branch = (
         "A fixed rule chose the next step from the verdicts, power and Bayes factors. "
         f"It found that{subject} {BRANCHES[found.branch]}."
     )
-    return f"{branch}{power}{proposal * (found.action == 'follow_up')} {sentence(found.reason)}".strip()
+    return f"{branch}{power}{proposal} {sentence(found.reason)}".strip()
 
 
 def lineage(evidence: Evidence) -> str:
@@ -95,7 +96,7 @@ def lineage(evidence: Evidence) -> str:
     questions = [f"“{sentence(each.question)}”" for each in earlier if each.question]
     studies = "an earlier study" if len(earlier) == 1 else f"{spelt(len(earlier))} earlier studies"
     known = f"This work follows {studies} of ours, whose findings were known when it was planned."
-    return known + f" {'It' if len(earlier) == 1 else 'They'} asked: {' '.join(questions)}" * bool(questions)
+    return known + (f" {'It' if len(earlier) == 1 else 'They'} asked: {' '.join(questions)}" if questions else "")
 
 
 def reuse(evidence: Evidence) -> str:
@@ -111,4 +112,4 @@ def reuse(evidence: Evidence) -> str:
         f"{hypotheses(each.earlier_hypotheses)} on them, which makes {spelt(each.hypotheses)} with ours."
         for each in evidence.lineage.reuse
     ]
-    return " ".join([*sentences, "No correction was made for the earlier tests."]) * bool(sentences)
+    return " ".join([*sentences, "No correction was made for the earlier tests."]) if sentences else ""

@@ -29,7 +29,8 @@ def _size(finding: Finding, named: bool = True) -> tuple[Markup, Markup]:
     """The effect size, or else the estimate, and its interval."""
     if finding.effect is None:
         return _estimate(finding)
-    show, symbol = statistics.effect_scale(finding), f"{effect_size(finding.effect.name).symbol} = " * named
+    show = statistics.effect_scale(finding)
+    symbol = f"{effect_size(finding.effect.name).symbol} = " if named else ""
     return Markup(symbol + show(finding.effect.value)), Markup(statistics.limits(finding.effect.ci, show))
 
 
@@ -46,12 +47,11 @@ def _judged(finding: Finding, alpha: float) -> list[str]:
 
 def _adjusted(evidence: Evidence) -> Markup:
     used = next((result.correction for result in evidence.results.values() if result.correction), None)
-    within = " within each experiment" * bool(evidence.lock.follow_ups)
+    within = " within each experiment" if evidence.lock.follow_ups else ""
     adjusted = f"Confirmatory *p*-values are {names.CORRECTIONS[used]}-adjusted{within}." if used else ""
-    looked = " Where there were several looks, the verdict used the sequential rule." * any(
-        result.looks for result in evidence.results.values()
-    )
-    return Markup((adjusted + looked).strip())
+    if any(result.looks for result in evidence.results.values()):
+        adjusted += " Where there were several looks, the verdict used the sequential rule."
+    return Markup(adjusted.strip())
 
 
 def _in_brief(evidence: Evidence, hypothesis: Hypothesis) -> str:
@@ -59,7 +59,8 @@ def _in_brief(evidence: Evidence, hypothesis: Hypothesis) -> str:
     if formula is None:
         return hypothesis.id
     rows = among(evidence, hypothesis, result) if (result := evidence.results.get(hypothesis.id)) else ""
-    return Markup(escape(f"{hypothesis.id} ({evidence.name(formula.outcome)}{f' by {term}' * bool(term)}") + f"{rows})")
+    by = f" by {term}" if term else ""
+    return Markup(escape(f"{hypothesis.id} ({evidence.name(formula.outcome)}{by}") + f"{rows})")
 
 
 def results_table(evidence: Evidence) -> str:
@@ -78,7 +79,7 @@ def robustness_in_words(result: Result) -> str:
     judged = [variant for variant in result.robustness or [] if variant.holds is not None]
     held = sum(bool(variant.holds) for variant in judged)
     analyses = "other analysis" if len(judged) == 1 else "other analyses"
-    return f"the verdict held in {held} of {len(judged)} {analyses}" * bool(judged)
+    return f"the verdict held in {held} of {len(judged)} {analyses}" if judged else ""
 
 
 def _change(evidence: Evidence, hypothesis: Hypothesis, change: str) -> str:
@@ -100,27 +101,22 @@ def robustness(evidence: Evidence) -> str:
             if variant.finding is None:
                 failed.setdefault(str(variant.failure).partition(" on line ")[0], []).append(escape(name))
             cells = _judged(variant.finding, evidence.plan.alpha) if variant.finding else ["", "", ""]
-            standing = "holds" if variant.holds else variant.verdict or "no result" * bool(variant.failure)
-            standing = standing or "another claim" * bool(result.verdict)
-            rows.append(
-                (
-                    name,
-                    _change(evidence, evidence.plan.by_id()[name], variant.change),
-                    f"{variant.n:,}" if variant.n else "",
-                    *cells,
-                    standing,
-                )
-            )
+            unjudged = "no result" if variant.failure else "another claim" if result.verdict else ""
+            standing = "holds" if variant.holds else variant.verdict or unjudged
+            change = _change(evidence, evidence.plan.by_id()[name], variant.change)
+            rows.append((name, change, f"{variant.n:,}" if variant.n else "", *cells, standing))
     if not rows:
         return ""
     variants = {name: [v for v in r.robustness or [] if v.holds is not None] for name, r in varied.items()}
     fragile = [escape(name) for name, found in variants.items() if not all(variant.holds for variant in found)]
     count, held = sum(map(len, variants.values())), sum(bool(v.holds) for found in variants.values() for v in found)
-    ways = ["under the plan’s alternatives"] * any(h.alternatives for h in evidence.plan.hypothesis)
-    ways += ["without each exclusion"] * bool(evidence.plan.exclusion)
+    ways = ["under the plan’s alternatives"] if any(h.alternatives for h in evidence.plan.hypothesis) else []
+    if evidence.plan.exclusion:
+        ways.append("without each exclusion")
     text = f"We repeated the analyses {listed(ways)} (@tbl:robustness)."
-    text += f" The verdict held in {held} of the {count} that could be judged" * bool(count)
-    text += (f"; it changed for {listed(fragile)}." if fragile else ".") * bool(count)
+    if count:
+        text += f" The verdict held in {held} of the {count} that could be judged"
+        text += f"; it changed for {listed(fragile)}." if fragile else "."
     header = ("Hypothesis", "Analysis", N, "Effect", "95% CI", P, "Verdict")
     failures = [f"No result for {listed(list(dict.fromkeys(ids)))}: {escape(why)}." for why, ids in failed.items()]
     note = Markup(" ".join(filter(None, [_adjusted(evidence), *failures])))
@@ -180,7 +176,8 @@ def _terms(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     assert lines[0].effect
     header = ("Term", Markup("*F*"), DF, P, Markup(effect_size(lines[0].effect.name).symbol), "95% CI")
     note = "These *p*-values are not adjusted."
-    note += " Degrees of freedom have the Greenhouse–Geisser correction." * any(line.sphericity for line in lines)
+    if any(line.sphericity for line in lines):
+        note += " Degrees of freedom have the Greenhouse–Geisser correction."
     title = _title(evidence, hypothesis, method_of(result.test).table_title)
     return table(header, rows, title, label=f"{hypothesis.id}-terms", note=Markup(note))
 
@@ -212,10 +209,11 @@ def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) ->
         for line in lines
     ]
     symbol = Markup(statistics.symbol(lines[0]))
-    header = ("Term", Markup("*b*"), "95% CI", Markup("*SE*"), symbol, *[DF] * bool(lines[0].df), P)
+    header = ("Term", Markup("*b*"), "95% CI", Markup("*SE*"), symbol, *([DF] if lines[0].df else []), P)
     notes = [method_of(result.test).table_note]
-    notes += ["Each level is compared with the one not listed." * any(" = " in str(line.name) for line in lines)]
-    notes += ["Standard errors are robust." * bool(result.robust), _random_effects(result)]
+    if any(" = " in str(line.name) for line in lines):
+        notes.append("Each level is compared with the one not listed.")
+    notes += ["Standard errors are robust." if result.robust else "", _random_effects(result)]
     title = _title(evidence, hypothesis, method_of(result.test).table_title)
     note = Markup(" ".join(filter(None, [*notes, "These *p*-values are not adjusted."])))
     return table(header, rows, title, label=f"{hypothesis.id}-terms", note=note)
@@ -227,9 +225,9 @@ def _random_effects(result: Result) -> str:
         name = f"{escape(spread.term)} by {escape(spread.group)}" if spread.term else "residual"
         correlations = ", ".join(map(numbers.bounded, spread.correlations or []))
         parts.append(
-            f"{name}, {numbers.significant(spread.sd, 4)}" + f" (correlation {correlations})" * bool(correlations)
+            f"{name}, {numbers.significant(spread.sd, 4)}" + (f" (correlation {correlations})" if correlations else "")
         )
-    return f"Standard deviations of the random effects: {'; '.join(parts)}." * bool(parts)
+    return f"Standard deviations of the random effects: {'; '.join(parts)}." if parts else ""
 
 
 def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -264,7 +262,7 @@ def _grid(hypothesis: Hypothesis, grid: CustomTable) -> str:
 
     rows = [list(map(shown, row[:MOST_COLUMNS])) for row in grid.rows[:MOST_ROWS]]
     partial = len(grid.rows) > MOST_ROWS or len(grid.columns) > MOST_COLUMNS
-    note = f"This is part of the table, all of which is in {layout.RESULTS}." * partial
+    note = f"This is part of the table, all of which is in {layout.RESULTS}." if partial else ""
     header = [name.replace("_", " ") for name in grid.columns[:MOST_COLUMNS]]
     return table(
         header, rows, f"Further output of the analysis of {hypothesis.id}", label=f"{hypothesis.id}-table", note=note

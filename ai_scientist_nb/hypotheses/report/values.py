@@ -56,7 +56,7 @@ def study_values(evidence: Evidence) -> dict[str, str]:
         "plan.definitions": sample.definitions(evidence),
         "study.table": tables.results_table(evidence),
         "study.robustness": tables.robustness(evidence),
-        "study.conclusion": conclusions.tally(evidence) * (len(evidence.plan.hypothesis) > 1),
+        "study.conclusion": conclusions.tally(evidence) if len(evidence.plan.hypothesis) > 1 else "",
         "study.limitations": conclusions.limitations(evidence),
     }
     for experiment in evidence.experiments:

@@ -16,7 +16,7 @@ from ai_scientist_nb.stats.methods.base import (
     SeveralGroupMethod,
     TwoGroupMethod,
 )
-from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, differences, require
 from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, of_f, of_t, of_z
@@ -29,11 +29,11 @@ __all__ = [
     "Effect",
     "EffectSize",
     "Estimate",
-    "Example",
     "Factors",
     "Finding",
     "Group",
     "Method",
+    "MethodExample",
     "Observations",
     "PairedMethod",
     "Planting",

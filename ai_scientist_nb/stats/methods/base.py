@@ -11,7 +11,7 @@ from ai_scientist_nb.stats.abilities import ROBUST, Abilities, Design, Option
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import bayes_factor_t
 from ai_scientist_nb.stats.formula import Formula, Term
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.methods.wording import Verb, Wording
 from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.stats.planting import Planting
@@ -95,7 +95,7 @@ class Method(Abilities, Wording, PowerAnalysis):
         """Test the hypothesis on its rows. Raise CannotTest, as `require` does, if these values allow no result."""
         raise NotImplementedError(f"{self.name} needs a `fit`.")
 
-    def example(self) -> Example:
+    def example(self) -> MethodExample:
         """Return a hypothesis and data on which the common checks can try it."""
         raise NotImplementedError(f"{self.name} needs an `example`.")
 
@@ -166,8 +166,8 @@ class TwoGroupMethod(Method):
     on_factors = compares_two = True
     most_predictors = 1
 
-    def example(self) -> Example:
-        return Example("y ~ group", BY_PERSON, labels="group")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ group", BY_PERSON, labels="group")
 
 
 class PairedMethod(Method):
@@ -177,8 +177,8 @@ class PairedMethod(Method):
     on_factors = compares_two = True
     most_predictors = 1
 
-    def example(self) -> Example:
-        return Example("y ~ time", BY_PERSON, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ time", BY_PERSON, labels="time")
 
 
 class SeveralGroupMethod(Method):
@@ -187,8 +187,8 @@ class SeveralGroupMethod(Method):
     on_factors = True
     most_predictors: int | None = 1
 
-    def example(self) -> Example:
-        return Example("y ~ condition")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ condition")
 
     def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
         coefficients = factors.df(*factors.formula.terms) + 1
@@ -202,8 +202,8 @@ class RepeatedMethod(Method):
     design: Design = "within"
     on_factors = True
 
-    def example(self) -> Example:
-        return Example("rating ~ condition", BY_PERSON)
+    def example(self) -> MethodExample:
+        return MethodExample("rating ~ condition", BY_PERSON)
 
     def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
         inside = tuple(name for name in factors.tested[0] if name in factors.within)

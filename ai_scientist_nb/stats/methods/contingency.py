@@ -18,7 +18,7 @@ from ai_scientist_nb.stats.methods.base import (
     Method,
     Scale,
 )
-from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.stats.power import PowerDesign
 from ai_scientist_nb.stats.simulated_power import (
@@ -46,8 +46,8 @@ class _OfCounts(Method):
         is_two_by_two = len(result.groups or []) == 2 and result.estimate_of
         return ["The difference in proportions had Newcombe’s interval."] if is_two_by_two else []
 
-    def example(self) -> Example:
-        return Example("hit ~ time", labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("hit ~ time", labels="time")
 
 
 class ChiSquare(_OfCounts):

@@ -20,7 +20,7 @@ from ai_scientist_nb.stats.methods.base import (
     Factors,
     Method,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.methods.linear import LinearRegression
 from ai_scientist_nb.stats.model_frame import Observations, require
 from ai_scientist_nb.stats.noise import with_true_ties
@@ -81,8 +81,8 @@ class Pearson(_ProductMoment):
     def bayes_factor_at(self, t: float, n: int) -> float | None:
         return bayes_factor_r(t / math.hypot(t, math.sqrt(n - 2)), n)
 
-    def example(self) -> Example:
-        return Example("y ~ x")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ x")
 
 
 class Spearman(_Correlation):
@@ -118,8 +118,8 @@ class Spearman(_Correlation):
     def kind_of_p(self, result: Result) -> str:
         return "permutation" if "permutations" in (result.extra or {}) else ""
 
-    def example(self) -> Example:
-        return Example("rating ~ age", BY_PERSON)
+    def example(self) -> MethodExample:
+        return MethodExample("rating ~ age", BY_PERSON)
 
 
 class PartialCorrelation(_ProductMoment):
@@ -140,8 +140,8 @@ class PartialCorrelation(_ProductMoment):
     def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
         return replace(design, covariates=factors.df(*factors.formula.terms) - 1)
 
-    def example(self) -> Example:
-        return Example("y ~ x + age")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ x + age")
 
 
 class _PointBiserial(PowerAnalysis):

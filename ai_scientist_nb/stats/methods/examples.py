@@ -31,7 +31,7 @@ def trials() -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Example:
+class MethodExample:
     """A hypothesis that a method can test: its formula, its other fields, and a table with no missing values."""
 
     formula: str

@@ -21,7 +21,7 @@ from ai_scientist_nb.stats.methods.base import (
     RegressionMethod,
 )
 from ai_scientist_nb.stats.methods.contingency import ChiSquare
-from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t
 from ai_scientist_nb.stats.simulated_power import (
@@ -122,8 +122,8 @@ class LogisticRegression(_Generalised, LogOddsModel):
     takes = ("contrast", "against", "cluster")
     curve = "logit"
 
-    def example(self) -> Example:
-        return Example("hit ~ time + x", {"term": "time"}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("hit ~ time + x", {"term": "time"}, labels="time")
 
 
 class PoissonRegression(_Generalised):
@@ -145,8 +145,8 @@ class PoissonRegression(_Generalised):
         chi2, df = model.fit.pearson_chi2, model.fit.df_resid
         return assumptions.by_p(assumptions.DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
 
-    def example(self) -> Example:
-        return Example("events ~ time + x + offset(log(hours))", {"term": "time"}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("events ~ time + x + offset(log(hours))", {"term": "time"}, labels="time")
 
 
 @dataclass

@@ -27,7 +27,7 @@ from ai_scientist_nb.stats.methods.base import (
     RegressionMethod,
     SeveralGroupMethod,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.power import PowerDesign, between_groups, of_f
 from ai_scientist_nb.stats.series import whitened
@@ -47,7 +47,7 @@ class LinearRegression(RegressionMethod):
     power_scale, power_facts = "f", ("predictors", "tested")
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        model = LinearFit.of(seen, alpha)
+        model = _LinearFit.of(seen, alpha)
         if seen.times is not None or not seen.formula.terms:  # A share of the variance would mean nothing.
             return model.result(checks=model.checks() or None, extra=model.extra or None)
         squares, n, rows = model.squares, len(seen.frame), model.tested_rows()
@@ -69,8 +69,8 @@ class LinearRegression(RegressionMethod):
     def power_df(self, design: PowerDesign) -> int:
         return design.predictors
 
-    def example(self) -> Example:
-        return Example("y ~ time + x", {"term": "time", "robust": True}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ time + x", {"term": "time", "robust": True}, labels="time")
 
 
 class Anova(SeveralGroupMethod):
@@ -84,7 +84,7 @@ class Anova(SeveralGroupMethod):
     power_facts: tuple[str, ...] = ("groups", "tested")
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        model = LinearFit.of(seen, alpha)
+        model = _LinearFit.of(seen, alpha)
         result = model.result(checks=self._checks(model) or None)
         if (
             result.symbol == "t"
@@ -98,7 +98,7 @@ class Anova(SeveralGroupMethod):
             result = Result(**(dict(result) | as_f))
         return result
 
-    def _checks(self, model: "LinearFit") -> list[Check]:
+    def _checks(self, model: "_LinearFit") -> list[Check]:
         seen = model.seen
         if len(seen.formula.terms) > 1:
             return model.checks()
@@ -115,8 +115,8 @@ class Anova(SeveralGroupMethod):
     def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
         return [TYPE_TWO] if len(parse_formula(str(hypothesis.formula)).terms) > 1 else []
 
-    def example(self) -> Example:
-        return Example("y ~ time * condition", {"term": "time"}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ time * condition", {"term": "time"}, labels="time")
 
 
 class Ancova(Anova):
@@ -134,19 +134,19 @@ class Ancova(Anova):
     }
     power_facts = ("groups", "covariates", "tested")
 
-    def _checks(self, model: "LinearFit") -> list[Check]:
+    def _checks(self, model: "_LinearFit") -> list[Check]:
         return [*model.checks(), *_parallel_slopes(model.seen)]
 
     def misfits(self, seen: Observations) -> Iterator[str]:
         if all(map(seen.is_factor, seen.formula.predictors)):
             yield 'needs a numeric covariate. Without one, use "anova".'
 
-    def example(self) -> Example:
-        return Example("y ~ group + age", BY_PERSON, labels="group")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ group + age", BY_PERSON, labels="group")
 
 
 @dataclass
-class LinearFit(Fitted):
+class _LinearFit(Fitted):
     """A least-squares model, with the errors that the plan asks for."""
 
     squares: LeastSquares
@@ -154,7 +154,7 @@ class LinearFit(Fitted):
     extra: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, seen: Observations, alpha: float) -> "LinearFit":
+    def of(cls, seen: Observations, alpha: float) -> "_LinearFit":
         """Fit the model."""
         matrix, outcome = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float)
         model = cls._fitted(seen, alpha, matrix, LeastSquares(matrix, outcome[:, None]))
@@ -167,7 +167,7 @@ class LinearFit(Fitted):
         return model
 
     @classmethod
-    def _fitted(cls, seen: Observations, alpha: float, matrix: ModelMatrix, squares: LeastSquares) -> "LinearFit":
+    def _fitted(cls, seen: Observations, alpha: float, matrix: ModelMatrix, squares: LeastSquares) -> "_LinearFit":
         root = squares.inverse * np.sqrt(squares.error / squares.df)
         return cls(seen, alpha, matrix, squares.beta[:, 0], root, squares)
 
@@ -216,7 +216,7 @@ def partial_r(classical: Estimate, reported: Estimate, alpha: float) -> dict[str
     return effect_with_intervals("partial_r", r, partial(intervals.fisher, r, se, df=df), alpha)
 
 
-def _inflated(model: LinearFit, rows: np.ndarray) -> list[str]:
+def _inflated(model: _LinearFit, rows: np.ndarray) -> list[str]:
     """An interaction's columns overlap with their parts by construction, so only additive models are judged."""
     seen = model.seen
     if not seen.term or seen.is_factor(seen.focus) or len(seen.formula.terms[-1]) > 1:

@@ -22,7 +22,7 @@ from ai_scientist_nb.stats.methods.base import (
     SeveralGroupMethod,
     TwoGroupMethod,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import Observations, Weights, differences, require
 from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.power import PowerDesign, between_groups, of_t
@@ -65,8 +65,8 @@ class OneSampleT(_OfOneMean):
         result.groups = summarise({seen.formula.outcome: values})
         return result
 
-    def example(self) -> Example:
-        return Example("y ~ 1", BY_PERSON)
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ 1", BY_PERSON)
 
 
 class StudentT(_OfTwoMeans):

@@ -20,7 +20,7 @@ from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
 from ai_scientist_nb.stats.methods.base import (
     Method,
 )
-from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.methods.wording import Verb
 from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.stats.power import PowerDesign
@@ -125,5 +125,5 @@ class Mediation(Method):
     def kind_of_p(self, result: Result) -> str:
         return "joint-test"
 
-    def example(self) -> Example:
-        return Example("y ~ group + age + x", {"mediator": "age"}, labels="group")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ group + age + x", {"mediator": "age"}, labels="group")

@@ -20,7 +20,7 @@ from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.methods.base import (
     Method,
 )
-from ai_scientist_nb.stats.methods.examples import Example
+from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.methods.generalised import (
     GeneralisedFit,
     LikelihoodModel,
@@ -135,8 +135,10 @@ class LinearMixedModel(_Multilevel):
         dz = effect / math.sqrt((1 - design.correlation) * (0.25 + 2 / design.trials))
         return of_t(dz * math.sqrt(n), n - 1, design.alpha, design.tails)
 
-    def example(self) -> Example:
-        return Example("y ~ time + x + (time | person) + (1 | item)", {"term": "time"}, labels="time", tolerance=1e-4)
+    def example(self) -> MethodExample:
+        return MethodExample(
+            "y ~ time + x + (time | person) + (1 | item)", {"term": "time"}, labels="time", tolerance=1e-4
+        )
 
 
 class LogisticMixedModel(_Multilevel, LogOddsModel):
@@ -180,8 +182,8 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
         first, second = np.log((hits + 0.5) / (design.trials - hits + 0.5))
         return p_values(design, stats.ttest_rel(first, second, axis=1).statistic * np.sign(effect - 1), n - 1)
 
-    def example(self) -> Example:
-        return Example("hit ~ group + x + (1 | person)", {"term": "group"}, labels="group", tolerance=1e-4)
+    def example(self) -> MethodExample:
+        return MethodExample("hit ~ group + x + (1 | person)", {"term": "group"}, labels="group", tolerance=1e-4)
 
 
 @dataclass

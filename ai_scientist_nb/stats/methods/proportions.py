@@ -20,7 +20,7 @@ from ai_scientist_nb.stats.methods.base import (
     Method,
     PairedMethod,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import Observations, require
 from ai_scientist_nb.stats.power import PowerDesign
 from ai_scientist_nb.study.plan import Hypothesis
@@ -73,8 +73,8 @@ class Binomial(_OfShares):
     def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
         return ["The proportion had Clopper and Pearson’s interval."]
 
-    def example(self) -> Example:
-        return Example("hit ~ 1", {"mu": 0.5})
+    def example(self) -> MethodExample:
+        return MethodExample("hit ~ 1", {"mu": 0.5})
 
 
 class McNemar(_OfShares, PairedMethod):
@@ -85,7 +85,7 @@ class McNemar(_OfShares, PairedMethod):
     power_assumes = ("pairs that differ as often as unrelated answers would",)
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        """Return the binomial test of the pairs that differ, with Bonett and Price's interval for the change in proportion."""
+        """Test the pairs that differ, with Bonett and Price's interval for the change in proportion."""
         pairs = seen.pairs()
         n, change = len(pairs), pairs.iloc[:, 0] - pairs.iloc[:, 1]
         require(n >= 2, f"only {n} subjects were measured in both conditions")
@@ -121,8 +121,8 @@ class McNemar(_OfShares, PairedMethod):
         first, second = result.extra["first_only"], result.extra["second_only"]
         return f"It rests on the pairs that differed: {first:,.0f} one way and {second:,.0f} the other."
 
-    def example(self) -> Example:
-        return Example("hit ~ time", BY_PERSON | {"where": "item == 1"}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("hit ~ time", BY_PERSON | {"where": "item == 1"}, labels="time")
 
 
 def _angle(share: float) -> float:

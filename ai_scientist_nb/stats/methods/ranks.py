@@ -23,7 +23,7 @@ from ai_scientist_nb.stats.methods.base import (
     SeveralGroupMethod,
     TwoGroupMethod,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import Observations, differences, require
 from ai_scientist_nb.stats.noise import with_true_ties
 from ai_scientist_nb.stats.power import PowerDesign
@@ -64,8 +64,8 @@ class MannWhitney(_OnRanks, TwoGroupMethod):
         excess = total - first * (n + 1) / 2
         return p_values(design, (excess - np.sign(excess) / 2) / np.sqrt(first * second * (n + 1) / 12))
 
-    def example(self) -> Example:
-        return Example("rating ~ group", BY_PERSON, labels="group")
+    def example(self) -> MethodExample:
+        return MethodExample("rating ~ group", BY_PERSON, labels="group")
 
 
 class Wilcoxon(_OnRanks, PairedMethod):
@@ -103,8 +103,8 @@ class Wilcoxon(_OnRanks, PairedMethod):
         used = (result.extra or {}).get("nonzero_differences")
         return f"Both rest on the {used:,.0f} of {result.n:,} differences that were not zero." if used else ""
 
-    def example(self) -> Example:
-        return Example("rating ~ time", BY_PERSON, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("rating ~ time", BY_PERSON, labels="time")
 
 
 class KruskalWallis(_OnRanks, SeveralGroupMethod):
@@ -148,8 +148,8 @@ class KruskalWallis(_OnRanks, SeveralGroupMethod):
         if design.tails == 1:
             raise BadInput("This test has no one-tailed form.")
 
-    def example(self) -> Example:
-        return Example("rating ~ condition")
+    def example(self) -> MethodExample:
+        return MethodExample("rating ~ condition")
 
 
 class Friedman(_OnRanks, RepeatedMethod):

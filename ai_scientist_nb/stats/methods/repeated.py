@@ -23,7 +23,7 @@ from ai_scientist_nb.stats.methods.base import (
     RepeatedMethod,
     Scale,
 )
-from ai_scientist_nb.stats.methods.examples import BY_PERSON, Example
+from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.methods.linear import TYPE_TWO, partial_r
 from ai_scientist_nb.stats.methods.means import mean_of
 from ai_scientist_nb.stats.model_frame import Observations, Weights, require
@@ -94,8 +94,8 @@ class RepeatedMeasuresAnova(_RepeatedAnova):
         is_t = is_signed and (hypothesis.tails == 1 or seen.width((seen.focus,)) > 1)
         return "standard deviations" if is_t else "share"
 
-    def example(self) -> Example:
-        return Example("y ~ time * condition", BY_PERSON | {"term": "time"}, labels="time")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ time * condition", BY_PERSON | {"term": "time"}, labels="time")
 
 
 class MixedDesignAnova(_RepeatedAnova):
@@ -114,8 +114,8 @@ class MixedDesignAnova(_RepeatedAnova):
     def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
         return [TYPE_TWO, *super().details(hypothesis, result)]
 
-    def example(self) -> Example:
-        return Example("y ~ group * time", BY_PERSON | {"term": "group"}, labels="group")
+    def example(self) -> MethodExample:
+        return MethodExample("y ~ group * time", BY_PERSON | {"term": "group"}, labels="group")
 
 
 class _ContrastScores:

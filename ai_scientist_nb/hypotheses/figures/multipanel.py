@@ -19,7 +19,7 @@ TALLEST = 6.6  # Inches, which leaves a page room for the caption.
 
 
 @dataclass(frozen=True)
-class Plate:
+class MultiPanel:
     """One figure. Its panels are named by hypothesis."""
 
     charts: Mapping[str, Chart]
@@ -64,7 +64,8 @@ class Plate:
         lettered, keys, parts = len(self.charts) > 1, dict[str, list[str]](), []
         for (name, chart), letter in zip(self.charts.items(), self.letters.values(), strict=True):
             about = escape(name) + (f", *N* = {chart.result.n:,}" if chart.result.n else "")
-            about += " observations" * bool(chart.result.random)
+            if chart.result.random:
+                about += " observations"
             parts.append(f"({letter}) {chart.title} ({about})." if lettered else f"Data for {about}.")
             for sentence in re.split(r"(?<=\.) (?=[A-Z])", chart.key):
                 keys.setdefault(sentence, []).append(letter)
@@ -91,7 +92,7 @@ class Plate:
 
 
 @dataclass(frozen=True)
-class Forest(Plate):
+class Forest(MultiPanel):
     """The forest plot. Its panels are named by scale, and their axes line up."""
 
     @property
@@ -100,7 +101,7 @@ class Forest(Plate):
 
     @property
     def note(self) -> Markup:
-        scales = " Each panel has its own scale." * (len(self.charts) > 1)
+        scales = " Each panel has its own scale." if len(self.charts) > 1 else ""
         return Markup(f"{next(iter(self.charts.values())).key} Intervals are not adjusted for multiplicity.{scales}")
 
     def drawn(self, room: float = 1) -> Figure:
@@ -113,24 +114,24 @@ class Forest(Plate):
         return figure
 
 
-def composed(charts: Mapping[str, Chart], planned: list[Hypothesis], most: int) -> list[Plate]:
+def composed(charts: Mapping[str, Chart], planned: list[Hypothesis], most: int) -> list[MultiPanel]:
     """Return as few figures as will do. Then no panel is left alone, and then those of one table stay together."""
     by_table, by_experiment = {h.id: (h.experiment, h.table) for h in planned}, {h.id: h.experiment for h in planned}
     ways = [_in_order(charts, by_table, most), *(_in_order(charts, by_experiment, n) for n in (most, most - 1))]
-    return min(map(list, ways), key=lambda plates: (len(plates), sum(len(each.charts) == 1 for each in plates)))
+    return min(map(list, ways), key=lambda figures: (len(figures), sum(len(each.charts) == 1 for each in figures)))
 
 
-def _in_order(charts: Mapping[str, Chart], families: Mapping[str, object], most: int) -> Iterator[Plate]:
+def _in_order(charts: Mapping[str, Chart], families: Mapping[str, object], most: int) -> Iterator[MultiPanel]:
     """A figure holds panels of one family, and no more than fit a page."""
     held: dict[str, Chart] = {}
     for name, chart in charts.items():
-        fits = len(held) < most and sum(Plate(held | {name: chart}).heights) <= TALLEST
+        fits = len(held) < most and sum(MultiPanel(held | {name: chart}).heights) <= TALLEST
         if held and not (fits and families[name] == families[next(iter(held))]):
-            yield Plate(held)
+            yield MultiPanel(held)
             held = {}
         held[name] = chart
     if held:
-        yield Plate(held)
+        yield MultiPanel(held)
 
 
 def _middle_of(strip: Any) -> Any:
@@ -139,7 +140,7 @@ def _middle_of(strip: Any) -> Any:
 
 
 def _bold(letter: str) -> str:
-    return f"$\\mathbf{{{letter}}}$   " * bool(letter)
+    return f"$\\mathbf{{{letter}}}$   " if letter else ""
 
 
 def _finding(name: str, chart: Chart) -> str:
@@ -148,4 +149,4 @@ def _finding(name: str, chart: Chart) -> str:
     found = statistics.effect(result) or (statistics.estimate(result) if result.estimate is not None else "")
     found = as_mathtext(found.replace(" (standard error)", ""))
     joint = ": " if len(name) + len(found.replace("$", "").replace("\\mathrm", "")) < chart.room + 13 else ":\n"
-    return wrapped(name, 40) + (joint + found) * bool(found)
+    return wrapped(name, 40) + (joint + found if found else "")
