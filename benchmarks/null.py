@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import expit
 
 from ai_scientist_nb.execution.executor import Executor
-from ai_scientist_nb.execution.jobs import JobLimits
+from ai_scientist_nb.execution.jobs import Limits
 from ai_scientist_nb.stats.catalogue import run_test, settled
 from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.verdicts import verdict
@@ -141,9 +141,7 @@ def main(count: str = "1000", part: str = "", scheduler: str | None = None) -> N
     print("| --- " * 7 + "|")
     names = [name for name in DESIGNS if part in name]
     with Executor(scheduler=scheduler) as executor:
-        for line in executor.map(
-            lambda name: measured(name, int(count)), names, JobLimits(seconds=86_400), trusted=True
-        ):
+        for line in executor.map(lambda name: measured(name, int(count)), names, Limits(seconds=86_400), trusted=True):
             print(line, flush=True)
 
 

@@ -21,7 +21,7 @@ TASKS = [
     "Plot these means against angle, with 95% intervals across people.",
     "Test the effect of angle on the log of each person's mean RT.",
 ]
-SPENT = "print(sum(c.prompt_tokens + c.generated_tokens for c in _session.desk().journal.calls()))"
+SPENT = "print(sum(c.prompt_tokens + c.generated_tokens for c in _session.context().journal.calls()))"
 
 if __name__ == "__main__":
     data, folder = (Path(name).resolve() for name in sys.argv[1:])

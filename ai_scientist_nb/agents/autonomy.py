@@ -18,7 +18,7 @@ class Refinement(Generic[T]):
     faults: Sequence[str]
 
 
-def pursue(
+def refine_proposal(
     team: Team,
     first: T,
     validate: Callable[[T], Sequence[str]],

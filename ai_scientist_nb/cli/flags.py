@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.study.effort import LEVELS
 
 if TYPE_CHECKING:
     from ai_scientist_nb.study.settings import Settings
@@ -21,7 +23,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 model_flags = _together(
-    click.option("--effort", type=click.Choice(["quick", "standard", "thorough"]), help="How many ideas and retries."),
+    click.option("--effort", type=click.Choice(LEVELS), help="How many ideas and retries."),
     click.option("--model", metavar="NAME", help="NAME, PROVIDER:NAME, builtin (the default) or none."),
     click.option("--panel", multiple=True, metavar="NAME", help="Another model to propose and judge. Repeat it."),
     click.option("--base-url", metavar="URL", help="The address of any server that speaks the OpenAI API."),
@@ -66,6 +68,8 @@ stage_flags = _together(
         help="A word of guidance for a stage's model, or for all.",
     ),
 )
+# Those of a study that trains models.
+training_flags = _together(model_flags, network_flags, cluster_flags, stage_flags, unsandboxed_flag, traceback_flag)
 
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -5,9 +5,13 @@ from typing import Any
 
 import click
 
-from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
+from ai_scientist_nb.cli.flags import (
+    given,
+    split_flags,
+    training_flags,
+)
 from ai_scientist_nb.cli.run import FILE, default_folder, placed, run_and_report
-from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
+from ai_scientist_nb.cli.terminal import shown
 from ai_scientist_nb.errors import BadInput
 
 OWN_SETTINGS = ("open_ended", "target", "seeds", "seconds", "github", "split", "split_by", "keep")
@@ -30,12 +34,7 @@ OWN_SETTINGS = ("open_ended", "target", "seeds", "seconds", "github", "split", "
 @click.option("--seeds", type=int, help="How many seeds each experiment is run with.")
 @click.option("--seconds", type=float, help="The time limit of one training run.")
 @click.option("--out", type=FILE, help="The study's folder. By default it is in studies/, named after the task.")
-@model_flags
-@network_flags
-@cluster_flags
-@stage_flags
-@unsandboxed_flag
-@traceback_flag
+@training_flags
 def implement(
     words: tuple[str, ...],
     task: Path | None,

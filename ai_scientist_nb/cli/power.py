@@ -19,8 +19,10 @@ COUNT = click.IntRange(1, 1000)
 @click.option("--effect", type=float, help="Cohen's d, f, r or w, or an odds or rate ratio, as fits the test.")
 @click.option("--power", "wanted", type=SHARE, help="The power wanted.")
 @click.option("--n", type=click.IntRange(2, 10**8), help="The total sample, to find the power or the smallest effect.")
-@click.option("--alpha", type=click.FloatRange(1e-12, 0.5), default=0.05, show_default=True)
-@click.option("--tails", type=click.IntRange(1, 2), default=2, show_default=True)
+@click.option(
+    "--alpha", type=click.FloatRange(1e-12, 0.5), default=0.05, show_default=True, help="The level of the test."
+)
+@click.option("--tails", type=click.IntRange(1, 2), default=2, show_default=True, help="One tail or two.")
 @click.option("--groups", type=COUNT, help="Groups of different subjects.")
 @click.option("--levels", type=click.IntRange(2, 100), help="Repeated measures, or the columns of a table of counts.")
 @click.option("--correlation", type=CORRELATION, help="Between repeated measures.  [default: 0.5]")

@@ -5,9 +5,12 @@ from typing import Any
 
 import click
 
-from ai_scientist_nb.cli.flags import cluster_flags, given, model_flags, network_flags, split_flags, stage_flags
+from ai_scientist_nb.cli.flags import (
+    given,
+    split_flags,
+    training_flags,
+)
 from ai_scientist_nb.cli.run import FILE, default_folder, placed, run_and_report
-from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 
@@ -40,12 +43,7 @@ from ai_scientist_nb.study import layout
 @click.option("--read", "reading", multiple=True, metavar="KEY=VALUE", help="Settle how data are read.")
 @click.option("--notes", type=FILE, help="Your own description of the data and the field.")
 @click.option("--papers", type=FILE, multiple=True, help="Papers to cite and to quote published scores from.")
-@model_flags
-@network_flags
-@cluster_flags
-@stage_flags
-@unsandboxed_flag
-@traceback_flag
+@training_flags
 def search(
     words: tuple[str, ...],
     data: tuple[str, ...],

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import snowballstemmer
 
-from ai_scientist_nb.data.codebook import words_of
+from ai_scientist_nb.data.names import words_of
 
 COMMON = {"a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "has", "have", "in", "is", "it", "no"}
 COMMON |= {"of", "on", "or", "than", "that", "the", "their", "to", "with", "yes", "true", "false", "type", "level"}

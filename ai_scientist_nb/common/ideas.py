@@ -19,6 +19,8 @@ class Idea(Record):
 
 
 class Proposal(Record):
+    """A question worked up into a study: why it matters, how to do it, and what to expect."""
+
     challenge: str
     existing_methods: str
     motivation: str
@@ -27,6 +29,8 @@ class Proposal(Record):
 
 
 class Near(Record):
+    """A published work that is close to an idea."""
+
     key: str
     byline: str
     title: str
@@ -45,7 +49,7 @@ class Novelty(Record):
     @property
     def statement(self) -> str:
         if self.verdict == "novel":
-            among = f"Nothing close among the {self.searched:,} paper{'s' * (self.searched != 1)} searched."
+            among = f"Nothing close among the {self.searched:,} paper{'' if self.searched == 1 else 's'} searched."
             return among if self.in_databases else f"{among} No database was searched."
         return f"Not novel: {self.same.source} reports it." if self.same else f"Not checked: {self.reason}."
 

@@ -12,14 +12,12 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data import masking, privacy
 from ai_scientist_nb.data.grid import Annotation, each_column, some_of
-from ai_scientist_nb.data.names import FILE_COLUMN, label_and_unit, words_of
+from ai_scientist_nb.data.names import FILE_COLUMN, label_and_unit
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.tables import Table, level_name
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.study.records import Record
-
-__all__ = ["Codebook", "Column", "TableEntry", "describe", "label_and_unit", "words_of"]
 
 Kind = Literal["number", "category", "identifier", "text", "date", "file", "constant", "empty"]
 MOST_ORDINAL_STEPS = 7

@@ -13,7 +13,7 @@ import psutil
 
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution import jobs
-from ai_scientist_nb.execution.jobs import Job, JobLimits, JobOutcome
+from ai_scientist_nb.execution.jobs import Job, JobOutcome, Limits
 
 if TYPE_CHECKING:
     from ai_scientist_nb.execution.cluster import Cluster
@@ -66,13 +66,13 @@ class Executor(AbstractContextManager["Executor"]):
         self,
         function: Callable[[Any], Any],
         items: Iterable[Any],
-        limits: JobLimits | None = None,
+        limits: Limits | None = None,
         trusted: bool = False,
     ) -> Iterator[Any]:
         """Call a function on each item, a job each. Values come back in order, and as JSON, so arrays become lists."""
         calls = [{"call": cloudpickle.dumps((function, item))} for item in items]
         futures = [
-            self.submit(Job("call", ["-c", CALL], call, ["value"], limits or JobLimits(), trusted)) for call in calls
+            self.submit(Job("call", ["-c", CALL], call, ["value"], limits or Limits(), trusted)) for call in calls
         ]
         return (_value_of(future.result(), number) for number, future in enumerate(futures, 1))
 

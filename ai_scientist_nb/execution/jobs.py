@@ -30,7 +30,7 @@ Fault = tuple[Failure, str]
 
 
 @dataclass(frozen=True)
-class JobLimits:
+class Limits:
     """The most that a job may use."""
 
     seconds: float = 600
@@ -54,7 +54,7 @@ class Job:
     arguments: Sequence[str]
     files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     keep: Sequence[str] = ()
-    limits: JobLimits = JobLimits()
+    limits: Limits = Limits()
     trusted: bool = False
 
     def __post_init__(self) -> None:
@@ -119,7 +119,7 @@ def run(job: Job, is_cancelled: Callable[[], bool] = lambda: False) -> JobOutcom
 
 
 def _watch(
-    process: psutil.Popen, limits: JobLimits, overflow: Callable[[], Fault | None], is_cancelled: Callable[[], bool]
+    process: psutil.Popen, limits: Limits, overflow: Callable[[], Fault | None], is_cancelled: Callable[[], bool]
 ) -> Fault | None:
     deadline = time.monotonic() + limits.seconds
     while True:
@@ -139,7 +139,7 @@ def _watch(
             return fault
 
 
-def _overflow(log: Path, limits: JobLimits, given: int) -> Fault | None:
+def _overflow(log: Path, limits: Limits, given: int) -> Fault | None:
     printed = log.stat().st_size
     if printed > limits.output_mb * MB:
         return "output", f"It printed more than {limits.output_mb:,} MB."
@@ -148,7 +148,7 @@ def _overflow(log: Path, limits: JobLimits, given: int) -> Fault | None:
     return None
 
 
-def _fault_of(status: int, log: str, limits: JobLimits) -> Fault | None:
+def _fault_of(status: int, log: str, limits: Limits) -> Fault | None:
     if status == 0:
         return None
     last = "".join(log.strip().splitlines()[-1:])[:500]

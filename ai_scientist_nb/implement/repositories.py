@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ai_scientist_nb.common.comparisons import stem
 from ai_scientist_nb.implement.record import Repository
 from ai_scientist_nb.literature.paper import folded
 from ai_scientist_nb.literature.ranking import terms_of
@@ -81,12 +82,12 @@ class ReferenceCode:
 
     def _scored(self, listing: RepositoryListing, readme: str) -> Repository:
         text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{listing.name} {listing.description} {readme}")
-        words = {word[:6] for word in re.findall(r"[^\W_]+", text.casefold())}
+        words = {stem(word) for word in re.findall(r"[^\W_]+", text.casefold())}
         wanted = [terms for query in self.queries if (terms := terms_of(query))]
         days = max(0, (datetime.now(UTC) - listing.pushed).days) if listing.pushed else math.inf
         has_example, cited = "```" in readme or "::" in readme, sum(_names(title, readme) for title in self.titles)
         scores = {
-            "relevance": max((sum(t[:6] in words for t in terms) / len(terms) for terms in wanted), default=0),
+            "relevance": max((sum(stem(t) in words for t in terms) / len(terms) for terms in wanted), default=0),
             "stars": min(1, math.log1p(listing.stars or 0) / math.log1p(MANY_STARS)),
             "recency": 0.5 ** (days / HALF_LIFE_DAYS) / (2 if listing.archived else 1),
             "documentation": 0.75 * min(1, len(readme.split()) / FULL_README_WORDS) + 0.25 * has_example,

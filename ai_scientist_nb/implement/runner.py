@@ -15,7 +15,7 @@ import numpy as np
 
 from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.execution.executor import Executor
-from ai_scientist_nb.execution.jobs import Job, JobLimits
+from ai_scientist_nb.execution.jobs import Job, Limits
 from ai_scientist_nb.implement import harness
 from ai_scientist_nb.implement.project import CODE_FILES, MEASURE_FILE, Files, ablation_file, test_file
 from ai_scientist_nb.implement.record import Blueprint, Implementation, Setting
@@ -69,7 +69,7 @@ class ProjectRunner:
     rows: Rows
     blueprint: Blueprint
     concepts: Sequence[str]
-    limits: JobLimits
+    limits: Limits
     cache: Path | None = None
 
     def test(self, files: Files, concept: str) -> dict[str, Any]:
@@ -131,7 +131,7 @@ class ProjectRunner:
             return Trained(failure=DIVERGED, detail=f"{odd[0]} holds NaN or infinity.")
         return Trained(packed(planned, compressed=True), report["calls"], report["curve"])
 
-    def _run(self, order: dict[str, Any], code: Files, data: dict[str, bytes], limits: JobLimits) -> tuple[Any, bytes]:
+    def _run(self, order: dict[str, Any], code: Files, data: dict[str, bytes], limits: Limits) -> tuple[Any, bytes]:
         files = {name: text.encode() for name, text in code.items()} | data | {"order.json": json.dumps(order).encode()}
         key = digest({name: fingerprint(content) for name, content in files.items()})
         if self.cache and (self.cache / key).is_file():
@@ -155,6 +155,6 @@ def runner_for(
 ) -> Iterator[ProjectRunner]:
     """Open a runner for a record's project, and close its executor afterwards."""
     assert record.blueprint
-    limits = JobLimits(seconds=settings.implement.seconds, memory_mb=settings.implement.memory_mb)
+    limits = Limits(seconds=settings.implement.seconds, memory_mb=settings.implement.memory_mb)
     with Executor(settings.workers, settings.scheduler, settings.offline) as executor:
         yield ProjectRunner(executor, rows, record.blueprint, [each.id for each in record.concepts], limits, cache)

@@ -11,6 +11,7 @@ from IPython.core.error import TryNext
 import ai_scientist_nb as plain
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.jupyter.session import CONFIRMATIONS, SESSION
+from ai_scientist_nb.study.effort import LEVELS
 from ai_scientist_nb.study.kinds import all_stages
 
 TASK_OPTIONS = ("--check", "--tries", "--model", "--again", "--blind")
@@ -94,7 +95,7 @@ def cost() -> Any:
 @click.option("--notes", metavar="FILE", help="Your own description of the data, the design and the field.")
 @click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
 @click.option("--model", metavar="NAME", help="The model for this study, or none.")
-@click.option("--effort", type=click.Choice(["quick", "standard", "thorough"]), help="How many ideas and retries.")
+@click.option("--effort", type=click.Choice(LEVELS), help="How many ideas and retries.")
 @click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
 @click.option("--online", is_flag=True, help="Let literature services be asked, whatever the model.")
 @click.option("--offline", is_flag=True, help="Allow loopback connections only.")
@@ -115,7 +116,7 @@ def start(question: str, **options: Any) -> None:
 @click.option("--id", metavar="COLUMN", help="A column that names the rows, and is no feature.")
 @click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
 @click.option("--model", metavar="NAME", help="The model for this search, or none.")
-@click.option("--effort", type=click.Choice(["quick", "standard", "thorough"]), help="How many ideas and rounds.")
+@click.option("--effort", type=click.Choice(LEVELS), help="How many ideas and rounds.")
 @click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers run the candidates.")
 @click.option("--offline", is_flag=True, help="Allow loopback connections only.")

@@ -124,7 +124,7 @@ def solve_task(task: Task, broken: Attempt | None = None) -> None:
             else:
                 if task.model and SESSION.key_is_for and task.model != SESSION.key_is_for[0]:
                     raise BadInput(f"The typed key is for another model. Use `%scientist model {task.model}` first.")
-                loop = SESSION.desk().loop_for(replace(task, again=task.again or record.failed_before))
+                loop = SESSION.context().loop_for(replace(task, again=task.again or record.failed_before))
                 _ask_consent()
                 card.open(loop.coder)
                 loop = replace(loop, progress=card.show, objection=_objection)

@@ -16,7 +16,7 @@ NO_MODEL = "The model is none, so nobody was asked. Name one with `%scientist mo
 
 def explain(cell: int | str | None = None) -> Shown:
     """Explain a cell: the last that ran, the one with this number, or this code."""
-    if (model := SESSION.desk().model("critic")).is_absent:
+    if (model := SESSION.context().model("critic")).is_absent:
         return Shown(NO_MODEL)
     reply = opinions.explain(model, Path.cwd(), *_context(cell))
     lines = [*(f"{number}. {step}" for number, step in enumerate(reply.steps, 1)), reply.statistics]
@@ -25,7 +25,7 @@ def explain(cell: int | str | None = None) -> Shown:
 
 def critique(cell: int | str | None = None) -> Shown:
     """Critique a cell's statistics and code: the last that ran, the one with this number, or this code."""
-    if (model := SESSION.desk().model("critic")).is_absent:
+    if (model := SESSION.context().model("critic")).is_absent:
         return Shown(NO_MODEL)
     faults = opinions.critique(model, Path.cwd(), *_context(cell))
     lines = [f"{fault.about.capitalize()}: {fault.problem} {fault.remedy}" for fault in faults]

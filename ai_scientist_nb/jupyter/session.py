@@ -64,7 +64,7 @@ class KernelSession:
         self.accepted.append(code)
         self.cells.append(ExecutedCell(None, code, output=output))
 
-    def desk(self) -> "TaskContext":
+    def context(self) -> "TaskContext":
         """Return the settings, journal and models for tasks in the working folder."""
         from ai_scientist_nb.agents.task_context import TaskContext
 
@@ -117,7 +117,7 @@ def use_model(name: str | None = None, base_url: str | None = None, key: bool = 
     try:
         if key and not is_attended():
             raise NeedsPerson(f"Nobody can type a key here. Set {OWN_KEY}.")
-        settings = SESSION.desk().settings
+        settings = SESSION.context().settings
         if key:
             os.environ[OWN_KEY] = getpass.getpass("Key (kept in memory only): ").strip()
             SESSION.key_is_for = settings.model, settings.base_url
@@ -148,7 +148,7 @@ def cost() -> "Shown":
     from ai_scientist_nb.jupyter.displays import Shown
     from ai_scientist_nb.study.folder import Study
 
-    lines = [f"Notebooks in this folder: {SESSION.desk().journal.spending('notebook')}."]
+    lines = [f"Notebooks in this folder: {SESSION.context().journal.spending('notebook')}."]
     if SESSION.study:
         lines.append(f"The study {SESSION.study.name}: {Study.open(SESSION.study).journal.spending()}.")
     return Shown("\n".join(lines))

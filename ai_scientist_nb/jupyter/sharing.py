@@ -14,7 +14,7 @@ def describe(name: str = "") -> Shown:
     running = shell()
     if name and name not in running.user_ns:
         raise BadInput(f'There is no variable "{name}"; {suggestion(name, running.user_ns)}')
-    SESSION.desk().model("code")  # In a study's folder, its values are withheld too.
+    SESSION.context().model("code")  # In a study's folder, its values are withheld too.
     parts = [InPlaceWorkbench(running).variables(name, others=not name) or "There are no variables yet."]
     if name:
         parts += ["Printed by a try:", clipped(str(running.user_ns[name]))]

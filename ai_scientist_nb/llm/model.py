@@ -111,7 +111,7 @@ class Model:
             raise NoVision("A figure's labels hold values that are withheld.")
         images = [picture.png for picture in pictures]
         prompt = masking.mask(guided(prompt, self.stage, self.settings.guidance))
-        schema = _with_masked_choices(schema)
+        schema = masking.in_each_text(schema, partial(masking.mask, is_data=True), ["enum"])
         if any(masking.entry_for(found[0]) for found in PLACEHOLDER.finditer(prompt)):
             prompt += f"\n\n{ABOUT_PLACEHOLDERS}"
         request = digest([self.name, prompt, schema, self.round, self.seat, [fingerprint(image) for image in images]])
@@ -160,16 +160,6 @@ class Model:
         if stop and reply.cut_short:
             raise stop
         return reply.text
-
-
-def _with_masked_choices(schema: Any) -> Any:
-    if isinstance(schema, dict):
-        mask = partial(masking.mask, is_data=True)
-        return {
-            key: masking.in_each_text(part, mask) if key == "enum" else _with_masked_choices(part)
-            for key, part in schema.items()
-        }
-    return [_with_masked_choices(part) for part in schema] if isinstance(schema, list) else schema
 
 
 def _was_truncated(prompt: str, reply: Completion) -> bool:

@@ -22,7 +22,7 @@ from ai_scientist_nb.study.trust import mark_as_made_here, require_trust
 FOLDER, ORDER, ENDED = "the study", "order.json", "ended.json"
 IN_COMMAND, IN_SENTENCE = "\0command\0", "\0sentence\0"
 STAYING = (".lock", ACTIVITY, ".cache", ".git", PRIVATE, INCOMING)
-LIMITS = jobs.JobLimits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
+LIMITS = jobs.Limits(seconds=7 * 86_400, memory_mb=2**20, disk_mb=32_768, processes=256, output_mb=16_384)
 
 
 def can_leave(job: StudyJob) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ai_scientist_nb.agents.cell_loop import clipped
 from ai_scientist_nb.execution.executor import Executor
-from ai_scientist_nb.execution.jobs import Job, JobLimits, JobOutcome
+from ai_scientist_nb.execution.jobs import Job, JobOutcome, Limits
 from ai_scientist_nb.search import answers
 from ai_scientist_nb.search.problem import Fold, Problem
 from ai_scientist_nb.study.files import digest, write_atomically
@@ -52,7 +52,7 @@ class Harness:
         assert search
         self.resumes = search.resumes
         seconds, threads = search.seconds, search.threads
-        self.limits = JobLimits(seconds, search.memory_mb, 4096, output_mb=1024, threads=threads, gpu=True)
+        self.limits = Limits(seconds, search.memory_mb, 4096, output_mb=1024, threads=threads, gpu=True)
 
     def __enter__(self) -> "Harness":
         return self

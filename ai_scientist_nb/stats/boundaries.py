@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ai_scientist_nb.stats.methods.registry import method_of
-from ai_scientist_nb.study.sequential import Sequential, Spending
+from ai_scientist_nb.study.sequential import AlphaSpending, Sequential
 
 GRID_POINTS = 601
 FEWEST = 4
@@ -17,7 +17,7 @@ FEWEST = 4
 FAR, NEVER = 8.0, 40.0
 
 
-def _spent(spending: Spending, alpha: float, fraction: float) -> float:
+def _spent(spending: AlphaSpending, alpha: float, fraction: float) -> float:
     """Return how much of a one-tailed alpha has been used by this fraction of the largest sample."""
     if spending == "pocock":
         return alpha * math.log1p((math.e - 1) * fraction)

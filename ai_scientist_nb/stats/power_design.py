@@ -39,6 +39,3 @@ def _tested_terms(hypothesis: Hypothesis, formula: Formula) -> list[Term]:
         return [(hypothesis.term,) if (hypothesis.term,) in formula.terms else parse_term(hypothesis.term)]
     smaller = parse_formula(hypothesis.against).terms if hypothesis.against else ()
     return [term for term in formula.terms if set(term) not in map(set, smaller)]
-
-
-TAKES = {name: (each.power_scale, each.power_facts) for name, each in power_analyses().items()}

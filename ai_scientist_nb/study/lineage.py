@@ -8,7 +8,6 @@ from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.records import Record, load
 
-LINEAGE = layout.LINEAGE
 EARLIER_FOLDER = "earlier"
 INHERITED = (layout.LOCK, layout.RESULTS, layout.IDEAS, layout.NEXT)
 

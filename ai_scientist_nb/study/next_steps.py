@@ -13,8 +13,6 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.recruitment import Recruitments
 from ai_scientist_nb.study.results import Verdict
 
-NEXT = layout.NEXT
-
 Branch = Literal[
     "new_theory", "revise_theory", "more_precision", "better_study", "other_hypothesis", "map_parameters", "complete"
 ]

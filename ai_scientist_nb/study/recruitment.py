@@ -104,7 +104,7 @@ class CollectionProblem(Record):
     detail: str
 
 
-class Rehearsed(Record):
+class DryRunResult(Record):
     """One hypothesis in the dry run. `promised` is the power analysis's figure for `n`, and `power` was simulated."""
 
     n: int | None = None
@@ -122,7 +122,7 @@ class DryRun(Record):
 
     source: Literal["a pilot", "the declared variables"] | None = None
     basis: str = ""
-    hypotheses: dict[str, Rehearsed] = {}
+    hypotheses: dict[str, DryRunResult] = {}
     warnings: list[str] = []
     summary: str
 

@@ -5,7 +5,6 @@ from typing import Literal
 from ai_scientist_nb.study.plan import CUSTOM
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sequential import Look
-from ai_scientist_nb.study.settings import FORMAT
 
 Verdict = Literal["supported", "contradicted", "absent", "inconclusive"]
 Interval = tuple[float, float]
@@ -162,7 +161,7 @@ class Result(Finding):
 class Results(Record):
     """The result of each hypothesis, by its id."""
 
-    format: int = FORMAT
+    format: int = 1  # The study format in which this file's layout last changed.
     results: dict[str, Result] = {}
 
 

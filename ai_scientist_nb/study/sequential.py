@@ -9,7 +9,7 @@ from ai_scientist_nb.study.records import Record
 
 MOST_LOOKS = 10
 LOWEST_BAYES_BOUND = 6
-Spending = Literal["obrien_fleming", "pocock"]
+AlphaSpending = Literal["obrien_fleming", "pocock"]
 
 
 class Sequential(Record):

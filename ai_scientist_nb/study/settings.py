@@ -25,7 +25,6 @@ from ai_scientist_nb.study.sections import (
 )
 from ai_scientist_nb.study.sessions import Section, SessionSettings
 
-FORMAT = 1
 FROM_ENVIRONMENT = ("model", "base_url", "effort", "offline", "online", "max_tokens", "max_cost", "max_minutes")
 Role = Literal["literature", "ideas", "judge", "design", "prepare", "code", "critic", "figures", "writing", "review"]
 

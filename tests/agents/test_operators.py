@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from ai_scientist_nb.agents.abstraction import guidelines
-from ai_scientist_nb.agents.autonomy import pursue
+from ai_scientist_nb.agents.autonomy import refine_proposal
 from ai_scientist_nb.agents.decomposition import decompose
 from ai_scientist_nb.agents.metacognition import deliberate, tournament
 from ai_scientist_nb.agents.proposals import Refused, Reply
@@ -109,7 +109,7 @@ def faults(count):
 
 
 def test_refining_ends_when_no_fault_is_left(team):
-    assert pursue(team("thorough"), 2, faults, lambda count, _: count - 1).best == 0
+    assert refine_proposal(team("thorough"), 2, faults, lambda count, _: count - 1).best == 0
 
 
 def test_refining_that_stalls_is_replanned_and_the_best_is_kept(team):
@@ -119,5 +119,5 @@ def test_refining_that_stalls_is_replanned_and_the_best_is_kept(team):
         tried.append(count)
         return count + 1
 
-    assert pursue(team("thorough"), 2, faults, worse, rounds=9).best == 2 and tried == [2, 3]
-    assert pursue(team("thorough"), 2, faults, worse, lambda seen: 0 if len(seen) == 4 else 9).best == 0
+    assert refine_proposal(team("thorough"), 2, faults, worse, rounds=9).best == 2 and tried == [2, 3]
+    assert refine_proposal(team("thorough"), 2, faults, worse, lambda seen: 0 if len(seen) == 4 else 9).best == 0

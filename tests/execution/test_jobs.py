@@ -8,9 +8,9 @@ from support.needs import need
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.executor import Executor
-from ai_scientist_nb.execution.jobs import Job, JobLimits
+from ai_scientist_nb.execution.jobs import Job, Limits
 
-SMALL = JobLimits(memory_mb=200, disk_mb=4, output_mb=1, processes=4)
+SMALL = Limits(memory_mb=200, disk_mb=4, output_mb=1, processes=4)
 FORKS = "import os, time\nfor _ in range({}):\n    if not os.fork():\n        {}\n        break\ntime.sleep(500)"
 FAULTS = {
     "raises": ("1 / 0", "error", "ZeroDivisionError"),
@@ -40,7 +40,7 @@ def executor(request, monkeypatch):
 
 def test_each_job_that_fails_does_so_alone_and_with_its_reason(executor):
     jobs = [job(code, name) for name, (code, *_) in FAULTS.items()]
-    jobs.append(job("while True: pass", "hangs", limits=JobLimits(seconds=0.3)))
+    jobs.append(job("while True: pass", "hangs", limits=Limits(seconds=0.3)))
     jobs.append(job("open('out', 'w').write(open('in/put').read().upper())", "works", {"in/put": b"abc"}))
     outcomes = {future.result().name: future.result() for future in list(map(executor.submit, jobs))}
     for name, (_, failure, words) in (FAULTS | {"hangs": ("", "time", "0.3 seconds")}).items():
@@ -91,7 +91,7 @@ def test_a_gpus_devices_are_passed_in_only_when_asked_for(executor, tmp_path, mo
     monkeypatch.setattr(sandbox, "DEVICES", tmp_path)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
     code = f"import os; print(open({str(device)!r}, 'r+').read(), os.environ['CUDA_VISIBLE_DEVICES'])"
-    assert executor.run(job(code, limits=JobLimits(gpu=True))).log == "card 3\n"
+    assert executor.run(job(code, limits=Limits(gpu=True))).log == "card 3\n"
     assert executor.run(job(code)).failure == "error"
 
 

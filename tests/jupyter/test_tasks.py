@@ -93,7 +93,7 @@ def test_each_cell_can_be_seen_first_and_sent_back(shell, model, monkeypatch, ca
     answers(monkeypatch, "each", "Use the median", "yes")
     model.queue = [{"code": "open('ran', 'w').close()"}, instead("middle = 2")]
     assert run(shell, "%%scientist\nAverage.") is None
-    assert "open('ran'" in capsys.readouterr().out and not (SESSION.desk().folder / "ran").exists()
+    assert "open('ran'" in capsys.readouterr().out and not (SESSION.context().folder / "ran").exists()
     assert "Use the median" in model.prompts[1] and shell.user_ns["middle"] == 2
 
 

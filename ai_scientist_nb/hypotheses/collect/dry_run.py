@@ -35,7 +35,7 @@ from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.files import digest, fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.recruitment import DryRun, Rehearsed, located, unshared
+from ai_scientist_nb.study.recruitment import DryRun, DryRunResult, located, unshared
 from ai_scientist_nb.study.request import checked_data
 
 FOLDER = "dry-run"
@@ -122,30 +122,30 @@ class _DryRunner:
             shutil.copyfile(self.work.study.path(layout.SETTINGS), Path(folder, layout.SETTINGS))
             yield Study(Path(folder).resolve())
 
-    def _rehearsed(self, planned: Hypothesis, checker: PlanChecker) -> Rehearsed:
+    def _rehearsed(self, planned: Hypothesis, checker: PlanChecker) -> DryRunResult:
         placed = checker.placed(planned)
         if planned.is_custom:
-            return Rehearsed(skipped="its columns are there, but custom code is run only once there are data")
+            return DryRunResult(skipped="its columns are there, but custom code is run only once there are data")
         try:
             hypothesis = checker.checked(_by_person(placed, checker.frames[str(placed.table)]))
         except BadInput as error:
             if self.pilot and "has one value" in str(error):
-                return Rehearsed(skipped=f"the pilot is too small to try it: {str(error).rstrip('.')}")
+                return DryRunResult(skipped=f"the pilot is too small to try it: {str(error).rstrip('.')}")
             raise
         seen = settled(hypothesis, checker.frames[str(hypothesis.table)])
         effect = with_assumed_effect(hypothesis).expected_effect
         if not (effect and (method := method_of(seen.test)).power_scale):
-            return Rehearsed(skipped=f"{seen.test} fits the design, but has no power analysis")
+            return DryRunResult(skipped=f"{seen.test} fits the design, but has no power analysis")
         planting = method.planting(seen, effect)
         design = design_for(
             factors_of(hypothesis, self.plan.protocol, None if planned.test else seen), strictest_alpha(self.plan)
         )
-        found = Rehearsed(n=_people(seen), effect=effect, metric=design.metric, test=seen.test)
+        found = DryRunResult(n=_people(seen), effect=effect, metric=design.metric, test=seen.test)
         try:
             sign = self._predicted_way(planting)
             self._whole(hypothesis, planting, sign, checker.frames)
         except CannotTest as error:
-            return Rehearsed(skipped=f"it gave no result on the simulated rows: {error}")
+            return DryRunResult(skipped=f"it gave no result on the simulated rows: {error}")
         if not hypothesis.estimate_only:
             enough = self.remaining >= design.least
             found.promised = design.power(effect, self.remaining) if enough else None
@@ -214,7 +214,7 @@ def _people(seen: Observations) -> int:
     return int(seen.frame[seen.subject].nunique()) if seen.subject else len(seen.frame)
 
 
-def _in_words(found: Rehearsed) -> str:
+def _in_words(found: DryRunResult) -> str:
     if found.skipped or found.power is None:
         return f"{found.skipped or f'{found.test} runs'}."
     effect = f"{str(found.metric).replace('_', ' ')} = {found.effect:g}"
@@ -223,7 +223,7 @@ def _in_words(found: Rehearsed) -> str:
     return f"{found.test} runs on {found.n:,}, and finds {effect} in {share}.{promised}"
 
 
-def _shortfall(name: str, found: Rehearsed, wanted: float) -> list[str]:
+def _shortfall(name: str, found: DryRunResult, wanted: float) -> list[str]:
     def is_under(level: float | None) -> bool:
         error = math.sqrt(level * (1 - level) / found.simulations) if level and found.simulations else None
         return error is not None and (found.power or 0) < (level or 0) - max(0.02, STANDARD_ERRORS * error)

@@ -44,7 +44,6 @@ from ai_scientist_nb.study.lock import CodeHistory, CodeVersion, Lock
 from ai_scientist_nb.study.plan import CUSTOM, Hypothesis
 from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.results import CustomTable, Result
-from ai_scientist_nb.study.settings import FORMAT
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
 
@@ -265,7 +264,7 @@ def sandboxed(study: Study, tables: Frames, seed: int) -> Iterator[Kernel]:
             state.ran_unsandboxed = True
     with tempfile.TemporaryDirectory(prefix="scientist-bench-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        write_atomically(folder / layout.SETTINGS, f"format = {FORMAT}\nseed = {seed}\n".encode())
+        write_atomically(folder / layout.SETTINGS, f"format = {layout.FORMAT}\nseed = {seed}\n".encode())
         for table, frame in tables.items():
             write_atomically(folder / layout.prepared(table), frame.to_parquet())
         (folder / layout.LOCK).parent.mkdir()

@@ -10,17 +10,17 @@ from ai_scientist_nb.agents.proposals import Refused, Reply
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.common.ideas import Idea
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.design.specifying import Specifier
-from ai_scientist_nb.hypotheses.ideas.stage import Idea
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.report.statistics import report
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.planned_power import TOO_SMALL_BEFORE, power_for, with_assumed_effect
-from ai_scientist_nb.stats.power_design import TAKES
 from ai_scientist_nb.stats.reevaluation import effect_with_power
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.collection import Collection
@@ -190,7 +190,7 @@ class FollowUpDrafter:
         if self.evaluation.branch not in ("more_precision", "better_study") or not (found and found.detectable):
             return hypothesis
         effect = round(effect_with_power(found, SMALL_TELESCOPE), 3)
-        on_its_scale = hypothesis.expected_effect and TAKES[str(hypothesis.test)][0] == found.effect
+        on_its_scale = hypothesis.expected_effect and method_of(hypothesis.test).power_scale == found.effect
         if not on_its_scale or effect >= (hypothesis.expected_effect or 0):
             return hypothesis
         return hypothesis.model_copy(update={"expected_effect": effect, "effect_source": TOO_SMALL_BEFORE})

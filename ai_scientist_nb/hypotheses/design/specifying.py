@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 from pydantic import create_model, model_validator
 
-from ai_scientist_nb.agents.autonomy import pursue
+from ai_scientist_nb.agents.autonomy import refine_proposal
 from ai_scientist_nb.agents.metacognition import deliberate
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.common.ideas import Idea
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.hypotheses.doubts.settling import OF_STATEMENT, Settler, case_of, in_one_line
 from ai_scientist_nb.hypotheses.expected_columns import columns_of
 from ai_scientist_nb.hypotheses.ideas import question
-from ai_scientist_nb.hypotheses.ideas.stage import Idea
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.literature.survey import PublishedEffect
 from ai_scientist_nb.llm.model import Model
@@ -107,7 +107,7 @@ class Specifier:
             ]
             return Plan(hypothesis=hypotheses, protocol=protocol)
 
-        return pursue(self.team, first, self._objections, revised, name="the plan", rounds=reviews).best
+        return refine_proposal(self.team, first, self._objections, revised, name="the plan", rounds=reviews).best
 
     def _objections(self, plan: Plan) -> list[str]:
         parts = list(plan.by_id()) if self.checker.frames else [*plan.by_id(), "protocol"]

@@ -11,7 +11,7 @@ from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.notebooks import as_error, cell_named, encoded, read_notebook, run_with_papermill
 from ai_scientist_nb.hypotheses.prepare.coded_steps import step_kernel
 from ai_scientist_nb.hypotheses.prepare.preparer import Preparer, in_plan
-from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, Making
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, TableStep
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.preparation import DerivedTable, Preparation
@@ -38,7 +38,7 @@ def with_code(stage: Stage, plan: P, raw: Frames) -> P:
     return plan.model_copy(update={"table": tables})
 
 
-def _written(stage: Stage, making: Making) -> DerivedTable:
+def _written(stage: Stage, making: TableStep) -> DerivedTable:
     table, model = making.table, Model.of(stage, "code")
     basis = [table.plain(), list(making.frames[making.source])]
     with in_plan(f"table {table.name}"):
@@ -46,7 +46,7 @@ def _written(stage: Stage, making: Making) -> DerivedTable:
     return table.model_copy(update={"code": decision.value, "author": decision.model})
 
 
-def _develop(stage: Stage, making: Making, model: Model) -> str:
+def _develop(stage: Stage, making: TableStep, model: Model) -> str:
     if model.is_absent or model.is_small:
         raise BadInput("a task needs a larger model to write its code. Name one, or give the code yourself.")
     study, table, name = stage.study, making.table, layout.notebook(f"prepare-{making.table.name}")

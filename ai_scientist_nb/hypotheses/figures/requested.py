@@ -102,7 +102,7 @@ def _develop(stage: Stage, request: Drawing, colour: bool) -> NotebookNode:
     # The kernel's own listing is cut short, and may leave out the very table that the task names.
     named = {name: list(frame)[:MOST_COLUMNS] for name, frame in tables.items() if name in request.task}
     task = render("drawing", study.root, request=request, units=units, tables=list(tables), named=named)
-    cell_named(notebook, "task").source = f'{MAGIC} --check "easel.check(draw)"\n{task}'
+    cell_named(notebook, "task").source = f'{MAGIC} --check "drawing.check(draw)"\n{task}'
     context = TaskContext(study.root, stage.settings, study.journal, stage.name, stage.round)
     with analyses.sandboxed(study, tables, stage.settings.seed) as kernel:
         host = NotebookHost(kernel, context.loop_for)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ai_scientist_nb.agents.autonomy import pursue
+from ai_scientist_nb.agents.autonomy import refine_proposal
 from ai_scientist_nb.agents.librarian import as_data
 from ai_scientist_nb.agents.metacognition import self_reviewed
 from ai_scientist_nb.agents.proposals import Refused, Reply, propose, reply_with
@@ -53,7 +53,9 @@ def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
 
     first = self_reviewed(team, seed.author, prompt(), written(), problems, TOKENS, lambda study: study.question)
     team.minute("formulation", seed.author, "\n".join([first.question, *(each.statement for each in first.hypotheses)]))
-    refined = pursue(team, first, reviewed, written, lambda faults: written(None, faults), f"“{first.question}”")
+    refined = refine_proposal(
+        team, first, reviewed, written, lambda faults: written(None, faults), f"“{first.question}”"
+    )
     study = refined.best
     return CandidateStudy(
         question=asked or " ".join(study.question.split()),

@@ -9,7 +9,8 @@ from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.common.comparisons import COMMON, is_own_word, levels_in, ranked, stems, trend
-from ai_scientist_nb.data.codebook import Column, TableEntry, words_of
+from ai_scientist_nb.data.codebook import Column, TableEntry
+from ai_scientist_nb.data.names import words_of
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.embedding import embedder
 from ai_scientist_nb.llm.model import Model

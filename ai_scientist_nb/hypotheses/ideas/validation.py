@@ -6,6 +6,7 @@ from typing import Any
 from ai_scientist_nb.agents.librarian import Librarian, as_data
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.agents.team import Team
+from ai_scientist_nb.common.comparisons import stem
 from ai_scientist_nb.common.ideas import CandidateStudy, Near, Novelty
 from ai_scientist_nb.hypotheses.ideas.context import IdeasContext
 from ai_scientist_nb.hypotheses.ideas.formulation import described
@@ -18,7 +19,7 @@ from ai_scientist_nb.literature.survey import Quotation, Survey
 
 NEAREST, LONGEST_TEXT = 5, 1200
 # Code calls it a restatement when this share of the words of both an idea and a title or sentence are the same.
-SHARED_WORDS, FEWEST_WORDS, STEM = 0.8, 4, 5
+SHARED_WORDS, FEWEST_WORDS = 0.8, 4
 NONE = "none"
 
 
@@ -95,7 +96,7 @@ def _text_of(hit: Hit) -> str:
 
 def _restated(claims: Sequence[str], hit: Hit) -> Quotation | None:
     def stems(text: str) -> set[str]:
-        return {term[:STEM] for term in terms_of(text)}
+        return {stem(term) for term in terms_of(text)}
 
     # A body sentence may only be saying that something is untested, so just the title and abstract count.
     for text in (hit.paper.title, *sentences(hit.paper.abstract)):

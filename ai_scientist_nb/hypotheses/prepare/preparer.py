@@ -19,7 +19,7 @@ from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.hypotheses.prepare.coded_steps import run_step
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample, removal
-from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, Making
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, TableStep
 from ai_scientist_nb.stats.expressions import columns_in, computed, matching
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
@@ -78,14 +78,14 @@ class Preparer:
         for name, frame in self.raw.items():
             self._finish(name, frame, Flow(read=0, kept=0, participant=participant_of(frame, self.reading)))
 
-    def making(self, table: DerivedTable) -> Making:
+    def making(self, table: DerivedTable) -> TableStep:
         """Return the step that makes this table from those so far."""
         with in_plan(f"table {table.name}"):
             if table.name.casefold() in map(str.casefold, self.frames):
                 raise BadInput("a table already has that name. Choose another.")
             source = table_named(table.source, self.frames if table.source else self.raw, "source")
             other = table_named(table.join, self.frames) if table.join else None
-            return Making(table, source, other, dict(self.frames), self.flows[source].participant)
+            return TableStep(table, source, other, dict(self.frames), self.flows[source].participant)
 
     def make(self, table: DerivedTable) -> None:
         """Make the table, and apply its variables and exclusions."""

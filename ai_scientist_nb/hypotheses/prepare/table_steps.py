@@ -16,7 +16,7 @@ RunCode = Callable[[DerivedTable, pd.DataFrame, Frames], pd.DataFrame]
 
 
 @dataclass
-class Making:
+class TableStep:
     """The step that makes one table from `source`. `frames` are the tables so far, and `other` is the one to join."""
 
     table: DerivedTable

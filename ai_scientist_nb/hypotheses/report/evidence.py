@@ -15,9 +15,10 @@ from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import stated_by_file
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.study.lineage import LINEAGE, Lineage
+from ai_scientist_nb.study.layout import LINEAGE, NEXT
+from ai_scientist_nb.study.lineage import Lineage
 from ai_scientist_nb.study.lock import CodeHistory, Lock
-from ai_scientist_nb.study.next_steps import NEXT, NextSteps, Reevaluation
+from ai_scientist_nb.study.next_steps import NextSteps, Reevaluation
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.recruitment import Recruitment, Recruitments
 from ai_scientist_nb.study.results import Failures, Power, Powers, Reliabilities, Reliability, Result, Results

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from ai_scientist_nb.data.codebook import label_and_unit
+from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
 from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.study.plan import Plan

@@ -8,8 +8,9 @@ from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, outcome
-from ai_scientist_nb.hypotheses.report.evidence import Evidence, formula_of, term_of
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.values import result_values, study_values
+from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.report import Origin, Report, Topic
@@ -84,7 +85,7 @@ class HypothesisReport(Report):
             outcome(result),
             result_values(experiment, hypothesis),
             self.evidence.plan.by_id()[hypothesis.id].experiment or "",
-            (analyses.frozen_code(self.study, hypothesis) or "") if result and hypothesis.test == "custom" else "",
+            (analyses.frozen_code(self.study, hypothesis) or "") if result and hypothesis.is_custom else "",
             bool(formula and set(experiment.plan.protocol.manipulated) & set(formula.predictors)),
             finding(experiment, hypothesis),
             experiment.name(formula.outcome) if formula else "",

@@ -190,7 +190,7 @@ class Scrubber:
         code_hashes = {
             fingerprint(frozen_code(self.original, before).encode()): fingerprint(frozen_code(self.copy, now).encode())
             for before, now in zip(was.plan.hypothesis, lock.plan.hypothesis, strict=True)
-            if before.test == "custom"
+            if before.is_custom
         }
         for path in (*self.copy.root.glob("records/*.json"), *self.copy.root.glob("preregistration*/*.md")):
             text = path.read_text("utf-8")

@@ -50,7 +50,7 @@ class ExportedColumns:
         """That of the custom analyses, and of the figures that were drawn on request."""
         drawn = [each for each in figures_of(self.study).values() if each.kind == "drawn"]
         cells = [cell for each in drawn for cell in read_notebook(self.study.path(each.notebook)).cells]
-        frozen = [custom.frozen_code(self.study, each) for each in self.analyses if each.test == "custom"]
+        frozen = [custom.frozen_code(self.study, each) for each in self.analyses if each.is_custom]
         return "\n".join([*frozen, *(cell.source for cell in cells if "author" in cell.metadata.get("scientist", {}))])
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.gains import GAIN
-from ai_scientist_nb.data.codebook import label_and_unit
+from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
 from ai_scientist_nb.search.record import SEARCH, TRIVIAL, Candidate, Final, Gain, Search, SearchTask
 from ai_scientist_nb.study.folder import Study

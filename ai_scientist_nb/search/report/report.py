@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ai_scientist_nb.audit import gains
-from ai_scientist_nb.data.codebook import Codebook, label_and_unit
+from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.search.record import SEARCH, STRONG, TRIVIAL
 from ai_scientist_nb.search.report import findings, methods, tables
