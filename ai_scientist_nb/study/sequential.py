@@ -16,7 +16,7 @@ class Sequential(Record):
     """A rule for testing at each of `looks`, the numbers recruited before exclusions. A bound has no `spending`."""
 
     looks: list[PositiveInt] = Field(min_length=2, max_length=MOST_LOOKS)
-    spending: Spending | None = None
+    spending: AlphaSpending | None = None
     bayes_bound: float | None = Field(None, ge=LOWEST_BAYES_BOUND)
 
     @model_validator(mode="after")
