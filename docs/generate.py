@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ai_scientist_nb.cli.main import scientist
+from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
 from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.study import effort
 from ai_scientist_nb.study.plan import Plan
@@ -170,15 +171,16 @@ def _methods() -> Iterator[str]:
     rows, notes = [], []
     for name, method in own.items():
         words, title = WORDS["methods"].get(name, {}), re.sub("^(an?|the) ", "", method.title)
-        reports = [words["effect"]] if "effect" in words else []
+        reports = [words["effect"]] if "effect" in words else [each.symbol for each in method.effect_sizes]
         if method.has_bayes_factor:
             reports.append("a Bayes factor")
         options = ", ".join(f"`{option}`" for option in method.takes)
         title = title[0].upper() + title[1:]
-        rows.append([f"`{name}`", title, method.outcome, method.design, options, ", and ".join(reports)])
+        power = POWER_SCALES[method.power_scale].symbol if method.power_scale else ""
+        rows.append([f"`{name}`", title, method.outcome, method.design, options, ", and ".join(reports), power])
         if "notes" in words:
             notes.append([f"`{name}`", words["notes"]])
-    yield _table(["Test", "Method", "Outcome", "Design", "Options", "Effect size"], rows)
+    yield _table(["Test", "Method", "Outcome", "Design", "Options", "Effect size", "Power for"], rows)
     yield "## Notes"
     yield _table(["Test", "Note"], notes)
 

@@ -98,7 +98,10 @@ def observed_sign(hypothesis: Hypothesis, result: Result) -> int:
 def verdict(hypothesis: Hypothesis, result: Result, significant: bool) -> Verdict:
     """Return the verdict on a result that is, or is not, significant."""
     if significant:
-        return "contradicted" if predicted_sign(hypothesis) * observed_sign(hypothesis, result) < 0 else "supported"
+        predicted, observed = predicted_sign(hypothesis), observed_sign(hypothesis, result)
+        if predicted and not observed and result.estimate is not None:
+            return "inconclusive"  # As a median can be: the effect is there, but the estimate does not say which way.
+        return "contradicted" if predicted * observed < 0 else "supported"
     if is_equivalent(hypothesis, result) or (result.bf10 is not None and result.bf10 < 1 / STRONG_EVIDENCE):
         return "absent"
     return "inconclusive"

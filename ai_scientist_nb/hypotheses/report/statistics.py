@@ -79,7 +79,7 @@ def freedom(result: Finding) -> list[str]:
 def value(result: Finding) -> str:
     """Return the test statistic's value."""
     assert result.statistic is not None
-    if result.symbol in ("U", "T"):
+    if result.symbol in ("S", "T", "U"):
         return numbers.fixed(result.statistic, int(result.statistic % 1 > 0))
     return effect_scale(result)(result.statistic) if result.symbol in CORRELATIONS else numbers.fixed(result.statistic)
 
