@@ -5,6 +5,9 @@ the group `ai_scientist_nb.methods`.
 """
 
 from ai_scientist_nb.stats.assumptions import by_p, equal_variances, normality
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import Estimate, as_result, effect_with_intervals, sized, summarise
 from ai_scientist_nb.stats.methods.base import (
@@ -32,12 +35,16 @@ __all__ = [
     "Factors",
     "Finding",
     "Group",
+    "Lines",
     "Method",
     "MethodExample",
+    "NoForm",
     "Observations",
     "PairedMethod",
     "Planting",
     "PowerDesign",
+    "PythonCode",
+    "RCode",
     "RegressionMethod",
     "RepeatedMethod",
     "Result",

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from ai_scientist_nb.stats.abilities import ROBUST, Abilities, Design, Option
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import bayes_factor_t
 from ai_scientist_nb.stats.formula import Formula, Term
@@ -63,6 +66,9 @@ class Method(Abilities, Wording, PowerAnalysis):
     # Its place in lists of the tests. Those that give none come last, by name.
     position: float = math.inf
 
+    # How far, relatively, a library's answer may be from its own. It is larger where the fit is found by a search.
+    code_tolerance = 1e-6
+
     # The kind of effect size against which a plan's smallest effect is held, for a test of one comparison.
     scale: Scale = "share"
     # The effect sizes that it reports and that are not among the shared ones.
@@ -98,6 +104,14 @@ class Method(Abilities, Wording, PowerAnalysis):
     def example(self) -> MethodExample:
         """Return a hypothesis and data on which the common checks can try it."""
         raise NotImplementedError(f"{self.name} needs an `example`.")
+
+    def python(self, code: PythonCode) -> Lines:
+        """Return lines that take `rows`, and define those of `statistic`, `p` and `estimate` that the result has."""
+        raise NoForm("its method gives no Python code")
+
+    def r(self, code: RCode) -> Lines:
+        """Return the same in R."""
+        raise NoForm("its method gives no R code")
 
     def misfits(self, seen: Observations) -> Iterator[str]:
         """Yield reasons, beyond its declarations, why it does not fit a design. Each follows the method's name."""

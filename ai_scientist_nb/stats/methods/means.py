@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     as_result,
@@ -28,6 +31,8 @@ from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.power import PowerDesign, between_groups, of_t
 from ai_scientist_nb.study.results import Finding, Interval, Result
 
+DIFFERENCE = "estimate = first.mean() - second.mean()"
+
 
 class _TTest(Method):
     scale = "standard deviations"
@@ -49,6 +54,14 @@ class _OfTwoMeans(_TTest, TwoGroupMethod):
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         return of_t(effect * math.sqrt(n * design.ratio) / (1 + design.ratio), n - 2, design.alpha, design.tails)
 
+    def python(self, code: PythonCode) -> Lines:
+        options = f"equal_var={not self.mends_variances}, alternative={code.alternative}"
+        return [*code.groups(), f"statistic, p = stats.ttest_ind(first, second, {options})", DIFFERENCE]
+
+    def r(self, code: RCode) -> Lines:
+        options = f"var.equal = {code.literal(not self.mends_variances)}, alternative = {code.alternative}"
+        return [*code.groups(), *code.htest(f"t.test(first, second, {options})", "mean(first) - mean(second)")]
+
 
 class OneSampleT(_OfOneMean):
     """The test of a mean against `mu`."""
@@ -67,6 +80,17 @@ class OneSampleT(_OfOneMean):
 
     def example(self) -> MethodExample:
         return MethodExample("y ~ 1", BY_PERSON)
+
+    def python(self, code: PythonCode) -> Lines:
+        mu = code.literal(code.seen.hypothesis.mu or 0)
+        return [
+            f"statistic, p = stats.ttest_1samp({code.outcome}, {mu}, alternative={code.alternative})",
+            f"estimate = {code.outcome}.mean()",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        mu = code.literal(code.seen.hypothesis.mu or 0)
+        return code.htest(f"t.test({code.outcome}, mu = {mu}, alternative = {code.alternative})", "test$estimate")
 
 
 class StudentT(_OfTwoMeans):
@@ -118,6 +142,14 @@ class PairedT(_OfOneMean, PairedMethod):
         result = _against_zero(changes, "cohen_dz", seen, alpha)
         result.groups, result.cautions = summarise(dict(pairs.items())), seen.left_out(len(pairs))
         return result
+
+    def python(self, code: PythonCode) -> Lines:
+        test = f"statistic, p = stats.ttest_rel(first, second, alternative={code.alternative})"
+        return [*code.pairs(), test, DIFFERENCE]
+
+    def r(self, code: RCode) -> Lines:
+        test = f"t.test(first, second, paired = TRUE, alternative = {code.alternative})"
+        return [*code.pairs(), *code.htest(test, "test$estimate")]
 
 
 class WelchAnova(SeveralGroupMethod):

@@ -1,0 +1,236 @@
+"""What a method is given to write its code with, whatever the language."""
+
+import keyword
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, product
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.stats.formula import Term, parse_formula, parse_term
+from ai_scientist_nb.stats.model_frame import Observations, has_at_most
+
+Lines = list[str]
+# Words of R's, and names that a formula or the code around it needs for something else.
+TAKEN = (
+    *("function", "repeat", "next", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "NA_integer_", "NA_real_"),
+    *("NA_character_", "NA_complex_", "C", "Intercept", "np", "rows"),
+)
+
+
+class NoForm(Exception):
+    """These rows or this model cannot be written in the libraries' terms. The message says why, as a clause."""
+
+
+def is_plain(name: str) -> bool:
+    """Return whether a column's name can stand unquoted in a formula of either language."""
+    return bool(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)) and not keyword.iskeyword(name) and name not in TAKEN
+
+
+def plain_names(columns: Iterable[str]) -> dict[str, str]:
+    """Return a distinct plain name for each column. One that is plain already keeps it."""
+    names = {name: name if is_plain(name) else "" for name in columns}
+    for name in (name for name, plain in names.items() if not plain):
+        stem = "_".join(re.findall("[A-Za-z0-9]+", name))[:40]
+        stem = stem if is_plain(stem) else f"column_{stem}".rstrip("_")
+        options = (f"{stem}_{number}" if number > 1 else stem for number in range(1, len(names) + 2))
+        names[name] = next(each for each in options if each not in names.values())
+    return names
+
+
+class CodeWriter(ABC):
+    """Writes the parts of a test's code that hold the user's names and levels, or that methods share.
+
+    A method's lines find its rows in `rows`. Columns there have plain names, which `name` gives, and an event is 1.
+    """
+
+    def __init__(self, seen: Observations, table: pd.DataFrame, standalone: bool = True) -> None:
+        self.seen, self.table = seen, table
+        # Whether the code is for a script, which has nothing of ours.
+        self.standalone = standalone
+        self.conventions: list[str] = []
+
+    @abstractmethod
+    def literal(self, value: Any) -> str:
+        """Return text, a number or a list of them as quoted data."""
+
+    @abstractmethod
+    def column(self, name: str) -> str:
+        """Return the expression for a column of `rows`."""
+
+    @abstractmethod
+    def contrast(self, coefficients: str, covariance: str) -> Lines:
+        """Define `contrast`: weights on the named coefficients, which are a matrix unless `is_single`."""
+
+    @abstractmethod
+    def p_value(self, df: str | None = None) -> str:
+        """Define `p` from `statistic`, with the plan's tails: as a t with this `df`, or else as a z."""
+
+    @abstractmethod
+    def _as_factor(self, name: str) -> str: ...
+
+    @abstractmethod
+    def _coefficient(self, parts: Sequence[tuple[str, str | None]]) -> str:
+        """The library's name for a coefficient, given its columns and, for each that is a factor, the level."""
+
+    @abstractmethod
+    def _centre(self, name: str, is_midpoint: bool) -> str: ...
+
+    @cached_property
+    def units(self) -> dict[str, list[str]]:
+        """Each subject or cluster that takes several columns to name, with those columns."""
+        return {name: list(parse_term(name)) for name in self.seen.frame if name not in self.table}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The plain name of each column that the test reads."""
+        return plain_names([*self.seen.frame, *filter(None, [self.seen.hypothesis.named("weights")])])
+
+    @property
+    def read(self) -> list[str]:
+        """The table's columns that go into `rows`."""
+        return [name for name in self.names if name not in self.units]
+
+    def name(self, column: str) -> str:
+        """Return a column's name in `rows`, which is safe anywhere in code."""
+        return self.names[column]
+
+    @property
+    def outcome(self) -> str:
+        """The expression for the outcome."""
+        return self.column(self.seen.formula.outcome)
+
+    @property
+    def predictor(self) -> str:
+        """The expression for the tested predictor."""
+        return self.column(self.seen.focus)
+
+    @property
+    def alternative(self) -> str:
+        """The plan's tails, quoted as the language's tests take them."""
+        return self.literal(self.seen.alternative)
+
+    def value(self, column: str, level: str) -> Any:
+        """Return a level as the table holds it, which may be as a number."""
+        held = (value for value in self.table[column].dropna().unique().tolist() if level_name(value) == level)
+        is_number = is_numeric_dtype(self.table[column]) and re.fullmatch(r"-?\d+(\.\d+)?", level)
+        return next(held, float(level) if is_number else level)
+
+    def level(self, column: str, level: str) -> str:
+        """Return a level as quoted data."""
+        return self.literal(self.value(column, level))
+
+    def differs(self, convention: str) -> None:
+        """Have the script say why its answer is not quite the study's. A notebook's cell must always agree."""
+        self.conventions.append(convention)
+
+    @property
+    def compared(self) -> list[Any]:
+        """The two levels to which the rows are limited, if the test leaves out others."""
+        seen = self.seen
+        if not (seen.contrast and seen.term) or has_at_most(self.table[seen.focus], 2):
+            return []
+        is_limited = seen.method.compares_two or seen.method.outcome == "categories"
+        return [self.value(seen.focus, level) for level in seen.contrast] if is_limited else []
+
+    @property
+    def averaged(self) -> list[str]:
+        """The columns that are averaged over a subject's rows."""
+        seen = self.seen
+        names = seen.formula.columns if seen.method.averages_predictors else seen.formula.measures
+        return [name for name in names if seen.method.averages_rows and is_numeric_dtype(seen.frame[name])]
+
+    def predictor_text(self, name: str) -> str:
+        """Return a predictor as a formula writes it."""
+        is_number = is_numeric_dtype(self.seen.frame[name])
+        return self._as_factor(self.name(name)) if is_number and self.seen.is_factor(name) else self.name(name)
+
+    def terms(self, terms: Iterable[Term] | None = None) -> str:
+        """Return the right side of a formula, with these terms or else all the fixed ones. It needs no escaping."""
+        terms = self.seen.formula.terms if terms is None else terms
+        return " + ".join(":".join(map(self.predictor_text, self._in_order(term))) for term in terms) or "1"
+
+    def formula(self, terms: Iterable[Term] | None = None) -> str:
+        """Return "outcome ~ terms", without the quotation marks."""
+        self._require_every_cell()
+        return f"{self.name(self.seen.formula.outcome)} ~ {self.terms(terms)}"
+
+    @property
+    def is_single(self) -> bool:
+        """Whether one weighted sum of the coefficients is tested, so that the test has a sign."""
+        return self.seen.is_one_comparison
+
+    @property
+    def tested(self) -> list[Term]:
+        """The terms under test."""
+        seen = self.seen
+        smaller = parse_formula(seen.hypothesis.against).terms if seen.hypothesis.against else ()
+        return [seen.term] if seen.term else [term for term in seen.formula.terms if set(term) not in map(set, smaller)]
+
+    @property
+    def higher(self) -> list[Term]:
+        """The interactions that contain the tested term."""
+        return [term for term in self.seen.formula.terms if self.seen.term and set(self.seen.term) < set(term)]
+
+    def nested(self) -> tuple[list[Term], list[Term]]:
+        """Return the terms of the larger and the smaller model that a Type II test compares."""
+        larger = [term for term in self.seen.formula.terms if term not in self.higher]
+        return larger, [term for term in larger if term not in self.tested]
+
+    def _in_order(self, term: Term) -> list[str]:
+        """R names an interaction's coefficients in the order in which the formula first has its columns."""
+        return sorted(term, key=self.seen.formula.predictors.index)
+
+    def _require_every_cell(self) -> None:
+        """Libraries differ in which columns they drop, and add, where an interaction lacks a cell or a part."""
+        seen = self.seen
+        for term in (term for term in seen.formula.terms if len(term) > 1 and any(map(seen.is_factor, term))):
+            if any(set(part) not in map(set, seen.formula.terms) for part in combinations(term, len(term) - 1)):
+                raise NoForm("the model has an interaction without all its parts")
+            factors = [name for name in term if seen.is_factor(name)]
+            if seen.frame.groupby(factors).ngroups < len(list(product(*map(seen.levels, factors)))):
+                raise NoForm("a cell of an interaction has no rows")
+
+    def _parts(self, term: Term) -> Iterator[tuple[tuple[str, str | None], ...]]:
+        """One for each of the term's coefficients. A factor's first level in sorted order is its reference."""
+        seen = self.seen
+        levels: list[Sequence[str | None]] = [
+            seen.coded(name)[1][1:] if seen.is_factor(name) else [None] for name in self._in_order(term)
+        ]
+        return (tuple(zip(self._in_order(term), each, strict=True)) for each in product(*levels))
+
+    def _coefficients(self, terms: Iterable[Term]) -> str:
+        return ", ".join(self._coefficient(parts) for term in terms for parts in self._parts(term))
+
+    def _weights(self) -> Iterator[tuple[str, str]]:
+        """Each coefficient in the single contrast, with the expression for its weight."""
+        seen = self.seen
+        for parts in (parts for term in (*self.tested, *self.higher) for parts in self._parts(term)):
+            weight = seen.weights.get(str(dict(parts)[seen.focus]), 0) if seen.weights else 1
+            averages = [self._average(name) for name, _ in parts if name not in (seen.term or ())]
+            if weight:
+                yield self._coefficient(parts), self.literal(weight) + "".join(averages)
+
+    def _average(self, name: str) -> str:
+        if self.seen.is_factor(name):
+            return f" / {len(self.seen.levels(name))}"
+        return f" * {self._centre(name, has_at_most(self.seen.frame[name], 2))}"
+
+    def _about_contrast(self) -> str:
+        seen = self.seen
+        if not self.is_single:
+            return f"# Test together all the coefficients of {self.terms(self.tested)}."
+        what = f"the coefficient of {self.terms(self.tested)}"
+        if seen.contrast:
+            what = " minus ".join(self.level(seen.focus, level) for level in seen.contrast)
+        elif seen.weights:
+            what = " ".join(f"{weight:+g} * {self.level(seen.focus, each)}" for each, weight in seen.weights.items())
+        others = dict.fromkeys(self.name(n) for term in self.higher for n in term if n not in (seen.term or ()))
+        over = f", averaged over {' and '.join(others)}" if others else ""
+        reference = " A factor's first level in sorted order is its reference." if seen.weights else ""
+        return f"# Test {what}{over}.{reference}"
