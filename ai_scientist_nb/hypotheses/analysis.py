@@ -1,24 +1,29 @@
 """The analysis stage: run each planned test, let the locked plan decide the verdicts, and see whether they hold."""
 
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
+from typing import Any
 
 import pandas as pd
 from IPython.display import Markdown, display
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.scales import keyed_items
-from ai_scientist_nb.documents.markdown import escape, for_notebook
+from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
 from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.cells import fallback_of, fit_fields
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of
-from ai_scientist_nb.hypotheses.prepare.flow import Sample
-from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, prepared_tables, table_of
+from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, planned_tables, prepared_tables, table_of, words_in
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.hypotheses.report.statistics import report
+from ai_scientist_nb.hypotheses.report.statistics import check, report
+from ai_scientist_nb.hypotheses.scripts import FOLDER, Scripts
 from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
+from ai_scientist_nb.stats.codegen.agreement import Answers, disagreements
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest
@@ -29,7 +34,6 @@ from ai_scientist_nb.study.experiments import measure_name
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Failures, Reliabilities, Reliability, Result, Results
 from ai_scientist_nb.study.sequential import Look
 from ai_scientist_nb.study.stage import Stage
@@ -45,34 +49,89 @@ class AnalysisStage:
         self.plan = self.lock.plan
         self.results: dict[str, Result] = {}
         self.failures: dict[str, str] = {}
-        self._named = cache(self._named_columns)
+        self._named = cache(partial(planned_tables, stage.study, self.plan))
+        self._outcomes: dict[str, Result | CannotTest] = {}
+        # What each cell's own code gave, for the planned test or for its fallback.
+        self._answers: dict[tuple[str, bool], Answers | Exception] = {}
 
     @cached_property
     def tables(self) -> Frames:
         """Whole, for anyone who works on in the notebook."""
         return prepared_tables(self.stage.study)
 
-    def _named_columns(self, without: int | None = None) -> Frames:
-        """Only the columns that the plan mentions, which keeps a wide table quick."""
-        study, said = self.stage.study, _words([*self.plan.hypothesis, *self.plan.variable])
-        return prepared_tables(study, without, columns=dict.fromkeys(study.load(Sample, layout.SAMPLE).tables, said))
+    @property
+    def data(self) -> Frames:
+        """The prepared tables, with only the columns that the plan mentions."""
+        return self._named()
 
     def freeze_code(self) -> None:
         """Freeze every custom analysis, before any result exists."""
         self.custom = analyses.CustomAnalyses(self.stage, self.lock)
         self.custom.freeze()
 
+    @contextmanager
+    def answering(self, name: str, fallback: bool = False) -> Iterator[Callable[..., None]]:
+        """Give a cell the function that takes its `estimate`, `statistic` and `p`, for `test` to check.
+
+        Libraries warn or fail on data that allow no test. That does not stop the notebook, since `test` says why.
+        """
+
+        def answer(estimate: float | None = None, statistic: float | None = None, p: float | None = None) -> None:
+            given = {"estimate": estimate, "statistic": statistic, "p": p}
+            self._answers[name, fallback] = {key: float(each) for key, each in given.items() if each is not None}
+
+        self._answers[name, fallback] = ScientistError("it did not call `answer`")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield answer
+        except Exception as error:  # noqa: BLE001
+            self._answers[name, fallback] = error
+
+    def falls_back(self, name: str) -> bool:
+        """Say whether the fallback takes the place of the planned test, by the plan's rule."""
+        outcome = self._outcome(name)
+        return isinstance(outcome, Result) and outcome.planned_test is not None
+
+    def fit_test(self, table: pd.DataFrame, **fields: Any) -> Result:
+        """Run a test of the catalogue on a table, with no fallback. `fields` are a hypothesis's, such as `formula`."""
+        for planned in self.plan.hypothesis:  # A slow model is not fitted twice.
+            is_same = fit_fields(planned) == fields and table is self.data.get(str(planned.table))
+            if is_same and not self.falls_back(planned.id) and isinstance(known := self._outcome(planned.id), Result):
+                return known
+        return run_test(Hypothesis(id="H", statement="A test.", fallback="none", **fields), table, self.plan.alpha)
+
+    def _outcome(self, name: str) -> Result | CannotTest:
+        if name not in self._outcomes:
+            try:
+                self._outcomes[name] = self._run(self.plan.by_id()[name], self._named())
+            except CannotTest as error:
+                self._outcomes[name] = error
+        return self._outcomes[name]
+
+    def _checked(self, name: str) -> Result:
+        """The catalogue's result, provided that the cell's own code does not contradict it."""
+        if isinstance(result := self._outcome(name), CannotTest):
+            raise result
+        answers = self._answers.get((name, result.planned_test is not None))
+        if isinstance(answers, Exception):
+            reason = f"{type(answers).__name__}: {str(answers).partition(chr(10))[0][:200]}"
+            self.stage.notice(f"The code in {name}'s cell failed ({reason}), so the result is the catalogue's alone.")
+        elif answers and (differences := disagreements(answers, result)):
+            raise CannotTest(f"the code in its cell and the catalogue disagree ({'; '.join(differences)})")
+        return result
+
     def test(self, name: str, cell: str | None = None) -> None:
-        """Run and show one hypothesis's test, or note why it has no result."""
+        """Record and show one hypothesis's result with its checks, or note why it has none."""
         hypothesis = self.plan.by_id()[name]
         try:
             if hypothesis.is_custom:
                 result = self.custom.result_of(hypothesis)
             else:
-                result = self._run(hypothesis, self._named())
+                result = self._checked(name)
                 result.notebook, result.cell = layout.notebook("analysis"), cell or f"test-{name}"
         except CannotTest as error:
             self.failures[name] = str(error)
+            self.results.pop(name, None)
             self.stage.notice(f"{name} has no result: {error}.")
             return
         if not self.stage.replaying and self.stage.study.state.experiments_seen < self.lock.number_of(name):
@@ -81,8 +140,12 @@ class AnalysisStage:
         if result.singular:
             self.stage.notice(f"The mixed model for {name} has a singular fit. Consider simpler random effects.")
         self.results[name] = result
-        found = for_notebook(report(result, self.plan.alpha))
-        display(Markdown(f"**{escape(name)}. {escape(hypothesis.statement)}** {found}"))
+        self.failures.pop(name, None)
+        found = f"**{escape(name)}. {escape(hypothesis.statement)}** {report(result, self.plan.alpha)}"
+        remarks, answers = list(_remarks(result)), self._answers.get((name, result.planned_test is not None))
+        if isinstance(answers, dict) and (same := [f"`{key}`" for key in answers if getattr(result, key) is not None]):
+            remarks.append(f"The recorded result has this cell's {listed(same)}.")
+        display(Markdown(for_notebook("\n".join([found, "", *(f"- {each}" for each in remarks)]).strip())))
 
     def _run(self, hypothesis: Hypothesis, tables: Frames, brief: bool = False) -> Result:
         plan = self.lock.experiments[self.lock.number_of(hypothesis.id) - 1].blind_plan
@@ -128,7 +191,7 @@ class AnalysisStage:
             other = self._named(without)[str(hypothesis.table)]
         except CannotPrepare:
             return True
-        own = [column for column in other if column in _words([hypothesis])]
+        own = [column for column in other if column in words_in([hypothesis])]
         return not other[own].equals(self._named()[str(hypothesis.table)][own])
 
     def _rerun(self, hypothesis: Hypothesis, without: int | None) -> Result:
@@ -171,11 +234,26 @@ class AnalysisStage:
             result.looks = self._looks(name, result)
         self.stage.save(layout.RESULTS, Results(results=judged))
         self.stage.save(layout.FAILURES, Failures(reasons=self.failures))
+        self._save_scripts()
         if not judged:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in self.failures.items())
             raise ScientistError(f"No analysis gave a result, so there is nothing to write up. {reasons}.")
         shown = ("test", "n", "estimate", "p", "p_adjusted", "verdict")
         return pd.DataFrame({name: [getattr(r, field) for field in shown] for name, r in judged.items()}, index=shown).T
+
+    def _save_scripts(self) -> None:
+        scripts = Scripts(self.data, self.stage.settings.seed)
+        for name, planned in self.plan.by_id().items():
+            if name in self.failures:
+                scripts.add_failure(planned, self.failures[name])
+            elif planned.is_custom:
+                scripts.add_custom(planned, analyses.frozen_code(self.stage.study, planned), list(self.data))
+            else:
+                result = self.results[name]
+                scripts.add(varied(planned, str(fallback_of(planned))) if result.planned_test else planned, result)
+        for file, content in scripts.files():
+            self.stage.save(file, content)
+        self.stage.clear(FOLDER)
 
     def _looks(self, name: str, result: Result) -> list[Look] | None:
         """This look after the earlier ones, which are kept in the study's state since their data have been added to."""
@@ -191,13 +269,18 @@ class AnalysisStage:
         return looks
 
 
-def _words(part: object) -> str:
-    """All the text in a part of the plan. A column that it uses is named somewhere in that."""
-    if isinstance(part, Record):
-        part = list(part.plain().values())
-    if isinstance(part, list | dict):
-        return "\n".join(map(_words, part.values() if isinstance(part, dict) else part))
-    return str(part)
+def _remarks(result: Result) -> Iterator[str]:
+    """In Markdown: which test gave the result, on how many, and what its checks showed."""
+    if result.planned_test:
+        used = "robust standard errors" if result.planned_test == result.test else method_of(result.test).title
+        yield f"This is the result of the fallback, {used}, since {escape(result.fallback_reason)}."
+    if not result.is_custom and result.n and result.rows:
+        lost = f" Rows left out for a missing value: {result.rows_missing:,}." if result.rows_missing else ""
+        source = f", from {result.rows:,} rows" if result.rows != result.n else ""
+        yield f"*N* = {result.n:,}{source}.{lost}"
+    for each in result.checks or []:
+        yield f"Check of {escape(each.assumption)}: {check(each)}; {'met' if each.met else '**not met**'}."
+    yield from map(escape, result.cautions or [])
 
 
 def explored(hypothesis: Hypothesis, study: Study) -> tuple[Hypothesis, Result]:

@@ -44,7 +44,8 @@ def own_code(study: Study, notebooks: dict[str, NotebookNode]) -> list[str]:
     """Return the files among these notebooks, and a search's metric, that hold what this release does not ship."""
 
     def is_shipped(stage: str) -> bool:
-        forms = (read_notebook(shipped(layout.stage_template(stage))), stage_notebook(stage, study, overridable=False))
+        forms = [read_notebook(shipped(layout.stage_template(stage)))]
+        forms += [stage_notebook(stage, study, overridable=False, with_code=each) for each in (True, False)]
         return _program(notebooks[stage]) in map(_program, forms)
 
     metric = [layout.METRIC] if study.has(layout.METRIC) else []

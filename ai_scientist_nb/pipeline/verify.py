@@ -38,6 +38,7 @@ from ai_scientist_nb.writeup.review.stage import LETTER
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10
+SCRIPTS = "scripts/"
 # What a person gives a stage. A difference in what it makes may come from a change to that.
 SOURCES = {"intake": "the files in data/", "design": layout.PLAN, "document": layout.SOURCE}
 # What a stage leaves for people to read, and that would mislead them if the stage is not finished.
@@ -199,6 +200,8 @@ class _Verifier:
         remakes = replay.how_replayed(stage, study) != "shows"
         names = list(dict.fromkeys([*listed, *made, *notebooks] if remakes else notebooks))
         is_earlier = stage in self.report.earlier
+        if is_earlier:  # That release wrote other scripts, or none.
+            names, made = ([name for name in each if not name.startswith(SCRIPTS)] for each in (names, made))
         compared = [name for name in names if not (is_earlier and name.endswith(".ipynb"))]
         found = [
             f"{name} is made by the {stage} stage, but {layout.STATE} does not list it."
@@ -227,7 +230,7 @@ class _Verifier:
             elif name.endswith(".json"):
                 old, new = json.loads(stored.read_bytes()), json.loads(fresh.read_bytes())
                 found = list(differences.in_records(old, new, may_add=is_earlier))
-            elif name.endswith((".md", ".py", ".csv", ".toml")):
+            elif name.endswith((".md", ".py", ".R", ".csv", ".toml")):
                 found = list(differences.in_text(stored, fresh))
             else:
                 found = list(filter(None, [comparing.difference(name, stored.read_bytes(), fresh.read_bytes())]))

@@ -20,6 +20,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.preparation import Variable
+from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 
 __all__ = ["Flow", "Frames", "Removal", "Sample", "apply_plan", "flow_table", "in_plan", "table_named"]
@@ -82,6 +83,21 @@ def prepared_tables(
         )
         frames[name] = pd.read_parquet(path, columns=wanted)
     return frames
+
+
+def planned_tables(study: Study, plan: Plan, without: int | None = None) -> Frames:
+    """Load only the columns that the plan mentions, which keeps a wide table quick."""
+    said = words_in([*plan.hypothesis, *plan.variable])
+    return prepared_tables(study, without, columns=dict.fromkeys(study.load(Sample, layout.SAMPLE).tables, said))
+
+
+def words_in(part: object) -> str:
+    """Return all the text in a part of the plan. A column that it uses is named somewhere in that."""
+    if isinstance(part, Record):
+        part = list(part.plain().values())
+    if isinstance(part, list | dict):
+        return "\n".join(map(words_in, part.values() if isinstance(part, dict) else part))
+    return str(part)
 
 
 def table_of(variable: Variable, frames: Frames) -> str:

@@ -28,7 +28,7 @@ from ai_scientist_nb.pipeline.export import crate
 from ai_scientist_nb.pipeline.export.scrubbing import Renaming, Scrubber
 from ai_scientist_nb.pipeline.export.tables import ExportedColumns, reduce_tables
 from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.pipeline.verify import verify
+from ai_scientist_nb.pipeline.verify import SCRIPTS, verify
 from ai_scientist_nb.search.record import PREDICTIONS
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
@@ -170,7 +170,8 @@ def _needed(study: Study, raw_data: bool) -> list[str]:
     found = [path.relative_to(study.root).as_posix() for pattern in NEEDED for path in study.root.glob(pattern)]
     drawn = [each.notebook for each in figures_of(study).values() if each.kind == "drawn"]
     outputs = [name for finished in state.finished.values() for name in finished.outputs]
-    names = [name for name in (*outputs, *found, *drawn) if not name.startswith(WITHHELD)]
+    # The scripts and their data are made again from the copy's own tables.
+    names = [name for name in (*outputs, *found, *drawn) if not name.startswith((*WITHHELD, SCRIPTS))]
     if raw_data:
         names += [*settings.data, *(settings.search.test if settings.search else [])]
         names += [name for name in state.written if name.startswith("runs/")]

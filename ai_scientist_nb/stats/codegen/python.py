@@ -10,6 +10,9 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.stats.codegen.filters import FilterSyntax
 from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines, NoForm
 
+# By the kind of outcome: the link, and its inverse.
+LINKS = {"counts": ("np.log({})", "np.exp({})"), "events": ("special.logit({})", "special.expit({})")}
+
 
 def python_literal(value: Any) -> str:
     """Return text, a number, or a list or dict of them, as Python source on one line."""
@@ -27,6 +30,8 @@ def python_literal(value: Any) -> str:
 
 class PythonCode(CodeWriter):
     """Writes pandas. A method's lines may use `np`, `pd`, `stats`, `sm`, `smf` and `pg` without importing them."""
+
+    rounding = "np.round"
 
     def literal(self, value: Any) -> str:
         return python_literal(value)
@@ -88,14 +93,16 @@ class PythonCode(CodeWriter):
         first, second = (self.level(seen.focus, level) for level in seen.contrast)
         return [self.wide(), f"first, second = wide[{first}], wide[{second}]"]
 
-    def contrast(self, coefficients: str = "fit.params", covariance: str = "fit.cov_params()") -> Lines:
+    def contrast(
+        self, coefficients: str = "fit.params", covariance: str = "fit.cov_params()", jointly: bool = False
+    ) -> Lines:
         if not self.seen.formula.terms:
             return ["contrast = np.ones(1)  # The intercept."]
-        if self.is_single:
+        if self.is_single and not jointly:
             weights = [f"contrast[{name}] = {weight}" for name, weight in self._weights()]
-            return [self._about_contrast(), f"contrast = pd.Series(0.0, {coefficients}.index)", *weights]
+            return [self._about_contrast(jointly), f"contrast = pd.Series(0.0, {coefficients}.index)", *weights]
         picked = f"np.eye(len({coefficients}))[{coefficients}.index.isin"
-        lines = [self._about_contrast(), f"contrast = {picked}([{self._coefficients(self.tested)}])]"]
+        lines = [self._about_contrast(jointly), f"contrast = {picked}([{self._coefficients(self.tested)}])]"]
         if self.higher:
             lines += [
                 "# Type II: as they would be without the interactions that contain them.",
@@ -109,6 +116,11 @@ class PythonCode(CodeWriter):
         self, coefficients: str = "fit.params", covariance: str = "fit.cov_params()", df: str | None = None
     ) -> Lines:
         """Define `statistic` and `p` from `contrast`: a z or chi-square or, with `df`, a t or F."""
+        if not self.seen.formula.terms:
+            link, back = LINKS.get(self.seen.method.outcome, ("{}", "{}"))
+            tested = f"statistic = (intercept - {link.format(self.null)}) / np.sqrt(contrast @ {covariance} @ contrast)"
+            lines = [f"intercept = contrast @ {coefficients}", f"estimate = {back.format('intercept')}"]
+            return [*lines, tested, self.p_value(df)] if self.null else lines
         if self.is_single:
             return [
                 f"estimate = contrast @ {coefficients}",
@@ -121,6 +133,26 @@ class PythonCode(CodeWriter):
             f"statistic = {chi2} / len(tested)" if df else f"statistic = {chi2}",
             f"p = stats.f.sf(statistic, len(tested), {df})" if df else "p = stats.chi2.sf(statistic, len(tested))",
         ]
+
+    def robust_wald(self, jointly: bool = False) -> Lines:
+        """Test `contrast` in `fit` with HC2 errors or, if the plan names a cluster, CR2."""
+        cluster = self.seen.hypothesis.named("cluster")
+        clusters = f", clusters={self.column(cluster)}" if cluster else ""
+        errors = f"covariance, df = robust_errors(fit, contrast{clusters})  # {'CR2' if cluster else 'HC2'}."
+        if self.is_single and not jointly:
+            return [errors, *self.wald(covariance="covariance", df="df")]
+        return [
+            errors,
+            "tested, q = contrast @ fit.params, len(contrast)",
+            "wald = tested @ np.linalg.solve(contrast @ covariance @ contrast.T, tested)",
+            "statistic = wald * (df - q + 1) / (df * q)  # Hotelling's approximation.",
+            "p = stats.f.sf(statistic, q, df - q + 1)",
+        ]
+
+    def random(self) -> str:
+        """Return the formula's random effects, as `mixed_model` takes them."""
+        parts = [[self._effects(part), list(map(self.name, part.group))] for part in self.seen.formula.random]
+        return self.literal(parts)
 
     def p_value(self, df: str | None = None) -> str:
         law, rest = ("stats.t", f", {df}") if df else ("stats.norm", "")
@@ -135,11 +167,15 @@ class PythonCode(CodeWriter):
         return f"C({name})"
 
     def _coefficient(self, parts: Sequence[tuple[str, str | None]]) -> str:
-        spelt = (
-            self.predictor_text(name) + ("" if level is None else f"[T.{self.value(name, level)}]")
-            for name, level in parts
-        )
-        return self.literal(":".join(spelt))
+        """A level in words stays in quotation marks of its own, by which a withheld one is found before printing."""
+        spelt, words = [], []
+        for name, level in parts:
+            value = None if level is None else self.value(name, level)
+            words += [self.literal(value)] if isinstance(value, str) else []
+            suffix = "" if value is None else "[T.{}]" if isinstance(value, str) else f"[T.{value}]"
+            spelt.append(self.predictor_text(name) + suffix)
+        pattern = self.literal(":".join(spelt))
+        return f"{pattern}.format({', '.join(words)})" if words else pattern
 
     def _centre(self, name: str, is_midpoint: bool) -> str:
         return f"{self.column(name)}.unique().mean()" if is_midpoint else f"{self.column(name)}.mean()"

@@ -9,9 +9,10 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats.codegen.filters import FilterSyntax
 from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines, NoForm
-from ai_scientist_nb.stats.formula import Random
 
 ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+# By the kind of outcome: the link, and its inverse.
+LINKS = {"counts": ("log({})", "exp({})"), "events": ("qlogis({})", "plogis({})")}
 
 
 def r_literal(value: Any) -> str:
@@ -29,6 +30,8 @@ def r_literal(value: Any) -> str:
 
 class RCode(CodeWriter):
     """Writes R. A method's lines name the package of each function that is not R's own, as in `car::Anova`."""
+
+    rounding = "round"
 
     def literal(self, value: Any) -> str:
         return r_literal(value)
@@ -100,21 +103,17 @@ class RCode(CodeWriter):
 
     def random(self) -> str:
         """Return the formula's random effects, as lme4 takes them."""
+        parts = self.seen.formula.random
+        return " + ".join(f"({self._effects(part)} | {':'.join(map(self.name, part.group))})" for part in parts)
 
-        def spelt(part: Random) -> str:
-            effects = [str(int(part.intercept)), *(self.terms([slope]) for slope in part.slopes)]
-            return f"({' + '.join(effects)} | {':'.join(map(self.name, part.group))})"
-
-        return " + ".join(map(spelt, self.seen.formula.random))
-
-    def contrast(self, coefficients: str = "coef(fit)", covariance: str = "vcov(fit)") -> Lines:
+    def contrast(self, coefficients: str = "coef(fit)", covariance: str = "vcov(fit)", jointly: bool = False) -> Lines:
         if not self.seen.formula.terms:
             return ["contrast <- 1  # The intercept."]
-        if self.is_single:
+        if self.is_single and not jointly:
             weights = [f"contrast[{name}] <- {weight}" for name, weight in self._weights()]
-            return [self._about_contrast(), f"contrast <- 0 * {coefficients}", *weights]
+            return [self._about_contrast(jointly), f"contrast <- 0 * {coefficients}", *weights]
         picked = f"diag(length({coefficients}))[names({coefficients}) %in% c({{}}), , drop = FALSE]"
-        lines = [self._about_contrast(), f"contrast <- {picked.format(self._coefficients(self.tested))}"]
+        lines = [self._about_contrast(jointly), f"contrast <- {picked.format(self._coefficients(self.tested))}"]
         if self.higher:
             lines += [
                 "# Type II: as they would be without the interactions that contain them.",
@@ -126,6 +125,11 @@ class RCode(CodeWriter):
 
     def wald(self, coefficients: str = "coef(fit)", covariance: str = "vcov(fit)", df: str | None = None) -> Lines:
         """Define `statistic` and `p` from `contrast`: a z or chi-square or, with `df`, a t or F."""
+        if not self.seen.formula.terms:
+            link, back = LINKS.get(self.seen.method.outcome, ("{}", "{}"))
+            tested = f"statistic <- ({coefficients} - {link.format(self.null)}) / sqrt({covariance}[1, 1])"
+            lines = [f"estimate <- {back.format(coefficients)}"]
+            return [*lines, tested, self.p_value(df)] if self.null else lines
         if self.is_single:
             return [
                 f"estimate <- sum(contrast * {coefficients})",
@@ -139,6 +143,19 @@ class RCode(CodeWriter):
             f"statistic <- {chi2} / length(tested)" if df else f"statistic <- {chi2}",
             f"p <- {law}, lower.tail = FALSE)",
         ]
+
+    def robust_wald(self, jointly: bool = False, model: str = "fit") -> Lines:
+        """Test `contrast` in a model from `lm` with HC2 errors or, if the plan names a cluster, CR2."""
+        cluster = self.seen.hypothesis.named("cluster")
+        clusters = self.column(cluster) if cluster else "seq_len(nrow(rows))"
+        is_t = self.is_single and not jointly
+        lines = [
+            f'covariance <- clubSandwich::vcovCR({model}, {clusters}, type = "CR2"){"" if cluster else "  # HC2."}',
+            f'test <- clubSandwich::Wald_test({model}, rbind(contrast), covariance, test = "HTZ")',
+        ]
+        if is_t:
+            return [*lines, *self.wald(covariance="as.matrix(covariance)", df="test$df_denom")]
+        return [*lines, "statistic <- test$Fstat", "p <- test$p_val"]
 
     def p_value(self, df: str | None = None) -> str:
         law, rest = ("pt", f", {df}") if df else ("pnorm", "")

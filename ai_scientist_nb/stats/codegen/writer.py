@@ -8,18 +8,22 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.tables import level_name
-from ai_scientist_nb.stats.formula import Term, parse_formula, parse_term
-from ai_scientist_nb.stats.model_frame import Observations, has_at_most
+from ai_scientist_nb.stats.formula import Random, Term, parse_formula, parse_term
+from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, has_at_most
+from ai_scientist_nb.stats.noise import with_true_ties
 
 Lines = list[str]
+MOST_CONDITION = 1e6
 # Words of R's, and names that a formula or the code around it needs for something else.
 TAKEN = (
     *("function", "repeat", "next", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "NA_integer_", "NA_real_"),
-    *("NA_character_", "NA_complex_", "C", "Intercept", "np", "rows"),
+    *("NA_character_", "NA_complex_", "C", "Intercept", "np", "rows", "scores", "Sum", "Error"),
 )
 
 
@@ -49,6 +53,8 @@ class CodeWriter(ABC):
     A method's lines find its rows in `rows`. Columns there have plain names, which `name` gives, and an event is 1.
     """
 
+    rounding: str
+
     def __init__(self, seen: Observations, table: pd.DataFrame, standalone: bool = True) -> None:
         self.seen, self.table = seen, table
         # Whether the code is for a script, which has nothing of ours.
@@ -64,8 +70,8 @@ class CodeWriter(ABC):
         """Return the expression for a column of `rows`."""
 
     @abstractmethod
-    def contrast(self, coefficients: str, covariance: str) -> Lines:
-        """Define `contrast`: weights on the named coefficients, which are a matrix unless `is_single`."""
+    def contrast(self, coefficients: str, covariance: str, jointly: bool = False) -> Lines:
+        """Define `contrast`: weights on the named coefficients if `is_single`, or else, and `jointly`, a matrix."""
 
     @abstractmethod
     def p_value(self, df: str | None = None) -> str:
@@ -127,7 +133,7 @@ class CodeWriter(ABC):
 
     def differs(self, convention: str) -> None:
         """Have the script say why its answer is not quite the study's. A notebook's cell must always agree."""
-        self.conventions.append(convention)
+        self.conventions = list(dict.fromkeys([*self.conventions, convention]))
 
     @property
     def compared(self) -> list[Any]:
@@ -157,13 +163,21 @@ class CodeWriter(ABC):
 
     def formula(self, terms: Iterable[Term] | None = None) -> str:
         """Return "outcome ~ terms", without the quotation marks."""
-        self._require_every_cell()
+        self.require_every_cell()
+        self._require_conditioning()
         return f"{self.name(self.seen.formula.outcome)} ~ {self.terms(terms)}"
 
     @property
     def is_single(self) -> bool:
         """Whether one weighted sum of the coefficients is tested, so that the test has a sign."""
         return self.seen.is_one_comparison
+
+    @property
+    def null(self) -> str | None:
+        """What the intercept of a model with no predictors is tested against, before its link. None for no test."""
+        seen = self.seen
+        is_untested = seen.hypothesis.mu is None and (seen.event or seen.method.outcome != "numbers")
+        return None if is_untested else self.literal(seen.hypothesis.mu or 0)
 
     @property
     def tested(self) -> list[Term]:
@@ -182,12 +196,61 @@ class CodeWriter(ABC):
         larger = [term for term in self.seen.formula.terms if term not in self.higher]
         return larger, [term for term in larger if term not in self.tested]
 
+    def _effects(self, part: Random) -> str:
+        if not part.intercept and any(self.seen.is_factor(name) for slope in part.slopes for name in slope):
+            raise NoForm("libraries code a factor's uncorrelated random slope otherwise")
+        return " + ".join([str(int(part.intercept)), *(self.terms([slope]) for slope in part.slopes)])
+
     def _in_order(self, term: Term) -> list[str]:
         """R names an interaction's coefficients in the order in which the formula first has its columns."""
         return sorted(term, key=self.seen.formula.predictors.index)
 
-    def _require_every_cell(self) -> None:
-        """Libraries differ in which columns they drop, and add, where an interaction lacks a cell or a part."""
+    def require_digits(self) -> None:
+        """Raise NoForm if a library, which does not centre its numbers, would lose their digits."""
+        for name in self.seen.formula.columns:
+            values = self.seen.frame[name]
+            if is_numeric_dtype(values) and 0 < np.ptp(values) < np.abs(values).max() / MOST_CONDITION:
+                self._imprecise("some values differ only in their last digits")
+
+    def _require_conditioning(self) -> None:
+        if self._is_ill_conditioned:
+            self._imprecise("the predictors are nearly collinear, or on very different scales")
+
+    @cached_property
+    def _is_ill_conditioned(self) -> bool:
+        try:
+            matrix = ModelMatrix.of(self.seen, self.seen.formula.terms)
+        except CannotTest as error:
+            raise NoForm(str(error)) from error
+        raw = matrix.triangle + np.outer(matrix.triangle[:, 0], matrix.means)
+        scaled = raw / np.linalg.norm(raw, axis=0)
+        return bool(np.linalg.cond(scaled) > MOST_CONDITION / 10 or np.linalg.cond(raw) > MOST_CONDITION * 1000)
+
+    def _imprecise(self, reason: str) -> None:
+        if not self.standalone:
+            raise NoForm(f"{reason}, so that a library would be imprecise")
+        self.differs(f"Here {reason}, so this answer may be less precise than the study's.")
+
+    def tied(self, expression: str, values: Any, are_derived: bool = False) -> str:
+        """Return the expression for these values, rounded if rounding error could break their ties in rank."""
+        values = np.asarray(values, float)
+        if not values.any() or np.array_equal(values, values.round()):
+            return expression
+
+        def ranks(each: np.ndarray) -> list[Any]:
+            return np.unique(np.r_[0, np.abs(each).ravel()], return_inverse=True)[1].tolist()
+
+        wanted, digits = ranks(with_true_ties(values)), 10 - int(np.ceil(np.log10(np.abs(values).max())))
+        if (are_derived or len(self.seen.frame) < self.seen.rows or ranks(values) != wanted) and (
+            ranks(values.round(digits)) == wanted
+        ):
+            return f"{self.rounding}({expression}, {digits})"
+        if ranks(values) != wanted:
+            self._imprecise("some values differ only in their last digits")
+        return expression
+
+    def require_every_cell(self) -> None:
+        """Raise NoForm if an interaction lacks a cell or a part, since libraries differ in what they then do."""
         seen = self.seen
         for term in (term for term in seen.formula.terms if len(term) > 1 and any(map(seen.is_factor, term))):
             if any(set(part) not in map(set, seen.formula.terms) for part in combinations(term, len(term) - 1)):
@@ -221,9 +284,9 @@ class CodeWriter(ABC):
             return f" / {len(self.seen.levels(name))}"
         return f" * {self._centre(name, has_at_most(self.seen.frame[name], 2))}"
 
-    def _about_contrast(self) -> str:
+    def _about_contrast(self, jointly: bool) -> str:
         seen = self.seen
-        if not self.is_single:
+        if jointly or not self.is_single:
             return f"# Test together all the coefficients of {self.terms(self.tested)}."
         what = f"the coefficient of {self.terms(self.tested)}"
         if seen.contrast:

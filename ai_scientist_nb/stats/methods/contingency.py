@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     as_result,
@@ -87,6 +90,13 @@ class ChiSquare(_OfCounts):
         yates = ["The statistic had Yates’s correction."] if result.df == [1] else []
         return yates + super().details(hypothesis, result)
 
+    def python(self, code: PythonCode) -> Lines:
+        test = "statistic, p, *_ = stats.chi2_contingency(counts)  # With Yates's correction if it is 2 by 2."
+        return [*_crosstab(code), test]
+
+    def r(self, code: RCode) -> Lines:
+        return [*_table(code), *code.htest("chisq.test(counts)")]
+
 
 class FisherExact(_OfCounts):
     """The exact test of independence, which for a larger table is estimated from random ones."""
@@ -99,7 +109,7 @@ class FisherExact(_OfCounts):
         if counts.shape != (2, 2):
             # Sorted by their totals, so that the same tables are drawn however the levels are named.
             table = counts.to_numpy()[np.argsort(counts.sum(axis=1))][:, np.argsort(counts.sum())]
-            draws = min(SIMULATED_TABLES, max(1999, 20_000_000 // table.size))
+            draws = _draws(table.size)
             method = stats.MonteCarloMethod(n_resamples=draws, batch=2000, rng=np.random.default_rng(0))
             finding = Finding(p=stats.fisher_exact(table, method=method).pvalue, **_cramer(counts, alpha))
             return as_result(finding, seen, extra={"simulated_tables": draws}, **_shares(counts))
@@ -139,12 +149,50 @@ class FisherExact(_OfCounts):
     def kind_of_p(self, result: Result) -> str:
         return "Fisher’s exact"
 
+    def python(self, code: PythonCode) -> Lines:
+        if (counts := _counts(code.seen)).shape == (2, 2):
+            test = f"p = stats.fisher_exact(counts[[1, 0]], alternative={code.alternative}).pvalue"
+            return [*_crosstab(code), test]
+        return [
+            *_crosstab(code),
+            "counts = counts.iloc[np.argsort(counts.sum(axis=1)), np.argsort(counts.sum())]  # By size, not by name.",
+            f"tables = stats.MonteCarloMethod({_draws(counts.size)}, batch=2000, rng=np.random.default_rng(0))",
+            "p = stats.fisher_exact(counts, method=tables).pvalue",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        if (counts := _counts(code.seen)).shape == (2, 2):
+            return [*_table(code), f"p <- fisher.test(counts[, 2:1], alternative = {code.alternative})$p.value"]
+        code.differs("The p is estimated from random tables, and R draws other ones.")
+        test = f"p <- fisher.test(counts, simulate.p.value = TRUE, B = {_draws(counts.size)})$p.value"
+        return [*_table(code), "set.seed(1)", test]
+
 
 def _counts(seen: Observations) -> pd.DataFrame:
     """A row for each level of the predictor, and a column for each level of the outcome."""
     (rows, groups), (columns, outcomes) = seen.coded(seen.focus), seen.coded(seen.formula.outcome)
     counts = np.bincount(rows * len(outcomes) + columns, minlength=len(groups) * len(outcomes))
     return pd.DataFrame(counts.reshape(len(groups), -1), groups, outcomes).loc[seen.levels(seen.focus)]
+
+
+def _draws(cells: int) -> int:
+    return min(SIMULATED_TABLES, max(1999, 20_000_000 // cells))
+
+
+def _crosstab(code: PythonCode) -> Lines:
+    seen, counts = code.seen, f"counts = pd.crosstab({code.predictor}, {code.outcome})"
+    if not seen.contrast:
+        return [counts]
+    counts += f".loc[{code.literal([code.value(seen.focus, level) for level in seen.contrast])}]"
+    return [counts, "estimate = -(counts[1] / counts.sum(axis=1)).diff().iloc[1]"] if seen.event else [counts]
+
+
+def _table(code: RCode) -> Lines:
+    seen, counts = code.seen, f"counts <- table({code.predictor}, {code.outcome})"
+    if not seen.contrast:
+        return [counts]
+    counts += f"[c({', '.join(code.label(seen.focus, level) for level in seen.contrast)}), ]"
+    return [counts, "estimate <- -diff(counts[, 2] / rowSums(counts))"] if seen.event else [counts]
 
 
 def _odds_ratio(table: np.ndarray, alpha: float) -> dict[str, Any]:

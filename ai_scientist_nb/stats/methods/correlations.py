@@ -10,6 +10,9 @@ from scipy import special, stats
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     as_result,
@@ -38,6 +41,8 @@ from ai_scientist_nb.study.results import Finding, Interval, Result
 # Spearman's correlation is tested against every order of the ranks in so few rows, or else against random orders.
 MOST_FOR_EXACT, MOST_FOR_RANDOM = 9, 30
 RANDOM_ORDERS = 199_999
+# In either language: whether a permuted statistic is as extreme as the observed one.
+BEYOND = {"two-sided": "abs({}) >= abs({})", "greater": "{} >= {}", "less": "{} <= {}"}
 
 
 class _Correlation(Method):
@@ -84,6 +89,13 @@ class Pearson(_ProductMoment):
     def example(self) -> MethodExample:
         return MethodExample("y ~ x")
 
+    def python(self, code: PythonCode) -> Lines:
+        test = f"stats.pearsonr({code.predictor}, {code.outcome}, alternative={code.alternative})"
+        return [f"statistic, p = {test}", "estimate = statistic"]
+
+    def r(self, code: RCode) -> Lines:
+        return _cor_test(f"{code.predictor}, {code.outcome}, alternative = {code.alternative}")
+
 
 class Spearman(_Correlation):
     """The correlation of ranks, which in a small sample is tested by permutation."""
@@ -121,6 +133,45 @@ class Spearman(_Correlation):
     def example(self) -> MethodExample:
         return MethodExample("rating ~ age", BY_PERSON)
 
+    def python(self, code: PythonCode) -> Lines:
+        seen, n = code.seen, len(code.seen.frame)
+        lines = [f"x, y = {code.tied(code.predictor, seen.predictor)}, {code.tied(code.outcome, seen.outcome)}"]
+        lines += [f"statistic, p = stats.spearmanr(x, y, alternative={code.alternative})", "estimate = statistic"]
+        if n > MOST_FOR_RANDOM:
+            return lines
+        lines += [
+            "# So few rows are tested by permuting their ranks, which are made whole numbers around zero.",
+            "x, y = (2 * stats.rankdata(each) - len(rows) - 1 for each in (x, y))",
+        ]
+        beyond = BEYOND[seen.alternative].format("null", "x @ y")
+        if n <= MOST_FOR_EXACT:
+            return [*lines, "null = np.array(list(itertools.permutations(x))) @ y", f"p = np.mean({beyond})"]
+        return [
+            *lines,
+            "shuffled, still = sorted([sorted(x), sorted(y)])",
+            f"null = np.random.default_rng(0).permuted(np.tile(shuffled, ({RANDOM_ORDERS}, 1)), axis=1) @ still",
+            f"p = (np.sum({beyond}) + 1) / (len(null) + 1)",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        seen, n = code.seen, len(code.seen.frame)
+        lines = [f"x <- {code.tied(code.predictor, seen.predictor)}", f"y <- {code.tied(code.outcome, seen.outcome)}"]
+        lines += _cor_test(f'x, y, method = "spearman", exact = FALSE, alternative = {code.alternative}')
+        if n > MOST_FOR_RANDOM:
+            return lines
+        lines += [
+            "# So few rows are tested by permuting their ranks, which are made whole numbers around zero.",
+            *(f"{each} <- 2 * rank({each}) - nrow(rows) - 1" for each in "xy"),
+        ]
+        if n <= MOST_FOR_EXACT:
+            orders = "if (length(x) == 1) matrix(x) else do.call(rbind, lapply(seq_along(x), first, x))"
+            lines += ["first <- function(i, x) cbind(x[i], orders(x[-i]))", f"orders <- function(x) {orders}"]
+            lines += ["null <- orders(x) %*% y"]
+        else:
+            code.differs("The p is estimated from random orders of the ranks, and R draws other ones.")
+            lines += ["set.seed(1)", f"null <- c(sum(x * y), replicate({RANDOM_ORDERS}, sum(sample(x) * y)))"]
+        return [*lines, f"p <- mean({BEYOND[seen.alternative].format('null', 'sum(x * y)')})"]
+
 
 class PartialCorrelation(_ProductMoment):
     """The correlation of two numbers, with other predictors taken out of both."""
@@ -142,6 +193,14 @@ class PartialCorrelation(_ProductMoment):
 
     def example(self) -> MethodExample:
         return MethodExample("y ~ x + age")
+
+    def python(self, code: PythonCode) -> Lines:
+        as_r = "estimate = statistic = statistic / np.sqrt(statistic**2 + fit.df_resid)  # From t to the partial r."
+        return [*LinearRegression().python(code), as_r]
+
+    def r(self, code: RCode) -> Lines:
+        as_r = "statistic <- statistic / sqrt(statistic^2 + df.residual(fit))  # From t to the partial r."
+        return [*LinearRegression().r(code), as_r, "estimate <- statistic"]
 
 
 class _PointBiserial(PowerAnalysis):
@@ -199,6 +258,15 @@ def _correlation(x: np.ndarray, y: np.ndarray, name: str, seen: Observations, al
 
     size = sized(name, r, interval, alpha)
     return as_result(Finding(symbol=name, statistic=r, df=[n - 2], p=p, **size), seen)
+
+
+def _cor_test(arguments: str) -> Lines:
+    return [
+        f"test <- cor.test({arguments})",
+        "statistic <- test$estimate",
+        "estimate <- statistic",
+        "p <- test$p.value",
+    ]
 
 
 def _rank_correlation_p(x: np.ndarray, y: np.ndarray, alternative: str) -> float:

@@ -10,11 +10,15 @@ from scipy import special
 
 from ai_scientist_nb.stats import assumptions
 from ai_scientist_nb.stats.clusters import Clusters
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     chi2_size,
 )
 from ai_scientist_nb.stats.fitted import Fitted, shares_by_group
+from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
 from ai_scientist_nb.stats.methods.base import (
     Factors,
@@ -90,6 +94,7 @@ class LogOddsModel(LikelihoodModel):
 
 class _Generalised(LikelihoodModel):
     power_facts, simulates_totals = ("ratio", "base_rate"), True
+    code_tolerance = 1e-5
 
     def fit(self, seen: Observations, alpha: float) -> Result:
         model = GeneralisedFit.of(seen, alpha)
@@ -113,6 +118,59 @@ class _Generalised(LikelihoodModel):
             return []
         ratio = "Type II likelihood ratio" if interacting(hypothesis) else "likelihood ratio"
         return [f"Several coefficients were tested together by the {ratio}."]
+
+    def python(self, code: PythonCode) -> Lines:
+        hypothesis, exposure = code.seen.hypothesis, code.seen.formula.exposure
+        options = f"family=sm.families.{'Binomial' if self.has_levels else 'Poisson'}()"
+        options += f", exposure={code.column(exposure)}" if exposure else ""
+
+        def fitted(name: str, terms: list[Term] | None = None) -> str:
+            return f'{name} = smf.glm("{code.formula(terms)}", rows, {options}).fit(tol=1e-11)'
+
+        if hypothesis.named("cluster"):
+            return [fitted("fit"), *code.contrast(), *code.robust_wald()]
+        if hypothesis.robust:
+            errors = [
+                "inflated = fit.resid_response / (1 - fit.get_influence().hat_matrix_diag).clip(1e-8)  # HC3.",
+                "scores = fit.model.exog * inflated.to_numpy()[:, None] @ fit.cov_params().to_numpy()",
+                "covariance = scores.T @ scores",
+            ]
+            return [
+                fitted("fit"),
+                *errors,
+                *code.contrast(covariance="covariance"),
+                *code.wald(covariance="covariance"),
+            ]
+        if code.is_single:
+            return [fitted("fit"), *code.contrast(), *code.wald()]
+        return [
+            *map(fitted, ("larger", "smaller"), code.nested()),
+            "statistic = smaller.deviance - larger.deviance  # The likelihood ratio.",
+            "p = stats.chi2.sf(statistic, larger.df_model - smaller.df_model)",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        hypothesis, exposure = code.seen.hypothesis, code.seen.formula.exposure
+        offset = f" + offset(log({code.name(exposure)}))" if exposure else ""
+        family = "binomial()" if self.has_levels else "poisson()"
+
+        def fitted(name: str, terms: list[Term] | None = None) -> str:
+            return f"{name} <- glm({code.formula(terms)}{offset}, {family}, rows, epsilon = 1e-13, maxit = 100)"
+
+        if hypothesis.named("cluster"):
+            working = [
+                "design <- model.matrix(fit) * sqrt(fit$weights)  # At its optimum, the fit is least squares on these.",
+                'working <- lm(design %*% coef(fit) + residuals(fit, "pearson") ~ 0 + design)',
+            ]
+            return [fitted("fit"), *working, *code.contrast(), *code.robust_wald(model="working")]
+        if hypothesis.robust:
+            errors = 'covariance <- sandwich::vcovHC(fit, type = "HC3")'
+            return [fitted("fit"), errors, *code.contrast(covariance="covariance"), *code.wald(covariance="covariance")]
+        if code.is_single:
+            return [fitted("fit"), *code.contrast(), *code.wald()]
+        test = 'test <- anova(smaller, larger, test = "LRT")[2, ]'
+        fits = map(fitted, ("larger", "smaller"), code.nested())
+        return [*fits, test, "statistic <- test$Deviance", 'p <- test[["Pr(>Chi)"]]']
 
 
 class LogisticRegression(_Generalised, LogOddsModel):

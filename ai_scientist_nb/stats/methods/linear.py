@@ -11,6 +11,9 @@ from scipy import special
 
 from ai_scientist_nb.stats import assumptions, intervals
 from ai_scientist_nb.stats.clusters import Clusters
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     effect_with_intervals,
@@ -72,6 +75,12 @@ class LinearRegression(RegressionMethod):
     def example(self) -> MethodExample:
         return MethodExample("y ~ time + x", {"term": "time", "robust": True}, labels="time")
 
+    def python(self, code: PythonCode) -> Lines:
+        return _in_python(code, as_f=False)
+
+    def r(self, code: RCode) -> Lines:
+        return _in_r(code, as_f=False)
+
 
 class Anova(SeveralGroupMethod):
     """Analysis of variance between subjects, with any number of factors."""
@@ -117,6 +126,12 @@ class Anova(SeveralGroupMethod):
 
     def example(self) -> MethodExample:
         return MethodExample("y ~ time * condition", {"term": "time"}, labels="time")
+
+    def python(self, code: PythonCode) -> Lines:
+        return _in_python(code, _is_one_line(code.seen))
+
+    def r(self, code: RCode) -> Lines:
+        return _in_r(code, _is_one_line(code.seen))
 
 
 class Ancova(Anova):
@@ -237,3 +252,44 @@ def _parallel_slopes(seen: Observations) -> list[Check]:
             f, df = LeastSquares(matrix, seen.outcome.to_numpy(float)[:, None]).classical(matrix.rows_of(added))
             return assumptions.by_p("parallel slopes", "interaction", f, special.fdtrc(*df, f))
     return []
+
+
+def _is_one_line(seen: Observations) -> bool:
+    """Whether an analysis of variance gives a single comparison as F."""
+    is_tested = seen.hypothesis.tails == 2 and not seen.hypothesis.estimate_only
+    return bool(is_tested and seen.term and seen.width(seen.term) == 1)
+
+
+def _is_robust(seen: Observations) -> bool:
+    if seen.times is not None:
+        raise NoForm("no library allows for the uncertainty of a series' autocorrelation as this model does")
+    return bool(seen.hypothesis.robust or seen.hypothesis.named("cluster"))
+
+
+def _in_python(code: PythonCode, as_f: bool) -> Lines:
+    seen, is_robust = code.seen, _is_robust(code.seen)
+    fit = f'fit = smf.ols("{code.formula()}", rows).fit()'
+    if code.is_single and (seen.hypothesis.direction or not as_f):
+        test = code.robust_wald() if is_robust else code.wald(df="fit.df_resid")
+        return [fit, *code.contrast(), *test, *(["statistic = statistic**2  # As F."] if as_f else [])]
+    if is_robust:
+        return [fit, *code.contrast(jointly=True), *code.robust_wald(jointly=True)]
+    if seen.term:
+        return [fit, f'statistic, p = sm.stats.anova_lm(fit, typ=2).loc["{code.terms(code.tested)}", ["F", "PR(>F)"]]']
+    smaller = f'smaller = smf.ols("{code.formula(code.nested()[1])}", rows).fit()'
+    return [fit, smaller, "statistic, p, _ = fit.compare_f_test(smaller)"]
+
+
+def _in_r(code: RCode, as_f: bool) -> Lines:
+    seen, is_robust = code.seen, _is_robust(code.seen)
+    fit = f"fit <- lm({code.formula()}, rows)"
+    if code.is_single and (seen.hypothesis.direction or not as_f):
+        test = code.robust_wald() if is_robust else code.wald(df="df.residual(fit)")
+        return [fit, *code.contrast(), *test, *(["statistic <- statistic^2  # As F."] if as_f else [])]
+    if is_robust:
+        return [fit, *code.contrast(jointly=True), *code.robust_wald(jointly=True)]
+    if seen.term:
+        line, column = f'car::Anova(fit, type = 2)["{code.terms(code.tested)}", ]', "F value"
+    else:
+        line, column = f"anova(lm({code.formula(code.nested()[1])}, rows), fit)[2, ]", "F"
+    return [fit, f"test <- {line}", f'statistic <- test[["{column}"]]', 'p <- test[["Pr(>F)"]]']

@@ -162,8 +162,8 @@ class WelchAnova(SeveralGroupMethod):
 
     def fit(self, seen: Observations, alpha: float) -> Result:
         groups = _groups(seen)
-        if seen.weights and (len(groups) > 2 or seen.hypothesis.direction):
-            finding = _unpooled(groups, seen.weights, alpha, seen.alternative)
+        if weights := _signed_weights(seen):
+            finding = _unpooled(groups, weights, alpha, seen.alternative)
         else:
             finding = _welch_f(groups, alpha)
         return as_result(
@@ -180,6 +180,35 @@ class WelchAnova(SeveralGroupMethod):
 
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         return between_groups(design, effect, n)
+
+    def python(self, code: PythonCode) -> Lines:
+        groups = f'rows.groupby("{code.name(code.seen.focus)}")["{code.name(code.seen.formula.outcome)}"]'
+        if not (weights := _signed_weights(code.seen)):
+            return [f'statistic, p = sm.stats.anova_oneway([each for _, each in {groups}], use_var="unequal")']
+        by_level = {code.value(code.seen.focus, level): weight for level, weight in weights.items()}
+        return [
+            f"weights = pd.Series({code.literal(by_level)})",
+            f'groups = {groups}.agg(["mean", "var", "size"]).loc[weights.index]',
+            'parts = weights**2 * groups["var"] / groups["size"]',
+            'df = parts.sum() ** 2 / (parts**2 / (groups["size"] - 1)).sum()  # Welch and Satterthwaite.',
+            'estimate = weights @ groups["mean"]',
+            "statistic = estimate / np.sqrt(parts.sum())",
+            code.p_value("df"),
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        if not (weights := _signed_weights(code.seen)):
+            return code.htest(f"oneway.test({code.formula()}, rows)")
+        levels = ", ".join(code.label(code.seen.focus, level) for level in weights)
+        return [
+            f"groups <- split({code.outcome}, {code.predictor})[c({levels})]",
+            f"weights <- {code.literal(list(weights.values()))}",
+            "parts <- weights^2 * sapply(groups, var) / lengths(groups)",
+            "df <- sum(parts)^2 / sum(parts^2 / (lengths(groups) - 1))  # Welch and Satterthwaite.",
+            "estimate <- sum(weights * sapply(groups, mean))",
+            "statistic <- estimate / sqrt(sum(parts))",
+            code.p_value("df"),
+        ]
 
 
 def mean_of(values: pd.Series | np.ndarray, effect: str, alpha: float, alternative: str = "two-sided") -> Finding:
@@ -200,6 +229,11 @@ def _against_zero(values: pd.Series, effect: str, seen: Observations, alpha: flo
     finding = mean_of(values, effect, alpha, seen.alternative)
     bf10 = bayes_factor_t(finding.statistic or 0, len(values))
     return as_result(finding, seen, n=len(values), bf10=bf10, checks=assumptions.normality(values) or None)
+
+
+def _signed_weights(seen: Observations) -> Weights | None:
+    """Two groups with no direction get Welch's F, as more would."""
+    return seen.weights if len(seen.levels(seen.focus)) > 2 or seen.hypothesis.direction else None
 
 
 def _groups(seen: Observations) -> dict[str, pd.Series]:

@@ -7,6 +7,9 @@ import numpy as np
 from scipy import stats
 
 from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     Estimate,
@@ -127,3 +130,34 @@ class Mediation(Method):
 
     def example(self) -> MethodExample:
         return MethodExample("y ~ group + age + x", {"mediator": "age"}, labels="group")
+
+    def python(self, code: PythonCode) -> Lines:
+        mediator, others = _paths(code)
+        lines = [
+            f'to_mediator = smf.ols("{mediator} ~ {others}", rows).fit()',
+            f'to_outcome = smf.ols("{code.formula()}", rows).fit()',
+            *code.contrast("to_mediator.params"),
+            "a = to_mediator.t_test(contrast.to_numpy())",
+            f'estimate = a.effect.item() * to_outcome.params["{mediator}"]  # The indirect effect.',
+            f'p = max(a.pvalue.item(), to_outcome.pvalues["{mediator}"])  # Both paths must be significant.',
+        ]
+        sign = {"greater": ">", "less": "<="}.get(code.seen.alternative)
+        return [*lines, f"p = p / 2 if estimate {sign} 0 else 1 - p / 2  # One-tailed."] if sign else lines
+
+    def r(self, code: RCode) -> Lines:
+        mediator, others = _paths(code)
+        lines = [
+            f"to_mediator <- lm({mediator} ~ {others}, rows)",
+            f'b <- coef(summary(lm({code.formula()}, rows)))["{mediator}", ]',
+            *code.contrast("coef(to_mediator)"),
+            'estimate <- sum(contrast * coef(to_mediator)) * b[["Estimate"]]  # The indirect effect.',
+            'p <- max(coef(summary(to_mediator))[contrast != 0, "Pr(>|t|)"], b[["Pr(>|t|)"]])  # Both paths.',
+        ]
+        sign = {"greater": ">", "less": "<="}.get(code.seen.alternative)
+        return [*lines, f"p <- if (estimate {sign} 0) p / 2 else 1 - p / 2  # One-tailed."] if sign else lines
+
+
+def _paths(code: PythonCode | RCode) -> tuple[str, str]:
+    """The mediator's name, and the terms that explain it."""
+    mediator = str(code.seen.hypothesis.mediator)
+    return code.name(mediator), code.terms([term for term in code.seen.formula.terms if term != (mediator,)])

@@ -9,6 +9,9 @@ import numpy as np
 from scipy import linalg, special, stats
 
 from ai_scientist_nb.stats import assumptions, optimum
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     Estimate,
@@ -49,6 +52,7 @@ SINGULAR_FIT = {
 
 class _Multilevel(LikelihoodModel):
     design = "multilevel"
+    code_tolerance = 1e-3
     power_assumes = ("an effect that varies between subjects by half the residual’s standard deviation",)
 
     def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
@@ -140,6 +144,23 @@ class LinearMixedModel(_Multilevel):
             "y ~ time + x + (time | person) + (1 | item)", {"term": "time"}, labels="time", tolerance=1e-4
         )
 
+    def python(self, code: PythonCode) -> Lines:
+        if not code.standalone:
+            raise NoForm("no Python library gives Satterthwaite's degrees of freedom for terms and contrasts")
+        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows)'
+        return [fit, *code.contrast(), *code.wald(df="fit.df(contrast)")]
+
+    def r(self, code: RCode) -> Lines:
+        control = 'lme4::lmerControl("bobyqa", optCtrl = list(rhoend = 1e-9))'
+        lines = [f"fit <- lmerTest::lmer({code.formula()} + {code.random()}, rows, control = {control})"]
+        lines += code.contrast("lme4::fixef(fit)")
+        if code.is_single:
+            df = "lmerTest::contest1D(fit, contrast)$df"
+            return [*lines, f"df <- {df}", *code.wald("lme4::fixef(fit)", "as.matrix(vcov(fit))", "df")]
+        code.differs("lmerTest pools the degrees of freedom of a joint test in a way that depends on the coding.")
+        test = "test <- lmerTest::contestMD(fit, contrast)"
+        return [*lines, test, 'statistic <- test[["F value"]]', 'p <- test[["Pr(>F)"]]']
+
 
 class LogisticMixedModel(_Multilevel, LogOddsModel):
     """A logistic model with random effects."""
@@ -185,6 +206,18 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
     def example(self) -> MethodExample:
         return MethodExample("hit ~ group + x + (1 | person)", {"term": "group"}, labels="group", tolerance=1e-4)
 
+    def python(self, code: PythonCode) -> Lines:
+        if not code.standalone:
+            raise NoForm("no Python library fits this model by Laplace's approximation")
+        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, logistic=True)'
+        return [fit, *code.contrast(), *code.wald(df=_written_freedom(code.seen))]
+
+    def r(self, code: RCode) -> Lines:
+        control = 'lme4::glmerControl("bobyqa", tolPwrss = 1e-11)'
+        fit = f"fit <- lme4::glmer({code.formula()} + {code.random()}, rows, binomial(), control = {control})"
+        test = code.wald("lme4::fixef(fit)", "as.matrix(vcov(fit))", _written_freedom(code.seen))
+        return [fit, *code.contrast("lme4::fixef(fit)"), *test]
+
 
 @dataclass
 class _LinearMixedFit(Fitted):
@@ -225,6 +258,11 @@ def _freedom(seen: Observations, matrix: ModelMatrix) -> float:
             used = 1 + sum(len(places) for term, places in matrix.places.items() if set(term) <= between)
             found.append(max(1, seen.frame.groupby(list(part.group)).ngroups - used))
     return min(found)
+
+
+def _written_freedom(seen: Observations) -> str | None:
+    freedom = _freedom(seen, ModelMatrix.of(seen, seen.formula.terms))
+    return f"{freedom:g}" if np.isfinite(freedom) else None
 
 
 class _Laplace:

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     Estimate,
@@ -76,6 +79,14 @@ class Binomial(_OfShares):
     def example(self) -> MethodExample:
         return MethodExample("hit ~ 1", {"mu": 0.5})
 
+    def python(self, code: PythonCode) -> Lines:
+        test = f"stats.binomtest(int({code.outcome}.sum()), len(rows), {code.null}, alternative={code.alternative})"
+        return [f"estimate = {code.outcome}.mean()", *([f"p = {test}.pvalue"] if code.null else [])]
+
+    def r(self, code: RCode) -> Lines:
+        test = f"binom.test(sum({code.outcome}), nrow(rows), {code.null}, alternative = {code.alternative})"
+        return [f"estimate <- mean({code.outcome})", *([f"p <- {test}$p.value"] if code.null else [])]
+
 
 class McNemar(_OfShares, PairedMethod):
     """The test of a change in a proportion within pairs."""
@@ -123,6 +134,22 @@ class McNemar(_OfShares, PairedMethod):
 
     def example(self) -> MethodExample:
         return MethodExample("hit ~ time", BY_PERSON | {"where": "item == 1"}, labels="time")
+
+    def python(self, code: PythonCode) -> Lines:
+        return [
+            *code.pairs(),
+            "estimate, differing = (first - second).mean(), (first != second).sum()",
+            f"p = stats.binomtest((first > second).sum(), differing, alternative={code.alternative}).pvalue"
+            " if differing else 1",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        test = f"binom.test(sum(first > second), sum(first != second), alternative = {code.alternative})"
+        return [
+            *code.pairs(),
+            "estimate <- mean(first - second)",
+            f"p <- if (any(first != second)) {test}$p.value else 1",
+        ]
 
 
 def _angle(share: float) -> float:

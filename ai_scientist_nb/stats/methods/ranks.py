@@ -8,6 +8,9 @@ from scipy import special, stats
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     as_result,
@@ -23,6 +26,7 @@ from ai_scientist_nb.stats.methods.base import (
     SeveralGroupMethod,
     TwoGroupMethod,
 )
+from ai_scientist_nb.stats.methods.correlations import BEYOND
 from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import Observations, differences, require
 from ai_scientist_nb.stats.noise import with_true_ties
@@ -38,6 +42,8 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Finding, Interval, Result
 
 MOST_FOR_EXACT = 50
+# Up to so many differences with ties, SciPy tries every way of giving them signs.
+MOST_FOR_EVERY_SIGN = 13
 
 
 class _OnRanks(Method):
@@ -67,6 +73,18 @@ class MannWhitney(_OnRanks, TwoGroupMethod):
     def example(self) -> MethodExample:
         return MethodExample("rating ~ group", BY_PERSON, labels="group")
 
+    def python(self, code: PythonCode) -> Lines:
+        method = "exact" if _is_exact(*_groups(code.seen).values()) else "asymptotic"
+        samples = ", ".join(code.tied(each, code.seen.outcome) for each in ("first", "second"))
+        test = f'stats.mannwhitneyu({samples}, alternative={code.alternative}, method="{method}")'
+        return [*code.groups(), f"statistic, p = {test}", "estimate = 2 * statistic / (len(first) * len(second)) - 1"]
+
+    def r(self, code: RCode) -> Lines:
+        exact = code.literal(_is_exact(*_groups(code.seen).values()))
+        samples = ", ".join(code.tied(each, code.seen.outcome) for each in ("first", "second"))
+        test = f"wilcox.test({samples}, alternative = {code.alternative}, exact = {exact})"
+        return [*code.groups(), *code.htest(test, "2 * statistic / length(first) / length(second) - 1")]
+
 
 class Wilcoxon(_OnRanks, PairedMethod):
     """The signed-rank test of pairs, or of one sample against `mu`."""
@@ -77,11 +95,7 @@ class Wilcoxon(_OnRanks, PairedMethod):
     power_scale = "dz"
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        columns = seen.pairs() if seen.contrast else seen.frame[[seen.formula.outcome]].astype(float)
-        require(len(columns), "no subject was measured in both conditions")
-        changes = differences(
-            columns if seen.contrast else pd.concat([columns, 0 * columns + (seen.hypothesis.mu or 0)], axis=1)
-        )
+        columns, changes = _changes(seen)
         return as_result(
             _signed_rank(changes, alpha, seen.alternative),
             seen,
@@ -105,6 +119,37 @@ class Wilcoxon(_OnRanks, PairedMethod):
 
     def example(self) -> MethodExample:
         return MethodExample("rating ~ time", BY_PERSON, labels="time")
+
+    def python(self, code: PythonCode) -> Lines:
+        lines, changes = _written_changes(code)
+        return [
+            *lines,
+            f"changes = {changes}",
+            "changes = changes[changes != 0]",
+            "ranks = changes.abs().rank()",
+            "statistic = min(ranks[changes > 0].sum(), ranks[changes < 0].sum())",
+            "estimate = (np.sign(changes) * ranks).sum() / ranks.sum()  # The rank-biserial correlation.",
+            f"p = stats.wilcoxon(changes, alternative={code.alternative}).pvalue",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        lines, changes = _written_changes(code)
+        sizes = np.abs(with_true_ties(_changes(code.seen)[1].to_numpy()))
+        n, has_ties = np.count_nonzero(sizes), len(np.unique(sizes[sizes > 0])) < np.count_nonzero(sizes)
+        lines += [
+            f"changes <- {changes}",
+            "changes <- changes[changes != 0]",
+            "ranks <- rank(abs(changes))",
+            "statistic <- min(sum(ranks[changes > 0]), sum(ranks[changes < 0]))",
+            "estimate <- sum(sign(changes) * ranks) / sum(ranks)  # The rank-biserial correlation.",
+        ]
+        if has_ties and n <= MOST_FOR_EVERY_SIGN:
+            beyond = BEYOND[code.seen.alternative].format("null", "sum(sign(changes) * ranks)")
+            signs = "as.matrix(expand.grid(rep(list(c(-1, 1)), length(ranks))))"
+            return [*lines, f"null <- {signs} %*% ranks  # Exact, despite the ties.", f"p <- mean({beyond})"]
+        exact = code.literal(not has_ties and n <= MOST_FOR_EXACT)
+        test = f"wilcox.test(changes, alternative = {code.alternative}, exact = {exact}, correct = FALSE)"
+        return [*lines, f"p <- {test}$p.value"]
 
 
 class KruskalWallis(_OnRanks, SeveralGroupMethod):
@@ -151,6 +196,13 @@ class KruskalWallis(_OnRanks, SeveralGroupMethod):
     def example(self) -> MethodExample:
         return MethodExample("rating ~ condition")
 
+    def python(self, code: PythonCode) -> Lines:
+        groups = f"{code.tied(code.outcome, code.seen.outcome)}.groupby({code.predictor})"
+        return [f"statistic, p = stats.kruskal(*[values for _, values in {groups}])"]
+
+    def r(self, code: RCode) -> Lines:
+        return code.htest(f"kruskal.test({code.tied(code.outcome, code.seen.outcome)}, factor({code.predictor}))")
+
 
 class Friedman(_OnRanks, RepeatedMethod):
     """The test of three or more conditions, ranked within each subject."""
@@ -192,6 +244,15 @@ class Friedman(_OnRanks, RepeatedMethod):
         if design.levels < 3:
             raise BadInput("friedman needs at least three --levels.")
 
+    def python(self, code: PythonCode) -> Lines:
+        return [
+            code.wide(),
+            f"statistic, p = stats.friedmanchisquare(*{code.tied('wide', code.seen.outcome)}.T.values)",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        return [code.wide(), *code.htest(f"friedman.test({code.tied('wide', code.seen.outcome)})")]
+
 
 def _spaced(f: float, count: int) -> np.ndarray:
     return (np.arange(count) - (count - 1) / 2) / np.arange(count).std() * f
@@ -203,13 +264,31 @@ def _groups(seen: Observations) -> dict[str, pd.Series]:
     return {level: values[codes == levels.index(level)] for level in seen.levels(seen.focus)}
 
 
+def _is_exact(x: Any, y: Any) -> bool:
+    return max(len(x), len(y)) < MOST_FOR_EXACT and len(np.union1d(x, y)) == len(x) + len(y)
+
+
+def _changes(seen: Observations) -> tuple[pd.DataFrame, pd.Series]:
+    """The columns of a signed-rank test, and their differences from each other or from `mu`."""
+    if seen.contrast:
+        require(len(pairs := seen.pairs()), "no subject was measured in both conditions")
+        return pairs, differences(pairs)
+    column = seen.frame[[seen.formula.outcome]].astype(float)
+    return column, differences(pd.concat([column, 0 * column + (seen.hypothesis.mu or 0)], axis=1))
+
+
+def _written_changes(code: PythonCode | RCode) -> tuple[Lines, str]:
+    """The lines that the differences need, and their expression."""
+    seen = code.seen
+    text = "first - second" if seen.contrast else f"{code.outcome} - {code.literal(seen.hypothesis.mu or 0)}"
+    return code.pairs() if seen.contrast else [], code.tied(text, _changes(seen)[1], are_derived=True)
+
+
 def _rank_sum(first: pd.Series, second: pd.Series, alpha: float, alternative: str = "two-sided") -> Finding:
     x, y = np.sort(first), np.sort(second)
     require(min(len(x), len(y)) >= 2, "a group has only one observation")
-    distinct = len(np.union1d(x, y))
-    require(distinct > 1, "the values do not vary")
-    exact = distinct == len(x) + len(y) and max(len(x), len(y)) < MOST_FOR_EXACT
-    u, p = stats.mannwhitneyu(x, y, alternative=alternative, method="exact" if exact else "asymptotic")
+    require(min(x[0], y[0]) < max(x[-1], y[-1]), "the values do not vary")
+    u, p = stats.mannwhitneyu(x, y, alternative=alternative, method="exact" if _is_exact(x, y) else "asymptotic")
     variance = _dominance(x, y).var(ddof=1) / len(x) + _dominance(y, x).var(ddof=1) / len(y)
     size = _biserial(2 * u / (len(x) * len(y)) - 1, variance, min(len(x), len(y)), alpha)
     return Finding(symbol="U", statistic=u, p=p, **size)

@@ -8,6 +8,9 @@ import pandas as pd
 from scipy import linalg, special
 
 from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.evidence import (
     as_result,
     f_test,
@@ -19,6 +22,7 @@ from ai_scientist_nb.stats.fitted import MOST_LINES
 from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
+from ai_scientist_nb.stats.methods import repeated_code
 from ai_scientist_nb.stats.methods.base import (
     RepeatedMethod,
     Scale,
@@ -75,6 +79,12 @@ class _RepeatedAnova(RepeatedMethod):
     def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
         corrected = "The Greenhouse–Geisser correction was applied whatever Mauchly’s test showed."
         return [corrected] if result.sphericity else []
+
+    def python(self, code: PythonCode) -> Lines:
+        return repeated_code.in_python(code)
+
+    def r(self, code: RCode) -> Lines:
+        return repeated_code.in_r(code)
 
 
 class RepeatedMeasuresAnova(_RepeatedAnova):
