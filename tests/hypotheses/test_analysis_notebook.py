@@ -93,7 +93,7 @@ def test_a_method_without_code_is_called_in_plain_sight_and_the_scripts_say_so(t
     assert results_in(study.root)["H1"]["statistic"] == pytest.approx(8.5545, abs=1e-4)  # R's t.test
     assert "H1 has no R form here" in study.text("scripts/analysis.R")
     assert "H1 has no Python form here" in study.text("scripts/analysis.py")
-    assert "disagree" in replayed_with(study, 'formula="body_mass_g', 'formula="bill_depth_mm').failures["H1"]
+    assert "disagree" in replayed_with(study, '"welch_t"', '"student_t"').failures["H1"]
 
 
 def test_values_that_would_cost_a_library_its_digits_are_left_to_the_catalogue():
