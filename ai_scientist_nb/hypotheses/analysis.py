@@ -23,7 +23,7 @@ from ai_scientist_nb.hypotheses.report.statistics import check, report
 from ai_scientist_nb.hypotheses.scripts import FOLDER, Scripts
 from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
-from ai_scientist_nb.stats.codegen.agreement import Answers, disagreements
+from ai_scientist_nb.stats.code_agreement import Answers, disagreements
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest

@@ -14,9 +14,9 @@ from ai_scientist_nb.hypotheses.prepare.stage import planned_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard, settled, varied
+from ai_scientist_nb.stats.code_snippets import comment, imports_for, names_in, snippet
 from ai_scientist_nb.stats.codegen.python import PythonCode, python_literal
 from ai_scientist_nb.stats.codegen.recipes import RECIPES
-from ai_scientist_nb.stats.codegen.snippets import comment, imports_for, names_in, snippet
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.formula import term_text
 from ai_scientist_nb.stats.methods.registry import method_of

@@ -13,10 +13,10 @@ from pyarrow import csv
 
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.catalogue import settled
+from ai_scientist_nb.stats.code_snippets import Snippet, comment, imports_for, names_in, snippet
 from ai_scientist_nb.stats.codegen.python import PythonCode, python_literal
 from ai_scientist_nb.stats.codegen.r import RCode, r_literal
 from ai_scientist_nb.stats.codegen.recipes import RECIPES
-from ai_scientist_nb.stats.codegen.snippets import Snippet, comment, imports_for, names_in, snippet
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.expressions import columns_in, matching
 from ai_scientist_nb.study import layout

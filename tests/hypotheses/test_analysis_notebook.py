@@ -89,7 +89,7 @@ def test_a_cell_that_fails_says_so(analysed):
 def test_a_method_without_code_is_called_in_plain_sight_and_the_scripts_say_so(tmp_path, monkeypatch):
     monkeypatch.setattr(WelchT, "python", Method.python)
     monkeypatch.setattr(WelchT, "r", Method.r)
-    study = run_in_process(tmp_path / "study", PLAN, until="analysis")
+    study = run_in_process(tmp_path / "study", PLAN + FALLING_BACK, until="analysis")
     assert results_in(study.root)["H1"]["statistic"] == pytest.approx(8.5545, abs=1e-4)  # R's t.test
     assert "H1 has no R form here" in study.text("scripts/analysis.R")
     assert "H1 has no Python form here" in study.text("scripts/analysis.py")

@@ -16,7 +16,7 @@ from support.needs import program
 from ai_scientist_nb.hypotheses.cells import imports_of, written
 from ai_scientist_nb.hypotheses.scripts import Scripts
 from ai_scientist_nb.stats.catalogue import run_test, settled
-from ai_scientist_nb.stats.codegen.agreement import disagreements
+from ai_scientist_nb.stats.code_agreement import disagreements
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.methods.examples import trials

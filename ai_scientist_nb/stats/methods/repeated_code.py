@@ -1,8 +1,9 @@
 """The code of an analysis of variance with repeated measures: by contrast scores in Python, and by afex in R."""
 
+import math
+from collections.abc import Iterable
 from functools import reduce
-
-import numpy as np
+from itertools import product
 
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
@@ -72,8 +73,8 @@ def _contrast(code: PythonCode, layout: _Layout) -> Lines:
             return ":".join(f"C({code.name(name)}, Sum)" for name in layout.between if name in term)
 
         # In sum coding, the last level's effect is minus the sum of the others'.
-        parts = [np.subtract(weights[:-1], weights[-1]) for weights in map(layout.weights, layout.outside)]
-        tested = code.literal(reduce(np.kron, parts, np.ones(1)).tolist())
+        parts = [[each - weights[-1] for each in weights[:-1]] for weights in map(layout.weights, layout.outside)]
+        tested = code.literal(_crossed(parts))
         lines = [
             f'fit = smf.ols("scores ~ {" + ".join(map(summed, layout.terms))}", subjects).fit()',
             f'tested = fit.model.data.model_spec.slice("{summed(layout.outside) or "Intercept"}")',
@@ -102,7 +103,7 @@ def in_r(code: RCode) -> Lines:
         term = ":".join(code.name(name) for name in (*layout.between, *seen.within) if name in layout.term)
         line = f'test <- anova(fit, correction = "GG")["{term}", ]'
         return [*lines, line, "statistic <- test$F", 'p <- test[["Pr(>F)"]]']
-    weights = reduce(np.kron, map(layout.weights, reversed(layout.term)), np.ones(1)).tolist()
+    weights = _crossed(map(layout.weights, reversed(layout.term)))
     lines += [
         f'means <- emmeans::emmeans(fit, {code.literal(list(map(code.name, layout.term)))}, model = "multivariate")',
         f"test <- summary(emmeans::contrast(means, list({code.literal(weights)})))  # The levels in sorted order.",
@@ -111,3 +112,8 @@ def in_r(code: RCode) -> Lines:
         code.p_value("test$df"),
     ]
     return [*lines, "statistic <- statistic^2  # As F."] if layout.as_f else lines
+
+
+def _crossed(parts: Iterable[list[float]]) -> list[float]:
+    """The weights on an interaction's cells, from those on each factor's levels. The last factor varies fastest."""
+    return [math.prod(each) for each in product(*parts)]
