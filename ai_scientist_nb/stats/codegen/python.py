@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats.codegen.filters import FilterSyntax
-from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines, NoForm
+from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
 
 # By the kind of outcome: the link, and its inverse.
 LINKS = {"counts": ("np.log({})", "np.exp({})"), "events": ("special.logit({})", "special.expit({})")}
@@ -60,8 +59,9 @@ class PythonCode(CodeWriter):
         for name in seen.formula.measures if seen.event else ():
             yield f"{self.column(name)} = ({self.column(name)} == {self.level(name, str(seen.event))}).astype(float)"
         if (time := seen.hypothesis.named("time")) in self.names:
-            if not is_numeric_dtype(seen.frame[time]):
-                raise NoForm("its times are dates in text")
+            if self.has_dates:
+                times = self.column(str(time))
+                yield f'{times} = (pd.to_datetime({times}) - pd.Timestamp("1970-01-01")).dt.days'
             yield f'rows = rows.sort_values("{self.name(str(time))}")'
         if len(seen.frame) < seen.rows and self.averaged:
             keys = self._list([name for name in seen.frame if name not in self.averaged])

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats.codegen.filters import FilterSyntax
-from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines, NoForm
+from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
 
 ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 # By the kind of outcome: the link, and its inverse.
@@ -64,8 +63,9 @@ class RCode(CodeWriter):
         for name in seen.formula.measures if seen.event else ():
             yield f"{self.column(name)} <- as.numeric({self.column(name)} == {self.level(name, str(seen.event))})"
         if (time := seen.hypothesis.named("time")) in self.names:
-            if not is_numeric_dtype(seen.frame[time]):
-                raise NoForm("its times are dates in text")
+            if self.has_dates:
+                times = self.column(str(time))
+                yield f"{times} <- as.numeric(as.Date({times}))"
             yield f"rows <- rows[order({self.column(str(time))}), ]"
         if len(seen.frame) < seen.rows and self.averaged:
             keys = self._list([name for name in seen.frame if name not in self.averaged])

@@ -60,8 +60,8 @@ def repeated_anova(
     return statistic, stats.f.sf(statistic, (df_before - df_after) * effective, df * effective)
 
 
-def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, logistic: bool = False) -> Any:
-    """Fit lme4's model: a linear one by REML, or a logistic one by Laplace's approximation.
+def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str = "normal", exposure: Any = 1) -> Any:
+    """Fit lme4's model: a "normal" one by REML, or a "binomial" or "poisson" one by Laplace's approximation.
 
     `random` pairs the terms of each set of random effects with the columns that group them. The fit has `params`,
     `cov_params()` and, if it is linear, Satterthwaite's `df(contrast)`.
@@ -97,15 +97,18 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, logistic: b
         return parts.solve, np.log(np.abs(parts.U.diagonal())).sum()
 
     def laplace(at: np.ndarray) -> float:
-        design, known = scaled(at[:count]), x @ at[count:] * np.sqrt(n)
+        design, known = scaled(at[:count]), x @ at[count:] * np.sqrt(n) + np.log(np.asarray(exposure))
         modes = np.zeros(design.shape[1])
         for _ in range(200):
-            chance = special.expit(odds := known + design @ modes)
-            solve, log_determinant = factored(design, chance * (1 - chance))
-            if (size := np.abs(step := solve(design.T @ (y - chance) - modes)).max()) < 1e-10:
+            linear = known + design @ modes
+            mean = np.exp(linear) if is_count else special.expit(linear)
+            solve, log_determinant = factored(design, mean if is_count else mean * (1 - mean))
+            if (size := np.abs(step := solve(design.T @ (y - mean) - modes)).max()) < 1e-10:
                 break
             modes += step / max(1, size)
-        return 2 * (np.logaddexp(0, odds) - y * odds).sum() + modes @ modes + log_determinant
+        return (
+            2 * ((mean if is_count else np.logaddexp(0, linear)) - y * linear).sum() + modes @ modes + log_determinant
+        )
 
     def reml(at: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         design, both, variance = scaled(at[:count]), np.c_[x, y], np.exp(2 * at[count])
@@ -115,11 +118,13 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, logistic: b
         error = (products[-1, -1] - products[-1, :-1] @ beta) / variance + (n - len(beta)) * np.log(variance)
         return error + log_determinant - np.linalg.slogdet(inverse)[1], beta, inverse * variance
 
-    deviance = laplace if logistic else lambda at: reml(at)[0]
-    rest = np.zeros(x.shape[1]) if logistic else np.log(y.std())
+    is_linear, is_count = family == "normal", family == "poisson"
+    deviance = (lambda at: reml(at)[0]) if is_linear else laplace
+    level = np.log(y.mean() / np.mean(exposure)) if is_count else 0
+    rest = np.log(y.std()) if is_linear else x.sum(axis=0) * level / np.sqrt(n)
     best = optimize.minimize(deviance, np.r_[start / 2, rest], method="BFGS", jac="3-point", tol=1e-6).x
     uncertainty, back = 2 * linalg.pinvh(approx_hess(best, deviance, 1e-3), rtol=1e-7), np.linalg.inv(scale)
-    beta, covariance = (best[count:] * np.sqrt(n), uncertainty[count:, count:] * n) if logistic else reml(best)[1:]
+    beta, covariance = reml(best)[1:] if is_linear else (best[count:] * np.sqrt(n), uncertainty[count:, count:] * n)
 
     def df(contrast: Any) -> float:
         tested = np.atleast_2d(contrast) @ back

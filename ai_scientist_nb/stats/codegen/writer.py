@@ -141,8 +141,18 @@ class CodeWriter(ABC):
         seen = self.seen
         if not (seen.contrast and seen.term) or has_at_most(self.table[seen.focus], 2):
             return []
-        is_limited = seen.method.compares_two or seen.method.outcome == "categories"
+        is_limited = has_at_most(seen.predictor, 2)
         return [self.value(seen.focus, level) for level in seen.contrast] if is_limited else []
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether a series' times are dates in text. Raise NoForm unless they are days, written year first."""
+        times = self.seen.frame[str(self.seen.hypothesis.time)]
+        if is_numeric_dtype(times):
+            return False
+        if not (times.str.fullmatch(r"\d{4}-(0\d|1[0-2])-\d\d").all() and times.is_monotonic_increasing):
+            raise NoForm("its times are not numbers, nor dates such as 2024-01-31")
+        return True
 
     @property
     def averaged(self) -> list[str]:

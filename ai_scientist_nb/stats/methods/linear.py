@@ -13,7 +13,7 @@ from ai_scientist_nb.stats import assumptions, intervals
 from ai_scientist_nb.stats.clusters import Clusters
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
-from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     effect_with_intervals,
@@ -24,6 +24,7 @@ from ai_scientist_nb.stats.fitted import Fitted
 from ai_scientist_nb.stats.formula import Formula, Term, parse_formula
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods import series_code
 from ai_scientist_nb.stats.methods.base import (
     Factors,
     Method,
@@ -76,9 +77,13 @@ class LinearRegression(RegressionMethod):
         return MethodExample("y ~ time + x", {"term": "time", "robust": True}, labels="time")
 
     def python(self, code: PythonCode) -> Lines:
+        if code.seen.times is not None:
+            return series_code.in_python(code, lambda: _LinearFit.of(code.seen, 0.05).extra)
         return _in_python(code, as_f=False)
 
     def r(self, code: RCode) -> Lines:
+        if code.seen.times is not None:
+            return series_code.in_r(code, lambda: _LinearFit.of(code.seen, 0.05).extra)
         return _in_r(code, as_f=False)
 
 
@@ -261,8 +266,6 @@ def _is_one_line(seen: Observations) -> bool:
 
 
 def _is_robust(seen: Observations) -> bool:
-    if seen.times is not None:
-        raise NoForm("no library allows for the uncertainty of a series' autocorrelation as this model does")
     return bool(seen.hypothesis.robust or seen.hypothesis.named("cluster"))
 
 

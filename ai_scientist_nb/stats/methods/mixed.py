@@ -209,7 +209,7 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
     def python(self, code: PythonCode) -> Lines:
         if not code.standalone:
             raise NoForm("no Python library fits this model by Laplace's approximation")
-        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, logistic=True)'
+        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="binomial")'
         return [fit, *code.contrast(), *code.wald(df=_written_freedom(code.seen))]
 
     def r(self, code: RCode) -> Lines:
