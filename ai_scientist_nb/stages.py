@@ -38,6 +38,8 @@ _PLACES = {
     "ImplementStage": "implement.stage:ImplementStage",
     "implement_tables": "implement.tables",
     "evaluate": "implement.evaluation:evaluate",
+    # A person's own notebook.
+    "WriteStage": "write.stage:WriteStage",
 }
 __all__ = list(_PLACES)
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run",
     "search": "search",
     "implement": "implement",
+    "write": "write",
     "publish": "collect",
     "collection": "collect",
     "permit": "collect",

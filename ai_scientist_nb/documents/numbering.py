@@ -30,7 +30,7 @@ class Panel:
 
 @dataclass
 class Numbering:
-    """The numbers given in one document. `unplaced` figures go after their first mention, unless the text has them."""
+    """The numbers given in one document. What is `unplaced` goes after its first mention, unless the text has it."""
 
     name: str
     panels: Mapping[str, Panel] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class Numbering:
         return self.panels.get(label, Panel(label))
 
     def _placed(self, blocks: list[str]) -> list[str]:
-        present = {found["label"] for found in map(FIGURE.fullmatch, blocks) if found}
+        present = {found["label"] for block in blocks if (found := FIGURE.fullmatch(block) or CAPTION.fullmatch(block))}
         placed = []
         for block in blocks:
             placed.append(block)

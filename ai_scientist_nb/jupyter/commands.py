@@ -1,5 +1,6 @@
 """The commands of `%scientist`. Each is one call of a plain function."""
 
+import os
 import re
 import shlex
 from typing import Any
@@ -13,6 +14,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.jupyter.session import CONFIRMATIONS, SESSION
 from ai_scientist_nb.study.effort import LEVELS
 from ai_scientist_nb.study.kinds import all_stages
+from ai_scientist_nb.write import RUNNING_VARIABLE
 
 TASK_OPTIONS = ("--check", "--tries", "--model", "--again", "--blind")
 MODELS = ("builtin", "none", "anthropic:", "openai:", "gemini:", "xai:", "mistral:", "ollama:")
@@ -126,6 +128,22 @@ def search(goal: str, **options: Any) -> None:
     plain.start_search(goal, **{name: value for name, value in options.items() if value})
 
 
+@scientist.command()
+@click.argument("notebook")
+@click.option("--data", multiple=True, metavar="PATH", help="A file or folder that the notebook reads. Repeat it.")
+@click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
+@click.option("--question", metavar="TEXT", help="What the analysis asks.")
+@click.option("--notes", metavar="FILE", help="Your own description of the data, the design and the field.")
+@click.option("--model", metavar="NAME", help="The model that writes the prose, or none.")
+@click.option("--effort", type=click.Choice(LEVELS), help="How much is written and reviewed.")
+@click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
+@click.option("--offline", is_flag=True, help="Allow loopback connections only.")
+@click.option("--until", type=STAGE, help="Stop after this stage.")
+def write(notebook: str, **options: Any) -> None:
+    """Write a paper from what a saved notebook records. It may be this one."""
+    plain.write_paper(notebook, **{name: value for name, value in options.items() if value})
+
+
 @scientist.command("open")
 @click.argument("folder", metavar="DIR")
 def open_(folder: str) -> Any:
@@ -227,6 +245,8 @@ def ask(question: tuple[str, ...], paper: str | None) -> Any:
 
 def run_command(line: str) -> Any:
     """Run the command on a `%scientist` line, and return what it shows."""
+    if os.environ.get(RUNNING_VARIABLE):  # A notebook that is run for its paper asks no model and starts no study.
+        return None
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", ""  # A Windows path keeps its backslashes.
     words.quotes = '"' if re.search(r"\w'\w", line) else "\"'"  # An apostrophe opens no quotation.

@@ -1,5 +1,7 @@
 """Studies from Python. They run in a process of their own, so they need little of the kernel and outlive it."""
 
+import os
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from ai_scientist_nb.study.questions import for_terminal
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.study.sections import SearchSettings
+from ai_scientist_nb.write import RUNNING_VARIABLE
 
 File = str | Path
 Files = File | Sequence[File]
@@ -63,6 +66,32 @@ def start_search(
     files = files_for(own, tuple(map(Path, _several(candidate))))
     job = _job(goal, data, None, None, out, until, settings | {"kind": "search", "search": own})
     return _follow(job.model_copy(update={"files": files}))
+
+
+def write_paper(
+    notebook: File,
+    data: Files = (),
+    out: File | None = None,
+    notes: File | None = None,
+    until: str | None = None,
+    **settings: Any,
+) -> "OpenStudy | None":
+    """Write a paper from what a saved notebook records. `settings` are those of study.toml, such as model.
+
+    The notebook may be the one that makes this call: while that is run for the paper, the call returns None.
+    """
+    if os.environ.get(RUNNING_VARIABLE):
+        return None
+    from ai_scientist_nb.write.request import request_for
+
+    request = request_for(Path(notebook), _several(data), Path(out) if out else None, settings)
+    job = _job("", request.data, None, notes, request.folder, until, request.settings)
+    with tempfile.TemporaryDirectory(prefix="scientist-notebook-") as folder:
+        for name, source in request.files.items():
+            job.files[name] = source if isinstance(source, Path) else Path(folder, Path(name).name)
+            if isinstance(source, bytes):
+                job.files[name].write_bytes(source)
+        return _follow(job)
 
 
 def _job(

@@ -23,6 +23,7 @@ KINDS = {
     "analysis": "ai_scientist_nb.hypotheses.kind:HypothesesKind",
     "search": "ai_scientist_nb.search.kind:SearchKind",
     "implement": "ai_scientist_nb.implement.kind:ImplementKind",
+    "write": "ai_scientist_nb.write.kind:WriteKind",
 }
 
 

@@ -46,6 +46,12 @@ TEXT = "records/text.md"
 LINEAGE = "records/lineage.json"
 SEARCH = "records/search.json"
 IMPLEMENTATION = "records/implementation.json"
+RECORDED = "records/recorded.json"
+RECORDED_FIGURES = "records/figures"
+# The notebook that `scientist write` was given, the modules that it imports, and its files that are no tables.
+OWN_NOTEBOOK = "task/notebook.ipynb"
+OWN_MODULES = "task"
+UNREAD_FILES = "runs/inputs"
 # An export leaves these out, and the study verifies without them.
 OTHERS_WORK = ("papers/", "references/", "rival/")
 # A model's outputs for each row can be as telling as the rows.
@@ -82,7 +88,7 @@ def is_editable(name: str) -> bool:
     return name in (PLAN, SOURCE) or fnmatch(name, "plan-*.toml")
 
 
-OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION)
+OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED)
 _OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
 REPORTED = (CODEBOOK, QUESTIONS, *_OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
 WRITING_UP = ("figures", "manuscript", "review", "document")

@@ -37,7 +37,12 @@ _DRAWN_FROM = (layout.CODEBOOK, layout.LOCK, layout.SAMPLE, "prepared/**/*", lay
 _WRITTEN = (layout.SOURCE, layout.WRITING, layout.PUBLISHED, layout.REVIEW, layout.LITERATURE, layout.REFERENCES)
 _WRITER = ("model", "roles", "effort", "paper")
 WRITING_UP = (
-    StageSpec("figures", (*_DRAWN_FROM, layout.NOTES, "templates/diagrams/*"), ("seed", "figures"), replay="remakes"),
+    StageSpec(
+        "figures",
+        (*_DRAWN_FROM, f"{layout.RECORDED_FIGURES}/*", layout.NOTES, "templates/diagrams/*"),
+        ("seed", "figures"),
+        replay="remakes",
+    ),
     StageSpec(
         "manuscript",
         (*layout.REPORTED, layout.NOTES, layout.LITERATURE, "templates/manuscript/*.md.jinja"),

@@ -1,4 +1,4 @@
-"""The sections of `study.toml` for the literature, a search, an implementation, the paper and its figures."""
+"""The sections of `study.toml` for the literature, a search, an implementation, a notebook, and the paper."""
 
 from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
@@ -71,6 +71,15 @@ class ImplementSettings(ScreeningSettings):
     seconds: PositiveFloat = 600
     memory_mb: PositiveInt = 4096
     github: bool = True
+
+
+class WriteSettings(Record):
+    """`[write]`: a person's notebook by its name, and the study's copy of each file by the path that it reads it by."""
+
+    notebook: str
+    paths: dict[str, str] = {}
+    folders: list[str] = []
+    unread: list[str] = []
 
 
 class PaperAuthor(Record):

@@ -22,6 +22,7 @@ from ai_scientist_nb.study.sections import (
     LiteratureSettings,
     PaperSettings,
     SearchSettings,
+    WriteSettings,
 )
 from ai_scientist_nb.study.sessions import Section, SessionSettings
 
@@ -91,6 +92,7 @@ class Settings(Record):
     sessions: dict[Section, SessionSettings] = {}
     search: SearchSettings | None = None
     implement: ImplementSettings = ImplementSettings()
+    write: WriteSettings | None = None
     paper: PaperSettings = PaperSettings()
     figures: FigureSettings = FigureSettings()
     document: DocumentSettings = DocumentSettings()

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.files import read_text, write_atomically
+from ai_scientist_nb.study.files import file_fingerprint, read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.settings import Settings
@@ -51,7 +51,7 @@ def untrusted(study: Study, settings: Settings | None = None) -> list[Risk]:
     """Return what the user has yet to approve. `settings` are those that a run is about to use, if not stored."""
     stored = study.settings
     settings = settings or stored
-    risks = [*_code(study), *_addresses(settings, stored), *_sources(study, stored)]
+    risks = [*_code(study), *_own_notebook(study), *_addresses(settings, stored), *_sources(study, stored)]
     if not risks or (study.has(MADE_HERE) and _is_signed(_folder_identity(study))):
         _sign(risks)  # So that a copy of the user's own study is trusted too.
         return []
@@ -98,6 +98,17 @@ def _code(study: Study) -> Iterator[Risk]:
         name = layout.stage_template(path.stem)
         if shipped(name).is_file() and (code := _code_in(study.path(name))) != _code_in(shipped(name)):
             yield Risk(f"It would run {name} with all your rights:", code)
+
+
+def _own_notebook(study: Study) -> Iterator[Risk]:
+    """With its files, since any that it loads could hold more code."""
+    if (own := study.settings.write) and study.has(layout.OWN_NOTEBOOK):
+        code = [_code_in(study.path(layout.OWN_NOTEBOOK))]
+        for path, name in own.paths.items():
+            text = f"\n{study.text(name)}" if name.endswith(".py") else ""
+            code.append(f"# {path} ({file_fingerprint(study.path(name))}){text}")
+        what = f"It would run {layout.OWN_NOTEBOOK}, with all your rights if there is no sandbox:"
+        yield Risk(what, "\n\n".join(code))
 
 
 def _code_in(notebook: Path) -> str:

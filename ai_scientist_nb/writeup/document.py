@@ -35,7 +35,7 @@ from ai_scientist_nb.writeup.report import Origin, Report, report_of
 SHORT_TITLE_WORDS = 4
 GROUPS = {"forest": "study.forest", "flow": "sample.flow", "diagram": "plan.diagrams", "drawn": "study.figures"}
 # These references hold no result of their own.
-UNTRACED = ("statement", "shown", "provenance", "listing")
+UNTRACED = (".statement", ".shown", ".provenance", ".listing")
 LONGEST_OUTPUT = 12_000
 
 
@@ -102,6 +102,7 @@ class Manuscript:
             for name, letter in figure.panels.items()
         }
         unplaced = {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
+        unplaced |= {label: mark(name, self.values[name]) for label, name in self.report.tables.items()}
         filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
         return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
 
@@ -220,12 +221,14 @@ class _HtmlEdition:
         found, figures = dict(self.manuscript.report.origins), self.manuscript.figures
         for analysis in self.manuscript.study.load_or_new(Review, layout.REVIEW).analyses:
             found.setdefault(analysis.id, Origin(layout.notebook("review"), "exploratory"))
-        return found | {f"fig.{label}": Origin(each.notebook, each.cell) for label, each in figures.items()}
+        for label, figure in figures.items():
+            found.setdefault(f"fig.{label}", Origin(figure.notebook, figure.cell))
+        return found
 
     def _traced(self, reference: str, value: str) -> str:
         start = ".".join(reference.split(".")[:2])
         owner = start if start in self._origins else reference.partition(".")[0]
-        if not value or owner not in self._origins or reference.rpartition(".")[2] in UNTRACED:
+        if not value or owner not in self._origins or reference.endswith(UNTRACED):
             return value
         if "\n" in value or value.startswith(("- ", "> ")):
             return f"\n\n::: {{.traced cell={owner}}}\n\n{value}\n\n:::\n\n"
@@ -239,7 +242,7 @@ def _dialog(name: str, origin: Origin, cells: list[NotebookNode]) -> str:
     if at is None:
         parts.append("<p>The notebook was not in the study when this edition was made.</p>")
     else:
-        parts += [_verbatim(code[at].source), *_outputs(code[at])]
+        parts += [_verbatim(code[at].source), *(_outputs(code[at]) if origin.shows_output else ())]
         # A custom analysis is defined in the cells before the one that reports it.
         earlier = "\n\n".join(cell.source for cell in code[:at] if not cell.id.startswith("test-"))
         if earlier:

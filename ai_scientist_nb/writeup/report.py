@@ -1,7 +1,7 @@
 """What a kind of study hands to the stages that write it up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -41,6 +41,7 @@ class Origin:
     cell: str
     record: str = ""
     stored: str = ""
+    shows_output: bool = True
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,17 @@ class Report(ABC):
     def explorable(self) -> dict[str, list[str]]:
         """The columns of each table on which a review may ask for another analysis."""
         return {}
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The reference that places each table which a mention is enough to bring in, by the table's label."""
+        return {}
+
+    def unreported(self, used: Collection[str]) -> dict[str, str]:
+        """Return what a text with these references and mentions leaves out, each with the reference that gives it."""
+        starts = {tuple(name.split(".")[:2]) for name in used}
+        told = {name[0] for name in starts if name[-1] not in ("statement", "method", "figure", "shown")}
+        return {name: f"{name}.results" for name in self.topics if name not in told}
 
     def overclaims(self, sentence: str) -> Iterator[str]:
         """Say where a sentence claims too much, in ways that the verdicts' rules would miss in this kind of study."""

@@ -15,6 +15,7 @@ from IPython.display import display
 from pandas.api.types import is_numeric_dtype
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
+from ai_scientist_nb import record
 from ai_scientist_nb.data.disguise import disguise, perturb
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
@@ -33,6 +34,7 @@ MIME = "application/vnd.ai-scientist-nb.answer+json"
 ALREADY_DISGUISED = "disguised"
 LEAST_MOVE = 1e-6
 MOST_CELLS = 20_000
+MOST_COLUMNS_UPSET = 12
 Analyse = Callable[[pd.DataFrame, Frames], Any]
 
 
@@ -134,17 +136,25 @@ class CustomContext:
         if _moved(answer, self._quietly(analyse, self.data)):
             raise NotAnAnswer("Two calls on the same data gave different answers. Give every random generator a seed.")
         still = set(answer.quantities())
-        for changed in self._perturbed():
-            with contextlib.suppress(Exception):  # Data on which the fit breaks down show nothing either way.
-                still -= _moved(answer, self._quietly(analyse, changed))
-            if not (typed := self._typed(answer, still)) and not any(name.startswith("extra.") for name in still):
-                break
-        if typed:
+        whole = {name for name, value in answer.quantities().items() if value % 1 == 0}
+        # A year or a count rightly stays put under slight changes, so whole numbers are given greater ones too.
+        for tries, may_move in ((self._perturbed(), set(still)), (self._upset(), whole)):
+            for changed in tries:
+                if not (self._unsettled(answer, still) and still & may_move):
+                    break
+                with contextlib.suppress(Exception):  # Data on which the fit breaks down show nothing either way.
+                    still -= _moved(answer, self._quietly(analyse, changed)) & may_move
+        if typed := self._typed(answer, still):
             raise NotAnAnswer(
                 f"{', '.join(typed)} did not change when `data` did, so it is not computed from the data."
             )
-        answer.extra = {name: v for name, v in (answer.extra or {}).items() if f"extra.{name}" not in still} or None
+        if constants := [name for name in answer.extra or {} if f"extra.{name}" in still]:
+            print(f"Left out, because no change of `data` changed them: {', '.join(constants)}.")
+        answer.extra = {name: v for name, v in (answer.extra or {}).items() if name not in constants} or None
         return answer
+
+    def _unsettled(self, answer: CustomAnswer, still: set[str]) -> bool:
+        return bool(self._typed(answer, still)) or any(name.startswith("extra.") for name in still)
 
     def _typed(self, answer: CustomAnswer, still: set[str]) -> list[str]:
         """A table's column may stand still if it holds keys, which are values of the data, or counts of its rows."""
@@ -163,6 +173,16 @@ class CustomContext:
             for shuffled in (False, True):
                 yield perturb(data, columns, self.seed, shuffled)
 
+    def _upset(self) -> Iterator[pd.DataFrame]:
+        """The data with half of the rows, and then with one column shifted or without its commonest value."""
+        data, formula = self.data, self.hypothesis.formula
+        yield data.sample(frac=0.5, random_state=self.seed).sort_index().reset_index(drop=True)
+        named = [*parse_formula(formula).measures, *parse_formula(formula).predictors] if formula else []
+        for name in [each for each in dict.fromkeys([*named, *data]) if each in data][:MOST_COLUMNS_UPSET]:
+            if is_numeric_dtype(data[name]):
+                yield data.assign(**{name: data[name] + 1})
+            yield data[~data[name].isin(data[name].mode()[:1])].reset_index(drop=True)
+
     def _quietly(self, analyse: Analyse, data: pd.DataFrame) -> CustomAnswer:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
             return self._call(analyse, data)
@@ -171,9 +191,11 @@ class CustomContext:
         random.seed(self.seed)
         np.random.seed(self.seed)
         tables = {name: frame.reset_index(drop=True) for name, frame in self.tables.items()}
-        returned = analyse(data.copy(), tables | {str(self.hypothesis.table): data.copy()})
+        with record.captured() as recorded:
+            returned = analyse(data.copy(), tables | {str(self.hypothesis.table): data.copy()})
         if not isinstance(returned, dict):
             raise NotAnAnswer('`analyse` must return a dict, such as {"estimate": ..., "se": ...}.')
+        returned = _with_recorded(returned, recorded)
         plain = {key: _grid(v) if key == "table" else _plain(v) for key, v in returned.items() if v is not None}
         if isinstance(plain.get("df"), int | float):
             plain["df"] = [plain["df"]]
@@ -196,6 +218,24 @@ class CustomContext:
         ):
             if wrong:
                 raise NotAnAnswer(problem)
+
+
+def _with_recorded(returned: dict[str, Any], recorded: list[dict[str, Any]]) -> dict[str, Any]:
+    """What `record` was given joins `extra` and `table`, and so is held to the same checks."""
+    for item in recorded:
+        name, extra = item["name"], returned.get("extra") or {}
+        if item["kind"] == "table" and returned.get("table") is None:
+            returned = returned | {"table": pd.DataFrame(item["rows"], columns=item["columns"])}
+        elif item["kind"] in ("value", "estimate") and not isinstance(item["value"], str):
+            low, high = item.get("ci") or (None, None)
+            parts = {name: item["value"], f"{name}_low": low, f"{name}_high": high, f"{name}_p": item.get("p")}
+            numbers = {key: value for key, value in parts.items() if value is not None}
+            if repeated := numbers.keys() & extra.keys():
+                raise NotAnAnswer(f'"{min(repeated)}" is recorded twice. Give each number a name of its own.')
+            returned = returned | {"extra": extra | numbers}
+        else:
+            raise NotAnAnswer(f'"{name}" cannot be recorded: a custom analysis may record numbers and one table.')
+    return returned
 
 
 def _plain(value: Any) -> Any:

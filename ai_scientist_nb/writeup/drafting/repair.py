@@ -58,7 +58,8 @@ class SentenceRepairer:
         keys = CITATION.findall(sentence)
         quoted = [source.quotation.text for source in draft.sources if source.quotation.key in keys]
         citable = {source.quotation.key for source in draft.sources} if passage.section != "title" else set()
-        references = [*self.context.references(passage.about), "sample.n"] if passage.section != "title" else []
+        size = ["sample.n"] if "sample.n" in self.context.report.values else []
+        references = [*self.context.references(passage.about), *size] if passage.section != "title" else []
         topics = self.context.topics
         coded = [Program(topics[name].code).constants for name in passage.about if passage.section == "code"]
         problems = ProseRules([*self.context.given, *quoted, *coded], references, citable).problems(sentence)

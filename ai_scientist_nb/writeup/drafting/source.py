@@ -51,6 +51,7 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
         "title": escape(study.settings.paper.title or title or context.report.title),
         "question": escape(context.report.question),
         "draft": draft,
+        "report": context.report,
         "prose": prose,
         "text": escape,
         "blank": blank,

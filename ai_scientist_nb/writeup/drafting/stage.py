@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from ai_scientist_nb.agents.team import Team
-from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.documents.references import MENTION, REFERENCE
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import REFERENCES, save_references
@@ -94,10 +94,10 @@ class ManuscriptStage:
         """Store the draft and return the source, which is a person's own once they have edited it."""
         if self.is_persons:
             source = self.study.text(layout.SOURCE)
-            if missing := unreported(source, self.context):
+            for name, reference in list(unreported(source, self.context).items())[:1]:
                 self.stage.notice(
-                    f"Your {layout.SOURCE} is kept, but it does not report {missing[0]}. "
-                    f"Add {{{{{missing[0]}.results}}}} to it, or delete it to get a new draft."
+                    f"Your {layout.SOURCE} is kept, but it does not report {name}. "
+                    f"Add {{{{{reference}}}}} to it, or delete it to get a new draft."
                 )
         else:
             source = source_of(self.draft, self.context)
@@ -125,11 +125,9 @@ class ManuscriptStage:
         self.draft = Draft.model_validate(self.stage.decide(key, basis, self.model.name, changed).value)
 
 
-def unreported(source: str, context: WritingContext) -> list[str]:
-    """Return the topics whose results the source never refers to."""
-    used = {tuple(name.split(".")[:2]) for name in REFERENCE.findall(source)}
-    told = {name[0] for name in used if name[-1] not in ("statement", "method", "figure", "shown")}
-    return [name for name in context.topics if name not in told]
+def unreported(source: str, context: WritingContext) -> dict[str, str]:
+    """Return the results that the source never refers to, each with the reference that would give it."""
+    return context.report.unreported({*REFERENCE.findall(source), *MENTION.findall(source)})
 
 
 def _outdated_text_questions(study: Study) -> Iterator[Question]:

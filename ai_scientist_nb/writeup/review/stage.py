@@ -72,8 +72,8 @@ class ReviewStage:
         """Run the checks of `scientist check` on the text as it will be typeset."""
         if not self.stage.replaying:
             self.review.audit = report = self._audited(paper := self._paper(with_code=False))
-            for name in unreported(self.source, self.context):
-                message = f"{name} is not reported. Add {{{{{name}.results}}}}."
+            for name, reference in unreported(self.source, self.context).items():
+                message = f"{name} is not reported. Add {{{{{reference}}}}}."
                 report.add([AuditFinding(level="doubt", kind="hypothesis", place="", quotation=name, message=message)])
             look_up(paper.references, self.stage.settings, report)
         rows = [(f.level, f.quotation, f.message) for f in (*self.review.audit.errors, *self.review.audit.doubts)]

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from support.studies import PENGUINS, command, manuscript_in, results_in, run_in_process, scientist
 
+from ai_scientist_nb import record
 from ai_scientist_nb.hypotheses.custom.context import CustomContext, NotAnAnswer
 from ai_scientist_nb.study.plan import Hypothesis
 
@@ -65,3 +66,39 @@ def test_a_failed_analysis_is_reported_and_never_becomes_a_result(sandboxed, tmp
     study = run_in_process(tmp_path / "s", f"{PLAN}code = '''{CONSTANT}'''\n{other}")
     assert list(results_in(study.root)) == ["H2"]
     assert "gave no result" in manuscript_in(study.root) and "0.296" not in manuscript_in(study.root)
+
+
+def mass_with(**others):
+    return lambda data, _: (
+        {"estimate": data.body_mass_g.mean(), "se": data.body_mass_g.sem()}
+        | {name: make(data) for name, make in others.items()}
+    )
+
+
+def test_a_year_or_a_count_is_kept_if_it_is_computed_and_not_if_it_is_typed(bench, capsys):
+    def extra(data):
+        return {"first": data.year.min(), "rows": len(data), "species": data.species.nunique(), "typed": 2007}
+
+    assert bench.answer(mass_with(extra=extra)).extra == {"first": 2007, "rows": 344, "species": 3}
+    assert "changed them: typed." in capsys.readouterr().out
+    assert bench.answer(mass_with(estimate=lambda data: data.year.max())).estimate == 2009
+    for typed in (lambda data: 2009, lambda data: 0.296 * len(data) / 344):
+        with pytest.raises(NotAnAnswer, match="not computed from the data"):
+            bench.answer(mass_with(estimate=typed))
+
+
+def test_what_custom_code_records_joins_its_answer_under_the_same_checks(bench):
+    def analyse(data, tables, more=lambda: None):
+        mass = data.body_mass_g
+        record.value("heaviest", mass.max())
+        record.value("typed", 0.296)
+        record.estimate("middle", mass.median(), ci=mass.quantile([0, 1]))
+        record.table("masses", mass.groupby(data.sex).median())
+        more()
+        return mass_with()(data, tables)
+
+    answer = bench.answer(analyse)
+    assert answer.extra == {"heaviest": 6300, "middle": 4050, "middle_low": 2700, "middle_high": 6300}
+    assert answer.table.rows == [["female", 3650], ["male", 4300]]
+    with pytest.raises(NotAnAnswer, match="numbers and one table"):
+        bench.answer(lambda *given: analyse(*given, lambda: record.value("verdict", "p = .001")))

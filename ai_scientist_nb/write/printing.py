@@ -1,0 +1,99 @@
+"""Recorded values, estimates and tables as the paper prints them."""
+
+import re
+from collections.abc import Sequence
+
+from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, table
+from ai_scientist_nb.record import Scalar
+from ai_scientist_nb.write.items import RecordedEstimate, RecordedTable
+from ai_scientist_nb.writeup import numbers
+
+ALPHA = 0.05
+# A number with no more decimals than this is taken to have been rounded by its author.
+ROUNDED = 4
+# Below this, digits are not grouped, so that a year reads as one.
+GROUPED_FROM = 10_000
+MISSING = "–"
+
+
+def printed(value: Scalar, decimals: int | None = None) -> Markup:
+    """Return a value as Markdown. A number gets the decimals that it was rounded to, or three significant digits."""
+    if value is None or isinstance(value, str):
+        return escape(MISSING if value is None else value)
+    if decimals is None:
+        decimals = _own_decimals([value])
+    if decimals is None:
+        decimals = numbers.decimals_for(abs(value)) + (abs(value) < 100)
+    text = f"{value:,}".replace("-", numbers.MINUS) if isinstance(value, int) else numbers.fixed(value, decimals)
+    return Markup(text if abs(value) >= GROUPED_FROM else text.replace(",", ""))
+
+
+def _own_decimals(values: Sequence[float]) -> int | None:
+    return next((places for places in range(ROUNDED + 1) if all(round(v, places) == v for v in values)), None)
+
+
+def parts_of(estimate: RecordedEstimate) -> dict[str, str]:
+    """Return the Markdown of an estimate and of each of its parts, by reference."""
+    low, high = estimate.ci or (None, None)
+    known = [each for each in (estimate.value, low, high) if each is not None]
+    decimals = _own_decimals(known)
+    if decimals is None and low is not None and high is not None:
+        decimals = _decimals_within(estimate, low, high)
+    parts = {"estimate": str(printed(estimate.value, decimals))}
+    if estimate.ci:
+        parts["low"] = f"{numbers.MINUS}∞" if low is None else printed(low, decimals)
+        parts["high"] = "∞" if high is None else printed(high, decimals)
+        parts["ci"] = f"95% CI \\[{parts['low']}, {parts['high']}\\]"
+    if estimate.p is not None:
+        parts["p"] = f"*p* {numbers.p_value(estimate.p, ALPHA)}".replace("<", "\\<").replace(">", "\\>")
+    parts["report"] = ", ".join(parts[name] for name in ("estimate", "ci", "p") if name in parts)
+    return {estimate.name: parts["estimate"]} | {f"{estimate.name}.{name}": text for name, text in parts.items()}
+
+
+def _decimals_within(estimate: RecordedEstimate, low: float, high: float) -> int:
+    """No limit may be rounded on to zero, nor a ratio's on to 1."""
+    decimals = numbers.places_for((low, high))
+    if estimate.scale == "ratio":
+        nearest = min(abs(low - 1), abs(high - 1))
+        decimals = max(decimals, next((places for places in range(2, 5) if round(nearest, places)), 2))
+    return decimals
+
+
+def shows_no_effect(estimate: RecordedEstimate) -> bool:
+    """Say whether no effect at all is compatible with an estimate, by its p-value or else its interval."""
+    if estimate.p is not None:
+        return estimate.p >= ALPHA
+    null, (low, high) = int(estimate.scale == "ratio"), estimate.ci or (None, None)
+    return bool(estimate.ci) and (low is None or low <= null) and (high is None or null <= high)
+
+
+def cells_of(recorded: RecordedTable) -> list[list[Markup]]:
+    """Return a table's cells as Markdown. The numbers in a column that was rounded all get the same decimals."""
+    columns = zip(*recorded.rows, strict=True)
+    places = [_own_decimals([cell for cell in column if isinstance(cell, float)]) for column in columns]
+    return [list(map(printed, row, places)) for row in recorded.rows]
+
+
+def table_of(recorded: RecordedTable) -> Markup:
+    """Return a table as Markdown."""
+    return table(recorded.columns, cells_of(recorded), capitalised(recorded.title).removesuffix("."), recorded.name)
+
+
+def cell_references(recorded: RecordedTable) -> dict[str, str]:
+    """Return each cell's Markdown by its reference, which names its row and column, or else gives their places."""
+    rows = [row[: recorded.keys or 1] for row in recorded.rows]
+    has_names = recorded.keys or all(isinstance(row[0], str) for row in rows)
+    words = [" ".join(str(cell) for cell in row if cell is not None) if has_names else "" for row in rows]
+    columns = _keys(recorded.columns, "column")
+    return {
+        f"{recorded.name}.{row}.{column}": cell
+        for row, cells in zip(_keys(words, "row"), cells_of(recorded), strict=True)
+        for column, cell in list(zip(columns, cells, strict=True))[recorded.keys :]
+    }
+
+
+def _keys(texts: Sequence[str], noun: str) -> list[str]:
+    """A text's words joined by underscores, unless that would not tell it from another."""
+    keys = ["_".join(re.findall(r"[^\W_]+", text)) for text in texts]
+    is_clear = [bool(key) and keys.count(key) == 1 and not re.fullmatch(rf"{noun}\d+", key) for key in keys]
+    return [key if is_clear[place] else f"{noun}{place + 1}" for place, key in enumerate(keys)]
