@@ -9,14 +9,17 @@ from typing import Any
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
+from ai_scientist_nb.data.folders import MAYBE_TABLES
 from ai_scientist_nb.data.formats import FORMAT_OF
+from ai_scientist_nb.data.tables import read_tables
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution.notebooks import encoded, read_notebook
 from ai_scientist_nb.study import archives, layout
+from ai_scientist_nb.study.reading import Reading
 from ai_scientist_nb.study.request import Request, checked_data, data_file
 from ai_scientist_nb.write.running import RAISES, SKIPPED
 
-QUOTED = re.compile(r"""["']((?:\.\./|\./)*\w[\w ./-]{0,200})""")
+QUOTED = re.compile(r"""["']((?:\.\./|\./)*\w[\w ./-]{0,80})""")
 MOST_STEPS_UP = 3
 
 
@@ -71,10 +74,18 @@ def _sources(path: Path) -> Iterator[Path]:
 
 
 def _name_in_study(source: Path, home: Path) -> str:
-    if source.is_dir() or is_table(source.name):
+    if source.is_dir() or _holds_a_table(source):
         return f"data/{archives.name_in_study(source)}"
     flat = _path_from(home, source).replace("..", "up").replace("/", "--")
     return f"{layout.OWN_MODULES if source.suffix == '.py' else layout.UNREAD_FILES}/{flat}"
+
+
+def _holds_a_table(file: Path) -> bool:
+    """Text or JSON may as well be a list of settings. Any other broken table is reported once it is read."""
+    try:
+        return is_table(file.name) and bool(file.suffix.lower() not in MAYBE_TABLES or read_tables([file], Reading()))
+    except BadInput:
+        return False
 
 
 def _path_from(home: Path, source: Path) -> str:
@@ -93,5 +104,7 @@ def _folders_named(notebook: NotebookNode, home: Path) -> list[str]:
     texts = {text for cell in notebook.cells if cell.cell_type == "code" for text in QUOTED.findall(cell.source)}
     paths = {PurePath(os.path.normpath(each)) for text in texts for each in (text, PurePath(text).parent)}
     return sorted(
-        path.as_posix() for path in paths if path.name and _ups(path) <= MOST_STEPS_UP and (home / path).is_dir()
+        path.as_posix()
+        for path in paths
+        if path.name.strip(".") and _ups(path) <= MOST_STEPS_UP and (home / path).is_dir()
     )

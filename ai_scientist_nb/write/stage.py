@@ -144,7 +144,7 @@ def _questions_on_unread_files(study: Study, recording: Recording) -> Iterator[Q
         if path.endswith("/"):
             with zipfile.ZipFile(study.path(name)) as archive:
                 names += [f"{path}*.{member.rpartition('.')[2]}" for member in archive.namelist() if _is_unread(member)]
-        elif _is_unread(path):
+        elif name.startswith(layout.UNREAD_FILES):
             names.append(path)
     unread = [name for name in dict.fromkeys(names) if name not in own.unread]
     texts = (isinstance(each.value, str) for each in recording.items if isinstance(each, RecordedValue))

@@ -143,3 +143,17 @@ def test_the_writer_is_not_told_a_long_table_and_may_not_claim_an_uncertain_effe
     assert "dose" in told and ".125" not in told and "@tbl:rows" in context.mentions
     assert list(context.overclaims("Risk was higher on the drug, {{open.report}}.", ["section-1"]))
     assert not list(context.overclaims("Risk was higher on the drug, {{clear.report}}.", ["section-1"]))
+
+
+def test_only_a_file_that_holds_a_table_is_read_as_one(tmp_path):
+    nbformat.write(new_notebook(cells=[new_code_cell("open('../../log.txt', 'w')")]), tmp_path / "a.ipynb")
+    files = {"rows.json": '[{"x": 1}, {"x": 2}]', "options.json": '"fast"', "tools.py": "x = 1"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    request = request_for(tmp_path / "a.ipynb", [str(tmp_path / name) for name in files], None, {})
+    assert list(request.settings["write"]["paths"].values()) == [
+        "data/rows.json",
+        "runs/inputs/options.json",
+        "task/tools.py",
+    ]
+    assert request.settings["write"]["folders"] == []
