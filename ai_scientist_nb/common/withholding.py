@@ -96,7 +96,9 @@ def with_alternatives(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
 def factors_of(hypotheses: Iterable[Hypothesis]) -> list[str]:
     """Return the columns whose levels a result can name."""
     formulas = [parse_formula(each.formula) for each in with_alternatives(hypotheses) if each.formula]
-    return list(dict.fromkeys(name for each in formulas for name in (each.outcome, *each.predictors)))
+    return list(
+        dict.fromkeys(name for each in formulas for name in (each.outcome, each.status, *each.predictors) if name)
+    )
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ class Levels:
 
     def in_record(self, record: R) -> R:
         """Replace the levels in a lock, a plan, a hypothesis or the account of the sample."""
-        plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "codes"))
+        plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "levels", "codes"))
         plain = in_each_text(in_each_text(plain, self.in_words, IN_WORDS), self.in_rule, RULES)
         plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
         return record if plain == record.plain() else type(record).model_validate(plain)

@@ -191,7 +191,11 @@ def _are_groups(values: pd.Series, labels: dict[str, str], sharing: int, measure
         return reading.labels == "text"
     codes = {as_text(code) for code in values.dropna().unique()}
     one_label_each = codes <= set(labels) and len({labels[code] for code in codes}) == len(codes)
-    return one_label_each and sharing < ITEMS_OF_A_SCALE and (len(labels) == 2 or measure not in ("ordinal", "scale"))
+    return (
+        one_label_each
+        and sharing < ITEMS_OF_A_SCALE
+        and (len(labels) == 2 or not re.fullmatch("ordinal|scale", measure))
+    )
 
 
 def _read_r(path: Path, name: str, reading: FileReading) -> list[Grid]:

@@ -34,7 +34,7 @@ def columns_read(plan: Plan) -> list[str]:
 
 def outcome_columns(plan: Plan) -> set[str]:
     """Return the outcomes, and the columns that they are made from."""
-    names = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).measures}
+    names = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).outcomes}
     sources = [(each.name, each.items or columns_in(str(each.definition))) for each in plan.variable]
     for table in plan.table:
         sources += [(name, columns_in(text)) for name, text in table.summary.items()]

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-Outcome = Literal["numbers", "counts", "events", "categories"]
+Outcome = Literal["numbers", "counts", "events", "categories", "ordered categories", "times"]
 Design = Literal["between", "paired", "within", "within and between", "multilevel"]
-Option = Literal["contrast", "against", "mediator", "robust", "cluster", "time", "offset"]
+Option = Literal["contrast", "against", "mediator", "robust", "cluster", "time", "offset", "levels", "curve"]
 # What a plan gives as its fallback to keep the test and take robust standard errors.
 ROBUST = "robust"
 
@@ -14,7 +14,7 @@ class Abilities:
 
     # As a plan names it.
     name: str
-    # Events have two values, and categories any number.
+    # Events have two values, and categories any number. Times are censored, and written Surv(time, status).
     outcome: Outcome = "numbers"
     # Whether `fit` reads the outcome's own values. Otherwise an event is coded 1, and the other value 0.
     keeps_levels = False
@@ -68,4 +68,9 @@ class Abilities:
     @property
     def has_levels(self) -> bool:
         """Whether the outcome's values are labels."""
-        return self.outcome in ("events", "categories")
+        return self.outcome in ("events", "categories", "ordered categories")
+
+    @property
+    def is_of_counts_table(self) -> bool:
+        """Whether it tests a table of counts, in which the outcome and the predictor are both groups."""
+        return self.outcome == "categories" and self.on_factors

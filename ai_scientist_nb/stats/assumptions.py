@@ -56,7 +56,7 @@ def reason_for(checks: list[Check], variances_only: bool) -> str | None:
 
 def cautions(seen: Observations) -> Iterator[str]:
     """Yield a sentence for each weakness of the data: a tiny group, or values that differ in their last digits."""
-    if seen.term and seen.method.outcome != "categories" and all(map(seen.is_factor, seen.term)):
+    if seen.term and not seen.method.is_of_counts_table and all(map(seen.is_factor, seen.term)):
         sizes = [len(seen.levels(name)) for name in seen.term]
         cells = np.bincount(np.ravel_multi_index([seen.coded(name)[0] for name in seen.term], sizes))
         if cells.min() < SMALL_CELL:

@@ -47,8 +47,8 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
         implied["term"] = term_text(seen.term)
     if "mediator" in seen.method.takes and hypothesis.mediator is None and len(formula.predictors) == 2:
         implied["mediator"] = next(name for name in formula.predictors if name != seen.focus)
-    if seen.event and hypothesis.event is None:
-        implied["event"] = seen.event
+    if (seen.event or seen.ending) and hypothesis.event is None:
+        implied["event"] = seen.event or seen.ending
     return implied
 
 
@@ -89,8 +89,10 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     test = fields.get("test", implied.get("test", hypothesis.test))
     if test != hypothesis.test and ROBUST not in method_of(test).takes:
         implied["robust"] = False
-    if after.outcome != before.outcome:
-        implied["event"] = None
+    if (after.status or after.outcome) != (before.status or before.outcome):
+        implied |= {"event": None, "levels": None}
+    if before.status and not after.status:
+        raise BadInput("censored times need their status in every analysis. Write Surv(time, status) here too.")
     if before.random and not method_of(test).is_multilevel:
         implied["subject"] = subject_of(hypothesis, before)
         if after.random:
@@ -164,7 +166,7 @@ def _run(seen: Observations, alpha: float) -> Result:
     except (ValidationError, np.linalg.LinAlgError) as error:
         raise CannotTest("the test gave no finite answer on these values") from error
     result.rows, result.rows_missing = seen.rows_behind(result.n), seen.rows_missing
-    result.losses, result.estimate_of = seen.losses, seen.event
+    result.losses, result.estimate_of = seen.losses, seen.event or seen.ending
     if seen.method.on_factors and len(seen.term or ()) > 1 and not seen.brief:
         result.cells = cell_means(seen, result.n)
     if seen.hypothesis.estimate_only:

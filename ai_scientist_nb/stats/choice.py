@@ -54,8 +54,17 @@ def _fitting_test(seen: Observations) -> str:
     formula, hypothesis = seen.formula, seen.hypothesis
     binary, numeric = has_at_most(seen.outcome, 2), is_numeric_dtype(seen.outcome)
     multilevel = "mixed_logistic" if binary else "mixed"
+    if formula.status:
+        is_plain = hypothesis.tails == 2 and not (hypothesis.contrast or hypothesis.against)
+        is_simple = len(formula.predictors) == 1 and _is_grouping(seen, seen.focus)
+        is_whole = is_simple and (not hypothesis.direction or has_at_most(seen.predictor, 2))
+        return "log_rank" if is_plain and is_whole else "cox"
+    if hypothesis.curve:
+        return "nonlinear"
+    if hypothesis.levels:
+        return "ordinal"
     if formula.random:
-        return multilevel
+        return "mixed_poisson" if formula.exposure else multilevel
     if hypothesis.mediator or formula.exposure:
         return "mediation" if hypothesis.mediator else "poisson"
     if hypothesis.named("time"):
@@ -81,6 +90,8 @@ def _fitting_test(seen: Observations) -> str:
         return "fisher"  # It has a one-tailed form, and an odds ratio for the bound.
     if binary:
         return "chi_square" if simple and groups and not hypothesis.contrast else "logistic"
+    if not (simple or numeric) and has_at_most(seen.outcome, MOST_ORDINAL_STEPS):
+        return "multinomial"
     if not simple:
         return "anova" if groups and not hypothesis.against else "linear"
     if not numeric:

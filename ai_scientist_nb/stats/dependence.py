@@ -109,6 +109,10 @@ class Residuals:
         others = [ones, *(values for term in beside for values in columns[term])]
         tested = [_left(values, others) for term in own for values in columns[term][:MOST_TESTED]]
         every = [ones, *(values for term in terms for values in columns[term])]
+        if seen.hypothesis.curve:  # Its bend would look like dependence between neighbouring rows.
+            groups = [ones, *(values for term in terms if seen.is_factor(term[0]) for values in columns[term])]
+            ranks = [seen.frame[term[0]].rank(pct=True).to_numpy() for term in terms if not seen.is_factor(term[0])]
+            every += [group * rank**power for group in groups for rank in ranks for power in (1, 2, 3)]
         return cls(_left(_numbers(seen), every), tested[:MOST_TESTED] or [ones])
 
     def likeness(self, units: Grouping) -> Excess:

@@ -9,7 +9,12 @@ SIGNS = {"positive": 1, "negative": -1}
 
 
 def predicted_sign(hypothesis: Hypothesis) -> int:
-    """Return the sign that the estimate is predicted to have, or 0."""
+    """Return the sign that the estimate is predicted to have, or 0. A longer time is a lower hazard."""
+    return -written_sign(hypothesis) if hypothesis.direction_of == "time" else written_sign(hypothesis)
+
+
+def written_sign(hypothesis: Hypothesis) -> int:
+    """Return 1 for "positive" or "a > b", -1 for their opposites, and 0 for no direction."""
     if not names_levels(hypothesis):
         return SIGNS.get((hypothesis.direction or "").strip().casefold(), 0)
     return 1 if split_direction(hypothesis)[1] == ">" else -1

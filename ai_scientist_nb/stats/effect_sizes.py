@@ -54,6 +54,7 @@ SHARED = (
     EffectSize("cohen_w", "*w*", f"Cohen’s *w*, {CHI2}", "association", can_pass_one=True),
     EffectSize("odds_ratio", "*OR*", "the odds ratio (*OR*)", "ratio"),
     EffectSize("rate_ratio", "*RR*", "the rate ratio (*RR*)", "ratio"),
+    EffectSize("hazard_ratio", "*HR*", "the hazard ratio (*HR*) of Cox’s model", "ratio"),
     EffectSize("r_squared", "*R*²", f"the share of variance explained, {F}", "variance"),
     EffectSize("eta_squared", "η²", f"the share of variance explained, {F}", "variance"),
     EffectSize("partial_eta_squared", "partial η²", f"partial η², {F}", "variance"),
@@ -81,4 +82,5 @@ POWER_SCALES = {
     "beta": PowerScale("β", "standardised slope", 0.3),
     "odds_ratio": PowerScale("*OR*", "odds ratio", 2.5, is_ratio=True),
     "rate_ratio": PowerScale("*RR*", "rate ratio", 1.5, is_ratio=True),
+    "hazard_ratio": PowerScale("*HR*", "hazard ratio", 1.5, is_ratio=True),
 }

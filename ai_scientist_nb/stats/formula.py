@@ -25,7 +25,7 @@ class Random:
 
 @dataclass(frozen=True)
 class Formula:
-    """A parsed `outcome ~ terms`, or `outcome - baseline ~ 1` for two measurements in one row."""
+    """A parsed `outcome ~ terms`, `outcome - baseline ~ 1` for paired columns, or `Surv(outcome, status) ~ terms`."""
 
     outcome: str
     baseline: str | None
@@ -33,6 +33,8 @@ class Formula:
     random: tuple[Random, ...] = ()
     factors: frozenset[str] = frozenset()
     exposure: str | None = None
+    # For censored times, the column that says how each one ended.
+    status: str | None = None
 
     @property
     def predictors(self) -> list[str]:
@@ -45,7 +47,12 @@ class Formula:
     @property
     def columns(self) -> list[str]:
         """All but the random effects' groups."""
-        return [*self.measures, *self.predictors, *filter(None, [self.exposure])]
+        return [*self.outcomes, *self.predictors, *filter(None, [self.exposure])]
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The columns on the left of ~."""
+        return [*self.measures, *filter(None, [self.status])]
 
     @property
     def groups(self) -> list[str]:
@@ -57,7 +64,8 @@ class Formula:
         def spelt(name: str) -> str:
             return f"factor({quoted(name)})" if name in self.factors else quoted(name)
 
-        return f"{quoted(self.outcome)} ~ {' + '.join(':'.join(map(spelt, term)) for term in self.terms) or 1}"
+        left = f"Surv({quoted(self.outcome)}, {quoted(self.status)})" if self.status else quoted(self.outcome)
+        return f"{left} ~ {' + '.join(':'.join(map(spelt, term)) for term in self.terms) or 1}"
 
 
 def quoted(name: str) -> str:
@@ -99,7 +107,16 @@ class _Parser:
         sides = _split(TOKEN.findall(self.text), "~")
         if len(sides) != 2:
             raise BadInput(f'the formula "{self.text}" needs one ~, as in "outcome ~ predictor".')
-        outcome, *baseline = map(self._name, _split(sides[0], "-"))
+        left, status = sides[0], None
+        match left:
+            case ["Surv", "(", time, ",", ending, ")"]:
+                left, status = [time], self._name([ending])
+            case ["Surv", "(", *_]:
+                raise BadInput(
+                    'censored times are written "Surv(time, status) ~ predictor", with two columns. '
+                    'Name the status that is the event beside the formula, as in event = "died".'
+                )
+        outcome, *baseline = map(self._name, _split(left, "-"))
         if len(baseline) > 1:
             raise BadInput('a difference is written "after - before ~ 1". For anything more, declare a [[variable]].')
         fixed, random, exposure = [], [], None
@@ -112,7 +129,7 @@ class _Parser:
                 case _:
                     fixed.append(part)
         terms, distinct = self._terms(fixed), tuple(dict.fromkeys(random))
-        return Formula(outcome, next(iter(baseline), None), terms, distinct, frozenset(self.factors), exposure)
+        return Formula(outcome, next(iter(baseline), None), terms, distinct, frozenset(self.factors), exposure, status)
 
     def _terms(self, parts: list[list[str]]) -> tuple[Term, ...]:
         terms = [term for part in parts if part != ["1"] for term in self._crossed(part)]

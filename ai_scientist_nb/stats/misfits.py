@@ -31,7 +31,7 @@ def lacks_predictor(method: Abilities, formula: Formula) -> bool:
 
 def _of_fields(seen: Observations) -> Iterator[str]:
     hypothesis, formula = seen.hypothesis, seen.formula
-    if hypothesis.mu is not None and (formula.terms or formula.baseline):
+    if hypothesis.mu is not None and (formula.terms or formula.baseline) and not hypothesis.curve:
         yield 'takes no mu; that is for a formula like "outcome ~ 1".'
     for given, option, what in (
         (hypothesis.contrast, "contrast", "contrast"),
@@ -41,9 +41,14 @@ def _of_fields(seen: Observations) -> Iterator[str]:
         (hypothesis.named("cluster"), "cluster", "cluster"),
         (hypothesis.named("time"), "time", "time"),
         (formula.exposure, "offset", "offset"),
+        (hypothesis.curve, "curve", "curve"),
+        (hypothesis.levels, "levels", "levels"),
     ):
         if given and option not in seen.method.takes:
             yield f"takes no {what}; that is for {', '.join(m.name for m in methods().values() if option in m.takes)}."
+    if formula.status and seen.method.outcome != "times":
+        survival = ", ".join(method.name for method in methods().values() if method.outcome == "times")
+        yield f"takes no censored times; that is for {survival}."
     if formula.random and not seen.method.is_multilevel:
         multilevel = ", ".join(method.name for method in methods().values() if method.is_multilevel)
         yield f"takes no random effects; that is for {multilevel}."
@@ -121,7 +126,7 @@ def _of_dependence(seen: Observations) -> Iterator[str]:
 
 def _of_groups(seen: Observations) -> Iterator[str]:
     formula, method = seen.formula, seen.method
-    factors = formula.columns if method.outcome == "categories" else list(filter(seen.is_factor, formula.predictors))
+    factors = formula.columns if method.is_of_counts_table else list(filter(seen.is_factor, formula.predictors))
     for name in factors:
         if not has_at_most(seen.frame[name], min(MOST_GROUPS, max(2, len(seen.frame) // 2))):
             yield f"needs groups, but {name} has {seen.frame[name].nunique()} different values."
@@ -135,7 +140,7 @@ def _of_groups(seen: Observations) -> Iterator[str]:
 def _of_direction(seen: Observations) -> Iterator[str]:
     if not (seen.hypothesis.direction and seen.term):
         return
-    signed = seen.width(seen.term) == 1 or (seen.weights and "contrast" in seen.method.takes)
+    signed = seen.width(seen.term) == 1 or (seen.weights and {"contrast", "curve"} & set(seen.method.takes))
     if seen.method.outcome == "categories" and not has_at_most(seen.outcome, 2):
         yield f"has no direction for an outcome with more than two values. {_ordering(seen.formula.outcome)}"
     if not signed:
@@ -166,4 +171,7 @@ def _of_bound(seen: Observations) -> Iterator[str]:
 
 
 def _ordering(name: str) -> str:
-    return f"If the values of {name} are in an order, number them in a [[variable]] with `codes`, and test that."
+    return (
+        f"If the values of {name} are in an order, number them in a [[variable]] with `codes`, and test that, "
+        "or list them in `levels` for an ordinal regression."
+    )

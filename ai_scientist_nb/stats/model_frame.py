@@ -54,6 +54,8 @@ class Observations:
     losses: list[Loss] | None = None
     # The outcome's value that is counted. Where the test needs numbers, the frame has 1 for it and 0 for the other.
     event: str | None = None
+    # For censored times, the status that is the event.
+    ending: str | None = None
     times: np.ndarray | None = None
     _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
 

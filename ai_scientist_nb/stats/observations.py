@@ -9,16 +9,19 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.data.tables import as_levels, level_name, levels_of
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.stats.abilities import Abilities
+from ai_scientist_nb.stats.curves import CurveFormula
 from ai_scientist_nb.stats.directions import level_among, levels_named, names_levels
 from ai_scientist_nb.stats.expressions import matching
-from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term, term_text
+from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term, quoted, term_text
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
 from ai_scientist_nb.stats.times import ROW_ORDER, as_times
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Loss
 
-MOST_LOSSES = 12
+MOST_LOSSES = MOST_STATUSES = 12
+# The values of a column that answers its own name, as `died` does.
+ANSWERS = (["0", "1"], ["no", "yes"], ["false", "true"], ["n", "y"])
 MOST_CASES = 20_000_000
 
 
@@ -67,13 +70,14 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
         among = " under `where`" if hypothesis.where else ""
         raise BadInput(f"no row has a value for all of {', '.join(frame)}{among}.")
     contrast = _contrast(hypothesis, formula, term, frame[term[0]][whole] if term and len(term) == 1 else None)
-    if contrast and term and (method.compares_two or method.outcome == "categories"):
+    if contrast and term and (method.compares_two or method.is_of_counts_table):
         others = [value for value in frame[term[0]].dropna().unique() if level_name(value) not in contrast]
         compared = ~frame[term[0]].isin(others).to_numpy()
         frame, whole = frame[compared], whole[compared]
     complete = frame if whole.all() else frame[whole]
     _refuse_infinite(complete)
-    event = _event(hypothesis, formula, complete, table)
+    ending = _ending(hypothesis, formula, frame) if formula.status else None
+    event = None if formula.status else _event(hypothesis, formula, complete, table)
     if event and hypothesis.test and not method.keeps_levels:
         counted = {name: (as_levels(complete[name]) == event).astype(float) for name in formula.measures}
         complete = complete.assign(**counted)
@@ -82,7 +86,7 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
     owners, missing = complete[subject] if subject else None, int((~whole).sum())
     seen = Observations(hypothesis, method, formula, units, term, contrast, subject, len(complete), missing, brief)
     losses = _losses(seen, frame, whole) if missing and hypothesis.test and not brief else None
-    return replace(seen, owners=owners, event=event, times=times, losses=losses)
+    return replace(seen, owners=owners, event=event, ending=ending, times=times, losses=losses)
 
 
 def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> pd.DataFrame:
@@ -133,6 +137,22 @@ def _event(hypothesis: Hypothesis, formula: Formula, frame: pd.DataFrame, table:
     return level_among(hypothesis.event, levels, "event")
 
 
+def _ending(hypothesis: Hypothesis, formula: Formula, frame: pd.DataFrame) -> str | None:
+    """The status that is the event. Only 1, yes or true goes without saying."""
+    status = frame[str(formula.status)]
+    if not has_at_most(status, MOST_STATUSES):
+        raise BadInput(f"{status.name} has too many values to say how each time ended. Write Surv(time, status).")
+    levels = levels_of(status)
+    if len(levels) == 1 and status[frame[formula.outcome].notna()].isna().any():
+        raise BadInput(
+            f"{status.name} has one value and blanks, and the rows with a blank would be left out. If they are "
+            f'censored, declare a [[variable]] as "not missing({quoted(str(status.name))})", and use that.'
+        )
+    if hypothesis.event is not None:
+        return level_among(hypothesis.event, levels, "event")
+    return levels[-1] if [level.casefold() for level in levels] in ANSWERS else None
+
+
 def _in_order(frame: pd.DataFrame, time: str | None) -> tuple[pd.DataFrame, np.ndarray | None]:
     if time is None:
         return frame, None
@@ -164,6 +184,9 @@ def _term(hypothesis: Hypothesis, formula: Formula) -> Term | None:
     """The term under test. None stands for the whole model, or for what it adds to a smaller one."""
     if hypothesis.against or not (formula.terms or hypothesis.term):
         return None
+    if hypothesis.term is None and hypothesis.curve:
+        inputs = CurveFormula(hypothesis.curve, formula.predictors).inputs
+        return (next((name for name in formula.predictors if name not in inputs), inputs[0]),)
     if hypothesis.term is None:
         first = next((term for term in formula.terms if term != (hypothesis.mediator,)), formula.terms[0])
         if len(formula.terms) == 1 or hypothesis.direction or hypothesis.contrast:

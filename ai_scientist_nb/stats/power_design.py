@@ -19,7 +19,7 @@ def factors_of(hypothesis: Hypothesis, declared: Protocol, seen: Observations | 
     """Return the shape of a hypothesis's test, from its rows or, if it has none yet, from the protocol."""
     method, formula = method_of(hypothesis.test), parse_formula(str(hypothesis.formula))
     if seen:
-        names = formula.columns if method.outcome == "categories" else filter(seen.is_factor, formula.predictors)
+        names = formula.columns if method.is_of_counts_table else filter(seen.is_factor, formula.predictors)
         levels, within = {name: len(seen.levels(name)) for name in names}, seen.within
     else:
         levels = dict.fromkeys(formula.predictors if method.on_factors else (), 2) | declared.levels

@@ -30,16 +30,17 @@ def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
     if len(table) > MOST_ROWS:
         return None
     seen, reason = settled(hypothesis, table, brief=True), None
-    outcome, random = seen.formula.outcome, np.random.default_rng(0)
-    present = table[outcome].notna().to_numpy()
+    outcomes, random = list(filter(None, [seen.formula.outcome, seen.formula.status])), np.random.default_rng(0)
+    present = table[outcomes].notna().all(axis=1).to_numpy()
     for _ in range(SHUFFLES):
-        values = table[outcome].copy()
-        values[present] = random.permutation(values[present].to_numpy())
+        order = np.arange(len(table))
+        order[present] = random.permutation(order[present])
+        shuffled = {name: table[name].iloc[order].set_axis(table.index) for name in outcomes}
         try:
-            if seen.method.is_multilevel:  # These are slow to fit.
+            if seen.method.is_multilevel or hypothesis.curve:  # One is slow to fit, and a shuffle has no curve.
                 ModelMatrix.of(seen, seen.formula.terms)
             else:
-                run_test(seen.hypothesis, table.assign(**{outcome: values}), 0.05, brief=True)
+                run_test(seen.hypothesis, table.assign(**shuffled), 0.05, brief=True)
         except CannotTest as error:
             reason = str(error)
         except BadInput:  # The shuffle has broken the design, as by giving a subject's rows different values.

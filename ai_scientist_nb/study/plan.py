@@ -31,6 +31,11 @@ Assumption = Literal[
 ]
 
 
+def _is_absent(given: object) -> bool:
+    """A newer field is left out when empty, so that the hash of an earlier release's hypothesis still matches."""
+    return not given
+
+
 class Alternative(Record):
     """Another defensible analysis of a hypothesis: the fields that would differ."""
 
@@ -57,6 +62,8 @@ class Hypothesis(Record):
     statement: str = Field(min_length=1)
     formula: str | None = None
     direction: str | None = None
+    # For censored times, where a longer time is a lower hazard.
+    direction_of: Literal["time", "hazard"] | None = Field(None, exclude_if=_is_absent)
     test: str | None = None
     tails: Literal[1, 2] = 2
     subject: str | None = None
@@ -65,6 +72,8 @@ class Hypothesis(Record):
     time: str | None = None
     weights: str | None = None
     event: str | None = None
+    # An ordered outcome's values, from lowest to highest.
+    levels: list[str] | None = Field(None, exclude_if=_is_absent)
     scale: Literal["difference", "ratio"] | None = None
     term: str | None = None
     where: str | None = None
@@ -73,14 +82,18 @@ class Hypothesis(Record):
     contrast: dict[str, float] | None = None
     against: str | None = None
     mediator: str | None = None
+    # For a nonlinear model: its expression, the parameter under test, where the search starts, and other curves.
+    curve: str | None = Field(None, exclude_if=_is_absent)
+    parameter: str | None = Field(None, exclude_if=_is_absent)
+    start: dict[str, float] | None = Field(None, exclude_if=_is_absent)
+    rivals: list[str] | None = Field(None, max_length=MOST_ALTERNATIVES, exclude_if=_is_absent)
     robust: bool = False
     fallback: str | None = None
     alternatives: list[str | Alternative] = Field([], max_length=MOST_ALTERNATIVES)
     smallest_effect: PositiveFloat | None = None
     expected_effect: PositiveFloat | None = None
     effect_source: str | None = None
-    # Left out when empty, so that what was stored with a hash of an earlier release's hypothesis still matches.
-    assume: list[Assumption] = Field([], exclude_if=lambda given: not given)
+    assume: list[Assumption] = Field([], exclude_if=_is_absent)
     code: str | None = None
     experiment: str | None = None
     estimate_only: bool = False
@@ -131,6 +144,15 @@ class Hypothesis(Record):
                 self.scale == "ratio" and self.mu is not None and self.mu <= 0,
                 "a ratio is tested against mu above zero.",
             ),
+            (
+                self.direction_of and (self.is_custom or "Surv" not in (self.formula or "")),
+                'direction_of is for a listed test of censored times, as in "Surv(days, status) ~ arm".',
+            ),
+            (
+                not self.curve and (self.parameter or self.start or self.rivals),
+                "parameter, start and rivals need a curve.",
+            ),
+            (self.is_custom and (self.curve or self.levels), "a custom test takes no curve or levels."),
             (self.code is not None and not self.is_custom, 'code needs test = "custom".'),
             (not self.formula and self.code is None, f'a formula is needed, such as "outcome ~ predictor".{hint}'),
             (

@@ -27,6 +27,8 @@ class Group(Record):
     sd: float | None = None
     median: float | None = None
     proportion: float | None = None
+    # For censored times, how many ended in the event. The median is then Kaplan and Meier's, if it was reached.
+    events: int | None = None
     # For an outcome with several named values, the share that has each.
     shares: dict[str, float] | None = None
 

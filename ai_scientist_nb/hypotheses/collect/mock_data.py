@@ -63,7 +63,7 @@ def from_declared(plan: Plan, terms: Collection, n: int, random: np.random.Gener
         raise BadInput(f'"{name}" is not among the declared variables; {suggestion(name, declared)}')
     variables = [declared.get(name) or _inferred(name, plan) for name in needed if name not in subjects]
     variables += [each for each in declared.values() if each not in variables and _has_unseen_columns(plan)]
-    outcomes = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).measures}
+    outcomes = {name for each in plan.hypothesis if each.formula for name in parse_formula(each.formula).outcomes}
     factors = [each for each in variables if each.levels and each.name not in outcomes]
     within = [each for each in factors if each.within]
     is_mixed = any(method_of(each.test).is_multilevel or "|" in (each.formula or "") for each in plan.hypothesis)
@@ -100,11 +100,12 @@ def _inferred(name: str, plan: Plan) -> Recorded:
     count, within, named = plan.protocol.levels.get(name, 0), name in plan.protocol.within, list[str]()
     for hypothesis in (each for each in plan.hypothesis if each.formula):
         formula, method = parse_formula(str(hypothesis.formula)), method_of(hypothesis.test)
-        if name in formula.measures and hypothesis.event:
-            other = {"0": "1", "1": "0"}.get(hypothesis.event, f"not {hypothesis.event}")
-            return Recorded(name=name, levels=[other, hypothesis.event])
+        if name in ([formula.status] if formula.status else formula.measures) and (hypothesis.event or formula.status):
+            event = hypothesis.event or "1"
+            return Recorded(name=name, levels=[{"0": "1", "1": "0"}.get(event, f"not {event}"), event])
         if name in formula.measures and method.has_levels:
-            return Recorded(name=name, levels=[*range(max(2, count))])
+            fewest = 2 if method.outcome == "events" or method.is_of_counts_table else 3
+            return Recorded(name=name, levels=[*(hypothesis.levels or range(max(fewest, count)))])
         if name in formula.predictors:
             within |= method.is_within
             count = count or (2 if method.on_factors or name in formula.factors else 0)

@@ -177,6 +177,8 @@ class Specifier:
         fields: dict[str, Any] = {"formula": str, "test": one_of([AUTOMATIC, *tests] if tables else tests)}
         fields |= {"table": one_of(tables) | None} if len(tables) > 1 else {}
         fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
+        fields |= {"direction_of": Literal["time", "hazard"] | None, "levels": list[str] | None}
+        fields |= {"curve": str | None, "parameter": str | None, "rivals": list[str] | None}
         fields |= dict.fromkeys(OF_DESIGN, str | None)
         fields |= {"scale": Literal["difference", "ratio"] | None}
         fields |= {"assume": list[Literal["as stated", "either direction", "whole model"]] | None}

@@ -1,12 +1,19 @@
-"""The doubt that an outcome is a time to an event, which for some rows had not yet come."""
+"""Doubts about times to an event: whether they are censored, which is the event, and what a direction is of."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.tables import levels_of
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
+from ai_scientist_nb.stats.directions import names_levels, split_direction, written_sign
+from ai_scientist_nb.stats.formula import quoted
 from ai_scientist_nb.stats.model_frame import has_at_most
+from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.stats.times import as_times
+from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.questions import Option
 
 FEWEST_VALUES = 10
@@ -19,7 +26,7 @@ MOST_FOR_ALONE = 4
 def censored_times(case: Case) -> Doubt | None:
     """Ask whether an outcome that is spread like a duration is censored."""
     outcome, times = case.formula.outcome, case.rows.outcome
-    if "no censoring" in case.hypothesis.assume or case.formula.baseline or not _could_be_times(times):
+    if "no censoring" in case.hypothesis.assume or len(case.formula.outcomes) > 1 or not _could_be_times(times):
         return None
     is_piled = (times == times.max()).sum() >= max(5, PILE * len(times))
     if status := _status(case, is_piled):
@@ -29,18 +36,71 @@ def censored_times(case: Case) -> Doubt | None:
     else:
         return None
     stop = (
-        "Censored times need survival analysis, such as Cox regression or the log-rank test. The catalogue has none, "
-        'so write it as test = "custom", with scale = "ratio" for a hazard ratio.'
+        "Censored times need the log-rank test or Cox regression. Find the column that says how each time ended, or "
+        f'declare it as a [[variable]], and write the formula as "Surv({quoted(outcome)}, status) ~ predictor".'
     )
     stated = confirmed(f"no value of {outcome} is censored")
     return Doubt(
         evidence,
         f"Is {outcome} a time to an event that, for some rows, had not happened when observation ended?",
         [
-            Option(text="Yes, some of the times are censored.", stop=stop),
+            *_as_survival(case, status),
+            Option(text="Yes, but another column, or none, says which.", stop=stop),
             Option(text="No, every value is complete.", setting={"assume": ["no censoring"]}, stated=stated),
         ],
         about=outcome,
+    )
+
+
+def _as_survival(case: Case, status: str | None) -> list[Option]:
+    """The direction was written of the outcome, so it stays one of time."""
+    if status is None or has_at_most(case.column(status), 1):
+        return []
+    right = str(case.hypothesis.formula).partition("~")[2]
+    setting: dict[str, Any] = {"formula": f"Surv({quoted(case.formula.outcome)}, {quoted(status)}) ~{right}"}
+    setting |= {"direction_of": "time"} if case.hypothesis.direction else {}
+    return [
+        Option(text=f"Yes, and the event happened where {status} is “{level}”.", setting=setting | {"event": level})
+        for level in levels_of(case.column(status))
+    ]
+
+
+def which_ending(case: Case) -> Doubt | None:
+    """Ask which status is the event. Even 1 is asked about in a column whose name suggests that it marks censoring."""
+    status = case.formula.status
+    if not status or case.hypothesis.event or (case.rows.ending and "cens" not in status.casefold()):
+        return None
+    options = [Option(text=level, setting={"event": level}) for level in levels_of(case.column(status))]
+    evidence = f"{status} says how each time ended, and all but one of its values will count as censored."
+    return Doubt(evidence, "Which value means that the event happened?", options, about=status)
+
+
+def time_or_hazard(hypothesis: Hypothesis) -> Doubt | None:
+    """Ask whether a direction is of the time to the event or of its hazard, which are opposite. It needs no data."""
+    formula = formula_of(hypothesis)
+    if (
+        not (formula and formula.status and formula.terms and hypothesis.direction)
+        or hypothesis.direction_of
+        or hypothesis.is_custom
+    ):
+        return None
+    is_more = written_sign(hypothesis) > 0
+    if names_levels(hypothesis):
+        first, _, second = split_direction(hypothesis)
+        where = f"for {first} than for {second}"
+    else:
+        where = (
+            "as the contrast rises" if hypothesis.contrast else f"as {hypothesis.term or formula.predictors[0]} rises"
+        )
+    later, sooner = "later (longer survival, a lower hazard)", "sooner (shorter survival, a higher hazard)"
+    return Doubt(
+        f"The direction “{hypothesis.direction}” could be of the time or of the hazard, which are opposite.",
+        f"What does “{hypothesis.statement}” predict?",
+        [
+            Option(text=f"The event comes {later if is_more else sooner} {where}.", setting={"direction_of": "time"}),
+            Option(text=f"The event comes {sooner if is_more else later} {where}.", setting={"direction_of": "hazard"}),
+        ],
+        about=f"{hypothesis.statement} {hypothesis.direction} {hypothesis.term}",
     )
 
 

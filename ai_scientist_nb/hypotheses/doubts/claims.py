@@ -4,18 +4,17 @@ from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.common.comparisons import directions_in, stems
 from ai_scientist_nb.data.names import words_of
+from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
 from ai_scientist_nb.stats.directions import names_levels
 from ai_scientist_nb.stats.formula import TOKEN, Term, term_text
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import has_at_most
-from ai_scientist_nb.stats.observations import event_levels
+from ai_scientist_nb.stats.observations import ANSWERS, event_levels
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.questions import LETTERS, Option
 
 MOST_CODES = 12
-# The values of a column that answers its own name, as `died` does.
-ANSWERS = (["0", "1"], ["no", "yes"], ["false", "true"], ["n", "y"])
 SPLIT = "A test has one verdict. Give each claim a hypothesis of its own."
 
 
@@ -23,6 +22,8 @@ def which_term(case: Case) -> Doubt | None:
     """Ask which term is meant, where the plan leaves that to the formula and the statement may point elsewhere."""
     hypothesis, formula = case.hypothesis, case.formula
     if len(formula.terms) < 2 or hypothesis.term or hypothesis.against or "whole model" in hypothesis.assume:
+        return None
+    if hypothesis.curve:  # Its groups are what is compared.
         return None
     taken = case.seen.term
     others = [name for name in formula.predictors if name not in (*(taken or ()), hypothesis.mediator)]
@@ -92,7 +93,7 @@ def second_claim(case: Case) -> Doubt | None:
 def which_event(case: Case) -> Doubt | None:
     """Ask which of an outcome's two values the prediction is about."""
     hypothesis, outcome = case.hypothesis, case.formula.outcome
-    if hypothesis.event or not (hypothesis.direction or hypothesis.mu is not None):
+    if hypothesis.event or case.formula.status or not (hypothesis.direction or hypothesis.mu is not None):
         return None
     levels = event_levels(case.formula, case.rows.frame)
     if len(levels) != 2 or [level.casefold() for level in levels] in ANSWERS or case.seen.event is None:
@@ -106,6 +107,28 @@ def which_event(case: Case) -> Doubt | None:
     predicted = f"“{hypothesis.direction}”" if hypothesis.direction else f"the value {hypothesis.mu:g}"
     text = f"In “{hypothesis.statement}”, {predicted} is about the chance of which?"
     return Doubt(f"{outcome} has two values.", text, options, about=f"{outcome} {predicted} {hypothesis.statement}")
+
+
+def which_order(case: Case) -> Doubt | None:
+    """Ask for the order of an ordinal outcome's values, where they are words."""
+    values = case.rows.outcome
+    if "levels" not in method_of(case.hypothesis.test).takes or case.hypothesis.levels or is_numeric_dtype(values):
+        return None
+    if not has_at_most(values, MOST_CODES):
+        return None
+    as_met = list(map(str, values.unique()))
+    orders = (sorted(as_met, key=reading_place), as_met)
+    options = [
+        Option(text=" < ".join(order), setting={"levels": list(order)})
+        for order in dict.fromkeys(tuple(each[::way]) for each in orders for way in (1, -1))
+    ]
+    stop = 'List them in the plan from lowest to highest, as in levels = ["never", "often", "always"], and run again.'
+    return Doubt(
+        f"The values of {values.name} are words, and an ordinal regression needs their order.",
+        "What is their order, from lowest to highest?",
+        [*options, Option(text="Another order.", stop=stop)],
+        about=str(values.name),
+    )
 
 
 def which_scale(hypothesis: Hypothesis) -> Doubt | None:
@@ -131,7 +154,7 @@ def codes_or_amounts(case: Case) -> Doubt | None:
     if hypothesis.direction or "amounts" in hypothesis.assume or method_of(hypothesis.test).averages_predictors:
         return None
     name = next((name for name in case.rows.term or () if _could_be_codes(case, name)), None)
-    if name is None or case.seen.is_factor(name) or name in case.seen.within:
+    if name is None or hypothesis.curve or case.seen.is_factor(name) or name in case.seen.within:
         return None
     values = case.grouping(name).values
     left, _, right = str(hypothesis.formula).partition("~")

@@ -4,7 +4,7 @@ from ai_scientist_nb.common.comparisons import hints_at_direction, is_own_word, 
 from ai_scientist_nb.data.codings import rises_with_agreement
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
-from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
+from ai_scientist_nb.stats.directions import names_levels, split_direction, written_sign
 from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.study.questions import Option
 
@@ -20,10 +20,11 @@ def which_direction(case: Case) -> Doubt | None:
     ways = directions_for(case.seen) or _between_named_levels(case.seen, claim)
     if not ways and (case.asked or not (case.seen.term and hints_at_direction(claim))):
         return None
+    of_time = {"direction_of": "time"} if case.formula.status else {}
     options = [
-        Option(text=words, setting={"direction": way, "statement": words})
+        Option(text=words, setting={"direction": way, "statement": words} | of_time)
         if case.asked
-        else Option(text=words, setting={"direction": way}, stated=f"In words, the prediction is: {words}")
+        else Option(text=words, setting={"direction": way} | of_time, stated=f"In words, the prediction is: {words}")
         for way, words in ways.items()
     ]
     if not ways:
@@ -41,8 +42,10 @@ def reversed_direction(case: Case) -> Doubt | None:
     hypothesis, rows = case.hypothesis, case.rows
     if not (names_levels(hypothesis) and rows.contrast and rows.term) or "as stated" in hypothesis.assume:
         return None
+    if hypothesis.direction_of == "hazard":  # The statement's words are held against the outcome, which is a time.
+        return None
     measure, unit = label_and_unit(case.formula.outcome)
-    high, low = rows.contrast[:: predicted_sign(hypothesis)]
+    high, low = rows.contrast[:: written_sign(hypothesis)]
     is_reversed = ranked(hypothesis.statement, [high, low], measure) == (low, high)
     if not (is_reversed and is_own_word(hypothesis.statement, measure, unit)) or case.seen.event:
         return None
@@ -73,7 +76,7 @@ def backward_scale(case: Case) -> Doubt | None:
         first, sign, second = split_direction(hypothesis)
         turned = f"{second} {sign} {first}"
     else:
-        turned = "negative" if predicted_sign(hypothesis) > 0 else "positive"
+        turned = "negative" if written_sign(hypothesis) > 0 else "positive"
     stated = f"Higher values of {names[0]} mean less agreement, and the direction is that of the values."
     return Doubt(
         f"By its labels, higher numbers in {names[0]} mean less agreement.",
@@ -95,7 +98,7 @@ def _between_named_levels(seen: Observations, claim: str) -> dict[str, str]:
     if len(seen.term or ()) != 1 or not seen.is_factor(seen.focus) or _has_several_outcomes(seen):
         return {}
     named, measure = levels_in(claim, seen.levels(seen.focus)), label_and_unit(seen.formula.outcome)[0]
-    can_pick_two = "contrast" in seen.method.takes or seen.method.outcome == "categories"
+    can_pick_two = "contrast" in seen.method.takes or seen.method.is_of_counts_table
     pairs = (named, named[::-1]) if len(named) == 2 and can_pick_two else ()
     return {f"{high} > {low}": f"The value of {measure} is higher for {high} than for {low}." for high, low in pairs}
 
@@ -111,7 +114,14 @@ def directions_for(seen: Observations) -> dict[str, str]:
     if not is_signed or (formula.terms and not term) or _has_several_outcomes(seen):
         return {}
     measure = label_and_unit(formula.outcome)[0]
-    measure = f"the chance that {measure} is “{seen.event}”" if seen.event else measure
+    if seen.hypothesis.curve:
+        if not seen.hypothesis.parameter:
+            return {}
+        measure = f"the parameter {seen.hypothesis.parameter}"
+    elif formula.status:
+        measure = "the time to the event"
+    elif seen.event:
+        measure = f"the chance that {measure} is “{seen.event}”"
     if seen.contrast:
         pairs = (seen.contrast, seen.contrast[::-1])
         measure = "the value" if formula.baseline else measure
@@ -122,7 +132,7 @@ def directions_for(seen: Observations) -> dict[str, str]:
 
 
 def _sentence(seen: Observations, measure: str, is_positive: bool) -> str:
-    if not seen.term:
+    if not seen.term or seen.hypothesis.curve:
         return f"{measure} is {'above' if is_positive else 'below'} {seen.hypothesis.mu or 0:g}"
     first, *others = seen.term
     if not others:

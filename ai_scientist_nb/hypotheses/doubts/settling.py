@@ -32,7 +32,13 @@ from ai_scientist_nb.study.stage import Stage
 
 Check = Callable[[Case], Doubt | None]
 # Each sees the hypothesis as the answers before it have left it.
+OF_OUTCOME: tuple[Check, ...] = (
+    lambda case: censoring.time_or_hazard(case.hypothesis),
+    censoring.which_ending,
+    claims.which_order,
+)
 OF_ROWS: tuple[Check, ...] = (
+    *OF_OUTCOME,
     weights.given_weights,
     weights.frequencies,
     weights.sampling_weights,
@@ -44,6 +50,7 @@ OF_ROWS: tuple[Check, ...] = (
 )
 # Whoever wrote the statement can answer these without knowing more of the data.
 OF_STATEMENT: tuple[Check, ...] = (
+    *OF_OUTCOME,
     claims.which_term,
     claims.which_event,
     claims.which_null,
@@ -142,6 +149,8 @@ def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
     alike = [each for each in same_rows if parse_formula(str(each.formula)).outcome == outcome]
     if alike and all(each.is_custom for each in alike):
         raise BadInput(f"the plan analyses {outcome} by custom code, so no test of the catalogue can stand in for it.")
+    if not case.formula.status and any(parse_formula(str(each.formula)).status for each in alike):
+        raise BadInput(f"the plan takes {outcome} as censored, so write it as Surv({outcome}, status) here too.")
     for planned in [*alike, *same_rows]:
         subject = planned.subject or subject_of(planned, parse_formula(str(planned.formula)))
         of_outcome = {"event", "assume"} if planned in alike else set()
@@ -182,7 +191,7 @@ class Settler:
     def hypothesis(self, case: Case, checks: Iterable[Check] = CHECKS) -> Hypothesis:
         """Return the hypothesis under the answers and safe readings of these checks."""
         if case.hypothesis.is_custom or case.table.empty:
-            checks = [lambda case: claims.which_scale(case.hypothesis)]
+            checks = [lambda case: claims.which_scale(case.hypothesis), OF_OUTCOME[0]]
         for check in checks:
             try:
                 doubt = check(case)

@@ -11,13 +11,14 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.hypotheses.figures import adjustment, centres
-from ai_scientist_nb.hypotheses.figures.chart import Chart, in_reading_order
+from ai_scientist_nb.hypotheses.figures.chart import LINE_INCHES, USUAL_HEIGHT, Chart, in_reading_order
 from ai_scientist_nb.hypotheses.figures.counts import CountsChart
 from ai_scientist_nb.hypotheses.figures.estimates import MOST_ROWS, EstimateRow, Estimates
 from ai_scientist_nb.hypotheses.figures.groups import Groups
 from ai_scientist_nb.hypotheses.figures.relations import Fit, Relation
 from ai_scientist_nb.hypotheses.report.conclusions import among
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.stats.bands import bands
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of
@@ -250,8 +251,16 @@ class _OwnDrawing(Chart):
         return method_of(self.result.test).figure_key
 
     @property
+    def height(self) -> float:
+        """Numbers at risk take a line for each curve."""
+        if not self.seen.formula.status:
+            return USUAL_HEIGHT
+        return USUAL_HEIGHT + LINE_INCHES * (3 + 1.5 * len(bands(self.seen, self.seen.term or (self.seen.focus,))))
+
+    @property
     def words(self) -> list[str]:
-        factors = filter(self.seen.is_factor, self.seen.formula.predictors)
+        factors = list(filter(self.seen.is_factor, self.seen.formula.predictors))
+        factors += [self.seen.formula.outcome] if self.seen.method.has_levels else []
         return [level for name in factors for level in self.seen.levels(name)]
 
     def draw(self, axes: Axes) -> None:

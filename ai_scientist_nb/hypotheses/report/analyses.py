@@ -8,19 +8,22 @@ from ai_scientist_nb.hypotheses.report.labels import Labels
 from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard
-from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction
+from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction, written_sign
 from ai_scientist_nb.stats.formula import parse_formula, parse_term
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of, methods, title_of
-from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
+from ai_scientist_nb.stats.terms import curve_group, formula_of, interacting, term_of
 from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup.numbers import plain
+from ai_scientist_nb.writeup.numbers import counted, plain
 
 OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
-MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment")
+MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment", "curve")
 PAST = {"compare": "compared", "estimate": "estimated", "relate": "related", "model": "modelled", "test": "tested"}
 PAST |= {"analyse": "analysed", "use": "used", "predict": "predicted"}
+LATER, SOONER = "a longer time to the event (a lower hazard)", "a higher hazard (a shorter time to the event)"
+# By what a direction is of, and its sign.
+SURVIVAL = {"time": {1: LATER, -1: SOONER}, "hazard": {1: SOONER, -1: LATER}}
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,11 @@ class AnalysisDescription:
         hypothesis, formula, term = self.hypothesis, formula_of(self.hypothesis), term_of(self.hypothesis)
         if formula is None or hypothesis.is_custom or "{term}" in self.method.action(formula)[1]:
             return ""
+        if hypothesis.curve:
+            what = f"the parameter {escape(hypothesis.parameter)}" if hypothesis.parameter else "the whole curve"
+            if group := curve_group(hypothesis):
+                return f"how {what} differs by {self.labels.of(group)}"
+            return what if hypothesis.estimate_only else f"{what} against {plain(hypothesis.mu or 0)}"
         if hypothesis.against:
             smaller = parse_formula(hypothesis.against).terms
             added = listed([self.labels.of_term(each) for each in formula.terms if each not in smaller])
@@ -110,14 +118,25 @@ class AnalysisDescription:
             places = [f"for {self.labels.of(level)}" for level in levels]
             places = self.labels.at_levels(term[0], levels, self.method.is_within) if term else places
             more = f"a higher chance of “{escape(hypothesis.event)}”" if hypothesis.event else "higher values"
+            more = SURVIVAL[hypothesis.direction_of][1] if hypothesis.direction_of else more
             expected = f"{more} {places[0]} than {places[1]}"
-        elif hypothesis.scale == "ratio" or (hypothesis.mu is not None and not term):
+        elif hypothesis.direction_of and len(term) == 1 and not hypothesis.contrast:
+            expected = (
+                f"{SURVIVAL[hypothesis.direction_of][written_sign(hypothesis)]} as {self.labels.of(term[0])} rises"
+            )
+        elif (
+            hypothesis.scale == "ratio"
+            or hypothesis.mu is not None
+            or (hypothesis.curve and not curve_group(hypothesis))
+        ):
             side = "above" if predicted_sign(hypothesis) > 0 else "below"
-            expected = f"an estimate {side} {plain(1 if hypothesis.mu is None else hypothesis.mu)}"
+            null = int(hypothesis.scale == "ratio") if hypothesis.mu is None else hypothesis.mu
+            expected = f"an estimate {side} {plain(null)}"
         else:
             noun = "contrast" if hypothesis.contrast else "association" if term else "estimate"
             noun = "interaction (each factor’s later level in sorted order minus its earlier)" if term[1:] else noun
             expected = f"a {escape(hypothesis.direction.strip().lower())} {noun}"
+            expected += f" in the {hypothesis.direction_of}" if hypothesis.direction_of else ""
         return f", predicting {expected}" + (" (one-tailed)" if hypothesis.tails == 1 else "")
 
     def _procedure(self) -> list[str]:
@@ -167,7 +186,7 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
     """Return how another formula differs from the planned one, as plain text. Empty if more than its terms differ."""
     planned, changed = formula_of(hypothesis), parse_formula(other)
-    if not planned or (planned.measures, planned.random) != (changed.measures, changed.random):
+    if not planned or (planned.outcomes, planned.random) != (changed.outcomes, changed.random):
         return ""
     parts = {
         word: listed(
@@ -184,7 +203,8 @@ def specification(hypothesis: Hypothesis) -> str:
     parts = {"term": hypothesis.term, "mediator": hypothesis.mediator, "against": hypothesis.against}
     parts |= {"cluster": hypothesis.named("cluster"), "time": hypothesis.named("time")}
     parts |= {"weights": hypothesis.named("weights"), "event": hypothesis.event, "scale": hypothesis.scale}
-    parts |= {"where": hypothesis.where, "else": fallback}
+    parts |= {"curve": hypothesis.curve, "parameter": hypothesis.parameter}
+    parts |= {"direction of": hypothesis.direction_of, "where": hypothesis.where, "else": fallback}
     return "; ".join(filter(None, [hypothesis.formula, *(f"{key} {text}" for key, text in parts.items() if text)]))
 
 
@@ -220,7 +240,20 @@ def _of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
 def _of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
     """Return the sentences on what the tested number is."""
     be, formula, sentences = "was" if past else "is", formula_of(hypothesis), []
-    if hypothesis.event and formula:
+    if hypothesis.curve:
+        each = f", with its own parameters for each {labels.of(group)}" if (group := curve_group(hypothesis)) else ""
+        sentences.append(f"The curve {be} {escape(hypothesis.curve)}{each}.")
+    if hypothesis.rivals:
+        sentences.append(
+            f"Its fit {be} compared with that of {counted(len(hypothesis.rivals), 'other curve')} by AICc."
+        )
+    if hypothesis.levels:
+        values = listed([f"“{escape(each)}”" for each in hypothesis.levels])
+        sentences.append(f"From lowest to highest, the values {'were' if past else 'are'} {values}.")
+    if hypothesis.event and formula and formula.status:
+        event = f"“{escape(hypothesis.event)}” in {labels.of(formula.status)}"
+        sentences.append(f"The event {be} {event}, and any other time {be} censored.")
+    elif hypothesis.event and formula:
         measures = labels.of_all(formula.measures)
         sentences.append(f"The event {be} “{escape(hypothesis.event)}” in {measures}.")
     if hypothesis.scale:

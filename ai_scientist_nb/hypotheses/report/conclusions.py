@@ -76,6 +76,7 @@ def conclusion(evidence: Evidence, hypothesis: Hypothesis) -> str:
         text += f" No direction was locked, so that means only that {finding(evidence, hypothesis)}."
     # A statement that names more than the tested term may claim more.
     others = [name for name in formula.predictors if name not in term] if formula and term else []
+    others = [] if hypothesis.curve else others
     is_wider = any(set() < stems(evidence.name(name)) <= stems(hypothesis.statement) for name in others)
     if is_wider and outcome(result) == "supported":
         text += f" The test was of {evidence.term_label(term)} alone."
@@ -118,6 +119,8 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         what = overall(evidence, formula, result) if formula and not result.is_custom else what
         tested = f" ({result.verdict})" if result.verdict else ""
         return f"The estimate of {what}{rows}{',' if rows else ''} was {statistics.estimate(result)}{tested}."
+    if result.p is None and hypothesis.parameter and not result.groups:
+        return f"The estimate of {escape(hypothesis.parameter)}{rows} was {statistics.estimate(result)}."
     if result.p is None:
         related = evidence.term_label(term_of(hypothesis)) or "its predictors"
         size = statistics.effect(result) or statistics.estimate(result)
@@ -171,9 +174,20 @@ def _is_significant(evidence: Evidence, result: Result) -> bool:
 
 
 def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
-    """With a sign of zero, it names no direction."""
+    """With a sign of zero, it names no direction. A hazard's is given as a time too, since the two are opposite."""
+    clause = _comparison(evidence, hypothesis, formula, result, sign)
+    if formula.status and sign and len(term_of(hypothesis)) == 1 and not statistics.is_standardised(result):
+        return f"{clause}, so the event came {'sooner' if sign > 0 else 'later'}"
+    return clause
+
+
+def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
     term, measure, label = term_of(hypothesis), evidence.label(formula.outcome), evidence.label
-    if result.estimate_of:
+    if hypothesis.curve:
+        return _of_curve(evidence, hypothesis, result, f"the curve of {measure}", sign)
+    if formula.status:
+        measure = Markup(f"the hazard of {label(formula.status)} “{escape(result.estimate_of)}”")
+    elif result.estimate_of:
         measure = Markup(f"the chance of {measure} being “{escape(result.estimate_of)}”")
     groups = [group.name for group in result.groups or []]
     side = "higher" if sign > 0 else "lower"
@@ -213,6 +227,17 @@ def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result
     if not sign:
         return f"{measure} {first} differed from that {second}{adjusted}"
     return f"{measure} was {side} {first} than {second}{adjusted}"
+
+
+def _of_curve(evidence: Evidence, hypothesis: Hypothesis, result: Result, curve: str, sign: int) -> str:
+    what = f"the parameter {escape(hypothesis.parameter)} of {curve}" if hypothesis.parameter else curve
+    side, null = "higher" if sign > 0 else "lower", numbers.plain(hypothesis.mu or 0)
+    if not result.groups:
+        return f"{what} was {side} than {null}" if sign else f"{what} differed from {null}"
+    if result.symbol == "F" or not sign:
+        return f"{what} differed by {evidence.term_label(term_of(hypothesis))}"
+    first, second = evidence.places(hypothesis, [group.name for group in result.groups[:2]])
+    return f"{what} was {side} {first} than {second}"
 
 
 def _causes(evidence: Evidence) -> str:

@@ -14,6 +14,8 @@ from ai_scientist_nb.study.results import Group, Result
 from ai_scientist_nb.writeup import numbers
 
 MOST_GROUPS_LISTED = 8
+# Models that differ by less than this in AICc have much the same support.
+CLOSE_FIT = 2
 FITS = {
     "r_squared": "*R*²",
     "r_squared_change": "Δ*R*²",
@@ -34,7 +36,12 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
         *_assumptions(hypothesis, result),
     ]
     sentences += [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
-    sentences += [_threshold(result), _equivalence(evidence, hypothesis, result), *map(escape, result.cautions or [])]
+    sentences += [
+        _rivals(hypothesis, result),
+        _threshold(result),
+        _equivalence(evidence, hypothesis, result),
+        *map(escape, result.cautions or []),
+    ]
     return " ".join(filter(None, [*sentences, _standing(hypothesis, result)]))
 
 
@@ -53,6 +60,8 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}"
     clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
     text += f" in {clusters:,.0f} clusters" if clusters and not result.is_custom else ""
+    if (events := (result.extra or {}).get("events")) and method.outcome == "times":
+        text += f" with {numbers.counted(int(events), 'event')}"
     text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
     return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
 
@@ -61,6 +70,8 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     formula, groups = formula_of(hypothesis), result.groups or []
     if not formula or not 0 < len(groups) <= MOST_GROUPS_LISTED:
         return ""
+    if formula.status:
+        return _survival(evidence, hypothesis, formula.outcome, groups)
     measure, sizes = evidence.label(formula.outcome), len({group.n for group in groups} | {result.n}) > 1
     ranked, unit = groups[0].median is not None, evidence.labels.in_units("", formula.outcome)
     decimals = numbers.decimals_for(min((g.sd / g.n**0.5 for g in groups if g.sd), default=None))
@@ -85,6 +96,17 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     if groups[0].mean is None:
         return ""
     return f"The {kind} was {values}." if formula.baseline else f"{kind.title()} {measure} was {values}."
+
+
+def _survival(evidence: Evidence, hypothesis: Hypothesis, time: str, groups: list[Group]) -> str:
+    def described(group: Group, place: str) -> str:
+        median = "not reached"
+        if group.median is not None:
+            median = evidence.labels.in_units(numbers.significant(group.median, 4), time)
+        return f"{median} {place} ({numbers.counted(group.events or 0, 'event')}, *n* = {group.n:,})"
+
+    medians = map(described, groups, evidence.places(hypothesis, [group.name for group in groups]))
+    return f"The median time to the event was {listed(list(medians))}."
 
 
 def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> str:
@@ -129,6 +151,8 @@ def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str
         return f"{what} was {text}."
     if statistics.is_standardised(result):
         return ""
+    if hypothesis.curve:
+        return _parameter(evidence, hypothesis, result)
     method = method_of(result.test)
     unit = "" if method.estimate_scale else evidence.labels.in_units("", formula.outcome)
     text, measure = text.replace(", 95%", f"{unit}, 95%", 1), evidence.label(formula.outcome)
@@ -148,10 +172,33 @@ def _estimate(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str
     if result.symbol == "F":
         return f"The interaction (a difference between differences){others} was {text}."
     predicted = f"the {method.estimate_scale} of {measure}" if method.estimate_scale else measure
-    predicted += f" being “{escape(result.estimate_of)}”" if result.estimate_of else ""
+    if formula.status:
+        predicted = f"the {method.estimate_scale}"
+    elif result.estimate_of:
+        predicted += f" being “{escape(result.estimate_of)}”"
     if unit and len(term) == 1 and (per := evidence.unit(term[0])):
         text = text.replace(", 95%", f" per {escape(per)}, 95%", 1)
     return f"The coefficient of {evidence.term_label(term)} in predicting {predicted}{others} was {text}."
+
+
+def _parameter(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    name, text = escape(hypothesis.parameter or "the parameter"), statistics.estimate(result)
+    if not result.groups:
+        return f"The estimate of {name} was {text}."
+    first, second = (evidence.labels.level(term_of(hypothesis)[0], group.name) for group in result.groups[:2])
+    return f"The difference in {name} ({first} minus {second}) was {text}."
+
+
+def _rivals(hypothesis: Hypothesis, result: Result) -> str:
+    rows = result.table.rows if result.table and hypothesis.rivals else []
+    if not (changes := {str(row[0]): row[-1] for row in rows[1:] if isinstance(row[-1], float)}):
+        return "None of the other curves could be compared with this one." if rows else ""
+    best = min(changes, key=changes.__getitem__)
+    side = "worse" if changes[best] > 0 else "better"
+    how = "about as well as" if abs(changes[best]) < CLOSE_FIT else f"{side} than"
+    return (
+        f"The best of the other curves, {escape(best)}, fitted {how} this one (ΔAICc = {numbers.fixed(changes[best])})."
+    )
 
 
 def _held(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -177,6 +224,8 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     what: str = filled(method.test_subject, hypothesis, evidence.labels, method=_by_name(method.title))
     if hypothesis.against:
         what = "The comparison with the smaller model"
+    elif hypothesis.curve and result.symbol == "F":
+        what = f"The comparison of {escape(hypothesis.parameter or 'the whole curves')} between the groups"
     elif len(term) > 1:
         what = f"The test of the {evidence.term_label(term)} interaction"
     elif result.symbol in ("F", "chi2") and result.terms:

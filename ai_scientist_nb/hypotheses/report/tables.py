@@ -150,6 +150,8 @@ def _shown_earlier(evidence: Evidence, hypothesis: Hypothesis, result: Result) -
 
 
 def _relabelled(evidence: Evidence, hypothesis: Hypothesis, name: str | None) -> str:
+    if hypothesis.curve:  # Its lines are parameters, in whose names a capital matters.
+        return str(name)
     formula = formula_of(hypothesis)
     columns = "|".join(map(re.escape, sorted(formula.columns if formula else [], key=len, reverse=True)))
     pattern = rf"(?:^|(?<=[×→:] ))(?:{columns})(?=$| [=×→])"
@@ -197,10 +199,13 @@ def _cells(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
 
 def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     lines = result.terms or []
+    # A ratio is what a reader looks for, so it takes the interval.
+    ratio = lines[0].effect if all(line.effect for line in lines) else None
+    ratio = ratio if ratio and effect_size(ratio.name).is_ratio else None
     rows = [
         (
             _relabelled(evidence, hypothesis, line.name),
-            *_estimate(line),
+            *((*_size(line, named=False), _estimate(line)[0]) if ratio else _estimate(line)),
             Markup(statistics.scale_of(line)(line.se or 0)),
             statistics.value(line),
             *statistics.freedom(line),
@@ -209,7 +214,8 @@ def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) ->
         for line in lines
     ]
     symbol = Markup(statistics.symbol(lines[0]))
-    header = ("Term", Markup("*b*"), "95% CI", Markup("*SE*"), symbol, *([DF] if lines[0].df else []), P)
+    sizes = (Markup(effect_size(ratio.name).symbol), "95% CI", Markup("*b*")) if ratio else (Markup("*b*"), "95% CI")
+    header = ("Term", *sizes, Markup("*SE*"), symbol, *([DF] if lines[0].df else []), P)
     notes = [method_of(result.test).table_note]
     if any(" = " in str(line.name) for line in lines):
         notes.append("Each level is compared with the one not listed.")
@@ -232,8 +238,8 @@ def _random_effects(result: Result) -> str:
 
 def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     lines = result.comparisons or []
-    model = next((line for line in lines if line.p is not None and line.effect), None)
-    if model is None or model.effect is None:
+    model = next((line for line in lines if line.p is not None and (line.effect or hypothesis.curve)), None)
+    if model is None:
         return ""
     raw = not statistics.is_standardised(model)
     rows = [
@@ -242,12 +248,12 @@ def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
             *(_estimate(line) if raw else ()),
             Markup(statistics.statistic(line)),
             _p(line.p_adjusted, evidence.plan.alpha),
-            *_size(line, named=False)[: 1 if raw else 2],
+            *_size(line, named=False)[: (1 if raw else 2) if model.effect else 0],
         )
         for line in lines
     ]
-    effect = Markup(effect_size(model.effect.name).symbol)
-    header = ("Pair", "Difference", "95% CI", "Test", P, effect) if raw else ("Pair", "Test", P, effect, "95% CI")
+    effect = [Markup(effect_size(model.effect.name).symbol)] if model.effect else []
+    header = ("Pair", "Difference", "95% CI", "Test", P, *effect) if raw else ("Pair", "Test", P, *effect, "95% CI")
     note = "Each is the first level minus the second. These comparisons are post hoc: their *p*-values are "
     note += "Holm-adjusted within this table, and their intervals are not adjusted."
     title = _title(evidence, hypothesis, f"Pairwise comparisons, by {evidence.term_label(term_of(hypothesis))}, of")
@@ -264,6 +270,8 @@ def _grid(hypothesis: Hypothesis, grid: CustomTable) -> str:
     partial = len(grid.rows) > MOST_ROWS or len(grid.columns) > MOST_COLUMNS
     note = f"This is part of the table, all of which is in {layout.RESULTS}." if partial else ""
     header = [name.replace("_", " ") for name in grid.columns[:MOST_COLUMNS]]
-    return table(
-        header, rows, f"Further output of the analysis of {hypothesis.id}", label=f"{hypothesis.id}-table", note=note
-    )
+    title = f"Further output of the analysis of {hypothesis.id}"
+    if hypothesis.rivals:
+        title = f"The planned curve and its rivals ({hypothesis.id})"
+        note = "A ΔAICc below zero is a better fit than the first curve’s. A curve with no figures could not be fitted."
+    return table(header, rows, title, label=f"{hypothesis.id}-table", note=note)

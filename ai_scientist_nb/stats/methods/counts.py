@@ -1,0 +1,275 @@
+"""Counts that vary more than Poisson regression allows: the negative binomial, and a Poisson mixed model."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special
+
+from ai_scientist_nb.stats import assumptions, optimum
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
+from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods.base import Factors
+from ai_scientist_nb.stats.methods.examples import MethodExample, trials
+from ai_scientist_nb.stats.methods.generalised import GeneralisedFit, LikelihoodModel, OnLogScale
+from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, _freedom, _result
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
+from ai_scientist_nb.stats.planting import Planting
+from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t, of_z
+from ai_scientist_nb.stats.random_effects import RandomEffects
+from ai_scientist_nb.stats.ratios import converging, refuse_separation
+from ai_scientist_nb.study.results import Power, Result
+
+# The negative binomial's variance is mean + mean² / theta. At the upper limit it is Poisson's.
+THETA_LIMITS = (1e-4, 1e5)
+# What a power analysis assumes of the log rate: its spread between groups, and that of a random slope.
+GROUP_SPREAD, SLOPE_SPREAD = 0.5, 0.25
+
+
+class _OfRates(LikelihoodModel):
+    outcome, least_predictors = "counts", 1
+    code_tolerance = 2e-3
+    scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
+    estimate_scale, table_note = "log rate", "Coefficients are log rates."
+
+    def sensitivity(self, design: PowerDesign, factors: Factors, found: Power) -> Sensitivity | None:
+        sensitivity = super().sensitivity(design, factors, found)
+        kept = [text for text in found.assumptions if text.startswith("that a ratio")]
+        found.assumptions = [*(design.assumptions() if found.expected else []), *kept, self.spread_assumed]
+        return sensitivity
+
+    # What `null_error` assumes.
+    spread_assumed: str
+
+
+class NegativeBinomialRegression(_OfRates):
+    """The regression of overdispersed counts or, with an offset, rates."""
+
+    name, title, position = "negative_binomial", "negative binomial regression", 340
+    takes = ("contrast", "against", "offset")
+    procedure = "The dispersion {is} estimated by maximum likelihood, and tests {are} Wald’s."
+    unmet = {"negative binomial dispersion": "The counts varied more than even this model allows ({})."}
+    power_facts, power_assumes = ("ratio", "base_rate"), ("a variance of the mean plus its square",)
+    spread_assumed = "the overdispersion of all the counts together"
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        from statsmodels.genmod import families
+        from statsmodels.genmod.generalized_linear_model import GLM
+
+        matrix, counts, theta = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float), THETA_LIMITS[1]
+        for _ in range(100):  # As in R's glm.nb, the coefficients and the dispersion take turns.
+            with converging():
+                family = families.NegativeBinomial(alpha=1 / theta)
+                fit = GLM(counts, matrix.values / matrix.scales, family, offset=_offset(seen)).fit(
+                    tol=1e-9, tol_criterion="params"
+                )
+                refuse_separation(matrix, np.diag(fit.cov_params())[1:], True)
+                before, theta = theta, _likeliest_theta(counts, fit.mu)
+            if fit.converged and math.isclose(1 / theta, 1 / before, rel_tol=1e-7, abs_tol=1e-8):
+                break
+        else:
+            raise CannotTest("the model’s fit did not converge")
+        root = np.linalg.cholesky(fit.cov_params()) / matrix.scales[:, None]
+        chi2, df = fit.pearson_chi2, fit.df_resid
+        checks = assumptions.by_p("negative binomial dispersion", "dispersion", chi2 / df, special.chdtrc(df, chi2))
+        model = OnLogScale(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf)
+        return model.result(checks=checks or None, extra={"theta": theta})
+
+    def remark(self, result: Result) -> str:
+        theta = (result.extra or {})["theta"]
+        if theta >= THETA_LIMITS[1]:
+            return "The counts were not overdispersed, so the fit is that of Poisson regression."
+        return f"The dispersion parameter θ was {theta:.2f}."
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        second = n / (1 + design.ratio)
+        variance = (1 + 1 / (design.base_rate * effect)) / (n - second) + (1 + 1 / design.base_rate) / second
+        return of_z(math.log(effect) / math.sqrt(variance), design.alpha, design.tails)
+
+    def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
+        return super().null_error(seen, matrix, row, rate**2 / max(rate, seen.outcome.var()))
+
+    def planting(self, seen: Observations, effect: float | None) -> Planting:
+        return _PlantedCounts(seen, effect, self.power_scale)
+
+    def python(self, code: PythonCode) -> Lines:
+        exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
+        return [
+            "from scipy.optimize import minimize_scalar",
+            "def misfit(log_theta, counts, means):",
+            "    return -stats.nbinom.logpmf(counts, np.exp(log_theta), 1 / (1 + means / np.exp(log_theta))).sum()",
+            "theta = 1",
+            "for _ in range(12):  # The coefficients and the dispersion take turns, as in R's glm.nb.",
+            "    family = sm.families.NegativeBinomial(alpha=1 / theta)",
+            f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(tol=1e-11)',
+            f"    bounds = np.log({code.literal(THETA_LIMITS)})",
+            f"    theta = np.exp(minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",
+            *code.contrast(),
+            *code.wald(),
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        fit = f"fit <- MASS::glm.nb({code.formula()}{_r_offset(code)}, rows, control = glm.control(1e-10, 100))"
+        return [fit, *code.contrast(), *code.wald()]
+
+    def example(self) -> MethodExample:
+        formula = "events ~ time + x + offset(log(hours))"
+        return MethodExample(formula, {"term": "time"}, "time", table=trials().iloc[::3], tolerance=1e-5)
+
+
+class PoissonMixedModel(_OfRates):
+    """A Poisson model with random effects."""
+
+    name, title, position = "mixed_poisson", "a Poisson mixed model", 350
+    design = "multilevel"
+    takes = ("contrast", "against", "robust", "offset")
+    robust_must_agree = False
+    procedure = (
+        "The model {is} fitted by maximum likelihood with Laplace’s approximation, for Wald tests. "
+        "An effect between groups, or with a random slope, {is} given degrees of freedom from the number of groups."
+    )
+    robust_errors = "For an effect within groups with no random slope, errors {are} widened by any overdispersion."
+    robust_in_case_of = "overdispersion"
+    unmet = SINGULAR_FIT | {assumptions.DISPERSION: "The counts varied more than a Poisson model allows ({})."}
+    power_facts = ("trials", "base_rate")
+    power_assumes = (f"a log rate ratio whose standard deviation between subjects is {SLOPE_SPREAD}",)
+    spread_assumed = f"standard deviations of {GROUP_SPREAD} for random intercepts and {SLOPE_SPREAD} for random slopes"
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        classical = replace(seen, hypothesis=seen.hypothesis.model_copy(update={"robust": False}))
+        plain, random = GeneralisedFit.of(classical, alpha), RandomEffects(seen)
+        counts, count = seen.outcome.to_numpy(float), len(random.start)
+        laplace, freedom = _PoissonLaplace(random, counts), _freedom(seen, plain.matrix)
+        # The coefficients are searched in steps of their ordinary errors, widened by the overdispersion.
+        step = plain.root * math.sqrt(max(1, plain.fit.pearson_chi2 / plain.fit.df_resid))
+        start, steps = plain.matrix.values @ plain.beta + _offset(seen), plain.matrix.values @ step
+        found, hessian = optimum.minimum(
+            lambda at: laplace.deviance(at[:count], start + steps @ at[count:]),
+            np.r_[random.start / 2, np.zeros(len(plain.beta))],
+        )
+        theta, fixed = found[:count], start + steps @ found[count:]
+        require(np.abs(theta).max() < 15, "the counts are zero in nearly all of the random groups")
+        root = step @ np.linalg.cholesky(optimum.covariance_from(hessian)[count:, count:])
+        chi2, df = laplace.pearson(theta, fixed)
+        df = max(1, df - len(plain.beta))
+        # The random effects take up overdispersion where the test rests on how the groups differ.
+        is_exposed, checks = math.isinf(freedom), []
+        if is_exposed and seen.hypothesis.robust:
+            root = root * math.sqrt(max(1, chi2 / df))
+        elif is_exposed:
+            checks = assumptions.by_p(assumptions.DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
+        model = OnLogScale(seen, alpha, plain.matrix, plain.beta + step @ found[count:], root, freedom)
+        return _result(model, random, theta, checks, random=random.spreads(theta, 1), extra={"dispersion": chi2 / df})
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        """The paired test of each subject's log ratio."""
+        variance = SLOPE_SPREAD**2 + (1 + 1 / effect) / (design.trials * design.base_rate)
+        return of_t(math.log(effect) * math.sqrt(n / variance), n - 1, design.alpha, design.tails)
+
+    def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
+        random, n = RandomEffects(seen), len(seen.frame)
+        spreads = [np.diag([GROUP_SPREAD, *[SLOPE_SPREAD] * (len(g.effects) - 1)])[g.free] for g in random.groupings]
+        columns = np.c_[matrix.values / matrix.scales, np.random.default_rng(0).normal(size=n)]
+        solved, fixed = (
+            random.solve(np.concatenate(spreads), random.products(columns, np.full(n, rate))),
+            slice(random.crossed, -1),
+        )
+        return float(np.linalg.norm(np.linalg.solve(solved.rest[fixed, fixed], row / matrix.scales))), _freedom(
+            seen, matrix
+        )
+
+    def planting(self, seen: Observations, effect: float | None) -> Planting:
+        return _PlantedCounts(seen, effect, self.power_scale)
+
+    def python(self, code: PythonCode) -> Lines:
+        raise NoForm("no well-kept Python library fits a Poisson mixed model by maximum likelihood")
+
+    def r(self, code: RCode) -> Lines:
+        freedom = _freedom(code.seen, ModelMatrix.of(code.seen, code.seen.formula.terms))
+        if code.seen.hypothesis.robust and math.isinf(freedom):
+            code.differs("The study widens this standard error by the overdispersion, and glmer does not.")
+        return [
+            'control <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12)',
+            f"fit <- lme4::glmer({code.formula()}{_r_offset(code)} + {code.random()}, rows, poisson, control)",
+            "covariance <- as.matrix(vcov(fit))",
+            *code.contrast("lme4::fixef(fit)", "covariance"),
+            *code.wald("lme4::fixef(fit)", "covariance", None if math.isinf(freedom) else code.literal(freedom)),
+        ]
+
+    def example(self) -> MethodExample:
+        formula = "events ~ group + offset(log(hours)) + (1 | person)"
+        return MethodExample(formula, labels="group", table=trials().iloc[::2], tolerance=1e-3)
+
+
+def _offset(seen: Observations) -> np.ndarray:
+    exposure = seen.formula.exposure
+    return np.log(seen.frame[exposure].to_numpy(float)) if exposure else np.zeros(len(seen.frame))
+
+
+def _r_offset(code: RCode) -> str:
+    return f" + offset(log({code.name(name)}))" if (name := code.seen.formula.exposure) else ""
+
+
+def _likeliest_theta(counts: np.ndarray, means: np.ndarray) -> float:
+    def score(log_theta: float) -> float:
+        theta = math.exp(log_theta)
+        gain = special.digamma(theta + counts) - special.digamma(theta) - np.log1p(means / theta)
+        return float(np.sum(gain + (means - counts) / (theta + means)))
+
+    low, high = np.log(THETA_LIMITS)
+    return THETA_LIMITS[1] if score(high) >= 0 else math.exp(optimize.brentq(score, low, high))
+
+
+class _PoissonLaplace:
+    """Laplace's approximation, at the most likely random effects, which are sought from wherever they were last."""
+
+    def __init__(self, random: RandomEffects, counts: np.ndarray) -> None:
+        self.random, self.counts = random, counts
+        self.effects = np.zeros(sum(grouping.size for grouping in random.groupings))
+
+    def deviance(self, theta: np.ndarray, fixed: np.ndarray) -> float:
+        """Return the approximate deviance, given the fixed part of each log rate."""
+
+        def penalised(effects: np.ndarray) -> Any:
+            means = np.exp(fixed + self.random.predicted(theta, effects))
+            return 2 * special.kl_div(self.counts, means).sum() + effects @ effects
+
+        effects = min(self.effects, 0 * self.effects, key=penalised)
+        for _ in range(100):
+            own, value = self.random.predicted(theta, effects), penalised(effects)
+            means = np.maximum(np.exp(fixed + own), 1e-12)
+            self.products = self.random.products((own + self.counts / means - 1)[:, None], means)
+            solved = self.random.solve(theta, self.products)
+            step = solved.solution()[0] - effects
+            if not np.isfinite(step).all():
+                break
+            if np.abs(step).max() < 1e-10:
+                self.effects = effects
+                return float(value + solved.log_determinant)
+            while penalised(effects + step) > value + 1e-7:
+                step /= 2
+            effects = effects + step
+        return np.nan
+
+    def pearson(self, theta: np.ndarray, fixed: np.ndarray) -> tuple[float, float]:
+        """Return Pearson's chi-square, and the rows less what the random effects have used of them."""
+        self.deviance(theta, fixed)
+        means = np.exp(fixed + self.random.predicted(theta, self.effects))
+        # The trace of the hat matrix is the slope of the log determinant in the log of the variances.
+        low, high = (self.random.solve(theta * math.exp(by), self.products).log_determinant for by in (-1e-4, 1e-4))
+        return float(np.sum((self.counts - means) ** 2 / means)), len(means) - (high - low) / 4e-4
+
+
+class _PlantedCounts(Planting):
+    """Counts about their overall rate, which differs between the random groups or else between rows."""
+
+    def drawn(self, random: np.random.Generator, sign: int = 1) -> pd.DataFrame:
+        seen, exposure = self.seen, np.exp(_offset(self.seen))
+        rates = exposure * seen.outcome.sum() / exposure.sum()
+        rates = rates * np.exp(self._systematic(sign * self.size, GROUP_SPREAD, random))
+        rates = rates if self.groups else rates * random.exponential(size=self.rows)
+        return seen.frame.assign(**{seen.formula.outcome: random.poisson(rates).astype(float)})

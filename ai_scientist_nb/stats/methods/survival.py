@@ -1,0 +1,294 @@
+"""Censored times to an event: the log-rank test and Cox regression."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ai_scientist_nb.data.tables import as_levels
+from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats.bands import bands, compared_groups, legend_above, short
+from ai_scientist_nb.stats.codegen.python import PythonCode
+from ai_scientist_nb.stats.codegen.r import RCode
+from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.stats.effect_sizes import EffectSize
+from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise
+from ai_scientist_nb.stats.formula import Formula
+from ai_scientist_nb.stats.hazards import Lifetimes, draw_curves, trend_in_hazards
+from ai_scientist_nb.stats.intervals import LEVEL
+from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods.base import Factors
+from ai_scientist_nb.stats.methods.examples import MethodExample, trials
+from ai_scientist_nb.stats.methods.generalised import LEAST_EVENTS_PER_COEFFICIENT, LikelihoodModel
+from ai_scientist_nb.stats.methods.wording import Verb
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
+from ai_scientist_nb.stats.planting import Planting
+from ai_scientist_nb.stats.power import PowerDesign, of_z
+from ai_scientist_nb.stats.ratios import RatioFit, as_ratio, chi_square, converging, refuse_separation
+from ai_scientist_nb.study.results import Check, Finding, Group, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PROPORTIONAL = "proportional hazards"
+
+
+class _Survival(LikelihoodModel):
+    outcome = "times"
+    least_predictors = 1
+    scale, power_scale, power_is_of_effect = "ratio", "hazard_ratio", True
+    power_facts = ("ratio", "base_rate")
+    estimate_scale = "log hazard"
+    code_tolerance = 1e-5
+    figure = "own"
+    figure_key = (
+        "Lines are Kaplan–Meier estimates, not adjusted for any other term. Bands are 95% intervals, and ticks are "
+        "censored times."
+    )
+    unmet = {
+        PROPORTIONAL: "The hazards were not proportional ({}), so a hazard ratio is an average over the follow-up.",
+        "enough events": "Events were scarce for a model of this size ({}).",
+    }
+
+    def misfits(self, seen: Observations) -> Iterator[str]:
+        formula = seen.formula
+        if not formula.status:
+            yield 'needs a time and a status, as in "Surv(days, status) ~ arm".'
+        if (seen.outcome < 0).any():
+            yield f"needs times from zero up, but {formula.outcome} is below zero in some rows."
+        if seen.ending is None:
+            yield f'needs the value of {formula.status} that is the event, as in event = "died".'
+        if seen.hypothesis.direction and not seen.hypothesis.direction_of:
+            yield 'needs direction_of = "time" or "hazard", since a longer time is a lower hazard.'
+
+    def power(self, design: PowerDesign, effect: float, n: float) -> float:
+        """Schoenfeld's formula, in which only the number of events counts."""
+        balance = design.ratio / (1 + design.ratio) ** 2
+        return of_z(math.log(effect) * math.sqrt(n * design.base_rate * balance), design.alpha, design.tails)
+
+    def power_assumptions(self, design: PowerDesign) -> list[str]:
+        return [f"that {design.base_rate:.0%} have the event", PROPORTIONAL]
+
+    def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
+        return replace(design, base_rate=float(_lifetimes(factors.seen).ended.mean())) if factors.seen else design
+
+    def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
+        require(rate, "no row has the event")
+        return float(np.linalg.norm(np.linalg.solve(matrix.triangle.T, row)) / np.sqrt(rate)), np.inf
+
+    def planting(self, seen: Observations, effect: float | None) -> Planting:
+        return _PlantedTimes(seen, effect, self.power_scale)
+
+    def draw(self, axes: "Axes", seen: Observations, result: Result, label: Callable[[str], str]) -> None:
+        lives, names = _lifetimes(seen), seen.term or (seen.focus,)
+        with warnings.catch_warnings(action="ignore"):  # A band is undefined where its curve is at 1 or 0.
+            draw_curves(axes, {name: lives.among(rows) for name, rows in bands(seen, names).items()})
+        axes.set(xlabel=short(label(seen.formula.outcome)), ylabel="Share without the event")
+        legend_above(axes, ", ".join(map(label, names)))
+
+
+class LogRank(_Survival):
+    """The log-rank test of two or more groups' times to an event."""
+
+    name, title, position = "log_rank", "the log-rank test", 300
+    on_factors, on_slopes, most_predictors = True, False, 1
+    takes = ()
+    has_one_tailed_form = False
+    test_subject = "{method}"
+    effect_sizes = (
+        EffectSize("peto_ratio", "*HR*", "Peto’s one-step hazard ratio (*HR*), since Cox’s had no estimate", "ratio"),
+    )
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        lives, groups = _lifetimes(seen), compared_groups(seen)
+
+        def pair(first: str, second: str) -> Finding:
+            rows = groups[first] | groups[second]
+            return _two_groups(lives.among(rows), groups[first][rows], alpha)
+
+        if len(groups) == 2:
+            finding = pair(*groups)
+        else:
+            finding = chi_square(_log_rank(lives, seen.coded(seen.focus)[0]), len(groups) - 1, seen, alpha)
+        try:
+            checks = [] if seen.brief else _proportional(lives, *_cox_of(seen)[1:3])
+        except CannotTest:
+            checks = []
+        more = {"checks": checks or None, "extra": {"events": lives.ended.sum()}}
+        return as_result(finding, seen, groups=_summaries(seen), comparisons=pairwise(seen, pair), **more)
+
+    def action(self, formula: Formula) -> tuple[Verb, str]:
+        return "compare", "Kaplan–Meier curves of {outcome} across levels of {term} by {method}"
+
+    def python(self, code: PythonCode) -> Lines:
+        test = f"statistic, p = sm.duration.survdiff({code.outcome}, ended, {code.predictor}.to_numpy())"
+        if not _has_cox_ratio(code.seen):
+            return [f"ended = {_ended(code)}", test]
+        first = f"({code.predictor} == {code.level(code.seen.focus, code.seen.levels(code.seen.focus)[0])})"
+        return [
+            f"ended = {_ended(code)}",
+            test,
+            f'fit = sm.PHReg({code.outcome}, 1.0 * {first}, ended, ties="efron").fit()',
+            "estimate = fit.params[0]  # The log hazard ratio of that group against the other.",
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        lines = [
+            f"times <- survival::Surv({code.outcome}, {_ended(code)})",
+            f"statistic <- survival::survdiff(times ~ {code.predictor})$chisq",
+            f"p <- pchisq(statistic, {len(code.seen.levels(code.seen.focus)) - 1}, lower.tail = FALSE)",
+        ]
+        if _has_cox_ratio(code.seen):
+            first = f"{code.predictor} == {code.level(code.seen.focus, code.seen.levels(code.seen.focus)[0])}"
+            lines.append(f"estimate <- coef(survival::coxph(times ~ I({first})))  # The log hazard ratio.")
+        return lines
+
+    def example(self) -> MethodExample:
+        return _example("Surv(days, status) ~ time")
+
+
+class CoxRegression(_Survival):
+    """Cox's regression of the hazard of an event."""
+
+    name, title, position = "cox", "Cox regression", 310
+    procedure = (
+        "Tied times {are} handled by Efron’s method, and tests {are} Wald’s. Proportional hazards {are} checked by "
+        "Grambsch and Therneau’s global test."
+    )
+    table_title, table_note = (
+        "The Cox model of",
+        "Coefficients are log hazard ratios. A higher hazard is a shorter time.",
+    )
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        lives = _lifetimes(seen)
+        matrix, design, beta, covariance = _cox_of(seen)
+        events, summaries = lives.ended.sum(), _summaries(seen)
+        each = events / len(beta)
+        checks = _proportional(lives, design, beta)
+        checks.append(
+            Check(assumption="enough events", method="events", value=each, met=each >= LEAST_EVENTS_PER_COEFFICIENT)
+        )
+        model = RatioFit.of(seen, alpha, matrix, (beta, covariance), "hazard_ratio", summaries)
+        return model.result(checks=checks, groups=summaries or None, extra={"events": events})
+
+    def remark(self, result: Result) -> str:
+        is_met = any(check.assumption == PROPORTIONAL and check.met for check in result.checks or [])
+        return "The check of proportional hazards found no departure from them." if is_met else ""
+
+    def python(self, code: PythonCode) -> Lines:
+        return [
+            f"ended = {_ended(code)}",
+            f'fit = smf.phreg("{code.formula()}", rows, status=ended.to_numpy(), ties="efron").fit()',
+            "log_ratios = pd.Series(fit.params, fit.model.exog_names)",
+            *code.contrast("log_ratios"),
+            *code.wald("log_ratios"),
+        ]
+
+    def r(self, code: RCode) -> Lines:
+        times = f"survival::Surv({code.outcome}, {_ended(code)})"
+        fit = f'fit <- survival::coxph({times} ~ {code.formula().partition(" ~ ")[2]}, rows, ties = "efron")'
+        return [fit, *code.contrast(), *code.wald()]
+
+    def example(self) -> MethodExample:
+        return _example("Surv(days, status) ~ time + x", term="time")
+
+
+def _lifetimes(seen: Observations) -> Lifetimes:
+    ended = as_levels(seen.frame[str(seen.formula.status)]) == seen.ending
+    return Lifetimes(seen.outcome.to_numpy(float), ended.to_numpy(bool))
+
+
+def _ended(code: PythonCode | RCode) -> str:
+    status = str(code.seen.formula.status)
+    return f"{code.column(status)} == {code.level(status, str(code.seen.ending))}"
+
+
+def _has_cox_ratio(seen: Observations) -> bool:
+    first, *others = compared_groups(seen).values()
+    return len(others) == 1 and _is_finite(_lifetimes(seen), first)
+
+
+def _is_finite(lives: Lifetimes, is_first: np.ndarray) -> bool:
+    """Cox's ratio is infinite unless each group has an event while some of the other are at risk."""
+    return all((lives.times[own & lives.ended] <= lives.times[~own].max()).any() for own in (is_first, ~is_first))
+
+
+def _summaries(seen: Observations) -> list[Group]:
+    lives = _lifetimes(seen)
+    return [
+        Group(name=name, n=rows.sum(), events=lives.ended[rows].sum(), median=lives.among(rows).median())
+        for name, rows in compared_groups(seen).items()
+    ]
+
+
+def _model(lives: Lifetimes, design: np.ndarray) -> Any:
+    from statsmodels.duration.hazard_regression import PHReg
+
+    require(lives.ended.any(), "no row has the event")
+    return PHReg(lives.times, design, status=lives.ended.astype(float), ties="efron")
+
+
+def _cox_of(seen: Observations) -> tuple[ModelMatrix, np.ndarray, np.ndarray, np.ndarray]:
+    """The model's columns, the same scaled and without the intercept, and their coefficients and covariance."""
+    matrix = ModelMatrix.of(seen, seen.formula.terms)
+    design = (matrix.values / matrix.scales)[:, 1:]
+    model = _model(_lifetimes(seen), design)
+    with converging():
+        fit = model.fit()
+        if not np.abs(model.score(fit.params)).max() < 1e-5:  # Newton's method can overshoot a strong effect.
+            fit = model.fit(start_params=model.fit(method="bfgs").params)
+        covariance = np.asarray(fit.cov_params())
+        refuse_separation(matrix, np.diag(covariance), np.abs(model.score(fit.params)).max() < 1e-5)
+    return matrix, design, fit.params, covariance
+
+
+def _proportional(lives: Lifetimes, design: np.ndarray, beta: np.ndarray) -> list[Check]:
+    chi2 = trend_in_hazards(lives, design, beta)
+    return assumptions.by_p(PROPORTIONAL, "Grambsch–Therneau χ²", chi2, special.chdtrc(len(beta), chi2))
+
+
+def _log_rank(lives: Lifetimes, groups: np.ndarray) -> float:
+    from statsmodels.duration.survfunc import survdiff
+
+    require(lives.ended.any(), "no row has the event")
+    try:
+        return float(survdiff(lives.times, lives.ended.astype(float), groups)[0])
+    except np.linalg.LinAlgError as error:
+        raise CannotTest("a group has nobody at risk at any event") from error
+
+
+def _two_groups(lives: Lifetimes, is_first: np.ndarray, alpha: float) -> Finding:
+    chi2, model = _log_rank(lives, is_first.astype(int)), _model(lives, is_first[:, None].astype(float))
+    if _is_finite(lives, is_first):
+        with converging():
+            fit = model.fit(start_params=model.fit(method="bfgs").params)
+        name, log_ratio = "hazard_ratio", Estimate(fit.params[0], fit.bse[0])
+    else:
+        information = -model.hessian(np.zeros(1))[0, 0]
+        name, log_ratio = "peto_ratio", Estimate(model.score(np.zeros(1))[0] / information, information**-0.5)
+    fields = {"estimate": log_ratio.value, "se": log_ratio.se, "ci": log_ratio.interval(LEVEL)}
+    fields |= as_ratio(log_ratio, name, alpha)
+    return Finding(symbol="chi2", statistic=chi2, df=[1], p=special.chdtrc(1, chi2), **fields)
+
+
+class _PlantedTimes(Planting):
+    """Exponential times, censored at random so that about as many end in the event as did."""
+
+    def drawn(self, random: np.random.Generator, sign: int = 1) -> pd.DataFrame:
+        seen, share = self.seen, np.clip(_lifetimes(self.seen).ended.mean(), 0.1, 0.99)
+        times = random.exponential(np.exp(-sign * self.size * self.pattern))
+        limits = random.exponential(share / (1 - share), self.rows)
+        status = np.where(times <= limits, str(seen.ending), f"not {seen.ending}")
+        return seen.frame.assign(**{seen.formula.outcome: np.minimum(times, limits), str(seen.formula.status): status})
+
+
+def _example(formula: str, **fields: str) -> MethodExample:
+    rows = trials().iloc[::4]
+    table = rows.assign(days=np.ceil(30 * np.exp(-rows.y / 2)), status=np.where(rows.hours < 2.5, "died", "alive"))
+    return MethodExample(formula, {"event": "died"} | fields, "time", ("days", "x"), table, tolerance=1e-6)
