@@ -126,21 +126,27 @@ class OrdinalRegression(_OfSeveralValues, LikelihoodModel):
     def python(self, code: PythonCode) -> Lines:
         return [
             "from statsmodels.miscmodels.ordinal_model import OrderedModel",
-            f"{code.outcome} = pd.Categorical({code.outcome}, {_in_order(code)}, ordered=True)",
-            f'model = OrderedModel.from_formula("{code.formula()}", rows, distr="logit")',
-            'start = model.fit(method="bfgs", maxiter=2000, disp=False).params',
-            'fit = model.fit(start, method="newton", tol=1e-6, disp=False)',
-            *code.contrast(),
-            *code.wald(),
+            f"{code.outcome} = pd.Categorical({code.outcome}, {_in_order(code)}).codes  # From lowest to highest.",
+            f'design = smf.ols("{code.formula()}", rows).data.orig_exog.drop(columns="Intercept")',
+            "scales = design.std()  # The search needs columns of one size.",
+            f'model = OrderedModel({code.outcome}, (design - design.mean()) / scales, distr="logit")',
+            'fit = model.fit(model.fit(method="bfgs", disp=False).params, method="newton", tol=1e-6, disp=False)',
+            "log_odds = fit.params[scales.index] / scales",
+            "covariance = fit.cov_params().loc[scales.index, scales.index] / np.outer(scales, scales)",
+            *code.contrast("log_odds", "covariance"),
+            *code.wald("log_odds", "covariance"),
         ]
 
     def r(self, code: RCode) -> Lines:
         return [
-            f"{code.outcome} <- ordered({code.outcome}, {_in_order(code)})",
-            f"fit <- MASS::polr({code.formula()}, rows, Hess = TRUE, control = list(reltol = 1e-14, maxit = 2000))",
-            "covariance <- vcov(fit)[names(coef(fit)), names(coef(fit)), drop = FALSE]",
-            *code.contrast(covariance="covariance"),
-            *code.wald(covariance="covariance"),
+            f"steps <- ordered({code.outcome}, {_in_order(code)})",
+            f"design <- scale(model.matrix({code.formula()}, rows)[, -1, drop = FALSE])  # Columns of one size.",
+            'scales <- attr(design, "scaled:scale")',
+            "fit <- MASS::polr(steps ~ design, Hess = TRUE, control = list(reltol = 1e-14, maxit = 2000))",
+            "log_odds <- unname(coef(fit)) / scales",
+            "covariance <- vcov(fit)[seq_along(scales), seq_along(scales)] / outer(scales, scales)",
+            *code.contrast("log_odds", "covariance"),
+            *code.wald("log_odds", "covariance"),
         ]
 
     def example(self) -> MethodExample:
@@ -203,6 +209,7 @@ class MultinomialRegression(_OfSeveralValues):
         ]
         return [
             f"{code.outcome} = pd.factorize({code.outcome}, sort=True)[0]  # The values' places in sorted order.",
+            *(f"{column} = stats.zscore({column})  # The test is the same in any units." for column in _numbers(code)),
             *fits,
             "statistic = 2 * (fit.llf - smaller.llf)  # The likelihood ratio.",
             "p = stats.chi2.sf(statistic, fit.params.size - smaller.params.size)",
@@ -215,6 +222,7 @@ class MultinomialRegression(_OfSeveralValues):
         ]
         return [
             f"{code.outcome} <- factor({code.outcome})",
+            *(f"{column} <- c(scale({column}))  # The test is the same in any units." for column in _numbers(code)),
             *fits,
             "statistic <- deviance(smaller) - deviance(fit)  # The likelihood ratio.",
             "p <- pchisq(statistic, fit$edf - smaller$edf, lower.tail = FALSE)",
@@ -238,6 +246,10 @@ def compared_columns(seen: Observations, matrix: ModelMatrix) -> tuple[list[int]
     smaller = parse_formula(seen.hypothesis.against).terms if seen.hypothesis.against else ()
     tested = [place for term, places in matrix.places.items() if set(term) not in map(set, smaller) for place in places]
     return list(range(len(matrix.names))), tested
+
+
+def _numbers(code: PythonCode | RCode) -> list[str]:
+    return [code.column(name) for name in code.seen.formula.predictors if not code.seen.is_factor(name)]
 
 
 def _in_order(code: PythonCode | RCode) -> str:

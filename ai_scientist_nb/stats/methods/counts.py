@@ -16,7 +16,7 @@ from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
 from ai_scientist_nb.stats.methods.generalised import GeneralisedFit, LikelihoodModel, OnLogScale
-from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, _freedom, _result
+from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, _freedom, _result, _written_freedom
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t, of_z
@@ -99,7 +99,6 @@ class NegativeBinomialRegression(_OfRates):
     def python(self, code: PythonCode) -> Lines:
         exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
         return [
-            "from scipy.optimize import minimize_scalar",
             "def misfit(log_theta, counts, means):",
             "    return -stats.nbinom.logpmf(counts, np.exp(log_theta), 1 / (1 + means / np.exp(log_theta))).sum()",
             "theta = 1",
@@ -107,7 +106,7 @@ class NegativeBinomialRegression(_OfRates):
             "    family = sm.families.NegativeBinomial(alpha=1 / theta)",
             f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(tol=1e-11)',
             f"    bounds = np.log({code.literal(THETA_LIMITS)})",
-            f"    theta = np.exp(minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",
+            f"    theta = np.exp(optimize.minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",
             *code.contrast(),
             *code.wald(),
         ]
@@ -186,23 +185,48 @@ class PoissonMixedModel(_OfRates):
         return _PlantedCounts(seen, effect, self.power_scale)
 
     def python(self, code: PythonCode) -> Lines:
-        raise NoForm("no well-kept Python library fits a Poisson mixed model by maximum likelihood")
+        seen, (part, *others) = code.seen, code.seen.formula.random
+        freedom = _written_freedom(seen)
+        if not code.standalone or others or part.slopes or (seen.hypothesis.robust and not freedom):
+            raise NoForm("no Python library fits this model by Laplace's approximation")
+        exposure = f", exposure={code.column(name)}" if (name := seen.formula.exposure) else ""
+        return [
+            "from statsmodels.tools.numdiff import approx_hess",
+            f'plain = smf.glm("{code.formula()}", rows, family=sm.families.Poisson(){exposure}).fit()',
+            f"group = rows.groupby({code.literal([code.name(each) for each in part.group])}).ngroup().to_numpy()",
+            "counts = plain.model.endog",
+            "steps = np.linalg.cholesky(plain.cov_params() * plain.pearson_chi2 / len(rows))",
+            "def misfit(at):  # Minus the log likelihood, by Laplace's approximation. The intercepts' SD comes first.",
+            "    sd, means = at[0], np.asarray(plain.mu) * np.exp(plain.model.exog @ steps @ at[1:])",
+            "    found, expected = np.bincount(group, counts), np.bincount(group, means)",
+            "    shift = np.maximum(0, np.log((found + 0.5) / expected))",
+            "    for _ in range(50):  # Newton's steps to each group's likeliest intercept.",
+            "        fitted = expected * np.exp(shift)",
+            "        shift += (sd**2 * (found - fitted) - shift) / (sd**2 * fitted + 1)",
+            "    penalty = np.sum((sd * (found - fitted)) ** 2 + np.log1p(sd**2 * fitted)) / 2",
+            "    return special.kl_div(counts, means * np.exp(shift[group])).sum() + penalty",
+            'best = optimize.minimize(misfit, np.r_[0.5, 0 * plain.params], jac="3-point").x',
+            "log_rates = plain.params + steps @ best[1:]",
+            "covariance = steps @ np.linalg.inv(approx_hess(best, misfit, 1e-3))[1:, 1:] @ steps.T",
+            *code.contrast("log_rates", "covariance"),
+            *code.wald("log_rates", "covariance", freedom),
+        ]
 
     def r(self, code: RCode) -> Lines:
-        freedom = _freedom(code.seen, ModelMatrix.of(code.seen, code.seen.formula.terms))
-        if code.seen.hypothesis.robust and math.isinf(freedom):
+        freedom = _written_freedom(code.seen)
+        if code.seen.hypothesis.robust and not freedom:
             code.differs("The study widens this standard error by the overdispersion, and glmer does not.")
         return [
             'control <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12)',
             f"fit <- lme4::glmer({code.formula()}{_r_offset(code)} + {code.random()}, rows, poisson, control)",
             "covariance <- as.matrix(vcov(fit))",
             *code.contrast("lme4::fixef(fit)", "covariance"),
-            *code.wald("lme4::fixef(fit)", "covariance", None if math.isinf(freedom) else code.literal(freedom)),
+            *code.wald("lme4::fixef(fit)", "covariance", freedom),
         ]
 
     def example(self) -> MethodExample:
         formula = "events ~ group + offset(log(hours)) + (1 | person)"
-        return MethodExample(formula, labels="group", table=trials().iloc[::2], tolerance=1e-3)
+        return MethodExample(formula, labels="group", table=trials().iloc[::2], tolerance=1e-4)
 
 
 def _offset(seen: Observations) -> np.ndarray:
@@ -238,7 +262,7 @@ class _PoissonLaplace:
             means = np.exp(fixed + self.random.predicted(theta, effects))
             return 2 * special.kl_div(self.counts, means).sum() + effects @ effects
 
-        effects = min(self.effects, 0 * self.effects, key=penalised)
+        effects, is_settled = min(self.effects, 0 * self.effects, key=penalised), False
         for _ in range(100):
             own, value = self.random.predicted(theta, effects), penalised(effects)
             means = np.maximum(np.exp(fixed + own), 1e-12)
@@ -247,12 +271,13 @@ class _PoissonLaplace:
             step = solved.solution()[0] - effects
             if not np.isfinite(step).all():
                 break
-            if np.abs(step).max() < 1e-10:
+            if is_settled:
                 self.effects = effects
                 return float(value + solved.log_determinant)
             while penalised(effects + step) > value + 1e-7:
                 step /= 2
-            effects = effects + step
+            # The last small step is taken too, or the deviance's curvature would be lost in what it leaves.
+            effects, is_settled = effects + step, np.abs(step).max() < 1e-8
         return np.nan
 
     def pearson(self, theta: np.ndarray, fixed: np.ndarray) -> tuple[float, float]:

@@ -161,7 +161,6 @@ class NonlinearRegression(Method):
         body = model.curve.spelt(lambda name: name if name in names else code.column(name), "np.")
         levels = code.literal([code.value(group, level) for level in model.levels]) if group else ""
         lines = [
-            "from scipy.optimize import least_squares",
             f"group = pd.Categorical({code.predictor}, {levels}).codes"
             if group
             else "group = np.zeros(len(rows), int)",
@@ -170,14 +169,14 @@ class NonlinearRegression(Method):
             f"    return {code.outcome} - ({body})",
             'options = {"jac": "3-point", "x_scale": "jac", "xtol": 1e-14, "ftol": 1e-14, "gtol": None}',
             f"start = {code.literal(_rounded(model.values))}  # Each group's parameters in turn, near the best values.",
-            "fit = least_squares(residuals, start, args=[group], **options)",
+            "fit = optimize.least_squares(residuals, start, args=[group], **options)",
             "df = len(rows) - len(fit.x)",
         ]
         if group and not (seen.hypothesis.parameter or seen.hypothesis.robust) and len(model.tested_rows()) > 1:
             return [
                 *lines,
                 f"start = {code.literal(_rounded(_Curves.of(seen, pooled=True).values))}",
-                "shared = least_squares(residuals, start, args=[0 * group], **options)  # One curve for all.",
+                "shared = optimize.least_squares(residuals, start, args=[0 * group], **options)  # One curve for all.",
                 "statistic = (shared.cost / fit.cost - 1) * df / (len(fit.x) - len(shared.x))",
                 "p = stats.f.sf(statistic, len(fit.x) - len(shared.x), df)",
             ]
