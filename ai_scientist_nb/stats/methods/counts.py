@@ -185,43 +185,19 @@ class PoissonMixedModel(_OfRates):
         return _PlantedCounts(seen, effect, self.power_scale)
 
     def python(self, code: PythonCode) -> Lines:
-        seen, (part, *others) = code.seen, code.seen.formula.random
-        freedom = _written_freedom(seen)
-        if not code.standalone or others or part.slopes or (seen.hypothesis.robust and not freedom):
+        if not code.standalone:
             raise NoForm("no Python library fits this model by Laplace's approximation")
-        exposure = f", exposure={code.column(name)}" if (name := seen.formula.exposure) else ""
-        return [
-            "from statsmodels.tools.numdiff import approx_hess",
-            f'plain = smf.glm("{code.formula()}", rows, family=sm.families.Poisson(){exposure}).fit()',
-            f"group = rows.groupby({code.literal([code.name(each) for each in part.group])}).ngroup().to_numpy()",
-            "counts = plain.model.endog",
-            "steps = np.linalg.cholesky(plain.cov_params() * plain.pearson_chi2 / len(rows))",
-            "def misfit(at):  # Minus the log likelihood, by Laplace's approximation. The intercepts' SD comes first.",
-            "    sd, means = at[0], np.asarray(plain.mu) * np.exp(plain.model.exog @ steps @ at[1:])",
-            "    found, expected = np.bincount(group, counts), np.bincount(group, means)",
-            "    shift = np.maximum(0, np.log((found + 0.5) / expected))",
-            "    for _ in range(50):  # Newton's steps to each group's likeliest intercept.",
-            "        fitted = expected * np.exp(shift)",
-            "        shift += (sd**2 * (found - fitted) - shift) / (sd**2 * fitted + 1)",
-            "    penalty = np.sum((sd * (found - fitted)) ** 2 + np.log1p(sd**2 * fitted)) / 2",
-            "    return special.kl_div(counts, means * np.exp(shift[group])).sum() + penalty",
-            'best = optimize.minimize(misfit, np.r_[0.5, 0 * plain.params], jac="3-point").x',
-            "log_rates = plain.params + steps @ best[1:]",
-            "covariance = steps @ np.linalg.inv(approx_hess(best, misfit, 1e-3))[1:, 1:] @ steps.T",
-            *code.contrast("log_rates", "covariance"),
-            *code.wald("log_rates", "covariance", freedom),
-        ]
+        exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
+        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="poisson"{exposure})'
+        return [fit, *code.contrast(), *code.wald(df=_freedom_in_code(code))]
 
     def r(self, code: RCode) -> Lines:
-        freedom = _written_freedom(code.seen)
-        if code.seen.hypothesis.robust and not freedom:
-            code.differs("The study widens this standard error by the overdispersion, and glmer does not.")
         return [
             'control <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12)',
             f"fit <- lme4::glmer({code.formula()}{_r_offset(code)} + {code.random()}, rows, poisson, control)",
             "covariance <- as.matrix(vcov(fit))",
             *code.contrast("lme4::fixef(fit)", "covariance"),
-            *code.wald("lme4::fixef(fit)", "covariance", freedom),
+            *code.wald("lme4::fixef(fit)", "covariance", _freedom_in_code(code)),
         ]
 
     def example(self) -> MethodExample:
@@ -232,6 +208,12 @@ class PoissonMixedModel(_OfRates):
 def _offset(seen: Observations) -> np.ndarray:
     exposure = seen.formula.exposure
     return np.log(seen.frame[exposure].to_numpy(float)) if exposure else np.zeros(len(seen.frame))
+
+
+def _freedom_in_code(code: PythonCode | RCode) -> str | None:
+    if not (freedom := _written_freedom(code.seen)) and code.seen.hypothesis.robust:
+        code.differs("The study widens this standard error by the overdispersion, and this code does not.")
+    return freedom
 
 
 def _r_offset(code: RCode) -> str:
