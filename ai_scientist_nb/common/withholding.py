@@ -156,7 +156,7 @@ class Levels:
 
     def in_record(self, record: R) -> R:
         """Replace the levels in a lock, a plan, a hypothesis or the account of the sample."""
-        plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "levels", "codes"))
+        plain = in_each_text(record.plain(), self._among_levels, ("direction", "event", "control", "levels", "codes"))
         plain = in_each_text(in_each_text(plain, self.in_words, IN_WORDS), self.in_rule, RULES)
         plain = self._in_keys(in_each_text(plain, masking.for_print, IN_USERS_WORDS))
         return record if plain == record.plain() else type(record).model_validate(plain)

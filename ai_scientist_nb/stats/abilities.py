@@ -71,6 +71,11 @@ class Abilities:
         return self.outcome in ("events", "categories", "ordered categories")
 
     @property
+    def has_marginal_means(self) -> bool:
+        """Whether it is a least-squares model of independent rows, as those of numbers that take clusters are."""
+        return self.outcome == "numbers" and "cluster" in self.takes
+
+    @property
     def is_of_counts_table(self) -> bool:
         """Whether it tests a table of counts, in which the outcome and the predictor are both groups."""
         return self.outcome == "categories" and self.on_factors

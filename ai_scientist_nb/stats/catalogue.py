@@ -89,6 +89,8 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     test = fields.get("test", implied.get("test", hypothesis.test))
     if test != hypothesis.test and ROBUST not in method_of(test).takes:
         implied["robust"] = False
+    if not method_of(test).has_marginal_means or after != before or "term" in fields:
+        implied |= {"post_hoc": None, "control": None}
     if (after.status or after.outcome) != (before.status or before.outcome):
         implied |= {"event": None, "levels": None}
     if before.status and not after.status:

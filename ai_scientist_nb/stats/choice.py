@@ -85,7 +85,7 @@ def _fitting_test(seen: Observations) -> str:
     if seen.repeated and seen.varies(formula.outcome, [str(seen.subject)]):
         binary, numeric = False, numeric or binary  # Each subject's mean is a proportion.
     groups = all(_is_grouping(seen, name) for name in formula.predictors)
-    simple = len(formula.predictors) == 1 and not hypothesis.against
+    simple = len(formula.predictors) == 1 and not (hypothesis.against or hypothesis.post_hoc)
     if binary and simple and seen.contrast and (hypothesis.tails == 1 or (hypothesis.smallest_effect or 0) > 1):
         return "fisher"  # It has a one-tailed form, and an odds ratio for the bound.
     if binary:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ai_scientist_nb.stats.formula import Term, parse_formula
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row, triangle_of
 from ai_scientist_nb.stats.model_frame import Observations, Weights
+from ai_scientist_nb.stats.post_hoc import post_hoc_fields
 from ai_scientist_nb.study.results import Finding, Group, Result
 
 MOST_LINES = 40
@@ -94,6 +96,10 @@ class Fitted(ABC):
             "comparisons": pairwise(seen, lambda a, b: self.single(self._contrast({a: 1, b: -1}), True)),
             "cautions": [*more.pop("cautions", []), *self.matrix.cautions] or None,
         }
+        if seen.hypothesis.post_hoc and not seen.brief:
+            fields |= {"comparisons": None} | post_hoc_fields(
+                seen, self.matrix, self.root, partial(self.single, is_difference=True)
+            )
         return as_result(finding, seen, **(fields | more))
 
     def overall(self) -> Finding:

@@ -1,12 +1,14 @@
 """Why a test does not fit a design. Each reason continues a sentence that begins with the test's name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats.abilities import Abilities
 from ai_scientist_nb.stats.choice import unit_text
+from ai_scientist_nb.stats.directions import level_among
+from ai_scientist_nb.stats.evidence import MOST_LEVELS_COMPARED
 from ai_scientist_nb.stats.formula import Formula, parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of, methods
 from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
@@ -20,7 +22,9 @@ MOST_COEFFICIENTS = 1000
 def misfit(seen: Observations) -> str | None:
     """Return the first reason why the method does not fit, if any. Each check relies on those before it."""
     own = method_of(seen.test).misfits
+    checks: tuple[Callable[[Observations], Iterator[str]], ...]
     checks = (_of_fields, _of_formula, _of_values, _of_dependence, own, _of_groups, _of_direction, _of_bound)
+    checks += (_of_post_hoc,)
     return next((reason for check in checks for reason in check(seen)), None)
 
 
@@ -150,6 +154,20 @@ def _of_direction(seen: Observations) -> Iterator[str]:
         )
     if seen.hypothesis.tails == 1 and not seen.method.has_one_tailed_form:
         yield "has no one-tailed form. Remove `tails`."
+
+
+def _of_post_hoc(seen: Observations) -> Iterator[str]:
+    if not (method := seen.hypothesis.post_hoc):
+        return
+    if not seen.method.has_marginal_means:
+        yield f"takes no post_hoc; that is for {', '.join(m.name for m in methods().values() if m.has_marginal_means)}."
+    term, is_simple = seen.term or (), method == "simple effects"
+    if len(term) != 1 + is_simple or not all(map(seen.is_factor, term)):
+        yield f"needs {'an interaction of two factors' if is_simple else 'one factor'} as its term, for {method}."
+    if max(len(seen.levels(name)) for name in term) > MOST_LEVELS_COMPARED:
+        yield f"compares up to {MOST_LEVELS_COMPARED} levels post hoc."
+    if seen.hypothesis.control:
+        level_among(seen.hypothesis.control, seen.levels(seen.focus), "control")
 
 
 def _of_bound(seen: Observations) -> Iterator[str]:

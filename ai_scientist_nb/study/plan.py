@@ -81,6 +81,8 @@ class Hypothesis(Record):
     mu: float | None = None
     contrast: dict[str, float] | None = None
     against: str | None = None
+    post_hoc: Literal["tukey", "dunnett", "simple effects"] | None = Field(None, exclude_if=_is_absent)
+    control: str | None = Field(None, exclude_if=_is_absent)
     mediator: str | None = None
     # For a nonlinear model: its expression, the parameter under test, where the search starts, and other curves.
     curve: str | None = Field(None, exclude_if=_is_absent)
@@ -153,6 +155,11 @@ class Hypothesis(Record):
                 "parameter, start and rivals need a curve.",
             ),
             (self.is_custom and (self.curve or self.levels), "a custom test takes no curve or levels."),
+            (
+                (self.post_hoc == "dunnett") != bool(self.control),
+                'post_hoc = "dunnett" and a control level go together.',
+            ),
+            (self.post_hoc and (self.is_custom or self.estimate_only), "post_hoc follows a listed test."),
             (self.code is not None and not self.is_custom, 'code needs test = "custom".'),
             (not self.formula and self.code is None, f'a formula is needed, such as "outcome ~ predictor".{hint}'),
             (

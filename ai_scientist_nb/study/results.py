@@ -150,6 +150,7 @@ class Result(Finding):
     robust: bool | None = None
     singular: bool | None = None
     terms: list[Finding] | None = None
+    means: list[Finding] | None = None
     comparisons: list[Finding] | None = None
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None

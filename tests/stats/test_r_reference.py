@@ -81,3 +81,36 @@ def test_nonlinear_least_squares_is_nls(run):
     assert (found.estimate, found.se) == like(212.68358 - 160.28013, np.hypot(6.608086, 6.896020))
     whole = run(data("puromycin"), "rate ~ conc + state", curve=MICHAELIS)
     assert (whole.statistic, *whole.df) == like(24.13767, 2, 19)
+
+
+def test_stratified_tables_are_mantelhaen_test(run):
+    fields = {"weights": "Freq", "event": "Admitted", "direction": "Male > Female", "test": "mantel_haenszel"}
+    found = run(data("UCBAdmissions"), "Admit ~ Gender + Dept", **fields)
+    assert (found.statistic, found.p, found.effect.value) == like(1.52461, 0.21692, 0.904697)
+    assert not found.checks[0].met  # Department A is the known exception.
+
+
+def test_tukeys_comparisons_and_simple_effects_are_those_of_emmeans(run):
+    rows, formula = data("warpbreaks"), "breaks ~ wool * tension"
+    found = run(rows, formula, test="anova", term="tension", post_hoc="tukey")
+    pair = next(each for each in found.comparisons if each.name == "L − M")
+    assert (pair.estimate, pair.se, pair.p_adjusted) == like(10, 3.646761, 0.0228554)
+    assert [each.estimate for each in found.means] == like(*rows.groupby("tension").breaks.mean())
+    found = run(rows, formula, test="anova", term="wool:tension", post_hoc="simple effects")
+    pair = next(each for each in found.comparisons if each.name == "A − B, at L")
+    assert (pair.estimate, pair.se, pair.p, *pair.df) == like(16.333333, 5.157299, 0.00267680, 48)
+
+
+def test_dunnetts_comparisons_are_scipys(run):
+    rows = data("warpbreaks")
+    high, low, middle = (own.breaks for _, own in rows.groupby("tension"))
+    found = run(rows, "breaks ~ tension", test="anova", post_hoc="dunnett", control="M")
+    # Both integrate by simulation.
+    expected = stats.dunnett(high, low, control=middle, rng=0).pvalue
+    assert [each.p_adjusted for each in found.comparisons] == pytest.approx(expected, abs=1e-3)
+
+
+def test_clustered_errors_are_more_cautious_than_those_of_sandwich(run):
+    found = run(data("ChickWeight"), "weight ~ Time + factor(Diet)", cluster="Chick", term="Diet", direction="3 > 1")
+    # R's error is HC1 on 49 df. Ours is CR2, which takes out the few percent by which that is too small.
+    assert (found.estimate,) == like(36.499407) and 9.889402 < found.se < 1.05 * 9.889402 and found.df[0] < 49

@@ -179,6 +179,7 @@ class Specifier:
         fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
         fields |= {"direction_of": Literal["time", "hazard"] | None, "levels": list[str] | None}
         fields |= {"curve": str | None, "parameter": str | None, "rivals": list[str] | None}
+        fields |= {"post_hoc": Literal["tukey", "dunnett", "simple effects"] | None, "control": str | None}
         fields |= dict.fromkeys(OF_DESIGN, str | None)
         fields |= {"scale": Literal["difference", "ratio"] | None}
         fields |= {"assume": list[Literal["as stated", "either direction", "whole model"]] | None}

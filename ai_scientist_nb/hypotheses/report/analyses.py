@@ -21,6 +21,12 @@ OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
 MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment", "curve")
 PAST = {"compare": "compared", "estimate": "estimated", "relate": "related", "model": "modelled", "test": "tested"}
 PAST |= {"analyse": "analysed", "use": "used", "predict": "predicted"}
+# For the Methods, and for the note under the table.
+POST_HOC = {
+    "tukey": ("compared in pairs by Tukey’s method", "Tukey"),
+    "dunnett": ("compared with the control’s by Dunnett’s method", "Dunnett"),
+    "simple effects": ("compared at each level of the second factor (simple effects)", "Holm"),
+}
 LATER, SOONER = "a longer time to the event (a lower hazard)", "a higher hazard (a shorter time to the event)"
 # By what a direction is of, and its sign.
 SURVIVAL = {"time": {1: LATER, -1: SOONER}, "hazard": {1: SOONER, -1: LATER}}
@@ -243,6 +249,10 @@ def _of_claim(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
     if hypothesis.curve:
         each = f", with its own parameters for each {labels.of(group)}" if (group := curve_group(hypothesis)) else ""
         sentences.append(f"The curve {be} {escape(hypothesis.curve)}{each}.")
+    if hypothesis.post_hoc:
+        sentences.append(
+            f"The marginal means {'were' if past else 'are'} {POST_HOC[hypothesis.post_hoc][0]}, with no verdict."
+        )
     if hypothesis.rivals:
         sentences.append(
             f"Its fit {be} compared with that of {counted(len(hypothesis.rivals), 'other curve')} by AICc."

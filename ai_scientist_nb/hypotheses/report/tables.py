@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
 from ai_scientist_nb.hypotheses.report import statistics
-from ai_scientist_nb.hypotheses.report.analyses import changed_terms
+from ai_scientist_nb.hypotheses.report.analyses import POST_HOC, changed_terms
 from ai_scientist_nb.hypotheses.report.conclusions import among, outcome
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import as_alternative
@@ -134,6 +134,8 @@ def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Itera
         yield (_terms if result.terms[0].symbol == "F" else _coefficients)(evidence, hypothesis, result)
     if 0 < len(result.cells or []) <= MOST_ROWS:
         yield _cells(evidence, hypothesis, result)
+    if result.means:
+        yield _means(evidence, hypothesis, result.means)
     if result.comparisons:
         yield _comparisons(evidence, hypothesis, result)
     if result.table:
@@ -236,6 +238,14 @@ def _random_effects(result: Result) -> str:
     return f"Standard deviations of the random effects: {'; '.join(parts)}." if parts else ""
 
 
+def _means(evidence: Evidence, hypothesis: Hypothesis, means: list[Finding]) -> str:
+    rows = [(str(line.name), *_estimate(line), Markup(statistics.scale_of(line)(line.se or 0))) for line in means]
+    header = (capitalised(", ".join(map(evidence.name, term_of(hypothesis)))), Markup("*M*"), "95% CI", Markup("*SE*"))
+    note = "Any other factor’s levels count equally, and any other number is at its mean."
+    title = _title(evidence, hypothesis, "The marginal means of")
+    return table(header, rows, title, label=f"{hypothesis.id}-means", note=note)
+
+
 def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     lines = result.comparisons or []
     model = next((line for line in lines if line.p is not None and (line.effect or hypothesis.curve)), None)
@@ -255,7 +265,8 @@ def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
     effect = [Markup(effect_size(model.effect.name).symbol)] if model.effect else []
     header = ("Pair", "Difference", "95% CI", "Test", P, *effect) if raw else ("Pair", "Test", P, *effect, "95% CI")
     note = "Each is the first level minus the second. These comparisons are post hoc: their *p*-values are "
-    note += "Holm-adjusted within this table, and their intervals are not adjusted."
+    note += POST_HOC[hypothesis.post_hoc][1] if hypothesis.post_hoc and result.means else "Holm"
+    note += "-adjusted within this table, and their intervals are not adjusted."
     title = _title(evidence, hypothesis, f"Pairwise comparisons, by {evidence.term_label(term_of(hypothesis))}, of")
     return table(header, rows, title, label=f"{hypothesis.id}-pairs", note=Markup(note))
 
