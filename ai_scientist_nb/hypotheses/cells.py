@@ -76,8 +76,8 @@ def written(hypothesis: Hypothesis, table: pd.DataFrame | None) -> tuple[str, Li
             other_rows, other = _code(settled(varied(hypothesis, fallback), table), table)
             title = "robust standard errors" if fallback == ROBUST else _title(fallback)
             block = [f"with analysis.answering({name}, fallback=True) as answer:"]
-            if fallback == ROBUST:  # The model and its contrast stay as they are.
-                other = other[next((at for at, line in enumerate(other[:-1]) if line not in test[at : at + 1]), 0) :]
+            if fallback == ROBUST and other_rows == rows:  # The model and its contrast stay as they are.
+                other = _after_shared(other, test)
             block += _indented([*(other_rows if other_rows != rows else []), *other])
             lines += ["", f"if analysis.falls_back({name}):", *_indented(block)]
             why += f" If the plan's fallback, {title}, takes its place, the second block runs and the output says why."
@@ -111,6 +111,14 @@ def _code(seen: Observations, table: pd.DataFrame) -> tuple[Lines, Lines]:
             "answer(estimate=result.estimate, statistic=result.statistic, p=result.p)",
         ]
     return found.rows, [*found.test, f"answer({', '.join(f'{each}={each}' for each in found.answers)})"]
+
+
+def _after_shared(lines: Lines, earlier: Lines) -> Lines:
+    """The lines from the first statement that the earlier code has not run already."""
+    shared = next((at for at, line in enumerate(lines[:-1]) if line not in earlier[at : at + 1]), 0)
+    while shared and any(each.startswith((" ", ")")) for each in (lines[shared], *earlier[shared : shared + 1])):
+        shared -= 1
+    return lines[shared:]
 
 
 def _why(seen: Observations) -> str:

@@ -201,6 +201,14 @@ def test_a_script_prints_the_catalogues_result_for_every_method(script, tested, 
     assert wrong_among(answers, tested[1], re.findall(r"(?m)^(\w+) may differ", done.stdout)) == {}
 
 
+@pytest.mark.heavy
+def test_every_cell_with_its_usual_fallback_is_python(tested):
+    tables, found = tested
+    usual = [hypothesis.model_copy(update={"fallback": None}) for hypothesis, _ in found.values()]
+    trees = [ast.parse("\n".join(written(each, tables[each.table])[1])) for each in usual]
+    assert sum(len(tree.body) == 2 for tree in trees) > 10
+
+
 @pytest.mark.parametrize(
     "where",
     [
