@@ -1,4 +1,7 @@
-"""The study that each format version left behind: 40 invented seedlings, planned and written by the built-in model."""
+"""The study that each format version left behind: 40 invented seedlings.
+
+That of format 1 was planned and written by the built-in model, and that of format 2 has the same plan and no model.
+"""
 
 import json
 import shutil
@@ -17,19 +20,35 @@ from ai_scientist_nb.study.plan import Plan
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+SPENT = {1: "1,082 prompt + 396 generated tokens", 2: "no model calls"}
+
+
+@pytest.fixture
 def stored(request, tmp_path):
-    shutil.unpack_archive(FIXTURES / f"format-{request.param}.zip", tmp_path / "study")
+    """That of format 1, unless a test asks for others."""
+    shutil.unpack_archive(FIXTURES / f"format-{getattr(request, 'param', 1)}.zip", tmp_path / "study")
     return tmp_path / "study"
 
 
+@pytest.mark.parametrize("stored", range(1, FORMAT + 1), indirect=True)
 def test_it_opens_whole_with_nothing_to_do_again(stored):
     study = Study.open(stored)
     assert {stage: study.why_stale(stage) for stage in study.route} == dict.fromkeys(study.route)
     height = pd.read_csv(stored / "data" / "seedlings.csv").groupby("soil").height_cm
     expected = stats.ttest_ind(height.get_group("compost"), height.get_group("sand"), equal_var=False)
     assert results_in(stored)["H1"]["p"] == pytest.approx(expected.pvalue)
-    assert "1,082 prompt + 396 generated tokens" in scientist("run", "--out", stored, "--offline").output
+    assert SPENT[study.format] in scientist("run", "--out", stored, "--offline").output
+    assert study.format == FORMAT
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("stored", range(1, FORMAT + 1), indirect=True)
+def test_it_runs_on_and_then_verifies_whole(stored):
+    before = results_in(stored)
+    done = scientist("run", "--out", stored, "--model", "none", "--from", "figures")
+    assert (done.returncode, results_in(stored)) == (0, before), done.output
+    done = scientist("verify", stored)
+    assert (done.returncode, "the manuscript came out as stored" in done.output) == (0, True), done.output
 
 
 def test_it_verifies_with_the_remark_that_its_text_was_not_replayed(stored):
@@ -39,6 +58,7 @@ def test_it_verifies_with_the_remark_that_its_text_was_not_replayed(stored):
     assert "is not what this release ships" not in done.output and Study.open(stored).format == 1
 
 
+@pytest.mark.parametrize("stored", range(1, FORMAT + 1), indirect=True)
 def test_its_text_is_still_held_to_its_hash(stored):
     replace_in(stored / "manuscript" / "manuscript.md", "We analysed", "We studied")
     assert list(altered(Study.open(stored), False)) == [
