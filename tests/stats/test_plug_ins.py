@@ -35,6 +35,7 @@ def fresh_registry():
         sys.modules.pop(name, None)
 
 
+@pytest.mark.heavy
 def test_a_plug_in_reaches_the_plan_power_a_figure_and_the_paper(tmp_path, penguins):
     env, study = {"PYTHONPATH": str(installed(tmp_path))}, tmp_path / "study"
     (tmp_path / "plan.toml").write_text(PLAN + 'test = "yuen"\n')
@@ -59,6 +60,7 @@ def test_a_plug_in_reaches_the_plan_power_a_figure_and_the_paper(tmp_path, pengu
     assert "Traceback" not in without.output
 
 
+@pytest.mark.heavy
 def test_the_common_checks_run_on_a_plug_in(tmp_path):
     site = installed(tmp_path)
     (site / "test_yuen.py").write_text(ITS_TEST)

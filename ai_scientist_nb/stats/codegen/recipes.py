@@ -61,7 +61,7 @@ def repeated_anova(
 
 
 def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str = "normal", exposure: Any = 1) -> Any:
-    """Fit lme4's model: a "normal" one by REML, or a "binomial" or "poisson" one by Laplace's approximation.
+    """Fit lme4's model: a "normal" one by REML, or a "binomial" or "counts" one by Laplace's approximation.
 
     `random` pairs the terms of each set of random effects with the columns that group them. The fit has `params`,
     `cov_params()` and, if it is linear, Satterthwaite's `df(contrast)`.
@@ -118,7 +118,7 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str
         error = (products[-1, -1] - products[-1, :-1] @ beta) / variance + (n - len(beta)) * np.log(variance)
         return error + log_determinant - np.linalg.slogdet(inverse)[1], beta, inverse * variance
 
-    is_linear, is_count = family == "normal", family == "poisson"
+    is_linear, is_count = family == "normal", family == "counts"
     deviance = (lambda at: reml(at)[0]) if is_linear else laplace
     level = np.log(y.mean() / np.mean(exposure)) if is_count else 0
     rest = np.log(y.std()) if is_linear else x.sum(axis=0) * level / np.sqrt(n)

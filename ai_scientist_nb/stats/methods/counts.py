@@ -188,7 +188,7 @@ class PoissonMixedModel(_OfRates):
         if not code.standalone:
             raise NoForm("no Python library fits this model by Laplace's approximation")
         exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
-        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="poisson"{exposure})'
+        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="counts"{exposure})'
         return [fit, *code.contrast(), *code.wald(df=_freedom_in_code(code))]
 
     def r(self, code: RCode) -> Lines:
