@@ -160,7 +160,7 @@ class _TableWithUnits:
         is_number = is_numeric_dtype(values)
         is_personal = name in (self.participant, FILE_COLUMN, *self.subjects) or self._says_who(name)
         is_personal = is_personal or (is_number and self._picks_rows(values))
-        if is_number and name not in self.private and not self._identifies(values, is_personal or name in self.guessed):
+        if is_number and name not in self.private and not self._identifies(values, is_personal):
             return Sharing(name)
         own = _Codes.of(values)
         holders = self._holders(name, own)
@@ -189,14 +189,15 @@ class _TableWithUnits:
             return False
         return (each := self._per_unit(values)).nunique() >= 0.9 * len(each) or name in self.guessed
 
-    def _identifies(self, values: pd.Series, is_unit: bool) -> bool:
+    def _identifies(self, values: pd.Series, is_personal: bool) -> bool:
         """Whether these numbers say who a row is. Those that merely count the units, from 1, are codes already."""
         low, high = (values.min(), values.max()) if are_whole(values.iloc[:100]) else (0, 0)
         if not (low < 0 or high > 99) or not are_whole(values):
             return False
-        if low >= 0 and high <= 2 * (len(values) if is_ascending(values) else values.nunique()):
+        may_count = low >= 0 and not (is_personal and low > 99)
+        if may_count and high <= 2 * (len(values) if is_ascending(values) else values.nunique()):
             return False
-        if is_unit or is_identifier(values):
+        if is_personal or values.name in self.guessed or is_identifier(values):
             return True
         each = self._per_unit(values)
         return bool(values.min() >= 10 ** (LONG_NUMBER - 1) and each.nunique() >= 0.8 * len(each)) or names_each(each)

@@ -215,3 +215,10 @@ def test_texts_in_json_are_changed_everywhere_or_within_fields_and_skipped_field
     assert masking.in_each_text(data, str.upper, ["b"]) == {"a": ["x", 1, {"b": "Y"}], "c": {"b": ["Z"], "d": "w"}}
     changed = masking.in_each_text(data, str.upper, skip=lambda key: key == "c", rename=str.upper)
     assert changed == {"A": ["X", 1, {"B": "Y"}], "C": {"b": ["z"], "d": "w"}}
+
+
+@pytest.mark.parametrize(("first", "withheld"), [(1, 0), (101, 228)])
+def test_patients_numbers_are_withheld_unless_they_count_from_one(first, withheld):
+    frame = pd.DataFrame({"patient_id": range(first, first + 228), "arm": ["a", "b"] * 114})
+    found = {each.column: each for each in sharing_of(plain_frame(frame))}
+    assert len(found["patient_id"].withheld) == withheld
