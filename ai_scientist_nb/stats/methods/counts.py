@@ -16,7 +16,7 @@ from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
 from ai_scientist_nb.stats.methods.generalised import GeneralisedFit, LikelihoodModel, OnLogScale
-from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, _freedom, _result, _written_freedom
+from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, df_in_code, df_of_groups, mixed_result
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t, of_z
@@ -142,7 +142,7 @@ class PoissonMixedModel(_OfRates):
         classical = replace(seen, hypothesis=seen.hypothesis.model_copy(update={"robust": False}))
         plain, random = GeneralisedFit.of(classical, alpha), RandomEffects(seen)
         counts, count = seen.outcome.to_numpy(float), len(random.start)
-        laplace, freedom = _PoissonLaplace(random, counts), _freedom(seen, plain.matrix)
+        laplace, freedom = _PoissonLaplace(random, counts), df_of_groups(seen, plain.matrix)
         # The coefficients are searched in steps of their ordinary errors, widened by the overdispersion.
         step = plain.root * math.sqrt(max(1, plain.fit.pearson_chi2 / plain.fit.df_resid))
         start, steps = plain.matrix.values @ plain.beta + _offset(seen), plain.matrix.values @ step
@@ -162,7 +162,9 @@ class PoissonMixedModel(_OfRates):
         elif is_exposed:
             checks = assumptions.by_p(assumptions.DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
         model = OnLogScale(seen, alpha, plain.matrix, plain.beta + step @ found[count:], root, freedom)
-        return _result(model, random, theta, checks, random=random.spreads(theta, 1), extra={"dispersion": chi2 / df})
+        return mixed_result(
+            model, random, theta, checks, random=random.spreads(theta, 1), extra={"dispersion": chi2 / df}
+        )
 
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         """The paired test of each subject's log ratio."""
@@ -177,7 +179,7 @@ class PoissonMixedModel(_OfRates):
             random.solve(np.concatenate(spreads), random.products(columns, np.full(n, rate))),
             slice(random.crossed, -1),
         )
-        return float(np.linalg.norm(np.linalg.solve(solved.rest[fixed, fixed], row / matrix.scales))), _freedom(
+        return float(np.linalg.norm(np.linalg.solve(solved.rest[fixed, fixed], row / matrix.scales))), df_of_groups(
             seen, matrix
         )
 
@@ -211,7 +213,7 @@ def _offset(seen: Observations) -> np.ndarray:
 
 
 def _freedom_in_code(code: PythonCode | RCode) -> str | None:
-    if not (freedom := _written_freedom(code.seen)) and code.seen.hypothesis.robust:
+    if not (freedom := df_in_code(code.seen)) and code.seen.hypothesis.robust:
         code.differs("The study widens this standard error by the overdispersion, and this code does not.")
     return freedom
 

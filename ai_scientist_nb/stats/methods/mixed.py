@@ -132,7 +132,7 @@ class LinearMixedModel(_Multilevel):
             "conditional_r_squared": 1 - sigma**2 / (explained + unexplained),
         }
         spreads = [*random.spreads(theta, sigma), Spread(group="Residual", term="", sd=sigma)]
-        return _result(model, random, theta, assumptions.normality(residuals), random=spreads, extra=extra)
+        return mixed_result(model, random, theta, assumptions.normality(residuals), random=spreads, extra=extra)
 
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         """In a balanced design, the model with a random slope is the paired test of the subjects' means."""
@@ -185,11 +185,11 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
         theta, covariance = found[:count], optimum.covariance_from(hessian)[count:, count:]
         require(np.abs(theta).max() < 15, "there is separation: the outcome hardly varies within the random groups")
         root = plain.root @ np.linalg.cholesky(covariance)
-        freedom = _freedom(seen, plain.matrix)
+        freedom = df_of_groups(seen, plain.matrix)
         model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ found[count:], root, freedom)
         extra = {"deviance": laplace.deviance(theta, start + steps @ found[count:])}
         spreads = random.spreads(theta, 1)
-        return _result(model, random, theta, enough_events(model), random=spreads, extra=extra)
+        return mixed_result(model, random, theta, enough_events(model), random=spreads, extra=extra)
 
     def simulate(self, design: PowerDesign, effect: float, n: int, random: Generator) -> np.ndarray:
         """Each sample is tested by its subjects' empirical logits, which is close to the model and far quicker."""
@@ -210,12 +210,12 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
         if not code.standalone:
             raise NoForm("no Python library fits this model by Laplace's approximation")
         fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="binomial")'
-        return [fit, *code.contrast(), *code.wald(df=_written_freedom(code.seen))]
+        return [fit, *code.contrast(), *code.wald(df=df_in_code(code.seen))]
 
     def r(self, code: RCode) -> Lines:
         control = 'lme4::glmerControl("bobyqa", tolPwrss = 1e-11)'
         fit = f"fit <- lme4::glmer({code.formula()} + {code.random()}, rows, binomial(), control = {control})"
-        test = code.wald("lme4::fixef(fit)", "as.matrix(vcov(fit))", _written_freedom(code.seen))
+        test = code.wald("lme4::fixef(fit)", "as.matrix(vcov(fit))", df_in_code(code.seen))
         return [fit, *code.contrast("lme4::fixef(fit)"), *test]
 
 
@@ -249,8 +249,8 @@ class _LinearMixedFit(Fitted):
         return f_test(self.wald(rows) / len(rows), (len(rows), df), "partial_eta_squared", self.alpha)
 
 
-def _freedom(seen: Observations, matrix: ModelMatrix) -> float:
-    """An effect that differs among groups, or lies between them, is known only as well as their number allows."""
+def df_of_groups(seen: Observations, matrix: ModelMatrix) -> float:
+    """Return the degrees of freedom that the number of groups allows an effect between or varying among them."""
     found, tested = [np.inf], set(seen.term or seen.formula.predictors)
     for part in seen.formula.random:
         between = {name for name in seen.formula.predictors if not seen.varies(name, list(part.group))}
@@ -260,8 +260,9 @@ def _freedom(seen: Observations, matrix: ModelMatrix) -> float:
     return min(found)
 
 
-def _written_freedom(seen: Observations) -> str | None:
-    freedom = _freedom(seen, ModelMatrix.of(seen, seen.formula.terms))
+def df_in_code(seen: Observations) -> str | None:
+    """Return those degrees of freedom as generated code writes them, or None if they are unlimited."""
+    freedom = df_of_groups(seen, ModelMatrix.of(seen, seen.formula.terms))
     return f"{freedom:g}" if np.isfinite(freedom) else None
 
 
@@ -294,7 +295,8 @@ class _Laplace:
         return np.nan
 
 
-def _result(model: Fitted, effects: RandomEffects, theta: np.ndarray, checks: list[Check], **more: Any) -> Result:
+def mixed_result(model: Fitted, effects: RandomEffects, theta: np.ndarray, checks: list[Check], **more: Any) -> Result:
+    """Return a mixed model's result, with its cautions and the check of a singular fit."""
     least = effects.smallest_spread(theta)
     singular = least < SINGULAR
     if singular:
