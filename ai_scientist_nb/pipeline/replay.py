@@ -43,10 +43,14 @@ def stored_notebook(study: Study, stage: str) -> NotebookNode:
 def own_code(study: Study, notebooks: dict[str, NotebookNode]) -> list[str]:
     """Return the files among these notebooks, and a search's metric, that hold what this release does not ship."""
 
+    def shipped_forms(stage: str) -> Iterator[NotebookNode]:
+        """The cheapest first, since writing the analysis cells reads the tables and may fit a model."""
+        yield read_notebook(shipped(layout.stage_template(stage)))
+        for with_code in (False, True):
+            yield stage_notebook(stage, study, overridable=False, with_code=with_code)
+
     def is_shipped(stage: str) -> bool:
-        forms = [read_notebook(shipped(layout.stage_template(stage)))]
-        forms += [stage_notebook(stage, study, overridable=False, with_code=each) for each in (True, False)]
-        return _program(notebooks[stage]) in map(_program, forms)
+        return _program(notebooks[stage]) in map(_program, shipped_forms(stage))
 
     metric = [layout.METRIC] if study.has(layout.METRIC) else []
     return [layout.notebook(stage) for stage in notebooks if not is_shipped(stage)] + metric
