@@ -13,9 +13,10 @@ from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.implement.harness import TEST_SEEDS
-from ai_scientist_nb.implement.record import IMPLEMENTATION, PROJECT_FOLDER, Concept, Implementation, project_file
+from ai_scientist_nb.implement.record import PROJECT_FOLDER, Concept, Implementation, project_file
 from ai_scientist_nb.study.files import to_json
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
 

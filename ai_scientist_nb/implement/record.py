@@ -13,7 +13,6 @@ RIVAL = "rival/paper.txt"
 REFERENCE_FOLDER = "references"
 PROJECT_FOLDER = "project"
 RUN_FOLDER = "runs"
-IMPLEMENTATION = "records/implementation.json"
 EVALUATION = "records/evaluation.json"
 # The variant, and the entry of results.json, that is the method with nothing removed or changed.
 METHOD = "method"

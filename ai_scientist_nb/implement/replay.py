@@ -8,12 +8,13 @@ from ai_scientist_nb.implement import experiments
 from ai_scientist_nb.implement.concept_checks import inspect, retested
 from ai_scientist_nb.implement.evaluation import correctness
 from ai_scientist_nb.implement.project import stored_files
-from ai_scientist_nb.implement.record import IMPLEMENTATION, Implementation, Summary, TrainingRun
+from ai_scientist_nb.implement.record import Implementation, Summary, TrainingRun
 from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.implement.runner import Trained, runner_for
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_records
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.study.results import Results
 
 MOST_SHOWN = 5

@@ -46,7 +46,7 @@ class ImplementStage:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.study, self.settings = stage, stage.study, stage.settings
         if stage.replaying:
-            self.record = self.study.load(Implementation, stored.IMPLEMENTATION)
+            self.record = self.study.load(Implementation, layout.IMPLEMENTATION)
             return
         if not self.settings.scheduler and sandbox.required("the method's code").kind == "none":
             with self.study.changing_state() as state:

@@ -4,6 +4,7 @@ from ai_scientist_nb.implement import record as stored
 from ai_scientist_nb.implement.record import Concept, Evaluation, Implementation, MethodVariant, Setting, Summary
 from ai_scientist_nb.implement.repositories import WEIGHTS
 from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 
 YES = {True: "yes", False: "no"}
@@ -113,7 +114,7 @@ def comparisons(evaluation: Evaluation) -> TextTable:
 
 def verdict(study: Study) -> str:
     """Sum the evaluation up in a line, for the terminal."""
-    record = study.load(Implementation, stored.IMPLEMENTATION)
+    record = study.load(Implementation, layout.IMPLEMENTATION)
     rated = study.load_or_new(Evaluation, stored.EVALUATION)
     parts = [f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} concepts are implemented"]
     if record.missing:

@@ -10,9 +10,10 @@ import pandas as pd
 from ai_scientist_nb.data.delimited import parse
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
 from ai_scientist_nb.platforms.kaggle import Kaggle, Status
-from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, Search
+from ai_scientist_nb.search.record import PREDICTIONS, Search
 from ai_scientist_nb.study.files import fingerprint, read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.records import Record, now
 
 # No stage reads these, so a public score can reach neither a ranking, nor a prompt, nor the paper's result.

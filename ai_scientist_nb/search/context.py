@@ -11,11 +11,12 @@ from ai_scientist_nb.data.masking import placeholder_of
 from ai_scientist_nb.data.outline import outline
 from ai_scientist_nb.data.study_values import guard
 from ai_scientist_nb.search.problem import Problem
-from ai_scientist_nb.search.record import METRIC, SearchTask
+from ai_scientist_nb.search.record import SearchTask
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.stats.metrics import Metric
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import METRIC
 
 OPTIONAL_LIBRARIES = ("torch", "torchvision", "lightgbm", "xgboost", "catboost")
 MOST_DESCRIBED = 12

@@ -4,8 +4,9 @@ from itertools import groupby
 from statistics import median
 from typing import Literal
 
-from ai_scientist_nb.search.record import SEARCH, STRONG, Candidate, Search
+from ai_scientist_nb.search.record import STRONG, Candidate, Search
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.records import Record
 
 ORIGINS = {

@@ -10,8 +10,9 @@ from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.quotations import span_of
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.search.record import SEARCH, Search, SearchTask
-from ai_scientist_nb.search.report.published import PUBLISHED, Published, Quoted
+from ai_scientist_nb.search.record import Search, SearchTask
+from ai_scientist_nb.search.report.published import Published, Quoted
+from ai_scientist_nb.study.layout import PUBLISHED, SEARCH
 from ai_scientist_nb.study.stage import Stage
 
 MOST_SCORES = 6

@@ -6,10 +6,8 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Interval
 from ai_scientist_nb.study.screening import Leak, Screened, SplitKind
 
-SEARCH = "records/search.json"
 # The user's candidates and metric.
 CANDIDATES = "candidates"
-METRIC = "metric.py"
 # For each test row and target: `target`, `observed`, and `predicted` by the winner.
 TEST_PREDICTIONS = "search/test-predictions.parquet"
 # Where the test file has no targets: its identifier and the winner's predictions, in the file's order.

@@ -15,13 +15,14 @@ from ai_scientist_nb.search import answers, fit_script, fits
 from ai_scientist_nb.search.conclusion import for_unlabelled, members_of
 from ai_scientist_nb.search.harness import Harness
 from ai_scientist_nb.search.problem import LABELS, Problem
-from ai_scientist_nb.search.record import METRIC, PREDICTIONS, SEARCH, Search, SearchTask
+from ai_scientist_nb.search.record import PREDICTIONS, Search, SearchTask
 from ai_scientist_nb.search.scoring import Scorer, metric_for
 from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import Metric
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import file_fingerprint, write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import METRIC, SEARCH
 
 SCORINGS = "search/scorings.json"
 VERIFIED_TASK = ".cache/verified-task.json"

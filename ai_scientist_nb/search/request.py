@@ -6,11 +6,12 @@ from typing import Any
 from ai_scientist_nb.data.samples import read_samples
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.search.baselines import code_in
-from ai_scientist_nb.search.record import CANDIDATES, METRIC
+from ai_scientist_nb.search.record import CANDIDATES
 from ai_scientist_nb.search.scoring import metric_for
 from ai_scientist_nb.search.splitting import pose
 from ai_scientist_nb.stats.metrics import metric_name
 from ai_scientist_nb.study.archives import name_in_study
+from ai_scientist_nb.study.layout import METRIC
 from ai_scientist_nb.study.request import Request, checked_data
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.search.problem import Problem
-from ai_scientist_nb.search.record import METRIC, Comparison, Gain, Score, Tested
+from ai_scientist_nb.search.record import Comparison, Gain, Score, Tested
 from ai_scientist_nb.stats import bootstrap, sign_flips
 from ai_scientist_nb.stats.metrics import METRICS, Metric, Needs, metric_name
+from ai_scientist_nb.study.layout import METRIC
 
 COMPANIONS = {False: ("rmse", "mse", "mae", "r2"), True: ("accuracy", "macro_f1")}
 

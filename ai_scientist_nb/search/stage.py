@@ -21,21 +21,13 @@ from ai_scientist_nb.search.notebooks import notebook_of
 from ai_scientist_nb.search.problem import LABELS
 from ai_scientist_nb.search.proposing import Proposer, search_counts
 from ai_scientist_nb.search.recipes import RecipeProposer
-from ai_scientist_nb.search.record import (
-    PREDICTIONS,
-    SEARCH,
-    TEST_PREDICTIONS,
-    TRIVIAL,
-    Candidate,
-    Score,
-    Search,
-    SearchTask,
-)
+from ai_scientist_nb.search.record import PREDICTIONS, TEST_PREDICTIONS, TRIVIAL, Candidate, Score, Search, SearchTask
 from ai_scientist_nb.search.replay import SCORINGS, problem_of
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import digest
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 

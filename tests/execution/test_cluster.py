@@ -14,7 +14,8 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import cluster as dask_cluster
 from ai_scientist_nb.execution.executor import Executor
 from ai_scientist_nb.execution.jobs import Job
-from ai_scientist_nb.search.record import SEARCH, Search
+from ai_scientist_nb.search.record import Search
+from ai_scientist_nb.study.layout import SEARCH
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 from support.written_up import implemented, study_with, write_up
 
 from ai_scientist_nb.documents.formulas import displayed
-from ai_scientist_nb.implement.record import IMPLEMENTATION
+from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.writeup.report import report_of
 
 

@@ -24,9 +24,10 @@ from support.studies import carry_out_in_process, command, manuscript_in, replac
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.implement import replay
-from ai_scientist_nb.implement.record import IMPLEMENTATION, Implementation
+from ai_scientist_nb.implement.record import Implementation
 from ai_scientist_nb.implement.rows import packed
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.study.request import Request
 
 pytestmark = pytest.mark.heavy

@@ -6,7 +6,7 @@ from support.stored_search import stored_search
 
 from ai_scientist_nb.cli.main import scientist
 from ai_scientist_nb.search import competition
-from ai_scientist_nb.search.record import SEARCH
+from ai_scientist_nb.study.layout import SEARCH
 
 SCORED = {"status": "COMPLETE", "publicScore": "4.71", "privateScore": "9.87"}
 SUBMIT = ("--competition", "https://www.kaggle.com/competitions/homes/overview", "--submit")

@@ -12,7 +12,8 @@ from support.studies import carry_out_in_process, results_in
 from ai_scientist_nb.cli.main import scientist
 from ai_scientist_nb.search import replay
 from ai_scientist_nb.search.harness import Harness
-from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, Search
+from ai_scientist_nb.search.record import PREDICTIONS, Search
+from ai_scientist_nb.study.layout import SEARCH
 
 heavy = pytest.mark.heavy
 # It uses any label that it can find in its folder, in the study, or left by its own earlier folds.

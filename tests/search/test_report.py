@@ -7,7 +7,7 @@ from support.written_up import searched, study_with, write_up
 
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Author, Paper
-from ai_scientist_nb.search.record import SEARCH
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.writeup.document import as_read
 from ai_scientist_nb.writeup.report import report_of
 

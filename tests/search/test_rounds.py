@@ -10,8 +10,9 @@ from ai_scientist_nb.search.fits import stem_of
 from ai_scientist_nb.search.harness import Harness
 from ai_scientist_nb.search.proposing import Proposer
 from ai_scientist_nb.search.recipes import RecipeProposer
-from ai_scientist_nb.search.record import SEARCH, Candidate, Search
+from ai_scientist_nb.search.record import Candidate, Search
 from ai_scientist_nb.study.effort import EFFORTS
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.stage import Stage
 
 

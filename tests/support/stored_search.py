@@ -2,10 +2,11 @@
 
 import nbformat
 
-from ai_scientist_nb.search.record import PREDICTIONS, SEARCH, Search
+from ai_scientist_nb.search.record import PREDICTIONS, Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Finished, Study
+from ai_scientist_nb.study.layout import SEARCH
 
 TASK = {
     **{"goal": "Predict price", "files": ["data/homes.csv"], "features": ["rooms"], "arrays": {}, "classes": {}},

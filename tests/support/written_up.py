@@ -91,7 +91,7 @@ def searched(gains=(0.5, 0.1), targets=("depth",), failed=False):
     )
     best = Result(test="search", estimate=0.412, notebook="notebooks/search.ipynb", cell="test")
     return {
-        search.SEARCH: search.Search(task=task, candidates=candidates, final=final),
+        layout.SEARCH: search.Search(task=task, candidates=candidates, final=final),
         search.TEST_PREDICTIONS: predictions.to_parquet(),
         layout.RESULTS: Results(results={"best": best}),
         **{each.code: FOREST.encode() for each in candidates if each.code},
@@ -135,4 +135,4 @@ def implemented(missing=False):
         grades=[impl.Grade(model="scripted", rating=4, reason="")],
     )  # fmt: skip
     code = b"import numpy as np\n\n\ndef bound(z):\n    return np.tanh(z)\n"
-    return {impl.IMPLEMENTATION: record, layout.RESULTS: Results(), "project/method.py": code}
+    return {layout.IMPLEMENTATION: record, layout.RESULTS: Results(), "project/method.py": code}

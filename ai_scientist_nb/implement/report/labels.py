@@ -9,6 +9,7 @@ from ai_scientist_nb.documents.markdown import Markup, capitalised, escape
 from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.implement import record as stored
 from ai_scientist_nb.implement.record import Concept, Implementation, MethodVariant, MetricDefinition, Setting, Summary
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.listings import Program
@@ -27,7 +28,7 @@ class ImplementationLabels:
 
     @cached_property
     def record(self) -> Implementation:
-        return self.study.load(Implementation, stored.IMPLEMENTATION)
+        return self.study.load(Implementation, layout.IMPLEMENTATION)
 
     @property
     def metrics(self) -> list[MetricDefinition]:

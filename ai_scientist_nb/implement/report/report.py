@@ -6,10 +6,10 @@ from functools import cached_property
 
 from ai_scientist_nb.audit import gains
 from ai_scientist_nb.documents.markdown import fenced
-from ai_scientist_nb.implement.record import IMPLEMENTATION
 from ai_scientist_nb.implement.report import findings, methods
 from ai_scientist_nb.implement.report.labels import LONGEST_IDEA, ImplementationLabels, estimate
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.writeup.numbers import spelt
 from ai_scientist_nb.writeup.report import Origin, Report, Topic
 

@@ -18,11 +18,12 @@ from ai_scientist_nb.data.withheld import key_of
 from ai_scientist_nb.hypotheses.custom.analyses import frozen_code
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.pipeline.export.tables import ExportedColumns, reduced_codebook
-from ai_scientist_nb.search.record import SEARCH, Search
+from ai_scientist_nb.search.record import Search
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.experiments import plan_file
 from ai_scientist_nb.study.files import file_fingerprint, fingerprint, read_text, to_json, write_atomically
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.lock import SHOWN_DIGITS, Lock, plan_hash
 from ai_scientist_nb.study.questions import Questions
 from ai_scientist_nb.study.records import Record

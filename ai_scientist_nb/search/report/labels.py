@@ -8,8 +8,9 @@ from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.gains import GAIN
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
-from ai_scientist_nb.search.record import SEARCH, TRIVIAL, Candidate, Final, Gain, Search, SearchTask
+from ai_scientist_nb.search.record import TRIVIAL, Candidate, Final, Gain, Search, SearchTask
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.listings import Program
 

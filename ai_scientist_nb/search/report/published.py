@@ -5,7 +5,6 @@ from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.search.report.labels import SearchLabels
 from ai_scientist_nb.study.records import Record
 
-PUBLISHED = "records/published.json"
 SPLITS = {"random": "a random split", "stratified": "a stratified split", "grouped": "a split by group"}
 SPLITS |= {"time": "a split by time"}
 

@@ -9,11 +9,12 @@ from ai_scientist_nb.audit import gains
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import listed
-from ai_scientist_nb.search.record import SEARCH, STRONG, TRIVIAL
+from ai_scientist_nb.search.record import STRONG, TRIVIAL
 from ai_scientist_nb.search.report import findings, methods, tables
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
-from ai_scientist_nb.search.report.published import PUBLISHED, Published, comparison
+from ai_scientist_nb.search.report.published import Published, comparison
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.layout import PUBLISHED, SEARCH
 from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.writeup import numbers
