@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.stage import Stage
     from ai_scientist_nb.writeup.figures.gallery import Gallery
     from ai_scientist_nb.writeup.report import Report
+    from ai_scientist_nb.writeup.support.assignment import Assignment
 
 # By the `kind` in study.toml, which is also the name of the stage that makes the results.
 KINDS = {
@@ -66,6 +67,10 @@ class StudyKind(ABC):
     @abstractmethod
     def draw(self, gallery: "Gallery") -> None:
         """Add the figures of the results."""
+
+    def assignment(self, study: "Study") -> "Assignment | None":
+        """Return the tables and the goal for the analyst, or None if this study gives it nothing to work on."""
+        return None
 
     def quote_published(self, stage: "Stage") -> list[tuple[str, str, str]]:
         """Store other people's scores, to set beside the study's. Return each one's source, value and words."""

@@ -48,6 +48,9 @@ SEARCH = "records/search.json"
 IMPLEMENTATION = "records/implementation.json"
 RECORDED = "records/recorded.json"
 RECORDED_FIGURES = "records/figures"
+# What the analyst recorded after the results, and for a review.
+SUPPORTING = "records/supporting.json"
+EXPLORATORY = "records/exploratory.json"
 # The notebook that `scientist write` was given, the modules that it imports, and its files that are no tables.
 OWN_NOTEBOOK = "task/notebook.ipynb"
 OWN_MODULES = "task"
@@ -61,6 +64,11 @@ RAW = ("data/", "runs/")
 def notebook(name: str) -> str:
     """Name the file of an executed notebook."""
     return f"notebooks/{name}.ipynb"
+
+
+def pictures(role: str) -> str:
+    """Name the folder of the figures that the supporting or the exploratory analyses recorded."""
+    return f"records/{role}"
 
 
 def stage_template(name: str) -> str:
@@ -88,7 +96,7 @@ def is_editable(name: str) -> bool:
     return name in (PLAN, SOURCE) or fnmatch(name, "plan-*.toml")
 
 
-OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED)
+OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED, SUPPORTING)
 _OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
 REPORTED = (CODEBOOK, QUESTIONS, *_OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
 WRITING_UP = ("figures", "manuscript", "review", "document")

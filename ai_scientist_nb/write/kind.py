@@ -38,9 +38,6 @@ class WriteKind(StudyKind):
         return NotebookReport(study)
 
     def draw(self, gallery: "Gallery") -> None:
-        from ai_scientist_nb.write.figures import draw
-
-        draw(gallery)
         gallery.refuse_requests()
 
     def findings(self, study: "Study", with_reports: bool) -> list["FindingLine"]:

@@ -7,12 +7,14 @@ from pathlib import PurePath
 
 from ai_scientist_nb.audit.wording import EFFECT, asserted
 from ai_scientist_nb.data import masking, study_values
-from ai_scientist_nb.documents.markdown import blank, capitalised, escape, listed
+from ai_scientist_nb.documents.markdown import capitalised, escape, listed
 from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.findings import FindingLine
-from ai_scientist_nb.write import printing
-from ai_scientist_nb.write.items import (
+from ai_scientist_nb.writeup.drafting.context import compact
+from ai_scientist_nb.writeup.numbers import spelt
+from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.writeup.recorded.items import (
     EXECUTED,
     Item,
     NotebookHeading,
@@ -22,9 +24,7 @@ from ai_scientist_nb.write.items import (
     Recording,
     in_words,
 )
-from ai_scientist_nb.write.withholding import for_readers
-from ai_scientist_nb.writeup.drafting.context import compact
-from ai_scientist_nb.writeup.numbers import spelt
+from ai_scientist_nb.writeup.recorded.withholding import for_readers
 from ai_scientist_nb.writeup.report import Origin, Report, Topic
 
 # A larger table is likely to list cases, and not to sum them up. The writer is told only its caption and header.
@@ -108,17 +108,11 @@ class NotebookReport(Report):
 
     @cached_property
     def counts(self) -> dict[str, str]:
-        short = {}
-        for item in self.recording.items:
-            if isinstance(item, RecordedValue):
-                short[item.name] = str(printing.printed(item.value))
-            elif isinstance(item, RecordedEstimate):
-                short |= printing.parts_of(item)
-        return short
+        short = (item for item in self.recording.items if item.kind in ("value", "estimate"))
+        return {name: text for item in short for name, text in printing.references(item).items()}
 
     @cached_property
     def values(self) -> dict[str, str]:
-        items = self.recording.items
         values = {
             "plan.description": self._description(),
             "sample.summary": "We report the results of an analysis in a notebook.",
@@ -127,11 +121,6 @@ class NotebookReport(Report):
             "are exploratory: none is the verdict of a planned test, and no correction for multiple comparisons was "
             "added to the notebook’s own.",
         }
-        for item in items:
-            if isinstance(item, RecordedTable):
-                values |= {f"{item.name}.table": printing.table_of(item), **printing.cell_references(item)}
-            elif item.kind == "figure":  # The figure itself takes this place, unless it was left out.
-                values[f"{item.name}.figure"] = blank(f"{self.label(item)}: left out, because it names withheld values")
         for section in self.sections:
             values[f"{section.id}.results"] = "\n\n".join(map(self._as_told, section.items))
         return self.with_topics(values)
@@ -159,23 +148,17 @@ class NotebookReport(Report):
 
     def label(self, item: Item) -> str:
         """Return an item's label or caption as Markdown that can start a line."""
-        return escape(capitalised(item.title).rstrip(".:"))
+        return printing.label(item)
 
     def reference(self, item: Item) -> str:
         """Name the reference that gives the whole of an item."""
-        return (
-            item.name if item.kind == "value" else f"{item.name}.{'report' if item.kind == 'estimate' else item.kind}"
-        )
+        return printing.reference(item)
 
     @property
     def leading(self) -> list[Item]:
         """The items for an abstract that no model wrote: the first estimates, or else the first values."""
         estimates, values = ([item for item in self.recording.items if item.kind == k] for k in ("estimate", "value"))
         return [*(estimates or values)[:MOST_IN_ABSTRACT]]
-
-    @property
-    def tables(self) -> dict[str, str]:
-        return {f"tbl:{item.name}": self.reference(item) for item in self.recording.items if item.kind == "table"}
 
     def unreported(self, used: Collection[str]) -> dict[str, str]:
         named = {name.partition(":")[2] or name.partition(".")[0] for name in used}
@@ -203,13 +186,7 @@ class NotebookReport(Report):
 
     @cached_property
     def origins(self) -> dict[str, Origin]:
-        """Each shows the item as readers may see it, and not its cell's output."""
-        return {
-            f"fig.{item.name}" if item.kind == "figure" else item.name: Origin(
-                EXECUTED, item.cell, layout.RECORDED, item.encoded().decode(), shows_output=False
-            )
-            for item in self.recording.items
-        }
+        return self.recorded_origins
 
     def overclaims(self, sentence: str) -> Iterator[str]:
         named = {name.partition(".")[0] for name in REFERENCE.findall(sentence)}

@@ -19,8 +19,8 @@ from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.sections import WriteSettings
 from ai_scientist_nb.write import RUNNING_VARIABLE
-from ai_scientist_nb.write.items import in_words
 from ai_scientist_nb.write.shareable import stand_in_for
+from ai_scientist_nb.writeup.recorded.items import in_words
 
 # Jupyter's own tags for a cell that is not to be run, and for one that may fail.
 SKIPPED, RAISES = "skip-execution", "raises-exception"

@@ -16,7 +16,9 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.write import running, shareable
-from ai_scientist_nb.write.items import (
+from ai_scientist_nb.write.report import NotebookReport
+from ai_scientist_nb.write.request import is_table
+from ai_scientist_nb.writeup.recorded.items import (
     EXECUTED,
     HOW_TO_RECORD,
     PICTURE_FORMATS,
@@ -27,8 +29,6 @@ from ai_scientist_nb.write.items import (
     gathered,
     in_words,
 )
-from ai_scientist_nb.write.report import NotebookReport
-from ai_scientist_nb.write.request import is_table
 
 MOST_SHOWN = 5
 

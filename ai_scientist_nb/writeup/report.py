@@ -3,11 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
+from ai_scientist_nb.data import study_values
 from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.writeup.recorded.items import Item, Recording
+from ai_scientist_nb.writeup.recorded.withholding import for_readers
+
+# The file that holds the recorded items of each role.
+RECORDINGS = {None: layout.RECORDED, "supporting": layout.SUPPORTING, "exploratory": layout.EXPLORATORY}
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,29 @@ class Report(ABC):
     @property
     def tables(self) -> dict[str, str]:
         """The reference that places each table which a mention is enough to bring in, by the table's label."""
-        return {}
+        return {f"tbl:{item.name}": printing.reference(item) for item in self.recorded if item.kind == "table"}
+
+    @cached_property
+    def recorded(self) -> list[Item]:
+        """All that cells handed over through `record`, in order, as a model or a reader may see it."""
+        if items := stored_items(self.study):
+            study_values.guard(self.study)
+        return for_readers(Recording(items=items)).items
+
+    @cached_property
+    def recorded_values(self) -> dict[str, str]:
+        """The recorded items' part of `values`."""
+        return {name: text for item in self.recorded for name, text in printing.references(item).items()}
+
+    @cached_property
+    def recorded_origins(self) -> dict[str, Origin]:
+        """Their part of `origins`. Each shows the item as readers may see it, and not its cell's output."""
+        return {
+            f"fig.{item.name}" if item.kind == "figure" else item.name: Origin(
+                item.notebook, item.cell, RECORDINGS[item.role], item.encoded().decode(), shows_output=False
+            )
+            for item in self.recorded
+        }
 
     def unreported(self, used: Collection[str]) -> dict[str, str]:
         """Return what a text with these references and mentions leaves out, each with the reference that gives it."""
@@ -128,14 +159,19 @@ class Report(ABC):
         return iter(())
 
     def with_topics(self, values: dict[str, str]) -> dict[str, str]:
-        """Return the values, with each topic's statement and references, and the counts."""
+        """Return the values, with each topic's statement and references, the counts and the recorded items."""
         for name, topic in self.topics.items():
             values = values | {f"{name}.statement": escape(topic.statement), **topic.references}
-        return values | self.counts
+        return self.recorded_values | values | self.counts
 
     def stored(self, notebook: str, cell: str, record: str) -> Origin:
         """Return the origin of values that a cell stored in this record."""
         return Origin(notebook, cell, record, self.study.text(record))
+
+
+def stored_items(study: Study) -> list[Item]:
+    """Return all that a study's cells recorded, with any withheld values that it holds."""
+    return [item for name in RECORDINGS.values() for item in study.load_or_new(Recording, name).items]
 
 
 def report_of(study: Study) -> Report:

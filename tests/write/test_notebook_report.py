@@ -10,16 +10,16 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from ai_scientist_nb import record
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.write.items import RecordedFigure, gathered
-from ai_scientist_nb.write.printing import printed
 from ai_scientist_nb.write.report import NotebookReport
 from ai_scientist_nb.write.request import request_for
 from ai_scientist_nb.write.shareable import shareable_tables
-from ai_scientist_nb.write.withholding import shows_withheld
 from ai_scientist_nb.writeup.document import Manuscript
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.source import source_of
+from ai_scientist_nb.writeup.recorded.items import RecordedFigure, gathered
+from ai_scientist_nb.writeup.recorded.printing import printed
+from ai_scientist_nb.writeup.recorded.withholding import shows_withheld
 
 NAMES = [f"Zofia Wr{first}{second}bel" for first in "aeiou" for second in "klmn"]
 PEOPLE = pd.DataFrame(

@@ -94,7 +94,7 @@ class HypothesisReport(Report):
 
     @cached_property
     def values(self) -> dict[str, str]:
-        return study_values(self.evidence)
+        return self.recorded_values | study_values(self.evidence)
 
     @property
     def facts(self) -> list[str]:
@@ -136,7 +136,7 @@ class HypothesisReport(Report):
     @cached_property
     def origins(self) -> dict[str, Origin]:
         """The record of recruitment is not shown, since it names the sessions that were left out."""
-        found = {}
+        found = dict(self.recorded_origins)
         for name, (stage, cell, record) in SHARED.items():
             if not record or self.study.has(record) or "." not in name:
                 stored = "" if record in ("", layout.RECRUITMENT) else self.study.text(record)

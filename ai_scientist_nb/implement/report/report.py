@@ -121,7 +121,7 @@ class ImplementationReport(Report):
         ran = self.stored(layout.notebook("implement"), "experiments", IMPLEMENTATION)
         cells = {"plan": "plan", "concepts": "audits", "study.evaluation": "grades"}
         others = {name: replace(ran, cell=cell) for name, cell in cells.items()}
-        return dict.fromkeys(("sample", "study", *self.topics), ran) | others
+        return self.recorded_origins | dict.fromkeys(("sample", "study", *self.topics), ran) | others
 
     def overclaims(self, sentence: str) -> Iterator[str]:
         work = self.work

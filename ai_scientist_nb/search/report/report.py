@@ -146,7 +146,7 @@ class SearchReport(Report):
         posed = Origin(str(best.notebook), "begin", SEARCH, self.entries.task.encoded().decode())
         quoted = self.stored(layout.notebook("manuscript"), "published", PUBLISHED)
         shared = {"sample": posed, "plan": posed, "search": searched, "study.published": quoted}
-        return shared | {"best": scored, "study": scored}
+        return self.recorded_origins | shared | {"best": scored, "study": scored}
 
     def overclaims(self, sentence: str) -> Iterator[str]:
         entries = self.entries

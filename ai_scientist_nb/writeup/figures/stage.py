@@ -4,8 +4,9 @@ from ai_scientist_nb.common.withholding import PrintFilter
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
-from ai_scientist_nb.writeup.figures import advice, diagrams
+from ai_scientist_nb.writeup.figures import advice, diagrams, recorded
 from ai_scientist_nb.writeup.figures.gallery import Gallery
+from ai_scientist_nb.writeup.recorded.items import Recording
 
 
 class FiguresStage:
@@ -16,8 +17,11 @@ class FiguresStage:
         self.stage, self.gallery = stage, Gallery(stage, advice.preferences(stage))
 
     def results(self) -> None:
-        """Draw the results."""
-        kind_of(self.stage.study).draw(self.gallery)
+        """Draw the results, and add the figures that cells recorded."""
+        study = self.stage.study
+        kind_of(study).draw(self.gallery)
+        for name in (layout.RECORDED, layout.SUPPORTING):
+            recorded.draw(self.gallery, study.load_or_new(Recording, name))
 
     def method(self) -> None:
         """Draw the diagrams in the settings, or else those that a model finds in the notes."""

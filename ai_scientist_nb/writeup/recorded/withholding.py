@@ -6,7 +6,7 @@ from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.data.withheld import key_of
 from ai_scientist_nb.record import Scalar
-from ai_scientist_nb.write.items import Item, RecordedFigure, RecordedTable, RecordedValue, Recording
+from ai_scientist_nb.writeup.recorded.items import Item, RecordedFigure, RecordedTable, RecordedValue, Recording
 
 # Such as "138 (60.5%)", whose numbers are no one's identifier, whichever they happen to equal.
 STATISTICS = re.compile(r"[-−]?[\d.,]+%?(?:\s+[\d\s.,;%()\[\]±–−-]+)?")

@@ -16,6 +16,7 @@ from ai_scientist_nb.study.records import Record, validate
 from ai_scientist_nb.study.results import CustomTable, Result, Results
 
 EXECUTED = layout.notebook("recorded")
+Role = Literal["supporting", "exploratory"]
 PICTURE_FORMATS = ("png", "pdf", "svg")
 HOW_TO_RECORD = """    from ai_scientist_nb import record
 
@@ -26,12 +27,22 @@ HOW_TO_RECORD = """    from ai_scientist_nb import record
 
 
 class RecordedItem(Record):
-    """What every call of `record` gives. `section` counts the notebook's headings above it."""
+    """What every call of `record` gives. `section` counts the notebook's headings above it.
+
+    `role` is None for a study's own results. Supporting and exploratory items are made after those, and each has the
+    sentence that says `why` its cell was written.
+    """
 
     name: str = Field(pattern=f"^{record.NAME}$")
     label: str
     cell: str
     section: int
+    role: Role | None = None
+    why: str | None = None
+
+    @property
+    def notebook(self) -> str:
+        return layout.notebook(self.role) if self.role else EXECUTED
 
     @property
     def title(self) -> str:
@@ -79,7 +90,7 @@ class RecordedFigure(RecordedItem):
 
     def file(self, extension: str) -> str:
         """Name the file that holds it as it was recorded."""
-        return f"{layout.RECORDED_FIGURES}/{self.name}.{extension}"
+        return f"{layout.pictures(self.role) if self.role else layout.RECORDED_FIGURES}/{self.name}.{extension}"
 
 
 Item = RecordedValue | RecordedEstimate | RecordedTable | RecordedFigure

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, table
+from ai_scientist_nb.documents.markdown import Markup, blank, capitalised, escape, table
 from ai_scientist_nb.record import Scalar
-from ai_scientist_nb.write.items import RecordedEstimate, RecordedTable
 from ai_scientist_nb.writeup import numbers
+from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, RecordedTable, RecordedValue
 
 ALPHA = 0.05
 # A number with no more decimals than this is taken to have been rounded by its author.
@@ -14,6 +14,28 @@ ROUNDED = 4
 # Below this, digits are not grouped, so that a year reads as one.
 GROUPED_FROM = 10_000
 MISSING = "–"
+
+
+def label(item: Item) -> Markup:
+    """Return an item's label or caption as Markdown that can start a line."""
+    return escape(capitalised(item.title).rstrip(".:"))
+
+
+def reference(item: Item) -> str:
+    """Name the reference that gives the whole of an item."""
+    return item.name if item.kind == "value" else f"{item.name}.{'report' if item.kind == 'estimate' else item.kind}"
+
+
+def references(item: Item) -> dict[str, str]:
+    """Return the Markdown of each of an item's references, by name."""
+    if isinstance(item, RecordedValue):
+        return {item.name: str(printed(item.value))}
+    if isinstance(item, RecordedEstimate):
+        return parts_of(item)
+    if isinstance(item, RecordedTable):
+        return {reference(item): table_of(item), **cell_references(item)}
+    # The figure itself takes this place, unless it was left out.
+    return {reference(item): blank(f"{label(item)}: left out, because it names withheld values")}
 
 
 def printed(value: Scalar, decimals: int | None = None) -> Markup:

@@ -1,0 +1,1 @@
+"""What cells hand to a paper through `record`: the items, and their references, tables and figures."""

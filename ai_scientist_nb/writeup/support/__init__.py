@@ -1,0 +1,1 @@
+"""The supporting analyses, which follow the results of any kind of study."""
