@@ -32,7 +32,7 @@ from ai_scientist_nb.study.stage import Stage
 OF_LEVELS = ("direction", "event", "name", "levels", "estimate_of", "rows", "columns", "value_labels", "codes")
 KEYED_BY_LEVEL = ("contrast", "shares", "codes")
 IN_WORDS = ("statement", "reason", "readings", "cautions", "failure", "change", "fallback_reason", "label", "made")
-IN_USERS_WORDS = ("question", "statement", "reason", "protocol", "change", "label")
+IN_USERS_WORDS = ("question", "statement", "aims", "reason", "protocol", "change", "label")
 RULES = ("where", "definition", "summary", "code")
 LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'""")
 

@@ -142,7 +142,8 @@ def _joined(plans: list[Plan]) -> Plan:
     ]
     rules = {field: [rule for plan in plans for rule in getattr(plan, field)] for field in Preparation.model_fields}
     labels = {name: label for plan in reversed(plans) for name, label in plan.labels.items()}
-    return plans[0].model_copy(update=rules | {"hypothesis": hypotheses, "labels": labels})
+    aims = list(dict.fromkeys(aim for plan in plans for aim in plan.aims))
+    return plans[0].model_copy(update=rules | {"hypothesis": hypotheses, "labels": labels, "aims": aims})
 
 
 class CodeVersion(Record):
@@ -197,6 +198,8 @@ def _changes(old: Version, new: Version, on_existing_data: bool) -> Iterator[str
         if was != (became := new.answers.get(question)):
             yield f"The answer to {question} changed from {_quoted(was)} to {_quoted(became)}"
     yield from new.plan.changes_from(old.plan)
+    yield from (f'The aim "{aim}" was removed' for aim in old.plan.aims if aim not in new.plan.aims)
+    yield from (f'The aim "{aim}" was added' for aim in new.plan.aims if aim not in old.plan.aims)
     for field in Protocol.model_fields:
         if getattr(old.plan.protocol, field) != getattr(new.plan.protocol, field):
             yield f"The protocol's {field.replace('_', ' ')} changed"

@@ -207,6 +207,8 @@ class Plan(Preparation):
     correction: Correction = "holm"
     missing: Literal["listwise"] = "listwise"
     hypothesis: list[Hypothesis] = Field(min_length=1)
+    # Parts of the question that no test answers, which are left to the supporting analyses.
+    aims: list[str] = Field([], exclude_if=_is_absent)
     protocol: Protocol = Protocol()
     collection: Collection | None = None
     sequential: Sequential | None = None

@@ -37,6 +37,12 @@ class Variable(Record):
                 raise ValueError(problem)
         return self
 
+    @property
+    def only_names_codes(self) -> bool:
+        """Whether it puts words in place of a column's codes, under the column's own name."""
+        are_words = all(isinstance(new, str) and new for new in self.codes.values())
+        return bool(self.codes) and are_words and (self.definition or "").strip("`") == self.name
+
     def in_words(self) -> str:
         """Describe how the variable is derived."""
         codes = ", ".join(

@@ -111,7 +111,7 @@ class Preparer:
         frame = frame.copy(deep=False)
         for place, variable in self._belonging(self.variables, name, frame):
             with in_plan(place):
-                if variable.name in frame:
+                if variable.name in frame and not variable.only_names_codes:
                     raise BadInput("a column already has that name. Choose another.")
                 frame[variable.name] = _derived(variable, frame)
         if name not in self.raw or len(frame.columns) > len(self.raw[name].columns):

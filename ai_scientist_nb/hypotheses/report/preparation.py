@@ -133,7 +133,8 @@ class Narrative:
         return f" (for a check of {listed(checks)})" if checks else ""
 
     def _changes(self, name: str, flow: Flow) -> list[str]:
-        sentences = [self._derived(each) for each in self.evidence.plan.variable if self._table_of(each) == name]
+        made = [each for each in self.evidence.plan.variable if not each.only_names_codes]
+        sentences = [self._derived(each) for each in made if self._table_of(each) == name]
         sentences += [self._excluded(removal) for removal in flow.removed]
         if any(removal.rows for removal in flow.removed):
             sentences.append(f"That left {_count(flow.kept, flow.participants_kept)}.")
