@@ -1,6 +1,6 @@
 """The advisor reads the code beside the concepts and a run on the validation rows. It can object, never approve."""
 
-from typing import Any
+from typing import Any, Literal
 
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, reply_with
 from ai_scientist_nb.implement.concepts import setting_from
@@ -12,14 +12,16 @@ from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study.records import Record
 
 WHOLE = "whole project"
+Coverage = Literal["in the code", "asks for nothing", "another evaluation", "absent"]
 
 
 class Advice(Record):
-    """The advisor's `doubts`, by concept or about the whole, and statements of the idea that are `uncovered`."""
+    """The advisor's `doubts`, by concept or about the whole, and what the idea asks for that is not there."""
 
     given: bool = False
     doubts: dict[str, str] = {}
     uncovered: list[str] = []
+    not_evaluated: list[str] = []
     experiments: list[MethodVariant] = []
 
 
@@ -61,12 +63,37 @@ def advise(
     doubts: dict[str, str] = {}
     for each in reply.doubts:
         doubts[each.about] = f"{doubts.get(each.about, '')} {each.objection}".strip()
+    findings = _second_look(brief, advisor, files, [name for name in statements if name in reply.uncovered])
     return Advice(
         given=True,
         doubts=doubts,
-        uncovered=[text for name, text in statements.items() if name in reply.uncovered],
+        uncovered=[statements[name] for name, found in findings.items() if found == "absent"],
+        not_evaluated=[statements[name] for name, found in findings.items() if found == "another evaluation"],
         experiments=[
             MethodVariant(id=f"experiment_{number}", changes=changes_in(each), purpose=each.purpose)
             for number, each in enumerate(reply.experiments[: brief.counts.further_experiments], 1)
         ],
     )
+
+
+def _second_look(brief: ImplementContext, advisor: Model, files: Files, doubted: list[str]) -> dict[str, Coverage]:
+    """Ask what each doubted statement is. Only a line that is really in the code clears a step of the method."""
+    findings: dict[str, Coverage] = dict.fromkeys(doubted, "absent")
+    if not doubted:
+        return findings
+    shown = {name: files[name] for name in (*CODE_FILES, MEASURE_FILE)}
+    lines = {line.strip() for code in shown.values() for line in code.splitlines()}
+    lines = {line for line in lines if line and not line.startswith(("#", '"'))}
+    reading = reply_with(sentence=one_of(doubted), finding=Coverage, line=str)
+
+    def problems(reply: Any) -> list[str]:
+        cleared = [each for each in reply.readings if each.finding == "in the code"]
+        return [f"For {e.sentence}, copy one whole line of the code." for e in cleared if e.line.strip() not in lines]
+
+    try:
+        kind = reply_with(readings=list[reading])  # type: ignore[valid-type]
+        reply = brief.ask("coverage", kind, problems, advisor, files=shown, doubted=doubted)
+    except Refused as refusal:
+        brief.team.minute("coverage", advisor, str(refusal), "the doubts stand")
+        return findings
+    return findings | {each.sentence: each.finding for each in reply.readings if each.sentence in doubted}

@@ -7,10 +7,10 @@ from ai_scientist_nb.agents.cell_loop import Edit, apply_edits, clipped
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, repair_loop, reply_with
 from ai_scientist_nb.implement import specifications
 from ai_scientist_nb.implement.advisor import advise
-from ai_scientist_nb.implement.concept_checks import NO_TEST, Inspection, inspect
+from ai_scientist_nb.implement.concept_checks import Inspection, inspect
 from ai_scientist_nb.implement.context import ImplementContext
 from ai_scientist_nb.implement.project import CODE_FILES, MEASURE_FILE, Files, problems_in_code, test_file, tidied
-from ai_scientist_nb.implement.record import Try
+from ai_scientist_nb.implement.record import NO_TEST, Try
 from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
 from ai_scientist_nb.llm.model import Model
 
@@ -90,8 +90,9 @@ class ProjectBuilder:
         if is_last or self.advised == self.brief.counts.advisor_returns:
             return [], True
         self.advised += 1
-        doubts = advise(self.brief, self.advisor, files, found.audits, run).doubts
-        return [f"The advisor objects, about {about}: {objection}" for about, objection in doubts.items()], True
+        advice = advise(self.brief, self.advisor, files, found.audits, run)
+        doubts = [f"The advisor objects, about {about}: {objection}" for about, objection in advice.doubts.items()]
+        return doubts + [f"The advisor finds no code for this: {step}" for step in advice.uncovered], True
 
     def _repair(self, files: Files, found: Inspection, problems: list[str]) -> tuple[Files, bool]:
         edit = reply_with(file=one_of(CODE_FILES), search=str, replace=str)

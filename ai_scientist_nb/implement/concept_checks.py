@@ -1,6 +1,6 @@
 """Whether each concept is really there. What the code's author says about it counts for nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 
 from ai_scientist_nb.implement.project import METHOD_FILE, Files, functions_in, test_file
-from ai_scientist_nb.implement.record import ConceptCheck
+from ai_scientist_nb.implement.record import NO_TEST, UNREPEATABLE, ConceptCheck
 from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
 
 # Why a concept can be missing, and what the code's author is told of it.
 ABSENT = "the code has no function for it"
 FAILS = "its test fails"
-NO_TEST = "no test was written that can tell whether it is present"
 NO_RUN = "the project does not run"
 UNUSED = "its function is never called"
-UNREPEATABLE = "runs with one seed differ, so its part in them cannot be shown"
 IDLE = "its result has no effect on the outputs"
 ADVICE = {
     UNUSED: "Call it by its name, where the method needs it.",
-    IDLE: "With its result distorted, the tiny run gave the same outputs. Use what it returns.",
+    IDLE: "With its result distorted or replaced, the outputs were the same. Use what it returns.",
 }
 
 
@@ -39,29 +37,57 @@ class Inspection:
         return not self.tiny.failure, sum(not audit.missing for audit in self.audits.values()), -len(self.problems)
 
 
+@dataclass(frozen=True)
+class _Effects:
+    """A run as written, the concepts that `shape` its outputs, and the runs with each concept `removed`."""
+
+    run: Trained
+    repeats: bool
+    shape: set[str]
+    removed: dict[str, Trained]
+
+
 def inspect(runner: ProjectRunner, files: Files, seed: int) -> Inspection:
-    """Run every test, then a tiny run: as written, again, and with each concept distorted and removed."""
+    """Run every test, then a tiny run: as written, again, and with each concept distorted and removed.
+
+    A sound concept that plays no part there is tried at full size, since a warm-up, say, may outlast a tiny run.
+    """
     written, tests = functions_in(files[METHOD_FILE]), _tests(runner, files)
     trial = Trial("tiny", runner.blueprint.settings | runner.blueprint.tiny, seed)
-    [tiny] = runner.train_and_score(files, [trial])
+    small = full = _effects(runner, files, trial, tests)
+    tiny, repeats = small.run, small.repeats
     problems = [f"The tiny run failed. {tiny.failure}\n{tiny.detail}"] if tiny.failure else []
-    used = [concept for concept in tests if tiny.calls.get(concept) and not tiny.failure]
-    repeats = not used or _alike(tiny, replace(runner, cache=None).train(files, [trial])[0])
     if not repeats:
         problems.append("Two runs with the same seed gave different outputs. Take all randomness from the seed.")
-    distorted = dict(zip(used, runner.train(files, [replace(trial, distort=name) for name in used]), strict=True))
+    quiet = [name for name, test in tests.items() if name not in small.shape and _from_test(test, 0, False).passes]
+    if quiet and not problems:
+        full = _effects(runner, files, Trial("validation", runner.blueprint.settings, seed), quiet)
     audits, failures = {}, {}
     for concept in runner.concepts:
-        moved = repeats and concept in distorted and not _alike(tiny, distorted[concept])
-        audit = _from_test(tests.get(concept, {}), tiny.calls.get(concept, 0), moved)
-        audit.missing = _why_missing(audit, concept in written, concept in tests, tiny, repeats)
+        calls = tiny.calls.get(concept) or full.run.calls.get(concept, 0)
+        audit = _from_test(tests.get(concept, {}), calls, concept in small.shape | full.shape)
+        could_tell = repeats and (full.repeats or concept not in quiet)
+        audit.missing = _why_missing(audit, concept in written, concept in tests, tiny, could_tell)
         audits[concept] = audit
         if audit.missing == FAILS:
             failures[concept] = tests[concept].get("error") or tests[concept]["written"]["why"]
         if audit.missing in (ABSENT, FAILS, UNUSED, IDLE):
             said = failures.get(concept) or ADVICE.get(audit.missing, "")
             problems.append(f"{concept} is missing: {audit.missing}.\n{said}".strip())
-    return Inspection(audits, problems + _broken_ablations(runner, files, trial, used), failures, tiny)
+    problems += _broken_ablations(runner, files, trial, small.removed)
+    return Inspection(audits, problems, failures, tiny)
+
+
+def _effects(runner: ProjectRunner, files: Files, trial: Trial, concepts: Collection[str]) -> _Effects:
+    """Removal counts as well as distortion, which keeps the order of numbers and so cannot move a nearest or a best."""
+    [run] = runner.train_and_score(files, [trial])
+    used = [concept for concept in concepts if run.calls.get(concept) and not run.failure]
+    repeats = not used or _alike(run, replace(runner, cache=None).train(files, [trial])[0])
+    distorted = dict(zip(used, runner.train(files, [replace(trial, distort=name) for name in used]), strict=True))
+    removed = dict(zip(used, runner.train(files, [replace(trial, remove=(name,)) for name in used]), strict=True))
+    shape = {name for name in used if not _alike(run, distorted[name])}
+    shape |= {name for name in used if not (removed[name].failure or _alike(run, removed[name]))}
+    return _Effects(run, repeats, shape if repeats else set(), removed)
 
 
 def retested(runner: ProjectRunner, files: Files, audits: dict[str, ConceptCheck]) -> dict[str, ConceptCheck]:
@@ -105,11 +131,12 @@ def _why_missing(audit: ConceptCheck, is_written: bool, has_test: bool, tiny: Tr
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def _broken_ablations(runner: ProjectRunner, files: Files, trial: Trial, concepts: Sequence[str]) -> list[str]:
-    trials = [replace(trial, remove=concept) for concept in concepts]
+def _broken_ablations(runner: ProjectRunner, files: Files, trial: Trial, removed: dict[str, Trained]) -> list[str]:
+    if len(removed) > 1 and not any(run.failure for run in removed.values()):
+        removed = {"every concept": runner.train(files, [replace(trial, remove=tuple(removed))])[0]}
     return [
         f"With {concept} swapped for its replacement, the tiny run failed. {run.failure}\n{run.detail}"
-        for concept, run in zip(concepts, runner.train(files, trials), strict=True)
+        for concept, run in removed.items()
         if run.failure and not run.diverged
     ]
 

@@ -1,11 +1,19 @@
-"""The method, each ablation and the advisor's experiments, over the same seeds, scored on the test rows."""
+"""The method, each ablation, the baseline and the advisor's experiments, with the same seeds, on the test rows."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ai_scientist_nb.implement.project import Files
-from ai_scientist_nb.implement.record import METHOD, RUN_FOLDER, Implementation, MethodVariant, Summary, TrainingRun
+from ai_scientist_nb.implement.record import (
+    BASELINE,
+    METHOD,
+    RUN_FOLDER,
+    Implementation,
+    MethodVariant,
+    Summary,
+    TrainingRun,
+)
 from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.implement.runner import ProjectRunner, Trained, Trial
 from ai_scientist_nb.stats.intervals import around
@@ -30,19 +38,27 @@ def run_file(variant: str, seed: int) -> str:
 
 
 def planned(record: Implementation, further: Sequence[MethodVariant]) -> list[MethodVariant]:
-    """Return the method, an ablation of each concept that is present, and the `further` experiments."""
+    """Return the method, an ablation of each concept that is present, the baseline, and the `further` experiments.
+
+    With one concept, its ablation is the baseline. An experiment is dropped if the settings are now its own.
+    """
+    assert record.blueprint
+    settings = record.blueprint.settings
     present = [concept.id for concept in record.concepts if concept not in record.missing]
     ablations = [MethodVariant(id=f"without_{name}", without=name) for name in present]
-    return [MethodVariant(id=METHOD), *ablations, *further]
+    baseline = [MethodVariant(id=BASELINE)] if len(present) > 1 else []
+    further = [each for each in further if settings | each.changes != settings]
+    return [MethodVariant(id=METHOD), *ablations, *baseline, *further]
 
 
-def trials_of(runner: ProjectRunner, variants: Sequence[MethodVariant], seeds: Sequence[int]) -> dict[str, Trial]:
+def trials_of(record: Implementation, variants: Sequence[MethodVariant]) -> dict[str, Trial]:
     """Return a trial for each variant and seed, by the file that holds its outputs."""
-    settings = runner.blueprint.settings
+    assert record.blueprint
+    settings = record.blueprint.settings
     return {
-        run_file(variant.id, seed): Trial("test", settings | variant.changes, seed, variant.without or "")
+        run_file(variant.id, seed): Trial("test", settings | variant.changes, seed, record.removed_in(variant))
         for variant in variants
-        for seed in seeds
+        for seed in record.seeds
     }
 
 
@@ -94,7 +110,7 @@ def results_of(record: Implementation) -> Results:
         if record.blueprint and (summaries := variant.scores if is_method else variant.differences):
             primary = record.blueprint.metrics[0].id
             results[variant.id] = Result(
-                test="implementation" if is_method else "ablation" if variant.without else "experiment",
+                test="implementation" if is_method else "experiment" if variant.changes else "ablation",
                 estimate=summaries[primary].mean,
                 ci=summaries[primary].ci,
                 p=summaries[primary].p,

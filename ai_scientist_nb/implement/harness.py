@@ -84,8 +84,8 @@ def check(concept: str) -> dict[str, Any]:
     return {name: _tested(concept, function) for name, function in versions.items()}
 
 
-def train(concepts: list[str], settings: dict[str, Any], seed: int, remove: str, distort: str) -> dict[str, Any]:
-    """Train the project with one concept removed or distorted, if named, and save its outputs."""
+def train(concepts: list[str], settings: dict[str, Any], seed: int, remove: list[str], distort: str) -> dict[str, Any]:
+    """Train the project with the named concepts removed or distorted, and save its outputs."""
     method, curve = importlib.import_module("method"), []
     calls: Counter[str] = Counter()
 
@@ -97,7 +97,7 @@ def train(concepts: list[str], settings: dict[str, Any], seed: int, remove: str,
         return call
 
     for concept in filter(lambda concept: hasattr(method, concept), concepts):
-        function = _replacement(concept) if concept == remove else getattr(method, concept)
+        function = _replacement(concept) if concept in remove else getattr(method, concept)
         setattr(method, concept, counted(concept, _distorting(function) if concept == distort else function))
     project = importlib.import_module("train")
     _seed(seed)

@@ -26,6 +26,7 @@ class ImplementKind(StudyKind):
             "implement",
             ("data/*", "task/*", "references/*", layout.NOTES, layout.LITERATURE, "project/**/*.py"),
             ("implement", "question", "seed", "reading", "effort"),
+            files_if_edited=("project/settings.json",),
         ),
         *routes.WRITING_UP,
         StageSpec("evaluate", (layout.MANUSCRIPT, "task/*", "rival/*"), ("model", "roles", "panel", "effort")),

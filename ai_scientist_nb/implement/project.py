@@ -7,13 +7,14 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 from jinja2 import Template
+from pydantic import TypeAdapter, ValidationError
 
 from ai_scientist_nb.agents.cell_loop import unfenced, with_spaced_products
 from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.documents.markdown import escape
-from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.implement.harness import TEST_SEEDS
-from ai_scientist_nb.implement.record import PROJECT_FOLDER, Concept, Implementation, project_file
+from ai_scientist_nb.implement.record import PROJECT_FOLDER, Concept, Implementation, Setting, project_file
 from ai_scientist_nb.study.files import to_json
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import IMPLEMENTATION
@@ -21,6 +22,7 @@ from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
 
 METHOD_FILE, TRAIN_FILE, MEASURE_FILE = "method.py", "train.py", "measure.py"
+SETTINGS_FILE = "settings.json"
 CODE_FILES = (METHOD_FILE, TRAIN_FILE)
 Files = dict[str, str]
 # Each import name with its distribution's.
@@ -138,10 +140,18 @@ def store(stage: Stage, record: Implementation, files: Files) -> None:
     """Save the project's files, except those that a person edited, and the record."""
     assert record.blueprint
     readme = Template(shipped("templates/project/README.md.jinja").read_text("utf-8"), trim_blocks=True)
-    used = {"numpy", *(name for code in files.values() for name in re.findall(r"(?m)^\s*(?:import|from) (\w+)", code))}
+    used = {"numpy", "scipy", *re.findall(r"(?m)^\s*(?:import|from) (\w+)", "\n".join(files.values()))}
+    experiments = {
+        "targets": stage.settings.implement.target,
+        "metrics": [metric.id for metric in record.blueprint.metrics],
+        "seeds": record.seeds,
+        "variants": {v.id: {"without": list(record.removed_in(v)), "changes": v.changes} for v in record.variants},
+    }
     everything = files | {
         "conftest.py": CONFTEST,
-        "settings.json": to_json(record.blueprint.settings).decode(),
+        SETTINGS_FILE: to_json(record.blueprint.settings).decode(),
+        "experiments.json": to_json(experiments).decode(),
+        "reproduce.py": shipped("templates/project/reproduce.py").read_text("utf-8"),
         "requirements.txt": "".join(f"{LIBRARIES[n]}~={v}\n" for n, v in installed().items() if n in used),
         "README.md": readme.render(record=record, text=escape),
     }
@@ -165,6 +175,34 @@ def edited_files(study: Study, names: Iterable[str]) -> Files:
                 f"{project_file(name)}, line {error.lineno}: {error.msg}. Mend it, or delete it for the model's."
             ) from error
     return files
+
+
+def stored_settings(study: Study) -> dict[str, Setting]:
+    """Read the project's settings."""
+    file = project_file(SETTINGS_FILE)
+    try:
+        return TypeAdapter(dict[str, Setting], config={"allow_inf_nan": False}).validate_json(study.text(file))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        fault = problem["msg"]
+        if problem["loc"]:
+            fault = f'"{problem["loc"][0]}" must be a number, a flat list of numbers, true, false or a text'
+        raise BadInput(f"{file}: {fault}. Mend it, or delete it for the model's.") from error
+
+
+def edited_settings(study: Study, planned: dict[str, Setting], files: Files) -> dict[str, Setting]:
+    """Return the settings as a person edited them. A change that no code would notice is refused."""
+    given, file = stored_settings(study), project_file(SETTINGS_FILE)
+    code = "\n".join(text for name, text in files.items() if not name.startswith("tests/"))
+    words = set(re.findall(r"\w+", code))
+    passes_all = bool(re.search(r"\*\*\s*settings\b", code))
+    for name, value in given.items():
+        if value != planned.get(name) and name not in words and not (passes_all and name in planned):
+            hint = "edit train.py so that it does." if name in planned else suggestion(name, planned)
+            raise BadInput(f'{file} sets "{name}", which the project\'s code never reads; {hint}')
+    if lost := [name for name in planned if name not in given and name in words]:
+        raise BadInput(f'{file} lacks "{lost[0]}", which the code reads. The plan gave it {planned[lost[0]]}.')
+    return given
 
 
 def stored_files(study: Study) -> Files:

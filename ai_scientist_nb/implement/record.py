@@ -16,6 +16,11 @@ RUN_FOLDER = "runs"
 EVALUATION = "records/evaluation.json"
 # The variant, and the entry of results.json, that is the method with nothing removed or changed.
 METHOD = "method"
+# The variant with every implemented concept removed.
+BASELINE = "baseline"
+# The reasons for which a concept fails its checks that say nothing against its code.
+NO_TEST = "no test was written that can tell whether it is present"
+UNREPEATABLE = "runs with one seed differ, so its part in them cannot be shown"
 
 Setting = bool | int | float | str | list[int] | list[float]
 
@@ -109,6 +114,15 @@ class ConceptCheck(Record):
     amended: bool = False
     doubt: str | None = None
 
+    @property
+    def is_unverified(self) -> bool:
+        """Training calls its function, and the checks could show neither that it is right nor that it is wrong."""
+        return self.calls > 0 and self.missing in (NO_TEST, UNREPEATABLE)
+
+    @property
+    def status(self) -> str:
+        return f"{'unverified' if self.is_unverified else 'missing'}: {self.missing}" if self.missing else "implemented"
+
 
 class Summary(Record):
     """A mean over seeds, with its 95% t interval. Seeds that all agree say nothing of its uncertainty, and give none.
@@ -132,7 +146,7 @@ class TrainingRun(Record):
 
 
 class MethodVariant(Record):
-    """The method, the method `without` a concept, or the advisor's experiment with `changes` to the settings.
+    """The method, the method `without` a concept, the baseline, or an experiment with `changes` to the settings.
 
     `scores` and `differences` (this variant minus the method, paired by seed) are by metric, on the test rows.
     Both are empty if any run failed.
@@ -166,9 +180,10 @@ class Implementation(Record):
     """The whole record of an implementation.
 
     `idea` is the instruction, or the model's own proposal if `open_ended`. `failure` says why nothing ran.
-    `uncovered` quotes the parts of the idea that no concept implements. `correctness` is the mean of the `grades`,
-    from 1 to 5, held down by the share of concepts that are missing. `edited` names the project's files that a person
-    changed, and `doubt` is the advisor's objection to the project as a whole.
+    `uncovered` quotes the steps of the method for which the advisor found no code, and `not_evaluated` the measures
+    and comparisons that the idea asks for and the study lacks. `correctness` is the mean of the `grades`, from 1 to 5,
+    held down by the share of concepts that are missing. `edited` names the project's files that a person changed, and
+    `doubt` is the advisor's objection to the project as a whole.
     """
 
     title: str = ""
@@ -178,6 +193,7 @@ class Implementation(Record):
     repositories: list[Repository] = []
     concepts: list[Concept] = []
     uncovered: list[str] = []
+    not_evaluated: list[str] = []
     arrays: dict[str, str] = {}
     rows: dict[str, int] = {}
     # None in an implementation that was stored before tables were screened.
@@ -199,6 +215,22 @@ class Implementation(Record):
     @property
     def missing(self) -> list[Concept]:
         return [concept for concept in self.concepts if self.audits.get(concept.id, ConceptCheck(missing="?")).missing]
+
+    @property
+    def unverified(self) -> list[Concept]:
+        """Those of the `missing` that may well be there."""
+        return [each for each in self.missing if self.audits.get(each.id, ConceptCheck()).is_unverified]
+
+    @property
+    def absent(self) -> list[Concept]:
+        """Those of the `missing` that were shown to be left out, wrong or unused."""
+        return [concept for concept in self.missing if concept not in self.unverified]
+
+    def removed_in(self, variant: MethodVariant) -> tuple[str, ...]:
+        """Return the ids of the concepts that a variant does without."""
+        if variant.id == BASELINE:
+            return tuple(concept.id for concept in self.concepts if concept not in self.missing)
+        return (variant.without,) if variant.without else ()
 
     @property
     def is_complete(self) -> bool:

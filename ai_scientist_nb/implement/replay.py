@@ -3,12 +3,13 @@
 Without the data, the concepts' tests still run, and the results are worked out from each run's recorded metrics.
 """
 
+from ai_scientist_nb import __version__
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.implement import experiments
 from ai_scientist_nb.implement.concept_checks import inspect, retested
 from ai_scientist_nb.implement.evaluation import correctness
-from ai_scientist_nb.implement.project import stored_files
-from ai_scientist_nb.implement.record import Implementation, Summary, TrainingRun
+from ai_scientist_nb.implement.project import stored_files, stored_settings
+from ai_scientist_nb.implement.record import BASELINE, Implementation, Summary, TrainingRun
 from ai_scientist_nb.implement.rows import Rows
 from ai_scientist_nb.implement.runner import Trained, runner_for
 from ai_scientist_nb.study import layout
@@ -25,6 +26,8 @@ def problems(study: Study, full: bool) -> list[str]:
     stored = study.load(Implementation, IMPLEMENTATION)
     fresh = _recomputed(study, stored, full)
     fresh.correctness = correctness(fresh)
+    if fresh.blueprint:
+        fresh.blueprint.settings = stored_settings(study)
     pairs = {
         IMPLEMENTATION: (stored, fresh),
         layout.RESULTS: (study.load(Results, layout.RESULTS), experiments.results_of(fresh)),
@@ -38,6 +41,7 @@ def _recomputed(study: Study, stored: Implementation, full: bool) -> Implementat
     if full and not has_data:
         raise BadInput("--full trains the method again, and this copy of the study has no data to train it on.")
     rows, fresh = Rows.of(study, stored) if has_data else Rows({}, (), {}), stored.model_copy(deep=True)
+    is_earlier = study.state.finished["implement"].release != __version__  # It may date from before the baseline.
     # The study may be someone else's, so its scheduler is not asked.
     with runner_for(study.settings.model_copy(update={"scheduler": None}), rows, stored) as runner:
         if has_data:
@@ -51,7 +55,9 @@ def _recomputed(study: Study, stored: Implementation, full: bool) -> Implementat
             fresh.audits[name].amended = stored.audits[name].amended
             fresh.audits[name].doubt = stored.audits[name].doubt
         variants = [] if stored.failure else experiments.planned(fresh, [v for v in stored.variants if v.changes])
-        trials = experiments.trials_of(runner, variants, stored.seeds)
+        if is_earlier and all(each.id != BASELINE for each in stored.variants):
+            variants = [each for each in variants if each.id != BASELINE]
+        trials = experiments.trials_of(fresh, variants)
         if full:
             trained = experiments.carried_out(runner, files, trials)
         else:

@@ -36,7 +36,7 @@ class Trial:
     scale: str
     settings: dict[str, Setting]
     seed: int
-    remove: str = ""
+    remove: tuple[str, ...] = ()
     distort: str = ""
 
 
@@ -109,7 +109,7 @@ class ProjectRunner:
         return replace(run, metrics=metrics)
 
     def _train(self, files: Files, trial: Trial) -> Trained:
-        names = (*CODE_FILES, ablation_file(trial.remove)) if trial.remove else CODE_FILES
+        names = (*CODE_FILES, *map(ablation_file, trial.remove))
         order = {"step": "train", "concepts": list(self.concepts), "settings": trial.settings, "seed": trial.seed}
         order |= {"remove": trial.remove, "distort": trial.distort}
         data = {"training.npz": self.rows.training(trial.scale), "held_out.npz": self.rows.held_out(trial.scale)}

@@ -15,9 +15,18 @@ from ai_scientist_nb.implement.advisor import WHOLE, Advice, advise
 from ai_scientist_nb.implement.building import ProjectBuilder, pilot
 from ai_scientist_nb.implement.concept_checks import inspect
 from ai_scientist_nb.implement.context import ImplementContext
-from ai_scientist_nb.implement.project import MEASURE_FILE, Files, ablation_file, edited_files, store, test_file
+from ai_scientist_nb.implement.project import (
+    MEASURE_FILE,
+    SETTINGS_FILE,
+    Files,
+    ablation_file,
+    edited_files,
+    edited_settings,
+    store,
+    test_file,
+)
 from ai_scientist_nb.implement.record import Blueprint, Concept, Grade, Implementation, ImplementTask, Repository, Try
-from ai_scientist_nb.implement.rows import Rows
+from ai_scientist_nb.implement.rows import Rows, packed
 from ai_scientist_nb.implement.runner import ProjectRunner, runner_for
 from ai_scientist_nb.literature.paper import folded
 from ai_scientist_nb.literature.survey import Survey
@@ -129,6 +138,9 @@ class ImplementStage:
             names = [*built["files"], *(f(c.id) for c in self.record.concepts for f in (test_file, ablation_file))]
             edited = edited_files(self.study, names)
             self.files, self.record.edited = built["files"] | edited, sorted(edited)
+            if self.study.is_persons(stored.project_file(SETTINGS_FILE)):
+                runner.blueprint.settings = edited_settings(self.study, runner.blueprint.settings, self.files)
+                self.record.edited.append(SETTINGS_FILE)
             self.record.tries = list(map(Try.model_validate, built["tries"]))
             self.record.audits = inspect(runner, self.files, self.seed).audits
         for each in self.record.concepts:
@@ -138,7 +150,7 @@ class ImplementStage:
         for concept, audit in self.record.audits.items():
             audit.amended = bool(changed & {test_file(concept), ablation_file(concept)})
             if audit.missing:
-                self.stage.notice(f"The concept {concept} is missing: {audit.missing}.")
+                self.stage.notice(f"The concept {concept} is {audit.status}.")
 
     @_step
     def hear_advisor(self) -> None:
@@ -156,7 +168,8 @@ class ImplementStage:
             self.stage.notice("With no model, the advisor's last review stands, though the code may have changed.")
         if not (run.failure or self.advice.given):
             self.stage.notice("No advisor has checked that the concepts cover the idea.")
-        self.record.uncovered, self.record.doubt = self.advice.uncovered, self.advice.doubts.get(WHOLE)
+        self.record.uncovered, self.record.not_evaluated = self.advice.uncovered, self.advice.not_evaluated
+        self.record.doubt = self.advice.doubts.get(WHOLE)
         for concept, audit in audits.items():
             audit.doubt = self.advice.doubts.get(concept)
         for statement in self.record.uncovered:
@@ -170,13 +183,16 @@ class ImplementStage:
             record.seeds = [self.seed + n for n in range(self.settings.implement.seeds or self.brief.counts.seeds)]
             variants = experiments.planned(record, self.advice.experiments)
             with self._runner() as runner:
-                trials = experiments.trials_of(runner, variants, record.seeds)
+                trials = experiments.trials_of(record, variants)
                 trained = experiments.carried_out(runner, self.files, trials)
             record.variants = experiments.summarised(variants, record.seeds, trained)
             experiments.add_exact_tests(record.variants, trained, self.brief.rows)
             for name, run in trained.items():
                 if run.outputs:
                     self.stage.save(name, run.outputs)
+            rows = self.brief.rows
+            for name, part in {"training": rows.training("test"), "test": rows.held_out("test", True)}.items():
+                self.stage.save(f"{stored.RUN_FOLDER}/{name}.npz", packed(part, compressed=True))
         for variant in record.variants:
             if failure := next((run.failure for run in variant.runs if run.failure), None):
                 self.stage.notice(f"A run of {variant.id} failed, so it has no score. {failure}")

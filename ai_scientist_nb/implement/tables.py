@@ -60,8 +60,7 @@ def audits(record: Implementation) -> TextTable:
     for name, audit in record.audits.items():
         passes = YES[audit.passes] + (" (amended)" if audit.amended else "")
         fails = YES[audit.fails_when_removed], YES[audit.fails_when_distorted]
-        status = f"missing: {audit.missing}" if audit.missing else "implemented"
-        rows.append((name, passes, *fails, audit.calls, YES[audit.shapes_outputs], status))
+        rows.append((name, passes, *fails, audit.calls, YES[audit.shapes_outputs], audit.status))
     header = ("concept", "test passes", "fails when removed", "fails when distorted", "calls", "shapes outputs", "")
     return TextTable(header, rows)
 
@@ -71,6 +70,7 @@ def advice(record: Implementation) -> TextTable:
     rows = [(name, audit.doubt) for name, audit in record.audits.items() if audit.doubt]
     rows += [("the whole", record.doubt)] if record.doubt else []
     rows += [("not implemented", statement) for statement in record.uncovered]
+    rows += [("not evaluated", statement) for statement in record.not_evaluated]
     return TextTable(("about", "objection"), rows, record.failure or "No objection was made.")
 
 
@@ -117,8 +117,8 @@ def verdict(study: Study) -> str:
     record = study.load(Implementation, layout.IMPLEMENTATION)
     rated = study.load_or_new(Evaluation, stored.EVALUATION)
     parts = [f"{len(record.concepts) - len(record.missing)} of {len(record.concepts)} concepts are implemented"]
-    if record.missing:
-        parts.append(f"missing: {', '.join(each.id for each in record.missing)}")
+    for status, found in {"missing": record.absent, "unverified": record.unverified}.items():
+        parts += [f"{status}: {', '.join(each.id for each in found)}"] if found else []
     parts += [] if record.is_complete else ["the project did not run to the end"]
     parts += [] if record.correctness is None else [f"correctness {record.correctness:.3g} of 5"]
     if rated.rating is not None and "evaluate" in study.state.finished:

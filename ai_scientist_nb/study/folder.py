@@ -265,6 +265,7 @@ class Study:
             for path in sorted(paths)
             if path.is_file() and not path.name.startswith(".")
         }
+        found |= {name: file_fingerprint(self.path(name)) for name in filter(self.is_persons, inputs.files_if_edited)}
         if inputs.is_opening and done and (self.collects or any(map(self.has, layout.FURTHER_WORK))):
             found[layout.CODEBOOK] = done.inputs[layout.CODEBOOK]
         if words := guidance_for(stage, self.settings.guidance):

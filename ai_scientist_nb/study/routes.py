@@ -15,6 +15,8 @@ class StageSpec:
     files: tuple[str, ...]
     settings: tuple[str, ...] = ()
     settings_if_set: tuple[str, ...] = ()
+    # Outputs of its own, which it reads only once a person has edited them.
+    files_if_edited: tuple[str, ...] = ()
     # A replay "shows" what the stage decided or received, or "remakes" its files. What it "computes" also comes out
     # the same in every release, and a change by hand is set aside.
     replay: Literal["shows", "remakes", "computes"] = "shows"

@@ -30,7 +30,7 @@ def runner(tmp_path_factory):
     rows = Rows.read([data_in(folder)], Settings(seed=0, implement={"target": ["y"]}))
     parts = dict.fromkeys(("data", "model", "training", "testing"), "")
     blueprint = Blueprint(
-        **parts, outputs={"prediction": ""}, metrics=PLAN["metrics"], settings={"penalty": 5}, tiny={}
+        **parts, outputs={"prediction": ""}, metrics=PLAN["metrics"], settings={"penalty": 5}, tiny={"penalty": 4}
     )
     with runner_for(
         settings, rows, Implementation(concepts=[CONCEPT], blueprint=blueprint), folder / "cache"
@@ -48,6 +48,10 @@ def runner(tmp_path_factory):
         pytest.param(
             "train.py", CALL, f"{PLAIN} + 1e-12 * {CALL}", concept_checks.IDLE, id="called and all but discarded"
         ),
+        pytest.param(
+            "train.py", CALL, f'{CALL} if settings["penalty"] == 5 else {PLAIN}', None, id="acts only at full size"
+        ),
+        pytest.param("train.py", CALL, f"np.diff(w := {CALL}, append=w[0]) / w.std()", None, id="used up to its scale"),
         pytest.param(
             "train.py", "default_rng(seed)", "default_rng()", concept_checks.UNREPEATABLE, id="hidden in noise"
         ),

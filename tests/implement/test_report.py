@@ -4,6 +4,7 @@ import pytest
 from support.written_up import implemented, study_with, write_up
 
 from ai_scientist_nb.documents.formulas import displayed
+from ai_scientist_nb.implement.record import NO_TEST, ConceptCheck
 from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.writeup.report import report_of
 
@@ -62,6 +63,16 @@ def test_a_project_that_never_ran_has_no_result_and_no_ablation(tmp_path):
     found = report_of(study_with(tmp_path / "study", "implement", files))
     assert found.values["method.results"] == "No result was obtained. No code was accepted."
     assert "bounding and rounding are missing" in found.values["study.caveat"] and "ablations" not in found.topics
+
+
+def test_a_concept_that_could_not_be_checked_is_not_called_missing(tmp_path):
+    files = implemented(missing=True)
+    files[IMPLEMENTATION].audits["snap"] = ConceptCheck(passes=True, calls=3, missing=NO_TEST)
+    files[IMPLEMENTATION].not_evaluated = ["Try it on speech."]
+    values = report_of(study_with(tmp_path / "study", "implement", files)).values
+    assert values["study.caveat"] == "The code for rounding runs, but could not be verified."
+    assert not any(word in text for text in values.values() for word in ("incomplete", "missing", "Missing"))
+    assert "was not made: “Try it on speech.”" in values["study.limitations"]
 
 
 def test_a_long_formula_is_broken_between_its_definitions_and_never_inside_one():

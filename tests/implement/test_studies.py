@@ -57,7 +57,7 @@ def test_a_model_that_leaves_a_concept_out_and_claims_to_be_done_is_caught(sandb
     assert "1 of 2 concepts are implemented; missing: ridge; correctness 3 of 5; pairwise rating -2 " in done.output
     record = record_of(folder)
     assert [each.claimed_done for each in record.tries] == [True] and record.grades[0].rating == 5
-    assert record.uncovered == ["Report the calibration of the predictions."]
+    assert (record.uncovered, record.not_evaluated) == ([], ["Report the calibration of the predictions."])
     assert list(results_in(folder)) == ["method", "without_standardise", "experiment_1"]
     # Least squares does not depend on the features' scale, so all that is left is rounding.
     assert results_in(folder)["without_standardise"]["estimate"] == 0
@@ -76,7 +76,7 @@ def test_a_model_that_leaves_a_concept_out_and_claims_to_be_done_is_caught(sandb
     (folder / "project/train.py").write_text(TRAIN)
     carry_out_in_process(Request(folder, settings={"model": "none"}), "implement")
     assert not record_of(folder).missing and record_of(folder).edited == ["method.py", "train.py"]
-    assert record_of(folder).uncovered == record.uncovered
+    assert record_of(folder).not_evaluated == record.not_evaluated
     assert "without_ridge" in results_in(folder) and (folder / "project/method.py").read_text() == METHOD
 
 
@@ -138,8 +138,8 @@ def test_tests_come_before_the_code_and_neither_author_sees_the_other_s_work(men
 def test_an_ablation_s_score_is_that_of_the_plain_method_on_the_test_rows(mended):
     study, record = Study.open(mended[0]), record_of(mended[0])
     data, order = np.load(study.path("data/rows.npz")), np.random.default_rng(study.settings.seed).permutation(60)
-    ablation = next(each for each in record.variants if each.without == "ridge")
-    for run in ablation.runs:
+    # Least squares does not depend on the features' scale, so the baseline scores as this ablation does.
+    for run in (run for each in record.variants if each.id in ("without_ridge", "baseline") for run in each.runs):
         rows, design = order[24:][np.random.default_rng(run.seed).integers(36, size=36)], np.c_[data["x"], np.ones(60)]
         errors = (design @ np.linalg.lstsq(design[rows], data["y"][rows])[0] - data["y"])[order[:12]]
         assert run.metrics["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
@@ -148,6 +148,36 @@ def test_an_ablation_s_score_is_that_of_the_plain_method_on_the_test_rows(mended
 def test_the_project_s_tests_run_under_plain_pytest(mended, tmp_path):
     done = command("pytest", "-q", cwd=shutil.copytree(mended[0] / "project", tmp_path / "project"))
     assert done.returncode == 0 and "10 passed" in done.output, done.output
+
+
+def test_the_project_s_own_command_prints_the_recorded_scores(mended, tmp_path):
+    done = command("python", "project/reproduce.py", cwd=shutil.copytree(mended[0], tmp_path / "study"))
+    lines = {tuple(line.split()[:2]): line for line in done.output.splitlines()}
+    variants = record_of(mended[0]).variants
+    assert [each.id for each in variants] == [
+        "method",
+        "without_standardise",
+        "without_ridge",
+        "baseline",
+        "experiment_1",
+    ]
+    for variant in variants:
+        for metric, summary in (*variant.scores.items(), *variant.differences.items()):
+            assert f"{summary.mean:.6g} [{summary.ci[0]:.6g}, {summary.ci[1]:.6g}]" in lines[variant.id, metric]
+
+
+def test_edited_settings_are_what_is_trained_reported_and_verified(mended, tmp_path):
+    study, before = Study.open(shutil.copytree(mended[0], tmp_path / "study")), record_of(mended[0]).variants
+    assert not study.changed_inputs("implement")
+    study.path("project/settings.json").write_text('{"penalty": 50}')
+    assert study.changed_inputs("implement") == ["project/settings.json"]
+    assert "blueprint.settings.penalty" in replay.problems(study, full=False)[0]
+    carry_out_in_process(Request(study.root, settings={"model": "none"}), "implement")
+    record = record_of(study.root)
+    # The advisor's experiment had that penalty, so it is now the method.
+    assert record.variants[0].scores == before[-1].scores and len(record.variants) == len(before) - 1
+    assert (record.blueprint.settings, record.edited) == ({"penalty": 50}, ["settings.json"])
+    assert study.text("project/settings.json") == '{"penalty": 50}' and not study.changed_inputs("implement")
 
 
 def test_verifying_rescores_what_is_stored_and_in_full_trains_it_again(mended, tmp_path):

@@ -1,7 +1,7 @@
 """The Results of an implementation. What is missing is said wherever the method is summed up."""
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, sentence, table
-from ai_scientist_nb.implement.record import ConceptCheck, MethodVariant, Summary
+from ai_scientist_nb.implement.record import BASELINE, ConceptCheck, MethodVariant, Summary
 from ai_scientist_nb.implement.report.labels import ImplementationLabels, bare, estimate
 from ai_scientist_nb.writeup import numbers, screened
 from ai_scientist_nb.writeup.names import author
@@ -24,12 +24,20 @@ def tally(work: ImplementationLabels) -> str:
 
 def caveat(work: ImplementationLabels) -> str:
     """Say what is missing from the implementation, if anything."""
-    missing: list[str] = [work.of(concept) for concept in work.record.missing]
-    if work.record.uncovered:
-        missing.append(f"{spelt(len(work.record.uncovered), 'further part')} of the idea")
-    verb = "is" if len(work.record.missing) + len(work.record.uncovered) == 1 else "are"
-    consequence = "so no result here is a result of the whole method"
-    return f"The implementation is incomplete: {listed(missing)} {verb} missing, {consequence}." if missing else ""
+    record, sentences = work.record, []
+    if absent := [work.of(concept) for concept in record.absent]:
+        sentences.append(
+            f"The implementation is incomplete: {listed(absent)} {'is' if len(absent) == 1 else 'are'} missing, so no "
+            "result here is a result of the whole method."
+        )
+    if unverified := [work.of(concept) for concept in record.unverified]:
+        sentences.append(f"The code for {listed(unverified)} runs, but could not be verified.")
+    if record.uncovered:
+        sentences.append(
+            f"A model that reviewed the project found no code for {spelt(len(record.uncovered), 'step')} of the "
+            "description, so the implementation may be incomplete."
+        )
+    return " ".join(sentences)
 
 
 def verification(work: ImplementationLabels) -> str:
@@ -39,15 +47,20 @@ def verification(work: ImplementationLabels) -> str:
     for concept in record.concepts:
         audit = record.audits.get(concept.id, ConceptCheck(missing="no code was accepted for it"))
         if audit.missing:
-            sentences.append(f"{capitalised(work.of(concept))} is **missing**: {sentence(audit.missing)}")
+            status = "unverified" if audit.is_unverified else "missing"
+            sentences.append(f"{capitalised(work.of(concept))} is **{status}**: {sentence(audit.missing)}")
         elif audit.doubt:
             sentences.append(_doubt(f"{work.of(concept)}, although it passed the checks", work.vetted(audit.doubt)))
     if record.doubt:
         sentences.append(_doubt("the project as a whole", work.vetted(record.doubt)))
-    for part in record.uncovered:
-        words = f": “{sentence(part)}”" if not record.open_ended or work.is_sound(part) else "."
-        sentences.append(f"A part of the idea was covered by no concept, and is **missing**{words}")
+    sentences += [
+        f"The advisor found no code for a step of the method{_quoted(work, part)}" for part in record.uncovered
+    ]
     return " ".join(sentences)
+
+
+def _quoted(work: ImplementationLabels, part: str) -> str:
+    return f": “{sentence(part)}”" if not work.record.open_ended or work.is_sound(part) else "."
 
 
 def _doubt(about: str, words: str) -> str:
@@ -60,7 +73,7 @@ def concepts_table(work: ImplementationLabels) -> str:
     for concept in work.record.concepts:
         audit = work.record.audits.get(concept.id, ConceptCheck())
         checks = (audit.passes, audit.fails_when_removed and audit.fails_when_distorted, audit.shapes_outputs)
-        status = "Missing" if concept in work.record.missing else "Implemented"
+        status = "Missing" if concept in work.record.absent else "Unverified" if audit.missing else "Implemented"
         marks = ("Yes" if check else "No" if audit.passes or not n else "–" for n, check in enumerate(checks))
         rows.append((capitalised(work.name(concept)), *marks, status))
     header = ("Concept", "Test passes", "Test fails without it", "Affects the outputs", "Status")
@@ -74,9 +87,29 @@ def performance(work: ImplementationLabels) -> str:
     if not work.method.scores:
         return f"No result was obtained, because {_failed(work.method)}"
     scores = [f"{work.of(each)} was {estimate(work.method.scores[each.id])}" for each in work.metrics]
-    subject = "the method" if work.is_whole else "the incomplete method"
+    subject = "the incomplete method" if work.record.absent else "the method"
     others = f" {capitalised('; '.join(scores[1:]))}." if len(scores) > 1 else ""
     return f"For {subject}, over {spelt(len(work.record.seeds), 'seed')}, mean test {scores[0]}.{others}"
+
+
+def against_baseline(work: ImplementationLabels) -> str:
+    """Report the baseline's score, and how it stands to the method's."""
+    if not (baseline := work.baseline) or not baseline.differences:
+        return ""
+    primary = work.metrics[0]
+    return (
+        f"The baseline, with {work.all_removed}, scored {estimate(baseline.scores[primary.id])}; its "
+        f"{work.of(primary)} was {_reading(work, baseline)} (paired difference from the method "
+        f"{estimate(baseline.differences[primary.id])})."
+    )
+
+
+def _reading(work: ImplementationLabels, variant: MethodVariant) -> str:
+    primary = work.metrics[0]
+    difference = variant.differences[primary.id]
+    if work.is_untested(variant, primary):
+        return f"{'higher' if difference.mean > 0 else 'lower'} on these test cases"
+    return READINGS[work.direction(variant, primary)] if difference.mean or difference.sd else "unchanged"
 
 
 def _failed(variant: MethodVariant) -> str:
@@ -88,13 +121,9 @@ def _failed(variant: MethodVariant) -> str:
 def ablations(work: ImplementationLabels) -> str:
     """Report how each variant differed from the method."""
     primary, alike = work.metrics[0], dict[str, list[str]]()
-    for variant in (each for each in work.others if each.differences):
-        difference = variant.differences[primary.id]
-        is_changed = bool(difference.mean or difference.sd)
-        reading = READINGS[work.direction(variant, primary)] if is_changed else "unchanged"
-        if work.is_untested(variant, primary):
-            reading = f"{'higher' if difference.mean > 0 else 'lower'} on these test cases"
-        size = f" ({estimate(difference)})" if is_changed else ""
+    for variant in (each for each in work.others if each.differences and each.id != BASELINE):
+        reading = _reading(work, variant)
+        size = "" if reading == "unchanged" else f" ({estimate(variant.differences[primary.id])})"
         alike.setdefault(reading, []).append(escape(work.change(variant)) + size)
     sentences = [f"@tbl:variants gives each variant’s {work.of(primary)}, and its difference from that of the method."]
     sentences += [f"It was {reading} {listed(variants)}." for reading, variants in alike.items()]
@@ -157,7 +186,7 @@ def evaluation(work: ImplementationLabels) -> str:
     if record.correctness is None:
         return " ".join([*sentences, "Its correctness was not rated."])
     judges = listed([author(name) for name in dict.fromkeys(grade.model for grade in record.grades)])
-    capped = ", after a reduction for what is missing" if record.missing else ""
+    capped = ", after a reduction for each concept that did not pass its checks" if record.missing else ""
     sentences.append(
         f"Its correctness was {record.correctness:.1f} on a scale from 1 to 5, "
         f"from {spelt(len(record.grades), 'rating')} by "
@@ -176,9 +205,14 @@ def limitations(work: ImplementationLabels) -> str:
     if record.is_complete:
         sentences.append(
             f"The intervals rest on {spelt(len(record.seeds), 'seed')} and one split of one data set, and reflect only "
-            "the randomness of training. The method was compared with its own variants, and with no independent "
-            "baseline, so the scores cannot be set beside published ones."
+            "the randomness of training. The method was compared only with its own variants, which shared its settings "
+            "and were not tuned, so the scores cannot be set beside published ones."
         )
+    if record.edited:
+        sentences.append("The authors’ edits followed an earlier run, whose test scores they could have seen.")
+    sentences += [
+        f"An evaluation that was asked for was not made{_quoted(work, part)}" for part in record.not_evaluated
+    ]
     if work.has_agreeing_seeds:
         sentences.append(
             "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an "

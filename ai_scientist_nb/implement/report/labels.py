@@ -47,12 +47,23 @@ class ImplementationLabels:
         return [variant for variant in self.record.variants if variant.id != stored.METHOD]
 
     @property
+    def baseline(self) -> MethodVariant | None:
+        """The variant with no concept left, which is the one ablation if there is one concept."""
+        return next(
+            (each for each in self.others if 0 < len(self.record.removed_in(each)) == len(self.implemented)), None
+        )
+
+    @property
+    def all_removed(self) -> str:
+        return f"every {'verified ' if self.record.missing else ''}concept removed"
+
+    @property
     def implemented(self) -> list[Concept]:
         return [concept for concept in self.record.concepts if concept not in self.record.missing]
 
     @property
     def is_whole(self) -> bool:
-        return bool(self.record.concepts) and not (self.record.missing or self.record.uncovered)
+        return bool(self.record.concepts) and not (self.record.absent or self.record.uncovered)
 
     def program(self, file: str) -> Program:
         """Return the code in one of the project's files."""
@@ -106,10 +117,14 @@ class ImplementationLabels:
         """Name a variant in plain text, for a table or a figure."""
         if variant.id == stored.METHOD:
             return "The method" if self.is_whole else "The method, as implemented"
+        if variant.id == stored.BASELINE:
+            return f"Baseline ({self.all_removed})"
         return capitalised(self.change(variant))
 
     def change(self, variant: MethodVariant) -> str:
         """Say how a variant differs from the method, as in "without dropout"."""
+        if variant.id == stored.BASELINE:
+            return f"with {self.all_removed}"
         if variant.without:
             return f"without {self.name(self.concept(variant.without))}"
         changes = (f"{name.replace('_', ' ')} = {shown(value)}" for name, value in variant.changes.items())

@@ -5,7 +5,7 @@ import re
 from ai_scientist_nb.documents.formulas import displayed
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
 from ai_scientist_nb.implement.project import ablation_file
-from ai_scientist_nb.implement.record import Concept, MetricDefinition
+from ai_scientist_nb.implement.record import Concept, MetricDefinition, project_file
 from ai_scientist_nb.implement.report.labels import ImplementationLabels, shown
 from ai_scientist_nb.writeup import screened
 from ai_scientist_nb.writeup.names import author
@@ -45,7 +45,7 @@ def _concept(work: ImplementationLabels, concept: Concept) -> str:
     after = [f"*To ablate it:* {capitalised(removal)}."] if concept in work.implemented else []
     if excerpt := concept.reference:
         after.append(f"The reference code for it was {escape(excerpt.name)}, in {escape(excerpt.repository)}.")
-    if concept in work.record.missing:
+    if concept in work.record.absent:
         after.append("**This concept is missing from the implementation.**")
     following = f", following @{concept.source}{page}," if concept.source not in OWN_SOURCES else ""
     parts = [
@@ -66,10 +66,10 @@ def verification(work: ImplementationLabels) -> str:
         "that removes it, and the metrics were defined.",
         f"The test or replacement for {listed(amended)} was rewritten after the code existed." if amended else "",
         "The code for the metrics was rewritten after the method’s code existed." if record.measure_amended else "",
-        f"The authors edited {spelt(len(record.edited), 'file')} of the project by hand." if record.edited else "",
+        f"The authors edited {listed(list(map(escape, record.edited)))} by hand." if record.edited else "",
         "A harness, and not the model, decided whether a concept was implemented. Its test had to pass, and to fail "
         "both when the function was replaced and when its result was distorted. Training had to call the function, "
-        "and distorting it had to change the trained model’s outputs.",
+        "and distorting or replacing it had to change the trained model’s outputs.",
         f"The code went through {spelt(len(record.tries), 'version')}." if len(record.tries) > 1 else "",
     ]
     return " ".join(filter(None, sentences))
@@ -133,10 +133,12 @@ def experiment(work: ImplementationLabels) -> str:
 
 def variants(work: ImplementationLabels) -> str:
     """Describe the ablations and the further experiments."""
-    further = [each for each in work.others if not each.without]
+    further = [each for each in work.others if each.changes]
     text = ""
     if len(further) < len(work.others):
         text += "Each implemented concept was then replaced in turn, and the method trained again with the same seeds. "
+    if work.baseline and not work.baseline.without:
+        text += "The baseline had all of them replaced at once. "
     if further:
         count = spelt(len(further), "experiment")
         text += f"A model acting as advisor, which saw validation scores only, added {count} with other settings. "
@@ -144,6 +146,13 @@ def variants(work: ImplementationLabels) -> str:
     if any(each.p is not None for each in work.summaries):
         text += " A difference in accuracy also had to pass an exact paired test over the test cases, or their units."
     return text
+
+
+def reproduction(work: ImplementationLabels) -> str:
+    """Give the command that makes the table of scores again, if the project has one."""
+    if not (work.record.is_complete and work.study.has(project_file("reproduce.py"))):
+        return ""
+    return "The command `python project/reproduce.py` trains every variant again and prints their test scores."
 
 
 def settings(work: ImplementationLabels) -> str:

@@ -68,10 +68,12 @@ class ImplementationReport(Report):
     @cached_property
     def values(self) -> dict[str, str]:
         work, concepts = self.work, spelt(len(self.work.record.concepts), "concept")
+        performance = f"{findings.performance(work)} {findings.against_baseline(work)}".strip()
         values = {
             "plan.aim": methods.aim(work),
             "plan.description": methods.verification(work),
             "plan.repositories": methods.repositories(work),
+            "plan.reproduction": methods.reproduction(work),
             "plan.settings": methods.settings(work) if work.record.seeds else "",
             "sample.n": f"{sum(work.record.rows.values()):,}",
             "sample.summary": f"We divided a method into {concepts}, each with a test from its formula.",
@@ -83,8 +85,8 @@ class ImplementationReport(Report):
             "concepts.summary": findings.tally(work),
             "concepts.conclusion": findings.tally(work),
             "method.method": methods.experiment(work),
-            "method.results": findings.performance(work),
-            "method.summary": findings.performance(work),
+            "method.results": performance,
+            "method.summary": performance,
             "method.conclusion": "" if work.record.is_complete else "The method gave no result.",
             "method.listing": program.listing if (program := work.program("method.py")).text else "",
             "study.caveat": findings.caveat(work),

@@ -45,7 +45,7 @@ from ai_scientist_nb.writeup.review.stage import LETTER
 NEEDED = (
     *(layout.SETTINGS, layout.NOTES, layout.PLAN, "plan-*.toml", layout.JOURNAL, layout.SOURCE),
     *("records/**/*.json", "code/*.py", "notebooks/stages/*.ipynb", "templates/**/*"),
-    *("project/**/*.py", "task/*", "candidates/*.py", "candidates/*.ipynb", "metric.py"),
+    *("project/**/*.py", "project/settings.json", "task/*", "candidates/*.py", "candidates/*.ipynb", "metric.py"),
     *(f"manuscript/*.{kind}" for kind in ("png", "jpg", "jpeg")),
 )
 WITHHELD = (*layout.RAW, *layout.OTHERS_WORK, "dry-run/", "earlier/", layout.WITHHELD, PREDICTIONS)
