@@ -11,7 +11,7 @@ import math
 import numbers
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal
@@ -30,6 +30,7 @@ MOST_VECTOR_POINTS = 5000
 Scalar = int | float | str | None
 
 _captured: ContextVar[list[dict[str, Any]] | None] = ContextVar("captured", default=None)
+_taker: ContextVar[Callable[[Any, str], None] | None] = ContextVar("taker", default=None)
 
 
 def value(name: str, value: Any, label: str = "") -> None:
@@ -122,6 +123,10 @@ def figure(name: str, figure: Any, caption: str = "") -> None:
 
     where = _checked("figure", name, caption)
     whole = _whole_figure(figure, where)
+    if take := _taker.get():
+        take(whole, caption)
+        _show_only_once(whole)
+        return
     files = _files_of(whole)
     texts = sorted({text.get_text() for text in whole.findobj(Text) if text.get_visible()} - {""})
     inches = round(int.from_bytes(files["png"][16:20]) / DPI, 2)
@@ -141,6 +146,16 @@ def captured() -> Iterator[list[dict[str, Any]]]:
         yield items
     finally:
         _captured.reset(token)
+
+
+@contextmanager
+def figures_to(take: Callable[[Any, str], None]) -> Iterator[None]:
+    """Hand each figure that is recorded in the block, with its caption, to a function that saves and shows it."""
+    token = _taker.set(take)
+    try:
+        yield
+    finally:
+        _taker.reset(token)
 
 
 def _checked(kind: str, name: Any, label: Any) -> str:

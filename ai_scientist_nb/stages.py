@@ -31,6 +31,8 @@ _PLACES = {
     "robust_errors": "stats.codegen.recipes:robust_errors",
     "CustomContext": "hypotheses.custom.context:CustomContext",
     "DecideStage": "hypotheses.decide.stage:DecideStage",
+    "Drawings": "hypotheses.figures.drawings:Drawings",
+    "numbers_at_risk": "writeup.figures.panels:numbers_at_risk",
     "DrawingContext": "hypotheses.figures.drawing_context:DrawingContext",
     # A search, and an implementation.
     "SearchStage": "search.stage:SearchStage",

@@ -16,8 +16,10 @@ import pandas as pd
 from scipy import stats
 
 from ai_scientist_nb.data.codebook import Codebook
+from ai_scientist_nb.hypotheses.figures.cells import drawn
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
 from ai_scientist_nb.hypotheses.figures.multipanel import MultiPanel
+from ai_scientist_nb.hypotheses.figures.plots import Plots
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample
 from ai_scientist_nb.hypotheses.report import conclusions, findings, methods, statistics, tables
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
@@ -155,10 +157,10 @@ def check_sentences(method: Method, example: MethodExample) -> None:
 def check_figure(method: Method, example: MethodExample) -> None:
     """Check that its panel has a caption, and passes the inspection that every figure of a paper gets."""
     evidence, hypothesis = _evidence(method, example)
-    chart = chart_of(evidence, hypothesis, example.table, None)
+    chart = chart_of(plots := Plots(evidence, {TABLE: example.table}), hypothesis)
     assert chart.title and chart.key, "The figure needs a `figure_key` that says what its marks are."
     with styled():
-        found = faults(MultiPanel({hypothesis.id: chart}).drawn())
+        found = faults(drawn(MultiPanel({hypothesis.id: chart}), plots))
     assert not found, " ".join(found)
 
 

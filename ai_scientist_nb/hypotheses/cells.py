@@ -15,7 +15,8 @@ from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard, settled, varied
 from ai_scientist_nb.stats.code_snippets import comment, imports_for, names_in, snippet
-from ai_scientist_nb.stats.codegen.python import PythonCode, python_literal
+from ai_scientist_nb.stats.codegen.plots import indented
+from ai_scientist_nb.stats.codegen.python import PANDAS, PythonCode, python_literal
 from ai_scientist_nb.stats.codegen.recipes import RECIPES
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.formula import term_text
@@ -32,7 +33,7 @@ NOT_OF_THE_FIT = {
     *("id", "statement", "table", "experiment", "exploratory", "fallback", "alternatives", "assume"),
     *("smallest_effect", "expected_effect", "effect_source"),
 }
-OURS = (*RECIPES, "matching")
+OURS = (*RECIPES, "matching", "numbers_at_risk")
 
 
 def hypothesis_cells(study: Study, template: NotebookNode, last_line: str) -> list[NotebookNode]:
@@ -69,7 +70,7 @@ def written(hypothesis: Hypothesis, table: pd.DataFrame | None) -> tuple[str, Li
         return heading, []
     rows, test = _code(seen, table)
     lines = [f"with analysis.answering({name}) as answer:"]
-    lines += _indented([f"table = analysis.data[{python_literal(hypothesis.table)}]", *rows, *test])
+    lines += indented([f"table = analysis.data[{python_literal(hypothesis.table)}]", *rows, *test])
     why = _why(seen)
     with contextlib.suppress(ScientistError):
         if fallback := fallback_of(hypothesis):
@@ -78,8 +79,8 @@ def written(hypothesis: Hypothesis, table: pd.DataFrame | None) -> tuple[str, Li
             block = [f"with analysis.answering({name}, fallback=True) as answer:"]
             if fallback == ROBUST and other_rows == rows:  # The model and its contrast stay as they are.
                 other = _after_shared(other, test)
-            block += _indented([*(other_rows if other_rows != rows else []), *other])
-            lines += ["", f"if analysis.falls_back({name}):", *_indented(block)]
+            block += indented([*(other_rows if other_rows != rows else []), *other])
+            lines += ["", f"if analysis.falls_back({name}):", *indented(block)]
             why += f" If the plan's fallback, {title}, takes its place, the second block runs and the output says why."
     return f"{heading}\n\n{why}", [*lines, ""]
 
@@ -94,20 +95,24 @@ def fit_fields(hypothesis: Hypothesis) -> dict[str, Any]:
     return hypothesis.model_dump(exclude=NOT_OF_THE_FIT, exclude_defaults=True)
 
 
+def condition_of(where: str | None, table: pd.DataFrame) -> str | None:
+    """Return a plan's filter as a condition on `table`."""
+    try:
+        return where and PANDAS.condition(where, table)
+    except NoForm:
+        return f"matching({python_literal(where)}, table)"
+
+
 def _code(seen: Observations, table: pd.DataFrame) -> tuple[Lines, Lines]:
     """The lines that pick the rows, and those that test them and hand the answer over."""
-    code, where = PythonCode(seen, table, standalone=False), seen.hypothesis.where
+    code = PythonCode(seen, table, standalone=False)
     try:
-        condition = where and code.condition(where)
-    except NoForm:
-        condition = f"matching({python_literal(where)}, table)"
-    try:
-        found = snippet(code, condition)
+        found = snippet(code, condition_of(seen.hypothesis.where, table))
     except NoForm as reason:
         fields = [f"{field}={python_literal(value)}," for field, value in fit_fields(seen.hypothesis).items()]
         return [], [
             comment(f"This uses the catalogue's own code, since {reason}."),
-            *("result = analysis.fit_test(", *_indented(["table,", *fields]), ")"),
+            *("result = analysis.fit_test(", *indented(["table,", *fields]), ")"),
             "answer(estimate=result.estimate, statistic=result.statistic, p=result.p)",
         ]
     return found.rows, [*found.test, f"answer({', '.join(f'{each}={each}' for each in found.answers)})"]
@@ -153,7 +158,3 @@ def _tested_in_words(seen: Observations) -> str:
 
 def _title(test: str) -> str:
     return escape(test) if "~" in test else for_notebook(method_of(test).title)
-
-
-def _indented(lines: Lines) -> Lines:
-    return [f"    {line}" for line in "\n".join(lines).split("\n")]

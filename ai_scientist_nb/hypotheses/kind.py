@@ -9,6 +9,8 @@ from ai_scientist_nb.study.layout import CODEBOOK, LOCK, NOTES, POWER, SAMPLE
 from ai_scientist_nb.study.routes import StageSpec
 
 if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
     from ai_scientist_nb.data.codebook import Codebook
     from ai_scientist_nb.study.findings import FindingLine
     from ai_scientist_nb.study.folder import Study
@@ -88,6 +90,15 @@ class HypothesesKind(StudyKind):
         from ai_scientist_nb.hypotheses.doubts.settling import as_planned
 
         return explored(as_planned(analysis, study), study)[0]
+
+    def written_cells(self, stage: str, cell: "NotebookNode", study: "Study", with_edits: bool) -> list["NotebookNode"]:
+        if stage == "figures":
+            from ai_scientist_nb.hypotheses.figures.cells import notebook_cells
+
+            return [*notebook_cells(study, with_edits), cell]
+        from ai_scientist_nb.hypotheses.cells import hypothesis_cells
+
+        return hypothesis_cells(study, cell, cell.metadata.scientist.for_each_hypothesis)
 
     def findings(self, study: "Study", with_reports: bool) -> list["FindingLine"]:
         from ai_scientist_nb.hypotheses.findings import verdicts_of

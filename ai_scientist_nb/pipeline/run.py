@@ -16,8 +16,8 @@ from ai_scientist_nb.llm.budget import STARTED_VARIABLE
 from ai_scientist_nb.llm.builtin import weights
 from ai_scientist_nb.llm.providers import model_for, models_named, resolve
 from ai_scientist_nb.pipeline import pauses
-from ai_scientist_nb.pipeline.stages import stage_notebook
-from ai_scientist_nb.study import history, layout, migration
+from ai_scientist_nb.pipeline.stages import written_in
+from ai_scientist_nb.study import figure_edits, history, layout, migration
 from ai_scientist_nb.study.folder import WRITER_VARIABLE, Study
 from ai_scientist_nb.study.kinds import all_stages, kind_named, kind_of
 from ai_scientist_nb.study.request import Request
@@ -179,7 +179,9 @@ def _fetch_weights(study: Study, stage: str) -> None:
 def _run_stage(study: Study, name: str, kernel: Kernel, watch: Watcher) -> None:
     _fetch_weights(study, name)
     watch(Event(study, name, "begun"))
-    notebook = stage_notebook(name, study)
+    if name == "figures":
+        figure_edits.keep(study)
+    notebook = written_in(kernel, name, study)
     study.reopen(name)
     study.remove(layout.notebook(name))  # Or a crash could leave last time's notebook beside this time's results.
     if kernel.is_running:

@@ -15,11 +15,14 @@ ANSWERS = ("estimate", "statistic", "p")
 IMPORTS = {
     "itertools": "import itertools",
     "runpy": "import runpy",
+    "matplotlib": "import matplotlib",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "pg": "import pingouin as pg",
     "sm": "import statsmodels.api as sm",
     "smf": "import statsmodels.formula.api as smf",
+    "ticker": "from matplotlib import ticker",
+    "Figure": "from matplotlib.figure import Figure",
 }
 OF_SCIPY = ("linalg", "optimize", "special", "stats")
 

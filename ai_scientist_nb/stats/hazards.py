@@ -1,18 +1,9 @@
 """Kaplan and Meier's curves, and the score test of proportional hazards."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-
-from ai_scientist_nb.stats.bands import short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-MOST_MARKS = 400
-LINE_POINTS = 8.5
 
 
 class Lifetimes(NamedTuple):
@@ -64,38 +55,3 @@ def trend_in_hazards(lives: Lifetimes, design: np.ndarray, beta: np.ndarray) -> 
     score, shared = clock @ (design[ended] - expected), information(clock)
     left = information(clock**2) - shared @ np.linalg.solve(information(np.ones(len(clock))), shared)
     return float(score @ np.linalg.lstsq(left, score)[0]) if len(moments) > 1 else np.nan
-
-
-def draw_curves(axes: "Axes", groups: Mapping[str, Lifetimes]) -> None:
-    """Draw each group's curve, with its 95% band and censored times, above a table of the numbers at risk."""
-    last = max(lives.times.max() for lives in groups.values())
-    axes.set(xlim=(-0.04 * last, 1.04 * last), ylim=(0, 1.02))
-    axes.locator_params(axis="x", nbins=5)
-    ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= last]
-    axes.set_xticks(ticks)
-
-    def below(text: str, x: float, row: float, across: str = "data", shift: float = 0, **look: Any) -> None:
-        look |= {"xycoords": (across, "axes fraction"), "textcoords": "offset points", "annotation_clip": False}
-        axes.annotate(text, (x, 0), (shift, -36 - LINE_POINTS * row), fontsize=6.5, **look)
-
-    below("Number at risk", 0, 0, "axes fraction", ha="left")
-    for row, (name, lives) in enumerate(groups.items(), 1):
-        curve = lives.curve()
-        times, band = np.r_[0, curve.quantiles], curve.confidence_interval(method="log-log")
-        (line,) = axes.step(times, np.r_[1, curve.probabilities], where="post", label=short(name, 30))
-        colour, censored = line.get_color(), np.unique(lives.times[~lives.ended])
-        low, high = (np.r_[1, limit.probabilities] for limit in (band.low, band.high))
-        axes.fill_between(times, low, high, step="post", color=colour, alpha=0.15, linewidth=0)
-        censored = censored[:: 1 + len(censored) // MOST_MARKS]
-        axes.plot(censored, curve.evaluate(censored), "|", color=colour, markersize=4, markeredgewidth=0.7)
-        below(
-            name if len(name := short(name)) < 13 else f"{name[:11]}…",
-            0,
-            row,
-            "axes fraction",
-            -7,
-            ha="right",
-            color=colour,
-        )
-        for tick in ticks:
-            below(f"{(lives.times >= tick).sum():,}", tick, row, ha="center", color=colour)

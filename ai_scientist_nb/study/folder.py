@@ -14,7 +14,7 @@ import tomlkit
 from filelock import FileLock, Timeout
 
 from ai_scientist_nb.errors import BadInput, ScientistError
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import figure_edits, layout
 from ai_scientist_nb.study.files import (
     Content,
     Writer,
@@ -292,6 +292,8 @@ class Study:
             return f"{changed[0]} changed"
         if missing := [name for name in (*finished.outputs, layout.notebook(stage)) if not self.has(name)]:
             return f"{missing[0]} is missing"
+        if stage == "figures" and figure_edits.unkept(self):
+            return f"a cell of {layout.notebook(stage)} was edited"
         if all_stages()[stage].replay != "computes":
             return None
         computed = [name for name in finished.outputs if not name.startswith("code/")]

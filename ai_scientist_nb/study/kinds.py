@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from ai_scientist_nb.study.routes import StageSpec
 
 if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
     from ai_scientist_nb.data.codebook import Codebook
     from ai_scientist_nb.study.findings import FindingLine
     from ai_scientist_nb.study.folder import Study
@@ -71,6 +73,10 @@ class StudyKind(ABC):
     def assignment(self, study: "Study") -> "Assignment | None":
         """Return the tables and the goal for the analyst, or None if this study gives it nothing to work on."""
         return None
+
+    def written_cells(self, stage: str, cell: "NotebookNode", study: "Study", with_edits: bool) -> list["NotebookNode"]:
+        """Return the cells that take the place of one that a stage's notebook marks `with_code`."""
+        return [cell]
 
     def quote_published(self, stage: "Stage") -> list[tuple[str, str, str]]:
         """Store other people's scores, to set beside the study's. Return each one's source, value and words."""

@@ -51,6 +51,7 @@ RECORDED_FIGURES = "records/figures"
 # What the analyst recorded after the results, and for a review.
 SUPPORTING = "records/supporting.json"
 EXPLORATORY = "records/exploratory.json"
+FIGURE_CODE = "code/figures"
 # The notebook that `scientist write` was given, the modules that it imports, and its files that are no tables.
 OWN_NOTEBOOK = "task/notebook.ipynb"
 OWN_MODULES = "task"

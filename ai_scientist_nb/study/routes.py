@@ -41,7 +41,7 @@ _WRITER = ("model", "roles", "effort", "paper")
 WRITING_UP = (
     StageSpec(
         "figures",
-        (*_DRAWN_FROM, f"{layout.RECORDED_FIGURES}/*", layout.NOTES, "templates/diagrams/*"),
+        (*_DRAWN_FROM, f"{layout.RECORDED_FIGURES}/*", layout.NOTES, "templates/diagrams/*", f"{layout.FIGURE_CODE}/*"),
         ("seed", "figures"),
         replay="remakes",
     ),

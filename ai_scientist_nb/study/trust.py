@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import figure_edits, layout
 from ai_scientist_nb.study.files import file_fingerprint, read_text, write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
@@ -94,6 +94,8 @@ def _code(study: Study) -> Iterator[Risk]:
     """What runs outside the sandbox."""
     if study.has(layout.METRIC):
         yield Risk(f"It would run {layout.METRIC} with all your rights:", study.text(layout.METRIC))
+    for figure, edit in (figure_edits.kept(study) | figure_edits.unkept(study)).items():
+        yield Risk(f"It would run the edited code of the figure {figure} with all your rights:", edit.source)
     for path in sorted(study.root.glob(layout.stage_template("*"))):
         name = layout.stage_template(path.stem)
         if shipped(name).is_file() and (code := _code_in(study.path(name))) != _code_in(shipped(name)):

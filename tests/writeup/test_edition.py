@@ -86,7 +86,7 @@ def test_when_one_format_fails_the_others_appear_and_its_old_file_goes(finished)
 def test_a_figure_is_set_once_and_a_citation_must_be_in_the_library(finished):
     study = Study.open(finished)
     assert Manuscript(study, "# A\n\n{{H1.shown}}\n\n{{H1.figure}}\n\n{{H1.figure}}").text().count("![") == 1
-    assert "Figure 1 shows the data.\n\nFigure 1. Body mass by sex. Data for H1, N = 333." in as_read(
+    assert "Figure 1 shows the data.\n\nFigure 1. Body mass by sex. Dots are observations;" in as_read(
         study, "{{H1.shown}}"
     )
     assert "me@example.org" in as_read(study, "Write to me@example.org.")

@@ -1,21 +1,21 @@
 """What every panel has in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
-from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.stats.codegen.python import python_literal
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.study.results import Result
-from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, breadth, wrapped
+from ai_scientist_nb.writeup.figures.panels import MOST_POINTS, MOST_VECTOR_POINTS, dot_look
+from ai_scientist_nb.writeup.figures.style import COLUMN, MARKERS, PAGE, breadth, wrapped
 
+MARKER = f'"{MARKERS}"[index]'
 LETTERS_PER_INCH = 15
 LINE_INCHES = 0.125
 USUAL_HEIGHT = 2.45
@@ -28,6 +28,8 @@ class Chart(ABC):
     evidence: Evidence
     result: Result
     title: str
+    # The lines that pick and shape its rows.
+    setup: Lines = field(default_factory=list, kw_only=True)
 
     @property
     @abstractmethod
@@ -35,8 +37,13 @@ class Chart(ABC):
         """What the marks are. Panels with the same key share it in the caption."""
 
     @abstractmethod
-    def draw(self, axes: Axes) -> None:
-        """Draw the panel."""
+    def code(self) -> Lines:
+        """Return the Matplotlib code that follows `setup`, and draws on `axes`."""
+
+    @property
+    def sizes(self) -> str:
+        """What the caption says of its numbers of rows besides N, in Markdown. Code that is kept cannot hold these."""
+        return ""
 
     @property
     def wide(self) -> bool:
@@ -60,23 +67,30 @@ class Chart(ABC):
         """The word that the Methods use."""
         return "participant" if any(flow.participant for flow in self.evidence.sample.tables.values()) else "subject"
 
-    def label(self, axes: Axes, x: str, y: str) -> None:
-        """Label the axes, wrapped to fit."""
+    def labels(self, x: str, y: str) -> str:
+        """Return the line that labels the axes, wrapped to fit."""
         across, up = self.room - 4, (min(self.height, 4) - 0.9) * LETTERS_PER_INCH + 7
-        axes.set(xlabel=wrapped(capitalised(x), across), ylabel=wrapped(capitalised(y), max(up, len(y) / 4)))
+        texts = {"xlabel": wrapped(capitalised(x), across), "ylabel": wrapped(capitalised(y), max(up, len(y) / 4))}
+        return f"axes.set({', '.join(f'{axis}={python_literal(text)}' for axis, text in texts.items() if text)})"
 
     @property
     def room(self) -> float:
         """How many letters fit along the axes."""
         return (self.width - 0.6) * LETTERS_PER_INCH
 
-    def legend(self, axes: Axes, title: str, handles: list[Any], levels: list[str]) -> None:
-        """Put a legend above the data, where it can cover nothing."""
-        labels = [wrapped(level, self.room - 6) for level in levels]
-        look: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.25}
-        look |= {"loc": "lower left", "bbox_to_anchor": (0, 1.01), "borderpad": 0, "borderaxespad": 0}
-        heading = wrapped(capitalised(title), self.room)
-        axes.legend(handles, labels, title=heading, alignment="left", ncols=self._legend_columns(levels), **look)
+    def entry(self, name: str) -> str:
+        """Return a name as a legend prints it."""
+        return wrapped(name, self.room - 6)
+
+    def entries(self, values: list[Any]) -> str:
+        """Return the code of a dictionary that gives each value's name in a legend."""
+        return python_literal({value: self.entry(level_name(value)) for value in values})
+
+    def legend(self, title: str, names: list[str]) -> str:
+        """Return the line that puts a legend above the data, where it can cover nothing."""
+        heading = python_literal(wrapped(capitalised(title), self.room))
+        place = 'loc="lower left", bbox_to_anchor=(0, 1.01), alignment="left", borderpad=0, borderaxespad=0'
+        return f"axes.legend(\n    title={heading}, ncols={self._legend_columns(names)},\n    {place},\n)"
 
     def legend_height(self, title: str, levels: list[str]) -> float:
         """Return the inches that the legend takes."""
@@ -88,17 +102,15 @@ class Chart(ABC):
         return len(levels) if in_a_row else max(1, int(self.room / (max(map(breadth, levels)) + 5)))
 
 
-def as_category(column: pd.Series) -> pd.Series:
-    """Return the column with named levels in sorted order."""
-    codes, values = pd.factorize(column, sort=True)
-    names = pd.Index(map(level_name, values))
-    places = names.unique().get_indexer(names)  # Two numbers can print alike.
-    return pd.Series(pd.Categorical.from_codes(places[codes], names.unique()), column.index, name=column.name)
+def dots(x: str, y: str, count: int, colour: str, marker: str = "") -> str:
+    """Return the line that draws points, which are smaller and fainter the larger the panel's `count` is."""
+    size, alpha = dot_look(min(count, MOST_POINTS))
+    more = (f", marker={marker}" if marker else "") + (", rasterized=True" if count > MOST_VECTOR_POINTS else "")
+    return f"axes.scatter({x}, {y}, s={size}, color={colour}, alpha={alpha}, linewidths=0{more})"
 
 
-def in_reading_order(column: pd.Series) -> pd.Series:
-    """Return the column with named levels in the order that a reader expects."""
-    levels = as_category(column)
-    if is_numeric_dtype(column):
-        return levels
-    return levels.cat.reorder_categories(sorted(levels.cat.categories, key=reading_place))
+def sampled(count: int) -> tuple[Lines, str, str]:
+    """Return the line that thins too many `points`, the name of those to draw, and the caption's words for that."""
+    if count <= MOST_POINTS:
+        return [], "points", ""
+    return [f"shown = points.sample({MOST_POINTS}, random_state=0)"], "shown", f" (a random {MOST_POINTS:,})"

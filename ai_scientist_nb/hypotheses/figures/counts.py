@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from ai_scientist_nb.hypotheses.figures import centres
+from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.hypotheses.figures.groups import MOST_GROUPS
 from ai_scientist_nb.hypotheses.figures.ticks import ChartOfLevels, Ticks
+from ai_scientist_nb.stats.codegen.plots import indented, reading_order
+from ai_scientist_nb.stats.codegen.python import python_literal
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.writeup.figures.style import COLOURS, wrapped
 
 MOST_BARS = 48
@@ -19,22 +19,23 @@ MOST_COLUMNS = 24
 
 @dataclass
 class CountsChart(ChartOfLevels):
-    """A panel of `counts`, which has a row for each group and a column for each level of the outcome."""
+    """A panel of `counts`, which `setup` defines too: a row for each group, and a column for each outcome."""
 
     counts: pd.DataFrame
     y: str
     x: str
 
     def __post_init__(self) -> None:
-        self.totals, whole = self.counts.sum(axis=1), self.counts.shape
+        totals, whole = self.counts.sum(axis=1), self.counts.shape
         self.is_map = whole[1] > len(COLOURS) or self.counts.size > MOST_BARS
-        rows, columns = self.totals.nlargest(MOST_GROUPS).index, self.counts.sum().nlargest(MOST_COLUMNS).index
-        self.counts = self.counts.loc[self.counts.index.isin(rows), self.counts.columns.isin(columns)]
-        self.totals, self.is_cut = self.totals[self.counts.index], self.counts.shape != whole
+        self.groups = reading_order(totals.nlargest(MOST_GROUPS).index.to_series())
+        self.outcomes = reading_order(self.counts.sum().nlargest(MOST_COLUMNS).index.to_series())
+        self.totals, self.is_cut = totals.loc[self.groups].tolist(), (len(self.groups), len(self.outcomes)) != whole
+        self.levels = list(map(level_name, self.outcomes))
 
     @cached_property
     def ticks(self) -> Ticks:
-        return Ticks(list(self.counts.index), self.totals.tolist(), 1000 if self.is_map else self.counts.shape[1])
+        return Ticks(list(map(level_name, self.groups)), self.totals, 1000 if self.is_map else len(self.levels))
 
     @property
     def key(self) -> str:
@@ -48,36 +49,49 @@ class CountsChart(ChartOfLevels):
     def height(self) -> float:
         if self.is_map:
             return min(
-                7.8, 2.3 + len(self.counts) * (0.16 + 0.12 * max(each.count("\n") for each in self.ticks.labels()))
+                7.8, 2.3 + len(self.groups) * (0.16 + 0.12 * max(each.count("\n") for each in self.ticks.labels()))
             )
-        return self.ticks.height + self.legend_height(self.y, list(self.counts))
+        return self.ticks.height + self.legend_height(self.y, self.levels)
 
     @property
     def words(self) -> list[str]:
-        return [*self.counts.index, *self.counts]
+        return [*self.ticks.names, *self.levels]
 
-    def draw(self, axes: Axes) -> None:
-        self._map(axes) if self.is_map else self._bars(axes)
-        self.ticks.set_on(axes)
+    def code(self) -> Lines:
+        return [
+            self.ticks.groups(self.groups),
+            "counts = counts.loc[list(groups)]",
+            "totals = counts.sum(axis=1)",
+            *(self._map() if self.is_map else self._bars()),
+            *self.ticks.code("totals.loc[level]"),
+        ]
 
-    def _bars(self, axes: Axes) -> None:
-        sideways, breadth, handles = self.ticks.sideways, 0.8 / self.counts.shape[1], []
-        for index, level in enumerate(self.counts):
-            pairs = zip(self.counts[level], self.totals, strict=True)
-            share, low, high = 100 * np.array([centres.proportion(pd.Series(np.arange(n) < k)) for k, n in pairs]).T
-            places = np.arange(len(share)) - 0.4 + (index + 0.5) * breadth
-            errors: dict[str, Any] = {
-                "xerr" if sideways else "yerr": (share - low, high - share),
-                "error_kw": {"lw": 0.7, "capsize": 1.5},
-            }
-            handles.append((axes.barh if sideways else axes.bar)(places, share, breadth, color=f"C{index}", **errors))
-        self.label(axes, *[self.x, "share of group (%)"][:: -1 if sideways else 1])
-        self.legend(axes, self.y, handles, list(self.counts))
+    def _bars(self) -> Lines:
+        bar, whisker = ("barh", "hlines") if self.ticks.sideways else ("bar", "vlines")
+        each = [
+            "places = np.arange(len(groups)) - 0.4 + (index + 0.5) * breadth",
+            f'axes.{bar}(places, 100 * counts[level] / totals, breadth, color=f"C{{index}}", label=name)',
+            "for place, count, total in zip(places, counts[level], totals):",
+            '    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")',
+            f'    axes.{whisker}(place, 100 * low, 100 * high, color="black", linewidth=0.8)',
+        ]
+        return [
+            f"outcomes = {self.entries(self.outcomes)}",
+            "breadth = 0.8 / len(outcomes)",
+            "for index, (level, name) in enumerate(outcomes.items()):",
+            *indented(each),
+            self.labels(*[self.x, "share of group (%)"][:: -1 if self.ticks.sideways else 1]),
+            self.legend(self.y, self.levels),
+        ]
 
-    def _map(self, axes: Axes) -> None:
-        shading = axes.imshow(100 * self.counts.div(self.totals, axis=0), aspect="auto", vmin=0)
-        axes.figure.colorbar(shading, ax=axes, label="Share of row (%)")
-        most = 22 * max(1, 22 // self.counts.shape[1])
-        names = [name if len(name) <= most else f"{name[: most - 7]}…{name[-6:]}" for name in self.counts]
-        axes.set_xticks(range(len(names)), [wrapped(name, 26) for name in names], rotation=90)
-        self.label(axes, self.y, self.x)
+    def _map(self) -> Lines:
+        most = 22 * max(1, 22 // len(self.levels))
+        names = [name if len(name) <= most else f"{name[: most - 7]}…{name[-6:]}" for name in self.levels]
+        outcomes = {value: wrapped(name, 26) for value, name in zip(self.outcomes, names, strict=True)}
+        return [
+            f"outcomes = {python_literal(outcomes)}",
+            'shading = axes.imshow(100 * counts[list(outcomes)].div(totals, axis=0), aspect="auto", vmin=0)',
+            'axes.figure.colorbar(shading, ax=axes, label="Share of row (%)")',
+            "axes.set_xticks(range(len(outcomes)), outcomes.values(), rotation=90)",
+            self.labels(self.y, self.x),
+        ]

@@ -1,54 +1,66 @@
 """An outcome across the cells of a design: independent groups, repeated measures and factorials."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
-from ai_scientist_nb.hypotheses.figures import centres
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.hypotheses.figures.chart import MARKER, dots, sampled
 from ai_scientist_nb.hypotheses.figures.ticks import ChartOfLevels, Ticks
-from ai_scientist_nb.writeup.figures.panels import MOST_VECTOR_POINTS, dots, some, thinned
-from ai_scientist_nb.writeup.figures.style import MARKERS
+from ai_scientist_nb.stats.codegen.plots import indented, reading_order
+from ai_scientist_nb.stats.codegen.python import python_literal
+from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.writeup.figures.panels import MOST_VECTOR_POINTS
 
 MOST_GROUPS = 40
 MOST_LINES = 400
-CENTRES: dict[Any, str] = {
-    centres.mean: "means with 95% confidence intervals",
-    centres.median: "medians with 95% confidence intervals",
-    centres.proportion: "proportions with 95% Wilson intervals",
+MOST_COLOURS = 6
+# For each kind of centre: the caption's words, and the code of its 95% interval.
+CENTRES = {
+    "mean": ("means with 95% confidence intervals", "stats.t.interval(0.95, len(y) - 1, y.mean(), y.sem())"),
+    "median": ("medians with 95% confidence intervals", "stats.quantile_test(y).confidence_interval()"),
+    "proportion": (
+        "proportions with 95% Wilson intervals",
+        'stats.binomtest(int(y.sum()), len(y)).proportion_ci(method="wilson")',
+    ),
 }
 
 
 @dataclass
 class Groups(ChartOfLevels):
-    """A panel of groups. `rows` has the columns y and x, and perhaps colour and subject, whose words are fields."""
+    """A panel of groups. `setup` defines `points`, with the columns y and x, and perhaps colour, subject and fitted.
+
+    `rows` has the same x, colour and subject, and the fields with those names are their words.
+    """
 
     rows: pd.DataFrame
     y: str
     x: str = ""
     colour: str = ""
-    centre: Callable[[pd.Series], centres.Centre] = centres.mean
+    centre: str = "mean"
     averaged: bool = False
     null: float | None = None
     remark: str = ""
+    # The values of x, if the order is not the one that their names suggest.
+    order: list[str] | None = None
+    has_fitted: bool = False
 
     def __post_init__(self) -> None:
         sizes = self.rows.x.value_counts()
-        if len(sizes) > MOST_GROUPS:
-            self.remark += f" Only the {MOST_GROUPS} largest of the {len(sizes):,} groups are shown."
+        self.is_cut = len(sizes) > MOST_GROUPS
+        if self.is_cut:
+            self.remark += f" Only the {MOST_GROUPS} largest groups are shown."
             self.rows = self.rows[self.rows.x.isin(sizes.index[:MOST_GROUPS])]
-        self.rows = self.rows.assign(x=self.rows.x.cat.remove_unused_categories()).reset_index(drop=True)
-        self.levels = list(self.rows.colour.cat.categories) if self.colour else [""]
+        self.values = self.order or reading_order(self.rows.x)
+        self.colours = reading_order(self.rows.colour) if self.colour else []
+        self.levels = list(map(level_name, self.colours))
 
     @cached_property
     def ticks(self) -> Ticks:
-        counts = None if self.colour else self.rows.x.value_counts(sort=False).tolist()
-        return Ticks(list(self.rows.x.cat.categories), counts, len(self.levels))
+        counts = None if self.colour else self.rows.x.value_counts()[self.values].tolist()
+        return Ticks(list(map(level_name, self.values)), counts, len(self.levels) or 1)
 
     @cached_property
     def repeats(self) -> bool:
@@ -58,24 +70,29 @@ class Groups(ChartOfLevels):
 
     @property
     def key(self) -> str:
-        marks = f"{'large symbols' if self.colour else 'diamonds'} are {CENTRES[self.centre]}"
+        marks = f"{'large symbols' if self.colour else 'diamonds'} are {CENTRES[self.centre][0]}"
         if self.repeats:
             marks += f" across {self.who}s"
-        if self.centre is centres.proportion:
+        if self.centre == "proportion":
             data = marks[0].upper() + marks[1:]
         elif self.repeats and not self.colour:
-            lines = some(self.rows.subject.nunique(), MOST_LINES)
-            data = f"Thin lines join each {self.who}’s {'means' if self.averaged else 'values'}{lines}; {marks}"
+            some = f" (a random {MOST_LINES})" if self.rows.subject.nunique() > MOST_LINES else ""
+            data = f"Thin lines join each {self.who}’s {'means' if self.averaged else 'values'}{some}; {marks}"
         else:
             what = (
                 f"{self.who}s’ means" if self.averaged else f"{self.who}s’ values" if self.repeats else "observations"
             )
-            data = f"Dots are {what}{some(len(self.rows))}; {marks}"
-        if self.colour:
-            sizes = self.rows.groupby(["x", "colour"], observed=True).size()
-            span = " to ".join(f"{n:,}" for n in sorted({sizes.min(), sizes.max()}))
-            data += f" (*n* = {span} per cell), offset sideways by colour"
-        return f"{data}." + (" The dashed line is the tested value." if self.null is not None else "") + self.remark
+            data = f"Dots are {what}{sampled(len(self.rows))[2]}; {marks}"
+        data += ", offset sideways by colour." if self.colour else "."
+        data += " Crosses are the means of the model’s fitted values." if self.has_fitted else ""
+        return data + (" The dashed line is the tested value." if self.null is not None else "") + self.remark
+
+    @property
+    def sizes(self) -> str:
+        if not self.colour:
+            return ""
+        sizes = self.rows.groupby(["x", "colour"]).size()
+        return f" (*n* = {' to '.join(f'{n:,}' for n in sorted({sizes.min(), sizes.max()}))} per cell)"
 
     @property
     def height(self) -> float:
@@ -85,59 +102,79 @@ class Groups(ChartOfLevels):
     def words(self) -> list[str]:
         return [*self.ticks.names, *self.levels]
 
-    def draw(self, axes: Axes) -> None:
-        if self.centre is not centres.proportion:
-            (self._lines if self.repeats and not self.colour else self._dots)(axes)
-        handles = [self._centres(axes, index) for index in range(len(self.levels))]
+    def code(self) -> Lines:
+        lines = [self.ticks.groups(self.values)]
+        lines += ["points = points[points.x.isin(list(groups))]"] if self.is_cut else []
+        lines.append('points["place"] = pd.Index(list(groups)).get_indexer(points.x)')
+        lines += self._by_colour() if self.colour else self._plain()
+        up = "x" if self.ticks.sideways else "y"
+        if self.has_fitted:
+            lines.append('fitted = points.groupby("place").fitted.mean()')
+            lines.append(f'axes.plot({self._at("fitted.index", "fitted")}, "x", color="black", zorder=6)')
         if self.null is not None:
-            (axes.axvline if self.ticks.sideways else axes.axhline)(self.null, color="0.4", linestyle="--", lw=0.8)
-        if self.centre is centres.proportion:
-            axes.set(**{"xlim" if self.ticks.sideways else "ylim": (-0.02, 1.02)})
-        self.ticks.set_on(axes)
-        self.label(axes, *self._turned(self.x, self.y))
-        if self.colour:
-            self.legend(axes, self.colour, handles, self.levels)
+            rule = "axvline" if self.ticks.sideways else "axhline"
+            lines.append(f'axes.{rule}({python_literal(self.null)}, color="0.4", linestyle="--", linewidth=0.8)')
+        if self.centre == "proportion":
+            lines.append(f"axes.set_{up}lim(-0.02, 1.02)")
+        lines += [*self.ticks.code("(points.x == level).sum()"), self.labels(*self._turned(self.x, self.y))]
+        return [*lines, self.legend(self.colour, self.levels)] if self.colour else lines
 
-    def _turned(self, along: Any, up: Any) -> tuple[Any, Any]:
+    def _turned(self, along: str, up: str) -> tuple[str, str]:
         return (up, along) if self.ticks.sideways else (along, up)
 
-    @property
-    def _spread(self) -> float:
-        """Less where lines join the means, since an offset can make a lower line look higher."""
-        return 0.3 if self.repeats else 0.72
+    def _at(self, along: str, up: str) -> str:
+        return ", ".join(self._turned(along, up))
 
-    def _shift(self, index: Any) -> Any:
-        return self._spread * ((index + 0.5) / len(self.levels) - 0.5)
+    def _plain(self) -> Lines:
+        lines, shown, _ = sampled(len(self.rows))
+        if self.centre == "proportion":
+            lines = []
+        elif self.repeats:
+            lines = self._subjects()
+        else:
+            is_coloured = len(self.values) <= MOST_COLOURS
+            lines += ["jitter = np.random.default_rng(0)", f'for place, y in {shown}.groupby("place").y:']
+            places = self._turned("place + jitter.uniform(-0.22, 0.22, len(y))", "y")
+            lines += indented([dots(*places, len(self.rows), 'f"C{place}"' if is_coloured else '"C0"')])
+        line = '"D-"' if self.repeats else '"D"'
+        return [*lines, *self._centres("points", f'{line}, color="black", mfc="white", markersize=4, zorder=5')]
 
-    def _of_level(self, rows: pd.DataFrame, index: int) -> pd.DataFrame:
-        return rows[rows.colour == self.levels[index]] if self.colour else rows
+    def _subjects(self) -> Lines:
+        count = self.rows.subject.nunique()
+        some = f".sample({MOST_LINES}, axis=1, random_state=0)" if count > MOST_LINES else ""
+        look = f'color="C0", alpha={np.clip(12 / count, 0.1, 0.5):.2f}, linewidth=0.6, markersize=3, mew=0'
+        look += ", rasterized=True" if len(self.rows) > MOST_VECTOR_POINTS else ""
+        return [
+            f'wide = points.pivot(index="place", columns="subject", values="y"){some}',
+            f'axes.plot({self._at("wide.index", "wide")}, "o-", {look})',
+        ]
 
-    def _dots(self, axes: Axes) -> None:
-        shown, random = thinned(self.rows), np.random.default_rng(0)
-        for index in range(len(self.levels)):
-            rows = self._of_level(shown, index)
-            places = (
-                rows.x.cat.codes
-                + self._shift(index)
-                + self._spread * random.uniform(-0.3, 0.3, len(rows)) / len(self.levels)
-            )
-            x, y = self._turned(places, rows.y)
-            dots(axes, x, y, len(shown), f"C{index}", MARKERS[index])
+    def _by_colour(self) -> Lines:
+        # Less where lines join the means, since an offset can make a lower line look higher.
+        step = round((0.3 if self.repeats else 0.72) / len(self.levels), 3)
+        thinning, shown, _ = sampled(len(self.rows))
+        lines = [
+            f"colours = {self.entries(self.colours)}",
+            "shift = pd.Index(list(colours)).get_indexer(points.colour) - (len(colours) - 1) / 2",
+            f'points["place"] += {step} * shift',
+        ]
+        each = ["own = points[points.colour == level]"]
+        if self.centre != "proportion":
+            lines += [*thinning, "jitter = np.random.default_rng(0)"]
+            some = "some" if thinning else "own"
+            each += [f"some = {shown}[{shown}.colour == level]"] if thinning else []
+            places = f"{some}.place + jitter.uniform(-{0.3 * step:.2g}, {0.3 * step:.2g}, len({some}))"
+            each.append(dots(*self._turned(places, f"{some}.y"), len(self.rows), 'f"C{index}"', MARKER))
+        look = f'marker={MARKER}, ls="{"-" if self.repeats else ""}", color=f"C{{index}}", mec="black", mew=0.8'
+        each += self._centres("own", f"{look}, ms=4, zorder=5, label=name")
+        return [*lines, "for index, (level, name) in enumerate(colours.items()):", *indented(each)]
 
-    def _lines(self, axes: Axes) -> None:
-        subjects = thinned(self.rows.subject.drop_duplicates(), MOST_LINES)
-        rows = self.rows[self.rows.subject.isin(subjects)].sort_values("x")
-        paths = [np.column_stack(self._turned(own.x.cat.codes, own.y)) for _, own in rows.groupby("subject")]
-        alpha, dense = float(np.clip(12 / len(subjects), 0.1, 0.5)), len(rows) > MOST_VECTOR_POINTS
-        axes.add_collection(LineCollection(paths, colors="C0", alpha=alpha, linewidths=0.6, rasterized=dense))
-        x, y = self._turned(rows.x.cat.codes, rows.y)
-        dots(axes, x, y, len(rows))
-
-    def _centres(self, axes: Axes, index: int) -> Any:
-        cells = self._of_level(self.rows, index).groupby("x", observed=True).y
-        middle, low, high = np.array([self.centre(values) for _, values in cells], float).T
-        x, y = self._turned(cells.size().index.codes + self._shift(index), middle)
-        look: dict[str, Any] = {"marker": MARKERS[index], "mfc": f"C{index}"} if self.colour else {"marker": "D"}
-        look |= {"xerr" if self.ticks.sideways else "yerr": (middle - low, high - middle), "mec": "black", "mew": 0.8}
-        look |= {"color": f"C{index}" if self.colour else "black", "linestyle": "-" if self.repeats else "none"}
-        return axes.errorbar(x, y, ecolor="black", elinewidth=0.9, capsize=3, ms=3.5, zorder=5, **look)[0]
+    def _centres(self, rows: str, look: str) -> Lines:
+        cap, summary = "|" if self.ticks.sideways else "_", "median" if self.centre == "median" else "mean"
+        return [
+            f'for place, y in {rows}.groupby("place").y:',
+            f"    interval = {CENTRES[self.centre][1]}",
+            f'    axes.plot({self._at("[place, place]", "interval")}, "{cap}-", color="black", lw=0.9, zorder=4)',
+            f'centres = {rows}.groupby("place").y.{summary}()',
+            f"axes.plot({self._at('centres.index', 'centres')}, {look})",
+        ]

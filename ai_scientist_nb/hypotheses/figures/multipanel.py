@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any
-
-from matplotlib.figure import Figure
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.hypotheses.figures.chart import Chart
-from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.stats.codegen.python import python_literal
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, as_mathtext, wrapped
+from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE
 
+ALONE = 1.35  # How much wider a narrow panel is when it is the whole figure.
 TALLEST = 6.6  # Inches, which leaves a page room for the caption.
 
 
@@ -43,10 +42,6 @@ class MultiPanel:
         return [max(self.charts[name].height for name in row) for row in self.rows]
 
     @property
-    def width(self) -> float:
-        return PAGE if len(self.charts) > 1 else next(iter(self.charts.values())).width
-
-    @property
     def title(self) -> Markup:
         if len(self.charts) == 1:
             return Markup(next(iter(self.charts.values())).title)
@@ -60,13 +55,10 @@ class MultiPanel:
 
     @property
     def note(self) -> Markup:
-        """What each panel is, with its N, and then each key once."""
-        lettered, keys, parts = len(self.charts) > 1, dict[str, list[str]](), []
+        """What each panel is, and then each key once."""
+        keys, parts = dict[str, list[str]](), []
         for (name, chart), letter in zip(self.charts.items(), self.letters.values(), strict=True):
-            about = escape(name) + (f", *N* = {chart.result.n:,}" if chart.result.n else "")
-            if chart.result.random:
-                about += " observations"
-            parts.append(f"({letter}) {chart.title} ({about})." if lettered else f"Data for {about}.")
+            parts += [f"({letter}) {chart.title} ({escape(name)})."] if letter else []
             for sentence in re.split(r"(?<=\.) (?=[A-Z])", chart.key):
                 keys.setdefault(sentence, []).append(letter)
         parts += [
@@ -75,20 +67,35 @@ class MultiPanel:
         ]
         return Markup(" ".join(parts))
 
-    def drawn(self, room: float = 1) -> Figure:
-        """Draw the figure. `room` stretches it, for a second try at a crowded one."""
-        figure = Figure((self.width, room * sum(self.heights)), layout="constrained")
-        strips = figure.subfigures(len(self.rows), squeeze=False, height_ratios=self.heights)[:, 0]
-        for strip, row in zip(strips, self.rows, strict=True):
-            places: Any = strip.subfigures(1, len(row), squeeze=False)[0] if self._fills(row) else _middle_of(strip)
-            for place, name in zip(places, row, strict=True):
-                self.charts[name].draw(place.subplots())
-                heading = _bold(self.letters[name]) + _finding(name, self.charts[name])
-                place.suptitle(heading, x=0.01, ha="left", parse_math=True)
-        return figure
+    @property
+    def sizes(self) -> Markup:
+        """The caption's last sentence, which gives the N of each panel."""
+        sizes: dict[str, list[str]] = {}
+        for chart, letter in zip(self.charts.values(), self.letters.values(), strict=True):
+            if chart.result.n:
+                size = f"*N* = {chart.result.n:,}{' observations' if chart.result.random else ''}{chart.sizes}"
+                sizes.setdefault(size, []).append(letter)
+        parts = [size if len(own) == len(self.charts) else f"{size} in {listed(own)}" for size, own in sizes.items()]
+        return Markup("; ".join(parts) + "." if parts else "")
 
-    def _fills(self, row: list[str]) -> bool:
-        return len(row) == 2 or self.charts[row[0]].width == self.width
+    def code(self) -> Lines:
+        """Return the code that draws the whole `figure`."""
+        if len(self.charts) == 1:
+            [(name, chart)] = self.charts.items()
+            size = (PAGE, chart.height) if chart.wide else (ALONE * COLUMN, chart.height + 0.45)
+            return [*chart.setup, "", _new_figure(*size), "axes = figure.subplots()", *chart.code(), _heading(name)]
+        lines = [
+            _new_figure(PAGE, sum(self.heights)),
+            f"grid_of_panels = figure.add_gridspec({len(self.rows)}, 4, height_ratios={_rounded(self.heights)})",
+        ]
+        for number, row in enumerate(self.rows):
+            spans = [":2", "2:"] if len(row) == 2 else [":" if self.charts[row[0]].wide else "1:3"]
+            for name, span in zip(row, spans, strict=True):
+                chart, letter = self.charts[name], self.letters[name]
+                lines += ["", f"# Panel {letter}: {name}", *chart.setup]
+                lines += [f"axes = figure.add_subfigure(grid_of_panels[{number}, {span}]).subplots()", *chart.code()]
+                lines.append(_heading(name, letter))
+        return lines
 
 
 @dataclass(frozen=True)
@@ -104,14 +111,20 @@ class Forest(MultiPanel):
         scales = " Each panel has its own scale." if len(self.charts) > 1 else ""
         return Markup(f"{next(iter(self.charts.values())).key} Intervals are not adjusted for multiplicity.{scales}")
 
-    def drawn(self, room: float = 1) -> Figure:
+    @property
+    def sizes(self) -> Markup:
+        return Markup("")
+
+    def code(self) -> Lines:
         heights = [height - 0.75 for height in self.heights]
-        figure = Figure((PAGE, room * (sum(heights) + 0.62 * len(heights))), layout="constrained")
-        panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-        for axes, chart, letter in zip(panels, self.charts.values(), self.letters.values(), strict=True):
-            chart.draw(axes)
-            axes.set_title(_bold(letter), loc="left", pad=2, parse_math=True)
-        return figure
+        lines = [
+            _new_figure(PAGE, sum(heights) + 0.62 * len(heights)),
+            f"panels = figure.subplots({len(heights)}, squeeze=False, height_ratios={_rounded(heights)})",
+        ]
+        for number, (chart, letter) in enumerate(zip(self.charts.values(), self.letters.values(), strict=True)):
+            lines += ["", *chart.setup, f"axes = panels[{number}, 0]", *chart.code()]
+            lines += [f'axes.set_title("{letter}", loc="left", weight="bold", pad=2)'] if letter else []
+        return lines
 
 
 def composed(charts: Mapping[str, Chart], planned: list[Hypothesis], most: int) -> list[MultiPanel]:
@@ -134,19 +147,14 @@ def _in_order(charts: Mapping[str, Chart], families: Mapping[str, object], most:
         yield MultiPanel(held)
 
 
-def _middle_of(strip: Any) -> Any:
-    side = (PAGE - COLUMN) / 2
-    return strip.subfigures(1, 3, width_ratios=(side, COLUMN, side))[1:2]
+def _new_figure(width: float, height: float) -> str:
+    return f'figure = Figure(figsize=({width:.1f}, {height:.2f}), layout="constrained")'
 
 
-def _bold(letter: str) -> str:
-    return f"$\\mathbf{{{letter}}}$   " if letter else ""
+def _rounded(heights: list[float]) -> str:
+    return python_literal([round(float(height), 2) for height in heights])
 
 
-def _finding(name: str, chart: Chart) -> str:
-    """The tested estimate and its interval, in the very words of the text."""
-    result = chart.result
-    found = statistics.effect(result) or (statistics.estimate(result) if result.estimate is not None else "")
-    found = as_mathtext(found.replace(" (standard error)", ""))
-    joint = ": " if len(name) + len(found.replace("$", "").replace("\\mathrm", "")) < chart.room + 13 else ":\n"
-    return wrapped(name, 40) + (joint + found if found else "")
+def _heading(name: str, letter: str = "") -> str:
+    words = ", ".join(map(python_literal, filter(None, (name, letter))))
+    return f'axes.figure.suptitle(plots.heading({words}), x=0.01, ha="left", parse_math=True)'

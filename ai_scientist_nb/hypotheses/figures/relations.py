@@ -1,125 +1,169 @@
 """An outcome against a continuous predictor, with the fitted line or curve."""
 
-import warnings
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from scipy import special, stats
+from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.hypotheses.figures import centres
-from ai_scientist_nb.hypotheses.figures.chart import USUAL_HEIGHT, Chart
-from ai_scientist_nb.stats.intervals import LEVEL
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.hypotheses.figures.chart import MARKER, USUAL_HEIGHT, Chart, dots, sampled
+from ai_scientist_nb.hypotheses.figures.groups import CENTRES
+from ai_scientist_nb.stats.codegen.plots import indented, reading_order
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.methods.base import Curve
-from ai_scientist_nb.writeup.figures.panels import MOST_POINTS, dots, some, thinned
-from ai_scientist_nb.writeup.figures.style import MARKERS
 
 BINS = 8
 LONGEST_LEGEND = 80
-Fit = Curve | Literal["fitted"]
+MOST_TRACKS = 60
+Fit = Curve | Literal["fitted", "fitted points", "series", "growth"]
 KEYS: dict[Fit, str] = {
     "line": "lines are least-squares fits with 95% confidence bands",
     "logit": "diamonds are proportions in bins of the predictor with 95% Wilson intervals, "
     "and curves are logistic fits with 95% confidence bands",
     "log": "curves are Poisson fits with 95% confidence bands",
     "slope": "the line has the model’s slope through the means, and the fan spans the slope’s 95% confidence interval",
-    "fitted": "the line joins the model’s fitted values",
-    "bins": "diamonds are the outcome’s {centre} in bins of the predictor",
+    "fitted": "lines are drawn through the model’s fitted values",
+    "fitted points": "crosses are the model’s fitted values",
+    "bins": "diamonds are the outcome’s {centre}s in bins of the predictor",
+    "series": "lines are drawn through them in order of time",
 }
 
 
 @dataclass
 class Relation(Chart):
-    """A scatter plot. `rows` has the columns y and x, and perhaps colour and fitted, whose words are fields."""
+    """A scatter plot. `setup` defines `points`, with the columns y and x, and perhaps colour and fitted.
+
+    `rows` has the same x and colour, and the fields with those names are their words. For a "slope", `setup` defines
+    `result` too.
+    """
 
     rows: pd.DataFrame
     y: str
     x: str
     colour: str = ""
     fit: Fit = "line"
-    centre: str = "means"
+    centre: str = "mean"
     averaged: bool = False
     remark: str = ""
 
     @property
     def key(self) -> str:
-        data = f"Dots are {self.who + 's’ means' if self.averaged else 'observations'}{some(len(self.rows))}"
+        if self.fit == "growth":
+            some = f" (a random {MOST_TRACKS} in each group)" if self._has_many_tracks else ""
+            marks = "thick lines and bands are the means of those measured at each point, with 95% confidence intervals"
+            return f"Thin lines follow each {self.who}{some}; {marks}.{self.remark}"
+        data = f"Dots are {self.who + 's’ means' if self.averaged else 'observations'}{sampled(len(self.rows))[2]}"
         marks = KEYS[self.fit].format(centre=self.centre)
         if not self.colour:
-            marks = marks.replace("lines are", "the line is the").replace("curves are", "the curve is the")
+            marks = marks.replace("lines are drawn", "the line is drawn").replace("lines are", "the line is the")
+            marks = marks.replace("curves are", "the curve is the")
             marks = marks.replace("fits with", "fit with its").replace("bands", "band")
         return f"{data}; {marks}.{self.remark}"
 
     @property
     def words(self) -> list[str]:
-        return list(self.rows.colour.cat.categories) if self.colour else []
+        return list(map(level_name, reading_order(self.rows.colour))) if self.colour else []
 
     @property
     def wide(self) -> bool:
-        return sum(map(len, self.words)) > LONGEST_LEGEND
+        return self.fit == "series" or sum(map(len, self.words)) > LONGEST_LEGEND
 
     @property
     def height(self) -> float:
         return USUAL_HEIGHT + (self.legend_height(self.colour, self.words) if self.colour else 0)
 
-    def draw(self, axes: Axes) -> None:
-        shown = thinned(self.rows)
-        for index, level in enumerate(self.words or [""]):
-            own, rows = (each[each.colour == level] if self.colour else each for each in (shown, self.rows))
-            dots(axes, own.x, own.y, len(shown), f"C{index}", MARKERS[index])
-            if rows.x.nunique() > 1 and len(rows) > 2:
-                self._summarise(axes, rows, f"C{index}" if self.colour else "black")
-        self.label(axes, self.x, self.y)
-        axes.locator_params(axis="x", nbins=5 if self.rows.x.abs().max() < 1e4 else 4)
-        if self.colour:
-            handles = [Line2D([], [], color=f"C{i}", marker=MARKERS[i], ms=3.5) for i in range(len(self.words))]
-            self.legend(axes, self.colour, handles, self.words)
-
-    def _summarise(self, axes: Axes, rows: pd.DataFrame, colour: str) -> None:
-        if self.fit in ("logit", "bins"):
-            self._bins(axes, rows, colour)
-        if self.fit == "fitted":
-            curve = thinned(rows, MOST_POINTS).sort_values("x")
-            axes.plot(curve.x, curve.fitted, color=colour)
-        elif self.fit != "bins":
-            grid = np.linspace(rows.x.min(), rows.x.max(), 101)
-            middle, low, high = self._band(rows, grid)
-            axes.plot(grid, middle, color=colour, zorder=4)
-            axes.fill_between(grid, low, high, color=colour, alpha=0.17, linewidth=0)
-
-    def _bins(self, axes: Axes, rows: pd.DataFrame, colour: str) -> None:
-        count = int(np.clip(len(rows) // 10, 2, BINS))
-        by = rows.x if rows.x.nunique() <= BINS else pd.qcut(rows.x, count, labels=False, duplicates="drop")
-        bins = rows.groupby(by.to_numpy())
-        look: dict[str, Any] = {"fmt": "D", "color": colour, "ms": 3, "zorder": 5}
-        if self.fit == "bins":
-            axes.errorbar(bins.x.median(), bins.y.median() if self.centre == "medians" else bins.y.mean(), **look)
+    def code(self) -> Lines:
+        lines, shown, _ = sampled(len(self.rows))
+        if self.fit == "growth":
+            lines = self._growth()
+        elif not self.colour:
+            lines += [dots(f"{shown}.x", f"{shown}.y", len(self.rows), '"C0"')]
+            lines += self._summary("points", '"C0"' if self.fit == "series" else '"black"')
         else:
-            middle, low, high = np.array([centres.proportion(values) for _, values in bins.y]).T
-            axes.errorbar(bins.x.mean(), middle, (middle - low, high - middle), elinewidth=0.7, **look)
+            some, colour = "some" if lines else "own", 'f"C{index}"'
+            each = ["own = points[points.colour == level]"]
+            each += [f"some = {shown}[{shown}.colour == level]"] if lines else []
+            each.append(dots(f"{some}.x", f"{some}.y", len(self.rows), colour, MARKER))
+            each.append(f"axes.plot([], [], marker={MARKER}, color={colour}, markersize=3.5, label=name)")
+            sizes = self.rows.groupby("colour").x.agg(["nunique", "size"])
+            if (sizes["nunique"] < 2).any() or (sizes["size"] < 3).any():
+                each += ["if own.x.nunique() < 2 or len(own) < 3:", "    continue"]
+            lines += [f"colours = {self.entries(reading_order(self.rows.colour))}"]
+            lines += ["for index, (level, name) in enumerate(colours.items()):"]
+            lines += [*indented([*each, *self._summary("own", colour)]), self.legend(self.colour, self.words)]
+        if is_numeric_dtype(self.rows.x):
+            lines.append(f'axes.locator_params(axis="x", nbins={5 if self.rows.x.abs().max() < 1e4 else 4})')
+        return [*lines, self.labels(self.x, self.y)]
 
-    def _band(self, rows: pd.DataFrame, grid: np.ndarray) -> Any:
-        offset = grid - rows.x.mean()
+    @property
+    def _has_many_tracks(self) -> bool:
+        return bool(self.rows.groupby("colour").subject.nunique().max() > MOST_TRACKS)
+
+    def _growth(self) -> Lines:
+        some = f".sample(min({MOST_TRACKS}, wide.shape[1]), axis=1, random_state=0)" if self._has_many_tracks else ""
+        each = [
+            'wide = points[points.colour == level].pivot_table(index="x", columns="subject", values="y")',
+            f'axes.plot(wide{some}.interpolate("index", limit_area="inside"), color=f"C{{index}}", alpha=0.25, lw=0.5)',
+            "means = wide.mean(axis=1)",
+            "low, high = stats.t.interval(0.95, wide.count(axis=1) - 1, means, wide.sem(axis=1))",
+            'axes.fill_between(wide.index, low, high, color=f"C{index}", alpha=0.15, linewidth=0)',
+            f'axes.plot(means, marker={MARKER}, color=f"C{{index}}", ms=3.5, lw=1.6, zorder=4, label=name)',
+        ]
+        return [
+            f"colours = {self.entries(reading_order(self.rows.colour))}",
+            "for index, (level, name) in enumerate(colours.items()):",
+            *indented(each),
+            self.legend(self.colour, self.words),
+        ]
+
+    def _summary(self, rows: str, colour: str) -> Lines:
+        if self.fit == "series":
+            return [f"axes.plot({rows}.x, {rows}.y, color={colour}, linewidth=0.7)"]
+        if self.fit == "fitted":
+            return [f'axes.plot({rows}.groupby("x").fitted.mean(), color={colour})']
+        if self.fit == "fitted points":
+            some = f"{rows}.head(len(shown))" if sampled(len(self.rows))[0] else rows
+            return [f'axes.plot({some}.x, {some}.fitted, "x", color={colour}, markersize=3, mew=0.7)']
+        lines = self._bins(rows, colour) if self.fit in ("logit", "bins") else []
+        if self.fit == "bins":
+            return lines
+        return [
+            *lines,
+            f"grid = np.linspace({rows}.x.min(), {rows}.x.max(), 101)",
+            *self._band(rows),
+            f"axes.plot(grid, middle, color={colour}, zorder=4)",
+            f"axes.fill_between(grid, low, high, color={colour}, alpha=0.17, linewidth=0)",
+        ]
+
+    def _bins(self, rows: str, colour: str) -> Lines:
+        count = int(np.clip(len(self.rows) / (len(self.words) or 1) // 10, 2, BINS))
+        cut = f'pd.qcut({rows}.x, {count}, labels=False, duplicates="drop")'
+        lines = [f"for _, part in {rows}.groupby({f'{rows}.x' if self.rows.x.nunique() <= BINS else cut}):"]
+        if self.fit == "bins":
+            return [*lines, f'    axes.plot(part.x.median(), part.y.{self.centre}(), "D", color={colour}, ms=3.5)']
+        each = [
+            "x, y = part.x.mean(), part.y",
+            f"axes.plot([x, x], {CENTRES['proportion'][1]}, color={colour}, lw=0.7)",
+            f'axes.plot(x, y.mean(), "D", color={colour}, ms=3, zorder=5)',
+        ]
+        return [*lines, *indented(each)]
+
+    def _band(self, rows: str) -> Lines:
         if self.fit == "slope":
-            assert self.result.ci and self.result.estimate is not None
-            return [rows.y.mean() + slope * offset for slope in (self.result.estimate, *self.result.ci)]
+            through = f"{rows}.y.mean() + slope * (grid - {rows}.x.mean())"
+            return [f"middle, low, high = ({through} for slope in (result.estimate, *result.ci))"]
         if self.fit == "line":
-            line = stats.linregress(rows.x, rows.y)
-            error = line.stderr * np.sqrt(rows.x.var(ddof=0) + offset**2)
-            return line.intercept + line.slope * grid + _reach(error, len(rows) - 2)
-        from statsmodels.genmod import families
-        from statsmodels.genmod.generalized_linear_model import GLM
-
-        family, back = (families.Binomial(), special.expit) if self.fit == "logit" else (families.Poisson(), np.exp)
-        design, ahead = (np.column_stack([np.ones(len(x)), (x - rows.x.mean()) / rows.x.std()]) for x in (rows.x, grid))
-        with warnings.catch_warnings(action="ignore"):  # Separation within one colour shows as a band of full height.
-            model = GLM(rows.y.to_numpy(float), design, family).fit()
-            error = np.sqrt(np.einsum("ij,jk,ik->i", ahead, model.cov_params(), ahead))
-            return back(ahead @ model.params + _reach(error, np.inf))
-
-
-def _reach(error: np.ndarray, df: float) -> np.ndarray:
-    return np.outer([0, -1, 1], stats.t.ppf((1 + LEVEL) / 2, df) * error)
+            return [
+                f"line = stats.linregress({rows}.x, {rows}.y)",
+                "middle = line.intercept + line.slope * grid",
+                f"error = line.stderr * np.sqrt({rows}.x.var(ddof=0) + (grid - {rows}.x.mean()) ** 2)",
+                f"low, high = stats.t.interval(0.95, len({rows}) - 2, middle, error)",
+            ]
+        family = "Binomial" if self.fit == "logit" else "Poisson"
+        return [
+            f'fit = smf.glm("y ~ standardize(x)", {rows}, family=sm.families.{family}()).fit()',
+            'band = fit.get_prediction({"x": grid}).summary_frame()',
+            'middle, low, high = band["mean"], band["mean_ci_lower"], band["mean_ci_upper"]',
+        ]

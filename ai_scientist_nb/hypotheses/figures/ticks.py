@@ -3,10 +3,11 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-
-from matplotlib.axes import Axes
+from typing import Any
 
 from ai_scientist_nb.hypotheses.figures.chart import LETTERS_PER_INCH, LINE_INCHES, USUAL_HEIGHT, Chart
+from ai_scientist_nb.stats.codegen.python import python_literal
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE, breadth, wrapped
 
 MARGIN_INCHES = 0.75
@@ -32,27 +33,32 @@ class Ticks:
 
     @cached_property
     def height(self) -> float:
-        lines = max(1 + label.count("\n") for label in self.labels())
+        lines = max(1 + label.count("\n") for label in self.labels()) + bool(self.counts and not self.sideways)
         if not self.sideways:
             return USUAL_HEIGHT + LINE_INCHES * max(0, lines - 2)
         return min(TALLEST, max(USUAL_HEIGHT, 0.9 + len(self.names) * max(lines * LINE_INCHES + 0.05, self.marks / 12)))
 
     def labels(self) -> list[str]:
-        """Return the text at each tick."""
-        sizes = [f"n = {count:,}" for count in self.counts] if self.counts else [""] * len(self.names)
-        pairs = list(zip(self.names, sizes, strict=True))
+        """Return the name at each tick, without its count."""
         if not self.sideways:
-            return [f"{wrapped(name, self._room(PAGE if self.wide else COLUMN))}\n{n}".strip() for name, n in pairs]
+            return [wrapped(name, self._room(PAGE if self.wide else COLUMN)) for name in self.names]
         lines = max(1, int((TALLEST - 1) / len(self.names) / (LINE_INCHES + 0.02)))
         most = lines * (LETTERS_DOWN_THE_SIDE - 6) - 6
-        shortened = [(name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}", n) for name, n in pairs]
-        return [wrapped(name, LETTERS_DOWN_THE_SIDE) + (f" ({n})" if n else "") for name, n in shortened]
+        shortened = [name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}" for name in self.names]
+        return [wrapped(name, LETTERS_DOWN_THE_SIDE) for name in shortened]
 
-    def set_on(self, axes: Axes) -> None:
-        """Put the ticks on the axes."""
-        last = len(self.names) - 0.5
-        (axes.set_yticks if self.sideways else axes.set_xticks)(range(len(self.names)), self.labels())
-        axes.set(**{"ylim": (last, -0.5)} if self.sideways else {"xlim": (-0.5, last)})
+    def groups(self, values: list[Any]) -> str:
+        """Return the line that defines `groups`: the name of each of these values, in the order of the ticks."""
+        return f"groups = {python_literal(dict(zip(values, self.labels(), strict=True)))}"
+
+    def code(self, count: str) -> Lines:
+        """Return the lines that put `groups` on the axis. `count` is the expression for the size of one `level`."""
+        names, axis = "groups.values()", "y" if self.sideways else "x"
+        if self.counts:
+            size = f" (n = {{{count}:,}})" if self.sideways else f"\\nn = {{{count}:,}}"
+            names = f'[f"{{name}}{size}".strip() for level, name in groups.items()]'
+        ends = "len(groups) - 0.5, -0.5" if self.sideways else "-0.5, len(groups) - 0.5"
+        return [f"axes.set_{axis}ticks(range(len(groups)), {names})", f"axes.set_{axis}lim({ends})"]
 
     def _room(self, inches: float) -> float:
         return (inches - MARGIN_INCHES) * LETTERS_PER_INCH / len(self.names) - 1

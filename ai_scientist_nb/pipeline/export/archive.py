@@ -44,7 +44,7 @@ from ai_scientist_nb.writeup.review.stage import LETTER
 # Besides what the stages list as their outputs. Any other file might hold anything.
 NEEDED = (
     *(layout.SETTINGS, layout.NOTES, layout.PLAN, "plan-*.toml", layout.JOURNAL, layout.SOURCE),
-    *("records/**/*.json", "code/*.py", "notebooks/stages/*.ipynb", "templates/**/*"),
+    *("records/**/*.json", "code/**/*.py", "notebooks/stages/*.ipynb", "templates/**/*"),
     *("project/**/*.py", "project/settings.json", "task/*", "candidates/*.py", "candidates/*.ipynb", "metric.py"),
     *(f"manuscript/*.{kind}" for kind in ("png", "jpg", "jpeg")),
 )
@@ -199,7 +199,8 @@ def _remake(original: Study, copy: Study) -> None:
     with replay.kernel_for(copy, bool(replay.own_code(copy, notebooks))) as kernel:
         for name, notebook in notebooks.items():
             if replay.how_replayed(name, copy) != "skipped":
-                notebook = replay.replayed(copy, name, notebook, kernel)
+                # Its code is written from what the earlier stages have now made.
+                notebook = replay.replayed(copy, name, stage_notebook(name, copy), kernel)
             write_atomically(copy.path(layout.notebook(name)), encoded(notebook))
             _restamp(copy, persons)
             if name == copy.kind:

@@ -131,7 +131,7 @@ class Scrubber:
         self._change(Review, layout.REVIEW, self._with_recoded_analyses)
         self._change(Recruitments, layout.RECRUITMENT, _without_people)
         self._change(Search, SEARCH, _with_recoded_classes)
-        for path in copy.root.glob(layout.code("*")):
+        for path in copy.root.glob(layout.code("**/*")):
             write_atomically(path, levels.in_rule(read_text(path)).encode())
         with copy.changing_state() as state:
             state.set_aside, state.origins = [], {}

@@ -27,6 +27,9 @@ def python_literal(value: Any) -> str:
     return repr(value)
 
 
+PANDAS = FilterSyntax(python_literal, "table[{}]", "{}.isna()", "{}.notna()", "{}.isin({})", "~{}.isin({})")
+
+
 class PythonCode(CodeWriter):
     """Writes pandas. A method's lines may use `np`, `pd`, `stats`, `sm`, `smf` and `pg` without importing them."""
 
@@ -40,8 +43,7 @@ class PythonCode(CodeWriter):
 
     def condition(self, where: str) -> str:
         """Return a filter as a condition on `table`."""
-        syntax = FilterSyntax(self.literal, "table[{}]", "{}.isna()", "{}.notna()", "{}.isin({})", "~{}.isin({})")
-        return syntax.condition(where, self.table)
+        return PANDAS.condition(where, self.table)
 
     def rows(self, condition: str | None) -> Iterator[str]:
         """Yield the lines that make `rows` from the rows of `table` that meet a condition."""

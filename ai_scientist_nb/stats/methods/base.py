@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from ai_scientist_nb.stats.abilities import ROBUST, Abilities, Design, Option
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
@@ -88,12 +89,12 @@ class Method(Abilities, Wording, PowerAnalysis):
     # Whether, given data, its power depends on the whole model and not just on the sample's size.
     power_needs_model = False
 
-    # The data by group or against a number, a table of counts, `Result.terms` with their intervals, or `draw`'s.
+    # The data by group or against a number, a table of counts, `Result.terms` with their intervals, or `plot`'s.
     figure: Literal["data", "counts", "terms", "own"] = "data"
     # For the data: what marks a group, and what is drawn through a scatter. A "line" is adjusted for other terms.
     centre: Literal["mean", "median", "proportion"] = "mean"
     curve: Curve = "bins"
-    # In Markdown: the title of a figure of terms, and the sentences that say what the marks of `draw` are.
+    # In Markdown: the title of a figure of terms, and the sentences that say what the marks of `plot` are.
     figure_title = "Terms of the model"
     figure_key = ""
 
@@ -162,9 +163,13 @@ class Method(Abilities, Wording, PowerAnalysis):
         """Return what draws the outcome afresh on these rows, with this effect on `power_scale`, or with none."""
         return Planting(seen, effect, self.power_scale or USUAL_POWER_SCALES[self.outcome])
 
+    def plot(self, code: PlotCode) -> Lines:
+        """Return the Matplotlib code of the panel, where `figure` is "own". It finds `rows` and `axes`."""
+        raise NoForm("its method gives no plotting code")
+
     def draw(self, axes: "Axes", seen: Observations, result: Result, label: Callable[[str], str]) -> None:
-        """Draw the panel, where `figure` is "own". `label` gives a column's name and unit, for an axis."""
-        raise NotImplementedError(f'{self.name} has figure = "own", so it needs a `draw`.')
+        """Draw the panel of a method that has no `plot`. `label` gives a column's name and unit, for an axis."""
+        raise NotImplementedError(f'{self.name} has figure = "own", so it needs a `plot`.')
 
     def action(self, formula: Formula) -> tuple[Verb, str]:
         if self.is_correlation or self.outcome == "categories":

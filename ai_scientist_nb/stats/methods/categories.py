@@ -1,11 +1,11 @@
 """Regressions of an outcome with several values: ordinal if they are in order, and multinomial if not."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from pandas.api.types import is_numeric_dtype
 from scipy import special
 
 from ai_scientist_nb.stats import assumptions
-from ai_scientist_nb.stats.bands import bands, compared_groups, legend_above, short
+from ai_scientist_nb.stats.bands import compared_groups
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
@@ -21,6 +22,7 @@ from ai_scientist_nb.stats.evidence import Estimate, as_result
 from ai_scientist_nb.stats.fitted import MOST_LINES
 from ai_scientist_nb.stats.formula import Formula, parse_formula
 from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods import panels
 from ai_scientist_nb.stats.methods.base import Factors, RegressionMethod, Scale
 from ai_scientist_nb.stats.methods.contingency import MOST_SHARES, ChiSquare
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
@@ -31,9 +33,6 @@ from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, of_z
 from ai_scientist_nb.stats.ratios import RatioFit, as_ratio, chi_square, converging, refuse_separation
 from ai_scientist_nb.study.results import Check, Finding, Group, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_VALUES = 20
 # For a power analysis with no data.
@@ -52,26 +51,9 @@ class _OfSeveralValues(RegressionMethod):
         if not has_at_most(seen.outcome, MOST_VALUES):
             yield f"takes up to {MOST_VALUES} values, and {seen.formula.outcome} has {seen.outcome.nunique()}."
 
-    def draw(self, axes: "Axes", seen: Observations, result: Result, label: Callable[[str], str]) -> None:
-        from matplotlib import colormaps, rcParams
-
-        (codes, values), names = outcome_codes(seen), seen.term or (seen.focus,)
-        groups = bands(seen, names)
-        shares = np.array([np.bincount(codes[rows], minlength=len(values)) / rows.sum() for rows in groups.values()])
-        is_shaded = self.outcome == "ordered categories" or len(values) > MOST_SHARES
-        shades = colormaps[rcParams["image.cmap"]](np.linspace(0.2, 0.95, len(values)))
-        for place, value in enumerate(values):
-            look: dict[str, Any] = {
-                "color": shades[place] if is_shaded else None,
-                "edgecolor": "white",
-                "linewidth": 0.5,
-            }
-            before = 100 * shares[:, :place].sum(axis=1)
-            axes.barh(range(len(groups)), 100 * shares[:, place], 0.7, before, label=short(value, 30), **look)
-        axes.set_yticks(range(len(groups)), [short(name, 14) for name in groups])
-        axes.set(xlim=(0, 100), xlabel="Share of rows (%)", ylabel=short(", ".join(map(label, names)), 28))
-        axes.invert_yaxis()
-        legend_above(axes, label(seen.formula.outcome))
+    def plot(self, code: PlotCode) -> Lines:
+        values = [code.value(code.seen.formula.outcome, level) for level in outcome_codes(code.seen)[1]]
+        return panels.stacked_shares(code, values, self.outcome == "ordered categories" or len(values) > MOST_SHARES)
 
 
 class OrdinalRegression(_OfSeveralValues, LikelihoodModel):

@@ -1,15 +1,13 @@
 """Nonlinear least squares: one curve, or one for each group, with their parameters compared."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ai_scientist_nb.errors import suggestion
-from ai_scientist_nb.stats.bands import legend_above, short
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines, is_plain
@@ -17,7 +15,7 @@ from ai_scientist_nb.stats.curves import CurveFormula
 from ai_scientist_nb.stats.evidence import as_result, f_test, pairwise
 from ai_scientist_nb.stats.fitted_curves import FittedCurves, curve_of, group_column, rivals_table
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.methods import nonlinear_code
+from ai_scientist_nb.stats.methods import nonlinear_code, panels
 from ai_scientist_nb.stats.methods.base import Factors, Method
 from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.methods.wording import Verb
@@ -25,9 +23,6 @@ from ai_scientist_nb.stats.model_frame import Observations
 from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, of_f
 from ai_scientist_nb.study.results import Group, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_CURVES, MOST_POINTS = 8, 1500
 # Names that the generated code needs for itself.
@@ -119,41 +114,8 @@ class NonlinearRegression(Method):
     def planting(self, seen: Observations, effect: float | None) -> Planting:
         return _PlantedCurve(seen, effect, self.power_scale)
 
-    def draw(self, axes: "Axes", seen: Observations, result: Result, label: Callable[[str], str]) -> None:
-        model = FittedCurves.of(seen)
-        x, outcome = model.columns[across := model.curve.inputs[0]], seen.outcome.to_numpy(float)
-        is_plain_curve, width = len(model.columns) == 1, len(model.curve.parameters)
-        # Doses that rise by ratios would crowd together on an even scale.
-        is_log = is_plain_curve and x.min() > 0 and x.max() > 30 * np.median(x)
-        x = x if is_plain_curve else outcome - model.residuals
-        for place, level in enumerate(model.levels):
-            rows = np.flatnonzero(model.codes == place)
-            shown = rows[:: 1 + len(rows) // MOST_POINTS]
-            (points,) = axes.plot(x[shown], outcome[shown], "osD^vPX*"[place], markersize=3, label=short(level, 30))
-            grid = (np.geomspace if is_log else np.linspace)(x[rows].min(), x[rows].max(), 200)
-            heights = model.curve.at(model.values[place], {across: grid}) if is_plain_curve else grid
-            axes.plot(grid, heights, color=points.get_color())
-            if is_plain_curve:
-                slopes, own = (
-                    model.curve.slopes(model.values[place], {across: grid}),
-                    slice(place * width, (place + 1) * width),
-                )
-                band = special.stdtrit(model.df, 0.975) * np.sqrt(
-                    np.sum(slopes @ model.covariance[own, own] * slopes, axis=1)
-                )
-                axes.fill_between(
-                    grid, heights - band, heights + band, color=points.get_color(), alpha=0.15, linewidth=0
-                )
-        axes.set(
-            xlabel=short(label(across)) if is_plain_curve else "Fitted value",
-            ylabel=short(label(seen.formula.outcome), 28),
-        )
-        if is_log:
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:g}")
-            axes.minorticks_off()
-        if group := group_column(seen):
-            legend_above(axes, label(group))
+    def plot(self, code: PlotCode) -> Lines:
+        return panels.fitted_curves(code)
 
     def python(self, code: PythonCode) -> Lines:
         return nonlinear_code.in_python(code)

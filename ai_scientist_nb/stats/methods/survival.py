@@ -1,10 +1,9 @@
 """Censored times to an event: the log-rank test and Cox regression."""
 
 import math
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,16 +11,18 @@ from scipy import special
 
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.stats import assumptions
-from ai_scientist_nb.stats.bands import bands, compared_groups, legend_above, short
+from ai_scientist_nb.stats.bands import compared_groups
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.hazards import Lifetimes, draw_curves, trend_in_hazards
+from ai_scientist_nb.stats.hazards import Lifetimes, trend_in_hazards
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods import panels
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
 from ai_scientist_nb.stats.methods.generalised import LEAST_EVENTS_PER_COEFFICIENT, LikelihoodModel
@@ -31,9 +32,6 @@ from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, of_z
 from ai_scientist_nb.stats.ratios import RatioFit, as_ratio, chi_square, converging, refuse_separation
 from ai_scientist_nb.study.results import Check, Finding, Group, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 PROPORTIONAL = "proportional hazards"
 
@@ -84,12 +82,8 @@ class _Survival(LikelihoodModel):
     def planting(self, seen: Observations, effect: float | None) -> Planting:
         return _PlantedTimes(seen, effect, self.power_scale)
 
-    def draw(self, axes: "Axes", seen: Observations, result: Result, label: Callable[[str], str]) -> None:
-        lives, names = _lifetimes(seen), seen.term or (seen.focus,)
-        with warnings.catch_warnings(action="ignore"):  # A band is undefined where its curve is at 1 or 0.
-            draw_curves(axes, {name: lives.among(rows) for name, rows in bands(seen, names).items()})
-        axes.set(xlabel=short(label(seen.formula.outcome)), ylabel="Share without the event")
-        legend_above(axes, ", ".join(map(label, names)))
+    def plot(self, code: PlotCode) -> Lines:
+        return panels.survival_curves(code)
 
 
 class LogRank(_Survival):

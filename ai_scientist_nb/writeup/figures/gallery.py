@@ -42,6 +42,8 @@ class Gallery:
     settings: FigureSettings
     figures: Figures = field(default_factory=Figures)
     pictures: dict[str, bytes] = field(default_factory=dict)
+    # What the notebook's own cells drew through, if the kind of study writes any.
+    drawings: Any = None
 
     def draw(self, pending: PendingFigure) -> None:
         """Draw and keep a figure. One with faults is tried again with more room."""
@@ -53,6 +55,18 @@ class Gallery:
             files = style.files_of(figure)
         about = {"inches": figure.get_figwidth(), "title": pending.title, "note": pending.note}
         self.keep(pending.label, pending.kind, files, found, panels=pending.panels, **about)
+
+    def add(self, label: str, kind: Kind, figure: matplotlib.figure.Figure, **about: Any) -> None:
+        """Keep a figure that has been drawn, under the style. One with faults is made taller if that helps."""
+        found, height = faults(figure), figure.get_figheight()
+        if found:
+            figure.set_figheight(ROOMIER * height)
+            if len(roomier := faults(figure)) < len(found):
+                found = roomier
+            else:
+                figure.set_figheight(height)
+                figure.draw_without_rendering()
+        self.keep(label, kind, style.files_of(figure), found, inches=min(figure.get_figwidth(), style.PAGE), **about)
 
     def refuse_requests(self) -> None:
         """Say that the figures asked for in `[figures]` are left out, for a study that has no plan."""

@@ -134,5 +134,11 @@ def _outline(text: Text, boxes: Mapping[Text, Bbox]) -> Path:
     return Path.unit_rectangle().transformed(place)
 
 
+def words_in(figure: Figure) -> list[str]:
+    """Return every text that the figure shows."""
+    figure.draw_without_rendering()
+    return [text.get_text() for text in _texts(figure)]
+
+
 def _quoted(text: Text) -> str:
     return f"“{' '.join(text.get_text().split())[:40]}”"

@@ -32,6 +32,10 @@ SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon", "axes.formatter.useoffset"), False),
     "lines.linewidth": 1.1,
+    "legend.handlelength": 1.4,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1,
+    "legend.labelspacing": 0.25,
     "axes.formatter.limits": (-5, 8),
     "text.hinting": "no_hinting",  # So that text is as wide on screen as in print.
     "pdf.fonttype": 42,

@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 from scipy import stats
 from support.pages import need_cjk_font, pdf_pages
 from support.stress import stress
 
-from ai_scientist_nb.hypotheses.figures import centres
+from ai_scientist_nb.hypotheses.figures import cells
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
-from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
-from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.figures.groups import CENTRES
+from ai_scientist_nb.hypotheses.figures.multipanel import MultiPanel
+from ai_scientist_nb.hypotheses.figures.plots import Plots
 from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.figures.record import Figures
@@ -59,15 +59,13 @@ def analysed(study_of, example_tables):
 
 
 def drawn(study, name):
-    evidence = Evidence.of(study)
-    hypothesis = evidence.plan.by_id()[name]
-    chart, axes = chart_of(evidence, hypothesis, prepared_tables(study)[hypothesis.table], None), Figure().subplots()
-    chart.draw(axes)
-    return chart, axes, evidence.results[name]
+    plots = Plots.of(study)
+    chart = chart_of(plots, plots.evidence.plan.by_id()[name])
+    return chart, cells.drawn(MultiPanel({name: chart}), plots).axes[0], plots.results[name]
 
 
 def intervals_in(axes):
-    return np.array([segment[:, 1] for bars in axes.containers for segment in bars.lines[2][0].get_segments()])
+    return np.array([line.get_ydata() for line in axes.lines if line.get_marker() == "_"])
 
 
 @pytest.mark.heavy
@@ -110,8 +108,11 @@ def test_the_line_has_the_slope_that_was_tested(analysed, name):
 
 def test_intervals_for_a_median_and_a_proportion_match_published_values():
     # The usual tables give the 6th and 15th of 20 values; Newcombe (1998) gives Wilson's interval for 81 of 263.
-    assert centres.median(pd.Series(range(1, 21))) == (10.5, 6, 15)
-    assert centres.proportion(pd.Series(np.arange(263) < 81))[1:] == pytest.approx((0.2553, 0.3662), abs=5e-5)
+    def interval(centre, values):
+        return tuple(eval(CENTRES[centre][1], {"stats": stats, "y": pd.Series(values)}))
+
+    assert interval("median", range(1, 21)) == (6, 15)
+    assert interval("proportion", np.arange(263) < 81) == pytest.approx((0.2553, 0.3662), abs=5e-5)
 
 
 @pytest.mark.heavy
@@ -119,7 +120,7 @@ def test_long_labels_and_twelve_groups_pass_inspection(study_of):
     need_cjk_font()
     study = study_of(*stress(3600))
     assert study.state.finished["figures"].notices == []
-    assert "a random 3,000 of 3,600" in study.load(Figures, layout.FIGURES).figures["groups"].note
+    assert "a random 3,000" in study.load(Figures, layout.FIGURES).figures["groups"].note
     assert "#<b>体重" in "".join(pdf_pages(study.path("figures/groups.pdf").read_bytes())[0].split())
 
 

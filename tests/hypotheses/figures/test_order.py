@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ai_scientist_nb.hypotheses.figures.chart import in_reading_order
+from ai_scientist_nb.stats.codegen.plots import reading_order
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,4 @@ from ai_scientist_nb.hypotheses.figures.chart import in_reading_order
     ],
 )
 def test_groups_are_drawn_in_the_order_that_a_reader_expects(levels):
-    column = pd.Series(levels[::-1] * 2)
-    found = in_reading_order(column)
-    assert (list(found.cat.categories), list(found)) == (levels, list(column))
+    assert reading_order(pd.Series(levels[::-1] * 2)) == levels

@@ -1,0 +1,118 @@
+"""The Matplotlib code of the methods that have a panel of their own."""
+
+import numpy as np
+
+from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.stats.codegen.plots import PlotCode, indented, reading_order
+from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.stats.fitted_curves import FittedCurves, group_column
+
+MOST_POINTS = 3000
+INCHES_AT_RISK = 0.13
+MARKER = '"osD^vPX*"[index % 8]'
+
+
+def survival_curves(code: PlotCode) -> Lines:
+    """Return each group's Kaplan-Meier curve, with its band and censored times, above the numbers at risk."""
+    seen = code.seen
+    columns, time, status = seen.term or (seen.focus,), code.name(seen.formula.outcome), str(seen.formula.status)
+    names = list(code.conditions(columns))
+    code.more_height += INCHES_AT_RISK * (1 + len(names))
+    curve = [
+        f'times, censored = group["{time}"], group["{code.name(status)}"] != {code.level(status, str(seen.ending))}',
+        "curve = stats.ecdf(stats.CensoredData.right_censored(times, censored)).sf",
+        'band = curve.confidence_interval(method="log-log")',
+        "steps, height = np.r_[0, curve.quantiles], np.r_[1, curve.probabilities]",
+        "low, high = np.r_[1, band.low.probabilities], np.r_[1, band.high.probabilities]",
+        'axes.step(steps, height, where="post", color=f"C{index}", label=name)',
+        'axes.fill_between(steps, low, high, step="post", color=f"C{index}", alpha=0.15, linewidth=0)',
+        "marks = np.unique(times[censored])" + ("[::20]" if len(seen.frame) > 3 * MOST_POINTS else ""),
+        'axes.plot(marks, curve.evaluate(marks), "|", color=f"C{index}", markersize=4, markeredgewidth=0.7)',
+    ]
+    return [
+        *code.groups_by(columns),
+        "for index, (name, group) in enumerate(groups.items()):",
+        *indented(curve),
+        "axes.set_ylim(0, 1.02)",
+        code.labels(code.title(seen.formula.outcome), "event-free probability"),
+        code.legend(", ".join(map(code.title, columns)), names),
+        f'numbers_at_risk(axes, {{name: group["{time}"] for name, group in groups.items()}})',
+    ]
+
+
+def stacked_shares(code: PlotCode, values: list[float | str], is_shaded: bool) -> Lines:
+    """Return a bar for each group, divided among the outcome's values in this order."""
+    seen = code.seen
+    columns, outcome, names = seen.term or (seen.focus,), code.name(seen.formula.outcome), map(level_name, values)
+    entries = {value: code.panel.entry(name) for value, name in zip(values, names, strict=True)}
+    colour = "shades[index]" if is_shaded else 'f"C{index}"'
+    return [
+        *code.groups_by(columns),
+        f"values = {code.literal(entries)}",
+        *(["shades = matplotlib.colormaps.get_cmap(None)(np.linspace(0.2, 0.95, len(values)))"] if is_shaded else []),
+        "places, before = np.arange(len(groups)), 0",
+        "for index, (value, name) in enumerate(values.items()):",
+        f'    share = np.array([100 * (group["{outcome}"] == value).mean() for group in groups.values()])',
+        f'    axes.barh(places, share, 0.7, before, color={colour}, edgecolor="white", linewidth=0.5, label=name)',
+        "    before = before + share",
+        'axes.set_yticks(places, [f"{name}\\nn = {len(group):,}" for name, group in groups.items()])',
+        "axes.set(xlim=(0, 100), ylim=(len(groups) - 0.5, -0.5))",
+        code.labels("share of group (%)", ", ".join(map(code.title, columns))),
+        code.legend(code.title(seen.formula.outcome), list(entries.values())),
+    ]
+
+
+def fitted_curves(code: PlotCode) -> Lines:
+    """Return each group's rows and curve with its band or, for a curve of several inputs, its rows against the fit."""
+    seen, model = code.seen, FittedCurves.of(code.seen)
+    curve, column, outcome = model.curve, group_column(seen), code.name(seen.formula.outcome)
+    across, parameters = curve.inputs[0], ", ".join(curve.parameters)
+    body = curve.spelt(lambda name: name if name in curve.parameters else f'at["{code.name(name)}"]', "np.")
+    order = map(level_name, reading_order(seen.frame[column])) if column else [""]
+    starts = [[float(f"{each:.3g}") for each in model.values[model.levels.index(level)]] for level in order]
+    lines = [
+        "def curve(at, values):",
+        f"    [{parameters}] = values",
+        f"    return {body}",
+        *(code.groups_by([column]) if column else ['groups = {"": rows}']),
+        f"starts = {code.literal(starts)}  # Near the best values.",
+        "fits = [",
+        f'    optimize.least_squares(lambda values: curve(group, values) - group["{outcome}"], start, x_scale="jac")',
+        "    for group, start in zip(groups.values(), starts)",
+        "]",
+    ]
+    x, some = model.columns[across], f"[:: 1 + len(rows) // {MOST_POINTS}]" if len(seen.frame) > MOST_POINTS else ""
+    look = f'{MARKER}, color=f"C{{index}}", markersize=3.5, alpha=0.8, markeredgewidth=0, label=name'
+    loop = "for index, ((name, group), fit) in enumerate(zip(groups.items(), fits)):"
+    legend = [code.legend(code.title(column), model.levels)] if column else []
+    if len(curve.inputs) > 1:
+        return [
+            *(*lines, loop, f'    axes.plot(curve(group, fit.x){some}, group["{outcome}"]{some}, {look})'),
+            f'axes.axline([{code.outcome}.mean()] * 2, slope=1, color="0.4", linewidth=0.8)',
+            *(code.labels("fitted value", code.title(seen.formula.outcome)), *legend),
+        ]
+    # Doses that rise by ratios would crowd together on an even scale.
+    is_log, name = x.min() > 0 and x.max() > 30 * np.median(x), code.name(across)
+    covariance = ["covariance = variance * np.linalg.inv(fit.jac.T @ fit.jac)"]
+    if seen.hypothesis.robust:
+        covariance = [
+            "pull = np.linalg.solve(fit.jac.T @ fit.jac, fit.jac.T)",
+            "covariance = pull * (fit.fun / (1 - np.sum(fit.jac * pull.T, axis=1))) ** 2 @ pull.T  # HC3.",
+        ]
+    else:
+        lines.append("variance = sum(np.sum(fit.fun**2) for fit in fits) / df  # The groups share it.")
+    lines.insert(lines.index("]") + 1, "df = len(rows) - sum(len(fit.x) for fit in fits)")
+    each = [
+        f'x = group["{name}"]',
+        f'axes.plot(x{some}, group["{outcome}"]{some}, {look})',
+        f'grid = {{"{name}": np.{"geomspace" if is_log else "linspace"}(x.min(), x.max(), 200)}}',
+        "height = curve(grid, fit.x)",
+        *covariance,
+        "slopes = optimize.approx_fprime(fit.x, lambda values: curve(grid, values), 1e-6 * np.abs(fit.x))",
+        "reach = stats.t.ppf(0.975, df) * np.sqrt(np.sum(slopes @ covariance * slopes, axis=1))",
+        f'axes.plot(grid["{name}"], height, color=f"C{{index}}")',
+        f'axes.fill_between(grid["{name}"], height - reach, height + reach, color=f"C{{index}}", alpha=0.15, lw=0)',
+    ]
+    scale = ['axes.set_xscale("log")', 'axes.xaxis.set_major_formatter("{x:g}")', "axes.minorticks_off()"]
+    labels = code.labels(code.title(across), code.title(seen.formula.outcome))
+    return [*lines, loop, *indented(each), *(scale if is_log else []), labels, *legend]
