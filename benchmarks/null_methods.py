@@ -1,6 +1,8 @@
 """How often a method is significant on outcomes drawn with no effect, on the rows of its own example.
 
-python benchmarks/null_methods.py cox ordinal
+python benchmarks/null_methods.py [DATA SETS] cox ordinal
+
+Data set i is drawn with the seed i, so a longer run begins with the data sets of a shorter one.
 """
 
 import sys
@@ -15,13 +17,23 @@ from ai_scientist_nb.study.plan import Hypothesis
 
 NULLS, ALPHA = 1000, 0.05
 
-for name in sys.argv[1:]:
+count = next((int(word) for word in sys.argv[1:] if word.isdigit()), NULLS)
+for name in (word for word in sys.argv[1:] if not word.isdigit()):
     method = method_named(name)
     example = method.example()
     hypothesis = Hypothesis(id="H1", statement="An effect.", formula=example.formula, test=name, **example.fields)
     planting, found = method.planting(settled(hypothesis, example.table), None), []
-    for seed in range(NULLS):
+    for seed in range(count):
         with suppress(CannotTest):
             found.append(run_test(planting.hypothesis, planting.drawn(np.random.default_rng(seed)), ALPHA, True).p)
-    false = np.mean(np.array(found) < ALPHA)
-    print(f"| `{name}` | `{example.formula}` | {planting.rows} | {false:.1%} | {NULLS - len(found)} |", flush=True)
+    false = np.array(found) < ALPHA
+    longer = f"{false.mean():.1%} of {count:,}" if count > NULLS else ""
+    cells = [
+        f"`{name}`",
+        f"`{example.formula}`",
+        planting.rows,
+        f"{false[:NULLS].mean():.1%}",
+        longer,
+        count - len(found),
+    ]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)

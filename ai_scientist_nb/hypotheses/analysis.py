@@ -23,7 +23,7 @@ from ai_scientist_nb.hypotheses.report.statistics import check, report
 from ai_scientist_nb.hypotheses.scripts import FOLDER, Scripts
 from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
-from ai_scientist_nb.stats.code_agreement import Answers, disagreements
+from ai_scientist_nb.stats.code_agreement import Answers, as_answers, disagreements
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest
@@ -76,9 +76,8 @@ class AnalysisStage:
         Libraries warn or fail on data that allow no test. That does not stop the notebook, since `test` says why.
         """
 
-        def answer(estimate: float | None = None, statistic: float | None = None, p: float | None = None) -> None:
-            given = {"estimate": estimate, "statistic": statistic, "p": p}
-            self._answers[name, fallback] = {key: float(each) for key, each in given.items() if each is not None}
+        def answer(**given: Any) -> None:
+            self._answers[name, fallback] = as_answers(**given)
 
         self._answers[name, fallback] = ScientistError("it did not call `answer`")
         try:

@@ -33,7 +33,7 @@ NOT_OF_THE_FIT = {
     *("id", "statement", "table", "experiment", "exploratory", "fallback", "alternatives", "assume"),
     *("smallest_effect", "expected_effect", "effect_source"),
 }
-OURS = (*RECIPES, "matching", "numbers_at_risk")
+OURS = (*RECIPES, "fit_mixed", "matching", "numbers_at_risk")
 
 
 def hypothesis_cells(study: Study, template: NotebookNode, last_line: str) -> list[NotebookNode]:
@@ -115,7 +115,8 @@ def _code(seen: Observations, table: pd.DataFrame) -> tuple[Lines, Lines]:
             *("result = analysis.fit_test(", *indented(["table,", *fields]), ")"),
             "answer(estimate=result.estimate, statistic=result.statistic, p=result.p)",
         ]
-    return found.rows, [*found.test, f"answer({', '.join(f'{each}={each}' for each in found.answers)})"]
+    answers = [*found.answers, *(["comparisons"] if found.compares else [])]
+    return found.rows, [*found.test, f"answer({', '.join(f'{each}={each}' for each in answers)})"]
 
 
 def _after_shared(lines: Lines, earlier: Lines) -> Lines:

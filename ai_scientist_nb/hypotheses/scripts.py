@@ -144,12 +144,14 @@ class Scripts:
         self.python += [f"table = pd.read_parquet({python_literal(layout.prepared(str(hypothesis.table)))})"]
         self.python += [*found.rows, *found.test]
         self.python += [f'show("{hypothesis.id}", {", ".join(f"{each}={each}" for each in answers)})']
+        self.python += ["print(comparisons.to_string())"] if found.compares else []
         for convention in found.conventions:
             self._say(f"{hypothesis.id} may differ. {convention}", "Python")
 
     def _in_r(self, hypothesis: Hypothesis, found: Snippet, answers: list[str]) -> None:
         self.r += [f"table <- tables[[{r_literal(hypothesis.table)}]]", *found.rows, *found.test]
         self.r += [f'show("{hypothesis.id}", {", ".join(f"{each} = {each}" for each in answers)})']
+        self.r += ["print(as.data.frame(comparisons), digits = 6)"] if found.compares else []
         for convention in found.conventions:
             self._say(f"{hypothesis.id} may differ. {convention}", "R")
 

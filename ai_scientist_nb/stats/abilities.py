@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-Outcome = Literal["numbers", "counts", "events", "categories", "ordered categories", "times"]
+Outcome = Literal["numbers", "counts", "events", "categories", "ordered categories", "times", "trials"]
 Design = Literal["between", "paired", "within", "within and between", "multilevel"]
-Option = Literal["contrast", "against", "mediator", "robust", "cluster", "time", "offset", "levels", "curve"]
+Option = Literal[
+    "contrast", "against", "mediator", "robust", "cluster", "time", "lags", "offset", "strata", "levels", "curve"
+]
 # What a plan gives as its fallback to keep the test and take robust standard errors.
 ROBUST = "robust"
 
@@ -15,6 +17,7 @@ class Abilities:
     # As a plan names it.
     name: str
     # Events have two values, and categories any number. Times are censored, and written Surv(time, status).
+    # Trials are a count of events out of a total, written events / total.
     outcome: Outcome = "numbers"
     # Whether `fit` reads the outcome's own values. Otherwise an event is coded 1, and the other value 0.
     keeps_levels = False
@@ -39,6 +42,8 @@ class Abilities:
     tests_first_predictor = False
     # Whether the tested predictor is taken as groups when no other is.
     needs_a_factor = False
+    # Whether the tested predictor splits a series in two, each part with its own level and trend.
+    is_interrupted = False
     has_one_tailed_form = True
     has_bayes_factor = False
 
@@ -46,6 +51,11 @@ class Abilities:
     def averages_rows(self) -> bool:
         """Whether a subject's rows in each cell are replaced by their mean."""
         return self.outcome == "numbers" and not self.is_multilevel
+
+    @property
+    def clusters_subjects(self) -> bool:
+        """Whether a subject's several rows are allowed for by clustering, since they cannot be averaged."""
+        return self.outcome in ("times", "trials") and "cluster" in self.takes
 
     @property
     def is_multilevel(self) -> bool:

@@ -15,6 +15,7 @@ MOST_FOR_SHAPIRO = 5000
 SMALL_CELL = 5
 FEWEST_DIGITS = 6
 NORMALITY, EQUAL_VARIANCES, DISPERSION = "normality", "equal variances", "Poisson dispersion"
+BINOMIAL_DISPERSION = "binomial dispersion"
 
 
 def by_p(assumption: str, method: str, value: float, p: float, harmless: bool = False) -> list[Check]:
@@ -50,7 +51,7 @@ def reason_for(checks: list[Check], variances_only: bool) -> str | None:
     """Return why the planned fallback is to be used, if it is."""
     failed = [check.assumption for check in checks if not check.met]
     if variances_only:
-        failed = [name for name in failed if name in (EQUAL_VARIANCES, DISPERSION)]
+        failed = [name for name in failed if name in (EQUAL_VARIANCES, DISPERSION, BINOMIAL_DISPERSION)]
     return f"the data did not meet the assumption of {' or of '.join(dict.fromkeys(failed))}" if failed else None
 
 
@@ -58,7 +59,7 @@ def cautions(seen: Observations) -> Iterator[str]:
     """Yield a sentence for each weakness of the data: a tiny group, or values that differ in their last digits."""
     if seen.term and not seen.method.is_of_counts_table and all(map(seen.is_factor, seen.term)):
         sizes = [len(seen.levels(name)) for name in seen.term]
-        cells = np.bincount(np.ravel_multi_index([seen.coded(name)[0] for name in seen.term], sizes))
+        cells = np.bincount(np.ravel_multi_index([seen.coded(name)[0] for name in seen.term], sizes), seen.totals)
         if cells.min() < SMALL_CELL:
             yield "A group has fewer than five observations, so its spread is poorly known and the test is fragile."
     for name in seen.formula.columns:

@@ -47,6 +47,8 @@ def _implied_fields(seen: Observations) -> dict[str, Any]:
         implied["term"] = term_text(seen.term)
     if "mediator" in seen.method.takes and hypothesis.mediator is None and len(formula.predictors) == 2:
         implied["mediator"] = next(name for name in formula.predictors if name != seen.focus)
+    if seen.method.clusters_subjects and seen.repeated and not hypothesis.named("cluster"):
+        implied |= {"cluster": seen.subject, "robust": False, "fallback": "none"}
     if (seen.event or seen.ending) and hypothesis.event is None:
         implied["event"] = seen.event or seen.ending
     return implied
@@ -89,6 +91,8 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     test = fields.get("test", implied.get("test", hypothesis.test))
     if test != hypothesis.test and ROBUST not in method_of(test).takes:
         implied["robust"] = False
+    if "lags" not in method_of(test).takes:
+        implied["lags"] = None
     if not method_of(test).has_marginal_means or after != before or "term" in fields:
         implied |= {"post_hoc": None, "control": None}
     if (after.status or after.outcome) != (before.status or before.outcome):

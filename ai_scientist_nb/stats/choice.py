@@ -12,6 +12,7 @@ from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.directions import names_levels
 from ai_scientist_nb.stats.formula import parse_term, quoted
 from ai_scientist_nb.stats.methods.registry import method_named
+from ai_scientist_nb.stats.methods.series import splits_in_two
 from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
 from ai_scientist_nb.stats.observations import event_levels
 
@@ -27,7 +28,7 @@ def chosen_fields(seen: Observations) -> dict[str, Any]:
     # With an empty cell, only the classical test can be checked in other software. It gets a named test's safeguard.
     if seen.hypothesis.named("cluster") or (test == "anova" and _lacks_a_cell(seen)):
         return {"test": test}
-    robust = seen.hypothesis.robust or (ROBUST in method.takes and _is_unbalanced(seen))
+    robust = seen.hypothesis.robust or (ROBUST in method.takes and not seen.formula.trials and _is_unbalanced(seen))
     fields = {"test": test, "robust": robust, "fallback": seen.hypothesis.fallback or method.usual_fallback(robust)}
     is_averaged = seen.repeated and method.averages_rows and not is_numeric_dtype(seen.outcome)
     levels = event_levels(seen.formula, seen.frame) if is_averaged and not seen.event else []
@@ -56,9 +57,12 @@ def _fitting_test(seen: Observations) -> str:
     multilevel = "mixed_logistic" if binary else "mixed"
     if formula.status:
         is_plain = hypothesis.tails == 2 and not (hypothesis.contrast or hypothesis.against)
+        is_plain &= not (formula.strata or hypothesis.named("cluster") or _has_several_rows(seen))
         is_simple = len(formula.predictors) == 1 and _is_grouping(seen, seen.focus)
         is_whole = is_simple and (not hypothesis.direction or has_at_most(seen.predictor, 2))
         return "log_rank" if is_plain and is_whole else "cox"
+    if formula.trials:
+        return "binomial_regression"
     if hypothesis.curve:
         return "nonlinear"
     if hypothesis.levels:
@@ -68,7 +72,7 @@ def _fitting_test(seen: Observations) -> str:
     if hypothesis.mediator or formula.exposure:
         return "mediation" if hypothesis.mediator else "poisson"
     if hypothesis.named("time"):
-        return "linear"
+        return "newey_west" if hypothesis.lags else "interrupted_level" if _is_interrupted(seen) else "linear"
     if hypothesis.named("cluster"):
         return "logistic" if binary else "linear"
     if formula.baseline:
@@ -99,6 +103,19 @@ def _fitting_test(seen: Observations) -> str:
     if groups:
         return "welch_t" if seen.contrast else "welch_anova"
     return "spearman" if any(_is_stepped(seen, name) for name in formula.columns) else "pearson"
+
+
+def _has_several_rows(seen: Observations) -> bool:
+    return seen.repeated and bool(seen.frame.drop_duplicates()[str(seen.subject)].duplicated().any())
+
+
+def _is_interrupted(seen: Observations) -> bool:
+    """Whether the tested predictor changes just once in a series, with enough rows on each side for a trend."""
+    hypothesis = seen.hypothesis
+    if len(seen.term or ()) != 1 or hypothesis.contrast or hypothesis.post_hoc or hypothesis.robust:
+        return False
+    crossed = {name for term in seen.formula.terms if term[1:] for name in term}
+    return splits_in_two(seen) and crossed in (set(), {seen.focus, hypothesis.time})
 
 
 def _is_proportion(seen: Observations) -> bool:

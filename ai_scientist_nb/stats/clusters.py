@@ -31,18 +31,18 @@ class Clusters:
     def estimate(self, row: np.ndarray, beta: np.ndarray) -> Estimate:
         """Return a weighted sum of the coefficients, with its clustered error."""
         direction = row @ self.inverse
-        df = self._freedom(row[None])
+        df = self.freedom(row[None])
         return Estimate(float(row @ beta), float(np.linalg.norm(self.scores @ direction)), df)
 
     def joint(self, rows: np.ndarray, beta: np.ndarray) -> tuple[float, tuple[float, float]]:
         """Return F and its degrees of freedom, by Hotelling's approximation."""
-        size, freedom, scores = len(rows), self._freedom(rows), self.scores @ (rows @ self.inverse).T
+        size, freedom, scores = len(rows), self.freedom(rows), self.scores @ (rows @ self.inverse).T
         require(freedom > size - 1 and len(scores) > size, TOO_FEW)
         wald = (rows @ beta) @ np.linalg.solve(scores.T @ scores, rows @ beta)
         return wald * (freedom - size + 1) / (freedom * size), (size, freedom - size + 1)
 
-    def _freedom(self, rows: np.ndarray) -> float:
-        """From the variance that the estimated covariance would have, were the rows independent."""
+    def freedom(self, rows: np.ndarray) -> float:
+        """Return the degrees of freedom: from how the estimated covariance would vary, were the rows independent."""
         size, stretched = len(rows), self.stretch @ np.linalg.qr((rows @ self.inverse).T)[0]
         pulled = self.shares @ stretched
         own, overlap = stretched.mT @ pulled, pulled.mT @ pulled

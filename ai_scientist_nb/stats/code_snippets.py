@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ai_scientist_nb.stats.codegen.comparisons import comparisons
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
@@ -36,6 +37,8 @@ class Snippet:
     answers: list[str]
     # Why, in a script, the answer is not quite the study's.
     conventions: list[str]
+    # Whether the test's lines go on to define the table `comparisons`.
+    compares: bool
 
 
 def snippet(code: PythonCode | RCode, condition: str | None) -> Snippet:
@@ -54,7 +57,8 @@ def snippet(code: PythonCode | RCode, condition: str | None) -> Snippet:
     answers = [name for name in (ANSWERS[:1] if is_estimate else ANSWERS) if name in defined]
     if not answers:
         raise NoForm("its method's code gives no estimate" if is_estimate else "its method's code gives no answer")
-    return Snippet(list(code.rows(condition)), test, answers, code.conventions)
+    after = comparisons(code)
+    return Snippet(list(code.rows(condition)), [*test, *after], answers, code.conventions, bool(after))
 
 
 def names_in(lines: Iterable[str], use: type[ast.expr_context] = ast.Load) -> set[str]:

@@ -161,7 +161,12 @@ def _numbers(seen: Observations) -> np.ndarray:
     if not is_numeric_dtype(values):
         return (values == values.mode().iloc[0]).to_numpy(float)
     before = seen.frame[baseline] if baseline and is_numeric_dtype(seen.frame[baseline]) else 0
-    return (values - before).to_numpy(float)
+    return np.asarray((values - before).to_numpy(float) / _trials(seen))
+
+
+def _trials(seen: Observations) -> np.ndarray | float:
+    """A column that holds no totals is refused later, with its reason."""
+    return seen.totals.clip(1) if seen.formula.trials and is_numeric_dtype(seen.frame[seen.formula.trials]) else 1
 
 
 def _left(values: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:

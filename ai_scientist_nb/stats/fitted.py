@@ -13,12 +13,13 @@ from ai_scientist_nb.stats.formula import Term, parse_formula
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row, triangle_of
 from ai_scientist_nb.stats.model_frame import Observations, Weights
-from ai_scientist_nb.stats.post_hoc import post_hoc_fields
+from ai_scientist_nb.stats.post_hoc import post_hoc_fields, slope_fields
 from ai_scientist_nb.study.results import Finding, Group, Result
 
 MOST_LINES = 40
 # By the kind of outcome: the link, and its inverse.
 LINKS: dict[str, tuple[Any, Any]] = {"counts": (np.log, np.exp), "events": (special.logit, special.expit)}
+LINKS["trials"] = LINKS["events"]
 
 
 @dataclass
@@ -96,6 +97,7 @@ class Fitted(ABC):
             "comparisons": pairwise(seen, lambda a, b: self.single(self._contrast({a: 1, b: -1}), True)),
             "cautions": [*more.pop("cautions", []), *self.matrix.cautions] or None,
         }
+        fields |= slope_fields(seen, self.matrix, partial(self.single, is_difference=False))
         if seen.hypothesis.post_hoc and not seen.brief:
             fields |= {"comparisons": None} | post_hoc_fields(
                 seen, self.matrix, self.root, partial(self.single, is_difference=True)
@@ -128,6 +130,10 @@ class Fitted(ABC):
 
 def shares_by_group(seen: Observations) -> list[Group]:
     """Return the share of each group that has the event."""
-    (codes, levels), events = seen.coded(seen.focus), seen.coded(seen.formula.outcome)[0]
-    found = {level: events[codes == levels.index(level)] for level in seen.levels(seen.focus)}
-    return [Group(name=level, n=len(values), proportion=values.mean()) for level, values in found.items()]
+    (codes, levels), totals = seen.coded(seen.focus), seen.totals
+    events = seen.outcome.to_numpy(float) if seen.formula.trials else seen.coded(seen.formula.outcome)[0]
+    found = {level: codes == levels.index(level) for level in seen.levels(seen.focus)}
+    return [
+        Group(name=level, n=round(totals[rows].sum()), proportion=events[rows].sum() / totals[rows].sum())
+        for level, rows in found.items()
+    ]

@@ -1,7 +1,7 @@
 """R-style formulas, parsed and never evaluated."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from ai_scientist_nb.errors import BadInput
@@ -25,7 +25,7 @@ class Random:
 
 @dataclass(frozen=True)
 class Formula:
-    """A parsed `outcome ~ terms`, `outcome - baseline ~ 1` for paired columns, or `Surv(outcome, status) ~ terms`."""
+    """A parsed `outcome ~ terms`. Its left may be `outcome - baseline`, `Surv(outcome, status)` or `outcome / trials`."""
 
     outcome: str
     baseline: str | None
@@ -35,6 +35,11 @@ class Formula:
     exposure: str | None = None
     # For censored times, the column that says how each one ended.
     status: str | None = None
+    # For events out of trials, the column of the totals or, as in R's cbind(events, failures), of the failures.
+    trials: str | None = None
+    counts_failures: bool = False
+    # The columns for each of whose groups a Cox model has a baseline hazard.
+    strata: Term = ()
 
     @property
     def predictors(self) -> list[str]:
@@ -47,12 +52,12 @@ class Formula:
     @property
     def columns(self) -> list[str]:
         """All but the random effects' groups."""
-        return [*self.outcomes, *self.predictors, *filter(None, [self.exposure])]
+        return [*self.outcomes, *self.predictors, *filter(None, [self.exposure]), *self.strata]
 
     @property
     def outcomes(self) -> list[str]:
         """The columns on the left of ~."""
-        return [*self.measures, *filter(None, [self.status])]
+        return [*self.measures, *filter(None, [self.status, self.trials])]
 
     @property
     def groups(self) -> list[str]:
@@ -65,6 +70,10 @@ class Formula:
             return f"factor({quoted(name)})" if name in self.factors else quoted(name)
 
         left = f"Surv({quoted(self.outcome)}, {quoted(self.status)})" if self.status else quoted(self.outcome)
+        if self.trials:
+            left = (
+                f"cbind({left}, {quoted(self.trials)})" if self.counts_failures else f"{left} / {quoted(self.trials)}"
+            )
         return f"{left} ~ {' + '.join(':'.join(map(spelt, term)) for term in self.terms) or 1}"
 
 
@@ -107,7 +116,7 @@ class _Parser:
         sides = _split(TOKEN.findall(self.text), "~")
         if len(sides) != 2:
             raise BadInput(f'the formula "{self.text}" needs one ~, as in "outcome ~ predictor".')
-        left, status = sides[0], None
+        left, status, trials, counts_failures = sides[0], None, None, False
         match left:
             case ["Surv", "(", time, ",", ending, ")"]:
                 left, status = [time], self._name([ending])
@@ -116,20 +125,29 @@ class _Parser:
                     'censored times are written "Surv(time, status) ~ predictor", with two columns. '
                     'Name the status that is the event beside the formula, as in event = "died".'
                 )
+            case [events, "/", total]:
+                left, trials = [events], self._name([total])
+            case ["cbind", "(", events, ",", total, "-", again, ")"] if again == events:
+                left, trials = [events], self._name([total])
+            case ["cbind", "(", events, ",", failures, ")"]:
+                left, trials, counts_failures = [events], self._name([failures]), True
         outcome, *baseline = map(self._name, _split(left, "-"))
         if len(baseline) > 1:
             raise BadInput('a difference is written "after - before ~ 1". For anything more, declare a [[variable]].')
-        fixed, random, exposure = [], [], None
+        fixed, random, exposure, strata = [], [], None, list[str]()
         for part in _split(sides[1], "+"):
             match part:
                 case ["(", *inside, ")"] if "|" in inside or "||" in inside:
                     random += self._random(inside)
                 case ["offset", "(", "log", "(", name, ")", ")"] if exposure is None:
                     exposure = self._name([name])
+                case ["strata", "(", *inside, ")"]:
+                    strata += map(self._name, _split(inside, ","))
                 case _:
                     fixed.append(part)
         terms, distinct = self._terms(fixed), tuple(dict.fromkeys(random))
-        return Formula(outcome, next(iter(baseline), None), terms, distinct, frozenset(self.factors), exposure, status)
+        plain = Formula(outcome, next(iter(baseline), None), terms, distinct, frozenset(self.factors), exposure, status)
+        return replace(plain, trials=trials, counts_failures=counts_failures, strata=tuple(strata))
 
     def _terms(self, parts: list[list[str]]) -> tuple[Term, ...]:
         terms = [term for part in parts if part != ["1"] for term in self._crossed(part)]
@@ -168,7 +186,7 @@ class _Parser:
                 return found
             case [function, "(", *_] if re.fullmatch(NAME, function):
                 raise BadInput(
-                    f"a formula cannot call {function}(), only factor() and offset(log()). "
+                    f"a formula cannot call {function}(), only factor(), strata() and offset(log()). "
                     "Declare a [[variable]], or put a column's name in `backticks`."
                 )
         raise self._unreadable(tokens)

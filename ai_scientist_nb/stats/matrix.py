@@ -11,7 +11,7 @@ from scipy import linalg
 from ai_scientist_nb.stats.formula import Term
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, Weights, has_at_most, require
 
-INTERCEPT, TREND = "Intercept", "Trend over time"
+INTERCEPT, TREND, SLOPE_CHANGE = "Intercept", "Trend over time", "Change in trend"
 COLLINEAR, ILL_CONDITIONED = 1e11, 1e7
 MOST_NUMBERS = 400_000_000
 
@@ -63,7 +63,13 @@ class ModelMatrix:
             columns += [found[place][1] for place in kept[term]]
         if (trend := _trend(seen, columns)) is not None:
             names, columns = [*names, TREND], [*columns, trend]
-        require(n > len(names) + 1, f"{n} observations are too few for a model with {len(names)} coefficients")
+        if seen.method.is_interrupted and seen.times is not None:
+            # With the step's own sign, and zero at the first row after it, where the step is then the change in level.
+            step, start = columns[places[seen.focus,][0]], seen.switches[0]
+            names, columns = [*names, SLOPE_CHANGE], [*columns, (step - step[0]) * (seen.times - seen.times[start])]
+        # Each row of events out of trials has an error of its own, so such a model may be saturated.
+        is_enough = n >= len(names) if seen.formula.trials else n > len(names) + 1
+        require(is_enough, f"{n} observations are too few for a model with {len(names)} coefficients")
         values = np.array(columns).T
         means = np.r_[0, values[:, 1:].mean(axis=0)]
         values -= means

@@ -44,7 +44,9 @@ def _of_fields(seen: Observations) -> Iterator[str]:
         (hypothesis.robust, "robust", "robust errors"),
         (hypothesis.named("cluster"), "cluster", "cluster"),
         (hypothesis.named("time"), "time", "time"),
+        (hypothesis.lags, "lags", "lags"),
         (formula.exposure, "offset", "offset"),
+        (formula.strata, "strata", "strata"),
         (hypothesis.curve, "curve", "curve"),
         (hypothesis.levels, "levels", "levels"),
     ):
@@ -53,6 +55,11 @@ def _of_fields(seen: Observations) -> Iterator[str]:
     if formula.status and seen.method.outcome != "times":
         survival = ", ".join(method.name for method in methods().values() if method.outcome == "times")
         yield f"takes no censored times; that is for {survival}."
+    if formula.trials and seen.method.outcome != "trials":
+        of_trials = ", ".join(method.name for method in methods().values() if method.outcome == "trials")
+        yield f"takes no events out of trials; that is for {of_trials}. To divide two measures, declare a [[variable]]."
+    if formula.trials and formula.random:
+        yield 'takes no random effects. Name the groups beside the formula, as in cluster = "site".'
     if formula.random and not seen.method.is_multilevel:
         multilevel = ", ".join(method.name for method in methods().values() if method.is_multilevel)
         yield f"takes no random effects; that is for {multilevel}."
@@ -98,12 +105,13 @@ def _of_formula(seen: Observations) -> Iterator[str]:
 def _of_values(seen: Observations) -> Iterator[str]:
     formula, method, frame = seen.formula, seen.method, seen.frame
     may_be_constant = formula.baseline or (method.has_levels and method.most_predictors == 0)
-    for name in [] if may_be_constant else [*formula.predictors, formula.outcome, *formula.groups]:
+    varying = [] if formula.trials else [formula.outcome]
+    for name in [] if may_be_constant else [*formula.predictors, *varying, *formula.groups]:
         if has_at_most(frame[name], 1):
             yield f"needs {name} to vary, but it has one value in these rows."
     numeric = [] if method.has_levels else formula.measures
     numeric += [seen.focus] if method.is_correlation else []
-    for name in filter(None, [*numeric, seen.hypothesis.mediator, formula.exposure]):
+    for name in filter(None, [*numeric, seen.hypothesis.mediator, formula.exposure, formula.trials]):
         if not is_numeric_dtype(frame[name]):
             yield f"needs numbers, but {name} is text. The measured column goes on the left of ~. {_ordering(name)}"
     if method.outcome == "events" and seen.event is None:
@@ -121,7 +129,8 @@ def _of_dependence(seen: Observations) -> Iterator[str]:
     if method.needs_complete_subjects and not seen.within:
         pair = ', or a formula like "after - before ~ 1"' if method.design == "paired" else ""
         yield f"needs a `subject` who is measured in several conditions{pair}."
-    if seen.repeated and not method.needs_complete_subjects:
+    is_clustered = method.clusters_subjects and seen.hypothesis.cluster == seen.subject
+    if seen.repeated and not (method.needs_complete_subjects or is_clustered):
         yield (
             f"needs independent rows, but {seen.subject} has several that differ. Leave `test` out to have one chosen "
             f"that allows for it, or use a mixed model, with (1 | {unit_text(seen)}) in the formula."
@@ -132,7 +141,7 @@ def _of_groups(seen: Observations) -> Iterator[str]:
     formula, method = seen.formula, seen.method
     factors = formula.columns if method.is_of_counts_table else list(filter(seen.is_factor, formula.predictors))
     for name in factors:
-        if not has_at_most(seen.frame[name], min(MOST_GROUPS, max(2, len(seen.frame) // 2))):
+        if not has_at_most(seen.frame[name], min(MOST_GROUPS, max(2, int(seen.totals.sum()) // 2))):
             yield f"needs groups, but {name} has {seen.frame[name].nunique()} different values."
     if method.compares_two and formula.terms and not seen.contrast:
         yield f'compares two groups, but {seen.focus} has more. Name two, as in direction = "a > b".'
@@ -147,6 +156,8 @@ def _of_direction(seen: Observations) -> Iterator[str]:
     signed = seen.width(seen.term) == 1 or (seen.weights and {"contrast", "curve"} & set(seen.method.takes))
     if seen.method.outcome == "categories" and not has_at_most(seen.outcome, 2):
         yield f"has no direction for an outcome with more than two values. {_ordering(seen.formula.outcome)}"
+    if not signed and seen.term[1:]:
+        yield "has no direction for an interaction over more than two levels. Remove it, or select two with `where`."
     if not signed:
         yield (
             "over more than two levels has no direction. Remove `direction`, "

@@ -84,6 +84,20 @@ class Observations:
         """The predictors that vary within a subject."""
         return [name for name in self.formula.predictors if self.repeated and self.varies(name, [str(self.subject)])]
 
+    @property
+    def switches(self) -> np.ndarray:
+        """The places of the rows at which the tested predictor differs from the row before."""
+        values = self.predictor.to_numpy()
+        return np.flatnonzero(values[1:] != values[:-1]) + 1
+
+    @property
+    def totals(self) -> np.ndarray:
+        """Each row's number of trials, which is one unless the outcome is events out of trials."""
+        if not self.formula.trials:
+            return np.ones(len(self.frame))
+        given = self.frame[self.formula.trials].to_numpy(float)
+        return given + self.outcome.to_numpy(float) if self.formula.counts_failures else given
+
     def subjects_behind(self, n: int | None) -> pd.Index:
         """Return the subjects of a result. If its `n` is fewer than all, those who lack a condition were left out."""
         cells = self.frame[str(self.subject)].value_counts()

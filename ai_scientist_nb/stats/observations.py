@@ -77,12 +77,13 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
     complete = frame if whole.all() else frame[whole]
     _refuse_infinite(complete)
     ending = _ending(hypothesis, formula, frame) if formula.status else None
-    event = None if formula.status else _event(hypothesis, formula, complete, table)
+    event = None if formula.status or formula.trials else _event(hypothesis, formula, complete, table)
     if event and hypothesis.test and not method.keeps_levels:
         counted = {name: (as_levels(complete[name]) == event).astype(float) for name in formula.measures}
         complete = complete.assign(**counted)
     complete, times = _in_order(complete, hypothesis.named("time"))
-    units = _per_subject(complete, formula, subject, method) if subject and hypothesis.test else complete
+    is_kept = not hypothesis.test or (method.clusters_subjects and hypothesis.cluster == subject)
+    units = _per_subject(complete, formula, subject, method) if subject and not is_kept else complete
     owners, missing = complete[subject] if subject else None, int((~whole).sum())
     seen = Observations(hypothesis, method, formula, units, term, contrast, subject, len(complete), missing, brief)
     losses = _losses(seen, frame, whole) if missing and hypothesis.test and not brief else None
@@ -212,7 +213,10 @@ def _contrast(
     if names_levels(hypothesis):
         has_groups = grouping is not None and has_at_most(grouping, MOST_GROUPS)
         if not has_groups or hypothesis.contrast or method.is_correlation:
-            raise BadInput('there are no two groups to compare here, so the direction is "positive" or "negative".')
+            raise BadInput(
+                'there are no two groups to compare here, so the direction is "positive" or "negative".'
+                + (" To compare two groups' slopes, select those groups with `where`." if term and term[1:] else "")
+            )
         return levels_named(hypothesis, levels_of(grouping))
     if grouping is None or hypothesis.contrast or grouping.iloc[:40].nunique() > 2:
         return None

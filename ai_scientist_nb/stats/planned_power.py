@@ -48,7 +48,9 @@ def is_from_earlier_work(hypothesis: Hypothesis) -> bool:
 def power_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) -> Power | None:
     """Return the power analysis, or None for custom code, rows that depend on each other, or too few of them."""
     method = method_of(hypothesis.test)
-    if not method.power_scale or hypothesis.estimate_only or hypothesis.named("cluster") or hypothesis.named("time"):
+    if not method.power_scale or hypothesis.estimate_only or hypothesis.named("cluster"):
+        return None
+    if hypothesis.named("time") and not method.power_needs_model:
         return None
     if method.most_predictors == 0 and not (hypothesis.mu or method.tests_against_zero(hypothesis)):
         return None

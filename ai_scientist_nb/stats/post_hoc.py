@@ -1,4 +1,4 @@
-"""What follows a linear model's test if the plan asks: marginal means, and comparisons among them."""
+"""What follows a model's test: marginal means if the plan asks, each group's slope, and comparisons among them."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -9,8 +9,9 @@ from scipy import stats
 
 from ai_scientist_nb.stats.corrections import adjusted
 from ai_scientist_nb.stats.directions import level_among
+from ai_scientist_nb.stats.evidence import MOST_LEVELS_COMPARED
 from ai_scientist_nb.stats.matrix import ModelMatrix
-from ai_scientist_nb.stats.model_frame import CannotTest, Observations
+from ai_scientist_nb.stats.model_frame import CannotTest, Observations, has_at_most
 from ai_scientist_nb.study.results import Finding
 
 
@@ -49,6 +50,26 @@ def post_hoc_fields(
         for cell, row in means.items()
     ]
     return {"comparisons": found, "means": [Finding(**line) for line in lines]}
+
+
+def slope_fields(seen: Observations, matrix: ModelMatrix, test: Callable[[np.ndarray], Finding]) -> dict[str, Any]:
+    """Return each group's slope and their comparisons, where the tested term crosses one factor with one number."""
+    term = seen.term or ()
+    if len(term) != 2 or len(factors := list(filter(seen.is_factor, term))) != 1 or seen.brief:
+        return {}
+    levels, number = seen.coded(factors[0])[1], next(name for name in term if name not in factors)
+    if len(levels) > MOST_LEVELS_COMPARED or has_at_most(seen.frame[number], 2):
+        return {}
+    try:
+        steps = (np.eye(len(levels))[:, 1:] - 1 / len(levels)) @ matrix.marginal(seen, term)
+        rows = dict(zip(levels, matrix.marginal(seen, (number,)) + steps, strict=True))
+        slopes = [Finding(**test(row).model_dump(include={"estimate", "se", "ci"}), name=a) for a, row in rows.items()]
+        pairs = [test(rows[a] - rows[b]).model_copy(update={"name": f"{a} − {b}"}) for a, b in combinations(levels, 2)]
+    except CannotTest:  # The hypothesis's own test may need less, such as fewer clusters.
+        return {}
+    for each, p in zip(pairs, adjusted([each.p or 0 for each in pairs], "holm"), strict=True):
+        each.p_adjusted = p
+    return {"slopes": slopes, "comparisons": pairs if len(pairs) > 1 else None}
 
 
 def _marginal_rows(seen: Observations, matrix: ModelMatrix) -> dict[tuple[str, ...], np.ndarray]:

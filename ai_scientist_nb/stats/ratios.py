@@ -55,6 +55,7 @@ class RatioFit(Fitted):
 
     ratio: str
     summaries: list[Group]
+    df: float = np.inf
 
     @classmethod
     def of(
@@ -71,13 +72,17 @@ class RatioFit(Fitted):
         return cls(seen, alpha, matrix, beta / matrix.scales, root / matrix.scales[:, None], ratio, summaries)
 
     def estimate(self, row: np.ndarray) -> Estimate:
-        return Estimate(float(row @ self.beta), float(np.linalg.norm(row @ self.root)))
+        return Estimate(float(row @ self.beta), float(np.linalg.norm(row @ self.root)), self.df)
 
     def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
         return as_ratio(estimate, self.ratio, self.alpha)
 
     def joint(self, rows: np.ndarray) -> Finding:
-        return chi_square(self.wald(rows), len(rows), self.seen, self.alpha)
+        found = chi_square(chi2 := self.wald(rows), len(rows), self.seen, self.alpha)
+        if np.isinf(self.df):
+            return found
+        f, df = chi2 / len(rows), [len(rows), self.df]
+        return Finding(**(dict(found) | {"symbol": "F", "statistic": f, "df": df, "p": special.fdtrc(*df, f)}))
 
     def groups(self) -> list[Group]:
         return self.summaries

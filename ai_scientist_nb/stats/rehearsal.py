@@ -30,7 +30,10 @@ def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
     if len(table) > MOST_ROWS:
         return None
     seen, reason = settled(hypothesis, table, brief=True), None
-    outcomes, random = list(filter(None, [seen.formula.outcome, seen.formula.status])), np.random.default_rng(0)
+    outcomes, random = (
+        [name for name in seen.formula.outcomes if name != seen.formula.baseline],
+        np.random.default_rng(0),
+    )
     present = table[outcomes].notna().all(axis=1).to_numpy()
     for _ in range(SHUFFLES):
         order = np.arange(len(table))

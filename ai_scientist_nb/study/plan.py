@@ -71,6 +71,7 @@ class Hypothesis(Record):
     cluster: str | None = None
     time: str | None = None
     weights: str | None = None
+    lags: int | None = Field(None, ge=1, exclude_if=_is_absent)
     event: str | None = None
     # An ordered outcome's values, from lowest to highest.
     levels: list[str] | None = Field(None, exclude_if=_is_absent)

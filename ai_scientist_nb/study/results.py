@@ -151,6 +151,8 @@ class Result(Finding):
     singular: bool | None = None
     terms: list[Finding] | None = None
     means: list[Finding] | None = None
+    # Where the tested term crosses a factor with a number: each group's slope. `comparisons` are then of those.
+    slopes: list[Finding] | None = None
     comparisons: list[Finding] | None = None
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None

@@ -4,7 +4,6 @@ import ast
 import re
 import subprocess
 import sys
-from collections import Counter
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ from support.needs import program
 from ai_scientist_nb.hypotheses.cells import imports_of, written
 from ai_scientist_nb.hypotheses.scripts import Scripts
 from ai_scientist_nb.stats.catalogue import run_test, settled
-from ai_scientist_nb.stats.code_agreement import disagreements
+from ai_scientist_nb.stats.code_agreement import as_answers, disagreements
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.methods.examples import trials
@@ -67,6 +66,26 @@ OPTIONS = [
     ("linear", "season ~ x + time", {"term": "time", "time": "day"}),
     ("linear", "y ~ condition", {"time": "row order"}),
     ("linear", "gappy ~ 1", {"time": "minute"}),
+    ("linear", "season ~ minute", {"time": "minute", "robust": True}),
+    ("linear", "walk ~ x * condition", {"term": "condition", "time": "minute"}),
+    ("linear", "walk ~ x", {"time": "minute", "robust": True}),
+    ("linear", "waves ~ minute", {"time": "minute"}),
+    ("newey_west", "walk ~ condition + x", {"term": "condition", "time": "day", "lags": 7}),
+    ("interrupted_level", "walk ~ law + x", {"time": "day", "direction": "positive", **ONE_TAIL}),
+    ("interrupted_slope", "waves ~ law", {"time": "minute", "direction": "positive"}),
+    ("interrupted_slope", "y ~ group + condition", {"time": "row order", "direction": "young > old"}),
+    ("anova", "y ~ condition * group", {"term": "condition", "post_hoc": "tukey"}),
+    ("ancova", "y ~ dose + x * hit", {"term": "dose", "post_hoc": "dunnett", "control": "2.5", "cluster": "person"}),
+    ("anova", "y ~ condition * time", {"term": "condition:time", "post_hoc": "simple effects", "robust": True}),
+    ("binomial_regression", "events / tries ~ condition * x", {"term": "condition"}),
+    ("binomial_regression", "cbind(events, tries) ~ condition + x", {"term": "condition", "robust": True}),
+    ("binomial_regression", "events / tries ~ time", {"direction": "t2 > t1", **PERSON}),
+    ("binomial_regression", "events / tries ~ 1", {"mu": 0.3, "robust": True}),
+    ("cox", "Surv(events, hit) ~ x + strata(group, time)", {}),
+    ("cox", "Surv(events, hit) ~ condition + x", {"term": "condition", "cluster": "item"}),
+    ("cox", "Surv(events, hit) ~ time + strata(group)", {"cluster": "person:item"}),
+    ("mixed", "y ~ x * factor(dose) + (x | person)", {"term": "x:dose"}),
+    ("mixed_poisson", "events ~ time + (1 | person)", {"robust": True}),
     ("logistic", "answer ~ condition * x", {"term": "condition", "event": "no"}),
     ("logistic", "hit ~ condition + x", {"against": "hit ~ x", "cluster": "person"}),
     ("logistic", "hit ~ time * x", {"term": "time", "direction": "t2 > t1", "cluster": "person", **ONE_TAIL}),
@@ -110,6 +129,10 @@ def wider_trials():
         minute=1000.0 - table.index,
         day=pd.date_range("2020-01-01", periods=len(table)).strftime("%Y-%m-%d"),
         season=table.age % 1 + table.hours + 3 * np.sin(table.index),
+        walk=(table.y - table.y.mean()).cumsum(),
+        waves=table.y + 4 * np.sin(table.index / 2),
+        law=1.0 * (table.index > 100),
+        tries=table.events + table.item + 1,
         tenths=table.y.round(1),
         fifths=(table.x / 5).round(1),
     )
@@ -136,7 +159,7 @@ def tested():
     for number, (table, test, formula, fields) in enumerate(cases):
         own = {"id": f"{test}_{number}", "statement": 'A "claim".\nstop(1)', "table": table, "fallback": "none"}
         hypothesis = settled(Hypothesis(**own | {"test": test, "formula": formula} | fields), tables[table]).hypothesis
-        found[hypothesis.id] = hypothesis, run_test(hypothesis, tables[table], 0.05, brief=True)
+        found[hypothesis.id] = hypothesis, run_test(hypothesis, tables[table], 0.05, brief=not hypothesis.post_hoc)
     return tables, found
 
 
@@ -170,7 +193,7 @@ def test_every_cell_gives_the_catalogues_result(tested):
 
     @contextmanager
     def answering(name):
-        yield lambda **given: answers.update({name: {k: float(v) for k, v in given.items() if v is not None}})
+        yield lambda **given: answers.update({name: as_answers(**given)})
 
     def fit_test(table, **fields):
         ours.append(fields["test"])
@@ -181,9 +204,7 @@ def test_every_cell_gives_the_catalogues_result(tested):
         analysis = SimpleNamespace(answering=answering, fit_test=fit_test, data=tables)
         exec("\n".join([*imports_of([source]), source]), {"analysis": analysis})
     assert answers.keys() == found.keys() and wrong_among(answers, found) == {}
-    # Only a model with random effects, which no Python library tests as lme4 does, is always left to our own code.
-    cases = Counter(hypothesis.test for hypothesis, _ in found.values())
-    assert [test for test in cases if ours.count(test) == cases[test] and not methods()[test].is_multilevel] == []
+    assert ours == [] and sum("comparisons" in each for each in answers.values()) == 3
 
 
 @pytest.mark.heavy

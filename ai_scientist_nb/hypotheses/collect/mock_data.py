@@ -103,6 +103,8 @@ def _inferred(name: str, plan: Plan) -> Recorded:
         if name in ([formula.status] if formula.status else formula.measures) and (hypothesis.event or formula.status):
             event = hypothesis.event or "1"
             return Recorded(name=name, levels=[{"0": "1", "1": "0"}.get(event, f"not {event}"), event])
+        if formula.trials and name in formula.outcomes:  # Any count of events then lies within any total.
+            return Recorded(name=name, levels=[*(range(10, 14) if name == formula.trials else range(10))])
         if name in formula.measures and method.has_levels:
             fewest = 2 if method.outcome == "events" or method.is_of_counts_table else 3
             return Recorded(name=name, levels=[*(hypothesis.levels or range(max(fewest, count)))])

@@ -24,7 +24,7 @@ DESIGN_BASED = (
 
 def frequencies(case: Case) -> Doubt | None:
     """Ask whether the rows are a table of counts, with one for each combination of values and the outcome."""
-    if case.hypothesis.weights or not _is_tabulated(case, case.formula.outcome):
+    if case.hypothesis.weights or case.formula.trials or not _is_tabulated(case, case.formula.outcome):
         return None
     keys = [*case.formula.columns, *case.formula.groups, *(name for name in case.others() if _is_key(case, name))]
     per_cell = _rows_per_cell(case)

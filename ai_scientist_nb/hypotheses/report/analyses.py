@@ -18,7 +18,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.numbers import counted, plain
 
 OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
-MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment", "curve")
+MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment", "curve", "lags")
 PAST = {"compare": "compared", "estimate": "estimated", "relate": "related", "model": "modelled", "test": "tested"}
 PAST |= {"analyse": "analysed", "use": "used", "predict": "predicted"}
 # For the Methods, and for the note under the table.
@@ -124,6 +124,9 @@ class AnalysisDescription:
             places = [f"for {self.labels.of(level)}" for level in levels]
             places = self.labels.at_levels(term[0], levels, self.method.is_within) if term else places
             more = f"a higher chance of “{escape(hypothesis.event)}”" if hypothesis.event else "higher values"
+            more = (
+                f"a higher value of {filled(own, hypothesis, self.labels)}" if (own := self.method.measured) else more
+            )
             more = SURVIVAL[hypothesis.direction_of][1] if hypothesis.direction_of else more
             expected = f"{more} {places[0]} than {places[1]}"
         elif hypothesis.direction_of and len(term) == 1 and not hypothesis.contrast:
@@ -230,16 +233,12 @@ def _of_rows(hypothesis: Hypothesis, labels: Labels, past: bool) -> list[str]:
         sentences.append(f"The unit of analysis {be} the {_unit(subject, labels)}.")
     if cluster := hypothesis.named("cluster"):
         sentences.append(
-            f"Standard errors {are} robust to clustering by {_unit(cluster, labels)} "
-            "(CR2, with small-sample degrees of freedom)."
+            f"Standard errors {are} robust to clustering by {_unit(cluster, labels)} ({method.clustered_errors})."
         )
     if time := hypothesis.named("time"):
         order = "the file" if time == ROW_ORDER else labels.of(time)
-        sentences.append(
-            f"The rows {are} a series in the order of {order}. The errors {are} taken as autoregressive, with the "
-            "autocorrelation at its estimate or at the upper limit of its interval, whichever "
-            f"{'gave' if past else 'gives'} the larger standard error, and any linear trend {be} allowed for."
-        )
+        errors = method.series_errors.replace("{is}", be).replace("{are}", are)
+        sentences.append(f"The rows {are} a series in the order of {order}. {errors}")
     return sentences
 
 

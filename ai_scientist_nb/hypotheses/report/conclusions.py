@@ -6,7 +6,7 @@ from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
 from ai_scientist_nb.hypotheses.report import phrases, planning, statistics
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
-from ai_scientist_nb.hypotheses.report.wording import filled
+from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
 from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import Formula, parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
@@ -58,6 +58,8 @@ def tally(evidence: Evidence) -> str:
 def overall(evidence: Evidence, formula: Formula, result: Result) -> str:
     """Return what a model with no predictors estimates."""
     measure = evidence.label(formula.outcome)
+    if formula.trials:
+        return share_of_trials(formula, evidence.labels)
     if method_of(result.test).outcome == "events":
         share = "typical proportion" if formula.random else "proportion"
         return f"the {share} with {measure} “{escape(result.estimate_of)}”"
@@ -187,6 +189,8 @@ def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, re
         return _of_curve(evidence, hypothesis, result, f"the curve of {measure}", sign)
     if formula.status:
         measure = Markup(f"the hazard of {label(formula.status)} “{escape(result.estimate_of)}”")
+    elif measured := method_of(result.test).measured:
+        measure = filled(measured, hypothesis, evidence.labels)
     elif result.estimate_of:
         measure = Markup(f"the chance of {measure} being “{escape(result.estimate_of)}”")
     groups = [group.name for group in result.groups or []]

@@ -131,6 +131,7 @@ class Evidence:
             formula is None
             or hypothesis.is_custom
             or method_of(test).is_multilevel
+            or (method_of(test).clusters_subjects and hypothesis.cluster == flow.participant)
             or flow.participant in formula.columns
         ):
             return False

@@ -4,7 +4,7 @@ from ai_scientist_nb.documents.markdown import escape, listed
 from ai_scientist_nb.hypotheses.report import sequence, statistics
 from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, went_the_other_way
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
-from ai_scientist_nb.hypotheses.report.wording import filled
+from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
 from ai_scientist_nb.stats.catalogue import ONLY_IF_EQUAL
 from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
@@ -58,6 +58,7 @@ def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
     if levels:
         text += f" in {listed([f'{n:,} levels of {evidence.label(g)}' for g, n in levels.items()])}"
+    text += f" of {result.extra['trials']:,.0f} trials in all" if result.extra and method.outcome == "trials" else ""
     clusters, missing = (result.extra or {}).get("clusters"), result.rows_missing
     text += f" in {clusters:,.0f} clusters" if clusters and not result.is_custom else ""
     if (events := (result.extra or {}).get("events")) and method.outcome == "times":
@@ -90,6 +91,8 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     kind = "median" if ranked else "mean"
     if groups[0].shares:
         return _shares(evidence, hypothesis, groups)
+    if formula.trials:
+        return f"Pooled over the rows, {share_of_trials(formula, evidence.labels)} was {values}."
     if groups[0].proportion is not None:
         what = "the value" if formula.baseline else measure
         return f"The share with {what} “{escape(result.estimate_of)}” was {values}."
@@ -247,7 +250,9 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
 def _autocorrelation(result: Result) -> str:
     if (found := (result.extra or {}).get("autocorrelation")) is None:
         return ""
-    return f"The autocorrelation allowed for was {'above .99' if found > 0.99 else numbers.bounded(found)}."
+    if found > 0.99:
+        return "The autocorrelation allowed for was above .99, since the data did not rule out a random walk."
+    return f"The autocorrelation allowed for was {numbers.bounded(found)}."
 
 
 def _threshold(result: Result) -> str:

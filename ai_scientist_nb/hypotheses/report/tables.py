@@ -136,6 +136,8 @@ def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Itera
         yield _cells(evidence, hypothesis, result)
     if result.means:
         yield _means(evidence, hypothesis, result.means)
+    if result.slopes:
+        yield _slopes(evidence, hypothesis, result)
     if result.comparisons:
         yield _comparisons(evidence, hypothesis, result)
     if result.table:
@@ -246,6 +248,14 @@ def _means(evidence: Evidence, hypothesis: Hypothesis, means: list[Finding]) -> 
     return table(header, rows, title, label=f"{hypothesis.id}-means", note=note)
 
 
+def _slopes(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    lines, scale = result.slopes or [], method_of(result.test).estimate_scale
+    rows = [(str(line.name), *_estimate(line), Markup(statistics.scale_of(line)(line.se or 0))) for line in lines]
+    title = _title(evidence, hypothesis, f"Each group’s slope, under {evidence.term_label(term_of(hypothesis))}, of")
+    note = f"Slopes are changes in the {scale}." if scale else ""
+    return table(("Group", "Slope", "95% CI", Markup("*SE*")), rows, title, label=f"{hypothesis.id}-slopes", note=note)
+
+
 def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     lines = result.comparisons or []
     model = next((line for line in lines if line.p is not None and (line.effect or hypothesis.curve)), None)
@@ -264,7 +274,12 @@ def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
     ]
     effect = [Markup(effect_size(model.effect.name).symbol)] if model.effect else []
     header = ("Pair", "Difference", "95% CI", "Test", P, *effect) if raw else ("Pair", "Test", P, *effect, "95% CI")
-    note = "Each is the first level minus the second. These comparisons are post hoc: their *p*-values are "
+    note = (
+        "Each is the first group’s slope minus the second’s."
+        if result.slopes
+        else "Each is the first level minus the second."
+    )
+    note += " These comparisons are post hoc: their *p*-values are "
     note += POST_HOC[hypothesis.post_hoc][1] if hypothesis.post_hoc and result.means else "Holm"
     note += "-adjusted within this table, and their intervals are not adjusted."
     title = _title(evidence, hypothesis, f"Pairwise comparisons, by {evidence.term_label(term_of(hypothesis))}, of")

@@ -20,6 +20,7 @@ def filled(template: str, hypothesis: Hypothesis, labels: Labels, **more: str) -
     words = {
         "method": method_of(hypothesis.test).title,
         "outcome": labels.of(formula.outcome),
+        "share": share_of_trials(formula, labels) if formula.trials else "",
         "term": labels.of_term(term),
         "terms": _terms(formula, labels),
         "mediator": labels.of(mediator) if mediator else "",
@@ -27,6 +28,14 @@ def filled(template: str, hypothesis: Hypothesis, labels: Labels, **more: str) -
         "structure": _structure(formula, labels),
     }
     return Markup(template.format_map(words | more))
+
+
+def share_of_trials(formula: Formula, labels: Labels) -> Markup:
+    """Return what events out of trials measure."""
+    events, other = labels.of(formula.outcome), labels.of(str(formula.trials))
+    return Markup(
+        f"the share of {events} " + (f"among {events} and {other}" if formula.counts_failures else f"out of {other}")
+    )
 
 
 def _terms(formula: Formula, labels: Labels) -> str:
@@ -48,4 +57,6 @@ def _structure(formula: Formula, labels: Labels) -> str:
         parts.append(f"random {' and '.join(what)} by {labels.of_term(effect.group)}")
     if formula.exposure:
         parts.append(f"{labels.of(formula.exposure)} as the exposure")
+    if formula.strata:
+        parts.append(f"a baseline hazard for each {labels.of_all(list(formula.strata))}")
     return f", with {', and '.join(parts)}" if parts else ""

@@ -11,6 +11,7 @@ from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
 
 # By the kind of outcome: the link, and its inverse.
 LINKS = {"counts": ("np.log({})", "np.exp({})"), "events": ("special.logit({})", "special.expit({})")}
+LINKS["trials"] = LINKS["events"]
 
 
 def python_literal(value: Any) -> str:

@@ -12,6 +12,7 @@ from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
 ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 # By the kind of outcome: the link, and its inverse.
 LINKS = {"counts": ("log({})", "exp({})"), "events": ("qlogis({})", "plogis({})")}
+LINKS["trials"] = LINKS["events"]
 
 
 def r_literal(value: Any) -> str:
@@ -100,11 +101,6 @@ class RCode(CodeWriter):
             return [f"first <- {self.column(seen.contrast[0])}", f"second <- {self.column(seen.contrast[1])}"]
         first, second = (self.label(seen.focus, level) for level in seen.contrast)
         return [self.wide(), f"first <- wide[, {first}]", f"second <- wide[, {second}]"]
-
-    def random(self) -> str:
-        """Return the formula's random effects, as lme4 takes them."""
-        parts = self.seen.formula.random
-        return " + ".join(f"({self._effects(part)} | {':'.join(map(self.name, part.group))})" for part in parts)
 
     def contrast(self, coefficients: str = "coef(fit)", covariance: str = "vcov(fit)", jointly: bool = False) -> Lines:
         if not self.seen.formula.terms:

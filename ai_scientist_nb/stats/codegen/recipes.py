@@ -15,9 +15,10 @@ def robust_errors(fit: Any, contrast: Any, clusters: Any = None) -> tuple[np.nda
 
     Those are Bell and McCaffrey's or, for several rows, Hotelling's as Tipton and Pustejovsky give them.
     """
-    spread = np.sqrt(fit.family.variance(fit.mu)) if hasattr(fit, "family") else np.ones(len(fit.model.endog))
-    q, r = np.linalg.qr(fit.model.exog * spread[:, None])
-    residuals = (fit.model.endog - np.asarray(fit.fittedvalues)) / spread
+    is_generalised = hasattr(fit, "family")
+    weight = fit.family.variance(fit.mu) * fit.model.var_weights if is_generalised else np.ones(len(fit.resid))
+    q, r = np.linalg.qr(fit.model.exog * np.sqrt(weight)[:, None])
+    residuals = np.asarray(fit.resid_pearson if is_generalised else fit.resid)
     units = np.arange(len(q)) if clusters is None else pd.factorize(clusters)[0]
 
     def stretch(leverage: np.ndarray) -> np.ndarray:
@@ -38,6 +39,125 @@ def robust_errors(fit: Any, contrast: Any, clusters: Any = None) -> tuple[np.nda
     variance = np.einsum("gst,gst", own, own - 2 * both) + np.einsum("gss,gtt", own, own - 2 * both)
     variance += (pairs * (pairs + pairs.transpose(0, 3, 2, 1))).sum()
     return scores @ scores.T, weights.shape[1] * (weights.shape[1] + 1) / variance
+
+
+def series_errors(fit: Any, contrast: Any, times: Any, robust: bool = False) -> tuple[pd.Series, np.ndarray, int]:
+    """Return the coefficients, covariance and degrees of freedom of a least-squares fit, under autoregressive errors.
+
+    The autocorrelation is tried at its REML estimate and at the upper limit of its 95% interval, each with and without
+    the longer lags that Schwarz's criterion asks for. What leaves `contrast` least certain is returned. The coefficients
+    are the fit's own, unless generalised least squares halves the variance. With `robust`, HC2 errors are tried too.
+    """
+    from scipy import linalg
+    from statsmodels.tsa.stattools import levinson_durbin
+
+    x, tested, gaps = fit.model.exog, np.atleast_2d(contrast), np.diff(np.asarray(times, float))
+    (n, k), steps, (basis, scale) = x.shape, gaps / np.median(gaps), np.linalg.qr(x)
+    both, back = np.c_[basis, fit.resid], np.linalg.inv(scale)
+
+    def whiten(correlation: float) -> np.ndarray:  # Prais and Winsten's transformation.
+        carried = correlation ** steps[:, None]
+        return np.r_[both[:1], (both[1:] - carried * both[:-1]) / np.sqrt(1 - carried**2)]
+
+    def deviance(correlation: float) -> float:
+        logs = np.log(np.abs(np.diag(np.linalg.qr(whiten(correlation), mode="r"))))
+        return 2 * ((n - k) * logs[-1] + logs[:-1].sum()) + np.log(1 - correlation ** (2 * steps)).sum()
+
+    def models(correlation: float) -> list[tuple[float, np.ndarray]]:
+        rows, most = whiten(correlation), min(13, (n - k) // 4)
+        left = rows[:, -1] - rows[:, :-1] @ np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
+        _, _, partial, _, weights = levinson_durbin(left, max(1, most))
+        order = np.argmin(np.r_[0, np.cumsum(n * np.log1p(-(partial[1 : most + 1] ** 2)) + np.log(n))])
+        return [(correlation, weights[1 : lags + 1, lags]) for lags in sorted({0, int(order)})]
+
+    def estimated(correlation: float, weights: np.ndarray, ordinary: bool, hc2: bool = False) -> Any:
+        rows, lags, carried = whiten(correlation), len(weights), correlation**steps
+        rows = rows[lags:] - sum(each * rows[lags - lag : -lag] for lag, each in enumerate(weights, 1))
+        q, r = np.linalg.qr(rows[:, :-1])
+        left, pull = rows[:, -1] - q @ (q.T @ rows[:, -1]), q @ np.linalg.inv(r).T
+        change = 0 if ordinary else back @ (pull.T @ rows[:, -1])
+        if ordinary:  # Each shock reaches all later rows.
+            pull = linalg.solve_banded((0, 1), [np.r_[0, -carried], np.ones(n)], basis)
+            pull = pull * np.sqrt(1 - np.r_[0, carried] ** 2)[:, None]
+            pull = linalg.solve_banded((0, lags), np.outer(np.r_[-weights[::-1], 1], np.ones(n)), pull)
+        spread, free = np.full(len(pull), np.sqrt(left @ left / (len(rows) - k))), (1 - (q**2).sum(axis=1)).clip(0.01)
+        spread[-len(rows) :] = np.where(hc2 & (free > 0.01), left / np.sqrt(free), spread[0])
+        root = back @ pull.T * spread
+        return fit.params + change, root @ root.T, len(rows) - k
+
+    def doubt(found: Any) -> float:
+        return np.linalg.slogdet(tested @ found[1] @ tested.T)[1] / len(tested)
+
+    grid = 1 - np.geomspace(1, 1e-5, 80)
+    deviances = np.array([deviance(each) for each in grid])
+    likeliest = models(grid[deviances.argmin()])
+    upper = models(grid[deviances <= deviances.min() + stats.chi2.ppf(0.95, 1)][-1])
+    ordinary = doubt(estimated(*likeliest[-1], True)) - doubt(estimated(*likeliest[-1], False)) < np.log(2)
+    return max((estimated(*each, ordinary, hc2) for each in likeliest + upper for hc2 in {False, robust}), key=doubt)
+
+
+def cox_errors(fit: Any, clusters: Any, jackknife: bool = False) -> np.ndarray:
+    """Return the clustered covariance of a statsmodels Cox fit with Efron's ties: Lin and Wei's, as in R's coxph.
+
+    With `jackknife`, which is the better with few clusters, the model is fitted again without each of them.
+    """
+    model, units = fit.model, pd.factorize(clusters)[0]
+    times, x, ended = model.endog, model.exog, np.asarray(model.status) == 1
+    strata, count = np.zeros(len(x)) if model.strata is None else model.strata, units.max() + 1
+    if jackknife:
+        kept = [units != unit for unit in range(count)]
+        models = [type(model)(times[own], x[own], ended[own], strata=strata[own], ties="efron") for own in kept]
+        moves = np.array([each.fit(start_params=fit.params).params - fit.params for each in models])
+        return moves.T @ moves * (count - 1) / count
+    risk, scores = np.exp((x - x.mean(axis=0)) @ fit.params), np.zeros(x.shape)
+    for stratum, time in set(zip(strata[ended], times[ended], strict=True)):
+        own = (strata == stratum) & (times >= time)
+        tied = (ended & (times == time))[own]
+        for gone in np.arange(tied.sum()) / tied.sum():
+            shares = risk[own] * (1 - gone * tied)
+            shares /= shares.sum()
+            scores[own] += (tied / tied.sum() - shares)[:, None] * (x[own] - shares @ x[own])
+    moves = pd.DataFrame(scores @ fit.cov_params()).groupby(units).sum().to_numpy()
+    return moves.T @ moves
+
+
+def post_hoc(fit: Any, rows: Any, factors: list[str], adjust: str, control: Any = None, errors: Any = None) -> Any:
+    """Return a table that compares the marginal means of the first of `factors`, at each level of any second, as emmeans does.
+
+    `adjust` is "tukey", "dunnett" (against `control`) or "holm". `errors(contrast)` may give a robust covariance and its
+    degrees of freedom. Other factors' levels count equally, as do a number's two values; other numbers are at their means.
+    """
+    from itertools import combinations, product
+
+    from patsy import dmatrix
+    from statsmodels.stats.multitest import multipletests
+
+    terms, values = fit.model.formula.partition("~")[2], {}
+    for name in set(rows) & set(terms.translate(str.maketrans("():+", "    ")).split()):
+        is_number = rows[name].dtype.kind in "fiu" and f"C({name})" not in terms and rows[name].nunique() > 2
+        values[name] = [rows[name].mean()] if is_number else sorted(rows[name].unique().tolist())
+    grid = pd.DataFrame(product(*values.values()), columns=list(values))
+    means = dmatrix(terms, grid, return_type="dataframe").groupby([grid[name] for name in factors]).mean()
+    levels, places = values[factors[0]], values[factors[1]] if factors[1:] else [None]
+    pairs = list(combinations(levels, 2)) if control is None else [(a, control) for a in levels if a != control]
+    found, roots = [], []
+    for at, pair in product(places, pairs):
+        first, second = (means.loc[level if at is None else (level, at)].to_numpy() for level in pair)
+        covariance, df = errors(first - second) if errors else (np.asarray(fit.cov_params()), fit.df_resid)
+        found.append(
+            (*pair, at, (first - second) @ fit.params, np.sqrt((first - second) @ covariance @ (first - second)), df)
+        )
+        roots.append((first - second) @ np.linalg.cholesky(fit.cov_params()))
+    table = pd.DataFrame(found, columns=["first", "second", "at", "estimate", "se", "df"]).dropna(axis=1)
+    t, df = (table.estimate / table.se).abs(), table.df
+    if adjust == "tukey":
+        return table.assign(p_adjusted=stats.studentized_range.sf(t * np.sqrt(2), len(levels), df))
+    if adjust == "holm" or len(table) == 1:
+        return table.assign(p_adjusted=multipletests(2 * stats.t.sf(t, df), method="holm")[1])
+    units = np.array(roots) / np.linalg.norm(roots, axis=1, keepdims=True)
+    laws, limits = [stats.multivariate_t(shape=units @ units.T, df=each, seed=0) for each in df], np.outer(t, t * 0 + 1)
+    within = [law.cdf(each, lower_limit=-each, maxpts=20_000) for law, each in zip(laws, limits, strict=True)]
+    return table.assign(p_adjusted=1 - np.array(within))
 
 
 def repeated_anova(
@@ -139,4 +259,6 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str
     return SimpleNamespace(params=params, cov_params=lambda: back @ covariance @ back.T, df=df)
 
 
-RECIPES = {each.__name__: each for each in (robust_errors, repeated_anova, mixed_model)}
+RECIPES = {
+    each.__name__: each for each in (robust_errors, series_errors, cox_errors, post_hoc, repeated_anova, mixed_model)
+}

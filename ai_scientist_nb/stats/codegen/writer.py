@@ -24,6 +24,7 @@ MOST_CONDITION = 1e6
 TAKEN = (
     *("function", "repeat", "next", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "NA_integer_", "NA_real_"),
     *("NA_character_", "NA_complex_", "C", "Intercept", "np", "rows", "scores", "Sum", "Error"),
+    *("elapsed", "ended", "slope_change", "share_of_trials"),
 )
 
 
@@ -205,6 +206,11 @@ class CodeWriter(ABC):
         """Return the terms of the larger and the smaller model that a Type II test compares."""
         larger = [term for term in self.seen.formula.terms if term not in self.higher]
         return larger, [term for term in larger if term not in self.tested]
+
+    def random_terms(self) -> str:
+        """Return the formula's random effects, as lme4 writes them."""
+        parts = self.seen.formula.random
+        return " + ".join(f"({self._effects(part)} | {':'.join(map(self.name, part.group))})" for part in parts)
 
     def _effects(self, part: Random) -> str:
         if not part.intercept and any(self.seen.is_factor(name) for slope in part.slopes for name in slope):

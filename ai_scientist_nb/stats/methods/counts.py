@@ -2,27 +2,26 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from ai_scientist_nb.stats import assumptions, optimum
+from ai_scientist_nb.stats import assumptions
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
-from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
+from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.stats.laplace import Laplace
 from ai_scientist_nb.stats.matrix import ModelMatrix
-from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
 from ai_scientist_nb.stats.methods.generalised import GeneralisedFit, LikelihoodModel, OnLogScale
-from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, df_in_code, df_of_groups, mixed_result
+from ai_scientist_nb.stats.methods.mixed import SINGULAR_FIT, MixedFit, MixedModel, df_in_code, df_of_groups
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.stats.planting import Planting
-from ai_scientist_nb.stats.power import PowerDesign, Sensitivity, of_t, of_z
+from ai_scientist_nb.stats.power import PowerDesign, of_t, of_z
 from ai_scientist_nb.stats.random_effects import RandomEffects
 from ai_scientist_nb.stats.ratios import converging, refuse_separation
-from ai_scientist_nb.study.results import Power, Result
+from ai_scientist_nb.study.results import Result
 
 # The negative binomial's variance is mean + mean² / theta. At the upper limit it is Poisson's.
 THETA_LIMITS = (1e-4, 1e5)
@@ -36,15 +35,6 @@ class _OfRates(LikelihoodModel):
     scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
     estimate_scale, table_note = "log rate", "Coefficients are log rates."
 
-    def sensitivity(self, design: PowerDesign, factors: Factors, found: Power) -> Sensitivity | None:
-        sensitivity = super().sensitivity(design, factors, found)
-        kept = [text for text in found.assumptions if text.startswith("that a ratio")]
-        found.assumptions = [*(design.assumptions() if found.expected else []), *kept, self.spread_assumed]
-        return sensitivity
-
-    # What `null_error` assumes.
-    spread_assumed: str
-
 
 class NegativeBinomialRegression(_OfRates):
     """The regression of overdispersed counts or, with an offset, rates."""
@@ -54,7 +44,7 @@ class NegativeBinomialRegression(_OfRates):
     procedure = "The dispersion {is} estimated by maximum likelihood, and tests {are} Wald’s."
     unmet = {"negative binomial dispersion": "The counts varied more than even this model allows ({})."}
     power_facts, power_assumes = ("ratio", "base_rate"), ("a variance of the mean plus its square",)
-    spread_assumed = "the overdispersion of all the counts together"
+    spread_assumed = ("the overdispersion of all the counts together",)
 
     def fit(self, seen: Observations, alpha: float) -> Result:
         from statsmodels.genmod import families
@@ -120,11 +110,11 @@ class NegativeBinomialRegression(_OfRates):
         return MethodExample(formula, {"term": "time"}, "time", table=trials().iloc[::3], tolerance=1e-5)
 
 
-class PoissonMixedModel(_OfRates):
+class PoissonMixedModel(_OfRates, MixedModel):
     """A Poisson model with random effects."""
 
     name, title, position = "mixed_poisson", "a Poisson mixed model", 350
-    design = "multilevel"
+    family = "counts"
     takes = ("contrast", "against", "robust", "offset")
     robust_must_agree = False
     procedure = (
@@ -136,24 +126,24 @@ class PoissonMixedModel(_OfRates):
     unmet = SINGULAR_FIT | {assumptions.DISPERSION: "The counts varied more than a Poisson model allows ({})."}
     power_facts = ("trials", "base_rate")
     power_assumes = (f"a log rate ratio whose standard deviation between subjects is {SLOPE_SPREAD}",)
-    spread_assumed = f"standard deviations of {GROUP_SPREAD} for random intercepts and {SLOPE_SPREAD} for random slopes"
+    spread_assumed = (
+        f"standard deviations of {GROUP_SPREAD} for random intercepts and {SLOPE_SPREAD} for random slopes",
+    )
 
-    def fit(self, seen: Observations, alpha: float) -> Result:
+    def fitted(self, seen: Observations, alpha: float) -> MixedFit:
         classical = replace(seen, hypothesis=seen.hypothesis.model_copy(update={"robust": False}))
         plain, random = GeneralisedFit.of(classical, alpha), RandomEffects(seen)
-        counts, count = seen.outcome.to_numpy(float), len(random.start)
-        laplace, freedom = _PoissonLaplace(random, counts), df_of_groups(seen, plain.matrix)
+        laplace, freedom = (
+            Laplace(random, seen.outcome.to_numpy(float), is_count=True),
+            df_of_groups(seen, plain.matrix),
+        )
         # The coefficients are searched in steps of their ordinary errors, widened by the overdispersion.
         step = plain.root * math.sqrt(max(1, plain.fit.pearson_chi2 / plain.fit.df_resid))
         start, steps = plain.matrix.values @ plain.beta + _offset(seen), plain.matrix.values @ step
-        found, hessian = optimum.minimum(
-            lambda at: laplace.deviance(at[:count], start + steps @ at[count:]),
-            np.r_[random.start / 2, np.zeros(len(plain.beta))],
-        )
-        theta, fixed = found[:count], start + steps @ found[count:]
+        theta, moved, covariance = laplace.search(start, steps)
         require(np.abs(theta).max() < 15, "the counts are zero in nearly all of the random groups")
-        root = step @ np.linalg.cholesky(optimum.covariance_from(hessian)[count:, count:])
-        chi2, df = laplace.pearson(theta, fixed)
+        root = step @ np.linalg.cholesky(covariance)
+        chi2, df = laplace.pearson(theta, start + steps @ moved)
         df = max(1, df - len(plain.beta))
         # The random effects take up overdispersion where the test rests on how the groups differ.
         is_exposed, checks = math.isinf(freedom), []
@@ -161,10 +151,9 @@ class PoissonMixedModel(_OfRates):
             root = root * math.sqrt(max(1, chi2 / df))
         elif is_exposed:
             checks = assumptions.by_p(assumptions.DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
-        model = OnLogScale(seen, alpha, plain.matrix, plain.beta + step @ found[count:], root, freedom)
-        return mixed_result(
-            model, random, theta, checks, random=random.spreads(theta, 1), extra={"dispersion": chi2 / df}
-        )
+        model = OnLogScale(seen, alpha, plain.matrix, plain.beta + step @ moved, root, freedom)
+        more = {"random": random.spreads(theta, 1), "extra": {"dispersion": chi2 / df}}
+        return MixedFit(model, random, theta, checks, more)
 
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         """The paired test of each subject's log ratio."""
@@ -187,16 +176,16 @@ class PoissonMixedModel(_OfRates):
         return _PlantedCounts(seen, effect, self.power_scale)
 
     def python(self, code: PythonCode) -> Lines:
-        if not code.standalone:
-            raise NoForm("no Python library fits this model by Laplace's approximation")
-        exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
-        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="counts"{exposure})'
-        return [fit, *code.contrast(), *code.wald(df=_freedom_in_code(code))]
+        lines = [self.fit_in_python(code), *code.contrast()]
+        if code.seen.hypothesis.robust and not (code.standalone or df_in_code(code.seen)):
+            widened = "covariance = fit.cov_params() * max(1, fit.dispersion)  # Widened by any overdispersion."
+            return [*lines, widened, *code.wald(covariance="covariance")]
+        return [*lines, *code.wald(df=_freedom_in_code(code))]
 
     def r(self, code: RCode) -> Lines:
         return [
             'control <- lme4::glmerControl("bobyqa", tolPwrss = 1e-12)',
-            f"fit <- lme4::glmer({code.formula()}{_r_offset(code)} + {code.random()}, rows, poisson, control)",
+            f"fit <- lme4::glmer({code.formula()}{_r_offset(code)} + {code.random_terms()}, rows, poisson, control)",
             "covariance <- as.matrix(vcov(fit))",
             *code.contrast("lme4::fixef(fit)", "covariance"),
             *code.wald("lme4::fixef(fit)", "covariance", _freedom_in_code(code)),
@@ -230,47 +219,6 @@ def _likeliest_theta(counts: np.ndarray, means: np.ndarray) -> float:
 
     low, high = np.log(THETA_LIMITS)
     return THETA_LIMITS[1] if score(high) >= 0 else math.exp(optimize.brentq(score, low, high))
-
-
-class _PoissonLaplace:
-    """Laplace's approximation, at the most likely random effects, which are sought from wherever they were last."""
-
-    def __init__(self, random: RandomEffects, counts: np.ndarray) -> None:
-        self.random, self.counts = random, counts
-        self.effects = np.zeros(sum(grouping.size for grouping in random.groupings))
-
-    def deviance(self, theta: np.ndarray, fixed: np.ndarray) -> float:
-        """Return the approximate deviance, given the fixed part of each log rate."""
-
-        def penalised(effects: np.ndarray) -> Any:
-            means = np.exp(fixed + self.random.predicted(theta, effects))
-            return 2 * special.kl_div(self.counts, means).sum() + effects @ effects
-
-        effects, is_settled = min(self.effects, 0 * self.effects, key=penalised), False
-        for _ in range(100):
-            own, value = self.random.predicted(theta, effects), penalised(effects)
-            means = np.maximum(np.exp(fixed + own), 1e-12)
-            self.products = self.random.products((own + self.counts / means - 1)[:, None], means)
-            solved = self.random.solve(theta, self.products)
-            step = solved.solution()[0] - effects
-            if not np.isfinite(step).all():
-                break
-            if is_settled:
-                self.effects = effects
-                return float(value + solved.log_determinant)
-            while penalised(effects + step) > value + 1e-7:
-                step /= 2
-            # The last small step is taken too, or the deviance's curvature would be lost in what it leaves.
-            effects, is_settled = effects + step, np.abs(step).max() < 1e-8
-        return np.nan
-
-    def pearson(self, theta: np.ndarray, fixed: np.ndarray) -> tuple[float, float]:
-        """Return Pearson's chi-square, and the rows less what the random effects have used of them."""
-        self.deviance(theta, fixed)
-        means = np.exp(fixed + self.random.predicted(theta, self.effects))
-        # The trace of the hat matrix is the slope of the log determinant in the log of the variances.
-        low, high = (self.random.solve(theta * math.exp(by), self.products).log_determinant for by in (-1e-4, 1e-4))
-        return float(np.sum((self.counts - means) ** 2 / means)), len(means) - (high - low) / 4e-4
 
 
 class _PlantedCounts(Planting):

@@ -18,7 +18,7 @@ from ai_scientist_nb.stats.evidence import (
     chi2_size,
 )
 from ai_scientist_nb.stats.fitted import Fitted, shares_by_group
-from ai_scientist_nb.stats.formula import Term
+from ai_scientist_nb.stats.formula import Term, parse_formula
 from ai_scientist_nb.stats.matrix import ModelMatrix, contrast_row
 from ai_scientist_nb.stats.methods.base import (
     Factors,
@@ -40,41 +40,43 @@ from ai_scientist_nb.study.results import Check, Finding, Group, Power, Result
 # On the scale of log odds or log rates, for a predictor's standard deviation. Only a diverging fit comes near it.
 DIVERGED = 50
 LEAST_EVENTS_PER_COEFFICIENT = 10
-VARIANCES = "that random intercepts together vary as much as the residual, and each random slope half as widely"
+
+
+def planned_rows(seen: Observations, matrix: ModelMatrix) -> np.ndarray:
+    """Return the weights on the coefficients under test, as far as the layout alone gives them."""
+    if not seen.term:
+        smaller = parse_formula(seen.hypothesis.against).terms if seen.hypothesis.against else ()
+        return matrix.rows_of([term for term in seen.formula.terms if set(term) not in map(set, smaller)])
+    if seen.weights:
+        return contrast_row(seen.weights, seen.coded(seen.focus)[1], matrix.marginal(seen, seen.term))[None]
+    return matrix.marginal(seen, seen.term) if len(matrix.places[seen.term]) == 1 else matrix.rows_of([seen.term])
 
 
 class LikelihoodModel(RegressionMethod):
     """A regression whose power, given data, follows from the standard error that their layout gives."""
 
     power_needs_model = True
+    # What `null_error` assumes, in words that follow "This assumes".
+    spread_assumed: tuple[str, ...] = ()
 
     def sensitivity(self, design: PowerDesign, factors: Factors, found: Power) -> Sensitivity | None:
         seen = factors.seen
         assert seen
         matrix = ModelMatrix.of(seen, seen.formula.terms)
-        if seen.term and (seen.weights or len(matrix.places[seen.term]) == 1):
-            rows = matrix.marginal(seen, seen.term)
-        else:
-            rows = matrix.rows_of([seen.term] if seen.term else factors.tested)
-        if seen.weights:
-            rows = contrast_row(seen.weights, seen.coded(seen.focus)[1], rows)[None]
-        if len(rows) != 1:
+        if len(rows := planned_rows(seen, matrix)) != 1:
             if not len(rows) or self.is_multilevel or found.expected:
                 return None
             found.effect = "w"
-            return Sensitivity.of(replace(design, analysis=ChiSquare(), tested=len(rows)), len(seen.frame))
+            return Sensitivity.of(replace(design, analysis=ChiSquare(), tested=len(rows)), seen.totals.sum())
         se, df = self.null_error(seen, matrix, rows[0], design.base_rate)
         slopes = [name for name in seen.term or () if not seen.is_factor(name) and seen.frame[name].nunique() > 2]
         se *= math.prod(seen.frame[name].std() for name in slopes)
-        if self.is_multilevel:
-            found.assumptions.append(VARIANCES)
+        found.assumptions += self.spread_assumed
         if not design.is_ratio:
             found.effect = "beta" if slopes and not found.expected else "d"
             return Sensitivity(lambda d: of_t(d / se, df, design.alpha, design.tails), "d")
         if slopes:
             found.assumptions.append("that a ratio is for a standard deviation of a continuous predictor")
-        if self.outcome == "counts":
-            found.assumptions.append("no overdispersion")
         return Sensitivity(lambda ratio: of_t(math.log(ratio) / se, df, design.alpha, design.tails), design.metric)
 
     def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
@@ -92,13 +94,15 @@ class LogOddsModel(LikelihoodModel):
     unmet = {"enough events": "The rarer outcome was scarce for a model of this size ({})."}
 
 
-class _Generalised(LikelihoodModel):
+class GeneralisedModel(LikelihoodModel):
+    """A generalised linear model, as statsmodels fits it."""
+
     power_facts, simulates_totals = ("ratio", "base_rate"), True
     code_tolerance = 1e-5
 
     def fit(self, seen: Observations, alpha: float) -> Result:
         model = GeneralisedFit.of(seen, alpha)
-        require(model.fit.deviance > 1e-8, "the predictors fit the outcome exactly")
+        require(seen.formula.trials or model.fit.deviance > 1e-8, "the predictors fit the outcome exactly")
         result = model.result(checks=self.checks(model))
         if seen.hypothesis.against and result.df and not (seen.hypothesis.robust or model.clusters):
             result.extra = {"aic_change": 2 * result.df[0] - (result.statistic or 0)}
@@ -109,8 +113,9 @@ class _Generalised(LikelihoodModel):
 
     def simulate(self, design: PowerDesign, effect: float, n: int, random: Generator) -> np.ndarray:
         events, sizes = event_totals(design, effect, n, random)
-        others = sizes - events if self.has_levels else np.broadcast_to(sizes, events.shape)
-        variance = (1 / events + (1 / others if self.has_levels else 0)).sum(axis=1)
+        is_count = self.outcome == "counts"
+        others = np.broadcast_to(sizes, events.shape) if is_count else sizes - events
+        variance = (1 / events + (0 if is_count else 1 / others)).sum(axis=1)
         return p_values(design, np.log(events / others) @ [1, -1] / np.sqrt(variance) * np.sign(effect - 1))
 
     def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
@@ -120,14 +125,15 @@ class _Generalised(LikelihoodModel):
         return [f"Several coefficients were tested together by the {ratio}."]
 
     def python(self, code: PythonCode) -> Lines:
-        hypothesis, exposure = code.seen.hypothesis, code.seen.formula.exposure
-        options = f"family=sm.families.{'Binomial' if self.has_levels else 'Poisson'}()"
-        options += f", exposure={code.column(exposure)}" if exposure else ""
+        hypothesis, (exposure, trials) = code.seen.hypothesis, (code.seen.formula.exposure, code.seen.formula.trials)
+        options = f"family=sm.families.{'Poisson' if self.outcome == 'counts' else 'Binomial'}()"
+        options += f", exposure={code.column(exposure)}" if exposure else ", var_weights=trials" if trials else ""
 
         def fitted(name: str, terms: list[Term] | None = None) -> str:
-            return f'{name} = smf.glm("{code.formula(terms)}", rows, {options}).fit(tol=1e-11)'
+            formula = f"share_of_trials ~ {code.formula(terms).partition(' ~ ')[2]}" if trials else code.formula(terms)
+            return f'{name} = smf.glm("{formula}", rows, {options}).fit(tol=1e-11)'
 
-        if hypothesis.named("cluster"):
+        if _has_sandwich(code.seen):
             return [fitted("fit"), *code.contrast(), *code.robust_wald()]
         if hypothesis.robust:
             errors = [
@@ -152,12 +158,15 @@ class _Generalised(LikelihoodModel):
     def r(self, code: RCode) -> Lines:
         hypothesis, exposure = code.seen.hypothesis, code.seen.formula.exposure
         offset = f" + offset(log({code.name(exposure)}))" if exposure else ""
-        family = "binomial()" if self.has_levels else "poisson()"
+        family = "poisson()" if self.outcome == "counts" else "binomial()"
 
         def fitted(name: str, terms: list[Term] | None = None) -> str:
-            return f"{name} <- glm({code.formula(terms)}{offset}, {family}, rows, epsilon = 1e-13, maxit = 100)"
+            left, _, right = code.formula(terms).partition(" ~ ")
+            if trials := code.seen.formula.trials:
+                left = f"cbind({left}, {code.name(trials)}{'' if code.seen.formula.counts_failures else f' - {left}'})"
+            return f"{name} <- glm({left} ~ {right}{offset}, {family}, rows, epsilon = 1e-13, maxit = 100)"
 
-        if hypothesis.named("cluster"):
+        if _has_sandwich(code.seen):
             working = [
                 "design <- model.matrix(fit) * sqrt(fit$weights)  # At its optimum, the fit is least squares on these.",
                 'working <- lm(design %*% coef(fit) + residuals(fit, "pearson") ~ 0 + design)',
@@ -173,7 +182,7 @@ class _Generalised(LikelihoodModel):
         return [*fits, test, "statistic <- test$Deviance", 'p <- test[["Pr(>Chi)"]]']
 
 
-class LogisticRegression(_Generalised, LogOddsModel):
+class LogisticRegression(GeneralisedModel, LogOddsModel):
     """The regression of an outcome with two values."""
 
     name, title, position = "logistic", "logistic regression", 220
@@ -184,7 +193,7 @@ class LogisticRegression(_Generalised, LogOddsModel):
         return MethodExample("hit ~ time + x", {"term": "time"}, labels="time")
 
 
-class PoissonRegression(_Generalised):
+class PoissonRegression(GeneralisedModel):
     """The regression of counts or, with an offset, of rates."""
 
     name, title, position = "poisson", "Poisson regression", 230
@@ -192,6 +201,7 @@ class PoissonRegression(_Generalised):
     takes = ("contrast", "against", "robust", "cluster", "offset")
     scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
     robust_must_agree = False
+    spread_assumed = ("no overdispersion",)
     curve = "log"
     estimate_scale, table_note = "log rate", "Coefficients are log rates."
     robust_errors, robust_in_case_of = "Standard errors {are} robust to overdispersion (HC3).", "overdispersion"
@@ -219,18 +229,19 @@ class OnLogScale(Fitted):
     def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
         if max(map(abs, estimate.interval(0.9999))) > 500:  # Per unit of a predictor whose units are huge.
             return {}
-        return estimate.as_effect("odds_ratio" if self.seen.method.has_levels else "rate_ratio", np.exp, self.alpha)
+        name = "rate_ratio" if self.seen.method.outcome == "counts" else "odds_ratio"
+        return estimate.as_effect(name, np.exp, self.alpha)
 
     def joint(self, rows: np.ndarray) -> Finding:
         chi2 = self.chi2(rows)
         if np.isfinite(self.df):
             return self.as_f(chi2 / len(rows), (len(rows), self.df))
-        size = chi2_size("cohen_w", chi2, len(rows), len(self.seen.frame), self.alpha, power=0.5)
+        size = chi2_size("cohen_w", chi2, len(rows), self.seen.totals.sum(), self.alpha, power=0.5)
         return Finding(symbol="chi2", statistic=chi2, df=[len(rows)], p=special.chdtrc(len(rows), chi2), **size)
 
     def as_f(self, f: float, df: tuple[float, float]) -> Finding:
         """Return an F test, with Cohen's w as its effect size."""
-        size = chi2_size("cohen_w", f * df[0], df[0], len(self.seen.frame), self.alpha, power=0.5)
+        size = chi2_size("cohen_w", f * df[0], df[0], self.seen.totals.sum(), self.alpha, power=0.5)
         return Finding(symbol="F", statistic=f, df=list(df), p=special.fdtrc(*df, f), **size)
 
     def chi2(self, rows: np.ndarray) -> float:
@@ -259,9 +270,10 @@ class GeneralisedFit(OnLogScale):
             name = matrix.names[1 + np.argmax(np.nan_to_num(np.diag(covariance)[1:]))]
             raise CannotTest(f"there is separation: {name} predicts some outcomes perfectly, so it has no estimate")
         clusters = None
-        if cluster := seen.hypothesis.named("cluster"):
-            spread = np.sqrt(fit.family.variance(fit.mu))
-            clusters = Clusters(matrix.values * spread[:, None], fit.resid_response / spread, seen.coded(cluster)[0])
+        if _has_sandwich(seen):
+            cluster, spread = seen.hypothesis.named("cluster"), np.sqrt(fit.family.variance(fit.mu) * seen.totals)
+            units = seen.coded(cluster)[0] if cluster else np.arange(len(spread))
+            clusters = Clusters(matrix.values * spread[:, None], fit.resid_pearson, units)
         elif seen.hypothesis.robust:
             leverage = np.einsum("ij,ij->i", scaled @ covariance, scaled) * fit.mu
             scores = scaled * (fit.resid_response / np.maximum(1 - leverage, 1e-8))[:, None] @ covariance
@@ -290,6 +302,11 @@ class GeneralisedFit(OnLogScale):
         )
 
 
+def _has_sandwich(seen: Observations) -> bool:
+    """Robust errors for events out of trials take each row as a cluster of its trials."""
+    return bool(seen.hypothesis.named("cluster") or (seen.hypothesis.robust and seen.formula.trials))
+
+
 def _crowding(matrix: ModelMatrix) -> float:
     """The largest variance that collinearity alone would give a scaled coefficient."""
     return float(np.sum(np.linalg.inv(matrix.triangle / matrix.scales) ** 2, axis=1).max())
@@ -300,11 +317,13 @@ def _fit(seen: Observations, design: np.ndarray) -> Any:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     counts, exposure = seen.method.outcome == "counts", seen.formula.exposure
+    outcome = seen.coded(seen.formula.outcome)[0] if seen.method.has_levels else seen.outcome.to_numpy(float)
     model = GLM(
-        seen.outcome.to_numpy(float) if counts else seen.coded(seen.formula.outcome)[0].astype(float),
+        outcome / seen.totals,
         design,
         families.Poisson() if counts else families.Binomial(),
         exposure=seen.frame[exposure].to_numpy(float) if exposure else None,
+        var_weights=seen.totals,
     )
     with warnings.catch_warnings(action="ignore"):
         try:
@@ -314,8 +333,10 @@ def _fit(seen: Observations, design: np.ndarray) -> Any:
 
 
 def enough_events(model: Fitted) -> list[Check]:
-    """Check that the rarer outcome has ten rows for each coefficient."""
-    events = np.bincount(model.seen.coded(model.seen.formula.outcome)[0]).min() / max(1, len(model.beta) - 1)
+    """Check that the rarer outcome has ten cases for each coefficient."""
+    seen = model.seen
+    count = seen.outcome.sum() if seen.formula.trials else seen.coded(seen.formula.outcome)[0].sum()
+    events = min(count, seen.totals.sum() - count) / max(1, len(model.beta) - 1)
     return [
         Check(assumption="enough events", method="events", value=events, met=events >= LEAST_EVENTS_PER_COEFFICIENT)
     ]

@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
 from ai_scientist_nb.stats import assumptions, intervals
+from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.clusters import Clusters
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
@@ -34,7 +35,7 @@ from ai_scientist_nb.stats.methods.base import (
 from ai_scientist_nb.stats.methods.examples import BY_PERSON, MethodExample
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.power import PowerDesign, between_groups, of_f
-from ai_scientist_nb.stats.series import whitened
+from ai_scientist_nb.stats.series import autoregressive
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Check, Finding, Result
 
@@ -51,7 +52,7 @@ class LinearRegression(RegressionMethod):
     power_scale, power_facts = "f", ("predictors", "tested")
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        model = _LinearFit.of(seen, alpha)
+        model = LinearFit.of(seen, alpha)
         if seen.times is not None or not seen.formula.terms:  # A share of the variance would mean nothing.
             return model.result(checks=model.checks() or None, extra=model.extra or None)
         squares, n, rows = model.squares, len(seen.frame), model.tested_rows()
@@ -73,17 +74,20 @@ class LinearRegression(RegressionMethod):
     def power_df(self, design: PowerDesign) -> int:
         return design.predictors
 
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        return how_estimated(result)
+
     def example(self) -> MethodExample:
         return MethodExample("y ~ time + x", {"term": "time", "robust": True}, labels="time")
 
     def python(self, code: PythonCode) -> Lines:
         if code.seen.times is not None:
-            return series_code.in_python(code, lambda: _LinearFit.of(code.seen, 0.05).extra)
+            return series_code.in_python(code)
         return _in_python(code, as_f=False)
 
     def r(self, code: RCode) -> Lines:
         if code.seen.times is not None:
-            return series_code.in_r(code, lambda: _LinearFit.of(code.seen, 0.05).extra)
+            return series_code.in_r(code, lambda: LinearFit.of(code.seen, 0.05).extra)
         return _in_r(code, as_f=False)
 
 
@@ -98,7 +102,7 @@ class Anova(SeveralGroupMethod):
     power_facts: tuple[str, ...] = ("groups", "tested")
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        model = _LinearFit.of(seen, alpha)
+        model = LinearFit.of(seen, alpha)
         result = model.result(checks=self._checks(model) or None)
         if (
             result.symbol == "t"
@@ -112,7 +116,7 @@ class Anova(SeveralGroupMethod):
             result = Result(**(dict(result) | as_f))
         return result
 
-    def _checks(self, model: "_LinearFit") -> list[Check]:
+    def _checks(self, model: "LinearFit") -> list[Check]:
         seen = model.seen
         if len(seen.formula.terms) > 1:
             return model.checks()
@@ -154,7 +158,7 @@ class Ancova(Anova):
     }
     power_facts = ("groups", "covariates", "tested")
 
-    def _checks(self, model: "_LinearFit") -> list[Check]:
+    def _checks(self, model: "LinearFit") -> list[Check]:
         return [*model.checks(), *_parallel_slopes(model.seen)]
 
     def misfits(self, seen: Observations) -> Iterator[str]:
@@ -166,28 +170,38 @@ class Ancova(Anova):
 
 
 @dataclass
-class _LinearFit(Fitted):
+class LinearFit(Fitted):
     """A least-squares model, with the errors that the plan asks for."""
 
     squares: LeastSquares
     clusters: Clusters | None = None
     extra: dict[str, float] = field(default_factory=dict)
+    # For a series, whose errors are those of `root`: their degrees of freedom, and the fit without the carry-over.
+    series_df: float | None = None
+    whitened: LeastSquares | None = None
 
     @classmethod
-    def of(cls, seen: Observations, alpha: float) -> "_LinearFit":
+    def of(cls, seen: Observations, alpha: float) -> Self:
         """Fit the model."""
-        matrix, outcome = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float)
-        model = cls._fitted(seen, alpha, matrix, LeastSquares(matrix, outcome[:, None]))
+        model = cls.ordinary(seen, alpha)
         if seen.times is not None:
-            series = whitened(matrix, outcome, seen.times, model.tested_rows() if seen.formula.terms else np.eye(1))
-            model = cls._fitted(seen, alpha, matrix, series.squares)
-            model.extra = {"autocorrelation": series.correlation, "lags": series.lags}
+            tested = model.tested_rows() if seen.formula.terms else np.eye(1)
+            fit = autoregressive(model.matrix, model.squares, seen.times, tested, seen.hypothesis.robust)
+            model.beta, model.root, model.whitened, model.series_df = fit.beta, fit.root, fit.whitened, fit.whitened.df
+            model.extra = {
+                "autocorrelation": fit.correlation,
+                "lags": fit.lags,
+                "generalised": int(not fit.is_ordinary),
+            }
         if cluster := seen.hypothesis.named("cluster"):
-            model.clusters = Clusters(matrix.values, model.squares.residuals[:, 0], seen.coded(cluster)[0])
+            model.clusters = Clusters(model.matrix.values, model.squares.residuals[:, 0], seen.coded(cluster)[0])
         return model
 
     @classmethod
-    def _fitted(cls, seen: Observations, alpha: float, matrix: ModelMatrix, squares: LeastSquares) -> "_LinearFit":
+    def ordinary(cls, seen: Observations, alpha: float) -> Self:
+        """Fit it as though the rows were independent."""
+        matrix = ModelMatrix.of(seen, seen.formula.terms)
+        squares = LeastSquares(matrix, seen.outcome.to_numpy(float)[:, None])
         root = squares.inverse * np.sqrt(squares.error / squares.df)
         return cls(seen, alpha, matrix, squares.beta[:, 0], root, squares)
 
@@ -196,14 +210,20 @@ class _LinearFit(Fitted):
         return self.squares.r
 
     def estimate(self, row: np.ndarray) -> Estimate:
+        if self.series_df:
+            return Estimate(float(row @ self.beta), float(np.linalg.norm(row @ self.root)), self.series_df)
         if self.clusters:
             return self.clusters.estimate(row, self.beta)
         return self.squares.estimate(row, self.seen.hypothesis.robust)
 
     def effect(self, row: np.ndarray, estimate: Estimate, is_difference: bool) -> dict[str, Any]:
-        return partial_r(self.squares.estimate(row, robust=False), estimate, self.alpha)
+        own = self.whitened if self.whitened and self.extra["generalised"] else self.squares
+        return partial_r(own.estimate(row, robust=False), estimate, self.alpha)
 
     def joint(self, rows: np.ndarray) -> Finding:
+        if self.series_df:
+            df = (len(rows), min(self.series_df, self.squares.df))
+            return f_test(self.wald(rows) / len(rows), df, "partial_eta_squared", self.alpha)
         if self.clusters or self.seen.hypothesis.robust:
             tested = self.clusters.joint(rows, self.beta) if self.clusters else self.squares.robust(rows)
             return f_test(*tested, "weighted_eta_squared", self.alpha, error_df=self.squares.df)
@@ -213,7 +233,7 @@ class _LinearFit(Fitted):
 
     def table(self) -> list[Finding] | None:
         terms = self.seen.formula.terms
-        if self.seen.method.on_slopes:
+        if self.seen.method.on_slopes or self.series_df:
             return super().table()
         return possible(self.line, terms) if len(terms) > 1 else None
 
@@ -224,8 +244,18 @@ class _LinearFit(Fitted):
     def checks(self) -> list[Check]:
         """Check the residuals' normality and, unless the errors are robust, their variances."""
         seen, robust = self.seen, self.seen.hypothesis.robust or self.clusters is not None
-        variances = [] if robust or not seen.formula.terms else self.squares.equal_variances(self.tested_rows())
-        return assumptions.normality(self.squares.residuals) + variances
+        own, is_checked = self.whitened or self.squares, seen.formula.terms and ROBUST in seen.method.takes
+        variances = own.equal_variances(self.tested_rows()) if is_checked and not robust else []
+        return assumptions.normality(own.residuals) + variances
+
+
+def how_estimated(result: Result) -> list[str]:
+    """Return the sentence on which estimate a series was given."""
+    if (is_generalised := (result.extra or {}).get("generalised")) is None:
+        return []
+    if is_generalised:
+        return ["The estimate was that of generalised least squares, which more than halved its variance."]
+    return ["The estimate was that of ordinary least squares."]
 
 
 def partial_r(classical: Estimate, reported: Estimate, alpha: float) -> dict[str, Any]:
@@ -236,7 +266,7 @@ def partial_r(classical: Estimate, reported: Estimate, alpha: float) -> dict[str
     return effect_with_intervals("partial_r", r, partial(intervals.fisher, r, se, df=df), alpha)
 
 
-def _inflated(model: _LinearFit, rows: np.ndarray) -> list[str]:
+def _inflated(model: LinearFit, rows: np.ndarray) -> list[str]:
     """An interaction's columns overlap with their parts by construction, so only additive models are judged."""
     seen = model.seen
     if not seen.term or seen.is_factor(seen.focus) or len(seen.formula.terms[-1]) > 1:

@@ -11,13 +11,14 @@ from scipy import linalg, special, stats
 from ai_scientist_nb.stats import assumptions, optimum
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
-from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
+from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import (
     Estimate,
     f_test,
 )
 from ai_scientist_nb.stats.fitted import Fitted
+from ai_scientist_nb.stats.laplace import Laplace
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.methods.base import (
@@ -50,9 +51,53 @@ SINGULAR_FIT = {
 }
 
 
-class _Multilevel(LikelihoodModel):
+@dataclass
+class MixedFit:
+    """A fitted mixed model, with its checks and the `more` fields of its result."""
+
+    model: Fitted
+    effects: RandomEffects
+    theta: np.ndarray
+    checks: list[Check]
+    more: dict[str, Any]
+
+
+class MixedModel(LikelihoodModel):
+    """A model with random effects. A subclass gives `fitted`."""
+
     design = "multilevel"
     code_tolerance = 1e-3
+    # As `fit_mixed` and a script's `mixed_model` name it.
+    family: str
+
+    def fitted(self, seen: Observations, alpha: float) -> MixedFit:
+        """Fit the model."""
+        raise NotImplementedError
+
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        found = self.fitted(seen, alpha)
+        checks, singular = found.checks, found.effects.smallest_spread(found.theta) < SINGULAR
+        if singular:
+            checks = [*checks, Check(assumption="estimable random effects", method="singular", value=0, met=False)]
+        cautions = list(_cautions(seen, found.effects))
+        return found.model.result(checks=checks or None, singular=singular or None, cautions=cautions, **found.more)
+
+    def fit_in_python(self, code: PythonCode) -> str:
+        """Return the line that defines `fit`: in a cell by our own code, and in a script by code that stands alone."""
+        exposure, family = code.seen.formula.exposure, f'family="{self.family}"'
+        if code.standalone:
+            family += f", exposure={code.column(exposure)}" if exposure else ""
+            return f'fit = mixed_model("{code.formula()}", {code.random()}, rows, {family})'
+        offset = f" + offset(log({code.name(exposure)}))" if exposure else ""
+        how = "REML" if self.outcome == "numbers" else "Laplace's approximation"
+        formula = f"{code.formula()}{offset} + {code.random_terms()}"
+        return f'fit = fit_mixed("{formula}", rows, {family})  # As lme4 does, by {how}.'
+
+
+class _Multilevel(MixedModel):
+    spread_assumed = (
+        "that random intercepts together vary as much as the residual, and each random slope half as widely",
+    )
     power_assumes = ("an effect that varies between subjects by half the residual’s standard deviation",)
 
     def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
@@ -74,6 +119,7 @@ class LinearMixedModel(_Multilevel):
     """A linear model with random effects, which may be nested or crossed."""
 
     name, title, position = "mixed", "a linear mixed model", 240
+    family = "normal"
     scale = "standard deviations"
     effect_sizes = (
         EffectSize(
@@ -95,7 +141,7 @@ class LinearMixedModel(_Multilevel):
     unmet = Method.unmet | SINGULAR_FIT
     power_scale, power_facts = "d", ("correlation", "trials")
 
-    def fit(self, seen: Observations, alpha: float) -> Result:
+    def fitted(self, seen: Observations, alpha: float) -> MixedFit:
         matrix, random = ModelMatrix.of(seen, seen.formula.terms), RandomEffects(seen)
         # What least squares leaves over is fitted, on a unit scale, so that no digits are lost to large effects.
         squares = LeastSquares(matrix, seen.outcome.to_numpy(float)[:, None])
@@ -132,7 +178,7 @@ class LinearMixedModel(_Multilevel):
             "conditional_r_squared": 1 - sigma**2 / (explained + unexplained),
         }
         spreads = [*random.spreads(theta, sigma), Spread(group="Residual", term="", sd=sigma)]
-        return mixed_result(model, random, theta, assumptions.normality(residuals), random=spreads, extra=extra)
+        return MixedFit(model, random, theta, assumptions.normality(residuals), {"random": spreads, "extra": extra})
 
     def power(self, design: PowerDesign, effect: float, n: float) -> float:
         """In a balanced design, the model with a random slope is the paired test of the subjects' means."""
@@ -145,14 +191,12 @@ class LinearMixedModel(_Multilevel):
         )
 
     def python(self, code: PythonCode) -> Lines:
-        if not code.standalone:
-            raise NoForm("no Python library gives Satterthwaite's degrees of freedom for terms and contrasts")
-        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows)'
-        return [fit, *code.contrast(), *code.wald(df="fit.df(contrast)")]
+        df = "df = fit.df(contrast)  # Satterthwaite's."
+        return [self.fit_in_python(code), *code.contrast(), df, *code.wald(df="df")]
 
     def r(self, code: RCode) -> Lines:
         control = 'lme4::lmerControl("bobyqa", optCtrl = list(rhoend = 1e-9))'
-        lines = [f"fit <- lmerTest::lmer({code.formula()} + {code.random()}, rows, control = {control})"]
+        lines = [f"fit <- lmerTest::lmer({code.formula()} + {code.random_terms()}, rows, control = {control})"]
         lines += code.contrast("lme4::fixef(fit)")
         if code.is_single:
             df = "lmerTest::contest1D(fit, contrast)$df"
@@ -166,6 +210,7 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
     """A logistic model with random effects."""
 
     name, title, position = "mixed_logistic", "a logistic mixed model", 250
+    family = "binomial"
     procedure = (
         "The model {is} fitted by maximum likelihood with Laplace’s approximation, for Wald tests. "
         "An effect between groups, or with a random slope, {is} given degrees of freedom from the number of groups."
@@ -173,23 +218,20 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
     unmet = LogOddsModel.unmet | SINGULAR_FIT
     power_facts = ("correlation", "trials", "base_rate")
 
-    def fit(self, seen: Observations, alpha: float) -> Result:
+    def fitted(self, seen: Observations, alpha: float) -> MixedFit:
         plain, random = GeneralisedFit.of(seen, alpha), RandomEffects(seen)
-        laplace, count = _Laplace(random, seen.coded(seen.formula.outcome)[0].astype(float)), len(random.start)
+        laplace = Laplace(random, seen.coded(seen.formula.outcome)[0].astype(float), is_count=False)
         # The coefficients are searched in steps of their ordinary standard errors.
         start, steps = plain.matrix.values @ plain.beta, plain.matrix.values @ plain.root
-        found, hessian = optimum.minimum(
-            lambda at: laplace.deviance(at[:count], start + steps @ at[count:]),
-            np.r_[random.start / 2, np.zeros(len(plain.beta))],
-        )
-        theta, covariance = found[:count], optimum.covariance_from(hessian)[count:, count:]
+        theta, moved, covariance = laplace.search(start, steps)
         require(np.abs(theta).max() < 15, "there is separation: the outcome hardly varies within the random groups")
-        root = plain.root @ np.linalg.cholesky(covariance)
-        freedom = df_of_groups(seen, plain.matrix)
-        model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ found[count:], root, freedom)
-        extra = {"deviance": laplace.deviance(theta, start + steps @ found[count:])}
-        spreads = random.spreads(theta, 1)
-        return mixed_result(model, random, theta, enough_events(model), random=spreads, extra=extra)
+        root, freedom = plain.root @ np.linalg.cholesky(covariance), df_of_groups(seen, plain.matrix)
+        model = OnLogScale(seen, alpha, plain.matrix, plain.beta + plain.root @ moved, root, freedom)
+        more = {
+            "random": random.spreads(theta, 1),
+            "extra": {"deviance": laplace.deviance(theta, start + steps @ moved)},
+        }
+        return MixedFit(model, random, theta, enough_events(model), more)
 
     def simulate(self, design: PowerDesign, effect: float, n: int, random: Generator) -> np.ndarray:
         """Each sample is tested by its subjects' empirical logits, which is close to the model and far quicker."""
@@ -207,14 +249,11 @@ class LogisticMixedModel(_Multilevel, LogOddsModel):
         return MethodExample("hit ~ group + x + (1 | person)", {"term": "group"}, labels="group", tolerance=1e-4)
 
     def python(self, code: PythonCode) -> Lines:
-        if not code.standalone:
-            raise NoForm("no Python library fits this model by Laplace's approximation")
-        fit = f'fit = mixed_model("{code.formula()}", {code.random()}, rows, family="binomial")'
-        return [fit, *code.contrast(), *code.wald(df=df_in_code(code.seen))]
+        return [self.fit_in_python(code), *code.contrast(), *code.wald(df=df_in_code(code.seen))]
 
     def r(self, code: RCode) -> Lines:
         control = 'lme4::glmerControl("bobyqa", tolPwrss = 1e-11)'
-        fit = f"fit <- lme4::glmer({code.formula()} + {code.random()}, rows, binomial(), control = {control})"
+        fit = f"fit <- lme4::glmer({code.formula()} + {code.random_terms()}, rows, binomial(), control = {control})"
         test = code.wald("lme4::fixef(fit)", "as.matrix(vcov(fit))", df_in_code(code.seen))
         return [fit, *code.contrast("lme4::fixef(fit)"), *test]
 
@@ -264,45 +303,6 @@ def df_in_code(seen: Observations) -> str | None:
     """Return those degrees of freedom as generated code writes them, or None if they are unlimited."""
     freedom = df_of_groups(seen, ModelMatrix.of(seen, seen.formula.terms))
     return f"{freedom:g}" if np.isfinite(freedom) else None
-
-
-class _Laplace:
-    def __init__(self, random: RandomEffects, events: np.ndarray) -> None:
-        self.random, self.events = random, events
-        self.effects = np.zeros(sum(grouping.size for grouping in random.groupings))
-
-    def deviance(self, theta: np.ndarray, fixed: np.ndarray) -> float:
-        """At the most likely random effects, which are sought from wherever they were last."""
-
-        def penalised(effects: np.ndarray) -> tuple[float, np.ndarray]:
-            own = self.random.predicted(theta, effects)
-            return 2 * np.sum(np.logaddexp(0, fixed + own) - self.events * (fixed + own)) + effects @ effects, own
-
-        effects = self.effects
-        value, own = penalised(effects)
-        for _ in range(100):
-            chance = special.expit(fixed + own)
-            weights = np.maximum(chance * (1 - chance), 1e-12)
-            working = own + (self.events - chance) / weights
-            solved = self.random.solve(theta, self.random.products(working[:, None], weights))
-            step = solved.solution()[0] - effects
-            if np.abs(step).max() < 1e-10:
-                self.effects = effects
-                return value + solved.log_determinant
-            while (tried := penalised(effects + step))[0] > value + 1e-7:
-                step /= 2
-            effects, (value, own) = effects + step, tried
-        return np.nan
-
-
-def mixed_result(model: Fitted, effects: RandomEffects, theta: np.ndarray, checks: list[Check], **more: Any) -> Result:
-    """Return a mixed model's result, with its cautions and the check of a singular fit."""
-    least = effects.smallest_spread(theta)
-    singular = least < SINGULAR
-    if singular:
-        checks = [*checks, Check(assumption="estimable random effects", method="singular", value=0, met=False)]
-    cautions = list(_cautions(model.seen, effects))
-    return model.result(checks=checks or None, singular=singular or None, cautions=cautions, **more)
 
 
 def _cautions(seen: Observations, effects: RandomEffects) -> Iterator[str]:

@@ -1,66 +1,97 @@
-"""A script's regression on a series, given the autocorrelation and the number of lags that the study chose."""
+"""The Python and the R of a regression on a series in time."""
 
 from collections.abc import Callable
 
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
-from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines, NoForm
-from ai_scientist_nb.stats.matrix import TREND, ModelMatrix
+from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
+from ai_scientist_nb.stats.matrix import SLOPE_CHANGE, TREND, ModelMatrix
 
-Chosen = Callable[[], dict[str, float]]
-WHITENING = "# Prais and Winsten's transformation, with the cautious autocorrelation that the study chose."
-LONGER = "# Then what still carries over at longer lags is taken out."
+SINCE = "# The time since the first row after the interruption, and zero before it."
 
 
-def _parts(code: CodeWriter, chosen: Chosen, row_order: str) -> tuple[str, str, str, int]:
-    """The times, the formula with any trend, the autocorrelation, and the number of further lags."""
-    seen = code.seen
-    if not code.standalone or seen.hypothesis.robust or seen.hypothesis.named("cluster"):
-        raise NoForm("no library allows for the uncertainty of a series' autocorrelation as this model does")
-    times = code.column(str(seen.hypothesis.time)) if seen.hypothesis.time in code.names else row_order
-    formula, extra = code.formula(), chosen()
-    if TREND in ModelMatrix.of(seen, seen.formula.terms).names:
-        formula += f" + {code.names.get(str(seen.hypothesis.time), row_order)}"
-    return times, formula, code.literal(extra["autocorrelation"]), int(extra["lags"]) - 1
+def model_in_python(code: PythonCode, of_slope: bool = False) -> Lines:
+    """Define `rows["elapsed"]`, the ordinary `fit` with any trend, and `contrast`, which `of_slope` is of its change."""
+    times = code.column(name) if (name := str(code.seen.hypothesis.time)) in code.names else "np.arange(len(rows))"
+    lines = [f"times = pd.Series({times}, rows.index)", 'rows["elapsed"] = times - times.iloc[0]']
+    if code.seen.method.is_interrupted:
+        start = f"times[{code.predictor} != {code.predictor}.iloc[0]].min()"
+        lines += [SINCE, f'rows["slope_change"] = (times - {start}).clip(lower=0)']
+    lines.append(f'fit = smf.ols("{_formula(code)}", rows).fit()')
+    if of_slope:
+        sign, about = _slope_sign(code)
+        return [*lines, about, "contrast = pd.Series(0.0, fit.params.index)", f'contrast["slope_change"] = {sign}']
+    return [*lines, *code.contrast()]
 
 
-def in_python(code: PythonCode, chosen: Chosen) -> Lines:
-    """Return least squares on the rows without their carry-over. `chosen` gives the fit's choices."""
-    times, formula, correlation, lags = _parts(code, chosen, "np.arange(len(rows))")
-    fit = "fit = sm.OLS(both[:, -1], pd.DataFrame(both[:, :-1], columns=model.exog_names)).fit()"
-    lines = [
-        f'model = smf.ols("{formula}", rows)',
-        WHITENING,
-        f"both, gaps = np.c_[model.exog, model.endog], np.diff({times})[:, None]",
-        f"carried = {correlation} ** (gaps / np.median(gaps))",
-        "both = np.r_[both[:1], (both[1:] - carried * both[:-1]) / np.sqrt(1 - carried**2)]",
+def model_in_r(code: RCode, of_slope: bool = False) -> Lines:
+    """Return the same in R."""
+    times = code.column(name) if (name := str(code.seen.hypothesis.time)) in code.names else "seq_len(nrow(rows))"
+    lines = [f"times <- {times}", "rows$elapsed <- times - times[1]"]
+    if code.seen.method.is_interrupted:
+        lines += [SINCE, f"rows$slope_change <- pmax(0, times - min(times[{code.predictor} != {code.predictor}[1]]))"]
+    lines.append(f"fit <- lm({_formula(code)}, rows)")
+    if of_slope:
+        sign, about = _slope_sign(code)
+        return [*lines, about, "contrast <- 0 * coef(fit)", f'contrast["slope_change"] <- {sign}']
+    return [*lines, *code.contrast()]
+
+
+def in_python(code: PythonCode, of_slope: bool = False) -> Lines:
+    """Return the test with autoregressive errors."""
+    robust = ", robust=True" if code.seen.hypothesis.robust else ""
+    return [
+        *model_in_python(code, of_slope),
+        "# Autoregressive errors, at the most cautious autocorrelation that the data allow.",
+        f"coefficients, covariance, df = series_errors(fit, contrast, times{robust})",
+        *code.wald("coefficients", "covariance", "df"),
+    ]
+
+
+def in_r(code: RCode, chosen: Callable[[], dict[str, float]], of_slope: bool = False) -> Lines:
+    """Return the same in R, given the autocorrelation, lags and estimator that the study has `chosen`."""
+    lines, extra = model_in_r(code, of_slope), chosen()
+    lags, fit = int(extra["lags"]) - 1, "whitened <- lm(both[, 1] ~ 0 + both[, -1])"
+    if code.seen.hypothesis.robust:
+        code.differs("The study widens this standard error if the variances are unequal, and this code does not.")
+    lines += [
+        "# Prais and Winsten's transformation, with the cautious autocorrelation that the study chose.",
+        f"carried <- {code.literal(extra['autocorrelation'])}^(diff(times) / median(diff(times)))",
+        f"both <- cbind({code.outcome}, model.matrix(fit))",
+        "both[-1, ] <- (both[-1, ] - carried * both[-nrow(both), ]) / sqrt(1 - carried^2)",
         fit,
     ]
     if lags:
         lines += [
-            LONGER,
-            f"weights = sm.tsa.stattools.levinson_durbin(fit.resid, {lags})[1]",
-            f"both = both[{lags}:] - sum(each * both[{lags} - lag : -lag] for lag, each in enumerate(weights, 1))",
+            "# Then what still carries over at longer lags is taken out.",
+            f"weights <- ar.yw(residuals(whitened), aic = FALSE, order.max = {lags})$ar",
+            f"both <- stats::filter(both, c(1, -weights), sides = 1)[-seq_len({lags}), ]",
             fit,
         ]
-    return [*lines, *code.contrast(), *code.wald(df="fit.df_resid")]
-
-
-def in_r(code: RCode, chosen: Chosen) -> Lines:
-    """Return the same in R."""
-    times, formula, correlation, lags = _parts(code, chosen, "seq_len(nrow(rows))")
-    fit = "fit <- lm(both[, 1] ~ 0 + both[, -1])"
-    lines = [
-        f"both <- cbind({code.outcome}, model.matrix({formula}, rows))",
-        WHITENING,
-        f"gaps <- diff({times})",
-        f"carried <- {correlation}^(gaps / median(gaps))",
-        "both[-1, ] <- (both[-1, ] - carried * both[-nrow(both), ]) / sqrt(1 - carried^2)",
-        "coefficient_names <- colnames(both)[-1]",
-        fit,
+    if extra["generalised"]:
+        return [*lines, *code.wald("coef(whitened)", "vcov(whitened)", "df.residual(whitened)")]
+    longer = 'pull <- apply(pull, 2, function(each) stats::filter(rev(each), weights, "recursive"))'
+    return [
+        *lines,
+        "# The ordinary estimate, with its variance under those errors. Each shock reaches all later rows.",
+        "pull <- model.matrix(fit) %*% summary(fit)$cov.unscaled",
+        "for (i in rev(seq_along(carried))) pull[i, ] <- pull[i, ] + carried[i] * pull[i + 1, ]",
+        "pull <- pull * c(1, sqrt(1 - carried^2))",
+        *([longer] if lags else []),
+        "covariance <- sigma(whitened)^2 * crossprod(pull)",
+        *code.wald(covariance="covariance", df="df.residual(whitened)"),
     ]
-    if lags:
-        weights = f"weights <- ar.yw(residuals(fit), aic = FALSE, order.max = {lags})$ar"
-        lines += [LONGER, weights, f"both <- stats::filter(both, c(1, -weights), sides = 1)[-seq_len({lags}), ]", fit]
-    lines += ["beta <- setNames(coef(fit), coefficient_names)"]
-    return [*lines, *code.contrast("beta"), *code.wald("beta", df="df.residual(fit)")]
+
+
+def _formula(code: CodeWriter) -> str:
+    names = ModelMatrix.of(code.seen, code.seen.formula.terms).names
+    added = [column for name, column in ((TREND, "elapsed"), (SLOPE_CHANGE, "slope_change")) if name in names]
+    return " + ".join([code.formula(), *added])
+
+
+def _slope_sign(code: CodeWriter) -> tuple[int, str]:
+    """The change is the later trend minus the earlier, and the plan may compare them the other way round."""
+    seen = code.seen
+    (codes, levels), compared = seen.coded(seen.focus), seen.levels(seen.focus)
+    first, second = (code.level(seen.focus, level) for level in compared)
+    return 1 if levels[codes[-1]] == compared[0] else -1, f"# Test the trend in {first} minus that in {second}."

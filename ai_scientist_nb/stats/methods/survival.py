@@ -3,34 +3,35 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.stats import assumptions
 from ai_scientist_nb.stats.bands import compared_groups
+from ai_scientist_nb.stats.clusters import Clusters
 from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.stats.cox import FEWEST_FOR_SANDWICH, CoxFit, hazard_model, lifetimes
 from ai_scientist_nb.stats.effect_sizes import EffectSize
 from ai_scientist_nb.stats.evidence import Estimate, as_result, pairwise
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.hazards import Lifetimes, trend_in_hazards
+from ai_scientist_nb.stats.hazards import Lifetimes
 from ai_scientist_nb.stats.intervals import LEVEL
 from ai_scientist_nb.stats.matrix import ModelMatrix
 from ai_scientist_nb.stats.methods import panels
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample, trials
-from ai_scientist_nb.stats.methods.generalised import LEAST_EVENTS_PER_COEFFICIENT, LikelihoodModel
+from ai_scientist_nb.stats.methods.generalised import LEAST_EVENTS_PER_COEFFICIENT, LikelihoodModel, planned_rows
 from ai_scientist_nb.stats.methods.wording import Verb
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations, require
 from ai_scientist_nb.stats.planting import Planting
 from ai_scientist_nb.stats.power import PowerDesign, of_z
-from ai_scientist_nb.stats.ratios import RatioFit, as_ratio, chi_square, converging, refuse_separation
+from ai_scientist_nb.stats.ratios import RatioFit, as_ratio, chi_square, converging
+from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Check, Finding, Group, Result
 
 PROPORTIONAL = "proportional hazards"
@@ -73,7 +74,7 @@ class _Survival(LikelihoodModel):
         return [f"that {design.base_rate:.0%} have the event", PROPORTIONAL]
 
     def power_design(self, design: PowerDesign, factors: Factors) -> PowerDesign:
-        return replace(design, base_rate=float(_lifetimes(factors.seen).ended.mean())) if factors.seen else design
+        return replace(design, base_rate=float(lifetimes(factors.seen).ended.mean())) if factors.seen else design
 
     def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
         require(rate, "no row has the event")
@@ -99,7 +100,7 @@ class LogRank(_Survival):
     )
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        lives, groups = _lifetimes(seen), compared_groups(seen)
+        lives, groups = lifetimes(seen), compared_groups(seen)
 
         def pair(first: str, second: str) -> Finding:
             rows = groups[first] | groups[second]
@@ -110,7 +111,7 @@ class LogRank(_Survival):
         else:
             finding = chi_square(_log_rank(lives, seen.coded(seen.focus)[0]), len(groups) - 1, seen, alpha)
         try:
-            checks = [] if seen.brief else _proportional(lives, *_cox_of(seen)[1:3])
+            checks = [] if seen.brief else _proportional(CoxFit.of(seen))
         except CannotTest:
             checks = []
         more = {"checks": checks or None, "extra": {"events": lives.ended.sum()}}
@@ -150,6 +151,8 @@ class CoxRegression(_Survival):
     """Cox's regression of the hazard of an event."""
 
     name, title, position = "cox", "Cox regression", 310
+    takes = ("contrast", "against", "cluster", "strata")
+    clustered_errors = "with small-sample degrees of freedom"
     procedure = (
         "Tied times {are} handled by Efron’s method, and tests {are} Wald’s. Proportional hazards {are} checked by "
         "Grambsch and Therneau’s global test."
@@ -160,42 +163,66 @@ class CoxRegression(_Survival):
     )
 
     def fit(self, seen: Observations, alpha: float) -> Result:
-        lives = _lifetimes(seen)
-        matrix, design, beta, covariance = _cox_of(seen)
-        events, summaries = lives.ended.sum(), _summaries(seen)
-        each = events / len(beta)
-        checks = _proportional(lives, design, beta)
+        fit, cluster = CoxFit.of(seen), seen.hypothesis.named("cluster")
+        events, summaries = fit.lives.ended.sum(), _summaries(seen)
+        each, checks = events / len(fit.beta), _proportional(fit)
         checks.append(
             Check(assumption="enough events", method="events", value=each, met=each >= LEAST_EVENTS_PER_COEFFICIENT)
         )
-        model = RatioFit.of(seen, alpha, matrix, (beta, covariance), "hazard_ratio", summaries)
+        covariance = fit.clustered(seen.coded(cluster)[0]) if cluster else fit.covariance
+        model = RatioFit.of(seen, alpha, fit.matrix, (fit.beta, covariance), "hazard_ratio", summaries)
+        model.df = _clustered_df(seen)
         return model.result(checks=checks, groups=summaries or None, extra={"events": events})
+
+    def details(self, hypothesis: Hypothesis, result: Result) -> list[str]:
+        if not (clusters := (result.extra or {}).get("clusters")):
+            return []
+        if clusters < FEWEST_FOR_SANDWICH:
+            return ["The clustered errors came from a jackknife that left out one cluster at a time."]
+        return ["The clustered errors were Lin and Wei’s."]
 
     def remark(self, result: Result) -> str:
         is_met = any(check.assumption == PROPORTIONAL and check.met for check in result.checks or [])
         return "The check of proportional hazards found no departure from them." if is_met else ""
 
     def python(self, code: PythonCode) -> Lines:
-        return [
-            f"ended = {_ended(code)}",
-            f'fit = smf.phreg("{code.formula()}", rows, status=ended.to_numpy(), ties="efron").fit()',
+        seen, cluster = code.seen, code.seen.hypothesis.named("cluster")
+        lines, options = [f"ended = {_ended(code)}"], 'status=ended.to_numpy(), ties="efron"'
+        if strata := [code.name(name) for name in seen.formula.strata]:
+            lines.append(f"strata = rows.groupby({code.literal(strata)}).ngroup().to_numpy()")
+            options += ", strata=strata"
+        lines += [
+            f'fit = smf.phreg("{code.formula()}", rows, {options}).fit()',
             "log_ratios = pd.Series(fit.params, fit.model.exog_names)",
-            *code.contrast("log_ratios"),
-            *code.wald("log_ratios"),
         ]
+        if not cluster:
+            return [*lines, *code.contrast("log_ratios"), *code.wald("log_ratios")]
+        lines.append(f"covariance = cox_errors(fit, {code.column(cluster)}, jackknife={_has_few(seen, cluster)})")
+        test = code.wald("log_ratios", "covariance", code.literal(float(_clustered_df(seen))))
+        return [*lines, *code.contrast("log_ratios", "covariance"), *test]
 
     def r(self, code: RCode) -> Lines:
-        times = f"survival::Surv({code.outcome}, {_ended(code)})"
-        fit = f'fit <- survival::coxph({times} ~ {code.formula().partition(" ~ ")[2]}, rows, ties = "efron")'
-        return [fit, *code.contrast(), *code.wald()]
+        seen, cluster = code.seen, code.seen.hypothesis.named("cluster")
+        lines, terms = [f"rows$ended <- {_ended(code)}"], code.formula().partition(" ~ ")[2]
+        if strata := ", ".join(map(code.name, seen.formula.strata)):
+            lines, terms = [*lines, "strata <- survival::strata"], f"{terms} + strata({strata})"
+        model = f"survival::Surv({code.name(seen.formula.outcome)}, ended) ~ {terms}"
+        lines.append(f'fit <- survival::coxph({model}, rows, ties = "efron")')
+        if not cluster:
+            return [*lines, *code.contrast(), *code.wald()]
+        units = code.column(cluster)
+        if _has_few(seen, cluster):
+            lines += [
+                f"moves <- rbind(sapply(unique({units}), function(out) coef(update(fit, data = rows[{units} != out, ]))))",
+                "covariance <- tcrossprod(moves - coef(fit)) * (1 - 1 / ncol(moves))  # The jackknife.",
+            ]
+        else:
+            lines.append(f"covariance <- vcov(update(fit, cluster = {code.name(cluster)}))")
+        test = code.wald(covariance="covariance", df=code.literal(float(_clustered_df(seen))))
+        return [*lines, *code.contrast(covariance="covariance"), *test]
 
     def example(self) -> MethodExample:
         return _example("Surv(days, status) ~ time + x", term="time")
-
-
-def _lifetimes(seen: Observations) -> Lifetimes:
-    ended = as_levels(seen.frame[str(seen.formula.status)]) == seen.ending
-    return Lifetimes(seen.outcome.to_numpy(float), ended.to_numpy(bool))
 
 
 def _ended(code: PythonCode | RCode) -> str:
@@ -205,7 +232,7 @@ def _ended(code: PythonCode | RCode) -> str:
 
 def _has_cox_ratio(seen: Observations) -> bool:
     first, *others = compared_groups(seen).values()
-    return len(others) == 1 and _is_finite(_lifetimes(seen), first)
+    return len(others) == 1 and _is_finite(lifetimes(seen), first)
 
 
 def _is_finite(lives: Lifetimes, is_first: np.ndarray) -> bool:
@@ -214,37 +241,30 @@ def _is_finite(lives: Lifetimes, is_first: np.ndarray) -> bool:
 
 
 def _summaries(seen: Observations) -> list[Group]:
-    lives = _lifetimes(seen)
+    lives = lifetimes(seen)
     return [
         Group(name=name, n=rows.sum(), events=lives.ended[rows].sum(), median=lives.among(rows).median())
         for name, rows in compared_groups(seen).items()
     ]
 
 
-def _model(lives: Lifetimes, design: np.ndarray) -> Any:
-    from statsmodels.duration.hazard_regression import PHReg
-
-    require(lives.ended.any(), "no row has the event")
-    return PHReg(lives.times, design, status=lives.ended.astype(float), ties="efron")
+def _proportional(fit: CoxFit) -> list[Check]:
+    chi2 = fit.drift()
+    return assumptions.by_p(PROPORTIONAL, "Grambsch–Therneau χ²", chi2, special.chdtrc(len(fit.beta), chi2))
 
 
-def _cox_of(seen: Observations) -> tuple[ModelMatrix, np.ndarray, np.ndarray, np.ndarray]:
-    """The model's columns, the same scaled and without the intercept, and their coefficients and covariance."""
+def _clustered_df(seen: Observations) -> float:
+    """Those that least squares would have with clustered errors, which the layout alone decides. With none, z."""
+    if not (cluster := seen.hypothesis.named("cluster")):
+        return np.inf
     matrix = ModelMatrix.of(seen, seen.formula.terms)
-    design = (matrix.values / matrix.scales)[:, 1:]
-    model = _model(_lifetimes(seen), design)
-    with converging():
-        fit = model.fit()
-        if not np.abs(model.score(fit.params)).max() < 1e-5:  # Newton's method can overshoot a strong effect.
-            fit = model.fit(start_params=model.fit(method="bfgs").params)
-        covariance = np.asarray(fit.cov_params())
-        refuse_separation(matrix, np.diag(covariance), np.abs(model.score(fit.params)).max() < 1e-5)
-    return matrix, design, fit.params, covariance
+    rows = planned_rows(seen, matrix)
+    clusters = Clusters(matrix.values, np.zeros(len(seen.frame)), seen.coded(cluster)[0])
+    return round(max(1, clusters.freedom(rows) - len(rows) + 1), 2)
 
 
-def _proportional(lives: Lifetimes, design: np.ndarray, beta: np.ndarray) -> list[Check]:
-    chi2 = trend_in_hazards(lives, design, beta)
-    return assumptions.by_p(PROPORTIONAL, "Grambsch–Therneau χ²", chi2, special.chdtrc(len(beta), chi2))
+def _has_few(seen: Observations, cluster: str) -> bool:
+    return len(seen.coded(cluster)[1]) < FEWEST_FOR_SANDWICH
 
 
 def _log_rank(lives: Lifetimes, groups: np.ndarray) -> float:
@@ -258,7 +278,7 @@ def _log_rank(lives: Lifetimes, groups: np.ndarray) -> float:
 
 
 def _two_groups(lives: Lifetimes, is_first: np.ndarray, alpha: float) -> Finding:
-    chi2, model = _log_rank(lives, is_first.astype(int)), _model(lives, is_first[:, None].astype(float))
+    chi2, model = _log_rank(lives, is_first.astype(int)), hazard_model(lives, is_first[:, None].astype(float))
     if _is_finite(lives, is_first):
         with converging():
             fit = model.fit(start_params=model.fit(method="bfgs").params)
@@ -275,7 +295,7 @@ class _PlantedTimes(Planting):
     """Exponential times, censored at random so that about as many end in the event as did."""
 
     def drawn(self, random: np.random.Generator, sign: int = 1) -> pd.DataFrame:
-        seen, share = self.seen, np.clip(_lifetimes(self.seen).ended.mean(), 0.1, 0.99)
+        seen, share = self.seen, np.clip(lifetimes(self.seen).ended.mean(), 0.1, 0.99)
         times = random.exponential(np.exp(-sign * self.size * self.pattern))
         limits = random.exponential(share / (1 - share), self.rows)
         status = np.where(times <= limits, str(seen.ending), f"not {seen.ending}")

@@ -12,8 +12,9 @@ Verb = Literal["compare", "relate", "model", "test"]
 class Wording:
     """The words of a `Method`, in Markdown.
 
-    A template may hold {method}, {outcome}, {term}, {terms}, {mediator}, {controls} and {structure}. The last two
-    start with a comma, or are empty. In `procedure` and `robust_errors`, {is} and {are} take the document's tense.
+    A template may hold {method}, {outcome}, {term}, {terms}, {mediator}, {share} (of trials), {controls} and
+    {structure}. The last two start with a comma, or are empty.
+    In the sentences for the Methods, {is} and {are} take the document's tense.
     """
 
     # As it stands after "by", such as "a paired *t* test".
@@ -21,8 +22,16 @@ class Wording:
     # Sentences for the Methods and the preregistration.
     procedure = ""
     robust_errors = "Standard errors {are} robust to unequal variances (HC2, with small-sample degrees of freedom)."
+    # How errors allow for a cluster or for a series. They follow the cluster's name, and the sentence on the order.
+    clustered_errors = "CR2, with small-sample degrees of freedom"
+    series_errors = (
+        "The errors {are} taken as autoregressive, with the autocorrelation at its estimate or at the upper limit of "
+        "its interval, whichever makes the standard error larger, and any linear trend {is} allowed for."
+    )
     robust_in_case_of = "unequal variances, or a result that depends on equal ones"
     bound_in_words = "on the scale of the test’s effect size"
+    # What a finding says was higher or lower, if that is not the outcome itself. It is a template.
+    measured = ""
     # What the estimate is in, if not the outcome's units, such as "log odds".
     estimate_scale = ""
     # Templates: the subject and verb before the test's statistics, and what replaces the usual words for the
