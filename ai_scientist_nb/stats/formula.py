@@ -25,7 +25,7 @@ class Random:
 
 @dataclass(frozen=True)
 class Formula:
-    """A parsed `outcome ~ terms`. Its left may be `outcome - baseline`, `Surv(outcome, status)` or `outcome / trials`."""
+    """A parsed `outcome ~ terms`. The left may be `after - before`, `Surv(time, status)` or `events / total`."""
 
     outcome: str
     baseline: str | None

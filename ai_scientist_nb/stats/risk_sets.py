@@ -8,7 +8,7 @@ from ai_scientist_nb.stats.hazards import Lifetimes
 
 
 class _RiskSets:
-    """One stratum's `rows`, in order of time. Each event faces all at risk, less a growing share of those tied with it."""
+    """One stratum's `rows`, in order of time. An event faces all at risk, less a growing share of its ties."""
 
     def __init__(self, rows: np.ndarray, lives: Lifetimes, design: np.ndarray, beta: np.ndarray) -> None:
         self.rows = rows[np.argsort(lives.times[rows], kind="stable")]

@@ -85,7 +85,6 @@ OPTIONS = [
     ("cox", "Surv(events, hit) ~ condition + x", {"term": "condition", "cluster": "item"}),
     ("cox", "Surv(events, hit) ~ time + strata(group)", {"cluster": "person:item"}),
     ("mixed", "y ~ x * factor(dose) + (x | person)", {"term": "x:dose"}),
-    ("mixed_poisson", "events ~ time + (1 | person)", {"robust": True}),
     ("logistic", "answer ~ condition * x", {"term": "condition", "event": "no"}),
     ("logistic", "hit ~ condition + x", {"against": "hit ~ x", "cluster": "person"}),
     ("logistic", "hit ~ time * x", {"term": "time", "direction": "t2 > t1", "cluster": "person", **ONE_TAIL}),

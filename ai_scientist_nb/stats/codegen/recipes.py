@@ -45,7 +45,7 @@ def series_errors(fit: Any, contrast: Any, times: Any, robust: bool = False) -> 
     """Return the coefficients, covariance and degrees of freedom of a least-squares fit, under autoregressive errors.
 
     The autocorrelation is tried at its REML estimate and at the upper limit of its 95% interval, each with and without
-    the longer lags that Schwarz's criterion asks for. What leaves `contrast` least certain is returned. The coefficients
+    the longer lags that Schwarz's criterion asks for. What leaves `contrast` least certain is returned. Coefficients
     are the fit's own, unless generalised least squares halves the variance. With `robust`, HC2 errors are tried too.
     """
     from scipy import linalg
@@ -122,10 +122,10 @@ def cox_errors(fit: Any, clusters: Any, jackknife: bool = False) -> np.ndarray:
 
 
 def post_hoc(fit: Any, rows: Any, factors: list[str], adjust: str, control: Any = None, errors: Any = None) -> Any:
-    """Return a table that compares the marginal means of the first of `factors`, at each level of any second, as emmeans does.
+    """Compare the marginal means of the first of `factors`, at each level of any second, as emmeans does.
 
-    `adjust` is "tukey", "dunnett" (against `control`) or "holm". `errors(contrast)` may give a robust covariance and its
-    degrees of freedom. Other factors' levels count equally, as do a number's two values; other numbers are at their means.
+    `adjust` is "tukey", "dunnett" (against `control`) or "holm". `errors(contrast)` may give a robust covariance and
+    its df. Other factors' levels count equally, as do a number's two values, and other numbers are at their means.
     """
     from itertools import combinations, product
 

@@ -11,7 +11,7 @@ SINCE = "# The time since the first row after the interruption, and zero before 
 
 
 def model_in_python(code: PythonCode, of_slope: bool = False) -> Lines:
-    """Define `rows["elapsed"]`, the ordinary `fit` with any trend, and `contrast`, which `of_slope` is of its change."""
+    """Define `times`, the ordinary `fit` with any trend, and `contrast`, which `of_slope` is of its change."""
     times = code.column(name) if (name := str(code.seen.hypothesis.time)) in code.names else "np.arange(len(rows))"
     lines = [f"times = pd.Series({times}, rows.index)", 'rows["elapsed"] = times - times.iloc[0]']
     if code.seen.method.is_interrupted:

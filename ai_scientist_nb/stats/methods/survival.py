@@ -213,7 +213,8 @@ class CoxRegression(_Survival):
         units = code.column(cluster)
         if _has_few(seen, cluster):
             lines += [
-                f"moves <- rbind(sapply(unique({units}), function(out) coef(update(fit, data = rows[{units} != out, ]))))",
+                f"without <- function(unit) coef(update(fit, data = rows[{units} != unit, ]))",
+                f"moves <- rbind(sapply(unique({units}), without))",
                 "covariance <- tcrossprod(moves - coef(fit)) * (1 - 1 / ncol(moves))  # The jackknife.",
             ]
         else:
