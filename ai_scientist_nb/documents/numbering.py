@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ai_scientist_nb.documents.references import MENTION, NAME, live
 from ai_scientist_nb.errors import BadInput, suggestion
@@ -17,6 +18,9 @@ CAPTION = re.compile(rf"(?:Table)?: +(?P<title>.+?)(?: *\{{#(?P<label>tbl:{NAME}
 EQUATION = re.compile(rf"(?P<maths>\$\$.+\$\$)\s*\{{#(?P<label>eq:{NAME})\}}", re.S)
 TYPED_NUMBER = re.compile(r"\A(?:Table|Figure) \d+[.:] *")
 BETWEEN_PARAGRAPHS = ("![", "|", ": **Table", ":::")
+# Under this heading figures and tables are numbered S1, S2 and so on. Those that have no place yet go at the mark.
+SUPPLEMENT, REST = "## Supplement", "::: rest\n:::"
+NEW_CAPTION = re.compile(rf": +(?P<title>.+?) *\{{#(?P<label>(?:tbl|fig):{NAME})\}}", re.S)
 NOT_PROSE = re.compile(r"[#|>`~!]|:+ |:::|\$\$|[-*+] |\d+[.)] ")
 
 
@@ -35,8 +39,9 @@ class Numbering:
     name: str
     panels: Mapping[str, Panel] = field(default_factory=dict)
     unplaced: Mapping[str, str] = field(default_factory=dict)
-    numbers: dict[str, int] = field(default_factory=dict)
+    numbers: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
+    prefix: str = ""
 
     def numbered(self, text: str) -> str:
         """Return the text with its figures, tables and equations numbered, and their mentions as links."""
@@ -44,9 +49,10 @@ class Numbering:
         mentioned = {self._panel(found[1]).figure for block in blocks for found in live(MENTION, block)}
         done: list[str] = []
         for block in blocks:
+            self.prefix = "S" if block == SUPPLEMENT else self.prefix
             titled = FIGURE.fullmatch(block) or CAPTION.fullmatch(block)
             label, block = self._numbered(block, done[-1] if done else "")
-            if label and titled and label not in mentioned:
+            if label and titled and label not in mentioned and not self.prefix:
                 _call_out(label, TYPED_NUMBER.sub("", titled["title"]), done)
             done.append(block)
         return "\n\n".join(map(self._linked, done)) + "\n"
@@ -55,15 +61,33 @@ class Numbering:
         return self.panels.get(label, Panel(label))
 
     def _placed(self, blocks: list[str]) -> list[str]:
+        blocks, unplaced = self._with_new_captions(blocks)
         present = {found["label"] for block in blocks if (found := FIGURE.fullmatch(block) or CAPTION.fullmatch(block))}
-        placed = []
+        placed, is_abstract = list[str](), False
         for block in blocks:
-            placed.append(block)
-            for label in (self._panel(found[1]).figure for found in live(MENTION, block)):
-                if label in self.unplaced and label not in present and not NOT_PROSE.match(block):
+            is_abstract = block == "## Abstract" if block.startswith("#") else is_abstract
+            labels = [self._panel(found[1]).figure for found in live(MENTION, block)]
+            if block == REST:
+                labels = list(unplaced)
+            else:
+                placed.append(block)
+            for label in labels if block == REST or not (is_abstract or NOT_PROSE.match(block)) else []:
+                if label in unplaced and label not in present:
                     present.add(label)
-                    placed += _blocks(self.unplaced[label])
-        return placed
+                    placed += _blocks(unplaced[label])
+        return placed[:-1] if placed[-1:] == [SUPPLEMENT] else placed
+
+    def _with_new_captions(self, blocks: list[str]) -> tuple[list[str], dict[str, str]]:
+        """A caption that follows no table renames the table or figure of its label."""
+        kept, unplaced = list[str](), dict(self.unplaced)
+        for before, block in pairwise(["", *blocks]):
+            found = None if _is_table(before) else NEW_CAPTION.fullmatch(block)
+            if not (found and (panel := self._panel(found["label"])).figure in unplaced):
+                kept.append(block)
+            elif not panel.letter:  # One panel's caption would misname the others.
+                parts = (_retitled(part, found["title"]) for part in _blocks(unplaced[panel.figure]))
+                unplaced[panel.figure] = "\n\n".join(parts)
+        return kept, unplaced
 
     def _numbered(self, block: str, before: str) -> tuple[str | None, str]:
         if found := FIGURE.fullmatch(block):
@@ -78,8 +102,9 @@ class Numbering:
         return None, block
 
     def _next(self, kind: str, found: re.Match[str]) -> tuple[str, str]:
-        self.counts[kind] += 1
-        number = self.counts[kind]
+        prefix = "" if kind == "eq" else self.prefix
+        self.counts[prefix + kind] += 1
+        number = f"{prefix}{self.counts[prefix + kind]}"
         # Mentions lead to the first of two that share a label.
         label = found["label"] if found["label"] and found["label"] not in self.numbers else f"{kind}:no.{number}"
         self.numbers[label] = number
@@ -99,6 +124,11 @@ class Numbering:
 
 def _blocks(text: str) -> list[str]:
     return [found[0].rstrip() for found in BLOCK.finditer(text)]
+
+
+def _retitled(block: str, title: str) -> str:
+    found = FIGURE.fullmatch(block) or CAPTION.fullmatch(block)
+    return block[: found.start("title")] + title + block[found.end("title") :] if found else block
 
 
 def _is_table(block: str) -> bool:

@@ -7,7 +7,8 @@ from ai_scientist_nb.documents.markdown import Markup, escape
 from ai_scientist_nb.errors import BadInput, suggestion
 
 NAME = r"[\w-]+(?:\.[\w-]+)*"
-REFERENCE = re.compile(rf"\{{\{{ *({NAME}) *\}}\}}")
+# A format may follow the name, as in {{H1.estimate:1}}.
+REFERENCE = re.compile(rf"\{{\{{ *({NAME})(?::[\w%]+)? *\}}\}}")
 MENTION = re.compile(rf"(?<![\w\\])@((?:fig|tbl|eq):{NAME})")
 CITATION = re.compile(r"(?<![\w\\])@(?!(?:fig|tbl|eq):)(\w+(?:[-.:/]\w+)*)")
 # Code, mathematics and the targets of links, in which an @ is only a character.
@@ -24,6 +25,13 @@ SYNTAX = re.compile(
     r"(?<!\\)\{\{[^{}]*\}\}|(?<!\\)\{(?:[#.]|width=|height=)[^{}]*\}|\]\([^()\s]*\)|(?<![\w\\])@\w+(?:[-.:/]\w+)*"
 )
 HOLE = "\ufffc"
+# Italics, bold, subscripts and superscripts, once they have been escaped.
+STYLED = re.compile(r"(?<![\d*])((?:\\\*){1,2})(?=[^\s\\])([^*]*?[^\s\\])\1|(\\[~^])([^\s~^]+?)\3")
+
+
+def with_format(reference: re.Match[str]) -> str:
+    """Return a reference's name, followed by its colon and format if it has one."""
+    return reference[0].strip("{} ")
 
 
 def fill(
@@ -33,11 +41,12 @@ def fill(
     verbatim = [found.span() for found in VERBATIM.finditer(source) if "{{" in found[0]]
 
     def value_of(found: re.Match[str]) -> str:
-        if found[1] not in values:
+        if (key := with_format(found)) not in values:
             line = source.count("\n", 0, found.start()) + 1
-            raise BadInput(f"{name}, line {line}: there is no {found[0]}; {suggestion(found[1], values)}")
+            advice = f"{found[1]} has no such format." if found[1] in values else suggestion(found[1], values)
+            raise BadInput(f"{name}, line {line}: there is no {found[0]}; {advice}")
         is_verbatim = any(start <= found.start() < end for start, end in verbatim)
-        return values[found[1]] if is_verbatim else mark(found[1], values[found[1]])
+        return values[key] if is_verbatim else mark(found[1], values[key])
 
     return REFERENCE.sub(value_of, source)
 
@@ -58,7 +67,7 @@ def check_known(pattern: re.Pattern[str], source: str, known: Collection[str], n
 
 
 def escape_around_references(text: str, citable: Collection[str] = ()) -> Markup:
-    r"""Escape prose, apart from references, mentions, citations of `citable`, and \( \) or \[ \] maths."""
+    r"""Escape prose, apart from references, mentions, citations of `citable`, emphasis, and \( \) or \[ \] maths."""
 
     def paragraph(words: str) -> str:
         kept: list[str] = []
@@ -70,11 +79,17 @@ def escape_around_references(text: str, citable: Collection[str] = ()) -> Markup
             return HOLE
 
         marked = escape(PROSE.sub(keep, " ".join(words.replace(HOLE, "").split())))
+        marked = Markup(STYLED.sub(_styled, marked))
         # Next to a citation's brackets, these would make an image or a link of it.
         marked = Markup(marked.replace(f"!{HOLE}", f"\\!{HOLE}").replace(f"{HOLE}(", f"{HOLE}\\("))
         return re.sub(r" *\n\n *", "\n\n", re.sub(HOLE, lambda _: kept.pop(0), marked)).strip()
 
     return Markup("\n\n".join(paragraph(words) for words in re.split(r"\n\s*\n", text.strip())))
+
+
+def _styled(found: re.Match[str]) -> str:
+    mark = (found[1] or found[3]).replace("\\", "")
+    return mark + STYLED.sub(_styled, found[2] or found[4]) + mark
 
 
 def _as_source(found: re.Match[str], citable: Collection[str]) -> str | None:

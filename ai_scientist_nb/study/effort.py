@@ -57,12 +57,8 @@ class Effort:
     seeds: int = _row(3, 5, 10, "Seeds for each experiment")
 
     # The paper
-    written_at_once: bool = _row(True, False, False, "Code makes the outline, and one call writes the whole text")
-    introduction_words: int = _row(250, 700, 1400, "Words asked for in the Introduction")
-    methods_words: int = _row(120, 350, 700, "Words asked for in the Methods")
-    result_words: int = _row(50, 80, 110, "Words asked for about each result")
-    discussion_words: int = _row(300, 800, 1700, "Words asked for in the Discussion")
-    citable_passages: int = _row(9, 21, 42, "Passages of the library that the writer is given")
+    paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
+    citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
     reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")
 

@@ -19,6 +19,7 @@ LIBRARY = "library.sqlite"  # It grows in later stages, so it is never a hashed 
 PREREGISTRATION = "preregistration/preregistration.md"
 SOURCE = "manuscript/source.md"
 MANUSCRIPT = "manuscript/manuscript.md"
+ANSWER = "manuscript/answer.txt"
 STATE = "records/state.json"
 DECISIONS = "records/decisions.json"
 CODEBOOK = "records/codebook.json"

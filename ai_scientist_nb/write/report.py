@@ -25,7 +25,7 @@ from ai_scientist_nb.writeup.recorded.items import (
     in_words,
 )
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
-from ai_scientist_nb.writeup.report import Origin, Report, Topic
+from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
 # A larger table is likely to list cases, and not to sum them up. The writer is told only its caption and header.
 MOST_CELLS_TOLD = 150
@@ -164,6 +164,15 @@ class NotebookReport(Report):
         named = {name.partition(":")[2] or name.partition(".")[0] for name in used}
         named.update(item.name for each in self.sections if f"{each.id}.results" in used for item in each.items)
         return {item.name: self.reference(item) for item in self.recording.items if item.name not in named}
+
+    @property
+    def required(self) -> list[Required]:
+        """Nothing was planned, and the supplement has whatever the text leaves out."""
+        return []
+
+    @property
+    def checklist(self) -> str:
+        return "JARS"
 
     @property
     def facts(self) -> list[str]:

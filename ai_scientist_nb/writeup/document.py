@@ -15,8 +15,8 @@ from nbformat import NotebookNode
 from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
 from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import comparing, fonts, markdown
-from ai_scientist_nb.documents.numbering import Numbering, Panel
-from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live
+from ai_scientist_nb.documents.numbering import REST, Numbering, Panel
+from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live, with_format
 from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
 from ai_scientist_nb.errors import ScientistError
@@ -25,17 +25,20 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
-from ai_scientist_nb.writeup.draft import Draft, Review
+from ai_scientist_nb.writeup import supplement
+from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, Review
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
 from ai_scientist_nb.writeup.figures.record import Figure, figures_of
 from ai_scientist_nb.writeup.provenance import writing_values
+from ai_scientist_nb.writeup.quantities import formatted
+from ai_scientist_nb.writeup.recorded.printing import ROLES
 from ai_scientist_nb.writeup.report import Origin, Report, report_of
 
 SHORT_TITLE_WORDS = 4
 GROUPS = {"forest": "study.forest", "flow": "sample.flow", "diagram": "plan.diagrams", "drawn": "study.figures"}
 # These references hold no result of their own.
-UNTRACED = (".statement", ".shown", ".provenance", ".listing")
+UNTRACED = (".statement", ".shown", ".provenance", ".listing", ".supplement", ".supporting", ".exploratory", ".locking")
 LONGEST_OUTPUT = 12_000
 
 
@@ -58,7 +61,11 @@ class Manuscript:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        return figures_of(self.study)
+        figures = figures_of(self.study)
+        for item in self.report.recorded:
+            if item.role and (figure := figures.get(item.name)):
+                figure.note = f"{figure.note} {ROLES[item.role]}".strip()
+        return figures
 
     @cached_property
     def library(self) -> dict[str, dict[str, Any]]:
@@ -75,7 +82,11 @@ class Manuscript:
                 placed[f"{name}.shown"] = f"@fig:{name} shows the data."
             if figure.kind in GROUPS:
                 placed[GROUPS[figure.kind]] = f"{placed[GROUPS[figure.kind]]}\n\n{_placed(label, figure)}".strip()
-        values, used = self.report.values | written | placed, set(REFERENCE.findall(self.source))
+        values = self.report.short_values | self.report.values | written | placed | {"study.supplement": REST}
+        used = set(map(with_format, REFERENCE.finditer(self.source)))
+        for name, _, form in (each.partition(":") for each in used):
+            if form and (shown := formatted(values.get(name, ""), form)):
+                values[f"{name}:{form}"] = shown
         # The authors gave their own names and addresses in order to be known.
         masked = sorted(name for name in used & values.keys() if not name.startswith("paper."))
         return values | {name: in_markdown(values[name], "report") for name in masked}
@@ -101,8 +112,17 @@ class Manuscript:
             for label, figure in self.figures.items()
             for name, letter in figure.panels.items()
         }
-        unplaced = {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
-        unplaced |= {label: mark(name, self.values[name]) for label, name in self.report.tables.items()}
+        tables = {label: (table.holder, table.markdown) for label, table in self.report.printed_tables.items()}
+        if further := supplement.further_results(self.report, REFERENCE.findall(self.source)):
+            tables[f"tbl:{supplement.LABEL}"] = ("study.supplement", further)
+        # A table that the paper does not print must not raise a question about its withheld values.
+        is_printed = "study.supplement" in REFERENCE.findall(self.source)
+        unplaced = {
+            label: mark(holder, in_markdown(text, "report"))
+            for label, (holder, text) in tables.items()
+            if is_printed or f"@{label}" in self.source
+        }
+        unplaced |= {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
         filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
         return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
 
@@ -118,6 +138,16 @@ def records_of(study: Study) -> Records:
     """Return the records that the numbers in a paper come from."""
     names = dict.fromkeys((layout.RESULTS, layout.SEARCH, layout.IMPLEMENTATION, *layout.REPORTED, layout.WRITING))
     return Records({name: study.text(name) for name in names if name not in (layout.QUESTIONS, layout.FIGURES)})
+
+
+def answer_of(study: Study) -> str:
+    """Return the writer's checked answer to the question as plain text, or "" if there is no whole one."""
+    text = " ".join(each.text for each in study.load_or_new(Draft, layout.DRAFT).within("answer"))
+    # Under an author's own source the draft is not written again, so it may be of earlier results.
+    if not text or LEFT_OUT in text or UNCONFIRMED in text or study.is_persons(layout.SOURCE):
+        return ""
+    plain = WritingContext.of(study).filled(re.sub(r" ?(?:\[[^\[\]]*@[^\[\]]*\]|\([^()]*@[^()]*\))", "", text))
+    return "" if "{{" in plain or "@" in plain else for_print(re.sub(r"\\[()]|(?<=\w)[~^]", "", plain)) + "\n"
 
 
 def typed_numbers(study: Study) -> list[TypedSentence]:
@@ -155,7 +185,14 @@ class DocumentStage:
             self.stage.notice(f"{layout.SOURCE} names values that are withheld. The paper has placeholders for them.")
         self.stage.save(layout.TEXT, self.manuscript.stored_text().encode())
         self.stage.save(layout.MANUSCRIPT, self.paper.markdown.encode())
+        self._save_if_any(layout.ANSWER, answer_of(self.stage.study))
         return self.paper.markdown
+
+    def _save_if_any(self, name: str, text: str) -> None:
+        if text:
+            self.stage.save(name, text.encode())
+        elif not self.stage.replaying:
+            self.stage.study.remove(name)
 
     def typeset(self) -> list[str]:
         """Save each format, and name them. One that fails holds back no other, and leaves no older file."""
@@ -221,6 +258,9 @@ class _HtmlEdition:
         found, figures = dict(self.manuscript.report.origins), self.manuscript.figures
         for analysis in self.manuscript.study.load_or_new(Review, layout.REVIEW).analyses:
             found.setdefault(analysis.id, Origin(layout.notebook("review"), "exploratory"))
+        for table in self.manuscript.report.printed_tables.values():
+            if origin := found.get(table.holder) or found.get(table.holder.partition(".")[0]):
+                found.setdefault(table.name, origin)
         for label, figure in figures.items():
             found.setdefault(f"fig.{label}", Origin(figure.notebook, figure.cell))
         return found

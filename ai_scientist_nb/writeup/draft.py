@@ -1,6 +1,6 @@
 """What the model wrote and what the reviewers said, as the study keeps them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from ai_scientist_nb.audit.check import Audit
 from ai_scientist_nb.audit.referees import Point
@@ -9,45 +9,20 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.records import Record
 
 Section = Literal[
-    "title", "abstract", "introduction", "methods", "code", "lead", "reading", "discussion", "limitations", "conclusion"
-]
+    "title", "abstract", "answer", "introduction", "methods", "results", "discussion", "caption",
+    # Only in drafts from before 0.5.0, which went around code's sentences.
+    "code", "lead", "reading", "limitations", "conclusion",
+]  # fmt: skip
 # Stand in a passage for a sentence that could not be repaired, and after one whose source does not bear it out.
 LEFT_OUT = "⟦left out⟧"
 UNCONFIRMED = "⟦unconfirmed⟧"
 
 
-class Claim(Record):
-    """Something that the paper is to say, and what bears it out."""
-
-    claim: str
-    evidence: list[str]
-
-
-class OutlinePart(Record):
-    """A section or subsection of the outline."""
-
-    section: Section
-    heading: str = ""
-    claims: list[Claim] = []
-
-
-class Term(Record):
-    """A word that the paper uses in one sense throughout."""
-
-    term: str
-    meaning: str
-
-
-class Outline(Record):
-    """The plan of the paper's argument."""
-
-    message: str = ""
-    terms: list[Term] = []
-    parts: list[OutlinePart] = []
-
-
 class DraftPassage(Record):
-    """Prose as the model typed it, which may refer only to the results that it is `about`. Empty if left out."""
+    """A paragraph as the model typed it, with the subheading that opens it. It is empty if it was left out.
+
+    A caption's id is the label of its table or figure.
+    """
 
     id: str
     section: Section
@@ -74,14 +49,20 @@ class CitablePassage(Record):
 
 
 class Draft(Record):
-    """The model's prose, with its outline, its sources and the checks of its citations."""
+    """The model's prose, with its sources and the checks of its citations. `is_whole` says that it is all the paper."""
 
     model: str = "none"
     keywords: list[str] = []
-    outline: Outline = Outline()
+    is_whole: bool | None = None
+    outline: dict[str, Any] | None = None  # Only in drafts from before 0.5.0.
     sources: list[CitablePassage] = []
     passages: list[DraftPassage] = []
     citations: list[Citation] = []
+
+    @property
+    def is_written(self) -> bool:
+        """Whether a strong model wrote it, in this release or an earlier one."""
+        return bool(self.passages and (self.is_whole or (self.outline or {}).get("parts")))
 
     def within(self, section: str, about: str = "") -> list[DraftPassage]:
         """Return a section's passages, or only those that are `about` one topic."""

@@ -12,12 +12,18 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import CodeHistory, Lock
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sections import PaperSettings
-from ai_scientist_nb.writeup.draft import Draft, Review
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report
 
 NAMES = {"builtin": "SmolLM2-1.7B-Instruct"}
 DECLARATIONS = {"ethics": "Ethics approval", "funding": "Funding", "conflicts": "Competing interests"}
+# Code's words for the work that was not planned, by their references.
+ROLES = {
+    "study.supporting": "The descriptive tables, diagnostics and other analyses marked as supporting were not planned. "
+    "They were made after the main results were known, and cannot change a verdict.",
+    "study.exploratory": "The analyses marked as exploratory were added in review, and have no verdict.",
+}
 # By stage and role, the work that a call is, whatever came of it. Other calls count only if the records show a result.
 ASKED = {
     "literature/judge": "judged summaries of papers",
@@ -70,10 +76,16 @@ def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
     if known := report.values.get("plan.ethics"):
         approval = escape(paper.ethics) or _to_supply("The committee, and how consent was given")
         values["paper.ethics"] = f"{known} {approval}"
+    held = f"The study’s folder holds {kind_of(study).folder_holds}, and the notebooks that compute every result."
     values |= _authors(paper) | {
-        "paper.availability": _availability(paper, study),
+        "paper.availability": f"{held} {escape(paper.availability) or _to_supply('Where readers can get it')}",
+        "paper.folder": held,
         "paper.literature": _literature(study),
         "study.provenance": _provenance(writing, study, has_typed),
+        "paper.byline": _authors(paper)["paper.authors"] if paper.author else "",
+        "paper.declarations": _declarations(paper, known or ""),
+        "paper.missing": _missing(report),
+        **ROLES,
     }
     for analysis in review.analyses:
         values = kind_of(study).explore(analysis, study) | values if analysis.id not in report.topics else values
@@ -95,7 +107,10 @@ def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
             sentences.append("The text was audited by code, and reviewed by no model.")
     if writing.ran_unsandboxed:
         sentences.append("Custom code ran without a sandbox, by the user’s consent.")
-    if not study.is_persons(layout.SOURCE):
+    draft = study.load_or_new(Draft, layout.DRAFT)
+    if draft.is_whole and draft.passages and not study.is_persons(layout.SOURCE):
+        sentences.append("Code filled in every result from a notebook cell.")
+    elif not study.is_persons(layout.SOURCE):
         sentences.append("Code wrote the statistical sentences, and filled in every result from a notebook cell.")
     elif has_typed:
         sentences.append(
@@ -105,6 +120,36 @@ def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
     else:
         sentences.append("The authors edited the text, and code filled in every result from a notebook cell.")
     return " ".join([*sentences, "The command `scientist verify` computes the results again and compares."])
+
+
+def _declarations(paper: PaperSettings, ethics: str) -> str:
+    """The section of those that the authors have made, with what the plan says of `ethics`."""
+    given = {
+        "Ethics": f"{ethics} {escape(paper.ethics)}".strip(),
+        "Funding": escape(paper.funding),
+        "Competing interests": escape(paper.conflicts),
+        "Data and code": escape(paper.availability),
+    }
+    made = [f"**{name}.** {text}" for name, text in given.items() if text]
+    return "\n\n".join(["## Declarations", *made]) if made else ""
+
+
+def _missing(report: Report) -> str:
+    """All that only the authors can supply or mend, in one place."""
+    study, paper = report.study, report.study.settings.paper
+    wanted = {"authors and affiliations": paper.author}
+    wanted |= {name.lower(): getattr(paper, key) for key, name in DECLARATIONS.items()}
+    wanted |= {"where readers can get the data and code": paper.availability}  # type: ignore[dict-item]
+    names = [name for name, given in wanted.items() if not given]
+    draft, notes = study.load_or_new(Draft, layout.DRAFT), []
+    if not study.is_persons(layout.SOURCE):
+        if not draft.passages:
+            names += ["the background", "the interpretation"]
+        gaps = [each for each in draft.passages if draft.is_whole and (LEFT_OUT in each.text or not each.text)]
+        places = ["a caption" if ":" in each.id else each.id.replace("-", " paragraph ") for each in gaps]
+        if places:
+            notes.append(blank(f"A sentence was left out, because it did not pass the checks: {'; '.join(places)}"))
+    return " ".join([*([blank(f"To be supplied by the authors: {'; '.join(names)}")] if names else []), *notes])
 
 
 def _to_supply(what: str) -> str:
@@ -121,11 +166,6 @@ def _authors(paper: PaperSettings) -> dict[str, str]:
         "paper.affiliations": "\n\n".join(marks[place] + escape(place) for place in places),
         "paper.correspondence": f"Correspondence: {listed(addresses)}." if addresses else "",
     }
-
-
-def _availability(paper: PaperSettings, study: Study) -> str:
-    held = f"The study’s folder holds {kind_of(study).folder_holds}, and the notebooks that compute every result."
-    return f"{held} {escape(paper.availability) or _to_supply('Where readers can get it')}"
 
 
 def _literature(study: Study) -> str:
@@ -191,7 +231,7 @@ class _ModelContributions:
     def _prose(self) -> Iterator[str]:
         draft = self.study.load_or_new(Draft, layout.DRAFT)
         if draft.model == self.model and any(passage.text for passage in draft.passages):
-            yield "drafted the prose around the results"
+            yield "drafted the text" if draft.is_whole else "drafted the prose around the results"
         elif "manuscript/writing" in self.calls:
             yield "was asked for prose that was not used"
 

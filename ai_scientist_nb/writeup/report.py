@@ -14,6 +14,7 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import Item, Recording
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
+from ai_scientist_nb.writeup.tables import PrintedTable, recorded_table, tables_in
 
 # The file that holds the recorded items of each role.
 RECORDINGS = {None: layout.RECORDED, "supporting": layout.SUPPORTING, "exploratory": layout.EXPLORATORY}
@@ -43,6 +44,19 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class Required:
+    """Something that a paper must report, and the reference to code's own words for it, which `stand_in` otherwise.
+
+    A text reports it by using every reference in one group of `any_of`. With no group, code's words are always used.
+    """
+
+    what: str
+    section: str
+    stand_in: str
+    any_of: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
 class Origin:
     """The cell behind a value, and what it stored."""
 
@@ -63,6 +77,8 @@ class Report(ABC):
     study: Study
     # What the writer's prompts call a topic.
     noun: ClassVar[str] = "result"
+    # The tables that the kind's own appendix prints, and that the writer is therefore not offered.
+    appended: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abstractmethod
@@ -121,10 +137,39 @@ class Report(ABC):
         """The columns of each table on which a review may ask for another analysis."""
         return {}
 
+    @cached_property
+    def printed_tables(self) -> dict[str, PrintedTable]:
+        """Every table, by its label. A mention is enough to bring one in, and the supplement has the others."""
+        tables = [table for name, value in self.values.items() for table in tables_in(name, value)]
+        tables += [recorded_table(item) for item in self.recorded if item.kind == "table"]
+        return {f"tbl:{table.name}": table for table in tables}
+
+    @cached_property
+    def short_values(self) -> dict[str, str]:
+        """Every reference that can stand within a sentence: counts, parts of results, recorded values and cells."""
+        values = {name: cell for table in self.printed_tables.values() for name, cell in table.cells.items()}
+        for item in self.recorded:
+            values |= printing.references(item) if item.kind in ("value", "estimate") else {}
+        values |= {name: value for topic in self.topics.values() for name, value in topic.references.items()}
+        return values | {name: self.values[name] for name in ("sample.n",) if name in self.values} | self.counts
+
     @property
-    def tables(self) -> dict[str, str]:
-        """The reference that places each table which a mention is enough to bring in, by the table's label."""
-        return {f"tbl:{item.name}": printing.reference(item) for item in self.recorded if item.kind == "table"}
+    def required(self) -> list[Required]:
+        """What the paper may not leave out."""
+        return [
+            Required(f"{name}, by its references", "results", f"{name}.results", ((name,),) if topic.has_result else ())
+            for name, topic in self.topics.items()
+        ]
+
+    @property
+    def column_labels(self) -> dict[str, str]:
+        """What the paper calls each column, by its name in the data."""
+        return {}
+
+    @property
+    def checklist(self) -> str | None:
+        """The reporting guideline that fits the design, if one does."""
+        return None
 
     @cached_property
     def recorded(self) -> list[Item]:

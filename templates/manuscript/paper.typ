@@ -1,11 +1,11 @@
 #let apa = $if(apa)$true$else$false$endif$
 #let twin = $if(two-column)$true$else$false$endif$
-#let size = if apa { 12pt } else if twin { 9.5pt } else { 11pt }
-#let small = if apa { 10pt } else if twin { 8.5pt } else { 9.5pt }
+#let size = if apa { 12pt } else if twin { 9.5pt } else { 10.5pt }
+#let small = if apa { 10pt } else if twin { 8.5pt } else { 9pt }
 
 #set page(
   paper: if "$paper$" == "letter" { "us-letter" } else { "a4" },
-  margin: (x: if twin { 18mm } else { 25mm }, y: if twin { 22mm } else { 25mm }),
+  margin: (x: if twin { 18mm } else if apa { 25mm } else { 23mm }, y: if apa { 25mm } else { 22mm }),
   columns: if twin { 2 } else { 1 },
   header: if apa { context [#"";$running-head$ #h(1fr) #counter(page).display()] },
   footer: if not apa { context align(center, text(size: small, counter(page).display())) },
@@ -19,11 +19,13 @@
 
 #show heading: set par(justify: false, first-line-indent: 0pt)
 #show heading: set text(size: size, hyphenate: false)
-#show heading: set block(above: 1.5em, below: if apa { 1.35em } else { 0.8em })
+#show heading: set block(above: if apa { 1.5em } else { 1.3em }, below: if apa { 1.35em } else { 0.7em })
 #show heading.where(level: 1): set text(size: if apa { size } else { size + 2pt })
 #show heading.where(level: 1): set align(if apa { center } else { left })
 #show heading.where(level: 3): set text(style: "italic", weight: if apa { "bold" } else { "regular" })
 #show <references>: it => { place.flush(); if apa { pagebreak(weak: true) }; it }
+#show <how-this-manuscript-was-made>: it => { place.flush(); it }
+#show <supplement>: it => { if twin { colbreak(weak: true) } else { pagebreak(weak: true) }; it }
 #show "~": set text(font: "DejaVu Sans", size: 0.8em)  // In the text font it looks like a dash.
 #show raw: set text(size: 0.95em)
 #show sym.parallel: math.class("normal", sym.bar.v.double)
@@ -70,7 +72,7 @@
     if twin and wide { page(columns: 1, whole) } else { whole }
   } else if twin and wide {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, scope: "parent", whole)
-  } else if kind == "Table" {
+  } else if kind == "Table" or (number != none and number.starts-with("S")) {
     whole
   } else {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.papers import writing
 from support.written_up import searched, study_with, write_up
 
 from ai_scientist_nb.literature.library import Library
@@ -114,23 +115,16 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
     texts = {
         "title": "A forest beats the mean",
         "abstract": "We tried forests.",
-        "code-best": "It grew a forest of 350 trees. Each had 12 leaves.",
+        "methods-1": "It grew a forest of 350 trees. Each had 12 leaves.",
         "discussion-1": "The forest outperformed the mean. Its error was {{best.estimate}}.",
     }
     score = {"key": "aho2019", "quotation": "kriging reached an RMSE of 0.388", "split": "90 Finnish lakes held out"}
 
-    def passages(prompt):
-        names = re.findall(r"(?m)^- ([\w-]+)", prompt.rpartition("Reply as JSON")[2])
-        return {"passages": [{"id": n, "heading": "", "text": texts.get(n, "It is plain.")} for n in names]}
-
     model.queue = [{"scores": [score | {"value": value}]} for value in ("0.38", "0.388")]
-    model.by_key = {
-        "passages": passages,
-        "sentences": {"sentences": []},
-    }
+    model.by_key = writing(texts) | {"sentences": {"sentences": []}}
     text = write_up(study)
     assert "We tried forests. No gain over the trivial baseline was shown." in text
-    assert "forest of 350 trees. [A sentence was left out" in text and "Its error was 0.412." in text
+    assert "forest of 350 trees." in text and "12 leaves" not in text and "Its error was 0.412." in text
     assert "outperformed" not in text and "beats" not in text
     assert "| 0.388 | “kriging reached an RMSE of 0.388.” | “90 Finnish lakes held out” |" in text
     figures = {"search-progress", "search-lineage", "best-gains", "best-predictions"}

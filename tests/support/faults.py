@@ -15,6 +15,7 @@ import psutil
 
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from support.papers import writing
 from support.scripted import Raw, ScriptedModel
 from support.studies import scientist
 
@@ -165,22 +166,10 @@ def _untimed(text):
     return re.sub(r"read [\d,]+ tokens", "", text) if found else text
 
 
-def _passages(prompt):
-    names = re.findall(r"(?m)^- ([a-z]+-\w+)", prompt.rpartition("Reply as JSON")[2])
-    return {"passages": [{"id": name, "heading": "A topic", "text": "It is plain."} for name in names]}
-
-
 ANALYSE = """def analyse(data, tables):
     mass = data.groupby("sex").body_mass_g
     return {"estimate": mass.mean()["male"] - mass.mean()["female"], "se": (mass.sem() ** 2).sum() ** 0.5}"""
-PARTS = [
-    {"section": "introduction", "heading": "Size", "claims": [{"claim": "Sexes may differ.", "evidence": []}]},
-    {"section": "discussion", "heading": "Sex", "claims": [{"claim": "The sexes differ.", "evidence": ["H1"]}]},
-]
-WRITING = {
-    "message": {"message": "The sexes differ.", "terms": [], "parts": PARTS},
-    "passages": _passages,
-    "title": {"title": "Sex and size", "abstract": "Penguins were weighed.", "keywords": ["size"], "edits": []},
+WRITING = writing({"abstract": "Penguins were weighed."}) | {
     "points": {"points": []},
     "answers": {"answers": []},
 }

@@ -11,6 +11,7 @@ import pypdfium2
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from support.manual import blocks, commands, quotations, stock
+from support.papers import writing
 from support.studies import manuscript_in, replace_in, restamp, results_in, scientist
 
 import ai_scientist_nb
@@ -84,18 +85,14 @@ record.value("age", secret_variable.age.mean(), label="mean age")
 record.figure("bars", axes, caption="Two people")"""
     saved(tmp_path / "ages.ipynb", "# Ages\nA private remark.", code)
 
-    def passages(prompt):
-        texts = {"title": "How old people are", "reading-section-1": "Their mean age was {{age}}. Most were 52 or so."}
-        names = re.findall(r"(?m)^- ([\w-]+)", prompt.rpartition("Reply as JSON")[2])
-        return {"passages": [{"id": name, "text": texts.get(name, "Age matters.")} for name in names]}
-
-    model.by_key = {"passages": passages, "sentences": {"sentences": []}}
+    texts = {"title": "How old people are", "results-1": "Their mean age was {{age}}. Most were 52 or so."}
+    model.by_key = writing(texts) | {"sentences": {"sentences": []}}
     flags = ["--data", "people.csv", *model.flags, "--effort", "quick", "--offline", "--out", "s"]
     done = scientist("write", "ages.ipynb", *flags, cwd=tmp_path)
     assert done.returncode == 0, done.output
     text = manuscript_in(tmp_path / "s")
     assert "Their mean age was 49.5." in text and "52 or so" not in text
-    assert "Two people: left out" in text and not list((tmp_path / "s").glob("figures/*"))
+    assert "Two people" not in text and not list((tmp_path / "s").glob("figures/*"))
     assert [each for each in ("Zofia", "secret_variable", "private remark") if each in "".join(model.prompts)] == []
     assert not re.search("Zofia|987.25", (tmp_path / "s" / "manuscript" / "manuscript.html").read_text())
 

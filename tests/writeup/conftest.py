@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from support.papers import paper
 from support.studies import PLAN, run_in_process
 
 from ai_scientist_nb.literature.library import Library
@@ -23,28 +24,10 @@ class Writer:
     def __init__(self, model, folder):
         self.model, self.folder, self.plan = model, folder, PLAN + UNSETTLED
         self.texts, self.mended, self.points, self.answers = {}, {}, [], []
-        parts = [
-            {
-                "section": "introduction",
-                "heading": "Size",
-                "claims": [{"claim": "Sexes differ.", "evidence": ["source-1"]}],
-            },
-            {
-                "section": "discussion",
-                "heading": "Sex",
-                "claims": [{"claim": "Males are heavier.", "evidence": ["H1"]}],
-            },
-            {"section": "discussion", "heading": "Time", "claims": [{"claim": "It is open.", "evidence": ["H2"]}]},
-        ]
+        self.edits = []
         model.by_key = {
-            "message": {"message": "Males are heavier.", "terms": [], "parts": parts},
-            "passages": self._passages,
-            "title": {
-                "title": "Sex and size",
-                "abstract": "Males were heavier, {{H1.effect}}.",
-                "keywords": ["size"],
-                "edits": [],
-            },
+            "paper": lambda _: paper(self.texts),
+            "edits": lambda _: {"edits": self.edits},
             "citations": self._citations,
             "sentences": self._sentences,
             "points": lambda _: {"points": self.points},
@@ -62,10 +45,6 @@ class Writer:
                 library.add(gulls.model_copy(update={"files": ["gulls.bib"]}))
         self.study = run_in_process(self.folder, self.plan, until=until, **settings)
         return self.study.text("manuscript/source.md")
-
-    def _passages(self, prompt):
-        names = re.findall(r"(?m)^- ([\w-]+)", prompt.rpartition("Reply as JSON")[2])
-        return {"passages": [{"id": n, "heading": "A topic", "text": self.texts.get(n, "It is plain.")} for n in names]}
 
     def _citations(self, prompt):
         """It approves of everything, but has a real quotation only for the claim that the source makes."""

@@ -8,16 +8,16 @@ def test_faulty_sentences_are_mended_flagged_or_left_out_and_their_neighbours_st
     writer.texts = {
         "introduction-1": "Among 40 gulls, males fed further away [@abel2015]. Male gulls sing [@abel2015]. "
         "Terns do too [@nobody2001]. We saw 40 birds. A sub-colony is a subcolony, like any subcolony.",
-        "discussion-1": "Sex causes weight. The gap was {{H1.estimate}}. It grew, {{H2.estimate}}.",
+        "discussion-1": "Sex causes weight. The gap was {{H1.estimate}}. It grew, {{H3.estimate}}.",
         "discussion-2": r"Year had no effect on mass. We fitted \(y = a + b x^2\) in $.",
     }
     writer.mended = {"Year had no effect on mass.": "A change is open.", "Sex causes weight.": "Weight goes with sex."}
     source = writer.run(until="document")
     assert "Among 40 gulls, males fed further away [@abel2015]. Male gulls sing [@abel2015]. [Check this" in source
-    assert "Weight goes with sex. The gap was {{H1.estimate}}. [A sentence was left out" in source
+    assert "Weight goes with sex. The gap was {{H1.estimate}}.\n" in source
     assert r"A change is open. We fitted $y = a + b x^2$ in \$." in source
-    assert source.count("A sentence was left out") == 3
-    assert not any(words in source for words in ("nobody", "We saw", "no effect", "sub-colony", "H2.estimate"))
+    assert "the checks: introduction paragraph 1; discussion paragraph 1" in manuscript_in(writer.folder)
+    assert not any(words in source for words in ("nobody", "We saw", "no effect", "sub-colony", "H3.estimate"))
     assert "The gap was 683" in manuscript_in(writer.folder)
 
 
@@ -25,30 +25,17 @@ def test_faulty_sentences_are_mended_flagged_or_left_out_and_their_neighbours_st
 def test_a_second_run_asks_nothing_and_authors_replace_their_blank(writer):
     writer.run(until="document")
     calls = len(writer.model.requests)
-    assert "Ethics approval: to be supplied" in manuscript_in(writer.folder)
+    assert "; ethics approval;" in manuscript_in(writer.folder)
     writer.run(until="document", paper={"ethics": "Approval #7.", "author": [{"name": "A_B"}]})
     text = manuscript_in(writer.folder)
     assert len(writer.model.requests) == calls
-    assert r"Approval \#7." in text and "A_B" in text and "Ethics approval: to be" not in text
-
-
-@pytest.mark.heavy
-def test_an_outline_that_skips_a_result_is_refused_and_every_result_is_still_discussed(writer):
-    del writer.model.by_key["message"]["parts"][2]
-    writer.texts = {"discussion-2": "The trend is open."}
-    assert "The trend is open." in writer.run(until="manuscript")
-    assert any("No discussion part rests on H2" in prompt for prompt in writer.model.prompts)
-    told = {
-        name: next(p for p in writer.model.prompts if f"Write the {name}" in p)
-        for name in ("introduction", "Discussion")
-    }
-    assert "8.55" in told["Discussion"] and "8.55" not in told["introduction"]
+    assert r"Approval \#7." in text and "A_B" in text and "ethics approval" not in text
 
 
 @pytest.mark.heavy
 def test_a_manipulated_predictor_may_be_called_a_cause(writer):
     writer.plan += '\n[protocol]\nmanipulated = ["sex"]\n'
-    writer.texts = {"discussion-1": "Sex causes weight.", "discussion-2": "Time causes weight."}
+    writer.texts = {"discussion-1": "Sex causes weight.", "discussion-2": "Time causes weight, {{H2.effect}}."}
     source = writer.run(until="manuscript")
     assert "Sex causes weight." in source and "Time causes" not in source
 
@@ -84,11 +71,11 @@ def test_a_quick_paper_takes_one_call_and_is_checked_all_the_same(writer):
     writer.texts = {
         "title": "Sex and size",
         "abstract": "Males were heavier (H1).",
-        "reading-H2": "Year had no effect.",
+        "results-1": "Year had no effect.",
     }
     source = writer.run(effort="quick")
     assert source.startswith("# Sex and size") and "Males were heavier (H1)." in source and "no effect" not in source
-    assert sum("You are writing a research paper" in prompt for prompt in writer.model.prompts) == 1
+    assert sum("Write a research paper" in prompt for prompt in writer.model.prompts) == 1
     assert not writer.study.journal.spending("review").calls
 
 

@@ -31,9 +31,9 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
     if result is None:
         return f"This analysis gave no result: {escape(evidence.failures[hypothesis.id])}."
     sentences = [
-        _size(evidence, hypothesis, result),
+        size(evidence, hypothesis, result),
         _groups(evidence, hypothesis, result),
-        *_assumptions(hypothesis, result),
+        *assumptions(hypothesis, result),
     ]
     sentences += [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
     sentences += [
@@ -42,10 +42,11 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
         _equivalence(evidence, hypothesis, result),
         *map(escape, result.cautions or []),
     ]
-    return " ".join(filter(None, [*sentences, _standing(hypothesis, result)]))
+    return " ".join(filter(None, [*sentences, standing(hypothesis, result)]))
 
 
-def _size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+def size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
+    """Return the sentence on how many were analysed."""
     if result.n is None:
         return ""
     method = method_of(result.test)
@@ -121,7 +122,8 @@ def _shares(evidence: Evidence, hypothesis: Hypothesis, groups: list[Group]) -> 
     return f"The shares with {values} were {'; '.join(shares)}."
 
 
-def _assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
+def assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
+    """Return the sentences on checks that failed, and on what followed from them."""
     unmet = method_of(result.planned_test or result.test).unmet
     sentences = [
         unmet.get(check.assumption, f"The assumption of {check.assumption} was in doubt ({{}}).").format(
@@ -284,7 +286,8 @@ def _equivalence(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
     )
 
 
-def _standing(hypothesis: Hypothesis, result: Result) -> str:
+def standing(hypothesis: Hypothesis, result: Result) -> str:
+    """Return the sentence that gives the verdict."""
     if result.exploratory:
         return "This analysis is exploratory, so it has no verdict."
     if result.verdict is None:

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from ai_scientist_nb.documents.markdown import escape
+from ai_scientist_nb.documents.markdown import escape, sentence
 from ai_scientist_nb.hypotheses.report import recruiting, sequence
 from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
@@ -18,9 +18,17 @@ def plan_description(evidence: Evidence, earlier: Evidence | None = None) -> str
     if earlier and (shared := set(_conventions(earlier))) <= set(conventions):
         same = f"The conventions of the analysis were those of Experiment {earlier.number}."
         conventions = [same, *(sentence for sentence in conventions if sentence not in shared)]
-    return " ".join(
-        filter(None, [_locking(evidence), sequence.rule(evidence.lock.blind_plan.sequential), *conventions])
-    )
+    return " ".join(filter(None, [locking(evidence), sequence.rule(evidence.lock.blind_plan.sequential), *conventions]))
+
+
+def for_writer(evidence: Evidence) -> str:
+    """Return the plan's standing, aims and conventions, without who wrote it or when."""
+    timing = "before any outcome was analysed, but after the data existed, so it is not a preregistration"
+    timing = timing if evidence.predates_plan else "before its data were collected"
+    changed = " It was changed after results had been seen." if evidence.lock.current.after_results else ""
+    aims = [f"A planned aim, with no verdict: {escape(aim)}" for aim in evidence.plan.aims]
+    rule = sequence.rule(evidence.lock.blind_plan.sequential)
+    return " ".join(filter(None, [f"The plan was fixed {timing}.{changed}", rule, *_conventions(evidence), *aims]))
 
 
 def _conventions(evidence: Evidence) -> list[str]:
@@ -44,7 +52,8 @@ def _conventions(evidence: Evidence) -> list[str]:
     return sentences
 
 
-def _locking(evidence: Evidence) -> str:
+def locking(evidence: Evidence) -> str:
+    """Say who wrote the plan, and when it was locked."""
     lock, record, first = evidence.lock, evidence.recruitment, evidence.lock.versions[0]
     # Data that arrive make a new version of the lock, but leave the plan as it was.
     version = next(each for each in lock.versions if each.sha256 == lock.current.sha256)
@@ -105,7 +114,18 @@ def _custom(evidence: Evidence, hypothesis: Hypothesis) -> str:
     return f"The code was written by {names.author(versions[-1].author)}{blind} and then frozen."
 
 
+def changes(evidence: Evidence) -> list[str]:
+    """Return each deviation from the plan."""
+    return [*evidence.lock.deviations(), *evidence.code.deviations(), *recruiting.shortfall(evidence)]
+
+
 def deviations(evidence: Evidence) -> str:
     """Return the list of deviations from the plan."""
-    changes = [*evidence.lock.deviations(), *evidence.code.deviations(), *recruiting.shortfall(evidence)]
-    return "\n".join(f"- {escape(change)}" for change in changes) or "There were no deviations from the plan."
+    return "\n".join(f"- {escape(change)}" for change in changes(evidence)) or "There were no deviations from the plan."
+
+
+def deviations_in_words(evidence: Evidence) -> str:
+    """Return the deviations as a paragraph that can stand among a writer's."""
+    whose = f" of Experiment {evidence.number}" if evidence.number > 1 else ""
+    said = " ".join(map(sentence, changes(evidence)))
+    return f"**Deviations from the plan{whose}.** {said}" if said else ""

@@ -135,7 +135,7 @@ class Narrative:
     def _changes(self, name: str, flow: Flow) -> list[str]:
         made = [each for each in self.evidence.plan.variable if not each.only_names_codes]
         sentences = [self._derived(each) for each in made if self._table_of(each) == name]
-        sentences += [self._excluded(removal) for removal in flow.removed]
+        sentences += [self.excluded(removal) for removal in flow.removed]
         if any(removal.rows for removal in flow.removed):
             sentences.append(f"That left {_count(flow.kept, flow.participants_kept)}.")
         return sentences
@@ -161,7 +161,8 @@ class Narrative:
         scored = f"We scored {labels.of(variable.name)} as the {variable.score} of {named}{scale}{reverse}"
         return f"{scored}; a score needed {needed}{prorated}."
 
-    def _excluded(self, removal: Removal) -> str:
+    def excluded(self, removal: Removal) -> str:
+        """Return the sentence on one exclusion."""
         reason = escape(removal.reason.rstrip("."))
         if not removal.rows:
             return f"The planned exclusion ({reason}) removed nothing."

@@ -7,28 +7,30 @@ from functools import cached_property
 from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.hypotheses.report import references
 from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, outcome
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
-from ai_scientist_nb.hypotheses.report.values import result_values, study_values
+from ai_scientist_nb.hypotheses.report.values import study_values
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup.report import Origin, Report, Topic
+from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
+from ai_scientist_nb.writeup.tables import PrintedTable
 
 FACTS = (
     "sample.participants",
     "sample.description",
-    "sample.variables",
+    "sample.measures",
     "sample.reliability",
     "sample.reuse",
     "plan.lineage",
     "plan.protocol",
-    "plan.description",
+    "plan.conventions",
     "plan.power",
     "plan.deviations",
     "study.looks",
     "study.decision",
-    "study.table",
     "study.robustness",
     "study.limitations",
 )
@@ -52,6 +54,7 @@ class HypothesisReport(Report):
     """The report whose topics are the plan's hypotheses."""
 
     noun = "hypothesis"
+    appended = ("definitions", "variables")
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -83,7 +86,7 @@ class HypothesisReport(Report):
         return Topic(
             hypothesis.statement,
             outcome(result),
-            result_values(experiment, hypothesis),
+            references.result_values(experiment, hypothesis),
             self.evidence.plan.by_id()[hypothesis.id].experiment or "",
             (analyses.frozen_code(self.study, hypothesis) or "") if result and hypothesis.is_custom else "",
             bool(formula and set(experiment.plan.protocol.manipulated) & set(formula.predictors)),
@@ -96,10 +99,43 @@ class HypothesisReport(Report):
     def values(self) -> dict[str, str]:
         return self.recorded_values | study_values(self.evidence)
 
+    @cached_property
+    def counts(self) -> dict[str, str]:
+        return references.counts(self.evidence)
+
+    @cached_property
+    def printed_tables(self) -> dict[str, PrintedTable]:
+        """A table of all the results is of no use if there is one."""
+        tables = super().printed_tables
+        return {label: each for label, each in tables.items() if each.holder != "study.table" or len(self.topics) > 1}
+
+    @property
+    def required(self) -> list[Required]:
+        return list(references.required(self.evidence))
+
+    @cached_property
+    def column_labels(self) -> dict[str, str]:
+        names = [column.name for table in self.evidence.codebook.tables for column in table.columns]
+        return {name: self.evidence.name(name) for name in (*names, *self._columns)}
+
+    @property
+    def checklist(self) -> str:
+        """CONSORT is for people who were each assigned to one arm, and JARS for other experiments and for surveys."""
+        protocol, flows = self.evidence.plan.protocol, self.evidence.sample.tables.values()
+        if self.evidence.plan.collection:
+            return "JARS"
+        if not (protocol.manipulated or protocol.study_type == "experiment"):
+            return "STROBE"
+        is_within = protocol.within or any(method_of(h.test).is_within for h in self.evidence.plan.hypothesis)
+        is_trial = protocol.randomization and not is_within and any(flow.participant for flow in flows)
+        return "CONSORT" if is_trial else "JARS"
+
     @property
     def facts(self) -> list[str]:
         """Where there are several experiments, each has its own, such as `plan.protocol.2`."""
-        wanted = [name for name in FACTS if name != "study.table" or len(self.topics) > 1]
+        lock = self.evidence.lock
+        skipped = {"study.decision": not lock.follow_ups, "plan.power": lock.on_existing_data and not lock.follow_ups}
+        wanted = [name for name in FACTS if not skipped.get(name)]
         names = [name for start in wanted for name in self.values if name.rstrip("0123456789.") == start]
         return [name for name in names if f"{name}.1" not in names]
 
@@ -108,6 +144,7 @@ class HypothesisReport(Report):
         plans = [each.plan for each in self.evidence.experiments]
         protocol = [text for plan in plans for text in plan.protocol.plain().values() if isinstance(text, str)]
         stated = [f"{name} {topic.statement} {topic.experiment}" for name, topic in self.topics.items()]
+        stated += [text for plan in plans for text in (*plan.aims, *(each.where for each in plan.exclusion))]
         return [self.question, *stated, *protocol, *(label for plan in plans for label in plan.labels.values())]
 
     @cached_property

@@ -1,6 +1,6 @@
 """The sample in a sentence, its variables and their reliability, and the appendix of exact definitions."""
 
-from ai_scientist_nb.documents.markdown import capitalised, listed, table
+from ai_scientist_nb.documents.markdown import capitalised, escape, listed, table
 from ai_scientist_nb.hypotheses.report import statistics
 from ai_scientist_nb.hypotheses.report.analyses import specification
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
@@ -18,6 +18,7 @@ from ai_scientist_nb.writeup.numbers import bounded, counted, significant, spelt
 MOST_LEVELS_LISTED = 8
 MOST_TESTS_NAMED = 3
 LONGEST_RULE = 80
+MOST_MEASURES = 25
 
 
 def summary(evidence: Evidence) -> str:
@@ -101,6 +102,19 @@ def variables_table(evidence: Evidence) -> str:
             rows.append((capitalised(evidence.title(column.name)) + whose, values, f"{column.missing:,}"))
     caption = "The variables as they were read, before any exclusion"
     return table(("Variable", "Values", "Missing"), rows, caption, label="variables") if rows else ""
+
+
+def measures(evidence: Evidence) -> str:
+    """Name what the data hold, for a writer who has to say what was measured and what was not."""
+    tables = [entry for entry in evidence.codebook.tables if entry.name in Narrative(evidence).flows]
+    used = {name for h in evidence.plan.hypothesis if (f := formula_of(h)) for name in f.columns}
+    columns = sorted((each for entry in tables for each in entry.columns), key=lambda each: each.name not in used)
+    named = [
+        evidence.title(each.name) + (f": {each.description}" if each.description and each.name in used else "")
+        for each in columns
+    ]
+    more = "; and others" if len(named) > MOST_MEASURES else ""
+    return escape(f"The data hold: {'; '.join(dict.fromkeys(named[:MOST_MEASURES]))}{more}.")
 
 
 def reliability(evidence: Evidence) -> str:

@@ -9,44 +9,23 @@ from ai_scientist_nb.hypotheses.report import (
     methods,
     planning,
     recruiting,
+    references,
     sample,
     sequence,
-    statistics,
     tables,
 )
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.preparation import Narrative
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup import numbers
-
-
-def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
-    """Return the short references, which a passage about this hypothesis may use."""
-    if (result := evidence.results.get(hypothesis.id)) is None:
-        return {}
-    alpha = result.threshold or evidence.plan.alpha
-    show = statistics.scale_of(result)
-    values = {
-        "report": statistics.report(result, alpha),
-        "estimate": show(result.estimate) if result.estimate is not None else "",
-        "se": show(result.se) if result.se else "",
-        "ci": statistics.interval(result.ci, show) if result.ci else "",
-        "effect": statistics.effect(result),
-        "p": statistics.p_values(result, alpha),
-        "n": f"{result.n:,}" if result.n else "",
-        "verdict": result.verdict or "",
-        "bf": numbers.bayes_factor(result.bf10) if result.bf10 else "",
-        "robustness": tables.robustness_in_words(result),
-    }
-    values |= {f"extra.{name}": numbers.significant(v) for name, v in (result.extra or {}).items()}
-    return {f"{hypothesis.id}.{name}": value for name, value in values.items() if value}
 
 
 def study_values(evidence: Evidence) -> dict[str, str]:
     """Return the text of every reference, by its name."""
-    analysed = {str(h.table) for h in evidence.plan.hypothesis}
     values = {
-        "sample.n": f"{sum(evidence.sample.tables[name].kept for name in analysed):,}",
+        **references.counts(evidence),
+        **references.stand_ins(evidence),
+        "plan.locking": " ".join(map(methods.locking, evidence.experiments)),
+        "sample.measures": sample.measures(evidence),
         "sample.summary": sample.summary(evidence),
         "sample.variables": sample.variables_table(evidence),
         "sample.reliability": sample.reliability(evidence),
@@ -65,7 +44,7 @@ def study_values(evidence: Evidence) -> dict[str, str]:
         values |= own if experiment.number == 1 else {}
         values |= {f"{name}.{experiment.number}": v for name, v in own.items() if experiment is not evidence}
         for hypothesis in experiment.plan.hypothesis:
-            values |= result_values(experiment, hypothesis) | {
+            values |= references.result_values(experiment, hypothesis) | {
                 f"{hypothesis.id}.statement": escape(hypothesis.statement),
                 f"{hypothesis.id}.method": methods.method(experiment, hypothesis),
                 f"{hypothesis.id}.results": findings.results(experiment, hypothesis),
@@ -84,6 +63,8 @@ def _experiment_values(experiment: Evidence, first: Evidence | None) -> dict[str
         "plan.protocol": planning.protocol(experiment.plan),
         "plan.power": " ".join(filter(None, power)),
         "plan.description": methods.plan_description(experiment, first),
+        "plan.conventions": methods.for_writer(experiment),
+        "plan.changes": methods.deviations_in_words(experiment),
         "plan.deviations": methods.deviations(experiment),
         "study.looks": sequence.looks(experiment),
         "study.decision": sequence.decision(experiment),

@@ -8,15 +8,24 @@ from functools import cached_property
 from ai_scientist_nb.audit.wording import ClaimLimits
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.common.comparisons import is_about, ranked
+from ai_scientist_nb.documents.references import MENTION, PROSE, REFERENCE, with_format
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup.figures.record import figures_of
+from ai_scientist_nb.writeup.provenance import ROLES
+from ai_scientist_nb.writeup.quantities import formatted
 from ai_scientist_nb.writeup.report import Report, Topic, report_of
 
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
 TABLE = re.compile(r"(?m)^(?:\|.*\n)+\n: .*(?:\n\n::: note\n.*\n:::)?")
 MARKUP = re.compile(r"(?m)^(?::::.*|[|-]+)$|\\(?=[][<>~*_#&])|(?<!\\)\*+|^\| | \|$|(?<=\|) | (?=\|)|^: ")
+CELL = re.compile(r"\{\{ *(?:@?tbl:)?([\w.-]+)\.([A-Z])(\d+)(?=[: }])")
+DOLLARS = re.compile(r"\$\$([^$]+)\$\$|(?<![\\\w])\$(?=\S)([^$\n]+)(?<=[^\s\\])\$(?!\d)")
+# A name that only a program would have.
+CODE_NAME = re.compile(r"\w[_.]\w|^[a-z]{2,}[A-Z][a-z]")
+# A model's formula, or a row of a table.
+NOT_PROSE = re.compile(r"[\w)] ~ [A-Za-z(]|^\|")
 # A sentence with one of these gives a prediction or someone else's result.
 NO_FINDING = re.compile(r"(?i)\b(?:whether|expect|predict|hypothesi|contrar|contradict|would)|@")
 
@@ -59,7 +68,7 @@ class WritingContext:
     @cached_property
     def given(self) -> list[str]:
         """Words that the writer did not make up, and whose numbers it may therefore repeat."""
-        return [*self.own_words, *self.report.given]
+        return [*self.own_words, *self.report.given, "95%"]
 
     @property
     def basis(self) -> object:
@@ -80,15 +89,57 @@ class WritingContext:
     @cached_property
     def mentions(self) -> list[str]:
         """How the text can name each figure, table and equation."""
-        names = [*self.report.facts, *(f"{name}.{p}" for name in self.topics for p in ("method", "results", "tables"))]
-        labels = LABEL.findall("\n".join(self.report.values.get(name, "") for name in names))
         shown = [name for label, figure in figures_of(self.study).items() for name in figure.panels or [label]]
-        return [*(f"@fig:{name}" for name in dict.fromkeys(shown)), *(f"@{label}" for label in labels)]
+        tables = [f"@{label}" for label in self.report.printed_tables]
+        return [*(f"@fig:{name}" for name in dict.fromkeys(shown)), *tables]
 
-    def references(self, about: Iterable[str]) -> dict[str, str]:
-        """Return the short values that a passage about these topics may use, by name."""
-        own = {key: compact(value) for name in about for key, value in self.topics[name].references.items()}
-        return self.report.counts | own
+    @property
+    def usable(self) -> dict[str, str]:
+        """The Markdown of every reference that a sentence may use."""
+        return self.report.short_values
+
+    def references(self, about: Iterable[str] = ()) -> dict[str, str]:
+        """Return every reference that a sentence may use, whatever it is about, with its value as plain text."""
+        return {name: compact(value) for name, value in self.usable.items()}
+
+    def value_of(self, reference: re.Match[str]) -> str | None:
+        """Return the Markdown of a reference in its format, or None if there is no such reference or format."""
+        name, _, form = with_format(reference).partition(":")
+        value = self.usable.get(name, self.report.values.get(name, ROLES.get(name)))
+        return formatted(value, form) if value is not None and form else value
+
+    def filled(self, text: str) -> str:
+        """Return a passage as plain text, with the values of its references."""
+        return compact(REFERENCE.sub(lambda found: self.value_of(found) or found[0], text), with_tables=False)
+
+    def as_drafted(self, text: str) -> str:
+        """Return a model's Markdown as a draft keeps it: cells by their names, and columns by their labels."""
+        labels = {name: label for name, label in self.report.column_labels.items() if CODE_NAME.search(name)}
+
+        def named(found: re.Match[str]) -> str:
+            table = self.report.printed_tables.get(f"tbl:{found[1]}")
+            name = table.name_at(found[2], int(found[3])) if table else ""
+            return "{{" + name if name and found[0].strip("{ ") not in self.usable else found[0]
+
+        def labelled(found: re.Match[str]) -> str:
+            return labels.get(found["word"] or "", found[0])
+
+        text = DOLLARS.sub(lambda found: f"\\[{found[1]}\\]" if found[1] else f"\\({found[2]}\\)", text)
+        text = re.sub(r"(?<!`)`(?!`)", "", CELL.sub(named, text))
+        text = re.sub(rf"(?:Figure|Fig\.|Table) (?={MENTION.pattern})", "", text)
+        text = re.sub(rf"(?<!\w)\[({MENTION.pattern})\]", r"(\1)", text)
+        return re.sub(rf"{PROSE.pattern}|(?P<word>\w+(?:\.\w+)*)", labelled, text)
+
+    def unusable(self, sentence: str) -> list[str]:
+        """Say what a sentence holds that cannot be printed."""
+        problems = [
+            f"{found[0]} has no such format. Leave out the colon and what follows it."
+            for found in REFERENCE.finditer(sentence)
+            if found[1] in self.usable and self.value_of(found) is None
+        ]
+        if NOT_PROSE.search(PROSE.sub("", sentence)):
+            problems.append("Write no table, and no formula in code's syntax. Say it in words.")
+        return problems
 
     def overclaims(self, sentence: str, about: list[str]) -> Iterator[str]:
         """Say where a sentence claims more than the results `about` it show. None is, if it states no finding."""

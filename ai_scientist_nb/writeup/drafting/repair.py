@@ -61,8 +61,9 @@ class SentenceRepairer:
         size = ["sample.n"] if "sample.n" in self.context.report.values else []
         references = [*self.context.references(passage.about), *size] if passage.section != "title" else []
         topics = self.context.topics
-        coded = [Program(topics[name].code).constants for name in passage.about if passage.section == "code"]
+        coded = [Program(topics[name].code).constants for name in topics if passage.section == "methods"]
         problems = ProseRules([*self.context.given, *quoted, *coded], references, citable).problems(sentence)
+        problems += self.context.unusable(sentence)
         equations = [f"@{name}" for each in draft.passages for name in EQUATION.findall(each.text)]
         known = {*self.context.mentions, *equations}
         problems += [f"There is no {found[0]}." for found in MENTION.finditer(sentence) if found[0] not in known]

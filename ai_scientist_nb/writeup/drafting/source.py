@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import jinja2.sandbox
 
-from ai_scientist_nb.documents.markdown import blank, escape, listed
+from ai_scientist_nb.documents.markdown import Markup, blank, escape, listed
 from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
@@ -13,11 +13,13 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.omissions import omissions
 
 TEMPLATES = "templates/manuscript"
 NAMES = {
     "introduction": "Part of the introduction",
     "methods": "Part of the methods",
+    "results": "Part of the results",
     "code": "The account of the code",
     "lead": "The lead-in to a result",
     "reading": "The comment on a result",
@@ -35,7 +37,20 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
     """Render the kind of study's template with the draft's passages, and return the source."""
     study, citable = context.study, {source.quotation.key for source in draft.sources}
 
+    is_whole = bool(draft.is_whole and any(passage.text for passage in draft.within("results")))
+    missing = omissions(draft, context) if is_whole else []
+
+    def stand_ins(section: str) -> list[str]:
+        names = dict.fromkeys(each.stand_in for each in missing if each.section == section)
+        # The whole account of a result has its size, its checks and its verdict.
+        whole = {name.partition(".")[0] for name in names if name.endswith(".results")}
+        return [name for name in names if name.endswith(".results") or name.partition(".")[0] not in whole]
+
     def prose(passage: DraftPassage) -> str:
+        if is_whole:  # The closing section says where a sentence was left out.
+            passage = passage.model_copy(update={"text": passage.text.replace(LEFT_OUT, "").strip()})
+            if not passage.text:
+                return ""
         if not passage.text:
             return blank(_why_left_out(passage))
         text = str(escape_around_references(passage.text, citable))
@@ -46,7 +61,7 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
     experiments: dict[str, list[str]] = {}
     for name, topic in context.topics.items():
         experiments.setdefault(topic.experiment, []).append(name)
-    title = next((each.text for each in draft.within("title") if LEFT_OUT not in each.text), "")
+    title = next((Markup(prose(each)) for each in draft.within("title") if each.text and LEFT_OUT not in each.text), "")
     values = {
         "title": escape(study.settings.paper.title or title or context.report.title),
         "question": escape(context.report.question),
@@ -58,7 +73,10 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
         "topics": list(context.topics),
         "experiments": experiments,
         "discussed": {name for each in draft.within("discussion") if each.text for name in each.about},
-        "is_outlined": bool(draft.outline.parts),
+        "is_outlined": draft.is_written,
+        "is_whole": is_whole,
+        "stand_ins": stand_ins,
+        "heading": lambda passage: escape_around_references(passage.heading),
         "analyses": [analysis.id for analysis in analyses],
         "has": context.report.values.get,
         "mentioned": lambda label: listed([each for each in context.mentions if each.startswith(f"@{label}")]),
@@ -77,7 +95,7 @@ def shortcomings(draft: Draft) -> Iterator[str]:
     """Say what a reader will find marked in the text."""
     yield from dict.fromkeys(_why_left_out(each) for each in draft.passages if not each.text and each.section in NAMES)
     if count := sum(each.text.count(LEFT_OUT) for each in draft.passages):
-        yield f"Sentences left out because they did not pass the checks: {count}. The manuscript marks each place."
+        yield f"Sentences left out because they did not pass the checks: {count}. The manuscript says where."
     if count := sum(each.text.count(UNCONFIRMED) for each in draft.passages):
         yield f"Sentences whose citation could not be confirmed: {count}. The manuscript flags each one."
     cited = {each.key for each in draft.citations}
@@ -86,4 +104,6 @@ def shortcomings(draft: Draft) -> Iterator[str]:
 
 
 def _why_left_out(passage: DraftPassage) -> str:
-    return f"{NAMES[passage.section]} was left out, because the model’s drafts did not pass the checks."
+    return (
+        f"{NAMES.get(passage.section, 'A passage')} was left out, because the model’s drafts did not pass the checks."
+    )

@@ -1,7 +1,6 @@
-"""The manuscript stage: the model writes the argument, around references that code will fill in."""
+"""The manuscript stage: the model writes the paper, with references that code will fill in."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.documents.references import MENTION, REFERENCE
@@ -19,8 +18,8 @@ from ai_scientist_nb.study.results import Result, Results
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.paper import PaperWriter
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
-from ai_scientist_nb.writeup.drafting.sections import SectionWriter
 from ai_scientist_nb.writeup.drafting.small_model import brief_passages
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.sources import sources_for
@@ -41,43 +40,39 @@ class ManuscriptStage:
         ask(stage, _outdated_text_questions(self.study) if self.is_persons and not stage.replaying else ())
         self.draft = self.study.load_or_new(Draft, layout.DRAFT) if self.is_persons else Draft(model=self.model.name)
 
-    @cached_property
-    def _writer(self) -> SectionWriter:
-        return SectionWriter(self.context, self.team)
-
     def published(self) -> TextTable | None:
         """Quote other people's scores, for a study that has one to set beside them."""
         rows = kind_of(self.study).quote_published(self.stage)
         self.context = WritingContext.of(self.study)
         return TextTable(("source", "score", "its words"), rows) if rows else None
 
-    def outline(self) -> TextTable | None:
-        """Choose the passages that may be cited, and outline the argument."""
+    def choose_sources(self) -> TextTable | None:
+        """Choose the passages of the library that may be cited."""
 
         def make(draft: Draft) -> None:
             with Library(self.study.root, self.stage.settings.offline) as library:
                 draft.sources = sources_for(self.context, library, self.stage.settings.counts.citable_passages)
-            draft.outline = self._writer.outline(draft.sources)
 
         self._step("outline", make)
-        parts = self.draft.outline.parts
-        rows = [(p.heading or p.section, c.claim, ", ".join(c.evidence)) for p in parts for c in p.claims]
-        return TextTable(("part", "claim", "evidence"), rows) if rows else None
+        rows = [(source.work, source.quotation.text) for source in self.draft.sources]
+        return TextTable(("work", "passage"), rows) if rows else None
 
-    def sections(self) -> None:
-        """Write the sections, or only a few brief passages if the model is small."""
+    def write(self) -> None:
+        """Have the model write the whole paper."""
 
         def make(draft: Draft) -> None:
             if self.model.is_small:
                 draft.passages = brief_passages(self.context, self.model)
             else:
-                draft.passages = self._writer.sections(draft.outline, draft.sources)
+                PaperWriter(self.context, self.team).write(draft)
 
         self._step("sections", make, suits_small_model=True)
 
+    # The names that notebooks from before 0.5.0 call.
+    outline, sections = choose_sources, write
+
     def abstract_and_terms(self) -> None:
-        """Write the title and the abstract, and make the terms consistent."""
-        self._step("abstract", lambda draft: self._writer.finish(draft))
+        """Do nothing, since `write` has written the abstract."""
 
     def check_claims(self) -> TextTable | None:
         """Check each sentence against the results and its sources, and repair those that fail."""
@@ -127,7 +122,10 @@ class ManuscriptStage:
 
 def unreported(source: str, context: WritingContext) -> dict[str, str]:
     """Return the results that the source never refers to, each with the reference that would give it."""
-    return context.report.unreported({*REFERENCE.findall(source), *MENTION.findall(source)})
+    used = {*REFERENCE.findall(source), *MENTION.findall(source)}
+    if "study.supplement" in used:
+        used |= {item.name for item in context.report.recorded}
+    return context.report.unreported(used)
 
 
 def _outdated_text_questions(study: Study) -> Iterator[Question]:

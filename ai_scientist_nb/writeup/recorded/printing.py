@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ai_scientist_nb.documents.markdown import Markup, blank, capitalised, escape, table
 from ai_scientist_nb.record import Scalar
 from ai_scientist_nb.writeup import numbers
+from ai_scientist_nb.writeup.quantities import Quantity, interval
 from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, RecordedTable, RecordedValue
 
 ALPHA = 0.05
@@ -14,6 +15,9 @@ ROUNDED = 4
 # Below this, digits are not grouped, so that a year reads as one.
 GROUPED_FROM = 10_000
 MISSING = "–"
+# The note on a table or figure that was made after the study's own results.
+ROLES = {"supporting": "Supporting analysis.", "exploratory": "Exploratory analysis, added in review."}
+P_COLUMN = re.compile(r"(?i)(?:^|[ _(])p(?:$|[ _-]val|[ _-]adj|[ _]for| \(|\))|^pval")
 
 
 def label(item: Item) -> Markup:
@@ -29,7 +33,7 @@ def reference(item: Item) -> str:
 def references(item: Item) -> dict[str, str]:
     """Return the Markdown of each of an item's references, by name."""
     if isinstance(item, RecordedValue):
-        return {item.name: str(printed(item.value))}
+        return {item.name: printed(item.value)}
     if isinstance(item, RecordedEstimate):
         return parts_of(item)
     if isinstance(item, RecordedTable):
@@ -47,7 +51,7 @@ def printed(value: Scalar, decimals: int | None = None) -> Markup:
     if decimals is None:
         decimals = numbers.decimals_for(abs(value)) + (abs(value) < 100)
     text = f"{value:,}".replace("-", numbers.MINUS) if isinstance(value, int) else numbers.fixed(value, decimals)
-    return Markup(text if abs(value) >= GROUPED_FROM else text.replace(",", ""))
+    return Quantity.of(text if abs(value) >= GROUPED_FROM else text.replace(",", ""), value)
 
 
 def _own_decimals(values: Sequence[float]) -> int | None:
@@ -61,11 +65,12 @@ def parts_of(estimate: RecordedEstimate) -> dict[str, str]:
     decimals = _own_decimals(known)
     if decimals is None and low is not None and high is not None:
         decimals = _decimals_within(estimate, low, high)
-    parts = {"estimate": str(printed(estimate.value, decimals))}
+    parts: dict[str, str] = {"estimate": printed(estimate.value, decimals)}
     if estimate.ci:
-        parts["low"] = f"{numbers.MINUS}∞" if low is None else printed(low, decimals)
-        parts["high"] = "∞" if high is None else printed(high, decimals)
-        parts["ci"] = f"95% CI \\[{parts['low']}, {parts['high']}\\]"
+        lower = parts["low"] = f"{numbers.MINUS}∞" if low is None else printed(low, decimals)
+        upper = parts["high"] = "∞" if high is None else printed(high, decimals)
+        is_finite = isinstance(lower, Quantity) and isinstance(upper, Quantity)
+        parts["ci"] = interval(lower, upper) if is_finite else f"95% CI \\[{lower}, {upper}\\]"  # type: ignore[arg-type]
     if estimate.p is not None:
         parts["p"] = f"*p* {numbers.p_value(estimate.p, ALPHA)}".replace("<", "\\<").replace(">", "\\>")
     parts["report"] = ", ".join(parts[name] for name in ("estimate", "ci", "p") if name in parts)
@@ -90,32 +95,53 @@ def shows_no_effect(estimate: RecordedEstimate) -> bool:
 
 
 def cells_of(recorded: RecordedTable) -> list[list[Markup]]:
-    """Return a table's cells as Markdown. The numbers in a column that was rounded all get the same decimals."""
-    columns = zip(*recorded.rows, strict=True)
-    places = [_own_decimals([cell for cell in column if isinstance(cell, float)]) for column in columns]
-    return [list(map(printed, row, places)) for row in recorded.rows]
+    """Return a table's cells as Markdown."""
+    columns = map(_column, recorded.columns, zip(*recorded.rows, strict=True))
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _column(name: str, cells: Sequence[Scalar]) -> list[Markup]:
+    """Its numbers get the same decimals, unless they differ too much in size. A p-value is never rounded to zero."""
+    floats = [cell for cell in cells if isinstance(cell, float)]
+    if P_COLUMN.search(name) and all(0 <= cell <= 1 for cell in floats):
+        shown = {cell: escape(numbers.p_value(cell, ALPHA).removeprefix("= ")) for cell in floats}
+        return [shown[cell] if isinstance(cell, float) else printed(cell) for cell in cells]
+    places, sizes = _own_decimals(floats), sorted(abs(cell) for cell in floats if cell)
+    if places is None:
+        usual = sizes[len(sizes) // 2]
+        places = numbers.decimals_for(usual) + (1 <= usual < 100)
+        places = max(places, numbers.decimals_for(sizes[0])) if numbers.decimals_for(sizes[0]) <= places + 1 else None
+    return [printed(cell, places) for cell in cells]
 
 
 def table_of(recorded: RecordedTable) -> Markup:
     """Return a table as Markdown."""
-    return table(recorded.columns, cells_of(recorded), capitalised(recorded.title).removesuffix("."), recorded.name)
+    caption, note = capitalised(recorded.title).removesuffix("."), ROLES.get(recorded.role or "", "")
+    return table(recorded.columns, cells_of(recorded), caption, recorded.name, note)
 
 
 def cell_references(recorded: RecordedTable) -> dict[str, str]:
-    """Return each cell's Markdown by its reference, which names its row and column, or else gives their places."""
+    """Return each cell's Markdown by its reference."""
+    rows = zip(names_of(recorded), cells_of(recorded), strict=True)
+    return {name: cell for row in rows for name, cell in zip(*row, strict=True) if name}
+
+
+def names_of(recorded: RecordedTable) -> list[list[str]]:
+    """Return the reference of each cell, or "" for those of the index."""
     rows = [row[: recorded.keys or 1] for row in recorded.rows]
     has_names = recorded.keys or all(isinstance(row[0], str) for row in rows)
     words = [" ".join(str(cell) for cell in row if cell is not None) if has_names else "" for row in rows]
-    columns = _keys(recorded.columns, "column")
-    return {
-        f"{recorded.name}.{row}.{column}": cell
-        for row, cells in zip(_keys(words, "row"), cells_of(recorded), strict=True)
-        for column, cell in list(zip(columns, cells, strict=True))[recorded.keys :]
-    }
+    return cell_names(recorded.name, words, recorded.columns, recorded.keys)
 
 
-def _keys(texts: Sequence[str], noun: str) -> list[str]:
-    """A text's words joined by underscores, unless that would not tell it from another."""
+def cell_names(name: str, rows: Sequence[str], columns: Sequence[str], keys: int) -> list[list[str]]:
+    """Name each cell by its row and column, or else by their places. The first `keys` columns get no names."""
+    across = keys_for(columns, "column")
+    return [[""] * keys + [f"{name}.{row}.{column}" for column in across[keys:]] for row in keys_for(rows, "row")]
+
+
+def keys_for(texts: Sequence[str], noun: str) -> list[str]:
+    """Return each text's words joined by underscores, or its place if that would not tell it from another."""
     keys = ["_".join(re.findall(r"[^\W_]+", text)) for text in texts]
     is_clear = [bool(key) and keys.count(key) == 1 and not re.fullmatch(rf"{noun}\d+", key) for key in keys]
     return [key if is_clear[place] else f"{noun}{place + 1}" for place, key in enumerate(keys)]

@@ -23,8 +23,9 @@ from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.document import as_read
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Response, Review, Round
 from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.paper import apply_edit
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
-from ai_scientist_nb.writeup.drafting.sections import apply_edit
+from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.stage import unreported
 from ai_scientist_nb.writeup.provenance import Writing
@@ -126,7 +127,7 @@ class ReviewStage:
         self.draft, self.review = Draft.model_validate(made["draft"]), Review.model_validate(made["review"])
 
     def _answers(self, points: list[referees.Point]) -> list[Response]:
-        if self.is_persons or not points or not self.draft.outline.parts or self.team.model.is_absent:
+        if self.is_persons or not points or not self.draft.is_written or self.team.model.is_absent:
             return [Response(point=point) for point in points]
         before = self.draft.model_copy(deep=True)
         answers = self._revise(points)
@@ -156,7 +157,7 @@ class ReviewStage:
             dossier=context,
             draft=draft,
             sources=draft.sources,
-            references=context.references(context.topics),
+            sheet=fact_sheet(context),
             points=points,
             tables=tables,
             explored=self._explored(),
@@ -171,7 +172,7 @@ class ReviewStage:
             given = answers[each.point - 1]
             given.response = each.response
             for change in each.edits:
-                if apply_edit(draft, change.passage, change.old, change.new):
+                if apply_edit(draft, change.passage, change.old, context.as_drafted(change.new)):
                     given.changes.append((change.old, change.new))
             given.outcome = "revised" if given.changes else "open"
             for asked in each.analyses if tables else []:

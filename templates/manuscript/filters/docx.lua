@@ -25,7 +25,10 @@ end
 local function counter(kind, id, number, format)
   bookmarks = bookmarks + 1
   local around = '<w:bookmarkStart w:id="%d" w:name="%s"/>%s<w:bookmarkEnd w:id="%d"/>'
-  return raw(around:format(bookmarks, bookmark_for(id), field("SEQ " .. kind .. " \\* ARABIC", number, format), bookmarks))
+  local series, count = number:match("^(S?)(%d+)$")  -- The supplement counts apart.
+  local prefix = series ~= "" and "<w:r><w:rPr>" .. (format or "") .. "</w:rPr><w:t>S</w:t></w:r>" or ""
+  local counted = prefix .. field("SEQ " .. kind .. series .. " \\* ARABIC", count, format)
+  return raw(around:format(bookmarks, bookmark_for(id), counted, bookmarks))
 end
 
 local function caption(float, words)

@@ -30,7 +30,7 @@ end
 -- The word, number and panel letter of a link such as Figure 2B.
 function floats.mention(link)
   if link.target:match("^#%a+:") then
-    return pandoc.utils.stringify(link):match("^(%a+) (%d+)(%u?)$")
+    return pandoc.utils.stringify(link):match("^(%a+) (S?%d+)(%u?)$")
   end
 end
 

@@ -80,6 +80,9 @@ local function code_block(block)
   return pandoc.Para(raw("{\\tabletext{8.5}\\raggedright\\setlength{\\parskip}{0pt}\n") .. lines .. raw("}"))
 end
 
+local SUPPLEMENT = "\\clearpage\\setcounter{table}{0}\\setcounter{figure}{0}"
+  .. "\\renewcommand{\\thetable}{S\\arabic{table}}\\renewcommand{\\thefigure}{S\\arabic{figure}}"
+
 -- TeX would make curls and accents of these.
 local STRAIGHT = { ["`"] = "\\textasciigrave{}", ['"'] = "\\textquotedbl{}", ["^"] = "\\textasciicircum{}" }
 
@@ -99,6 +102,7 @@ return {
     CodeBlock = code_block,
     Str = as_typed,
     Header = function(heading)
+      if heading.identifier == "supplement" then return { pandoc.RawBlock("latex", SUPPLEMENT), heading } end
       return apa and heading.identifier == "references" and { pandoc.RawBlock("latex", "\\clearpage"), heading } or nil
     end,
     Cite = function(cite) return cite.content end,

@@ -10,7 +10,7 @@ end
 
 local function float(block, note)
   local title = pandoc.utils.blocks_to_inlines(block.caption.long)
-  local number = title[1] and title[1].t == "Strong" and stringify(title[1]):match("^%a+ (%d+)%.$")
+  local number = title[1] and title[1].t == "Strong" and stringify(title[1]):match("^%a+ (S?%d+)%.$")
   if number then
     title:remove(1)
     title:remove(1)

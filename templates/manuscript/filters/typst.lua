@@ -33,7 +33,7 @@ local function float(found)
   local body = found.kind == "Table" and grid(found.content) or bracketed(found.content.content)
   local options = '#float("%s", %s, wide: %s, long: %s, scale: %s, title: '
   return pandoc.Para(
-    raw(options:format(found.kind, found.number or "none", found.wide, found.long, found.scale))
+    raw(options:format(found.kind, found.number and '"' .. found.number .. '"' or "none", found.wide, found.long, found.scale))
       .. bracketed(label(found.id) .. found.title) .. raw(", note: ") .. bracketed(floats.note(found))
       .. raw(", legend: ") .. bracketed(label(found.id) .. floats.legend(found)) .. raw(", ") .. body .. raw(")")
   )

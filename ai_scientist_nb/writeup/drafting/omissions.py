@@ -1,0 +1,36 @@
+"""What a paper must report and its draft does not. Code's own sentence stands in for each."""
+
+import re
+
+from ai_scientist_nb.documents.references import MENTION, REFERENCE
+from ai_scientist_nb.writeup.draft import Draft
+from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.report import Required
+
+BODY = ("methods", "results")
+
+
+def omissions(draft: Draft, context: WritingContext) -> list[Required]:
+    """Return what is required and is in neither the Methods nor the Results, with what only code may word."""
+    text = " ".join(passage.text for passage in draft.passages if passage.section in BODY)
+    used = {*REFERENCE.findall(text), *MENTION.findall(text)}
+    used |= {name.partition(".")[0] for name in used}  # So that any reference of a topic can be asked for.
+    missing = [each for each in context.report.required if not any(used >= set(names) for names in each.any_of)]
+    return [*_unwritten(draft, context), *missing, *_unlabelled(text, context)]
+
+
+def _unwritten(draft: Draft, context: WritingContext) -> list[Required]:
+    if any(passage.text for passage in draft.within("methods")):
+        return []
+    names = ["sample.description", "plan.description", *(f"{name}.method" for name in context.topics)]
+    return [Required("the Methods", "methods", name) for name in names if context.report.values.get(name)]
+
+
+def _unlabelled(text: str, context: WritingContext) -> list[Required]:
+    """The two roles are terms of the paper, which its Methods or Results have to use."""
+    roles = dict.fromkeys(item.role for item in context.report.recorded if item.role)
+    return [
+        Required(f'which analyses were "{role}" and not planned, in that word', "methods", f"study.{role}", ((role,),))
+        for role in roles
+        if not re.search(rf"(?i)\b{role}\b", REFERENCE.sub("", text))
+    ]

@@ -1,0 +1,51 @@
+"""Printed numbers that remember their values, so that a reference can ask for another format."""
+
+import re
+
+from ai_scientist_nb.documents.markdown import Markup
+from ai_scientist_nb.writeup.numbers import decimals_for, fixed
+
+FORMAT = re.compile(r"(?P<decimals>[0-6]?)(?P<kind>%|abs|change|)")
+
+
+class Quantity(Markup):
+    """Markdown for one number or several. `pattern` has a `{}` for each."""
+
+    numbers: tuple[float, ...] = ()
+    pattern = "{}"
+
+    @classmethod
+    def of(cls, text: str, *numbers: float, pattern: str = "{}") -> "Quantity":
+        """Return the text that these numbers are printed as by default."""
+        quantity = cls(text)
+        quantity.numbers, quantity.pattern = numbers, pattern
+        return quantity
+
+
+def interval(low: Quantity, high: Quantity) -> Quantity:
+    """Return a 95% interval with its label."""
+    pattern = "95% CI \\[{}, {}\\]"
+    return Quantity.of(pattern.format(low, high), *low.numbers, *high.numbers, pattern=pattern)
+
+
+def formatted(value: str, form: str) -> Markup | None:
+    """Return a value in the format that follows a reference's colon, or None if it has no such format.
+
+    A digit gives the decimals. `%` makes a percentage of a share, `abs` drops the sign, and `change` gives the
+    distance of a ratio from 1 as a percentage. The last two would garble an interval, so they are for one number.
+    """
+    found = FORMAT.fullmatch(form)
+    if not (found and isinstance(value, Quantity) and value.numbers):
+        return None
+    kind, first = found["kind"], value.numbers[0]
+    if (kind in ("abs", "change") and len(value.numbers) > 1) or (kind == "change" and first <= 0):
+        return None
+    if kind == "abs" and not found["decimals"]:
+        return Markup(value.removeprefix("−"))
+    sizes = {"%": [100 * n for n in value.numbers], "abs": [abs(first)], "change": [100 * abs(first - 1)]}
+    shown = sizes.get(kind, list(value.numbers))
+    decimals = int(found["decimals"] or min(4, decimals_for(max(map(abs, shown)) or 10)))
+    texts = [fixed(number, decimals) + ("%" if kind in ("%", "change") else "") for number in shown]
+    if not re.search(r"\d,\d", value):  # A year stays a year.
+        texts = [text.replace(",", "") for text in texts]
+    return Markup(value.pattern.format(*texts))

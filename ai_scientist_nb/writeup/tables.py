@@ -1,0 +1,66 @@
+"""The tables that a paper can print, with a reference for each cell."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.documents.markdown import Markup
+from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.writeup.recorded.items import RecordedTable
+
+MOST_ROWS_TOLD = 20
+# A larger table that a cell recorded is likely to list cases, and not to sum them up.
+MOST_CELLS_TOLD = 200
+TABLE = re.compile(
+    r"(?m)^(?P<grid>(?:\|.*\n)+)\n: (?P<title>.*) \{#tbl:(?P<name>[\w.-]+)\}(?:\n\n::: note\n(?P<note>.*)\n:::)?"
+)
+
+
+@dataclass(frozen=True)
+class PrintedTable:
+    """A table in Markdown. `holder` is the reference whose value holds it, and `names` has one for each cell, or ""."""
+
+    name: str
+    holder: str
+    markdown: str
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[Markup]]
+    names: list[list[str]]
+    # How many rows the writer is told.
+    told: int = MOST_ROWS_TOLD
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """The Markdown of each cell that the writer is told and that is not empty, by its reference."""
+        pairs = (
+            pair for row in zip(self.names[: self.told], self.rows, strict=False) for pair in zip(*row, strict=True)
+        )
+        return {name: cell for name, cell in pairs if name and cell}
+
+    def name_at(self, column: str, row: int) -> str:
+        """Return the reference of a cell that is named as in a spreadsheet, or "" if there is none."""
+        place = ord(column) - ord("A")
+        return self.names[row - 1][place] if 0 < row <= len(self.rows) and place < len(self.header) else ""
+
+
+def tables_in(holder: str, markdown: str) -> Iterator[PrintedTable]:
+    """Yield the labelled tables in a value that code wrote."""
+    for found in TABLE.finditer(markdown):
+        header, _, *rows = ([Markup(c) for c in line[2:-2].split(" | ")] for line in found["grid"].splitlines())
+        rows = [row for row in rows if len(row) == len(header)]
+        keys = 1 if len({row[0] for row in rows}) == len(rows) else 2
+        words = [masking.mask(" ".join(row[:keys]), is_data=True) for row in rows]
+        columns = [masking.mask(each, is_data=True) for each in header]
+        names = printing.cell_names(found["name"], words, columns, 0)
+        yield PrintedTable(found["name"], holder, found[0], found["title"], found["note"] or "", [*header], rows, names)
+
+
+def recorded_table(item: RecordedTable) -> PrintedTable:
+    """Return a table that a cell recorded."""
+    header, cells, names = list(item.columns), printing.cells_of(item), printing.names_of(item)
+    markdown, note = printing.table_of(item), printing.ROLES.get(item.role or "", "")
+    holder, told = printing.reference(item), len(cells) if len(cells) * len(header) <= MOST_CELLS_TOLD else 0
+    return PrintedTable(item.name, holder, markdown, printing.label(item), note, header, cells, names, told)
