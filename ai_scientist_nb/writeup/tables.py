@@ -11,7 +11,7 @@ from ai_scientist_nb.writeup.recorded.items import RecordedTable
 
 MOST_ROWS_TOLD = 20
 # A larger table that a cell recorded is likely to list cases, and not to sum them up.
-MOST_CELLS_TOLD = 200
+MOST_CELLS_TOLD = 150
 TABLE = re.compile(
     r"(?m)^(?P<grid>(?:\|.*\n)+)\n: (?P<title>.*) \{#tbl:(?P<name>[\w.-]+)\}(?:\n\n::: note\n(?P<note>.*)\n:::)?"
 )

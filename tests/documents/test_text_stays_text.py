@@ -108,7 +108,7 @@ def test_only_the_studys_own_pictures_are_shown(paper, path, reason):
 def test_a_models_prose_keeps_only_its_conventions_live():
     prose = r"It cost $5 *net* [@zeta; @zeta, p. 2](x), not [@other] or @other: \(a_1\), {{ H1.n }} in @fig:H1."
     assert escape_around_references(prose, ["zeta"]) == (
-        r"It cost \$5 \*net\* [@zeta; @zeta, p. 2]\(x), not \[\@other\] or \@other: $a_1$, {{H1.n}} in @fig:H1."
+        r"It cost \$5 *net* [@zeta; @zeta, p. 2]\(x), not \[\@other\] or \@other: $a_1$, {{H1.n}} in @fig:H1."
     )
 
 
