@@ -6,6 +6,9 @@ from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.records import Record
 
+# What a model is told at any effort. No question has so many parts.
+MOST_IDEAS = 20
+
 
 class Idea(Record):
     """A small model picks columns only; code words its statement at the design stage.

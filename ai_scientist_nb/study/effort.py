@@ -38,7 +38,6 @@ class Effort:
     # A study of hypotheses
     questions: int = _row(3, 8, 15, "Questions brainstormed, when none is given")
     finalists: int = _row(1, 3, 5, "Questions that are worked up into proposals")
-    hypotheses: int = _row(1, 3, 6, "Hypotheses that a model proposes, at most")
     design_reviews: int = _row(0, 1, 2, "Times that a reviewer may object to the plan")
 
     # A search

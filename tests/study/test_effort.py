@@ -11,6 +11,6 @@ def test_every_count_has_a_meaning_and_none_falls_with_more_effort():
 
 
 def test_the_built_in_model_is_quick_unless_told_otherwise():
-    assert Settings().counts.hypotheses == 1
-    assert Settings(model="other").counts.hypotheses == 3
-    assert Settings(effort="thorough").counts.hypotheses == 6
+    assert Settings().counts.finalists == 1
+    assert Settings(model="other").counts.finalists == 3
+    assert Settings(effort="thorough").counts.finalists == 5

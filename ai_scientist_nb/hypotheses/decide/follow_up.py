@@ -10,7 +10,7 @@ from ai_scientist_nb.agents.proposals import Refused, Reply
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
-from ai_scientist_nb.common.ideas import Idea
+from ai_scientist_nb.common.ideas import MOST_IDEAS, Idea
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.design.specifying import Specifier
@@ -52,7 +52,7 @@ def propose_next(
     team = Team.of(stage, "design")
     if team.model.is_absent or team.model.is_small:
         return None, None
-    briefing, plan, most = Briefing.of(stage.study), lock.plan, stage.settings.counts.hypotheses
+    briefing, plan, most = Briefing.of(stage.study), lock.plan, MOST_IDEAS
     terms = briefing.collection
     if terms and terms.approved:  # The prompt then lists what may be used, in place of what was.
         briefing = replace(briefing, codebook=Codebook(tables=[]))

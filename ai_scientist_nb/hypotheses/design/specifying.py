@@ -1,44 +1,38 @@
-"""A model turns ideas into a plan: it proposes each analysis, a reviewer objects, and it revises."""
+"""Turn ideas into a plan one by one: for a study that has no data yet, or from the columns that a small model chose."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import create_model, model_validator
-
 from ai_scientist_nb.agents.autonomy import refine_proposal
 from ai_scientist_nb.agents.metacognition import deliberate
-from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose
+from ai_scientist_nb.agents.proposals import Refused, Reply, propose
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.common.ideas import Idea
 from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.hypotheses.design.menu import menu
+from ai_scientist_nb.hypotheses.design.proposed_plan import hypothesis_fields, with_fallback, without_facts
+from ai_scientist_nb.hypotheses.design.settings_lines import Lines, WithSettings
 from ai_scientist_nb.hypotheses.doubts.settling import OF_STATEMENT, Settler, case_of, in_one_line
 from ai_scientist_nb.hypotheses.expected_columns import columns_of
 from ai_scientist_nb.hypotheses.ideas import question
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.literature.survey import PublishedEffect
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.stats.methods.registry import method_of, methods
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.rehearsal import rehearse
-from ai_scientist_nb.study.plan import CUSTOM, Hypothesis, Plan, Protocol
+from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol
 from ai_scientist_nb.study.records import validate
 
-AUTOMATIC = "auto"
-MOST_ALTERNATIVES = 4
-OF_DESIGN = ("subject", "cluster", "time", "weights")
 SAME_SCALE = {"g": "d", "rho": "r", "eta2": "f", "partial_eta2": "f", "risk_ratio": "rate_ratio"}
 
 
-class _Sparse(Reply):
-    """The schema asks for every field, but one that is left out is taken as null."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _filled(cls, given: Any) -> Any:
-        return dict.fromkeys(cls.model_fields) | given if isinstance(given, dict) else given
+class _Analysis(WithSettings):
+    formula: str
+    settings: Lines
 
 
 class _Objection(Reply):
@@ -74,6 +68,24 @@ class _Protocol(Reply):
         }
 
 
+def objections_to(plan: Plan, team: Team, reviewer: Model, briefing: Briefing, rest: str) -> list[str]:
+    """Have a plan reviewed. Each objection opens with its hypothesis's id, or with `rest` if it is about none."""
+    parts = [*plan.by_id(), rest]
+
+    def problems(review: _Objections) -> list[str]:
+        unknown = {objection.hypothesis for objection in review.objections} - set(parts)
+        return [f'"hypothesis" must be one of {", ".join(parts)}.'] if unknown else []
+
+    shown = plan.as_toml().partition("\n")[2].strip()
+    prompt = team.prompt("design_review", briefing=briefing, plan=shown, parts=parts)
+    try:
+        review = propose(reviewer, prompt, _Objections, problems, tokens=600)
+    except Refused:
+        team.minute("review", reviewer, "", "no usable reply, so the plan stands unreviewed")
+        return []
+    return [f"{objection.hypothesis}: {objection.problem}" for objection in review.objections]
+
+
 @dataclass(frozen=True)
 class Specifier:
     """What writes a plan. `effects` are earlier estimates, of which a study without data may assume one."""
@@ -99,8 +111,7 @@ class Specifier:
             def about(name: str) -> list[str]:
                 return [text.partition(": ")[2] for text in objections if text.startswith(f"{name}: ")]
 
-            redo = about("protocol") and not self.checker.frames
-            protocol = self._protocol(ideas, plan.protocol, about("protocol")) if redo else plan.protocol
+            protocol = self._protocol(ideas, plan.protocol, about("protocol")) if about("protocol") else plan.protocol
             hypotheses = [
                 self._specified(h.id, named[h.id], protocol, h, about(h.id)) if about(h.id) else h
                 for h in plan.hypothesis
@@ -110,20 +121,7 @@ class Specifier:
         return refine_proposal(self.team, first, self._objections, revised, name="the plan", rounds=reviews).best
 
     def _objections(self, plan: Plan) -> list[str]:
-        parts = list(plan.by_id()) if self.checker.frames else [*plan.by_id(), "protocol"]
-
-        def problems(review: _Objections) -> list[str]:
-            unknown = {objection.hypothesis for objection in review.objections} - set(parts)
-            return [f'"hypothesis" must be one of {", ".join(parts)}.'] if unknown else []
-
-        shown = plan.as_toml().partition("\n")[2].strip()
-        prompt = self.team.prompt("design_review", briefing=self.briefing, plan=shown, parts=parts)
-        try:
-            review = propose(self.reviewer, prompt, _Objections, problems, tokens=600)
-        except Refused:
-            self.team.minute("review", self.reviewer, "", "no usable reply, so the plan stands unreviewed")
-            return []
-        return [f"{objection.hypothesis}: {objection.problem}" for objection in review.objections]
+        return objections_to(plan, self.team, self.reviewer, self.briefing, "protocol")
 
     def _protocol(self, ideas: Sequence[Idea], earlier: Protocol | None, objections: list[str]) -> Protocol:
         if self.team.model.is_small:
@@ -153,55 +151,34 @@ class Specifier:
     ) -> Hypothesis:
         if idea.statement is None or self.team.model.is_small:
             return self._from_columns(name, idea)
-        tables = list(self.checker.frames)
 
-        def accepted(reply: Any) -> Hypothesis:
-            given = {key: value for key, value in reply.model_dump().items() if value not in (None, "", AUTOMATIC, [])}
-            given["alternatives"] = given.get("alternatives", [])[:MOST_ALTERNATIVES]
-            # Only the researcher can say that the rows have no structure.
-            given = {key: value for key, value in given.items() if value != "none" or key not in OF_DESIGN}
+        def accepted(reply: _Analysis) -> Hypothesis:
+            given = {"formula": reply.formula} | hypothesis_fields(reply.settings)
             given |= self._assumed(given.pop("earlier_effect", None), given.get("test"))
-            return self._accepted({"id": name, "statement": idea.statement} | given, idea.table)
+            return self._accepted(given | {"id": name, "statement": idea.statement})
 
-        def problems(reply: Any) -> list[str]:
+        def problems(reply: _Analysis) -> list[str]:
             try:
                 hypothesis = accepted(reply)
             except ScientistError as error:
                 return [str(error)]
-            unchecked = hypothesis.is_custom or not tables
-            return ProseRules(self.briefing.given).problems(
-                f"{reply.term or ''} {reply.direction or ''}" if unchecked else ""
-            )
+            return ProseRules(self.briefing.given).problems(f"{hypothesis.term or ''} {hypothesis.direction or ''}")
 
-        tests = [*methods(), CUSTOM]
-        fields: dict[str, Any] = {"formula": str, "test": one_of([AUTOMATIC, *tests] if tables else tests)}
-        fields |= {"table": one_of(tables) | None} if len(tables) > 1 else {}
-        fields |= dict.fromkeys(("direction", "event", "term", "where", "mediator", "fallback"), str | None)
-        fields |= {"direction_of": Literal["time", "hazard"] | None, "levels": list[str] | None}
-        fields |= {"curve": str | None, "parameter": str | None, "rivals": list[str] | None}
-        fields |= {"post_hoc": Literal["tukey", "dunnett", "simple effects"] | None, "control": str | None}
-        fields |= dict.fromkeys(OF_DESIGN, str | None)
-        fields |= {"scale": Literal["difference", "ratio"] | None}
-        fields |= {"assume": list[Literal["as stated", "either direction", "whole model"]] | None}
-        fields |= {"mu": float | None, "estimate_only": bool | None, "alternatives": list[str] | None}
-        fields |= {"earlier_effect": int | None} if self.effects else {}
-        definitions: dict[str, Any] = {field: (kind, ...) for field, kind in fields.items()}
-        facts = {"idea": idea, "tables": tables, "protocol": protocol, "effects": self.effects}
+        facts = {"idea": idea, "tables": [], "protocol": protocol, "effects": self.effects, "menu": menu()}
         prompt = self.team.prompt("design", briefing=self.briefing, earlier=earlier, objections=objections, **facts)
-        kind = create_model("Reply", __base__=_Sparse, **definitions)
-        return accepted(deliberate(self.team, prompt, kind, problems, tokens=500))
+        return accepted(deliberate(self.team, prompt, _Analysis, problems, tokens=500))
 
-    def _assumed(self, number: int | None, test: str | None) -> dict[str, Any]:
+    def _assumed(self, number: object, test: str | None) -> dict[str, Any]:
         """The model only points to an estimate. Its value is the one that code read from the paper."""
         if number is None:
             return {}
-        if not 1 <= number <= len(self.effects):
-            raise BadInput('"earlier_effect" must be the number of a listed estimate, or null.')
+        if not isinstance(number, int) or not 1 <= number <= len(self.effects):
+            raise BadInput('"earlier_effect" must be the number of a listed estimate, or be left out.')
         effect = self.effects[number - 1]
         scale, value = SAME_SCALE.get(effect.name, effect.name), abs(effect.value)
         if method_of(test).power_scale != scale or not value or ("eta2" in effect.name and value >= 1):
             raise BadInput(
-                f'estimate {number} is not on the scale of {test}. Choose another "earlier_effect", or null.'
+                f'estimate {number} is not on the scale of {test}. Choose another "earlier_effect", or none.'
             )
         value = math.sqrt(value / (1 - value)) if "eta2" in effect.name else value
         return {"expected_effect": round(value, 4), "effect_source": effect.quotation.source}
@@ -209,19 +186,15 @@ class Specifier:
     def _from_columns(self, name: str, idea: Idea) -> Hypothesis:
         fields = question.hypothesis_for(self.briefing.question, self.briefing.codebook.table(idea.table), idea.columns)
         try:
-            return self._accepted({"id": name, "table": idea.table} | fields, idea.table)
+            return self._accepted({"id": name, "table": idea.table} | fields)
         except BadInput as error:
             raise question.unanswerable(f"for {fields['formula']}, {str(error).rstrip('.')}", self.briefing) from error
 
-    def _accepted(self, fields: dict[str, Any], usual_table: str) -> Hypothesis:
+    def _accepted(self, fields: dict[str, Any]) -> Hypothesis:
         """What a model leaves unsaid gets its safe reading. Doubts about the rows are left for the researcher."""
-        hypothesis = validate(Hypothesis, fields, "hypothesis")
-        if self.checker.frames:
-            hypothesis.table = hypothesis.table or usual_table
-        elif self.briefing.collection:
+        hypothesis = with_fallback(without_facts(validate(Hypothesis, fields, "hypothesis")))
+        if self.briefing.collection and not self.checker.frames:
             self.briefing.collection.check_approved(set(columns_of(hypothesis)) - {hypothesis.subject})
-        if hypothesis.test and not hypothesis.fallback:
-            hypothesis.fallback = method_of(hypothesis.test).usual_fallback(hypothesis.robust)
         settler, own = Settler(), Settler()
         hypothesis = settler.hypothesis(case_of(hypothesis, self.checker))
         if not self.team.model.is_small:

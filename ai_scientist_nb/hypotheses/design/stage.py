@@ -18,8 +18,8 @@ from ai_scientist_nb.documents.typeset import typeset
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.collect.given_data import ask_about_given_data
 from ai_scientist_nb.hypotheses.design import step_code
+from ai_scientist_nb.hypotheses.design.planning import Planner
 from ai_scientist_nb.hypotheses.design.power_curve import power_curve
-from ai_scientist_nb.hypotheses.design.preparation import propose_preparation
 from ai_scientist_nb.hypotheses.design.specifying import Specifier
 from ai_scientist_nb.hypotheses.doubts.settling import settled
 from ai_scientist_nb.hypotheses.ideas import stage as ideas
@@ -46,6 +46,7 @@ from ai_scientist_nb.study.experiments import errors_in, experiment_of, plan_fil
 from ai_scientist_nb.study.lock import Lock, Version, plan_hash
 from ai_scientist_nb.study.next_steps import under_way
 from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.preparation import Preparation
 from ai_scientist_nb.study.records import now
 from ai_scientist_nb.study.recruitment import Recruitments
 from ai_scientist_nb.study.results import Powers
@@ -111,26 +112,33 @@ class DesignStage:
         return plan if raw else plan.model_copy(update={"hypothesis": list(map(with_assumed_effect, plan.hypothesis))})
 
     def _from_model(self, raw: Frames) -> Plan:
-        proposed = self.study.load(ideas.Ideas, layout.IDEAS)
-        chosen, team = (
-            (proposed if proposed.ideas else ideas.from_model(self.stage)).ideas,
-            Team.of(self.stage, "design"),
-        )
-        prepared = propose_preparation(self.stage, self.briefing, [idea.statement for idea in chosen], raw)
+        chosen = self.study.load(ideas.Ideas, layout.IDEAS).ideas or ideas.for_design(self.stage)
+        team, statements = Team.of(self.stage, "design"), [idea.statement for idea in chosen if idea.statement]
 
         def make() -> dict[str, Any]:
             if team.model.is_absent:
                 raise BadInput("With --model none there is no one to write the plan. Give a --plan, or name a model.")
-            checker = PlanChecker(prepared.briefing.codebook, prepared.frames)
-            effects = [] if raw else Survey.of(self.study).effects
-            plan = Specifier(team, Model.of(self.stage, "critic"), prepared.briefing, checker, effects).plan(chosen)
-            minutes = [minute.plain() for minute in team.minutes]
-            return {"plan": plan.model_dump(mode="json", exclude_defaults=True), "minutes": minutes}
+            if raw and len(statements) == len(chosen) and not team.model.is_small:
+                checked = Planner(self.stage, team, self.briefing, raw, statements).plan()
+                plan, notices = checked.plan, checked.notices
+            else:
+                checker, effects = PlanChecker(self.briefing.codebook, raw), Survey.of(self.study).effects
+                specifier = Specifier(team, Model.of(self.stage, "critic"), self.briefing, checker, effects)
+                plan, notices = specifier.plan(chosen), []
+            assert plan
+            fields, minutes = plan.model_dump(mode="json", exclude_defaults=True), [m.plain() for m in team.minutes]
+            return {"plan": fields, "minutes": minutes, "notices": notices}
 
-        basis = [self.briefing.basis, [idea.plain() for idea in chosen], prepared.steps.plain()]
+        # A study of release 0.4 or earlier decided its preparation apart, and keeps the plan that rested on it.
+        apart = self.stage.recorded("preparation")
+        steps = Preparation.model_validate((apart and apart.value) or {})
+        basis = [self.briefing.basis, [idea.plain() for idea in chosen], steps.plain()]
         decision = self.stage.decide("plan", basis, team.model.name, make)
         self.author = decision.model
-        return Plan(**decision.value["plan"], question=self.briefing.question, **dict(prepared.steps))
+        for notice in decision.value.get("notices", []):
+            self.stage.notice(notice)
+        earlier = {} if "notices" in decision.value else dict(steps)
+        return Plan(**decision.value["plan"], question=self.briefing.question, **earlier)
 
     def show_review(self) -> None:
         """Show how the model's plan was reviewed."""

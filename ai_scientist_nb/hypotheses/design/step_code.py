@@ -39,7 +39,7 @@ def with_code(stage: Stage, plan: P, raw: Frames) -> P:
 
 
 def _written(stage: Stage, making: TableStep) -> DerivedTable:
-    table, model = making.table, Model.of(stage, "code")
+    table, model = making.table, Model.of(stage, "prepare" if "prepare" in stage.settings.roles else "code")
     basis = [table.plain(), list(making.frames[making.source])]
     with in_plan(f"table {table.name}"):
         decision = stage.decide(f"table/{table.name}", basis, model.name, lambda: _develop(stage, making, model))

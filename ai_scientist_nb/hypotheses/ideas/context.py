@@ -8,7 +8,7 @@ from typing import Any
 from ai_scientist_nb.agents.proposals import Reply
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
-from ai_scientist_nb.common.ideas import Idea
+from ai_scientist_nb.common.ideas import MOST_IDEAS, Idea
 from ai_scientist_nb.common.literature.reading import lines_of
 from ai_scientist_nb.common.start import StartingPoint
 from ai_scientist_nb.errors import BadInput, suggestion
@@ -53,7 +53,7 @@ class IdeasContext:
         context = self.team.prompt("_start", start=self.start)
         if known:
             context += "\n\n" + self.team.prompt("_known", findings=known, survey=self.survey)
-        values |= {"most": self.team.model.settings.counts.hypotheses, "has_findings": bool(known)}
+        values |= {"most": MOST_IDEAS, "has_findings": bool(known)}
         return f"{context}\n\n{self.advice}{self.team.prompt(name, start=self.start, **values)}".strip()
 
     def wording_problems(self, text: str) -> list[str]:

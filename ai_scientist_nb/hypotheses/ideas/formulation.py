@@ -24,7 +24,7 @@ class _Study(Reply):
 
 def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
     """Work a seed up into a reviewed proposal. A question of the user's own may not be reworded."""
-    team, most, asked = brief.team, brief.team.model.settings.counts.hypotheses, brief.start.briefing.question
+    team, asked = brief.team, brief.start.briefing.question
 
     def problems(study: _Study) -> list[str]:
         is_whole = study.hypotheses and study.question.strip()
@@ -32,7 +32,7 @@ def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
         if asked and _words(study.question) != _words(asked):
             found.append(f'The study must answer the researcher\'s own question, so give it word for word: "{asked}"')
         found += [] if asked else brief.wording_problems(study.question)
-        return found + brief.frame_problems(study.proposal) + brief.hypothesis_problems(study.hypotheses[:most])
+        return found + brief.frame_problems(study.proposal) + brief.hypothesis_problems(study.hypotheses)
 
     def prompt(draft: _Study | None = None, faults: Sequence[str] = ()) -> str:
         return brief.prompt("formulate", question=seed.question, draft=draft and draft.model_dump_json(), faults=faults)
@@ -61,7 +61,7 @@ def formulate(brief: IdeasContext, seed: Seed) -> CandidateStudy:
         question=asked or " ".join(study.question.split()),
         author=name_of(seed.author),
         proposal=Proposal(**study.proposal.model_dump()),
-        ideas=list(map(brief.idea, study.hypotheses[:most])),
+        ideas=list(map(brief.idea, study.hypotheses)),
         faults=list(refined.faults),
     )
 

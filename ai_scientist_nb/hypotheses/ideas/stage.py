@@ -19,7 +19,9 @@ from ai_scientist_nb.hypotheses.ideas.formulation import described, formulate, f
 from ai_scientist_nb.hypotheses.ideas.validation import NoveltyCheck, obstacles
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import PublishedFinding, Quotation, Survey, save_references
+from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.guidance import EVERY_STAGE
 from ai_scientist_nb.study.stage import Stage
 
 CRITERION = (
@@ -47,10 +49,21 @@ def propose_ideas(stage: Stage) -> Ideas:
     return ideas
 
 
+def for_design(stage: Stage) -> list[Idea]:
+    """Return ideas for a design stage that was left none, unless its model can answer the question without them."""
+    start, model = StartingPoint.of(stage.study), Model.of(stage, "design")
+    if start.briefing.question and start.has_data and not model.is_small and not stage.recorded("ideas"):
+        return []
+    return from_model(stage).ideas
+
+
 def from_model(stage: Stage) -> Ideas:
     """Ask the models for ideas, or read back their stored decision."""
     team, start, survey = Team.of(stage, "ideas"), StartingPoint.of(stage.study), Survey.of(stage.study)
     is_open = not (start.briefing.question and start.has_data)
+    if not is_open and stage.name == "ideas" and _is_left_to_design(stage, team):
+        stage.remark("The question and the data are given, so the design stage words the hypotheses with their tests.")
+        return _with_novelty(stage, team, Ideas(), start.briefing.question)
 
     def make() -> object:
         _require_model(team, start, is_open)
@@ -64,14 +77,27 @@ def from_model(stage: Stage) -> Ideas:
     known = [finding.quotation.plain() for finding in survey.findings] if is_open else None
     decision = team.decide(stage, "ideas", [start.basis, known], make)
     ideas = Ideas.model_validate(decision.value | {"author": decision.model, "minutes": team.minutes})
-    if not is_open:
-        claims = [start.briefing.question, *filter(None, (idea.statement for idea in ideas.ideas))]
-        ideas.novelty = _novelty(stage, team, survey, claims)
-        ideas.minutes = team.minutes
     for note in ideas.notes:
         stage.notice(note)
     if ideas.question:
         stage.notice(f"The study will ask: {ideas.question} To ask another, give it as the question.")
+    return _with_novelty(stage, team, ideas, None if is_open else start.briefing.question)
+
+
+def _is_left_to_design(stage: Stage, team: Team) -> bool:
+    """Hypotheses are proposed apart from their plan only for a small model, or for a person to see or steer."""
+    settings, models = stage.settings, (team.model, Model.of(stage, "design"))
+    steered = {*settings.pause_after, *settings.guidance.keys() - {EVERY_STAGE}, *settings.roles}
+    is_watched = stage.study.state.until == "ideas" or steered & {"ideas", EVERY_STAGE} or stage.recorded("ideas")
+    return not (is_watched or any(model.is_absent or model.is_small for model in models))
+
+
+def _with_novelty(stage: Stage, team: Team, ideas: Ideas, question: str | None) -> Ideas:
+    """Studies that competed have had their novelty checked. The researcher's own `question` has not."""
+    if question:
+        claims = [question, *filter(None, (idea.statement for idea in ideas.ideas))]
+        ideas.novelty = _novelty(stage, team, Survey.of(stage.study), claims)
+        ideas.minutes = team.minutes
     if ideas.novelty.verdict == "not novel":
         stage.notice(ideas.novelty.statement)
     return ideas
@@ -95,20 +121,18 @@ def _answering(brief: IdeasContext) -> Ideas:
         assert team.root
         table, columns, guesses = question.columns_for(briefing, team.model, team.root)
         return Ideas(ideas=[Idea(table=table, columns=columns)], notes=guesses)
-    most = team.model.settings.counts.hypotheses
 
     def problems(reply: _Answers) -> list[str]:
         empty = [] if reply.ideas or reply.lacking.strip() else ["Give an idea, or say what the data lack."]
-        return empty + brief.hypothesis_problems(reply.ideas[:most])
+        return empty + brief.hypothesis_problems(reply.ideas)
 
     def described(reply: _Answers) -> str:
-        return " ".join(f"{idea.statement} ({', '.join(idea.columns)})" for idea in reply.ideas[:most]) or reply.lacking
+        return " ".join(f"{idea.statement} ({', '.join(idea.columns)})" for idea in reply.ideas) or reply.lacking
 
-    brief = replace(brief, advice=guidelines(team, "form hypotheses", briefing.question))
     reply = deliberate(team, brief.prompt("ideas"), _Answers, problems, describe=described)
     if not reply.ideas:
         raise question.unanswerable(" ".join(reply.lacking.split())[:300].rstrip("."), briefing)
-    ideas = list(map(brief.idea, reply.ideas[:most]))
+    ideas = list(map(brief.idea, reply.ideas))
     return Ideas(ideas=ideas, proposal=frame(brief, ideas) if team.effort.refinements else None)
 
 

@@ -114,7 +114,8 @@ class Preparer:
                 if variable.name in frame and not variable.only_names_codes:
                     raise BadInput("a column already has that name. Choose another.")
                 frame[variable.name] = _derived(variable, frame)
-        if name not in self.raw or len(frame.columns) > len(self.raw[name].columns):
+        is_recoded = any(variable.only_names_codes and variable.name in frame for variable in self.plan.variable)
+        if name not in self.raw or len(frame.columns) > len(self.raw[name].columns) or is_recoded:
             masking.learn(partial(sharing_of, frame, self.reading), is_made=True)
         whole = frame
         for place, exclusion in self._belonging(self.exclusions, name, whole):
