@@ -6,7 +6,7 @@ from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.study.journal import Minute
 from ai_scientist_nb.study.records import Record
 
-# What a model is told at any effort. No question has so many parts.
+# For a study's own copy of a prompt that names a limit. Code sets none.
 MOST_IDEAS = 20
 
 

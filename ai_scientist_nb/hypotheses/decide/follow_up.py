@@ -52,7 +52,7 @@ def propose_next(
     team = Team.of(stage, "design")
     if team.model.is_absent or team.model.is_small:
         return None, None
-    briefing, plan, most = Briefing.of(stage.study), lock.plan, MOST_IDEAS
+    briefing, plan = Briefing.of(stage.study), lock.plan
     terms = briefing.collection
     if terms and terms.approved:  # The prompt then lists what may be used, in place of what was.
         briefing = replace(briefing, codebook=Codebook(tables=[]))
@@ -60,7 +60,7 @@ def propose_next(
     rules = ProseRules([*briefing.given, *(hypothesis.statement for hypothesis in plan.hypothesis)])
 
     def problems(reply: _Next) -> list[str]:
-        ideas = reply.ideas[:most]
+        ideas = reply.ideas
         found = [each for text in (reply.rationale, *(i.statement for i in ideas)) for each in rules.problems(text)]
         try:
             if terms:
@@ -83,13 +83,13 @@ def propose_next(
             findings={name: f"{outcomes[name]}; {report(each, plan.alpha)}" for name, each in results.items()},
             evaluation=evaluation,
             conclusion=BRANCHES[evaluation.branch],
-            most=most,
+            most=MOST_IDEAS,
         )
         try:
             reply = deliberate(team, prompt, _Next, problems, tokens=700, describe=lambda reply: reply.rationale)
         except Refused:
             return None
-        return {"rationale": reply.rationale.strip(), "ideas": [idea.model_dump() for idea in reply.ideas[:most]]}
+        return {"rationale": reply.rationale.strip(), "ideas": [idea.model_dump() for idea in reply.ideas]}
 
     statements = [hypothesis.statement for hypothesis in plan.hypothesis]
     basis = [briefing.question, briefing.notes, statements, outcomes, evaluation.branch, team.model.name]

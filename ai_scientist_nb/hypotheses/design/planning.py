@@ -77,6 +77,8 @@ class Planner:
         checked, lacking = self.checker.checked(reply), " ".join(reply.lacking.split())[:300].rstrip(".")
         if not checked.plan:
             raise unanswerable(lacking, self.briefing)
+        for reason in checked.left_out:
+            team.minute("validate", "code", reason, "the alternative is left out")
         if lacking:
             checked.notices.append(f"The model found that the data cannot answer all of the question: {lacking}.")
         return checked

@@ -76,6 +76,8 @@ class CheckedPlan:
     problems: list[str] = field(default_factory=list)
     doubts: list[Question] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # Why each proposed alternative that cannot run is not in the plan.
+    left_out: list[str] = field(default_factory=list)
 
 
 def hypothesis_fields(lines: Sequence[str]) -> dict[str, Any]:
@@ -94,7 +96,7 @@ def without_facts(hypothesis: Hypothesis) -> Hypothesis:
 
 def with_fallback(hypothesis: Hypothesis) -> Hypothesis:
     """Return the hypothesis with its test's usual fallback, if it names a test and no fallback."""
-    if not hypothesis.test or hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster"):
+    if not hypothesis.test or hypothesis.fallback or hypothesis.named("cluster"):
         return hypothesis
     return hypothesis.model_copy(update={"fallback": method_of(hypothesis.test).usual_fallback(hypothesis.robust)})
 
@@ -237,5 +239,5 @@ def _fitted(hypothesis: Hypothesis, checker: PlanChecker, plan: Plan, found: Che
         try:
             accepted.alternatives += tried([change]).alternatives
         except BadInput as error:
-            found.notices.append(f"An alternative that the model proposed for {hypothesis.id} is left out: {error}")
+            found.left_out.append(f"{hypothesis.id}: {error}")
     return accepted
