@@ -36,6 +36,9 @@ class RunDisplay:
             if (terminal := console()).is_terminal:
                 self.live = Live(console=terminal, get_renderable=self._running, transient=True, refresh_per_second=2)
                 self.live.start()
+        elif event.kind == "notice":
+            self._stop()
+            click.echo("\n".join(f"  Note: {note}" for note in event.notices))
         elif event.kind != "progress":
             self._stop()
             state = "up to date" if event.kind == "current" else f"done in {self._account(event)}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ai_scientist_nb.cli.flags import given, model_flags, network_flags, stage_flags
-from ai_scientist_nb.cli.status import print_findings
+from ai_scientist_nb.cli.status import print_answer, print_findings
 from ai_scientist_nb.cli.terminal import shown, traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
@@ -113,6 +113,7 @@ def run_and_report(request: "Request", until: str | None, start: str | None) -> 
     if earlier := history.latest(study):
         click.echo(f"Before  {shown(earlier.root)} (the study as it was before its results were last replaced)")
     click.echo(f"Open    {shown(study.path(layout.notebook(study.kind if study.kind in reached else last)))}")
+    print_answer(study)
 
 
 def default_folder(question: str | None, data: tuple[str, ...], plan: Path | None = None) -> Path:

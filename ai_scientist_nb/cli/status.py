@@ -45,15 +45,27 @@ def status(folder: Path) -> None:
         click.echo(f"{report.headline(unended[0])}\n{report.next_step(unended[0], study.root)}")
     elif any(stage.state != "done" for stage in stages):
         click.echo(f"To go on: scientist run --out {shlex.quote(shown(study.root))}")
+    print_answer(study)
 
 
 def print_findings(study: "Study") -> None:
     """Print the results in brief, if they are up to date."""
     from ai_scientist_nb.pipeline.status import findings_of
+    from ai_scientist_nb.study.findings import ESTIMATED
 
     if findings := findings_of(study):
         click.echo()
-        print_table(("", "", ""), [(finding.id, finding.statement, finding.outcome) for finding in findings])
+        shown = [each.report if each.outcome == ESTIMATED and each.report else each.outcome for each in findings]
+        print_table(("", "", ""), [(each.id, each.statement, text) for each, text in zip(findings, shown, strict=True)])
+
+
+def print_answer(study: "Study") -> None:
+    """Print the answer in two sentences, if the results are up to date."""
+    from ai_scientist_nb.pipeline.status import answer_of
+
+    if answer := answer_of(study):
+        click.echo()
+        print_table(("",), [(answer,)])
 
 
 def _print_answers(study: "Study") -> None:

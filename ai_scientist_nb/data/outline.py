@@ -68,9 +68,24 @@ def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
         groups = defaultdict(list)
         for column in rest:
             groups[way(column)].append(column.name)
-        if _length(lines := [f"- {_names(names, 10**9)}: {what}" for what, names in groups.items()]) <= room:
-            return first + lines + last
+        in_all = [f"- {_names(names, 10**9)}: {what}" for what, names in groups.items()]
+        for lines in (_by_rows(rest, table, way), in_all):
+            if _length(lines) <= room:
+                return first + lines + last
     return first + [f"- {_names(names, room // len(groups) - 40)}: {what}" for what, names in groups.items()] + last
+
+
+def _by_rows(columns: list[Column], table: TableEntry, way: Callable[[Column], str]) -> list[str]:
+    """In an experiment's log, how many rows have a column is the sign of which task it belongs to."""
+    blocks: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for column in columns:
+        filled = table.rows - column.missing if column.missing > table.rows / 2 else table.rows
+        blocks[filled][way(column)].append(column.name)
+    lines = []
+    for filled, groups in sorted(blocks.items(), reverse=True):
+        lines += [f"Only on {filled} rows:"] if filled < table.rows else []
+        lines += [f"- {_names(names, 10**9)}: {what}" for what, names in groups.items()]
+    return lines
 
 
 def _line(column: Column, table: TableEntry, width: int) -> str:

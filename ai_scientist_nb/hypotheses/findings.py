@@ -1,12 +1,28 @@
-"""Each hypothesis with its verdict, for the terminal and the panel."""
+"""Each hypothesis with its verdict, and the answer in two sentences, for the terminal and the panel.
+
+`scientist status` spares itself SciPy, so only a full report asks a method how its result is printed.
+"""
 
 import re
 
+from ai_scientist_nb.data.names import label_and_unit
+from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.findings import FindingLine
+from ai_scientist_nb.study.findings import ESTIMATED, FindingLine
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
-from ai_scientist_nb.study.results import Failures, Result, Results
+from ai_scientist_nb.study.plan import Hypothesis, Plan
+from ai_scientist_nb.study.results import Failures, Interval, Result, Results
+from ai_scientist_nb.writeup import numbers
+
+CLAUSES = {
+    "supported": "the data support “{claim}” ({size})",
+    "contradicted": "the data contradict “{claim}” ({size})",
+    "absent": "the data speak against any appreciable effect in “{claim}” ({size})",
+    "inconclusive": "the data neither support nor rule out “{claim}” ({size})",
+    "exploratory": "“{claim}” was only explored ({size})",
+    ESTIMATED: "for “{claim}”, the estimate is {size}",
+}
 
 
 def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
@@ -16,15 +32,68 @@ def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
     for each in plan.hypothesis:
         line = FindingLine(id=each.id, statement=each.statement, outcome=f"no result: {failures.get(each.id)}")
         if result := results.get(each.id):
-            line.outcome = result.verdict or ("exploratory" if result.exploratory else "estimated")
-            line.notebook, line.cell = result.notebook, result.cell
-            line.report = _plain_report(result, plan.alpha) if with_reports else ""
+            line.outcome, line.notebook, line.cell = _outcome(result), result.notebook, result.cell
+            if line.outcome == ESTIMATED:
+                line.report = _size(plan, each, result)
+            elif with_reports:
+                line.report = _plain_report(result, plan.alpha)
         lines.append(line)
     return lines
 
 
+def answer_of(study: Study) -> str:
+    """Return what was found, and what that rests on, in a plain sentence each."""
+    plan, results = study.load(Lock, layout.LOCK).plan, study.load(Results, layout.RESULTS).results
+    clauses = []
+    for each in plan.hypothesis:
+        claim, result = " ".join(each.statement.split()).rstrip("."), results.get(each.id)
+        if result is None:
+            clauses.append(f"there is no result for “{claim}”")
+        else:
+            clauses.append(CLAUSES[_outcome(result)].format(claim=claim, size=_size(plan, each, result)))
+    sizes = sorted({result.n for result in results.values() if result.n})
+    sample = " to ".join(f"{n:,}" for n in dict.fromkeys([*sizes[:1], *sizes[-1:]]))
+    basis = f"That rests on {sample} observations" if sizes else "That rests on the locked plan"
+    if any(variant.holds is False for result in results.values() for variant in result.robustness or []):
+        basis += ", and a verdict changes under another analysis"
+    if plan.aims:
+        basis += "; the rest of the question is left to the supporting analyses"
+    found = "; ".join(clauses)
+    return f"{found[0].upper()}{found[1:]}. {basis}."
+
+
+def _outcome(result: Result) -> str:
+    return result.verdict or ("exploratory" if result.exploratory else ESTIMATED)
+
+
+def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
+    """The estimate with its interval: as a ratio if it has one, and otherwise in the outcome's own units."""
+    effect, groups = result.effect, [] if hypothesis.contrast else result.groups or []
+    if effect and (effect.name.endswith("_ratio") or result.estimate in (None, effect.value)):
+        is_of_pair = effect.name.endswith("_ratio") and len(groups) > 1
+        pair = f" for {groups[0].name} over {groups[1].name}" if is_of_pair else ""
+        return _with_interval(effect.value, effect.ci, f"{effect.name.replace('_', ' ')} ", pair)
+    if result.estimate is None:
+        return "not available"
+    formula = None if result.is_custom or hypothesis.curve else parse_formula(str(hypothesis.formula))
+    after = ""
+    if formula and (groups or not formula.terms) and not (result.estimate_of or formula.exposure):
+        declared = next((variable.unit for variable in plan.variable if variable.name == formula.outcome), None)
+        unit = declared or label_and_unit(plan.labels.get(formula.outcome, formula.outcome))[1]
+        after = f" {unit}" if unit else ""
+    if len(groups) > 1:
+        after += f" for {groups[0].name} minus {groups[1].name}"
+    return _with_interval(result.estimate, result.ci, "", after)
+
+
+def _with_interval(value: float, ci: Interval | None, before: str, after: str) -> str:
+    decimals = numbers.decimals_for(numbers.half_width(ci)) if ci else 3
+    shown, *limits = (numbers.fixed(each, decimals) for each in (value, *(ci or ())))
+    return f"{before}{shown}{after}" + (f", 95% CI {limits[0]} to {limits[1]}" if limits else "")
+
+
 def _plain_report(result: Result, alpha: float) -> str:
-    from ai_scientist_nb.hypotheses.report import statistics  # It loads SciPy, which `scientist status` can spare.
+    from ai_scientist_nb.hypotheses.report import statistics
 
     subscripted = re.sub(r"~([^\W\d]+)~", r"_\1", statistics.report(result, alpha))
     return re.sub(r"[*\\~^]", "", subscripted)

@@ -105,6 +105,11 @@ class HypothesesKind(StudyKind):
 
         return verdicts_of(study, with_reports)
 
+    def answer(self, study: "Study") -> str:
+        from ai_scientist_nb.hypotheses.findings import answer_of
+
+        return answer_of(study)
+
     def display(self, study: "Study") -> dict[str, Any]:
         from ai_scientist_nb.hypotheses.collect.overview import recruiting_of
 

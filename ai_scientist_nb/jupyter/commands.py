@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -21,6 +22,26 @@ MODELS = ("builtin", "none", "anthropic:", "openai:", "gemini:", "xai:", "mistra
 STAGE = click.Choice(list(all_stages()))
 STAGE_OR_ALL = click.Choice([*all_stages(), "all"])
 cell_argument = click.argument("cell", type=int, required=False)
+notes_option = click.option("--notes", metavar="FILE", help="Your own description of the data, design and field.")
+
+
+def study_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of every command that starts a study."""
+    options = (
+        click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/."),
+        click.option("--model", metavar="NAME", help="The model for this study, or none."),
+        click.option("--effort", type=click.Choice(LEVELS), help="How many ideas, reviews and tries."),
+        click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent."),
+        click.option("--offline", is_flag=True, help="Allow loopback connections only."),
+        click.option("--until", type=STAGE, help="Stop after this stage."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value}
 
 
 @click.group(invoke_without_command=True)
@@ -94,18 +115,13 @@ def cost() -> Any:
 @click.argument("question", default="")
 @click.option("--data", multiple=True, metavar="PATH", help="A table, or example:penguins. Repeat it for more.")
 @click.option("--plan", metavar="FILE", help="A plan.toml of your own.")
-@click.option("--notes", metavar="FILE", help="Your own description of the data, the design and the field.")
-@click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
-@click.option("--model", metavar="NAME", help="The model for this study, or none.")
-@click.option("--effort", type=click.Choice(LEVELS), help="How many ideas and retries.")
-@click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
+@notes_option
 @click.option("--online", is_flag=True, help="Let literature services be asked, whatever the model.")
-@click.option("--offline", is_flag=True, help="Allow loopback connections only.")
 @click.option("--pause-after", multiple=True, type=STAGE_OR_ALL, help="Wait for your approval after this stage.")
-@click.option("--until", type=STAGE, help="Stop after this stage.")
+@study_options
 def start(question: str, **options: Any) -> None:
     """Start a study. The same line again resumes it."""
-    plain.start_study(question, **{name: value for name, value in options.items() if value})
+    plain.start_study(question, **_given(options))
 
 
 @scientist.command()
@@ -116,32 +132,22 @@ def start(question: str, **options: Any) -> None:
 @click.option("--test", multiple=True, metavar="PATH", help="Test data. By default a fifth is held out.")
 @click.option("--candidate", multiple=True, metavar="FILE", help="Your own fit_predict(train, features).")
 @click.option("--id", metavar="COLUMN", help="A column that names the rows, and is no feature.")
-@click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
-@click.option("--model", metavar="NAME", help="The model for this search, or none.")
-@click.option("--effort", type=click.Choice(LEVELS), help="How many ideas and rounds.")
-@click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers run the candidates.")
-@click.option("--offline", is_flag=True, help="Allow loopback connections only.")
-@click.option("--until", type=STAGE, help="Stop after this stage.")
+@study_options
 def search(goal: str, **options: Any) -> None:
     """Search for the best method of predicting a target. The same line again resumes it."""
-    plain.start_search(goal, **{name: value for name, value in options.items() if value})
+    plain.start_search(goal, **_given(options))
 
 
 @scientist.command()
 @click.argument("notebook")
 @click.option("--data", multiple=True, metavar="PATH", help="A file or folder that the notebook reads. Repeat it.")
-@click.option("--out", metavar="DIR", help="The study's folder. By default it is in studies/.")
 @click.option("--question", metavar="TEXT", help="What the analysis asks.")
-@click.option("--notes", metavar="FILE", help="Your own description of the data, the design and the field.")
-@click.option("--model", metavar="NAME", help="The model that writes the prose, or none.")
-@click.option("--effort", type=click.Choice(LEVELS), help="How much is written and reviewed.")
-@click.option("--max-cost", type=float, help="Stop cleanly before more US dollars than this are spent.")
-@click.option("--offline", is_flag=True, help="Allow loopback connections only.")
-@click.option("--until", type=STAGE, help="Stop after this stage.")
+@notes_option
+@study_options
 def write(notebook: str, **options: Any) -> None:
     """Write a paper from what a saved notebook records. It may be this one."""
-    plain.write_paper(notebook, **{name: value for name, value in options.items() if value})
+    plain.write_paper(notebook, **_given(options))
 
 
 @scientist.command("open")
@@ -152,7 +158,7 @@ def open_(folder: str) -> Any:
 
 
 @scientist.command("continue")
-@click.option("--until", type=STAGE, help="Stop after this stage.")
+@study_options
 def continue_(until: str | None) -> None:
     """Run the open study's stages that are not up to date."""
     plain.open_study().run(until)

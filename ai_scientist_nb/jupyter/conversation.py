@@ -154,6 +154,7 @@ class Conversation:
             cell = self._link("Open its cell", line.notebook, line.cell)
             text = f"{escape(line.statement)} **{escape(line.outcome.capitalize())}.** {escape(line.report)}"
             parts.append(f"- {escape(line.id)}: {text} {cell}")
+        parts.append(escape(overview.answer))
         if overview.state == "finished":
             parts.append("Manuscript: " + " · ".join(self._link(*each) for each in overview.documents.items()))
         return "\n\n".join(filter(None, parts))

@@ -137,7 +137,7 @@ def as_text(overview: Overview, study: Study) -> str:
         lines += [search.summary, search.metric]
         lines += [f"{row.score:>10}  {row.id}  {row.title}" for row in search.rows]
     lines += [f"{line.id} {line.statement} {line.outcome.capitalize()}. {line.report}" for line in overview.findings]
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, [*lines, overview.answer]))
 
 
 def _button(label: str, act: Callable[[], None], style: str = "") -> Any:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.collect.overview import Recruiting
 from ai_scientist_nb.pipeline import background, pauses
-from ai_scientist_nb.pipeline.status import findings_of, question_of, stages_of
+from ai_scientist_nb.pipeline.status import answer_of, findings_of, question_of, stages_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, answered_lines, open_lines
 from ai_scientist_nb.search.leaderboard import Leaderboard
 from ai_scientist_nb.study import layout, trust
@@ -52,6 +52,7 @@ class Overview(Record):
     spent: str
     stages: list[StageLine]
     findings: list[FindingLine]
+    answer: str = ""
     plan: str
     documents: dict[str, str]
     search: Leaderboard | None = None
@@ -79,6 +80,7 @@ def overview_of(study: Study) -> Overview:
     ]
     whole = all(stage.state == "done" for stage in stages)
     names = {kind: layout.MANUSCRIPT.removesuffix(".md") + suffix for kind, suffix in DOCUMENTS.items()}
+    findings, answer = _found(study)
     overview = Overview(
         question=question_of(study) or study.root.name,
         model=settings.model,
@@ -86,7 +88,8 @@ def overview_of(study: Study) -> Overview:
         spent=str(study.journal.spending()),
         answers=answered_lines(study),
         stages=stages,
-        findings=_findings(study),
+        findings=findings,
+        answer=answer,
         plan=study.text(layout.PLAN),
         documents={kind: name for kind, name in (names | {"Source": layout.SOURCE}).items() if study.has(name)},
         **kind_of(study).display(study),
@@ -158,10 +161,10 @@ def files_of(study: Study) -> list[tuple[str, int, int]]:
     return found
 
 
-def _findings(study: Study) -> list[FindingLine]:
+def _found(study: Study) -> tuple[list[FindingLine], str]:
     try:
-        return findings_of(study, with_reports=True)
+        return findings_of(study, with_reports=True), answer_of(study)
     except ScientistError:
         if background.is_running(study) or study.is_being_written:
-            return []
+            return [], ""
         raise

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from ai_scientist_nb.agents.notebook_host import NotebookHost
@@ -30,7 +30,10 @@ RESET = "%reset -f\n__import__('gc').freeze()"
 
 @dataclass(frozen=True)
 class Event:
-    """News of a stage. `kind` is begun, progress, finished, or current for one that had nothing to do."""
+    """News of a stage. `kind` is begun, progress, finished, or current for one that had nothing to do.
+
+    A `notice` belongs to no stage, and says what would be lost because the run stopped.
+    """
 
     study: Study
     stage: str
@@ -58,16 +61,24 @@ def run_study(
     reported = len(stored.state.set_aside)
     format_before = stored.format if stored.has(layout.SETTINGS) else layout.FORMAT
 
-    def reporting_edits(event: Event) -> None:
-        """Add what was set aside or migrated since the last stage ended."""
+    def unreported() -> list[str]:
+        """What was migrated or set aside since this was last asked."""
         nonlocal reported, format_before
-        if event.kind in ("finished", "current"):
-            aside = [f"Your edited copy is kept as {path}." for path in stored.state.set_aside[reported:]]
-            event = replace(event, notices=[*migration.notes(stored, format_before), *event.notices, *aside])
-            reported, format_before = reported + len(aside), layout.FORMAT
-        watch(event)
+        aside = [f"Your edited copy is kept as {path}." for path in stored.state.set_aside[reported:]]
+        notes = [*migration.notes(stored, format_before), *aside]
+        reported, format_before = reported + len(aside), stored.format
+        return notes
+
+    def reporting_edits(event: Event) -> None:
+        is_end = event.kind in ("finished", "current")
+        watch(replace(event, notices=[*event.notices, *unreported()]) if is_end else event)
+
+    def report_the_rest() -> None:
+        if stored.has(layout.SETTINGS) and (notes := unreported()):
+            watch(Event(stored, "", "notice", notices=notes))
 
     with (
+        _finally(report_the_rest),
         request.applied(request.needs_data(until), afresh=bool(start)) as study,
         Kernel(study.root, environment=_environment(study)) as kernel,
         _afresh_from(study, start),
@@ -86,6 +97,15 @@ def run_study(
         if not any(map(study.why_stale, study.route)):
             history.drop_if_unchanged(study)
         return study
+
+
+@contextmanager
+def _finally(last: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        with suppress(ScientistError, OSError):  # The run's own error matters more.
+            last()
 
 
 @contextmanager

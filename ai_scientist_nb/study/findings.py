@@ -6,6 +6,8 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import Results
 
 MOST_TARGETS = 12
+# The outcome of a planned estimate, which has no verdict.
+ESTIMATED = "estimated"
 
 
 class FindingLine(Record):

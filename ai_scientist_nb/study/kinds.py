@@ -98,6 +98,10 @@ class StudyKind(ABC):
     def findings(self, study: "Study", with_reports: bool) -> list["FindingLine"]:
         """Return the results in brief, for the terminal and the panel."""
 
+    def answer(self, study: "Study") -> str:
+        """Return the answer in two plain sentences, for a study whose paper has none."""
+        return ""
+
     def display(self, study: "Study") -> dict[str, Any]:
         """Return this kind's own fields of the overview that the panel and the widget show."""
         return {}

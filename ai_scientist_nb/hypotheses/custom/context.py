@@ -16,7 +16,8 @@ from pandas.api.types import is_numeric_dtype
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
 from ai_scientist_nb import record
-from ai_scientist_nb.data.disguise import disguise, perturb
+from ai_scientist_nb.data.disguise import disguise, flipped, is_measurement, perturb
+from ai_scientist_nb.data.privacy import participant_of
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
@@ -26,6 +27,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.study.reading import FileReading
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.results import CustomTable
 from ai_scientist_nb.study.stage import locate
@@ -74,28 +76,23 @@ class CustomAnswer(Record):
 
 
 def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
-    """Disguise every table that holds the outcome. Others, such as a covariance matrix, hold no result."""
-    formula = parse_formula(str(hypothesis.formula))
+    """Disguise each table that shares a column with the hypothesis's. Others, such as a covariance matrix, stay."""
+    formula, own = parse_formula(str(hypothesis.formula)), set(tables[str(hypothesis.table)])
+    named = [*formula.groups, *filter(None, [hypothesis.named("subject"), hypothesis.named("cluster")])]
 
     def hidden(frame: pd.DataFrame) -> pd.DataFrame:
-        if formula.baseline and formula.baseline in frame:
-            change = disguise(
-                frame.assign(change=frame[formula.outcome] - frame[formula.baseline]), "change", [], 0, seed
-            )
-            return frame.assign(**{formula.outcome: frame[formula.baseline] + change["change"]})
         present = [name for name in formula.predictors if name in frame]
-        return _in_own_range(disguise(frame, formula.outcome, present, hypothesis.mu, seed), frame, formula.outcome)
+        measured = [name for name in present if is_measurement(frame[name])]
+        design = [*named, str(hypothesis.time), *(name for name in present if name not in measured[1:])]
+        unit = next((name for name in named if name in frame), None) or participant_of(frame, FileReading())
+        copy, outcome = disguise(frame, formula.outcomes, design, unit, seed), formula.outcome
+        if outcome in frame and is_numeric_dtype(frame[outcome]) and frame[outcome].nunique() > 2 and not formula.terms:
+            centre = copy[formula.baseline] if formula.baseline in copy else hypothesis.mu
+            if centre is not None:
+                copy[outcome] = flipped(copy[outcome], centre, seed).clip(frame[outcome].min(), frame[outcome].max())
+        return copy
 
-    return {name: hidden(frame) if formula.outcome in frame else frame for name, frame in tables.items()}
-
-
-def _in_own_range(hidden: pd.DataFrame, real: pd.DataFrame, outcome: str) -> pd.DataFrame:
-    """The codebook gives the real range, so another range would betray the hidden shift."""
-    if not is_numeric_dtype(real[outcome]) or hidden[outcome].equals(real[outcome]) or not real[outcome].count():
-        return hidden
-    low, high = real[outcome].min(), real[outcome].max()
-    values = hidden[outcome].mask(hidden[outcome] == hidden[outcome].min(), low)
-    return hidden.assign(**{outcome: values.mask(values == values.max(), high).clip(low, high)})
+    return {name: hidden(frame) if own & set(frame) and len(frame) else frame for name, frame in tables.items()}
 
 
 @dataclass(frozen=True)
@@ -172,6 +169,12 @@ class CustomContext:
         for columns in ([parse_formula(formula).measures] if formula else []) + [list(data)]:
             for shuffled in (False, True):
                 yield perturb(data, columns, self.seed, shuffled)
+        # On disguised data a sound fit may rest at a bound, until the outcome is made to rise or fall.
+        if formula and (parsed := parse_formula(formula)).terms:
+            places = data[parsed.predictors[0]].rank(method="first", na_option="bottom").to_numpy(int) - 1
+            for ascending in (True, False):
+                ordered = data[parsed.outcome].sort_values(ascending=ascending)
+                yield data.assign(**{parsed.outcome: ordered.array[places]})
 
     def _upset(self) -> Iterator[pd.DataFrame]:
         """The data with half of the rows, and then with one column shifted or without its commonest value."""

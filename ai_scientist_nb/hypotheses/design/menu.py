@@ -7,7 +7,7 @@ from ai_scientist_nb.stats.methods.registry import methods
 
 
 def menu() -> dict[str, list[str]]:
-    """Return a line of `tests` for each outcome and design, and the names of an expression's functions."""
+    """Return a line of `tests` for each outcome and design, those for an outcome `alone`, and the functions."""
     tests: dict[str, list[str]] = defaultdict(list)
     for method in methods().values():
         options = [*method.takes, *(["post_hoc"] if method.has_marginal_means else [])]
@@ -15,6 +15,7 @@ def menu() -> dict[str, list[str]]:
         tests[heading].append(f"{method.name}({' '.join(dict.fromkeys(options))})" if options else method.name)
     return {
         "tests": [f"{heading}: {', '.join(names)}" for heading, names in sorted(tests.items())],
+        "alone": [method.name for method in methods().values() if not method.least_predictors],
         "functions": [name for name in expressions.NAMES if name not in expressions.OVER_ROWS],
         "summaries": list(expressions.OVER_ROWS),
     }
