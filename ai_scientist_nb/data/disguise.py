@@ -18,10 +18,12 @@ def disguise(
     """Return a table with the same columns and layout, in which nothing is related to anything but by chance.
 
     The `design` columns stay together, as do any that are fully crossed with them, such as the number of a trial.
-    Every other column is dealt out afresh, and one that has a single value for each `unit` still has. The values of
-    `outcomes` and of measurements are bent too, since their distribution alone may hold a mean, a rate or a peak.
+    Every other column is dealt out afresh to the rows that have it, or to each `unit` if it is of the unit. The values
+    of `outcomes` and of measurements are bent too, since their distribution alone may hold a mean, a rate or a peak.
     """
     random, frame = np.random.default_rng(seed), frame.reset_index(drop=True)
+    if unit and frame[unit].is_unique:
+        design, unit = [name for name in design if name != unit], None
     kept = [name for name in dict.fromkeys([unit, *design]) if name and name in frame and name not in outcomes]
     counters = [name for name in frame if name not in (*kept, *outcomes) and _counts_rows(frame[name])]
     for name in (name for name in frame if name not in (*outcomes, *counters)):
@@ -36,7 +38,9 @@ def disguise(
         values = copy[name].iloc[firsts] if is_of_unit else copy[name]
         if name in outcomes or is_measurement(values):
             values = _bent(values, random)
-        dealt = values.array[random.permutation(len(values))]
+        order, present = np.arange(len(values)), np.flatnonzero(values.notna())
+        order[present] = random.permutation(present)
+        dealt = values.array[order]
         copy[name] = frame[name] if name in counters else dealt[units] if is_of_unit else dealt
     return copy
 

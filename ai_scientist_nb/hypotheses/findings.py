@@ -89,7 +89,8 @@ def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
 def _with_interval(value: float, ci: Interval | None, before: str, after: str) -> str:
     decimals = numbers.decimals_for(numbers.half_width(ci)) if ci else 3
     shown, *limits = (numbers.fixed(each, decimals) for each in (value, *(ci or ())))
-    return f"{before}{shown}{after}" + (f", 95% CI {limits[0]} to {limits[1]}" if limits else "")
+    text = f"{before}{shown}{after}" + (f", 95% CI {limits[0]} to {limits[1]}" if limits else "")
+    return re.sub(r"(10\^−?\d+)\^", r"\1", text)
 
 
 def _plain_report(result: Result, alpha: float) -> str:

@@ -158,7 +158,7 @@ def open_(folder: str) -> Any:
 
 
 @scientist.command("continue")
-@study_options
+@click.option("--until", type=STAGE, help="Stop after this stage.")
 def continue_(until: str | None) -> None:
     """Run the open study's stages that are not up to date."""
     plain.open_study().run(until)

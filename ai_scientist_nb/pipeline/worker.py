@@ -39,7 +39,7 @@ class Worker:
         self._tell()
 
     def _run(self) -> str:
-        from ai_scientist_nb.pipeline.run import run_study
+        from ai_scientist_nb.pipeline.run import Event, run_study
 
         job, settings = self.job, dict(self.job.settings)
         if "model" in settings and "base_url" in settings and not settings["base_url"]:
@@ -50,7 +50,12 @@ class Worker:
             from ai_scientist_nb.search.request import check
 
             check(request)
-        run_study(request, job.until, job.start, lambda event: self._reached(event.study, event.stage, event.fraction))
+
+        def watch(event: Event) -> None:
+            if event.stage:
+                self._reached(event.study, event.stage, event.fraction)
+
+        run_study(request, job.until, job.start, watch)
         return f"Stopped after {job.until}." if job.until else ""
 
     def _verify(self) -> str:

@@ -4,15 +4,18 @@ import re
 
 from support.studies import PLAN, manuscript_in, replace_in, run_in_process
 
-IDEA = {"statement": "Males are heavier.", "table": "penguins", "columns": ["body_mass_g", "sex"]}
-DESIGN = dict.fromkeys(["mu", "term", "where", "subject"]) | {"formula": "body_mass_g ~ sex", "test": "auto"}
+ANALYSIS = {
+    "statement": "Males are heavier.",
+    "formula": "body_mass_g ~ sex",
+    "settings": ["direction = male > female"],
+}
 PAPERS = (
     "@article{k, title={Sex and mass in penguins}, year={2001}, abstract={Male penguins are heavier than females.}}"
 )
 
 
 def test_a_plan_that_the_user_edited_is_not_called_the_models(model, tmp_path):
-    model.by_key = {"lacking": {"lacking": "", "ideas": [IDEA]}, "formula": DESIGN | {"direction": "male > female"}}
+    model.by_key = {"approach": {"analyses": [ANALYSIS]}}
     settings = {"model": "scripted", "base_url": model.url, "question": "Are males heavier?", "effort": "quick"}
     study = run_in_process(tmp_path / "s", until="design", **settings)
     replace_in(study.path("plan.toml"), "alpha = 0.05", "alpha = 0.01")
@@ -20,9 +23,7 @@ def test_a_plan_that_the_user_edited_is_not_called_the_models(model, tmp_path):
     assert "plan was first written by the model scripted, changed by the authors, and locked" in text
     assert "changed by the authors" in study.text("preregistration/preregistration.md")
     (deeds,) = re.findall(r"The language model scripted (.*?)\.", text)
-    assert (
-        deeds == "proposed what to test, wrote an earlier version of the plan and was asked for prose that was not used"
-    )
+    assert deeds == "wrote an earlier version of the plan and was asked for prose that was not used"
 
 
 def test_a_model_that_read_papers_is_not_said_to_have_searched(model, tmp_path):

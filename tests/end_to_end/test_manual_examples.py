@@ -59,6 +59,7 @@ def idea(prompt):
 
 ANSWERS = WRITING | {
     "lacking": lambda prompt: {"lacking": "", "ideas": [idea(prompt)]},
+    "approach": {"analyses": [{"statement": "Sleep differs by shift.", "formula": "sleep ~ shift"}]},
     "questions": {"questions": ["Does sleep differ by shift?"]},
     "question": lambda prompt: {"question": "Does sleep differ?", "proposal": FRAME, "hypotheses": [idea(prompt)]},
     "flaws": {"flaws": []},

@@ -46,13 +46,13 @@ def exported(folder):
 
 def planning(model, table, design):
     """A model that plans one test, and whose prose repeats every placeholder that it was shown."""
-    idea = {"statement": "The groups differ.", "table": table, "columns": design["formula"].split(" ~ ")}
+    analysis = design | {"statement": "The groups differ.", "table": table}
 
     def echo(prompt):
         schema = model.requests[-1]["response_format"]["json_schema"]["schema"]
         return dict.fromkeys(schema["properties"], "Consider " + " and ".join(re.findall(r"\[\w+ \d+\]", prompt)[:3]))
 
-    model.by_key, model.otherwise = {"lacking": {"lacking": "", "ideas": [idea]}, "formula": design}, echo
+    model.by_key, model.otherwise = {"approach": {"analyses": [analysis]}}, echo
 
 
 @pytest.mark.parametrize("seed", range(3))

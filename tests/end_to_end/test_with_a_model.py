@@ -1,20 +1,19 @@
 import pytest
 from support.studies import PLAN, manuscript_in, results_in, run_in_process, scientist
 
-from ai_scientist_nb.errors import BadInput, NeedsPerson
+from ai_scientist_nb.errors import NeedsPerson
 
 INVENTION = "Males were heavier, t(57) = 41.37, as Zorblatt et al. (2019) found."
-IDEA = {"statement": "Males are heavier.", "table": "penguins", "columns": ["body_mass_g", "sex"]}
-DESIGN = dict.fromkeys(["mu", "term", "where", "subject"]) | {
+ANALYSIS = {
+    "statement": "Males are heavier.",
     "formula": "body_mass_g ~ sex",
-    "test": "auto",
-    "direction": "male > female",
+    "settings": ["direction = male > female"],
 }
 
 
 @pytest.fixture
 def settings(model):
-    model.by_key = {"lacking": {"lacking": "", "ideas": [IDEA]}, "formula": DESIGN}
+    model.by_key = {"approach": {"analyses": [ANALYSIS]}, "objections": {"objections": []}}
     return {"model": "scripted", "base_url": model.url, "question": "Are males heavier?"}
 
 
@@ -42,15 +41,9 @@ def test_a_question_becomes_a_result_and_the_planning_prompts_are_blind(model, s
     assert not any(mean in prompt for prompt in model.prompts for mean in ("4545", "3862", "683"))
 
 
-def test_a_question_that_the_data_cannot_answer_is_refused(model, settings, tmp_path):
-    model.by_key["lacking"] = {"lacking": "Nothing records diet.", "ideas": []}
-    with pytest.raises(BadInput, match=r"Nothing records diet.*body_mass_g"):
-        run_in_process(tmp_path / "s", **settings)
-
-
 def test_a_budget_stops_cleanly_and_no_call_is_paid_for_twice(model, settings, tmp_path):
     with pytest.raises(NeedsPerson, match="--max-tokens"):
-        run_in_process(tmp_path / "s", until="analysis", max_tokens=700, **settings)
+        run_in_process(tmp_path / "s", until="analysis", max_tokens=2500, **settings)
     assert model.requests
     study = run_in_process(tmp_path / "s", until="analysis", max_tokens=100_000, **settings)
     assert "H1" in results_in(study.root) and len(set(model.prompts)) == len(model.prompts)

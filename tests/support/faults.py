@@ -177,10 +177,9 @@ WRITING = writing({"abstract": "Penguins were weighed."}) | {
 
 def penguins(test):
     """The arguments of a study that starts from a question, and answers that depend on the prompt alone."""
-    idea = {"statement": "The sexes differ in mass.", "table": "penguins", "columns": ["body_mass_g", "sex"]}
+    idea = {"statement": "The sexes differ in mass.", "formula": "body_mass_g ~ sex", "test": test}
     answers = WRITING | {
-        "lacking": {"lacking": "", "ideas": [idea]},
-        "formula": dict.fromkeys(["mu", "term", "where", "subject"]) | {"formula": "body_mass_g ~ sex", "test": test},
+        "approach": {"analyses": [idea]},
         "code": {"code": ANALYSE},
         "comment": {"comment": "Sound.", "acceptable": True},
     }

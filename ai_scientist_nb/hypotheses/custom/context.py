@@ -87,9 +87,10 @@ def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
         unit = next((name for name in named if name in frame), None) or participant_of(frame, FileReading())
         copy, outcome = disguise(frame, formula.outcomes, design, unit, seed), formula.outcome
         if outcome in frame and is_numeric_dtype(frame[outcome]) and frame[outcome].nunique() > 2 and not formula.terms:
-            centre = copy[formula.baseline] if formula.baseline in copy else hypothesis.mu
-            if centre is not None:
-                copy[outcome] = flipped(copy[outcome], centre, seed).clip(frame[outcome].min(), frame[outcome].max())
+            if formula.baseline in copy:
+                copy[outcome] = flipped(copy[outcome], copy[formula.baseline], seed)
+            elif hypothesis.mu is not None:
+                copy[outcome] = flipped(copy[outcome], hypothesis.mu, seed)
         return copy
 
     return {name: hidden(frame) if own & set(frame) and len(frame) else frame for name, frame in tables.items()}
@@ -171,7 +172,7 @@ class CustomContext:
                 yield perturb(data, columns, self.seed, shuffled)
         # On disguised data a sound fit may rest at a bound, until the outcome is made to rise or fall.
         if formula and (parsed := parse_formula(formula)).terms:
-            places = data[parsed.predictors[0]].rank(method="first", na_option="bottom").to_numpy(int) - 1
+            places = np.argsort(data[parsed.predictors[0]].sort_values().index)
             for ascending in (True, False):
                 ordered = data[parsed.outcome].sort_values(ascending=ascending)
                 yield data.assign(**{parsed.outcome: ordered.array[places]})

@@ -142,7 +142,9 @@ class Planner:
         try:
             answers = propose(self.team.model, prompt, _Settlements, problems, 1000)
         except Refused:
-            self.team.minute("doubts", self.team.model, "\n".join(doubts), "no usable reply, so the researcher is asked")
+            self.team.minute(
+                "doubts", self.team.model, "\n".join(doubts), "no usable reply, so the researcher is asked"
+            )
             return reply
         said = "\n".join(f"{each.analysis}: {'; '.join(each.settings)}" for each in answers.settled)
         self.team.minute("doubts", self.team.model, "\n".join(doubts), said or "left to the researcher")

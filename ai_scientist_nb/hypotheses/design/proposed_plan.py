@@ -65,7 +65,9 @@ class ProposedPlan(Reply):
     def _filled(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return {name: given.get(name) or ("" if each.annotation is str else []) for name, each in cls.model_fields.items()}
+        return {
+            name: given.get(name) or ("" if each.annotation is str else []) for name, each in cls.model_fields.items()
+        }
 
 
 @dataclass

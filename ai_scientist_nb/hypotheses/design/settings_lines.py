@@ -1,4 +1,4 @@
-"""A model gives a plan's settings as lines of `name = value`, which spares it a schema of every field that is unused."""
+"""A model gives a plan's settings as lines of `name = value`, which spares it a schema of every unused field."""
 
 import tomllib
 from collections.abc import Collection, Iterable
@@ -14,12 +14,14 @@ NOT_GIVEN = (None, "", [], {})
 
 
 def as_lines(given: Any) -> Any:
-    """Return an object's fields as lines, since a model that ignores the schema may give one. Lines stay as they are."""
+    """Return an object's fields as lines, since a model that ignores the schema may give one."""
     if not isinstance(given, dict):
         return given
     inline = tomlkit.inline_table()
     inline.update({name: value for name, value in given.items() if value not in NOT_GIVEN})
-    return [f"{name} = {given[name] if isinstance(given[name], str) else inline.item(name).as_string()}" for name in inline]
+    return [
+        f"{name} = {given[name] if isinstance(given[name], str) else inline.item(name).as_string()}" for name in inline
+    ]
 
 
 Lines = Annotated[list[str], BeforeValidator(as_lines)]

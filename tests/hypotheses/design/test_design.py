@@ -51,18 +51,14 @@ def test_an_assumed_effect_needs_its_source(tmp_path):
 def test_a_reviewers_objection_is_sent_back_and_the_plan_revised(model, tmp_path):
     def specified(prompt):
         adjusted = " + species" * ("Species is a confounder." in prompt)
-        return {"formula": f"bill_depth_mm ~ bill_length_mm{adjusted}", "test": "auto", "direction": "positive"}
+        fields = {"formula": f"bill_depth_mm ~ bill_length_mm{adjusted}", "direction": "positive"}
+        return {"analyses": [fields | {"statement": "Longer bills are deeper."}]}
 
     def reviewed(prompt):
         objection = {"hypothesis": "H1", "problem": "Species is a confounder."}
         return {"objections": [objection] * ("+ species" not in prompt)}
 
-    idea = {
-        "statement": "Longer bills are deeper.",
-        "table": "penguins",
-        "columns": ["bill_depth_mm", "bill_length_mm"],
-    }
-    model.by_key = {"lacking": {"lacking": "", "ideas": [idea]}, "formula": specified, "objections": reviewed}
+    model.by_key = {"approach": specified, "objections": reviewed}
     settings = {"model": "scripted", "base_url": model.url, "question": "Are longer bills deeper?"}
     study = run_in_process(tmp_path / "s", until="analysis", **settings)
     assert "+ species" in study.text("plan.toml") and results_in(study.root)["H1"]["verdict"] == "supported"

@@ -6,18 +6,20 @@ import pytest
 from support.planted import PLANTED, planted
 from support.studies import command, replace_in, results_in, run_in_process, scientist
 
+from ai_scientist_nb.agents.proposals import Refused
+from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.design.preparation import propose_preparation
+from ai_scientist_nb.hypotheses.design.planning import Planner
 from ai_scientist_nb.hypotheses.prepare.step_context import NotATable, StepContext
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Paper
 from ai_scientist_nb.study.preparation import DerivedTable
 from ai_scientist_nb.study.stage import Stage
 
-NOTHING = {"variables": [], "scales": [], "exclusions": [], "tables": []}
+NOTHING = {"analyses": [{"statement": "The arms differ.", "formula": "score ~ arm", "table": "people"}]}
 EXCLUSION = {"table": None, "where": "score < 7", "subject": None, "reason": "below the floor", "sources": []}
 
 
@@ -30,15 +32,22 @@ def people(tmp_path):
 @pytest.fixture
 def study(model, people, tmp_path):
     return run_in_process(
-        tmp_path / "s", data=[people], until="intake", model="scripted", base_url=model.url, question="Why?"
+        tmp_path / "s",
+        data=[people],
+        until="intake",
+        model="scripted",
+        base_url=model.url,
+        question="Why?",
+        effort="quick",
     )
 
 
 def proposed(study):
     stage = Stage(study, "intake", redo=True)
-    prepared = propose_preparation(stage, Briefing.of(study), ["The drug raises the score."], raw_frames(study))
-    stage.finish()
-    return prepared, stage.notices
+    try:
+        return Planner(stage, Team.of(stage, "design"), Briefing.of(study), raw_frames(study), []).plan().plan
+    finally:
+        stage.finish()
 
 
 def leaked(prompts):
@@ -47,13 +56,7 @@ def leaked(prompts):
 
 
 def test_a_proposal_is_run_before_it_is_accepted_and_is_paid_for_once(model, study):
-    table = {
-        "name": "arms",
-        "source": "people",
-        "step": "summary",
-        "by": ["arm"],
-        "columns": [{"name": "top", "definition": "max(double)"}],
-    }
+    table = {"name": "arms", "source": "people", "by": ["arm"], "summary": {"top": "max(double)"}}
     good = NOTHING | {
         "variables": [{"name": "double", "definition": "2 * score"}],
         "exclusions": [EXCLUSION],
@@ -64,12 +67,11 @@ def test_a_proposal_is_run_before_it_is_accepted_and_is_paid_for_once(model, stu
         json.dumps(good).replace("the floor", "3 SDs"),
         good,
     ]
-    prepared, _ = proposed(study)
-    assert '"scor"' in model.prompts[1] and "do not write numbers" in model.prompts[2]
-    assert prepared.frames["arms"]["top"].max() == 2 * planted()["score"].max()
-    assert 'Table "arms", 2 rows' in prepared.briefing.tables and "double = 2 * score" in prepared.briefing.preparation
-    assert prepared.briefing.tables.endswith("- top: number"), "a group's value would unblind the plan"
-    assert proposed(study)[0].steps == prepared.steps and len(model.requests) == 3
+    plan = proposed(study)
+    assert '"scor"' in model.prompts[1] and '"3"' in model.prompts[2]
+    assert plan.table[0].summary == {"top": "max(double)"} and plan.variable[0].definition == "2 * score"
+    asked = len(model.requests)
+    assert proposed(study) == plan and len(model.requests) == asked
 
 
 def test_an_exclusion_can_cite_only_passages_that_the_model_was_given(model, study):
@@ -78,19 +80,15 @@ def test_an_exclusion_can_cite_only_passages_that_the_model_was_given(model, stu
             Paper(title="Floors", abstract="Participants were excluded if they scored below the floor.")
         ).key
     model.queue = [NOTHING | {"exclusions": [EXCLUSION | {"sources": [source]}]} for source in ("invented2020", key)]
-    assert proposed(study)[0].steps.exclusion[0].sources == [key]
+    assert proposed(study).exclusion[0].sources == [key]
     assert "scored below the floor" in model.prompts[0] and '"invented2020" is not' in model.prompts[1]
-
-
-def test_a_model_that_proposes_nothing_usable_leaves_the_tables_as_read(study):
-    prepared, notices = proposed(study)
-    assert len(prepared.frames["people"]) == 24 and "used as they were read" in notices[0]
 
 
 def test_an_error_sent_back_to_the_model_shows_no_identifier(model, study):
     guesses = ["c5 == 'Maria'", "c2 == 'x'", "c4 == 'x'"]
     model.queue = [NOTHING | {"exclusions": [EXCLUSION | {"where": where}]} for where in guesses]
-    proposed(study)
+    with pytest.raises(Refused):
+        proposed(study)
     assert "no row holds" in model.prompts[1] and not leaked(model.prompts)
 
 
