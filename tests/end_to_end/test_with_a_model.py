@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from support.scripted import completion
 from support.studies import PLAN, manuscript_in, results_in, run_in_process, scientist
 
 from ai_scientist_nb.errors import NeedsPerson
@@ -42,8 +45,9 @@ def test_a_question_becomes_a_result_and_the_planning_prompts_are_blind(model, s
 
 
 def test_a_budget_stops_cleanly_and_no_call_is_paid_for_twice(model, settings, tmp_path):
+    model.queue = [completion(json.dumps(model.by_key["approach"]), prompt_tokens=9000)]
     with pytest.raises(NeedsPerson, match="--max-tokens"):
-        run_in_process(tmp_path / "s", until="analysis", max_tokens=2500, **settings)
+        run_in_process(tmp_path / "s", until="analysis", max_tokens=9000, **settings)
     assert model.requests
     study = run_in_process(tmp_path / "s", until="analysis", max_tokens=100_000, **settings)
     assert "H1" in results_in(study.root) and len(set(model.prompts)) == len(model.prompts)

@@ -14,9 +14,10 @@ from support.studies import command, manuscript_in, replace_in, results_in, scie
 
 from ai_scientist_nb import stages
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.pipeline import replay
+from ai_scientist_nb.pipeline import replay, run
 from ai_scientist_nb.study import layout, migration, trust
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.request import Request
 
 OWN = "notebooks/stages/analysis.ipynb"
 
@@ -213,3 +214,15 @@ def test_it_is_read_unchanged_and_then_runs_on_to_a_paper(old, sandboxed, tmp_pa
     old.path("tables/sizes.csv").unlink()
     done = scientist("run", "--out", old.root, "--until", "analysis")
     assert (done.returncode, old.text("tables/sizes.csv").split()[1:]) == (0, ["cued,40", "uncued,40"]), done.output
+
+
+def test_the_migration_is_reported_even_if_the_first_stage_fails(old, monkeypatch):
+    def fail(*_, **__):
+        raise BadInput("It broke.")
+
+    trust.mark_as_made_here(old)
+    monkeypatch.setattr(run.pauses, "attended", fail)
+    events = []
+    with pytest.raises(BadInput, match="It broke"):
+        run.run_study(Request(old.root, ()), watch=events.append)
+    assert "history/format-1" in events[0].notices[0]

@@ -10,14 +10,14 @@ from pydantic import BaseModel, BeforeValidator, model_validator
 from ai_scientist_nb.agents.proposals import Reply
 from ai_scientist_nb.errors import BadInput
 
-NOT_GIVEN = (None, "", [], {})
+NOT_GIVEN: tuple[Any, ...] = (None, "", [], {})
 
 
 def as_lines(given: Any) -> Any:
     """Return an object's fields as lines, since a model that ignores the schema may give one."""
     if not isinstance(given, dict):
         return given
-    inline = tomlkit.inline_table()
+    inline: Any = tomlkit.inline_table()
     inline.update({name: value for name, value in given.items() if value not in NOT_GIVEN})
     return [
         f"{name} = {given[name] if isinstance(given[name], str) else inline.item(name).as_string()}" for name in inline
