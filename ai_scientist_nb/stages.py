@@ -31,6 +31,7 @@ _PLACES = {
     "mixed_model": "stats.codegen.recipes:mixed_model",
     "post_hoc": "stats.codegen.recipes:post_hoc",
     "repeated_anova": "stats.codegen.recipes:repeated_anova",
+    "meta_analysis": "stats.meta_analysis:meta_analysis",
     "robust_errors": "stats.codegen.recipes:robust_errors",
     "series_errors": "stats.codegen.recipes:series_errors",
     "CustomContext": "hypotheses.custom.context:CustomContext",

@@ -13,6 +13,7 @@ RIVAL = "rival/paper.txt"
 REFERENCE_FOLDER = "references"
 PROJECT_FOLDER = "project"
 RUN_FOLDER = "runs"
+TRAINING_ROWS, TEST_ROWS = f"{RUN_FOLDER}/training.npz", f"{RUN_FOLDER}/test.npz"
 EVALUATION = "records/evaluation.json"
 # The variant, and the entry of results.json, that is the method with nothing removed or changed.
 METHOD = "method"

@@ -191,8 +191,8 @@ class ImplementStage:
                 if run.outputs:
                     self.stage.save(name, run.outputs)
             rows = self.brief.rows
-            for name, part in {"training": rows.training("test"), "test": rows.held_out("test", True)}.items():
-                self.stage.save(f"{stored.RUN_FOLDER}/{name}.npz", packed(part, compressed=True))
+            self.stage.save(stored.TRAINING_ROWS, packed(rows.training("test"), compressed=True))
+            self.stage.save(stored.TEST_ROWS, packed(rows.held_out("test", with_targets=True), compressed=True))
         for variant in record.variants:
             if failure := next((run.failure for run in variant.runs if run.failure), None):
                 self.stage.notice(f"A run of {variant.id} failed, so it has no score. {failure}")

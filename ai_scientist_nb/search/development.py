@@ -71,6 +71,7 @@ def give_score(entry: CandidateRun, predicted: np.ndarray, scorer: Scorer) -> bo
         return False
     entry.predicted, entry.candidate.validation = predicted, overall
     entry.candidate.by_target = dict(zip(scorer.problem.task.targets, each, strict=True))
+    entry.candidate.by_fold = scorer.by_fold(predicted)
     return True
 
 

@@ -16,7 +16,7 @@ from ai_scientist_nb.study.effort import Effort
 from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Stage
 
-CODE_TOKENS = 1200
+CODE_TOKENS = 4000
 LONGEST_TITLE = 70
 TOKENS_AN_IDEA = 150
 # The share of their words that two wordings of one idea have in common.
@@ -57,7 +57,7 @@ class Proposer:
             parents = one_of([candidate.id for candidate in search.ranking])
             building = reply_with(title=str, idea=str, parents=list[parents])  # type: ignore[valid-type]
             kind = reply_with(analysis=str, builds=list[building], explores=list[SearchIdea])  # type: ignore[valid-type]
-            prompt = self._prompt("round", search=search, misses=misses)
+            prompt = self._prompt("round", search=search, misses=misses, wins=_wins(search))
             return _distinct_ideas(model, prompt, kind, counts, search.candidates)
 
         made, model = self._decide(f"round {round}", [*counts.values(), sorted(codes.items())], "ideas", ask)
@@ -136,6 +136,12 @@ class Proposer:
         if "refused" in decision.value:
             raise Refused(decision.value["refused"])
         return decision.value, decision.model
+
+
+def _wins(search: Search) -> dict[str, int]:
+    """In how many folds each method beat the leader, which tells a real lead from noise."""
+    sign, best = 1 if search.task.higher_is_better else -1, search.ranking[0].by_fold
+    return {c.id: sum(sign * a > sign * b for a, b in zip(c.by_fold, best, strict=False)) for c in search.ranking}
 
 
 def _tidy(code: str) -> str:

@@ -97,6 +97,8 @@ class Candidate(Record):
     notebook: str | None = None
     validation: float | None = None
     by_target: dict[str, float] = {}
+    # Its score in each fold, where there are several and all have one.
+    by_fold: list[float] = []
     failure: str | None = None
     repairs: int = 0
     seconds: float = 0

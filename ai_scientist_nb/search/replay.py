@@ -38,9 +38,24 @@ def problem_of(study: Study) -> tuple[Problem, Metric]:
     metric = metric_for(search.metric, study.path(METRIC))
     if _lacks_data(study) and study.has(LABELS):
         return Problem(study.load(Search, SEARCH).task, pd.read_parquet(study.path(LABELS))), metric
-    train, test = raw_samples(study, settings.data), raw_samples(study, search.test) if search.test else None
-    hashes = [str(file_fingerprint(study.path(name))) for name in (*settings.data, *search.test)]
-    return pose(train, test, settings, metric, hashes, _stored_task(study)), metric
+    return _posed(study, metric, _stored_task(study)), metric
+
+
+def problem_as_stored(study: Study) -> tuple[Problem, Metric]:
+    """Return a finished search's problem from its raw data. The metric scores nothing, so no metric.py is run."""
+    task = study.load(Search, SEARCH).task
+    metric = Metric(
+        task.metric_title, lambda *_: np.nan, task.higher_is_better, "labels" if task.classes else "numbers"
+    )
+    return _posed(study, metric, task), metric
+
+
+def _posed(study: Study, metric: Metric, stored: SearchTask | None) -> Problem:
+    settings = study.settings
+    files = settings.search.test if settings.search else []
+    train, test = raw_samples(study, settings.data), raw_samples(study, files) if files else None
+    hashes = [str(file_fingerprint(study.path(name))) for name in (*settings.data, *files)]
+    return pose(train, test, settings, metric, hashes, stored)
 
 
 def _stored_task(study: Study) -> SearchTask | None:

@@ -55,6 +55,12 @@ class Scorer:
         """Return the overall score, and then each target's."""
         return self._scores(self._as_taken(predicted), slice(None))
 
+    def by_fold(self, predicted: np.ndarray) -> list[float]:
+        """Return the overall score in each fold, or none if there is one fold or a score is undefined."""
+        pairs, folds = self._as_taken(predicted), self.problem.labels.fold.to_numpy()[self.rows]
+        scores = [float(self._scores(pairs, folds == fold)[0]) for fold in np.unique(folds)]
+        return scores if len(scores) > 1 and np.isfinite(scores).all() else []
+
     def draws(self, predicted: np.ndarray) -> np.ndarray:
         """Return the scores, and below them those of each resample."""
         pairs = self._as_taken(predicted)

@@ -55,7 +55,8 @@ class SearchStage:
         self.model, self._saving = Model.of(stage, "code"), threading.Lock()
         self.has_model = not (self.model.is_absent or Model.of(stage, "ideas").is_absent)
         kind = RecipeProposer if self.model.is_small else Proposer
-        self.proposer = kind(stage, SearchContext(self.study, self.problem, self.metric), search_counts(stage.settings))
+        context = SearchContext(self.study, self.problem, self.metric, is_brief=self.model.is_small)
+        self.proposer = kind(stage, context, search_counts(stage.settings))
 
     def describe(self) -> TextTable:
         """Store how the rows were dealt, and describe the task."""

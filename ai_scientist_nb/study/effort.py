@@ -46,7 +46,7 @@ class Effort:
     builds: int = _row(2, 2, 3, "Ideas in a round that build on the best candidates")
     explores: int = _row(1, 2, 3, "Ideas in a round that go elsewhere")
     reflections: int = _row(0, 1, 2, "Reflections on a candidate's plan and on its code; with none, both come at once")
-    code_lines: int = _row(40, 120, 300, "Lines of code asked of a candidate, at most")
+    code_lines: int = _row(120, 200, 300, "Lines of code asked of a candidate, at most")
 
     # An implementation
     method_ideas: int = _row(1, 3, 5, "New methods proposed, when none is given")

@@ -38,7 +38,13 @@ def test_methods_and_results_come_from_the_records_and_the_winning_code(tmp_path
     assert "| RandomForestRegressor | n_estimators: 350; min_samples_leaf: 3 |" in values["best.components"]
     assert values["best.report"] == r"RMSE = 0.412, 95% CI \[0.382, 0.442\]"
     assert r"0.100, 95% CI \[0.080, 0.120\], in favour" in values["best.results"]
-    assert re.findall(r"(?m)^\| \d \| (\w+)", values["search.tables"]) == ["C4", "C2", "Strong", "C5", "C1", "Trivial"]
+    assert re.findall(r"(?m)^\| \d \| (.+?) \| (.+?) \|", values["search.tables"])[:4] == [
+        ("Forest of 350 trees (selected)", "Round 1, built on 2"),
+        ("RandomForestRegressor", "Initial idea"),
+        ("Fit gradient boosting (strong baseline)", "Baseline"),
+        ("Spline model", "Round 1, new idea"),
+    ]
+    assert not re.search(r"\bC\d\b", " ".join(text for name, text in values.items() if name != "best.listing"))
     # A title may repeat a number that the code uses, but not one from a comment.
     assert "Forest of 350 trees" in values["search.tables"] and "0.0001" not in values["search.tables"]
 
@@ -59,8 +65,10 @@ def test_beating_a_strong_baseline_on_noise_is_no_gain(tmp_path):
 def test_when_every_candidate_fails_only_the_baselines_are_reported(tmp_path):
     values = report_of(search(tmp_path, failed=True)).values
     assert values["search.results"].startswith("All five candidates failed, so only the baselines are reported.")
-    assert re.findall(r"(?m)^\| \d \| (\w+)", values["search.tables"]) == ["Strong", "Trivial"]
-    assert values["search.tables"].count("It returned NaN.") == 5 and "Every candidate failed" in values["study.caveat"]
+    assert re.findall(r"(?m)^\| \d \| .*\((\w+)", values["search.tables"]) == ["strong", "trivial"]
+    assert (
+        values["search.failures"].count("It returned NaN.") == 5 and "Every candidate failed" in values["study.caveat"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,7 +135,7 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
     assert "forest of 350 trees." in text and "12 leaves" not in text and "Its error was 0.412." in text
     assert "outperformed" not in text and "beats" not in text
     assert "| 0.388 | “kriging reached an RMSE of 0.388.” | “90 Finnish lakes held out” |" in text
-    figures = {"search-progress", "search-lineage", "best-gains", "best-predictions"}
+    figures = {"search-progress", "search-lineage", "best-predictions"}
     assert set(re.findall(r"figures/([\w-]+)\.png", text)) == figures and not study.state.finished["figures"].notices
     assert '<dialog id="cell-best">' in study.text("manuscript/manuscript.html")
 

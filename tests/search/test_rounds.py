@@ -112,6 +112,7 @@ def test_rounds_build_on_the_best_and_a_second_run_asks_and_trains_nothing(tmp_p
     ]
     assert (search.final.winner, search.ensemble.won, search.final.scorings) == ("C2", False, 1)
     assert len(list(study.root.glob("search/fits/*-test.npy"))) == 3
+    assert all("Rank correlations with y: " in prompt for prompt in model.prompts if prompt.startswith("Goal"))
     assert any("KeyError" in prompt for prompt in model.prompts)
     assert not any("987" in prompt for prompt in model.prompts)
     texts = {

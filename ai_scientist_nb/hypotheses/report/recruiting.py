@@ -1,10 +1,14 @@
 """What the Methods say of collected data: who took part, what they were paid, and under whose approval."""
 
-from ai_scientist_nb.documents.markdown import escape, listed
+from collections.abc import Iterator, Mapping
+
+from ai_scientist_nb.documents.markdown import escape, listed, table
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.study.collection import Collection
+from ai_scientist_nb.study.experiments import title
 from ai_scientist_nb.study.recruitment import Recruitment, money
 from ai_scientist_nb.writeup.numbers import counted, day, plain, significant
+from ai_scientist_nb.writeup.report import Required
 
 UNUSED = {
     "partial": "incomplete",
@@ -14,6 +18,7 @@ UNUSED = {
     "unreadable": "unreadable",
     "surplus": "beyond the planned number",
 }
+ASIDE = "Set aside: "
 ENDINGS = {
     "target reached": "when the planned number was reached",
     "places filled": "when every place had been filled",
@@ -100,6 +105,70 @@ def _yield(record: Recruitment, collection: Collection) -> str:
     aside = f"Of the {noun}s received, {listed(unused)}; these were set aside unanalysed." if unused else ""
     kept = f"We obtained {counted(counts.kept, f'complete {noun}')}, against a target of {record.target:,}."
     return " ".join(filter(None, [began, lost, aside, kept]))
+
+
+def attrition(evidence: Evidence) -> str:
+    """Return the sentence and table on what became of everyone who began, with a column for each experiment."""
+    parts = [each for each in evidence.experiments if each.recruitment and each.plan.collection]
+    if not parts:
+        return ""
+    columns = [_steps(each) for each in parts]
+    steps = [step for step in columns[0] if any(column[step] for column in columns)]
+    rows = [[step, *(f"{column[step]:,}" if column[step] is not None else "–" for column in columns)] for step in steps]
+    shares = [_share_lost(column) for column in columns]
+    rows.append(["Attrition (%)", *("–" if share is None else f"{share:.1f}" for share in shares)])
+    header = ["Step", *([title(each.number) for each in parts] if len(evidence.experiments) > 1 else ["Number"])]
+    note = "Attrition is the share who were not analysed, of those who began or else of what was received."
+    text = "@tbl:attrition follows the participants from the start to the analysis."
+    if any(column["Complete"] != (column["Began"] or _received(column)) for column in columns):
+        text += " Those without complete data were not compared with the rest, so they may differ, by condition too."
+    return f"{text}\n\n{table(header, rows, 'Recruitment and attrition', 'attrition', note)}"
+
+
+def _steps(part: Evidence) -> dict[str, int | None]:
+    """The platform counts people, and the files are counted apart, so one person can be in a line of each."""
+    assert part.recruitment
+    counts, analysed = part.recruitment.counts, {h.table for h in part.plan.hypothesis}
+    flows = [flow for name, flow in part.sample.tables.items() if name in analysed] or list(part.sample.tables.values())
+    is_by_row = bool(part.plan.collection and part.plan.collection.count == "rows")
+    sizes = [flow.kept if is_by_row and not flow.made else flow.participants_kept for flow in flows]
+    kept = max((size for size in sizes if size is not None and size <= counts.kept), default=None)
+    of_platform = {
+        "Began": counts.started,
+        "Rejected or screened out": counts.refused,
+        "Withdrew": counts.returned,
+        "Timed out": counts.timed_out,
+        "Finished": counts.finished,
+        "Finished, but sent no data": counts.missing,
+    }
+    return {
+        "Planned": part.recruitment.target,
+        **{step: count if counts.started else None for step, count in of_platform.items()},
+        **{f"{ASIDE}{why}": getattr(counts, kind) for kind, why in UNUSED.items()},
+        "Complete": counts.kept,
+        "Excluded under the plan": None if kept is None else counts.kept - kept,
+        "Analysed": kept,
+    }
+
+
+def _received(steps: dict[str, int | None]) -> int:
+    return sum(count or 0 for step, count in steps.items() if step == "Complete" or step.startswith(ASIDE))
+
+
+def _share_lost(steps: dict[str, int | None]) -> float | None:
+    start, kept = steps["Began"] or _received(steps), steps["Analysed"]
+    return None if kept is None or not start else 100 * (start - kept) / start
+
+
+def required(evidence: Evidence, values: Mapping[str, str]) -> Iterator[Required]:
+    """Yield what a paper must say of a collection, and of an estimate that is pooled over experiments."""
+    for part in (each for each in evidence.experiments if each.recruitment and each.plan.collection):
+        own = "" if part is evidence else f".{part.number}"
+        yield Required("how participants were recruited and paid", "methods", f"sample.participants{own}")
+    if values["sample.attrition"]:
+        yield Required("the attrition, with @tbl:attrition", "results", "sample.attrition", (("tbl:attrition",),))
+    if values["study.pooling"]:
+        yield Required("the caution on pooling over experiments", "discussion", "study.pooling")
 
 
 def shortfall(evidence: Evidence) -> list[str]:

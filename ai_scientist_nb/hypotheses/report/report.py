@@ -7,7 +7,7 @@ from functools import cached_property
 from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
-from ai_scientist_nb.hypotheses.report import references
+from ai_scientist_nb.hypotheses.report import recruiting, references, sequence
 from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, outcome
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.values import study_values
@@ -42,6 +42,7 @@ SHARED = {
     "sample.reliability": ("analysis", "reliability", layout.RELIABILITY),
     "study.robustness": ("analysis", "robustness", ""),
     "sample.participants": ("collect", "collect", layout.RECRUITMENT),
+    "sample.attrition": ("collect", "collect", layout.RECRUITMENT),
     "sample.reuse": ("decide", "lineage", layout.LINEAGE),
     "study.decision": ("decide", "branch", layout.NEXT),
     "study": ("analysis", "verdicts", layout.RESULTS),
@@ -97,7 +98,9 @@ class HypothesisReport(Report):
 
     @cached_property
     def values(self) -> dict[str, str]:
-        return self.recorded_values | study_values(self.evidence)
+        is_pooled = any(item.name == f"{sequence.POOLED}1" for item in self.recorded)
+        pooling = {"study.pooling": sequence.pooled(self.evidence) if is_pooled else ""}
+        return self.recorded_values | study_values(self.evidence) | pooling
 
     @cached_property
     def counts(self) -> dict[str, str]:
@@ -111,7 +114,7 @@ class HypothesisReport(Report):
 
     @property
     def required(self) -> list[Required]:
-        return list(references.required(self.evidence))
+        return [*references.required(self.evidence), *recruiting.required(self.evidence, self.values)]
 
     @cached_property
     def column_labels(self) -> dict[str, str]:

@@ -9,6 +9,8 @@ from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.names import author
 from ai_scientist_nb.writeup.numbers import spelt
 
+# What is recorded of the first set of pooled hypotheses is named "pooled1", and so on.
+POOLED = "pooled"
 SPENDING = {"obrien_fleming": "an O’Brien–Fleming", "pocock": "a Pocock"}
 
 
@@ -87,6 +89,23 @@ def decision(evidence: Evidence) -> str:
         f"It found that{subject} {BRANCHES[found.branch]}."
     )
     return f"{branch}{power}{proposal} {sentence(found.reason)}".strip()
+
+
+def pooled(evidence: Evidence) -> str:
+    """Return what must be said of an estimate that was pooled over experiments."""
+    sentences = ["Pooling over the experiments was not planned, and gives no verdict."]
+    if evidence.lock.follow_ups:
+        sentences.append(
+            "Whether another experiment was run depended on the results so far, so the pooled estimate may be too "
+            "large and its intervals may miss more often than stated. Neither is corrected for that."
+        )
+    if any(result.looks for result in evidence.results.values()):
+        sentences.append("An experiment that could stop early enters with its uncorrected estimate.")
+    sentences.append(
+        "The common effect describes these experiments alone. With so few, the test of heterogeneity is weak and the "
+        "random-effects interval is wide."
+    )
+    return " ".join(sentences)
 
 
 def lineage(evidence: Evidence) -> str:

@@ -29,6 +29,7 @@ def study_values(evidence: Evidence) -> dict[str, str]:
         "sample.summary": sample.summary(evidence),
         "sample.variables": sample.variables_table(evidence),
         "sample.reliability": sample.reliability(evidence),
+        "sample.attrition": recruiting.attrition(evidence),
         "sample.reuse": sequence.reuse(evidence),
         "plan.lineage": sequence.lineage(evidence),
         "plan.ethics": recruiting.ethics(evidence),

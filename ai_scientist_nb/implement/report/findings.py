@@ -208,14 +208,18 @@ def limitations(work: ImplementationLabels) -> str:
             "the randomness of training. The method was compared only with its own variants, which shared its settings "
             "and were not tuned, so the scores cannot be set beside published ones."
         )
-    if record.edited:
-        sentences.append("The authors’ edits followed an earlier run, whose test scores they could have seen.")
-    sentences += [
-        f"An evaluation that was asked for was not made{_quoted(work, part)}" for part in record.not_evaluated
-    ]
     if work.has_agreeing_seeds:
         sentences.append(
             "Seeds that all agree show only that training is repeatable. Other cases would give other scores, by an "
             "amount that was not measured."
         )
+    return " ".join(filter(None, [*sentences, warnings(work)]))
+
+
+def warnings(work: ImplementationLabels) -> str:
+    """State the limits that no paper may leave out."""
+    record = work.record
+    sentences = [f"An evaluation that was asked for was not made{_quoted(work, part)}" for part in record.not_evaluated]
+    if record.edited:
+        sentences.append("The authors’ edits followed an earlier run, whose test scores they could have seen.")
     return " ".join(filter(None, [*sentences, screened.limitation(record.screened)]))

@@ -62,6 +62,10 @@ class ImplementationLabels:
         return [concept for concept in self.record.concepts if concept not in self.record.missing]
 
     @property
+    def doubts(self) -> list[str]:
+        return list(filter(None, [self.record.doubt, *(audit.doubt for audit in self.record.audits.values())]))
+
+    @property
     def is_whole(self) -> bool:
         return bool(self.record.concepts) and not (self.record.absent or self.record.uncovered)
 

@@ -34,8 +34,13 @@ def concepts(work: ImplementationLabels) -> str:
         "were found verbatim in its source."
     )
     if work.description:
-        opening += " The Appendix gives the description that we worked from."
-    return "\n\n".join([opening, *(_concept(work, concept) for concept in found)])
+        opening += " The Supplement gives the description that we worked from."
+    return f"{opening}\n\n{definitions(work)}"
+
+
+def definitions(work: ImplementationLabels) -> str:
+    """Give each concept's formula and its ablation."""
+    return "\n\n".join(_concept(work, concept) for concept in work.record.concepts)
 
 
 def _concept(work: ImplementationLabels, concept: Concept) -> str:

@@ -11,7 +11,7 @@ from ai_scientist_nb.implement.report.labels import LONGEST_IDEA, Implementation
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.writeup.numbers import spelt
-from ai_scientist_nb.writeup.report import Origin, Report, Topic
+from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class ImplementationReport(Report):
         measured = work.method.scores if work.method else {}
         scores = {f"method.score.{name}": estimate(each) for name, each in measured.items()}
         code = "\n\n".join(work.program(file).text for file in ("method.py", "train.py")).strip()
+        if work.baseline:
+            scores |= {f"method.baseline_score.{name}": estimate(each) for name, each in work.baseline.scores.items()}
         topics = {
             "concepts": Topic("Which concepts were implemented and verified.", "checked"),
             "method": Topic("How the method did.", "measured" if scores else "no result", scores, "", code, True),
@@ -73,6 +75,8 @@ class ImplementationReport(Report):
             "plan.aim": methods.aim(work),
             "plan.description": methods.verification(work),
             "plan.repositories": methods.repositories(work),
+            "concepts.definitions": methods.definitions(work),
+            "study.warnings": findings.warnings(work),
             "plan.reproduction": methods.reproduction(work),
             "plan.settings": methods.settings(work) if work.record.seeds else "",
             "sample.n": f"{sum(work.record.rows.values()):,}",
@@ -106,7 +110,20 @@ class ImplementationReport(Report):
     @property
     def facts(self) -> list[str]:
         before = ["sample.description", "plan.description", "plan.repositories", "plan.settings"]
-        return [*before, "study.evaluation", "study.limitations"]
+        return [*before, "study.limitations"]
+
+    @property
+    def required(self) -> list[Required]:
+        found = [Required("the formula of each concept", "methods", "concepts.definitions"), *super().required[1:]]
+        if self.values["plan.reproduction"]:
+            found.append(Required("the command that reproduces the scores", "methods", "plan.reproduction"))
+        if self.work.record.missing or self.work.record.uncovered or self.work.doubts:
+            found.append(Required("what is missing or in doubt", "results", "concepts.results"))
+        if self.values["study.warnings"]:
+            found.append(
+                Required("the warnings on edits, leaks and evaluations not made", "discussion", "study.warnings")
+            )
+        return found
 
     @property
     def given(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,7 @@ def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
 
     def drawn(room: float) -> Figure:
         pairs = [(target, name) for target in targets for name in baselines]
-        whose = {target: f"{plainly(target)}, " if len(targets) > 1 else "" for target in targets}
-        titles = [capitalised(f"{whose[target]}against the {name} baseline") for target, name in pairs]
+        titles = [capitalised(f"{plainly(target)}, against the {name} baseline") for target, name in pairs]
         figure, panels = lettered(titles, room * (0.9 + 0.12 * (max(map(len, titles)) // 42)))
         for axes, (target, name) in zip(panels, pairs, strict=True):
             if gain := entries.gain(name, target):
@@ -58,7 +58,7 @@ def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
         "intervals. Right of the dashed line, the selected method did better. "
         f"A filled point is a gain that was shown. Each panel has its own scale.{more}"
     )
-    if baselines:
+    if baselines and len(targets) > 1:  # For one target, the table says it all.
         yield PendingFigure("best.gains", "The selected method against the baselines", note, drawn, targets)
 
 
@@ -69,10 +69,13 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
     if not (targets and entries.study.has(TEST_PREDICTIONS)):
         return
     rows = pd.read_parquet(entries.study.path(TEST_PREDICTIONS))
+    has_residuals = len(targets) == 1 and not classes and rows["predicted"].nunique() > 1
 
     def drawn(room: float) -> Figure:
-        figure, panels = lettered([""] * len(targets), 2.8 * room)
-        for axes, target in zip(panels, targets, strict=True):
+        figure, panels = lettered([""] * (len(targets) + has_residuals), 2.8 * room)
+        if has_residuals:
+            _residuals(panels[1], rows, plainly(targets[0]))
+        for axes, target in zip(panels, targets, strict=False):
             own = rows[rows["target"] == target]
             _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
             axes.set_xlabel(wrapped(f"Observed {plainly(target)}", 36))
@@ -86,8 +89,9 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
         for target in targets
     }
     words = [*targets, *(name for target in targets for name in classes.get(target, []))]
-    note = f"{' '.join(sorted(keys))} *N* = {entries.task.n_test:,}.{more}"
-    yield PendingFigure("best.predictions", "Predicted against observed values in the test set", note, drawn, words)
+    bins = " In B, marks are the median and the 10th to 90th percentile of equally many cases." if has_residuals else ""
+    note = f"{' '.join(sorted(keys))}{bins} *N* = {entries.task.n_test:,}.{more}"
+    yield PendingFigure("best.predictions", "The selected method’s predictions on the test set", note, drawn, words)
 
 
 def _scatter(axes: Axes, rows: pd.DataFrame) -> None:
@@ -95,6 +99,19 @@ def _scatter(axes: Axes, rows: pd.DataFrame) -> None:
     dots(axes, shown["observed"], shown["predicted"], len(shown))
     ends = [shown["observed"].min(), shown["observed"].max()]
     axes.plot(ends, ends, color="0.3", linestyle="--", linewidth=0.8)
+    axes.locator_params(nbins=5)
+
+
+def _residuals(axes: Axes, rows: pd.DataFrame, name: str) -> None:
+    rows = pd.DataFrame({"predicted": rows["predicted"], "error": rows["predicted"] - rows["observed"]}).astype(float)
+    shown = thinned(rows)
+    dots(axes, shown["predicted"], shown["error"], len(shown))
+    bins = rows.groupby(pd.qcut(rows["predicted"].rank(method="first"), min(10, max(1, len(rows) // 20))))
+    low, middle, high = (bins["error"].quantile(share) for share in (0.1, 0.5, 0.9))
+    look: dict[str, Any] = {"fmt": "o", "color": "C1", "ms": 3, "linewidth": 1}
+    axes.errorbar(bins["predicted"].median(), middle, [middle - low, high - middle], **look)
+    axes.axhline(0, color="0.3", linestyle="--", linewidth=0.8)
+    axes.set(xlabel=wrapped(f"Predicted {name}", 36), ylabel="Error (predicted − observed)")
     axes.locator_params(nbins=5)
 
 

@@ -73,7 +73,8 @@ def progress(entries: SearchLabels) -> Iterator[PendingFigure]:
         axes.step(*steps, where="post", color="black", linewidth=0.8, zorder=1, label="Best so far")
         for each in (each for each in baselines if each not in beyond):
             look = "--" if each.id == STRONG else ":"
-            axes.axhline(each.validation or 0, color="0.4", linestyle=look, linewidth=0.8, label=entries.row(each))
+            label = f"{each.id.title()} baseline"
+            axes.axhline(each.validation or 0, color="0.4", linestyle=look, linewidth=0.8, label=label)
         axes.set(xlim=(0.5, len(search.entrants) + 0.5), ylim=(low, high), xlabel="Candidate, in the order tried")
         axes.set_ylabel(wrapped(f"Validation {entries.task.metric_title}", 30))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -100,9 +101,9 @@ def _family(entries: SearchLabels) -> list[Candidate]:
 
 
 def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
-    """Yield the figure of which candidates were built on which, if any was."""
+    """Yield the figure of which candidates were built on which, if any was but the ensemble."""
     family = _family(entries)
-    if not any(each.parents for each in family):
+    if not any(each.origin == "builds" for each in family):
         return
     rounds = sorted({each.round for each in family if each.origin != "ensemble"})
     stages = [f"Round {n}" if n else "Initial" for n in rounds]
@@ -117,7 +118,7 @@ def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
         for each in family:
             (x, y), (label, marker, colour) = at[each.id], MARKS[each.origin]
             axes.axhline(y, color="0.93", linewidth=0.5, zorder=0)
-            for from_x, from_y in (at[name] for name in each.parents):
+            for from_x, from_y in (at[name] for name in each.parents if name in at):
                 axes.plot(np.linspace(from_x, x, 24), from_y + (y - from_y) * ease, color="0.55", linewidth=0.7)
             look = {"marker": "x", "color": "0.3"} if each.failure else {"marker": marker, "color": colour}
             axes.plot(x, y, ls="", ms=5, zorder=3, label="Failed" if each.failure else label, **look)  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """The Results of a search. A gain is claimed only where its interval lies above zero, and any exact test agrees."""
 
-from ai_scientist_nb.documents.markdown import capitalised, escape, listed, sentence
+from ai_scientist_nb.documents.markdown import capitalised, listed, sentence
 from ai_scientist_nb.search.record import ALPHA, STRONG, TRIVIAL
 from ai_scientist_nb.search.report import methods
 from ai_scientist_nb.search.report.labels import SearchLabels, named
@@ -25,7 +25,7 @@ def validation(labels: SearchLabels) -> str:
         return f"{text} @tbl:failures gives the reasons for failure." if failed else text
     sentences = [
         f"{'The best candidate' if len(ran) > 1 else 'The one candidate to be scored'} was "
-        f"{labels.name(ran[0], in_full=True).removeprefix('candidate ')}, with a validation {metric} of "
+        f"{labels.name(ran[0])}, with a validation {metric} of "
         f"{labels.validated(ran[0])}, against {scores} (@tbl:leaderboard).",
     ]
     lost = f"Of the {spelt(total)} candidates, {spelt(len(failed))} failed and had no score (@tbl:failures)."
@@ -40,12 +40,12 @@ def validation(labels: SearchLabels) -> str:
 def _ensemble(labels: SearchLabels) -> str:
     if not (ensemble := labels.search.ensemble):
         return ""
-    members, rival = listed([escape(name) for name in ensemble.members]), labels.search.candidate(ensemble.over)
+    members, rival = spelt(len(ensemble.members)), labels.search.candidate(ensemble.over)
     ending = "did not lie above zero, so it was set aside"
     if ensemble.won:
         ending = "lay above zero, so the ensemble was preferred"
     return (
-        f"An ensemble of {members} differed from {labels.name(rival)} by "
+        f"An ensemble of the {members} best candidates differed from {labels.name(rival)} by "
         f"{with_interval(ensemble.gain.value, ensemble.gain.ci)} on validation; the interval {ending}."
     )
 
@@ -145,7 +145,7 @@ def summary(labels: SearchLabels) -> str:
     against = f", against {listed(others)}" if others else ""
     verdict = f" {subject} {standing(labels)}." if labels.has_skill else ""
     return (
-        f"Validation selected {labels.name(labels.winner, labels.winner.origin != 'baseline')}. Its test "
+        f"Validation selected {labels.name(labels.winner)}. Its test "
         f"{labels.metric} was {test_score(labels, final.winner)}{against}.{by_target}{verdict}"
     )
 
@@ -187,5 +187,13 @@ def limitations(labels: SearchLabels) -> str:
             "Training and test cases were not separated by group or time, so performance on data from another source "
             "is unknown."
         )
-    sentences += [screened.limitation(task.screened), "A column may leak the target." if task.leaks else ""]
-    return " ".join(filter(None, [*sentences, *map(sentence, task.cautions), methods.rescored(labels)]))
+    return " ".join(filter(None, [*sentences, warnings(labels)]))
+
+
+def warnings(labels: SearchLabels) -> str:
+    """State what may make the test score too good, which no paper may leave out."""
+    task = labels.task
+    leaking = list(dict.fromkeys(each.column for each in task.leaks))
+    leak = f"The inputs included {named(leaking, 'column')}, which may leak the target." if leaking else ""
+    sentences = [screened.limitation(task.screened), leak, *map(sentence, task.cautions), methods.rescored(labels)]
+    return " ".join(filter(None, sentences))

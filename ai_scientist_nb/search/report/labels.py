@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.gains import GAIN
 from ai_scientist_nb.data.names import label_and_unit
-from ai_scientist_nb.documents.markdown import Markup, escape, listed
+from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.search.record import TRIVIAL, Candidate, Final, Gain, Search, SearchTask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import SEARCH
@@ -102,21 +103,30 @@ class SearchLabels:
         allowed = [program.constants, *self.task.features, *re.findall(r"[^\W\d]+", text)]
         return bool(ProseRules(allowed).problems(text) or GAIN.search(text))
 
-    def name(self, candidate: Candidate, in_full: bool = False) -> str:
-        """Name a candidate with a noun phrase."""
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        """Each candidate's title, numbered where it would repeat another's."""
+        titles: dict[str, str] = {}
+        for each in self.search.candidates:
+            title = capitalised(plainly(self.title(each)) if each.origin == "user" else self.title(each))
+            names = chain([title], (f"{title} ({number})" for number in count(2)))
+            titles[each.id] = next(name for name in names if name not in titles.values())
+        return titles
+
+    def name(self, candidate: Candidate) -> str:
+        """Name a candidate with a noun phrase, as Markdown."""
         if candidate.origin == "ensemble":
-            return f"the ensemble of {listed(list(map(escape, candidate.parents)))}" if in_full else "the ensemble"
-        noun = f"the {candidate.id} baseline" if candidate.origin == "baseline" else f"candidate {escape(candidate.id)}"
-        title = self.title(candidate)
-        return f"{noun} (“{escape(title)}”)" if in_full and title != candidate.id else noun
+            return f"the ensemble of the {numbers.spelt(len(candidate.parents))} best candidates"
+        if candidate.origin == "baseline":
+            return f"the {candidate.id} baseline"
+        return f"“{escape(self._titles[candidate.id])}”"
 
     def row(self, candidate: Candidate) -> str:
         """Name a candidate in plain text, for a table or a figure."""
         if candidate.origin == "ensemble":
-            return f"Ensemble of {', '.join(candidate.parents)}"
-        if candidate.origin == "baseline":
-            return f"{candidate.id.title()} baseline"
-        return ": ".join(dict.fromkeys([candidate.id, self.title(candidate)]))
+            return capitalised(self.name(candidate).removeprefix("the "))
+        title = self._titles[candidate.id]
+        return f"{title} ({candidate.id} baseline)" if candidate.origin == "baseline" else title
 
 
 def shortened(text: str, most: int) -> str:

@@ -184,15 +184,15 @@ def selected(labels: SearchLabels) -> str:
     """Describe the selected method."""
     winner = labels.winner
     if winner.origin == "baseline":
-        appendix = " Its code is given in the Appendix." if winner.code else ""
+        appendix = " Its code is given in the Supplement." if winner.code else ""
         return f"The selected method was {labels.name(winner)}, which is described above.{appendix}"
     if winner.origin == "ensemble":
-        members = listed([labels.name(each, in_full=True) for each in scored_code(labels)])
+        members = listed([labels.name(each) for each in scored_code(labels)])
         opening = f"The selected method was an ensemble, which averaged the predictions of {members}."
     else:
         parents = listed([labels.name(labels.search.candidate(name)) for name in winner.parents])
         made = f"{'chosen' if winner.model == 'builtin' else 'written'} by {author(winner.model or 'a person')}"
-        opening = f"The selected method was {labels.name(winner, in_full=True)}, {made}"
+        opening = f"The selected method was {labels.name(winner)}, {made}"
         opening += f" as a development of {parents}." if parents else "."
     for each in scored_code(labels):
         if said := labels.description(each):
@@ -200,7 +200,7 @@ def selected(labels: SearchLabels) -> str:
     libraries = dict.fromkeys(name for each in scored_code(labels) for name in labels.program(each).libraries)
     uses = f" uses {listed([escape(name) for name in libraries])}, and" if libraries else ""
     shown = " @tbl:components lists what it builds." if components(labels) else ""
-    return f"{opening} Its code{uses} is given in the Appendix.{shown}"
+    return f"{opening} Its code{uses} is given in the Supplement.{shown}"
 
 
 def components(labels: SearchLabels) -> str:
@@ -210,7 +210,7 @@ def components(labels: SearchLabels) -> str:
     for name, program in programs.items():
         for part in program.components[:MOST_COMPONENTS]:
             settings = "; ".join(f"{key}: {value}".removeprefix(": ") for key, value in part.settings)
-            rows.append([name, part.name, settings or "none listed"])
+            rows.append([labels.row(labels.search.candidate(name)), part.name, settings or "none listed"])
     if labels.winner.origin != "ensemble":
         header, rows = header[1:], [row[1:] for row in rows]
     note = "These were read from the code. A setting that it computes, or leaves at its default, is not listed."
@@ -218,8 +218,10 @@ def components(labels: SearchLabels) -> str:
 
 
 def listing(labels: SearchLabels) -> str:
-    """Return the selected method's code, for the Appendix."""
-    programs = {each.id: labels.program(each) for each in scored_code(labels) if each.code}
-    if len(programs) == 1:
-        return next(iter(programs.values())).listing
-    return "\n\n".join(f"**{escape(name)}**\n\n{each.listing}" for name, each in programs.items())
+    """Return the selected method's code, for the Supplement."""
+    return "\n\n".join(
+        f"This is the code that was scored for {labels.name(each)}, from {escape(each.code)}.\n\n"
+        f"{labels.program(each).listing}"
+        for each in scored_code(labels)
+        if each.code
+    )

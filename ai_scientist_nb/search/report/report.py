@@ -9,8 +9,8 @@ from ai_scientist_nb.audit import gains
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import listed
-from ai_scientist_nb.search.record import STRONG, TRIVIAL
-from ai_scientist_nb.search.report import findings, methods, tables
+from ai_scientist_nb.search.record import ALPHA, STRONG, TRIVIAL
+from ai_scientist_nb.search.report import findings, methods, tables, winner
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
 from ai_scientist_nb.search.report.published import Published, comparison
 from ai_scientist_nb.study import layout
@@ -18,7 +18,8 @@ from ai_scientist_nb.study.layout import PUBLISHED, SEARCH
 from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.writeup import numbers
-from ai_scientist_nb.writeup.report import Origin, Report, Topic
+from ai_scientist_nb.writeup.quantities import Quantity
+from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
 LONGEST_TITLE = 120
 # Words for anything but the trivial baseline, in a sentence that compares.
@@ -28,6 +29,8 @@ STRONGER = re.compile(r"(?i)\bstrong\b|\bbaselines\b|\bboth\b")
 @dataclass(frozen=True)
 class SearchReport(Report):
     """The report whose topics are the ranking on validation, and the best method on the test set."""
+
+    appended = ("components", "failures")
 
     @cached_property
     def entries(self) -> SearchLabels:
@@ -54,7 +57,6 @@ class SearchReport(Report):
     @cached_property
     def topics(self) -> dict[str, Topic]:
         entries = self.entries
-        code = [entries.program(each).text for each in methods.scored_code(entries) if each.origin != "baseline"]
         ranks = self._of_validation()
         return {
             "search": Topic("How the methods ranked on validation.", "described", ranks, is_causal=True),
@@ -62,7 +64,7 @@ class SearchReport(Report):
                 "How the selected method did on the test set, against the baselines.",
                 "measured" if entries.has_skill else "inconclusive",
                 self._of_test(),
-                code="\n\n".join(code),
+                code=winner.for_the_writer(entries),
                 is_causal=True,
             ),
         }
@@ -71,19 +73,28 @@ class SearchReport(Report):
         entries = self.entries
         ranked = [each for n, each in enumerate(entries.search.ranking) if n < MOST_NAMED or each.origin == "baseline"]
         usable = (each for each in ranked if re.fullmatch(r"[\w-]+", each.id))
-        return {f"search.validation.{each.id}": entries.validated(each) for each in usable}
+        scores = {f"search.validation.{each.id}": entries.validated(each) for each in usable}
+        return scores | {"search.validation.selected": entries.validated(entries.winner)}
 
     def _of_test(self) -> dict[str, str]:
         entries, final = self.entries, self.entries.final
         score = final.tested[final.winner].score
         values = {
             "best.report": f"{entries.metric} = {findings.test_score(entries, final.winner)}",
-            "best.estimate": entries.score(score.value),
+            "best.estimate": Quantity.of(entries.score(score.value), score.value),
             "best.ci": f"95% CI {numbers.span(score.ci, entries.decimals)}",
         }
         for name, against in final.against.items():
-            values[f"best.{name}"] = entries.score(final.tested[name].score.value)
+            theirs = final.tested[name].score.value
+            values[f"best.{name}"] = Quantity.of(entries.score(theirs), theirs)
+            if not entries.task.higher_is_better and min(theirs, score.value) > 0 and entries.beats(name):
+                share = 100 * against.gain.value / theirs
+                values[f"best.percent_lower_than.{name}"] = f"{numbers.fixed(share, 1 if share < 20 else 0)}%"
             values[f"best.difference.{name}"] = numbers.with_interval(against.gain.value, against.gain.ci)
+            if against.gain.p is not None:
+                values[f"best.difference.{name}.p"] = f"exact *p* {numbers.p_value(against.gain.p, ALPHA)}"
+        if ensemble := entries.search.ensemble:
+            values["best.ensemble_validation_gain"] = numbers.with_interval(ensemble.gain.value, ensemble.gain.ci)
         for target in entries.task.targets[:MOST_NAMED] if len(entries.task.targets) > 1 else []:
             own = final.tested[final.winner].by_target[target]
             values["best.target." + re.sub(r"[^\w-]", "_", target)] = numbers.with_interval(own.value, own.ci)
@@ -93,7 +104,18 @@ class SearchReport(Report):
     def counts(self) -> dict[str, str]:
         task = self.entries.task
         sizes = {"sample.n": task.n_train + task.n_test, "sample.training": task.n_train, "sample.test": task.n_test}
-        sizes["search.candidates"] = len(self.entries.search.entrants)
+        entrants = self.entries.search.entrants
+        more = {
+            "sample.features": len(task.features),
+            "sample.validation": task.n_validated if task.folds == 1 else 0,
+            "sample.without_target": task.n_without_target,
+            "sample.overlapping": task.n_left_out or 0,
+            "plan.folds": task.folds if task.folds > 1 else 0,
+            "plan.resamples": task.resamples,
+            "search.later_rounds": max((each.round for each in entrants), default=0),
+            "search.failed": sum(bool(each.failure) for each in entrants),
+        }
+        sizes |= {"search.candidates": len(entrants)} | {name: n for name, n in more.items() if n}
         return {name: f"{n:,}" for name, n in sizes.items()}
 
     @cached_property
@@ -107,7 +129,8 @@ class SearchReport(Report):
             "sample.description": methods.data(entries, list(dict.fromkeys(credit_for(f.sha256) or "" for f in files))),
             "search.method": methods.candidates(entries),
             "search.results": findings.validation(entries),
-            "search.tables": f"{tables.leaderboard(entries)}\n\n{tables.failures(entries)}".strip(),
+            "search.tables": tables.leaderboard(entries),
+            "search.failures": tables.failures(entries),
             "search.conclusion": "",
             "best.method": methods.selected(entries),
             "best.components": methods.components(entries),
@@ -117,6 +140,7 @@ class SearchReport(Report):
             "best.summary": findings.summary(entries),
             "best.conclusion": findings.conclusion(entries),
             "study.caveat": findings.caveat(entries),
+            "study.warnings": findings.warnings(entries),
             "study.published": comparison(entries, self.published),
             "study.limitations": findings.limitations(entries),
         }
@@ -124,11 +148,29 @@ class SearchReport(Report):
 
     @property
     def facts(self) -> list[str]:
-        return ["sample.description", "plan.description", "best.components", "study.published", "study.limitations"]
+        return ["sample.description", "plan.description", "study.published", "study.limitations"]
+
+    @property
+    def required(self) -> list[Required]:
+        scored = (("best.report",), ("best.estimate", "best.ci"))
+        found = [Required("the test score, as in {{best.report}}", "results", "best.results", scored)]
+        for name in self.entries.final.against:
+            gain = f"best.difference.{name}"
+            ways = ((gain,),) if name == STRONG or not self.entries.beats(name) else ((gain,), ("tbl:test",))
+            found.append(Required(f"the paired difference, with {{{{{gain}}}}}", "results", "best.results", ways))
+        found.append(Required("@tbl:leaderboard", "results", "search.results", (("tbl:leaderboard",), ("search",))))
+        if self.values["study.warnings"]:
+            found.append(Required("the warnings on leaks, the split and rescoring", "discussion", "study.warnings"))
+        return found
+
+    @property
+    def column_labels(self) -> dict[str, str]:
+        return {name: plainly(name) for name in (*self.entries.task.targets, *self.entries.task.features)}
 
     @property
     def given(self) -> list[str]:
-        task, names = self.entries.task, [each.id for each in self.entries.search.candidates]
+        task, candidates = self.entries.task, self.entries.search.candidates
+        names = [name for each in candidates for name in (each.id, self.entries.row(each))]
         return [task.goal, *task.features, *task.targets, task.metric_title, *names, "two baselines"]
 
     @property

@@ -1,6 +1,8 @@
 """The tables of a search: the leaderboard, the failures, the test scores and each target."""
 
-from ai_scientist_nb.documents.markdown import Markup, capitalised, table
+from statistics import stdev
+
+from ai_scientist_nb.documents.markdown import Markup, capitalised, listed, table
 from ai_scientist_nb.search.record import Candidate, Score
 from ai_scientist_nb.search.report.labels import SearchLabels, plainly, shortened
 from ai_scientist_nb.stats.metrics import METRICS
@@ -10,15 +12,17 @@ MOST_RANKED = 20
 MOST_FAILURES = 12
 MOST_TARGETS = 40
 LONGEST_REASON = 140
-ORIGINS = {"baseline": "Baseline", "user": "Authors", "initial": "Initial idea", "ensemble": "Ensemble"}
-SIGNED = "A difference is paired, and is positive where the selected method did better."
+ORIGINS = {"baseline": "Baseline", "user": "Authors", "initial": "Initial idea"}
+SIGNED = "A gain is the paired difference from the selected method, and is positive where that did better."
 
 
-def _origin(candidate: Candidate) -> str:
+def _origin(candidate: Candidate, ranks: dict[str, int]) -> str:
+    parents = listed([str(ranks[name]) for name in sorted(ranks.keys() & candidate.parents, key=ranks.__getitem__)])
+    if candidate.origin == "ensemble":
+        return f"Mean of {parents}"
     if candidate.origin in ORIGINS:
         return ORIGINS[candidate.origin]
-    source = f"from {', '.join(candidate.parents)}" if candidate.parents else "new direction"
-    return f"Round {candidate.round}, {source}"
+    return f"Round {candidate.round}, {f'built on {parents}' if parents else 'new idea'}"
 
 
 def _interval(score: Score | None, decimals: int | None = None) -> Markup:
@@ -30,24 +34,27 @@ def _interval(score: Score | None, decimals: int | None = None) -> Markup:
 
 def leaderboard(labels: SearchLabels) -> str:
     """Tabulate the methods by their validation scores."""
-    ranking, winner = labels.search.ranking, labels.final.winner
-    rows = [
-        (
-            str(rank),
-            labels.row(each) + (" (selected)" if each.id == winner else ""),
-            _origin(each),
-            Markup(labels.validated(each)),
-            "" if each.origin == "ensemble" else numbers.fixed(each.seconds, 1),
-        )
-        for rank, each in enumerate(ranking, 1)
-        if rank <= MOST_RANKED or each.origin == "baseline" or each.id == winner
-    ]
-    header = ("Rank", "Method", "Origin", capitalised(labels.task.metric_title), "Time (s)")
-    note = f"{'Higher' if labels.task.higher_is_better else 'Lower'} is better. "
-    note += "These scores were used to select the method, and so are optimistic. Time is summed over the folds."
+    ranking, winner, task = labels.search.ranking, labels.final.winner, labels.task
+    ranks = {each.id: rank for rank, each in enumerate(ranking, 1)}
+    shown = [c for c in ranking if ranks[c.id] <= MOST_RANKED or c.origin == "baseline" or c.id == winner]
+    header = ["Rank", "Method", "Origin", capitalised(task.metric_title)]
+    rows = [[str(ranks[c.id]), _marked(labels, c), _origin(c, ranks), Markup(labels.validated(c))] for c in shown]
+    note = f"{'Higher' if task.higher_is_better else 'Lower'} is better. "
+    note += "These scores were used to select the method, and so are optimistic. Origins name methods by their ranks."
+    if all(each.by_fold for each in shown):
+        header.append("SD over folds")
+        rows = [[*row, Markup(labels.score(stdev(each.by_fold)))] for row, each in zip(rows, shown, strict=True)]
     if len(rows) < len(ranking):
         note += f" Ranks beyond {MOST_RANKED} are left out, apart from the baselines."
-    return table(header, rows, "The methods, ranked by validation score", "leaderboard", note)
+    scored = f"{task.folds}-fold cross-validation" if task.folds > 1 else "validation"
+    return table(header, rows, f"The methods, ranked by {scored} on the training cases", "leaderboard", note)
+
+
+def _marked(labels: SearchLabels, candidate: Candidate) -> str:
+    row = labels.row(candidate)
+    if candidate.id != labels.final.winner:
+        return row
+    return f"{row.removesuffix(')')}; selected)" if candidate.origin == "baseline" else f"{row} (selected)"
 
 
 def failures(labels: SearchLabels) -> str:
@@ -69,11 +76,11 @@ def test(labels: SearchLabels) -> str:
     rows = []
     for name in dict.fromkeys([final.winner, *final.tested]):
         candidate, tested = labels.search.candidate(name), final.tested[name]
-        label = labels.row(candidate).partition(": ")[0] + (" (selected)" if name == final.winner else "")
+        label = _marked(labels, candidate)
         found = tested.metrics.get(task.targets[0], {})
         extra = [_companion(found.get(each), first[each]) for each in others]
         rows.append((label, _interval(tested.score, labels.decimals), _interval(labels.gain(name)), *extra))
-    header = ["Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]"]
+    header = ["Method", f"{capitalised(task.metric_title)} [95% CI]", "Gain [95% CI]"]
     header += [capitalised(METRICS[name].title) for name in others]
     return table(header, rows, f"Scores on the {task.n_test:,} test cases", "test", SIGNED)
 
@@ -97,7 +104,7 @@ def targets(labels: SearchLabels) -> str:
             label = "Selected" if name == final.winner else f"{name.title()} baseline"
             scores = _interval(final.tested[name].by_target[target], decimals), _interval(labels.gain(name, target))
             rows.append(("" if place else capitalised(plainly(target)), label, *scores))
-    header = ("Target", "Method", f"{capitalised(task.metric_title)} [95% CI]", "Difference [95% CI]")
+    header = ("Target", "Method", f"{capitalised(task.metric_title)} [95% CI]", "Gain [95% CI]")
     note = f"{SIGNED} Intervals are not adjusted for the number of targets."
     if len(task.targets) > MOST_TARGETS:
         note += f" These are the first {MOST_TARGETS} of {len(task.targets)}."
