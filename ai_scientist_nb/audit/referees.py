@@ -47,14 +47,18 @@ def review(
     apart: bool,
     study: Path | None = None,
     history: str = "",
+    most: int = 0,
 ) -> Reports:
-    """Review a paper in one call, or with `apart` in one for each reviewer, the panel's models taking turns."""
+    """Review a paper in one call, or with `apart` in one for each reviewer, the panel's models taking turns.
+
+    Each call is asked for `most` points at most, if that is given.
+    """
     if len(paper.whole) > MOST_CHARACTERS:
         raise BadInput(f"The text is too long to review (over {MOST_CHARACTERS:,} characters). Review it in parts.")
     seats = [(name,) for name in REVIEWERS] if apart else [REVIEWERS]
 
     def report(reader: Model, reviewers: Sequence[str]) -> Reports:
-        prompt = render("review", study, text=paper.whole, reviewers=reviewers, known=known, history=history)
+        prompt = render("review", study, text=paper.whole, reviewers=reviewers, known=known, history=history, most=most)
         return _report(paper, reader, prompt, reviewers)
 
     with ThreadPoolExecutor(len(seats)) as threads:

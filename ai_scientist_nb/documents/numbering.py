@@ -84,7 +84,7 @@ class Numbering:
             found = None if _is_table(before) else NEW_CAPTION.fullmatch(block)
             if not (found and (panel := self._panel(found["label"])).figure in unplaced):
                 kept.append(block)
-            elif not panel.letter:  # One panel's caption would misname the others.
+            else:
                 parts = (_retitled(part, found["title"]) for part in _blocks(unplaced[panel.figure]))
                 unplaced[panel.figure] = "\n\n".join(parts)
         return kept, unplaced

@@ -59,6 +59,7 @@ class Effort:
     paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
+    review_points: int = _row(5, 5, 10, "Points that a reviewer is asked for, at most")
     reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")
 
 

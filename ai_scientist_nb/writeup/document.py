@@ -26,6 +26,7 @@ from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import supplement
+from ai_scientist_nb.writeup.checklist import checklist
 from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, Review
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
@@ -186,6 +187,7 @@ class DocumentStage:
         self.stage.save(layout.TEXT, self.manuscript.stored_text().encode())
         self.stage.save(layout.MANUSCRIPT, self.paper.markdown.encode())
         self._save_if_any(layout.ANSWER, answer_of(self.stage.study))
+        self._save_if_any(layout.CHECKLIST, checklist(self.manuscript.report, in_markdown(self.manuscript.source)))
         return self.paper.markdown
 
     def _save_if_any(self, name: str, text: str) -> None:

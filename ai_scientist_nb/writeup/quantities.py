@@ -13,12 +13,13 @@ class Quantity(Markup):
 
     numbers: tuple[float, ...] = ()
     pattern = "{}"
+    may_be_ratio = False
 
     @classmethod
-    def of(cls, text: str, *numbers: float, pattern: str = "{}") -> "Quantity":
+    def of(cls, text: str, *numbers: float, pattern: str = "{}", may_be_ratio: bool = False) -> "Quantity":
         """Return the text that these numbers are printed as by default."""
         quantity = cls(text)
-        quantity.numbers, quantity.pattern = numbers, pattern
+        quantity.numbers, quantity.pattern, quantity.may_be_ratio = numbers, pattern, may_be_ratio
         return quantity
 
 
@@ -38,7 +39,9 @@ def formatted(value: str, form: str) -> Markup | None:
     if not (found and isinstance(value, Quantity) and value.numbers):
         return None
     kind, first = found["kind"], value.numbers[0]
-    if (kind in ("abs", "change") and len(value.numbers) > 1) or (kind == "change" and first <= 0):
+    if (kind in ("abs", "change") and len(value.numbers) > 1) or (kind == "%" and abs(first) > 1):
+        return None
+    if kind == "change" and not (value.may_be_ratio and first > 0):
         return None
     if kind == "abs" and not found["decimals"]:
         return Markup(value.removeprefix("−"))

@@ -55,7 +55,9 @@
 // Numbers arrive with the text, so that every format agrees with the Markdown.
 #let float(kind, number, wide: false, long: false, scale: 1, title: none, note: none, legend: none, body) = {
   let name = if number != none { strong[#kind #number#if not apa [.]] }
-  let whole = block(width: 100%, breakable: long, above: 1.5em, below: 1.5em, close({
+  let is_plain = not (apa or twin)
+  let is_narrow = is_plain and kind == "Table" and not wide and not long
+  let whole = block(width: 100%, inset: (x: if is_narrow { 12% } else { 0pt }), breakable: long, above: 1.5em, below: 1.5em, close({
     set align(left)
     set text(size: small)
     if kind == "Figure" and not apa {
@@ -72,8 +74,17 @@
     if twin and wide { page(columns: 1, whole) } else { whole }
   } else if twin and wide {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, scope: "parent", whole)
-  } else if kind == "Table" or (number != none and number.starts-with("S")) {
+  } else if (number != none and number.starts-with("S")) or (kind == "Table" and not is_plain) {
     whole
+  } else if is_plain {
+    // It follows its mention if there is room, and otherwise heads the next page while the text runs on.
+    place[#metadata(none)<mention-ends>]
+    context {
+      let from = query(selector(<mention-ends>).before(here())).last().location().position().y
+      let room = page.height - 22mm - from - 1.5em.to-absolute()
+      let fits = measure(whole, width: page.width - 46mm).height <= room
+      if fits { whole } else { place(top, float: true, clearance: 1.5em, whole) }
+    }
   } else {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
   }

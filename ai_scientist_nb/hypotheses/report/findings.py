@@ -14,6 +14,8 @@ from ai_scientist_nb.study.results import Group, Result
 from ai_scientist_nb.writeup import numbers
 
 MOST_GROUPS_LISTED = 8
+# A description of the sample with more characters than this is a paragraph of its own.
+SHORT_OPENING = 250
 # Models that differ by less than this in AICc have much the same support.
 CLOSE_FIT = 2
 FITS = {
@@ -26,7 +28,7 @@ FITS = {
 
 
 def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
-    """Return the paragraph that reports a hypothesis."""
+    """Return the paragraph or two that report a hypothesis."""
     result = evidence.results.get(hypothesis.id)
     if result is None:
         return f"This analysis gave no result: {escape(evidence.failures[hypothesis.id])}."
@@ -35,14 +37,16 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
         _groups(evidence, hypothesis, result),
         *assumptions(hypothesis, result),
     ]
-    sentences += [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
+    described = " ".join(filter(None, sentences))
+    sentences = [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
     sentences += [
         _rivals(hypothesis, result),
         _threshold(result),
         _equivalence(evidence, hypothesis, result),
         *map(escape, result.cautions or []),
     ]
-    return " ".join(filter(None, [*sentences, standing(hypothesis, result)]))
+    tested = " ".join(filter(None, [*sentences, standing(hypothesis, result)]))
+    return f"{described}\n\n{tested}" if len(described) > SHORT_OPENING else f"{described} {tested}".strip()
 
 
 def size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -99,7 +103,10 @@ def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         return f"The share with {what} “{escape(result.estimate_of)}” was {values}."
     if groups[0].mean is None:
         return ""
-    return f"The {kind} was {values}." if formula.baseline else f"{kind.title()} {measure} was {values}."
+    # A column's bare name, such as "before", need not be a noun.
+    is_noun = unit or " " in measure or formula.outcome in evidence.plan.labels
+    subject = f"{kind.title()} {measure}" if is_noun else f"The {kind} of “{measure}”"
+    return f"The {kind} was {values}." if formula.baseline else f"{subject} was {values}."
 
 
 def _survival(evidence: Evidence, hypothesis: Hypothesis, time: str, groups: list[Group]) -> str:
@@ -221,8 +228,7 @@ def _test(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> list[st
     alpha, extra, term = result.threshold or evidence.plan.alpha, result.extra or {}, term_of(hypothesis)
     if result.is_custom:
         tested = ", ".join(filter(None, [statistics.statistic(result), statistics.p_values(result, alpha)]))
-        also = [f"{escape(name)} = {numbers.significant(value)}" for name, value in extra.items()]
-        return [f"The test gave {tested}." if tested else "", f"The code also gave {listed(also)}." if also else ""]
+        return [f"The test gave {tested}." if tested else ""]
     if result.p is None:
         return [f"The effect size was {statistics.effect(result)}."] if result.effect else []
     method = method_of(result.test)

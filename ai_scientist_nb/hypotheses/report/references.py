@@ -8,6 +8,7 @@ from ai_scientist_nb.hypotheses.report import findings, statistics, tables
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.methods import changes
 from ai_scientist_nb.hypotheses.report.preparation import Narrative
+from ai_scientist_nb.stats.methods.registry import effect_size
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Group, Interval, Result
 from ai_scientist_nb.writeup import numbers
@@ -24,11 +25,12 @@ def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
         return {}
     alpha, show = result.threshold or evidence.plan.alpha, statistics.scale_of(result)
     values, p_values = {"report": statistics.report(result, alpha)}, statistics.p_values(result, alpha)
+    has_ratio = bool(result.effect and effect_size(result.effect.name).is_ratio)
     if result.estimate is not None:
-        values |= {"estimate": Quantity.of(show(result.estimate), result.estimate), **_limits(result.ci, show)}
+        is_ratio = hypothesis.scale == "ratio" or (statistics.is_standardised(result) and has_ratio)
+        values |= _with_limits("estimate", result.estimate, result.ci, show, is_ratio)
     if result.effect:
-        size = statistics.effect_scale(result)
-        parts = {"value": Quantity.of(size(result.effect.value), result.effect.value)} | _limits(result.effect.ci, size)
+        parts = _with_limits("value", result.effect.value, result.effect.ci, statistics.effect_scale(result), has_ratio)
         values |= {"effect": statistics.effect(result)} | {f"effect.{name}": part for name, part in parts.items()}
     values |= {
         "se": Quantity.of(show(result.se), result.se) if result.se else "",
@@ -50,11 +52,11 @@ def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
     return {f"{hypothesis.id}.{name}": value for name, value in values.items() if value}
 
 
-def _limits(ci: Interval | None, show: Callable[[float], str]) -> dict[str, str]:
-    if ci is None:
-        return {}
-    low, high = (Quantity.of(show(limit), limit) for limit in ci)
-    return {"ci": interval(low, high), "low": low, "high": high}
+def _with_limits(
+    name: str, value: float, ci: Interval | None, show: Callable[[float], str], is_ratio: bool
+) -> dict[str, str]:
+    centre, *limits = (Quantity.of(show(each), each, may_be_ratio=is_ratio) for each in (value, *(ci or ())))
+    return {name: centre, "ci": interval(*limits), "low": limits[0], "high": limits[1]} if limits else {name: centre}
 
 
 def _count(count: int | None) -> str:
@@ -164,7 +166,7 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
     what = f"{name}'s estimate and interval, as in {{{{{name}.{example}}}}}"
     yield Required(what, "results", f"{name}.results", ways(*sized))
     if result.verdict:
-        yield Required(f"its verdict, with {{{{{name}.verdict}}}}", "results", f"{name}.standing", ways("verdict"))
+        yield Required(f"the verdict, with {{{{{name}.verdict}}}}", "results", f"{name}.standing", ways("verdict"))
     for key, check in zip(_checks(result), result.checks or [], strict=True):
         if not check.met:
             what = f"the failed check and what was done about it, with {{{{{name}.{key}}}}}"
@@ -174,5 +176,5 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
     if result.cautions:
         yield Required(f"the cautions on {name}", "results", f"{name}.cautions")
     if any(variant.holds is False for variant in result.robustness or []):
-        what = f"that its verdict changed under another analysis, with {{{{{name}.robustness}}}}"
+        what = f"that the verdict changed under another analysis, with {{{{{name}.robustness}}}}"
         yield Required(what, "results", "study.robustness", (*ways("robustness"), ("tbl:robustness",)))

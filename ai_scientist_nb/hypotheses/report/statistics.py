@@ -6,6 +6,7 @@ from functools import partial
 from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.study.results import Check, Finding, Interval, Result
 from ai_scientist_nb.writeup import names, numbers
+from ai_scientist_nb.writeup.recorded.printing import printed
 
 # Any other statistic is printed in italics.
 SYMBOLS = {"rho": "*r*~s~", "partial_r": "partial *r*", "chi2": "χ²", None: "statistic"}
@@ -40,7 +41,9 @@ def scale_of(result: Finding) -> Callable[[float], str]:
     """Return how the estimate and its limits are printed."""
     if is_standardised(result):
         return effect_scale(result)
-    return partial(numbers.fixed, decimals=numbers.decimals_for(result.se or numbers.half_width(result.ci)))
+    decimals = numbers.decimals_for(result.se or numbers.half_width(result.ci))
+    # What custom code estimates may be a year.
+    return partial(printed if isinstance(result, Result) and result.is_custom else numbers.fixed, decimals=decimals)
 
 
 def effect_scale(result: Finding) -> Callable[[float], str]:

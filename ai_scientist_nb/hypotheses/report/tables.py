@@ -16,6 +16,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import CustomTable, Finding, Result
 from ai_scientist_nb.writeup import names, numbers
+from ai_scientist_nb.writeup.recorded.printing import printed
 
 MOST_ROWS, MOST_COLUMNS = 40, 8
 P, N, DF = Markup("*p*"), Markup("*n*"), Markup("*df*")
@@ -140,6 +141,9 @@ def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Itera
         yield _slopes(evidence, hypothesis, result)
     if result.comparisons:
         yield _comparisons(evidence, hypothesis, result)
+    if result.is_custom and result.extra:
+        rows = [(capitalised(name.replace("_", " ")), printed(value)) for name, value in result.extra.items()]
+        yield table(("Quantity", "Value"), rows, f"Further estimates ({hypothesis.id})", f"{hypothesis.id}-further")
     if result.table:
         yield _grid(hypothesis, result.table)
 

@@ -147,6 +147,10 @@ class SearchReport(Report):
         return self.with_topics(values)
 
     @property
+    def checklist(self) -> str:
+        return "TRIPOD"
+
+    @property
     def facts(self) -> list[str]:
         return ["sample.description", "plan.description", "study.published", "study.limitations"]
 

@@ -133,10 +133,15 @@ class WritingContext:
     def unusable(self, sentence: str) -> list[str]:
         """Say what a sentence holds that cannot be printed."""
         problems = [
-            f"{found[0]} has no such format. Leave out the colon and what follows it."
+            f"{found[0]} has no such format. Reword the sentence for the value as it is."
             for found in REFERENCE.finditer(sentence)
             if found[1] in self.usable and self.value_of(found) is None
         ]
+        used = self.usable.keys() & REFERENCE.findall(sentence)
+        for name in self.topics:
+            is_mixed = {f"{name}.effect.value", f"{name}.ci"} <= used and f"{name}.estimate" not in used
+            if is_mixed and self.usable[f"{name}.ci"] != self.usable[f"{name}.effect.ci"]:
+                problems.append(f"{{{{{name}.ci}}}} is on another scale. Use {{{{{name}.effect.ci}}}}.")
         if NOT_PROSE.search(PROSE.sub("", sentence)):
             problems.append("Write no table, and no formula in code's syntax. Say it in words.")
         return problems

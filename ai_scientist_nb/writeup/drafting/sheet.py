@@ -14,12 +14,12 @@ LONGEST_NOTE = 260
 IMPLIED = (".low", ".high", ".se", ".effect.value", ".effect.ci")
 
 
-def fact_sheet(context: WritingContext) -> str:
-    """Return the sheet, as plain text."""
-    return "\n".join(filter(None, _lines(context)))
+def fact_sheet(context: WritingContext, is_brief: bool = False) -> str:
+    """Return the sheet, as plain text. A brief one only names the tables and figures that the program made."""
+    return "\n".join(filter(None, [*_results(context), *_recorded(context), *_made(context, is_brief)]))
 
 
-def _lines(context: WritingContext) -> Iterator[str]:
+def _results(context: WritingContext) -> Iterator[str]:
     report = context.report
     recorded = {item.name for item in report.recorded}
     yield from dict.fromkeys(context.facts(with_tables=False))
@@ -33,15 +33,21 @@ def _lines(context: WritingContext) -> Iterator[str]:
         if f"{name}.p.adjusted" in own:
             own.pop(f"{name}.p")
         yield _listed(own, name)
-    yield from _recorded(context)
+
+
+def _made(context: WritingContext, is_brief: bool) -> Iterator[str]:
+    report = context.report
+    recorded = {item.name for item in report.recorded}
     tables = [table for table in report.printed_tables.values() if table.name not in (*recorded, *report.appended)]
     figures = {label: figure for label, figure in figures_of(context.study).items() if label not in recorded}
     if tables or figures:
         yield "\nTables and figures that the program made:"
-    yield from (_table(table, 0 if table.holder == "study.table" else table.told) for table in tables)
+    for table in tables:
+        yield f"@tbl:{table.name} {compact(table.title)}" if is_brief else _table(table)
     for label, figure in figures.items():
         panels = [f"@fig:{name}" for name in figure.panels or [label]]
-        yield f"{' '.join(panels)} {compact(figure.title)}. {_cut(compact(figure.note))}"
+        start = f"One figure, with the panels {' '.join(panels)}:" if len(panels) > 1 else panels[0]
+        yield f"{start} {compact(figure.title)}. {'' if is_brief else _cut(compact(figure.note))}"
 
 
 def _recorded(context: WritingContext) -> Iterator[str]:
@@ -57,8 +63,7 @@ def _recorded(context: WritingContext) -> Iterator[str]:
 
 def _item(context: WritingContext, item: Item) -> str:
     if item.kind == "table":
-        table = context.report.printed_tables[f"tbl:{item.name}"]
-        return _table(table, table.told)
+        return _table(context.report.printed_tables[f"tbl:{item.name}"])
     if item.kind == "figure":
         return f"@fig:{item.name} {item.title}" if f"@fig:{item.name}" in context.mentions else ""
     values = {name: value for name, value in printing.references(item).items() if name != f"{item.name}.estimate"}
@@ -66,7 +71,8 @@ def _item(context: WritingContext, item: Item) -> str:
     return f"{item.title}: {_listed(values)}"
 
 
-def _table(table: PrintedTable, most: int) -> str:
+def _table(table: PrintedTable) -> str:
+    most = 0 if table.holder == "study.table" else table.told  # That one repeats the results above.
     header = (f"{letter}:{compact(name)}" for letter, name in zip(ascii_uppercase, table.header, strict=False))
     lines = [f"@tbl:{table.name} {compact(table.title)}", "|".join(header)]
     lines += [f"{number}:" + "|".join(map(compact, row)) for number, row in enumerate(table.rows[:most], 1)]

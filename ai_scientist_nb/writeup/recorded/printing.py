@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from ai_scientist_nb.documents.markdown import Markup, blank, capitalised, escape, table
 from ai_scientist_nb.record import Scalar
@@ -42,7 +43,7 @@ def references(item: Item) -> dict[str, str]:
     return {reference(item): blank(f"{label(item)}: left out, because it names withheld values")}
 
 
-def printed(value: Scalar, decimals: int | None = None) -> Markup:
+def printed(value: Scalar, decimals: int | None = None, may_be_ratio: bool = True) -> Markup:
     """Return a value as Markdown. A number gets the decimals that it was rounded to, or three significant digits."""
     if value is None or isinstance(value, str):
         return escape(MISSING if value is None else value)
@@ -51,7 +52,7 @@ def printed(value: Scalar, decimals: int | None = None) -> Markup:
     if decimals is None:
         decimals = numbers.decimals_for(abs(value)) + (abs(value) < 100)
     text = f"{value:,}".replace("-", numbers.MINUS) if isinstance(value, int) else numbers.fixed(value, decimals)
-    return Quantity.of(text if abs(value) >= GROUPED_FROM else text.replace(",", ""), value)
+    return Quantity.of(text if abs(value) >= GROUPED_FROM else text.replace(",", ""), value, may_be_ratio=may_be_ratio)
 
 
 def _own_decimals(values: Sequence[float]) -> int | None:
@@ -65,10 +66,11 @@ def parts_of(estimate: RecordedEstimate) -> dict[str, str]:
     decimals = _own_decimals(known)
     if decimals is None and low is not None and high is not None:
         decimals = _decimals_within(estimate, low, high)
-    parts: dict[str, str] = {"estimate": printed(estimate.value, decimals)}
+    show = partial(printed, decimals=decimals, may_be_ratio=estimate.scale == "ratio")
+    parts: dict[str, str] = {"estimate": show(estimate.value)}
     if estimate.ci:
-        lower = parts["low"] = f"{numbers.MINUS}∞" if low is None else printed(low, decimals)
-        upper = parts["high"] = "∞" if high is None else printed(high, decimals)
+        lower = parts["low"] = f"{numbers.MINUS}∞" if low is None else show(low)
+        upper = parts["high"] = "∞" if high is None else show(high)
         is_finite = isinstance(lower, Quantity) and isinstance(upper, Quantity)
         parts["ci"] = interval(lower, upper) if is_finite else f"95% CI \\[{lower}, {upper}\\]"  # type: ignore[arg-type]
     if estimate.p is not None:

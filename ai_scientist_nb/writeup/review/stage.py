@@ -30,7 +30,10 @@ from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.stage import unreported
 from ai_scientist_nb.writeup.provenance import Writing
 from ai_scientist_nb.writeup.review.letter import letter, still_open
+from ai_scientist_nb.writeup.review.quoted import for_revision
 
+# Reviewers read the paper as far as this heading.
+CLOSING = "How this manuscript was made"
 LETTER = "manuscript/response.md"
 MOST_ANALYSES = 4
 
@@ -109,12 +112,14 @@ class ReviewStage:
 
     def _round(self, turn: int) -> None:
         def make() -> object:
-            paper = self._paper()
-            report = self._audited(self._paper(with_code=False) if ".listing" in self.source else paper)
+            whole = self._paper(with_code=False)
+            report, paper = self._audited(whole), PaperText(whole.whole.partition(f"\n{CLOSING}")[0])
             earlier = [] if self.is_persons else [answer for each in self.review.rounds for answer in each.answers]
             history = "\n".join(f"- {each.point.problem} Answer ({each.outcome}): {each.response}" for each in earlier)
             known, apart = [*report.errors, *report.doubts], self.counts.reviewers_apart and not turn
-            reports = referees.review(paper, self.model, known, apart, self.study.root, history)
+            reports = referees.review(
+                paper, self.model, known, apart, self.study.root, history, self.counts.review_points
+            )
             points = reports.points + [_as_point(each) for each in known if not self.is_persons and not turn]
             self.review.model = self.model.name
             self.review.rounds.append(Round(answers=self._answers(points), silent=reports.silent))
@@ -155,9 +160,8 @@ class ReviewStage:
         prompt = team.prompt(
             "write-revision",
             dossier=context,
-            draft=draft,
-            sources=draft.sources,
-            sheet=fact_sheet(context),
+            passages=for_revision(draft, [point.quotation for point in points], context),
+            sheet=fact_sheet(context, is_brief=True),
             points=points,
             tables=tables,
             explored=self._explored(),

@@ -1,0 +1,85 @@
+import re
+
+import pytest
+from support.studies import manuscript_in, run_cells
+
+from ai_scientist_nb.documents.numbering import REST, Numbering
+from ai_scientist_nb.documents.references import escape_around_references
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.quantities import Quantity, formatted, interval
+from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.writeup.recorded.items import RecordedTable, Recording
+
+EXCLUSION = '\n[[exclusion]]\nwhere = "body_mass_g > 6000"\nreason = "too heavy to be right"\n'
+PLACE = {"cell": "c", "section": 0, "role": "supporting"}
+MODELS = {"kind": "table", "name": "models", "label": "Models", "columns": ["Model", "Gap", "p"], "keys": 1, **PLACE}
+MODELS["rows"] = [["Crude", 683.41234, 1e-9], ["Adjusted", 66.76123, 0.04962]]
+SPARE = {"kind": "value", "name": "tallest", "label": "longest flipper", "value": 231, **PLACE}
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "shown"),
+    [
+        (Quantity.of("0.58", 0.5754, may_be_ratio=True), "change", "42%"),
+        (Quantity.of("0.58", 0.5754), "change", None),
+        (Quantity.of("0.45", 0.4451), "1", "0.4"),
+        (Quantity.of("0.45", 0.4451), "1%", "44.5%"),
+        (Quantity.of("44.5", 44.51), "%", None),
+        (Quantity.of("−3.6", -3.56), "abs", "3.6"),
+        (Quantity.of("1898", 1898.2), "0", "1898"),
+        (interval(Quantity.of("−1.24", -1.24), Quantity.of("2.06", 2.06)), "1", r"95% CI \[−1.2, 2.1\]"),
+        (interval(Quantity.of("−1.24", -1.24), Quantity.of("2.06", 2.06)), "abs", None),
+        ("supported", "1", None),
+    ],
+)
+def test_a_format_starts_from_the_exact_value_and_is_refused_where_it_would_mislead(value, form, shown):
+    assert formatted(value, form) == shown
+
+
+def test_a_tables_columns_share_their_decimals_and_no_p_value_is_rounded_to_zero_or_alpha():
+    rows = [["a", 1.67512, 1e-9, 212.68], ["b", 0.91234, 0.04962, 0.064123]]
+    table = RecordedTable(**MODELS | {"columns": ["Model", "Ratio", "p", "Parameter"], "rows": rows})
+    assert printing.cells_of(table) == [["a", "1.68", r"\< .001", "213"], ["b", "0.91", ".0496", "0.0641"]]
+
+
+def test_a_writer_may_use_italics_and_subscripts_but_no_other_markup():
+    text = escape_around_references("*V*~max~ and **bold**, m^2^, 2*3*4, a * b * c, <b> [x](y)")
+    assert text == r"*V*~max~ and **bold**, m^2^, 2\*3\*4, a \* b \* c, \<b\> \[x\](y)"
+
+
+def test_a_mention_places_a_table_under_its_new_caption_and_the_rest_go_to_the_supplement():
+    tables = {f"tbl:{name}": f"| x |\n|---|\n| 1 |\n\n: Old {name} {{#tbl:{name}}}" for name in "ab"}
+    source = f"## Abstract\n\nIn @tbl:b.\n\n## Results\n\nSee @tbl:b.\n\n: New {{#tbl:b}}\n\n## Supplement\n\n{REST}"
+    found = re.findall(r"## \w+|\*\*Table.*? \{", Numbering("s", unplaced=tables).numbered(source))
+    assert found == ["## Abstract", "## Results", "**Table 1.** New {", "## Supplement", "**Table S1.** Old a {"]
+    assert "Supplement" not in Numbering("s", unplaced={"tbl:b": tables["tbl:b"]}).numbered(source)
+
+
+def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_code(writer):
+    writer.plan += EXCLUSION
+    writer.texts = {
+        "methods-1": "### Measures\nWe recorded `body_mass_g`.",
+        "results-1": "The gap was {{models.B1:0}} g in the crude model (@tbl:models).",
+        "results-2": "We give {{H1.estimate}} g, {{H1.ci}}.",
+        "tbl:models": "Gaps in mass.",
+        "answer": "We give {{H1.estimate}} g (@tbl:models).",
+    }
+    writer.edits = [{"passage": "results-2", "old": "", "new": "The outcome is {{H1.verdict}}."}]
+    writer.run(until="figures", effort="quick")
+    writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": [MODELS, SPARE]}).encoded())
+    run_cells(writer.study, layout.WRITING_UP[1:])
+    paper, _, closing = manuscript_in(writer.folder).partition("## How this manuscript was made")
+    assert "### Measures\n\nWe recorded body mass." in paper
+    assert "The gap was 683 g in the crude model" in paper and "**Table 1.** Gaps in mass" in paper
+    assert "{{models.Crude.Gap:0}}" in writer.study.text(layout.SOURCE)
+    assert "The outcome is supported." in paper and "H1 was therefore" not in paper
+    # penguins.csv has two birds over 6,000 g.
+    assert "We excluded 2 rows" in paper and "H2 was therefore **inconclusive**" in paper
+    assert "marked as supporting were not planned" in paper
+    assert "| Longest flipper | 231 | supporting |" in closing.partition("## Supplement")[2]
+    assert not re.search(r"\.blank|SHA|scripted|Declarations|body_mass", paper)
+    assert re.fullmatch(r"We give 6\d\d g\.\n", writer.study.text(layout.ANSWER))
+    checklist = writer.study.text(layout.CHECKLIST)
+    assert checklist.startswith("# STROBE") and "reasons for leaving | Met in Methods: Measures |" in checklist
+    assert "funders' part | **Only the authors" in checklist
+    assert sum("Write a research paper" in prompt for prompt in writer.model.prompts) == 1
