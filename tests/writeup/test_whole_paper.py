@@ -37,7 +37,7 @@ def test_a_format_starts_from_the_exact_value_and_is_refused_where_it_would_misl
 
 
 def test_a_tables_columns_share_their_decimals_and_no_p_value_is_rounded_to_zero_or_alpha():
-    rows = [["a", 1.67512, 1e-9, 212.68], ["b", 0.91234, 0.04962, 0.064123]]
+    rows = [["a", 1.67512, 1e-9, 212.68374], ["b", 0.91234, 0.04962, 0.064123]]
     table = RecordedTable(**MODELS | {"columns": ["Model", "Ratio", "p", "Parameter"], "rows": rows})
     assert printing.cells_of(table) == [["a", "1.68", r"\< .001", "213"], ["b", "0.91", ".0496", "0.0641"]]
 
