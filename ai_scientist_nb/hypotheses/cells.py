@@ -142,8 +142,12 @@ def _tails(seen: Observations) -> str:
 def _rows_in_words(seen: Observations) -> Iterator[str]:
     hypothesis, count = seen.hypothesis, f"{seen.rows:,}"
     rows = f"{count} cases in the complete rows" if hypothesis.named("weights") else f"{count} complete rows"
+    if seen.is_imputed:
+        rows = f"{seen.rows + seen.rows_missing:,} rows ({seen.rows_missing:,} with values to impute)"
     where = f" where {escape(hypothesis.where)}" if hypothesis.where else ""
     yield f"the {rows} of {escape(hypothesis.table)}{where}"
+    if hypothesis.survey:
+        yield f"with the survey's design ({escape(hypothesis.survey)})"
     if len(seen.frame) < seen.rows:
         yield f"with one value for each {escape(seen.subject)} in each cell"
 

@@ -13,6 +13,7 @@ def columns_of(hypothesis: Hypothesis) -> list[str]:
     formula = parse_formula(hypothesis.formula) if hypothesis.formula else None
     names = [*formula.columns, *formula.groups] if formula else []
     names += columns_in(hypothesis.where) if hypothesis.where else []
+    names += [*(hypothesis.survey.columns if hypothesis.survey else []), *hypothesis.auxiliary]
     named = (hypothesis.named(field) for field in ("subject", "cluster", "time", "weights"))
     return names + list(filter(None, named))
 

@@ -16,6 +16,7 @@ from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.misfits import lacks_predictor
 from ai_scientist_nb.stats.observations import columns_behind
+from ai_scientist_nb.stats.sampling_limits import check_sampling
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 
@@ -105,6 +106,7 @@ def _checked_without_data(hypothesis: Hypothesis, choose_later: bool) -> Hypothe
 
 def _check_custom(hypothesis: Hypothesis) -> None:
     predicted_sign(hypothesis)
+    check_sampling(hypothesis)
     try:
         ast.parse(hypothesis.code or "")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -13,11 +13,14 @@ from ai_scientist_nb.stats import assumptions, choice
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.evidence import cell_means
 from ai_scientist_nb.stats.formula import parse_formula, term_text
+from ai_scientist_nb.stats.imputation import imputed_result
 from ai_scientist_nb.stats.methods.registry import method_named, method_of, methods
 from ai_scientist_nb.stats.misfits import misfit
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.observations import observe, subject_of
+from ai_scientist_nb.stats.sampling_limits import check_sampling
+from ai_scientist_nb.stats.survey import survey_result
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.results import Check, Result
 
@@ -26,9 +29,13 @@ ONLY_IF_EQUAL = "the result was significant only if the variances were taken to 
 
 def settled(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
     """Return the observations, with their test chosen and checked. Only the data's shape is looked at."""
+    check_sampling(hypothesis, table)
+    is_named = hypothesis.test is not None
     if hypothesis.test is None:
         hypothesis = hypothesis.model_copy(update=choice.chosen_fields(observe(hypothesis, table)))
     method_named(str(hypothesis.test))
+    if hypothesis.survey or hypothesis.missing == "impute":
+        hypothesis = hypothesis.model_copy(update=choice.as_regression(observe(hypothesis, table, True), is_named))
     seen = observe(hypothesis, table, brief)
     if implied := _implied_fields(seen):
         seen = observe(hypothesis.model_copy(update=implied), table, brief)
@@ -134,7 +141,7 @@ def run_test(
 
 def safeguard(hypothesis: Hypothesis) -> str | None:
     """Return what must agree with a test that has no fallback, if it is significant while an assumption fails."""
-    if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster"):
+    if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster") or hypothesis.survey:
         return None
     return method_of(hypothesis.test).usual_fallback(hypothesis.robust)
 
@@ -168,10 +175,13 @@ def _run(seen: Observations, alpha: float) -> Result:
             raise CannotTest(f"the values of {name} differ by rounding error alone")
     try:
         with np.errstate(all="ignore"):
-            result = method_named(seen.test).fit(seen, alpha)
+            fit = survey_result if seen.hypothesis.survey else method_named(seen.test).fit
+            result = imputed_result(seen, alpha) if seen.is_imputed else fit(seen, alpha)
     except (ValidationError, np.linalg.LinAlgError) as error:
         raise CannotTest("the test gave no finite answer on these values") from error
     result.rows, result.rows_missing = seen.rows_behind(result.n), seen.rows_missing
+    if seen.is_imputed:
+        result.rows, result.rows_missing = result.n, 0
     result.losses, result.estimate_of = seen.losses, seen.event or seen.ending
     if seen.method.on_factors and len(seen.term or ()) > 1 and not seen.brief:
         result.cells = cell_means(seen, result.n)

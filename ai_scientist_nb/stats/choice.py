@@ -3,14 +3,16 @@
 Only the shape of the data is looked at, never an association.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.directions import names_levels
-from ai_scientist_nb.stats.formula import parse_term, quoted
+from ai_scientist_nb.stats.formula import parse_term, quoted, term_text
 from ai_scientist_nb.stats.methods.registry import method_named
 from ai_scientist_nb.stats.methods.series import splits_in_two
 from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
@@ -19,6 +21,19 @@ from ai_scientist_nb.stats.observations import event_levels
 MOST_ORDINAL_STEPS = 7
 # Beyond this ratio of group sizes, unequal variances distort a pooled test before a check can notice them.
 UNBALANCED = 1.5
+# For a survey or imputation: the tests that are least-squares regressions, and what stands in for others if code chose.
+LEAST_SQUARES = (
+    "one_sample_t",
+    "student_t",
+    "welch_t",
+    "anova",
+    "welch_anova",
+    "ancova",
+    "pearson",
+    "partial_correlation",
+)
+UNEQUAL_VARIANCES = ("welch_t", "welch_anova")
+STANDS_IN = {"spearman": "linear", "log_rank": "cox"} | dict.fromkeys(("chi_square", "fisher", "binomial"), "logistic")
 
 
 def chosen_fields(seen: Observations) -> dict[str, Any]:
@@ -33,6 +48,33 @@ def chosen_fields(seen: Observations) -> dict[str, Any]:
     is_averaged = seen.repeated and method.averages_rows and not is_numeric_dtype(seen.outcome)
     levels = event_levels(seen.formula, seen.frame) if is_averaged and not seen.event else []
     return fields | ({"event": levels[-1]} if levels else {})
+
+
+def as_regression(seen: Observations, is_named: bool) -> dict[str, Any]:
+    """Return the fields that make a test the regression which a survey's design or imputation needs, if it is one."""
+    hypothesis, formula = seen.hypothesis, seen.formula
+    test = "linear" if seen.test in LEAST_SQUARES else seen.test if is_named else STANDS_IN.get(seen.test, seen.test)
+    if formula.baseline or (test == "logistic" and not has_at_most(seen.outcome, 2)):
+        return {}
+    fields: dict[str, Any] = {}
+    if test != seen.test:
+        if is_named and (hypothesis.smallest_effect or hypothesis.expected_effect):
+            raise BadInput(
+                f'{seen.test} is run as a regression here. Name test = "linear", and give effects on its scale.'
+            )
+        fields = {"test": test, "robust": hypothesis.robust or seen.test in UNEQUAL_VARIANCES}
+        if hypothesis.fallback and hypothesis.fallback == method_named(seen.test).usual_fallback(hypothesis.robust):
+            fields["fallback"] = method_named(test).usual_fallback(fields["robust"])
+        if seen.term and len(formula.terms) > 1:
+            fields["term"] = term_text(seen.term)
+        if coded := {
+            name for name in formula.predictors if seen.is_factor(name) and is_numeric_dtype(seen.frame[name])
+        }:
+            fields["formula"] = replace(formula, factors=formula.factors | coded).without_random()
+    if hypothesis.survey:
+        is_usual = fields.get("fallback", hypothesis.fallback) == ROBUST
+        fields |= {"robust": False} | ({"fallback": None} if is_usual else {})
+    return fields
 
 
 def with_random_effects(seen: Observations) -> str:

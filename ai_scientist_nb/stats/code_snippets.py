@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from ai_scientist_nb.stats import imputation_code, survey_code
 from ai_scientist_nb.stats.codegen.comparisons import comparisons
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
@@ -44,8 +45,14 @@ class Snippet:
 def snippet(code: PythonCode | RCode, condition: str | None) -> Snippet:
     """Return the code of a test on the rows that meet a condition. Raise NoForm if it has none in this language."""
     method = method_of(code.seen.test)
+    in_python: Callable[[PythonCode], Lines] = method.python
+    in_r: Callable[[RCode], Lines] = method.r
+    if code.seen.hypothesis.survey:
+        in_python, in_r = survey_code.in_python, survey_code.in_r
+    elif code.seen.is_imputed:
+        in_python, in_r = imputation_code.in_python, imputation_code.in_r
     try:
-        test = method.python(code) if isinstance(code, PythonCode) else method.r(code)
+        test = in_python(code) if isinstance(code, PythonCode) else in_r(code)
     except CannotTest as error:
         raise NoForm(str(error)) from error
     code.require_digits()
@@ -57,8 +64,9 @@ def snippet(code: PythonCode | RCode, condition: str | None) -> Snippet:
     answers = [name for name in (ANSWERS[:1] if is_estimate else ANSWERS) if name in defined]
     if not answers:
         raise NoForm("its method's code gives no estimate" if is_estimate else "its method's code gives no answer")
+    rows = imputation_code.rows_in(code, condition) if code.seen.is_imputed else code.rows(condition)
     after = comparisons(code)
-    return Snippet(list(code.rows(condition)), [*test, *after], answers, code.conventions, bool(after))
+    return Snippet(list(rows), [*test, *after], answers, code.conventions, bool(after))
 
 
 def names_in(lines: Iterable[str], use: type[ast.expr_context] = ast.Load) -> set[str]:

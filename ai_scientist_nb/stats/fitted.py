@@ -81,6 +81,8 @@ class Fitted(ABC):
     def result(self, **more: Any) -> Result:
         """Return the result of the planned test, with `more` fields."""
         seen, rows = self.seen, self.tested_rows()
+        if seen.models is not None:
+            seen.models.append(self)
         if not seen.formula.terms:
             finding = self.overall()
         elif seen.term and len(rows) == 1:
@@ -104,10 +106,10 @@ class Fitted(ABC):
             )
         return as_result(finding, seen, **(fields | more))
 
-    def overall(self) -> Finding:
+    def overall(self, intercept: Estimate | None = None) -> Finding:
         """Return the intercept of a model with no predictors as a mean, proportion or rate, tested against `mu`."""
         link, back = LINKS.get(self.seen.method.outcome, (float, float))
-        intercept, mu = self.estimate(np.ones(1)), self.seen.hypothesis.mu
+        intercept, mu = intercept or self.estimate(np.ones(1)), self.seen.hypothesis.mu
         low, high = intercept.interval(LEVEL)
         fields = {"estimate": back(intercept.value), "ci": (back(low), back(high))}
         if mu is None and (self.seen.event or self.seen.method.outcome in LINKS):

@@ -49,6 +49,8 @@ def _of_fields(seen: Observations) -> Iterator[str]:
         (formula.strata, "strata", "strata"),
         (hypothesis.curve, "curve", "curve"),
         (hypothesis.levels, "levels", "levels"),
+        (hypothesis.survey, "survey", "survey's design"),
+        (hypothesis.missing == "impute", "impute", "imputation"),
     ):
         if given and option not in seen.method.takes:
             yield f"takes no {what}; that is for {', '.join(m.name for m in methods().values() if option in m.takes)}."

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,11 +58,20 @@ class Observations:
     # For censored times, the status that is the event.
     ending: str | None = None
     times: np.ndarray | None = None
+    # The whole table that the rows were selected from.
+    table: pd.DataFrame | None = None
+    # Where a caller gives a list, the regression that is fitted to these rows is added to it, to be pooled with others.
+    models: list[Any] | None = None
     _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def test(self) -> str:
         return str(self.hypothesis.test)
+
+    @property
+    def is_imputed(self) -> bool:
+        """Whether the test is of all the selected rows, with their missing values imputed."""
+        return self.hypothesis.missing == "impute" and self.rows_missing > 0
 
     @property
     def outcome(self) -> pd.Series:

@@ -1,5 +1,6 @@
 """Select the rows on which a hypothesis is tested, in the form that its method needs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,11 +39,12 @@ def columns_behind(unit: str | None, table: pd.DataFrame) -> list[str]:
     return [] if unit is None else [unit] if unit in table else list(parse_term(unit))
 
 
-def _columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> list[str]:
+def _columns_needed(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame, more: Sequence[str]) -> list[str]:
     """Return the columns that a hypothesis reads. Raise BadInput if the table lacks one."""
     names = [*formula.columns, *formula.groups, *filter(None, [hypothesis.named("weights"), hypothesis.named("time")])]
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):
         names += columns_behind(unit, table)
+    names += [*(hypothesis.survey.columns if hypothesis.survey else []), *more]
     needed = [name for name in dict.fromkeys(names) if name != ROW_ORDER or name in table]
     if unknown := [name for name in needed if name not in table]:
         raise BadInput(f'"{unknown[0]}" is not a column; {suggestion(unknown[0], table)}')
@@ -87,13 +89,20 @@ def observe(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) ->
     owners, missing = complete[subject] if subject else None, int((~whole).sum())
     seen = Observations(hypothesis, method, formula, units, term, contrast, subject, len(complete), missing, brief)
     losses = _losses(seen, frame, whole) if missing and hypothesis.test and not brief else None
-    return replace(seen, owners=owners, event=event, ending=ending, times=times, losses=losses)
+    return replace(seen, owners=owners, event=event, ending=ending, times=times, losses=losses, table=table)
 
 
-def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame) -> pd.DataFrame:
+def selected_rows(
+    hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame, more: Sequence[str] = ()
+) -> pd.DataFrame:
     """Return the selected rows, complete or not, with a column for any unit that takes several to name."""
-    frame = table[_columns_needed(hypothesis, formula, table)]
+    frame = table[_columns_needed(hypothesis, formula, table, more)]
     frame = frame[matching(hypothesis.where, table)] if hypothesis.where else frame
+    if survey := hypothesis.survey:
+        given = table[survey.weights].dropna()
+        if not (is_numeric_dtype(given) and given.between(0, np.inf, "left").all()):
+            raise BadInput(f"the survey's weights in {survey.weights} must be numbers from zero up.")
+        frame = frame[frame[survey.weights] > 0]  # The others were not sampled for this part of the survey.
     for unit in (subject_of(hypothesis, formula), hypothesis.named("cluster")):
         if unit and unit not in frame:
             frame = frame.assign(**{unit: frame.groupby(columns_behind(unit, table)).ngroup()})
@@ -107,7 +116,7 @@ def selected_rows(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame)
     ):
         raise BadInput(
             f"weights are frequencies, so {weights} needs a whole number from zero up in every row, and no place in "
-            'the formula. Sampling weights need a design-based analysis, which you can write as test = "custom".'
+            "the formula. Sampling weights go under [survey]."
         )
     if counts.sum() > MOST_CASES:
         raise BadInput(f"the frequencies in {weights} add up to more than the limit of {MOST_CASES:,} cases.")

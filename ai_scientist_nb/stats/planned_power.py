@@ -10,6 +10,7 @@ from ai_scientist_nb.stats.effect_sizes import POWER_SCALES
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.power_design import design_for, factors_of
+from ai_scientist_nb.stats.survey import under_design
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Power
 
@@ -52,12 +53,14 @@ def power_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) -> 
         return None
     if hypothesis.named("time") and not method.power_needs_model:
         return None
+    if hypothesis.survey and not seen:  # Only the sample shows what its design costs.
+        return None
     if method.most_predictors == 0 and not (hypothesis.mu or method.tests_against_zero(hypothesis)):
         return None
     wanted, factors = plan.protocol.power, factors_of(hypothesis, plan.protocol, seen)
     design = design_for(factors, strictest_alpha(plan))
     found = Power(effect=design.metric, alpha=design.alpha, power=wanted)
-    if (expected := hypothesis.expected_effect) is not None:
+    if (expected := None if hypothesis.survey else hypothesis.expected_effect) is not None:
         design.check(expected)
         found.expected, found.needed = expected, power.sample_size(design, expected, wanted)
         found.recruit = power.to_recruit(design, found.needed, plan.protocol.attrition)
@@ -67,7 +70,12 @@ def power_for(hypothesis: Hypothesis, plan: Plan, seen: Observations | None) -> 
     if seen:
         found.n = _size(seen)
         with contextlib.suppress(CannotTest, np.linalg.LinAlgError):  # The analysis will say what is wrong.
-            if sensitivity := method.sensitivity(design, factors, found):
+            sensitivity = method.sensitivity(design, factors, found)
+            if sensitivity and hypothesis.survey:
+                sensitivity = under_design(sensitivity, seen, found)
+            if seen.is_imputed:
+                found.assumptions.append("that the incomplete rows add nothing")
+            if sensitivity:
                 found.detectable, found.curve = sensitivity.solve(wanted)
     return found if found.detectable or found.needed else None
 

@@ -13,6 +13,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 
 # One shuffle can fail by chance, as when it happens to separate the events.
 SHUFFLES = 3
+FEW_IMPUTATIONS = 5
 # Past this many rows a test takes time, and hardly ever lacks the rows that it needs.
 MOST_ROWS = 20_000
 
@@ -35,6 +36,7 @@ def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
         np.random.default_rng(0),
     )
     present = table[outcomes].notna().all(axis=1).to_numpy()
+    quick = seen.hypothesis.model_copy(update={"imputations": FEW_IMPUTATIONS} if seen.is_imputed else {})
     for _ in range(SHUFFLES):
         order = np.arange(len(table))
         order[present] = random.permutation(order[present])
@@ -43,7 +45,7 @@ def _obstacle(hypothesis: Hypothesis, table: pd.DataFrame) -> str | None:
             if seen.method.is_multilevel or hypothesis.curve:  # One is slow to fit, and a shuffle has no curve.
                 ModelMatrix.of(seen, seen.formula.terms)
             else:
-                run_test(seen.hypothesis, table.assign(**shuffled), 0.05, brief=True)
+                run_test(quick, table.assign(**shuffled), 0.05, brief=True)
         except CannotTest as error:
             reason = str(error)
         except BadInput:  # The shuffle has broken the design, as by giving a subject's rows different values.

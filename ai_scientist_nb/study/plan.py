@@ -10,11 +10,13 @@ from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.preparation import Preparation
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sequential import Sequential
+from ai_scientist_nb.study.survey_design import SurveyDesign
 
 RESERVED_IDS = ("sample", "plan", "study")
 MOST_ALTERNATIVES = 20
 # The `test` of a hypothesis that its own code analyses.
 CUSTOM = "custom"
+Missing = Literal["listwise", "impute"]
 Correction = Literal["holm", "bonferroni", "bh", "none"]
 # What a plan can say beforehand, so as not to be asked.
 Assumption = Literal[
@@ -72,6 +74,11 @@ class Hypothesis(Record):
     time: str | None = None
     weights: str | None = None
     lags: int | None = Field(None, ge=1, exclude_if=_is_absent)
+    # A plan's own `survey` and `missing` are written into each hypothesis that says nothing else.
+    survey: SurveyDesign | None = Field(None, exclude_if=_is_absent)
+    missing: Missing | None = Field(None, exclude_if=_is_absent)
+    auxiliary: list[str] = Field([], exclude_if=_is_absent)
+    imputations: int | None = Field(None, ge=5, le=1000, exclude_if=_is_absent)
     event: str | None = None
     # An ordered outcome's values, from lowest to highest.
     levels: list[str] | None = Field(None, exclude_if=_is_absent)
@@ -206,7 +213,8 @@ class Plan(Preparation):
     question: str = ""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     correction: Correction = "holm"
-    missing: Literal["listwise"] = "listwise"
+    missing: Missing = "listwise"
+    survey: SurveyDesign | None = None
     hypothesis: list[Hypothesis] = Field(min_length=1)
     # Parts of the question that no test answers, which are left to the supporting analyses.
     aims: list[str] = Field([], exclude_if=_is_absent)
@@ -220,6 +228,15 @@ class Plan(Preparation):
         ids = [hypothesis.id.casefold() for hypothesis in self.hypothesis]
         if len(set(ids)) < len(ids):
             raise ValueError("two hypotheses have the same id; give each its own.")
+        return self
+
+    @model_validator(mode="after")
+    def _handed_down(self) -> Self:
+        for place, each in enumerate(self.hypothesis):
+            if self.survey and not each.survey and each.weights != "none":
+                self.hypothesis[place] = each = each.model_copy(update={"survey": self.survey})
+            if self.missing == "impute" and not each.missing:
+                self.hypothesis[place] = each.model_copy(update={"missing": self.missing})
         return self
 
     @property

@@ -156,6 +156,8 @@ class Result(Finding):
     comparisons: list[Finding] | None = None
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None
+    # Beside an imputed result, the same test on the complete rows alone.
+    complete_cases: Variant | None = None
     table: CustomTable | None = None
 
     @property

@@ -104,7 +104,26 @@ OPTIONS = [
     ("mixed_logistic", "answer ~ condition + (1 | person)", {}),
     ("mediation", "y ~ x + hours + condition", {"mediator": "hours", "direction": "negative", **ONE_TAIL}),
 ]
+SURVEY = {"weights": "weight", "strata": "stratum", "cluster": "twin"}
+IMPUTE = {"missing": "impute", "imputations": 20}
+OPTIONS += [
+    ("linear", "gappy ~ 1", {"mu": 1, "survey": SURVEY, "where": "person != 3"}),
+    ("linear", "y ~ x * condition", {"term": "condition", "survey": {"weights": "weight", "cluster": "person"}}),
+    ("welch_t", "y ~ time", {"direction": "t2 > t1", "survey": {"weights": "weight"}, "where": "item < 4", **ONE_TAIL}),
+    ("logistic", "answer ~ 1", {"mu": 0.4, "survey": {"weights": "weight", "strata": "condition"}}),
+    ("logistic", "answer ~ time + x", {"term": "time", "survey": SURVEY | {"sampled": "sampled"}}),
+    ("poisson", "events ~ condition + offset(log(hours))", {"survey": SURVEY}),
+    ("linear", "gappy ~ 1", {"mu": 1, "auxiliary": ["rating"], **IMPUTE}),
+    ("welch_anova", "gappy ~ dose", {"auxiliary": ["x"], "where": "item > 0", **IMPUTE}),
+    ("linear", "gappy ~ kind * x", {"term": "x", "direction": "positive", **IMPUTE, **ONE_TAIL}),
+    ("logistic", "reply ~ time + gappy", {"term": "time", "event": "no", **IMPUTE}),
+    ("poisson", "tally ~ condition + offset(log(hours))", {"auxiliary": ["y"], **IMPUTE}),
+    ("cox", "Surv(hours, answer) ~ gappy", IMPUTE),
+    ("ordinal", "dose ~ gappy", IMPUTE | {"imputations": 5}),
+    ("negative_binomial", "events ~ gappy", IMPUTE | {"imputations": 5}),
+]
 Y, GROUP, TIME, X = 'y "1" \\n {0}', "it's\na #group", "class", "größe $x 😀"
+WEIGHT, GAPS = "w\\ '1'", "g: + ~"
 LEVELS = ['a"); stop("x', "b\\ `{1}` 'é'\n%s", "NA"]
 WITH_HOSTILE_NAMES = [
     ("welch_t", f"`{Y}` ~ `{GROUP}`", {"where": f"`{X}` > 2 and `{GROUP}` != 'NA'"}),
@@ -114,6 +133,8 @@ WITH_HOSTILE_NAMES = [
     ("rm_anova", f"`{Y}` ~ `{GROUP}` * `{TIME}`", {"subject": "a`b"}),
     ("mixed_anova", f"`{Y}` ~ rows * `{TIME}`", {"term": TIME, "direction": "positive", "subject": "a`b"}),
     ("fisher", f"C ~ `{TIME}`", {}),
+    ("linear", f"`{Y}` ~ `{TIME}`", {"survey": {"weights": WEIGHT, "strata": GROUP, "cluster": "a`b"}}),
+    ("linear", f"`{Y}` ~ `{GAPS}`", {"auxiliary": [X, "rows"], **IMPUTE}),
 ]
 
 
@@ -132,6 +153,11 @@ def wider_trials():
         waves=table.y + 4 * np.sin(table.index / 2),
         law=1.0 * (table.index > 100),
         tries=table.events + table.item + 1,
+        weight=table.hours.mask(table.index % 31 == 0, 0).mask(table.index % 37 == 0),
+        stratum=np.select([table.person < 9, table.person < 23], [1.0, 2.0], 3.0),  # The last has one unit.
+        sampled=np.select([table.person < 9, table.person < 23], [11.0, 14.0], 1.0),
+        reply=pd.Series(np.where(table.hit == 1, "yes", "no")).mask(table.index % 9 == 0),
+        tally=table.events.mask(table.index % 6 == 0),
         tenths=table.y.round(1),
         fifths=(table.x / 5).round(1),
     )
@@ -141,6 +167,7 @@ def hostile_trials():
     table = trials()
     columns = {Y: table.y, X: table.x, "a`b": table.person.map("'{}\\".format), TIME: 1.0 * (table.time == "t2")}
     columns[GROUP] = table.condition.map(dict(zip("abc", LEVELS, strict=True)))
+    columns |= {WEIGHT: table.hours, GAPS: columns[GROUP].mask(table.index % 8 == 0)}
     columns["C"] = table.hit.map(dict(enumerate(LEVELS)))
     return pd.DataFrame(columns | {"rows": table.group.map({"old": LEVELS[0], "young": LEVELS[1]})})
 
@@ -218,6 +245,13 @@ def test_a_script_prints_the_catalogues_result_for_every_method(script, tested, 
         for name, rest in re.findall(r"(?m)^(\w+): (.*)", done.stdout)
     }
     assert answers.keys() == tested[1].keys(), re.findall(r".* form here.*", done.stdout)
+    stated = re.findall(r"(?m)^(\w+) may differ.* within ([\d.]+) standard errors.* plus (\d+)%", done.stdout)
+    assert len(stated) == (0 if script.endswith(".py") else sum(h.missing == "impute" for h, _ in tested[1].values()))
+    for name, errors, percent in stated:  # R's imputations are others, so they are held to what the script says.
+        given, result = answers.pop(name), tested[1][name][1]
+        theirs, ours = np.array([given["statistic"], result.statistic]) ** (0.5 if result.symbol == "F" else 1)
+        assert abs(theirs - ours) < float(errors) + abs(ours) * int(percent) / 100, name
+        assert not result.se or abs(given["estimate"] - result.estimate) < float(errors) * result.se, name
     assert wrong_among(answers, tested[1], re.findall(r"(?m)^(\w+) may differ", done.stdout)) == {}
 
 

@@ -59,7 +59,7 @@ class Case:
     @cached_property
     def rows(self) -> Observations:
         """The rows that would be tested, one by one and in the file's order."""
-        plain = {"test": None, "subject": "none", "time": None, "weights": None, "cluster": None}
+        plain = {"test": None, "subject": "none", "time": None, "weights": None, "cluster": None, "survey": None}
         return observe(self.hypothesis.model_copy(update=plain), self.table, brief=True)
 
     @cached_property

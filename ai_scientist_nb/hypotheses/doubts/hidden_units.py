@@ -14,6 +14,8 @@ def hidden_unit(case: Case) -> Doubt | None:
     hypothesis, sample = case.hypothesis, case.sample
     if hypothesis.subject or hypothesis.cluster or hypothesis.named("time") or case.formula.random:
         return None
+    if hypothesis.survey and hypothesis.survey.cluster:
+        return None
     for name in case.others():
         values = sample.column(name)
         if _is_on_first_rows(values) and _are_units(sample, values.ffill()):

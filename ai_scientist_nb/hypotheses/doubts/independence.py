@@ -29,7 +29,7 @@ def unstated_dependence(case: Case) -> Doubt | None:
     """Ask how the rows belong together, where the hypothesis says nothing of that."""
     hypothesis = case.hypothesis
     said = {hypothesis.subject, hypothesis.cluster, hypothesis.time, hypothesis.weights} - {None, "none"}
-    if case.formula.random or said:
+    if case.formula.random or said or hypothesis.survey:
         return None
     units = [] if "none" in (hypothesis.subject, hypothesis.cluster) else units_in(case)[:MOST_UNITS]
     is_plain = bool(units) and (units[0].is_sure or bool(units[0].nested))
@@ -153,7 +153,7 @@ def reused_numbers(case: Case) -> Doubt | None:
 def further_unit(case: Case) -> Doubt | None:
     """Ask about a unit beside the plan's subjects, such as schools that were assigned or words that all saw."""
     hypothesis, subject = case.hypothesis, subject_of(case.hypothesis, case.formula)
-    if subject is None or hypothesis.cluster:
+    if subject is None or hypothesis.cluster or hypothesis.survey:
         return None
     own = _grouping(case, tuple(columns_behind(subject, case.table)))
     found = units_beside(case, [own, *(_grouping(case, part.group) for part in case.formula.random)])[:MOST_UNITS]

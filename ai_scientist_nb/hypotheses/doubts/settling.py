@@ -11,9 +11,10 @@ from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_frames, raw_tables
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.doubts import censoring, claims, directions, hidden_units, independence, weights
+from ai_scientist_nb.hypotheses.doubts import censoring, claims, directions, hidden_units, independence, survey, weights
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
+from ai_scientist_nb.hypotheses.prepare.domains import with_whole_sample
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
@@ -42,6 +43,8 @@ OF_ROWS: tuple[Check, ...] = (
     weights.given_weights,
     weights.frequencies,
     weights.sampling_weights,
+    survey.which_strata,
+    survey.which_clusters,
     censoring.censored_times,
     independence.reused_numbers,
     independence.further_unit,
@@ -112,6 +115,11 @@ def settled(stage: Stage, plan: Plan, raw: Frames, codebook: Codebook, asked: st
         # To write in, after the results, an event that was only implied would look like a change of claim.
         elif earlier and earlier.test == hypothesis.test and stage.study.state.results_seen and not earlier.event:
             hypothesis.event = said[hypothesis.id].event
+    for name, hypothesis in plan.by_id().items() if stage.name == "design" else ():
+        if said[name].test not in (None, hypothesis.test):
+            stage.notice(f"{name}: {said[name].test} is run as the regression that it is, to be weighted or imputed.")
+    if (whole := with_whole_sample(plan, raw, frames, stage.study)) != plan:
+        plan, (frames, sample) = whole, apply_plan(whole, raw, stage.study)
     return Settled(plan, frames, sample, settler.readings)
 
 
@@ -154,7 +162,7 @@ def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
     for planned in [*alike, *same_rows]:
         subject = planned.subject or subject_of(planned, parse_formula(str(planned.formula)))
         of_outcome = {"event", "assume"} if planned in alike else set()
-        design = planned.model_dump(include={"cluster", "time", "weights"} | of_outcome)
+        design = planned.model_dump(include={"cluster", "time", "weights", "survey"} | of_outcome)
         design |= {"subject": subject} if subject not in case.formula.columns and not case.formula.random else {}
         case = case.changed({name: value for name, value in design.items() if not getattr(case.hypothesis, name)})
     settler = Settler(questions_of(study))
@@ -241,7 +249,9 @@ def _under(case: Case, option: Option) -> Case:
 
 
 def _changes_design(option: Option) -> bool:
-    return any(option.setting.get(name, "none") != "none" for name in ("subject", "time", "weights", "formula"))
+    return any(
+        option.setting.get(name, "none") != "none" for name in ("subject", "time", "weights", "formula", "survey")
+    )
 
 
 def _runnable(case: Case, options: list[Option]) -> Iterator[Option]:

@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
+from ai_scientist_nb.hypotheses.doubts.survey import as_survey
 from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.model_frame import has_at_most
 from ai_scientist_nb.study.questions import Option
@@ -16,14 +17,12 @@ FEWEST_SURVEYED, LARGE_SURVEY = 50, 200
 # Weights that vary less than this, relative to their mean, change little.
 LEAST_SPREAD = 0.3
 MOST_STRATA = 12
-DESIGN_BASED = (
-    "Sampling weights need a design-based analysis, with weighted estimates and errors that allow for strata and "
-    'clusters. The catalogue has none, so write it as test = "custom".'
-)
 
 
 def frequencies(case: Case) -> Doubt | None:
     """Ask whether the rows are a table of counts, with one for each combination of values and the outcome."""
+    if case.hypothesis.survey:
+        return None
     if case.hypothesis.weights or case.formula.trials or not _is_tabulated(case, case.formula.outcome):
         return None
     keys = [*case.formula.columns, *case.formula.groups, *(name for name in case.others() if _is_key(case, name))]
@@ -84,7 +83,7 @@ def _counts(case: Case, name: str, keys: list[str], per_cell: int | None) -> boo
 
 def sampling_weights(case: Case) -> Doubt | None:
     """Ask whether a column holds the weights of a survey."""
-    if case.hypothesis.weights or len(case.rows.frame) < FEWEST_SURVEYED:
+    if case.hypothesis.weights or case.hypothesis.survey or len(case.rows.frame) < FEWEST_SURVEYED:
         return None
     found = next(((name, sign) for name in case.others() if (sign := _sign_of_weights(case, name))), None)
     if not found:
@@ -98,7 +97,7 @@ def sampling_weights(case: Case) -> Doubt | None:
     return Doubt(
         f"{name} is above zero in every row and {sign}, as sampling weights do.",
         f"Does {name} hold the weights of a survey?",
-        [Option(text="Yes, and the hypothesis is about the population.", stop=DESIGN_BASED), unweighted],
+        [as_survey(case, name, "Yes, and the hypothesis is about the population."), unweighted],
         about=name,
     )
 
@@ -116,7 +115,7 @@ def given_weights(case: Case) -> Doubt | None:
         f"What does {name} hold?",
         [
             Option(text="How many such cases were observed.", setting={"assume": ["frequencies"]}, stated=stated),
-            Option(text="How many in the population each respondent stands for.", stop=DESIGN_BASED),
+            as_survey(case, name, "How many in the population each respondent stands for."),
         ],
         about=name,
     )

@@ -124,7 +124,7 @@ def _analysed(plan: Plan, frames: Frames) -> Frames:
     """Only what the hypotheses could use, since these tables hold rows that were excluded."""
     if any(hypothesis.is_custom for hypothesis in plan.hypothesis):
         return frames
-    said = "\n".join(str(value) for hypothesis in plan.hypothesis for value in hypothesis.plain().values())
+    said = words_in(plan.hypothesis)
     return {
         name: frame[[column for column in frame if column in said]] for name, frame in frames.items() if name in said
     }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ai_scientist_nb.documents.markdown import escape, listed
-from ai_scientist_nb.hypotheses.report import phrases
+from ai_scientist_nb.hypotheses.report import phrases, sampling
 from ai_scientist_nb.hypotheses.report.labels import Labels
 from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.abilities import ROBUST
@@ -19,6 +19,7 @@ from ai_scientist_nb.writeup.numbers import counted, plain
 
 OF_ROWS = ("table", "where", "subject", "cluster", "time", "weights")
 MODEL = (*OF_ROWS, "test", "mu", "mediator", "robust", "fallback", "experiment", "curve", "lags")
+OF_SAMPLING = ("survey", "missing", "auxiliary", "imputations")
 PAST = {"compare": "compared", "estimate": "estimated", "relate": "related", "model": "modelled", "test": "tested"}
 PAST |= {"analyse": "analysed", "use": "used", "predict": "predicted"}
 # For the Methods, and for the note under the table.
@@ -152,6 +153,7 @@ class AnalysisDescription:
         own = [self.method.procedure, self.method.robust_errors if self.hypothesis.robust else ""]
         return [
             *_of_rows(self.hypothesis, self.labels, self.past),
+            *sampling.procedure(self.hypothesis, self.labels, self.past),
             *map(self.in_tense, own),
             self._fallback(),
         ]
@@ -189,7 +191,7 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
     """The order of the terms makes no difference."""
     formula = formula_of(hypothesis)
     terms = formula and replace(formula, terms=tuple(sorted(formula.terms)))
-    return [terms, *(getattr(hypothesis, field) for field in MODEL)]
+    return [terms, *(getattr(hypothesis, field) for field in (*MODEL, *OF_SAMPLING))]
 
 
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
@@ -212,6 +214,8 @@ def specification(hypothesis: Hypothesis) -> str:
     parts = {"term": hypothesis.term, "mediator": hypothesis.mediator, "against": hypothesis.against}
     parts |= {"cluster": hypothesis.named("cluster"), "time": hypothesis.named("time")}
     parts |= {"weights": hypothesis.named("weights"), "event": hypothesis.event, "scale": hypothesis.scale}
+    parts |= {"survey": str(hypothesis.survey or ""), "missing": hypothesis.missing}
+    parts |= {"auxiliary": ", ".join(hypothesis.auxiliary)}
     parts |= {"curve": hypothesis.curve, "parameter": hypothesis.parameter}
     parts |= {"direction of": hypothesis.direction_of, "where": hypothesis.where, "else": fallback}
     return "; ".join(filter(None, [hypothesis.formula, *(f"{key} {text}" for key, text in parts.items() if text)]))

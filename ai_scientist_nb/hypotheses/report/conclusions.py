@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.markdown import Markup, escape, listed
-from ai_scientist_nb.hypotheses.report import phrases, planning, statistics
+from ai_scientist_nb.hypotheses.report import phrases, planning, sampling, statistics
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
 from ai_scientist_nb.stats.expressions import columns_in
@@ -279,6 +279,7 @@ def _of_results(found: dict[str, Result]) -> Iterator[str]:
         yield "A test that stops early tends to overstate the size of an effect."
     if any(result.rows_missing for result in found.values()):
         yield "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
+    yield from sampling.limitations(found.values())
     for name in (name for name, result in found.items() if _is_uneven(result)):
         yield f"For {escape(name)}, the groups lost very different shares of their rows."
     if doubtful := [escape(n) for n, r in found.items() if not (r.planned_test or all(c.met for c in r.checks or []))]:

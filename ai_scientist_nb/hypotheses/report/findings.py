@@ -1,7 +1,7 @@
 """The paragraph of the Results that reports one hypothesis."""
 
 from ai_scientist_nb.documents.markdown import escape, listed
-from ai_scientist_nb.hypotheses.report import sequence, statistics
+from ai_scientist_nb.hypotheses.report import sampling, sequence, statistics
 from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, went_the_other_way
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
@@ -40,6 +40,7 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
     described = " ".join(filter(None, sentences))
     sentences = [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
     sentences += [
+        *sampling.remarks(hypothesis, result, evidence.plan.alpha),
         _rivals(hypothesis, result),
         _threshold(result),
         _equivalence(evidence, hypothesis, result),
@@ -69,7 +70,7 @@ def size(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     if (events := (result.extra or {}).get("events")) and method.outcome == "times":
         text += f" with {numbers.counted(int(events), 'event')}"
     text += f", after the removal of {numbers.counted(missing, 'incomplete row')}." if missing else "."
-    return " ".join(filter(None, [text, losses(evidence, hypothesis, result)]))
+    return " ".join(filter(None, [text, sampling.sample(hypothesis, result), losses(evidence, hypothesis, result)]))
 
 
 def _groups(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from ai_scientist_nb.documents.markdown import escape, sentence
-from ai_scientist_nb.hypotheses.report import recruiting, sequence
+from ai_scientist_nb.hypotheses.report import recruiting, sampling, sequence
 from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.methods.registry import effect_size, method_of
@@ -41,7 +41,7 @@ def _conventions(evidence: Evidence) -> list[str]:
     if len([h for h in lock.blind_plan.hypothesis if h.is_confirmatory]) > 1:
         sentences.append(correction(plan.correction, "were"))
     if any(not h.is_custom for h in plan.hypothesis):
-        sentences.append("Missing values were handled by listwise deletion within each analysis.")
+        sentences.append(sampling.missing_data(plan, past=True))
     if any(result.checks for result in found):
         sentences.append("We checked the assumptions of each test, and report those that were in doubt.")
     if any(result.bf10 is not None for result in found):
@@ -98,7 +98,7 @@ def _particulars(evidence: Evidence, hypothesis: Hypothesis) -> list[str]:
     sentences: list[str] = [escape(each) for each in evidence.lock.current.readings.get(hypothesis.id, [])]
     if result := evidence.results.get(hypothesis.id):
         used = method_of(result.test)
-        sentences += used.details(hypothesis, result)
+        sentences += [*used.details(hypothesis, result), *sampling.details(hypothesis, result)]
         if result.robust and not hypothesis.robust:
             sentences.append(AnalysisDescription(hypothesis, evidence.labels, True).in_tense(used.robust_errors))
         if result.effect:

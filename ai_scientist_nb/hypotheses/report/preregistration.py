@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.documents.markdown import blank, escape, figure, listed
-from ai_scientist_nb.hypotheses.report import methods, planning, recruiting, sequence
+from ai_scientist_nb.hypotheses.report import methods, planning, recruiting, sampling, sequence
 from ai_scientist_nb.hypotheses.report.analyses import AnalysisDescription, specification
 from ai_scientist_nb.hypotheses.report.labels import Labels
 from ai_scientist_nb.stats.terms import formula_of
@@ -191,7 +191,7 @@ class Preregistration:
             "Transformations": _bullets(made),
             "Inference criteria": " ".join(filter(None, criteria)),
             "Data inclusion and exclusion": _bullets(excluded, "No rows will be excluded."),
-            "Missing data": "Each test leaves out the rows that lack a value which it needs. Nothing is imputed.",
+            "Missing data": sampling.missing_data(plan, past=False),
             "Other planned analysis": _bullets(other),
         }
 

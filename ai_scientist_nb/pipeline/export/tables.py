@@ -66,6 +66,7 @@ class ExportedColumns:
         items = [name for each in variables if each.items for name in (each.name, *each.items)]
         dumped = [each.model_dump(include=NAMING_COLUMNS, exclude_none=True) for each in self.analyses]
         fields = [str(value) for each in dumped for value in each.values()]
+        fields += [name for each in self.analyses for name in (*each.auxiliary, *_of_survey(each))]
         return "\n".join([*fields, *items, self.code])
 
     def is_used(self, name: str) -> bool:
@@ -96,7 +97,9 @@ class ExportedColumns:
             for h in self.analyses
             for name in (h.subject, h.cluster, *re.findall(r"\|\s*`?([^()`]+?)`?\s*\)", str(h.formula)))
         }
+        grouping |= {h.survey.named(part) for h in self.analyses if h.survey for part in ("strata", "cluster")}
         amounts = {*factors_of(self.analyses), *(name for h in self.analyses for name in (h.time, h.weights))}
+        amounts |= {name for h in self.analyses for name in (*h.auxiliary, h.survey and h.survey.weights)}
         labels = (units | filtered | grouping) - amounts
         return set(filter(self.is_used, numbers - labels))
 
@@ -135,6 +138,10 @@ class ExportedColumns:
             for value in values.dropna().unique()
         }
         return values.map(codes).astype(values.dtype)
+
+
+def _of_survey(hypothesis: Hypothesis) -> list[str]:
+    return hypothesis.survey.columns if hypothesis.survey else []
 
 
 def reduce_tables(columns: ExportedColumns, copy: Study) -> Iterator[tuple[str, str]]:

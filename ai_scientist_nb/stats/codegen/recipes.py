@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ai_scientist_nb.stats.codegen.sampling_recipes import imputations, rubins_rules, survey_errors, survey_means
+
 
 def robust_errors(fit: Any, contrast: Any, clusters: Any = None) -> tuple[np.ndarray, float]:
     """Return the HC2 covariance of a statsmodels fit, or with clusters CR2, and the contrast's degrees of freedom.
@@ -262,3 +264,4 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str
 RECIPES = {
     each.__name__: each for each in (robust_errors, series_errors, cox_errors, post_hoc, repeated_anova, mixed_model)
 }
+RECIPES |= {each.__name__: each for each in (survey_errors, survey_means, imputations, rubins_rules)}

@@ -96,7 +96,8 @@ class CodeWriter(ABC):
     @cached_property
     def names(self) -> dict[str, str]:
         """The plain name of each column that the test reads."""
-        return plain_names([*self.seen.frame, *filter(None, [self.seen.hypothesis.named("weights")])])
+        auxiliary = self.seen.hypothesis.auxiliary if self.seen.is_imputed else []
+        return plain_names([*self.seen.frame, *auxiliary, *filter(None, [self.seen.hypothesis.named("weights")])])
 
     @property
     def read(self) -> list[str]:

@@ -61,7 +61,7 @@ class OrdinalRegression(_OfSeveralValues, LikelihoodModel):
 
     name, title, position = "ordinal", "ordinal logistic regression", 320
     outcome = "ordered categories"
-    takes = ("contrast", "against", "levels")
+    takes = ("contrast", "against", "levels", "impute")
     scale, power_scale, power_is_of_effect = "ratio", "odds_ratio", True
     power_facts, power_assumes = ("ratio",), (f"{USUAL_STEPS} equally common values",)
     estimate_scale, table_note = "cumulative log odds", "Coefficients are log odds of a higher value."

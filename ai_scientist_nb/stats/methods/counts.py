@@ -40,7 +40,7 @@ class NegativeBinomialRegression(_OfRates):
     """The regression of overdispersed counts or, with an offset, rates."""
 
     name, title, position = "negative_binomial", "negative binomial regression", 340
-    takes = ("contrast", "against", "offset")
+    takes = ("contrast", "against", "offset", "impute")
     procedure = "The dispersion {is} estimated by maximum likelihood, and tests {are} Wald’s."
     unmet = {"negative binomial dispersion": "The counts varied more than even this model allows ({})."}
     power_facts, power_assumes = ("ratio", "base_rate"), ("a variance of the mean plus its square",)

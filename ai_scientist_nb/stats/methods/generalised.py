@@ -186,7 +186,7 @@ class LogisticRegression(GeneralisedModel, LogOddsModel):
     """The regression of an outcome with two values."""
 
     name, title, position = "logistic", "logistic regression", 220
-    takes = ("contrast", "against", "cluster")
+    takes = ("contrast", "against", "cluster", "survey", "impute")
     curve = "logit"
 
     def example(self) -> MethodExample:
@@ -198,7 +198,7 @@ class PoissonRegression(GeneralisedModel):
 
     name, title, position = "poisson", "Poisson regression", 230
     outcome = "counts"
-    takes = ("contrast", "against", "robust", "cluster", "offset")
+    takes = ("contrast", "against", "robust", "cluster", "offset", "survey", "impute")
     scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
     robust_must_agree = False
     spread_assumed = ("no overdispersion",)

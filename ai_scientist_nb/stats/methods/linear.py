@@ -47,7 +47,7 @@ class LinearRegression(RegressionMethod):
     """Least squares, with classical, robust, clustered or autoregressive errors."""
 
     name, title, position = "linear", "least-squares regression", 210
-    takes = ("contrast", "against", "robust", "cluster", "time")
+    takes = ("contrast", "against", "robust", "cluster", "time", "survey", "impute")
     curve = "line"
     power_scale, power_facts = "f", ("predictors", "tested")
 

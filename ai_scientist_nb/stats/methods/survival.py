@@ -151,7 +151,7 @@ class CoxRegression(_Survival):
     """Cox's regression of the hazard of an event."""
 
     name, title, position = "cox", "Cox regression", 310
-    takes = ("contrast", "against", "cluster", "strata")
+    takes = ("contrast", "against", "cluster", "strata", "impute")
     clustered_errors = "with small-sample degrees of freedom"
     procedure = (
         "Tied times {are} handled by Efron’s method, and tests {are} Wald’s. Proportional hazards {are} checked by "

@@ -159,12 +159,16 @@ def test_a_column_of_frequencies_counts_each_row_that_often(study):
 
 
 @pytest.mark.parametrize("kind", ["normalised", "by stratum"])
-def test_sampling_weights_stop_the_study_and_name_the_method(study, random, kind):
+def test_sampling_weights_are_asked_about_and_then_their_design(study, random, kind):
     stratum = random.choice(3, 300, p=[0.6, 0.3, 0.1])
     weights = np.array([12.5, 40.2, 133.0])[stratum] if kind == "by stratum" else random.lognormal(0, 0.6, 300)
     weights = weights if kind == "by stratum" else (weights / weights.mean()).round(3)
     study.plan([random.normal(size=300), random.normal(size=300), weights, np.array(["p", "q", "r"])[stratum]])
-    assert "design-based" in study.stops and study.answer(weights="none").result().n == 300
+    design = {"weights": study.names[2]}
+    assert {"weights": "none"} in [option.setting for option in study.open[0].options]
+    result = study.answer(survey=design).answer(survey=design | {"strata": study.names[3]}).result()
+    y, x = (study.table[name] for name in study.names[:2])
+    assert (result.estimate, result.df) == (approx(np.polyfit(x, y, 1, w=weights**0.5)[0]), [300 - 3 - 1])
 
 
 @pytest.mark.parametrize("ending", ["at random", "for all at once"])
@@ -268,7 +272,8 @@ def test_weights_of_respondents_are_not_taken_for_frequencies(study, random):
     study.plan(
         [random.integers(0, 2, 200), random.choice(["a", "b"], 200), random.integers(5, 300, 200)], weights="{2}"
     )
-    assert "design-based" in study.stops
+    study.answer(survey={"weights": study.names[2]}, weights="none")
+    assert study.open[0].text == "Which column gives the strata?"
 
 
 def test_a_mean_is_not_tested_against_a_zero_that_it_cannot_have(study, random):
