@@ -5,7 +5,19 @@ from typing import Literal
 Outcome = Literal["numbers", "counts", "events", "categories", "ordered categories", "times", "trials"]
 Design = Literal["between", "paired", "within", "within and between", "multilevel"]
 Option = Literal[
-    "contrast", "against", "mediator", "robust", "cluster", "time", "lags", "offset", "strata", "levels", "curve", "survey", "impute"
+    "contrast",
+    "against",
+    "mediator",
+    "robust",
+    "cluster",
+    "time",
+    "lags",
+    "offset",
+    "strata",
+    "levels",
+    "curve",
+    "survey",
+    "impute",
 ]
 # What a plan gives as its fallback to keep the test and take robust standard errors.
 ROBUST = "robust"

@@ -47,6 +47,7 @@ def imputed_result(seen: Observations, alpha: float) -> Result:
     more = {
         "terms": list(_lines([each.terms or [] for each in results], alpha)) or None,
         "comparisons": _with_holm(list(_lines([each.comparisons or [] for each in results], alpha))),
+        "slopes": [_as_slope(each) for each in _lines([_slopes(each) for each in results], alpha)] or None,
         "groups": [_averaged(each) for each in zip(*(r.groups or [] for r in results), strict=True)] or None,
     }
     result = as_result(finding, seen, n=n, extra=extra, cautions=results[0].cautions, checks=[], **more)
@@ -106,6 +107,16 @@ def _lines(tables: list[list[Finding]], alpha: float) -> Iterator[Finding]:
     named = [{line.name: line for line in table if line.se} for table in tables]
     for name in (name for name in named[0] if all(name in each for each in named)):
         yield _pooled([each[name] for each in named], alpha)
+
+
+def _slopes(result: Result) -> list[Finding]:
+    """A slope is stored without its degrees of freedom, so it takes those of the model's last coefficient."""
+    test = result.terms[-1].model_dump(include={"symbol", "df"}) if result.terms else {}
+    return [slope.model_copy(update=test) for slope in result.slopes or []]
+
+
+def _as_slope(line: Finding) -> Finding:
+    return Finding(**line.model_dump(include={"name", "estimate", "se", "ci"}))
 
 
 def _with_holm(lines: list[Finding]) -> list[Finding] | None:

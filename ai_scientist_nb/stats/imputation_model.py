@@ -59,7 +59,9 @@ class ImputationModel:
         def is_category(name: str) -> bool:
             if name == formula.outcome and seen.method.outcome != "numbers":
                 return seen.method.has_levels
-            is_factor = name == formula.status or (name in formula.predictors and seen.is_factor(name))
+            is_factor = name in (formula.status, *formula.strata) or (
+                name in formula.predictors and seen.is_factor(name)
+            )
             return is_factor or not is_numeric_dtype(self.rows[name]) or has_at_most(self.rows[name], 2)
 
         return [name for name in self.rows if name != formula.exposure and is_category(name)]
@@ -74,6 +76,7 @@ class ImputationModel:
         formula, found = self.seen.formula, {}
         outcomes = [formula.status, str(self.added)] if formula.status else [formula.outcome]
         others = [*outcomes, *self.seen.hypothesis.auxiliary, *([str(self.added)] if formula.exposure else [])]
+        others += formula.strata
         for name in (name for name in self.rows if self.rows[name].hasnans):
             rests = [tuple(part for part in term if part != name) for term in formula.terms if name in term]
             found[name] = [term for term in (*formula.terms, *((other,) for other in others)) if name not in term]

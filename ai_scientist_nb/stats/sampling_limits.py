@@ -29,6 +29,8 @@ def check_sampling(hypothesis: Hypothesis, table: pd.DataFrame | None = None) ->
         raise BadInput(
             f"custom code is neither imputed nor weighted for you. Give it {setting}, and do so in the code."
         )
+    if hypothesis.post_hoc:
+        raise BadInput("post_hoc is neither weighted nor imputed. Without it, all pairs are compared by Holm's method.")
     rows = None if table is None else selected_rows(hypothesis, formula, table)
     if imputes and (reason := _not_imputable(hypothesis, formula, rows) or _not_enough(hypothesis, formula, table)):
         raise BadInput(f"it cannot be imputed, since {reason}. {LISTWISE}")
@@ -59,8 +61,6 @@ def _structure(hypothesis: Hypothesis, formula: Formula, rows: pd.DataFrame | No
 def _not_imputable(hypothesis: Hypothesis, formula: Formula, rows: pd.DataFrame | None) -> str | None:
     if structure := "survey's design" if hypothesis.survey else _structure(hypothesis, formula, rows):
         return f"the imputation takes rows as independent cases, and would ignore its {structure}"
-    if hypothesis.post_hoc:
-        return "post_hoc comparisons are not pooled"
     if formula.baseline:
         return (
             "a paired test is not pooled. Test a [[variable]] of the differences, with the first measure as auxiliary"
@@ -81,7 +81,7 @@ def _not_enough(hypothesis: Hypothesis, formula: Formula, table: pd.DataFrame | 
         return None
     imputed = [*formula.predictors, *([] if formula.status else [formula.outcome]), *hypothesis.auxiliary]
     for name in (name for name in formula.columns if name not in imputed and rows[name].hasnans):
-        return f"{name} lacks values, and times, their status and exposures are not imputed. Exclude those rows"
+        return f"{name} lacks values, and times, their status, strata and exposures are not imputed. Exclude those rows"
     for name in imputed:
         is_grouping = name in formula.factors or not is_numeric_dtype(rows[name]) or has_at_most(rows[name], 2)
         if name in hypothesis.auxiliary and rows[name].nunique() < 2:

@@ -91,6 +91,26 @@ def test_a_surveys_analysis_keeps_the_common_contract(check):
     check(method_of("linear"), MethodExample("y ~ time + x", fields, labels="time"))
 
 
+@pytest.mark.parametrize(
+    ("test", "formula", "fields"),
+    [
+        ("logistic", "hit ~ 1", {"mu": 0.4, "survey": {"weights": "age"}}),
+        (
+            "linear",
+            "y ~ condition * time",
+            {"term": "condition:time", "survey": {"weights": "age", "cluster": "person"}},
+        ),
+        ("poisson", "events ~ x * time + offset(log(hours))", {"term": "x:time", "survey": {"weights": "age"}}),
+        ("linear", "y ~ x * condition", {"term": "x:condition", **IMPUTE}),
+        ("logistic", "hit ~ x", IMPUTE),
+        ("cox", "Surv(hours, hit) ~ time + x + strata(group)", {"term": "time", **IMPUTE}),
+    ],
+)
+def test_each_has_its_sentences_and_its_figure(gappy, test, formula, fields):
+    for check in (testing.check_sentences, testing.check_figure):
+        check(method_of(test), MethodExample(formula, fields, table=gappy))
+
+
 def test_an_imputed_regression_is_near_that_of_mice(run):
     """With 200 imputations each, two runs' estimates differ by about 0.03 and their errors by about 0.01."""
     found = run(data("airquality"), OZONE, term="Wind", missing="impute", imputations=200, fallback="none")

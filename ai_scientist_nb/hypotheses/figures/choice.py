@@ -10,6 +10,7 @@ from ai_scientist_nb.hypotheses.cells import condition_of
 from ai_scientist_nb.hypotheses.figures.chart import USUAL_HEIGHT, Chart
 from ai_scientist_nb.hypotheses.figures.estimates import MOST_ROWS, Estimates
 from ai_scientist_nb.hypotheses.figures.plots import Plots
+from ai_scientist_nb.hypotheses.figures.sampling import beside_complete_rows
 from ai_scientist_nb.hypotheses.figures.shapes import DataShape
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.codegen.plots import PlotCode
@@ -31,6 +32,8 @@ def chart_of(plots: Plots, hypothesis: Hypothesis) -> Chart:
     if result.is_custom:
         return _of_custom(plots, hypothesis, formula)
     seen = plots.observed(hypothesis.id)
+    if seen.is_imputed:
+        return beside_complete_rows(evidence, hypothesis)
     code = PlotCode(seen, table, evidence.title)
     try:
         rows = [_table_line(hypothesis), *code.rows(condition_of(hypothesis.where, table))]

@@ -12,6 +12,7 @@ from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.counts import CountsChart
 from ai_scientist_nb.hypotheses.figures.groups import Groups
 from ai_scientist_nb.hypotheses.figures.relations import Fit, Relation
+from ai_scientist_nb.hypotheses.figures.sampling import WeightedMeans
 from ai_scientist_nb.hypotheses.report.conclusions import among
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.codegen.plots import PlotCode
@@ -52,6 +53,8 @@ class DataShape:
     def chart(self) -> Chart:
         """Return the panel."""
         formula = self.formula
+        if self.hypothesis.survey and self.writer:
+            return self._weighted(self.writer)
         if formula.baseline:
             return self._two_measures()
         if not formula.predictors:
@@ -150,6 +153,19 @@ class DataShape:
     def _unadjusted(self, others: list[str]) -> str:
         how = "pooled over" if self.method.on_factors else "not adjusted for"
         return f" Values are {how} {self.evidence.labels.of_all(others)}." if others else ""
+
+    def _weighted(self, writer: PlotCode) -> Chart:
+        x, colour = self._axes() if self.formula.predictors else (None, None)
+        roles = {role: name for role, name in (("x", x), ("colour", colour)) if name}
+        (rows, setup), is_grouping = self._points(roles), not x or self._is_factor(x) or writer.seen.is_factor(x)
+        if not x:
+            rows, setup = rows.assign(x="All"), [*setup, 'points["x"] = "All"']
+        joint = "" if not x else "by" if is_grouping else "against"
+        shown: dict[str, Any] = {role: self.evidence.title(name) for role, name in roles.items()}
+        shown |= {"is_grouping": is_grouping, "setup": setup}
+        shown["remark"] = self._unadjusted([name for name in self.formula.predictors if name not in (x, colour)])
+        title = self.heading(self.formula.outcome, joint, x, colour)
+        return WeightedMeans(self.evidence, self.result, title, writer, rows, self._outcome()[1], **shown)
 
     def _one_sample(self) -> Chart:
         rows, setup = self._points({})
