@@ -41,7 +41,7 @@ def imputed_result(seen: Observations, alpha: float) -> Result:
     else:
         f = values @ np.linalg.solve(covariance, values) / len(values)
         finding = _joint(f, (len(values), df), results[0], (n - len(models[-1].beta)) * (1 - missing), alpha)
-    extra = {name: np.mean([(r.extra or {})[name] for r in results]) for name in results[0].extra or {}}
+    extra = {name: float(np.mean([(r.extra or {})[name] for r in results])) for name in results[0].extra or {}}
     extra.pop("aic_change", None)
     extra |= {"imputations": len(results), "incomplete_rows": seen.rows_missing, "missing_information": missing}
     more = {

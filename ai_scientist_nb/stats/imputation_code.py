@@ -30,7 +30,7 @@ R_COUNTS = """mice.impute.counts <- function(y, ry, x, wy = !ry, ...) {  # Overd
 
 
 class _KeptInPython(PythonCode):
-    """Has a method keep its tested estimates in `fits`, where it would test them."""
+    """Has a method return its estimates, their covariance and degrees of freedom, where it would test them."""
 
     @property
     def is_single(self) -> bool:
@@ -45,7 +45,7 @@ class _KeptInPython(PythonCode):
         if df == "df" and not self.seen.is_one_comparison:
             df = "df - len(contrast) + 1"  # From Hotelling's, to those of F.
         variance = f"contrast @ np.asarray({covariance}) @ contrast.T"
-        return [f"fits.append((contrast @ {coefficients}, {variance}, {df or 'np.inf'}))"]
+        return [f"return contrast @ {coefficients}, {variance}, {df or 'np.inf'}"]
 
 
 class _KeptInR(RCode):
@@ -97,13 +97,13 @@ def in_python(code: PythonCode) -> Lines:
         "models = {  # What each incomplete column is drawn from.",
         *(f'    "{name}": "{terms}",' for name, terms in model.models(code.names).items()),
         "}",
-        "incomplete, fits = rows, []",
-        f"for rows in imputations(incomplete, models, {model.count}{options}, seed=0):",
+        "def fitted(rows):",
         *(f"    {line}" for line in "\n".join(fitting).split("\n")),
+        f"fits = [fitted(each) for each in imputations(rows, models, {model.count}{options}, seed=0)]",
         "tested, covariance, df, missing_information = rubins_rules(fits)",
     ]
     if not seen.formula.terms:
-        return [*lines, *code.wald("tested", "covariance", "df")]
+        return [*lines, *code.contrast(), *code.wald("tested", "covariance", "df")]
     if code.is_single:
         return [*lines, "estimate = tested[0]", "statistic = estimate / np.sqrt(covariance[0, 0])", code.p_value("df")]
     d1 = "statistic = tested @ np.linalg.solve(covariance, tested) / len(tested)  # The D1 test."

@@ -103,7 +103,7 @@ def _check_columns(survey: SurveyDesign, formula: Formula, table: pd.DataFrame) 
     if survey.weights in [*formula.columns, *survey.columns[1:]] or formula.outcome in survey.columns:
         raise BadInput("the survey's weights need a column of their own, and the outcome cannot be part of the design.")
     if survey.sampled:
-        strata = table[name] if (name := survey.named("strata")) else np.zeros(len(table))
+        strata = table[column] if (column := survey.named("strata")) else np.zeros(len(table))
         counts = table[survey.sampled]
         if not is_numeric_dtype(counts) or (counts.groupby(strata).nunique() > 1).any():
             raise BadInput(

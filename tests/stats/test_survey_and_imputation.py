@@ -120,6 +120,15 @@ def test_an_imputed_regression_is_near_that_of_mice(run):
     assert (complete.n, complete.finding.estimate) == like(111, -3.33359)
 
 
+def test_the_cell_of_an_imputed_test_agrees_with_it_under_the_fallback_too(tmp_path):
+    plan = f'missing = "impute"\n[[hypothesis]]\nid = "H1"\nstatement = "Wind matters."\nformula = "{OZONE}"\n'
+    plan += 'term = "Wind"\nsubject = "none"\ntime = "none"\nimputations = 5\n'
+    study = run_in_process(tmp_path / "s", plan, [shared("data/r-reference/airquality.csv")], until="analysis")
+    assert Evidence.of(study).results["H1"].robust and not study.state.finished["analysis"].notices
+    said = study_values(Evidence.of(study))["H1.results"]
+    assert "Of these, 42 (27%) lacked a value" in said and "111 complete rows alone gave an estimate of −3.33" in said
+
+
 def test_rubins_rules_are_pool_scalar():
     fits = list(zip([1.2, 1.5, 0.9, 1.1, 1.6], [0.2, 0.25, 0.22, 0.18, 0.3], [40] * 5, strict=True))
     estimate, variance, df, missing = rubins_rules(fits)

@@ -96,7 +96,7 @@ class DataShape:
         method, column = self.method, self.frame[name]
         if method.is_correlation:
             return False
-        if method.on_factors or not is_numeric_dtype(column):
+        if method.on_factors or name in self.formula.factors or not is_numeric_dtype(column):
             return True
         steps = np.diff(np.sort(column.unique())) if column.nunique() <= MOST_STEPS else None
         # Only evenly spaced values can stand as categories without bending a straight line.

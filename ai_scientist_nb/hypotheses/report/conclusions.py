@@ -101,6 +101,8 @@ def losses(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
         else f"none {place}"
         for loss, place in zip(found, evidence.places(hypothesis, [loss.name for loss in found]), strict=True)
     ]
+    if sampling.was_imputed(result):
+        return f"Values were imputed for {listed(parts)}."
     return f"The loss to missing values was {listed(parts)}."
 
 
@@ -263,7 +265,9 @@ def limitations(evidence: Evidence) -> str:
 def _of_design(evidence: Evidence) -> Iterator[str]:
     if late := [f"Experiment {each.number}" for each in evidence.experiments if each.predates_plan]:
         plan = f"The plan of {listed(late)}" if evidence.lock.follow_ups else "The plan"
-        yield f"{plan} was made after the data had been collected, and we did not assess how they were sampled."
+        is_designed = all(each.survey for each in evidence.plan.hypothesis)
+        unknown = "" if is_designed else ", and we did not assess how they were sampled"
+        yield f"{plan} was made after the data had been collected{unknown}."
     yield from dict.fromkeys(map(_causes, evidence.experiments))
     if evidence.lock.follow_ups:
         yield "Each later experiment was chosen in the light of the one before, and no correction was made across them."
@@ -281,7 +285,8 @@ def _of_results(found: dict[str, Result]) -> Iterator[str]:
         yield "Rows with missing values were left out, which can bias an estimate if they differ from the rest."
     yield from sampling.limitations(found.values())
     for name in (name for name, result in found.items() if _is_uneven(result)):
-        yield f"For {escape(name)}, the groups lost very different shares of their rows."
+        what = "had imputed values in" if sampling.was_imputed(found[name]) else "lost"
+        yield f"For {escape(name)}, the groups {what} very different shares of their rows."
     if doubtful := [escape(n) for n, r in found.items() if not (r.planned_test or all(c.met for c in r.checks or []))]:
         yield f"An assumption of the test was in doubt for {listed(doubtful)}."
     if fragile := [escape(name) for name, r in found.items() if any(v.holds is False for v in r.robustness or [])]:

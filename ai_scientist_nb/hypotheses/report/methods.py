@@ -85,11 +85,18 @@ def method(evidence: Evidence, hypothesis: Hypothesis) -> str:
     earlier = None
     for earlier in takewhile(lambda other: other.id != hypothesis.id, evidence.plan.hypothesis):
         said.update(_particulars(evidence, earlier))
+        said.update(
+            sampling.procedure(earlier, evidence.labels, past=True) if _same_sampling(earlier, hypothesis) else ()
+        )
     sentences = [
         *AnalysisDescription(hypothesis, evidence.labels, True).sentences(earlier),
         *_particulars(evidence, hypothesis),
     ]
     return " ".join(text for text in sentences if text not in said)
+
+
+def _same_sampling(earlier: Hypothesis, hypothesis: Hypothesis) -> bool:
+    return (earlier.survey, earlier.missing) == (hypothesis.survey, hypothesis.missing)
 
 
 def _particulars(evidence: Evidence, hypothesis: Hypothesis) -> list[str]:

@@ -1,7 +1,7 @@
 """The sample in a sentence, its variables and their reliability, and the appendix of exact definitions."""
 
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, table
-from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.hypotheses.report import sampling, statistics
 from ai_scientist_nb.hypotheses.report.analyses import specification
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.hashes import plan_hashes
@@ -33,7 +33,7 @@ def summary(evidence: Evidence) -> str:
         )
     tests = list(dict.fromkeys(method_of(result.test).title for result in evidence.results.values()))
     using = f", using {listed(tests)}" if 0 < len(tests) <= MOST_TESTS_NAMED else ""
-    return f"We analysed {_size(evidence)}{using}."
+    return f"We analysed {_size(evidence)}{using}{sampling.in_brief(evidence)}."
 
 
 def _size(evidence: Evidence) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from ai_scientist_nb.documents.markdown import escape, listed
 from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.labels import Labels
 from ai_scientist_nb.stats.imputation_model import FEWEST_IMPUTATIONS
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Result
@@ -27,6 +29,8 @@ def procedure(hypothesis: Hypothesis, labels: Labels, past: bool) -> Iterator[st
     if hypothesis.missing == "impute":
         formula, count = formula_of(hypothesis), hypothesis.imputations or f"at least {FEWEST_IMPUTATIONS}"
         outcome = "the event and its cumulative hazard" if formula and formula.status else "the outcome"
+        is_count = method_of(hypothesis.test).outcome == "counts"
+        counts = f" The counts {are} drawn from an overdispersed Poisson regression." if is_count else ""
         held = [outcome, "every term of the analysis", *map(labels.of, hypothesis.auxiliary)]
         yield (
             f"Any missing values {are} taken as missing at random, and imputed {count} times by chained equations "
@@ -34,8 +38,8 @@ def procedure(hypothesis: Hypothesis, labels: Labels, past: bool) -> Iterator[st
         )
         yield (
             f"Numbers {are} drawn from linear regressions that {'allowed' if past else 'allow'} unequal variances, "
-            f"categories from logistic ones and counts from overdispersed Poisson ones. The fits {are} pooled by "
-            "Rubin’s rules, with Barnard and Rubin’s degrees of freedom."
+            f"and any categories from logistic ones.{counts} The fits {are} pooled by Rubin’s rules, "
+            "with Barnard and Rubin’s degrees of freedom."
         )
 
 
@@ -62,7 +66,7 @@ def sample(hypothesis: Hypothesis, result: Result) -> str:
         units = numbers.counted(extra["sampling_units"], "primary sampling unit")
         parts = [units] if hypothesis.survey.named("cluster") else []
         parts += [f"{extra['strata']:,} strata"] if extra["strata"] > 1 else []
-        source = f"They came from {' in '.join(parts)}. " if parts else ""
+        source = f"The analysed rows came from {' in '.join(parts)}. " if parts else ""
         return f"{source}Estimates are weighted to the population, and each *n* is unweighted."
     if hypothesis.missing == "impute" and "imputations" in extra and result.n:
         incomplete = extra["incomplete_rows"]
@@ -101,9 +105,21 @@ def missing_data(plan: Plan, past: bool) -> str:
     return f"Missing values {are} handled by multiple imputation for {listed(imputed)}, and otherwise listwise."
 
 
+def in_brief(evidence: Evidence) -> str:
+    """Return the words that follow the tests' names in the abstract."""
+    parts = ["the survey’s weights and design"] if any(each.survey for each in evidence.plan.hypothesis) else []
+    parts += ["multiple imputation"] if any(map(was_imputed, evidence.results.values())) else []
+    return f" with {listed(parts)}" if parts else ""
+
+
+def was_imputed(result: Result) -> bool:
+    """Return whether a result is pooled over imputations."""
+    return "imputations" in (result.extra or {}) and not result.is_custom
+
+
 def limitations(results: Iterable[Result]) -> Iterator[str]:
     """Yield what an imputed result takes on trust."""
-    if any("imputations" in (result.extra or {}) and not result.is_custom for result in results):
+    if any(map(was_imputed, results)):
         yield (
             "Imputation assumes that whether a value is missing depends only on what was observed, which the data "
             "cannot show."

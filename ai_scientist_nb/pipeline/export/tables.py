@@ -99,7 +99,7 @@ class ExportedColumns:
         }
         grouping |= {h.survey.named(part) for h in self.analyses if h.survey for part in ("strata", "cluster")}
         amounts = {*factors_of(self.analyses), *(name for h in self.analyses for name in (h.time, h.weights))}
-        amounts |= {name for h in self.analyses for name in (*h.auxiliary, h.survey and h.survey.weights)}
+        amounts |= {name for h in self.analyses for name in (*h.auxiliary, *_of_survey(h)[:1])}
         labels = (units | filtered | grouping) - amounts
         return set(filter(self.is_used, numbers - labels))
 

@@ -261,7 +261,7 @@ def mixed_model(formula: str, random: list[Any], rows: pd.DataFrame, family: str
     return SimpleNamespace(params=params, cov_params=lambda: back @ covariance @ back.T, df=df)
 
 
-RECIPES = {
+RECIPES: dict[str, Any] = {
     each.__name__: each for each in (robust_errors, series_errors, cox_errors, post_hoc, repeated_anova, mixed_model)
 }
 RECIPES |= {each.__name__: each for each in (survey_errors, survey_means, imputations, rubins_rules)}
