@@ -1,4 +1,7 @@
-"""Refuse quantities and sources that a model has typed. Numbers enter prose only as references to results."""
+"""Refuse quantities and sources in a model's short texts, such as a hypothesis or a label, which no reader checks.
+
+With nobody to say what a number means, any that was not given is refused. A paper goes to `writeup/reading/`.
+"""
 
 import re
 import unicodedata
@@ -70,10 +73,7 @@ class ProseRules:
         unknown = [name for name in REFERENCE.findall(text) if name not in self.references]
         problems = [f"{{{{{name}}}}} is not a reference that this passage may use." for name in unknown]
         bare, given = _bare(text), self._given
-        if code := next((found for found in STRAY_CODE.finditer(bare) if found[0] not in given), None):
-            problems.append(f'"{code[0].strip()[:40]}" is code or markup. Write plain prose.')
-        if "{{" in bare or "}}" in bare:
-            problems.append("A reference is malformed. Copy it exactly, or leave it out.")
+        problems += markup_problems(text, given)
         cites = any(key in self.citable for key in CITATION.findall(bare))
         bare = CITATION.sub(lambda found: "ref" if found[1] in self.citable else found[0], bare)
         pointers = [*SOURCE.finditer(bare), *([] if cites else APPEAL.finditer(bare))]
@@ -85,6 +85,25 @@ class ProseRules:
             listed = ", ".join(f'"{quantity}"' for quantity in list(dict.fromkeys(quantities))[:5])
             problems.append(f"Remove {listed}: do not write numbers yourself, in digits or in words.")
         return problems
+
+
+def markup_problems(text: str, given: str = "") -> list[str]:
+    """Return what is wrong with prose as text: code or markup that was not `given`, or a broken reference."""
+    bare, problems = _bare(text), []
+    if code := next((found for found in STRAY_CODE.finditer(bare) if found[0] not in given), None):
+        problems.append(f'"{code[0].strip()[:40]}" is code or markup. Write plain prose.')
+    if "{{" in bare or "}}" in bare:
+        problems.append("A reference is malformed. Copy it exactly, or leave it out.")
+    return problems
+
+
+def typed_digits(text: str) -> list[str]:
+    """Return each number that is typed in digits, apart from names such as H1, citations and a formula's indices."""
+    return _digits(CITATION.sub("ref", _bare(text)))
+
+
+def _digits(text: str) -> list[str]:
+    return [token for token in TOKEN.findall(text) if any(map(str.isnumeric, token)) and not NAME.fullmatch(token)]
 
 
 def _bare(text: str) -> str:
@@ -113,5 +132,4 @@ def _quantities(text: str, given: str) -> list[str]:
     typed = [found[0] for found in STATISTIC.finditer(text) if found[0] not in given]
     text = NOT_QUANTITIES.sub(" ", text)
     known = {token.casefold() for token in (*TOKEN.findall(given), *SPELT_OUT.findall(given))}
-    numeric = [token for token in TOKEN.findall(text) if any(map(str.isnumeric, token)) and not NAME.fullmatch(token)]
-    return typed + [token for token in (*numeric, *SPELT_OUT.findall(text)) if token.casefold() not in known]
+    return typed + [token for token in (*_digits(text), *SPELT_OUT.findall(text)) if token.casefold() not in known]

@@ -1,8 +1,7 @@
-"""Words that claim more than a result or a design can show."""
+"""Doubts about the wording of a manuscript that has no record to be compared with, and that no model reads."""
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from ai_scientist_nb.audit.findings import AuditFinding, finding
 from ai_scientist_nb.audit.paper import PaperText
@@ -28,7 +27,6 @@ EFFECT = re.compile(
     r"|(?!earlier)\w+ier\b|(?:(?:more|less) (?!precise|certain)\w+|(?!wider|narrower|smaller|rather|other)\w+er) than)"
     rf"|significantly|{SUPPORT})"
 )
-AS_PREDICTED = re.compile(rf"(?i)\b(?:{SUPPORT})")
 CAUSE = re.compile(
     r"(?i)\b(?:caus(?:es|ed|ing)\b|(?:to|can|does|do|will) cause\b|causal (?:effect|role|influence|impact)"
     r"|leads? to|led to"
@@ -82,31 +80,6 @@ def asserted(pattern: re.Pattern[str], sentence: str) -> str | None:
         if not UNASSERTED.search(clause) and not inside:
             return found[0]
     return None
-
-
-@dataclass(frozen=True)
-class ClaimLimits:
-    """What a sentence may claim: the outcomes of the analyses that it is about, and what the design allows."""
-
-    outcomes: Collection[str]
-    manipulated: bool
-    searched: bool
-
-    def overclaims(self, sentence: str) -> Iterator[str]:
-        """Yield a message for each claim in a sentence that goes beyond these limits."""
-        outcomes = set(self.outcomes)
-        if outcomes and "absent" not in outcomes and (words := asserted(NO_EFFECT, sentence)):
-            yield f'"{words}" says that there is no effect, which needs the verdict absent. Say what stays open.'
-        if outcomes and outcomes <= {"inconclusive", "absent", "no result"} and (words := asserted(EFFECT, sentence)):
-            yield f'"{words}" claims an effect, but the verdict is {" or ".join(sorted(outcomes))}.'
-        elif outcomes and "supported" not in outcomes and (words := asserted(AS_PREDICTED, sentence)):
-            yield f'"{words}" claims support, but the outcome is {" or ".join(sorted(outcomes))}.'
-        if outcomes and not self.manipulated and (words := asserted(CAUSE, sentence)):
-            yield f'"{words}" claims a cause, but nothing is known to be manipulated. Describe an association.'
-        if not self.searched and (words := asserted(NOVELTY, sentence)):
-            yield f'"{words}" claims novelty, but the literature was not searched.'
-        if words := asserted(PROOF, sentence) or asserted(NEAR_MISS, sentence):
-            yield f'"{words}" claims more than a test can show.'
 
 
 def check_wording(paper: PaperText, alpha: float) -> Iterator[AuditFinding]:

@@ -14,8 +14,6 @@ COMMON |= {"of", "on", "or", "than", "that", "the", "their", "to", "with", "yes"
 # Words such as "faster" and "improves" point either way, depending on the measure, so they are not here.
 MORE = re.compile(r"(?i)\b(?:more|higher|greater|larger|bigger|longer|heavier|taller|older|deeper|wider)\b")
 LESS = re.compile(r"(?i)\b(?:less|fewer|lower|smaller|shorter|lighter|younger|shallower|narrower)\b")
-# These can only be of size, whatever the measure is called.
-OF_SIZE = re.compile(r"(?i)\b(?:is|are|was|were|be) (?:\w+ly )?(?:heavier|lighter|taller|bigger|larger|smaller) than\b")
 RISES = re.compile(r"(?i)\b(?:(?:increase|rise|grow)s?|rose|grew|positively \w+ed) (?:with|to)\b")
 FALLS = re.compile(r"(?i)\b(?:(?:decrease|decline|fall|drop)s?|fell|(?:negatively|inversely) \w+ed) (?:with|to)\b")
 # More of one of these may be less of the measure.
@@ -81,15 +79,6 @@ def ranked(text: str, levels: Sequence[str], measure: str = "") -> tuple[str, st
     if len(first) != 1 or len(second) != 1 or first == second:
         return None
     return (first[0], second[0]) if more else (second[0], first[0])
-
-
-def is_about(text: str, measure: str) -> bool:
-    """Return whether the comparative is of the measure itself: "more pain than", but not "more pain relief than"."""
-    marked = re.sub(r"\w+", lambda word: "\0" if stems(word[0]) & stems(measure) else word[0], text)
-    side, name = "(?:more|higher|greater|larger|less|fewer|lower|smaller)", r"(?:mean |average )?\0(?: \0)*"
-    follows = rf"\b{side} {name} (?:than|compared|in|for|among|with|at)\b"
-    leads = rf"(?:^|[,;:] |\bthat )(?:the )?{name} (?:was|were|is|are) (?:\w+ly )?{side} (?:in|for|among|with|at)\b"
-    return bool(re.search(f"(?i){follows}|{leads}", marked))
 
 
 def is_own_word(text: str, measure: str, unit: str | None) -> bool:

@@ -24,10 +24,10 @@ def located(library: Library, key: str, words: str) -> Quotation | None:
     return Quotation(key=paper.key, text=paper.summary[slice(*span)]) if span else None
 
 
-def span_of(words: str, source: str) -> tuple[int, int] | None:
+def span_of(words: str, source: str, fewest_words: int = FEWEST_WORDS) -> tuple[int, int] | None:
     """Find words in a source. They match whole, or "0.4" would be found in "0.45", and "able" in "unable"."""
     wanted = _bare(words.strip().strip('"“”').strip("… ").removeprefix("...").rstrip(". "))[0]
-    if len(words.split()) < FEWEST_WORDS or not wanted:
+    if len(words.split()) < fewest_words or not wanted:
         return None
     bare, places = _bare(source)
     for found in re.finditer(re.escape(wanted), bare):

@@ -16,7 +16,7 @@ class Effort:
     """The counts at one level. A row holds the count at quick, standard and thorough, and then its meaning."""
 
     # Every stage
-    repairs: int = _row(2, 2, 4, "Times that a faulty reply or sentence is sent back")
+    repairs: int = _row(2, 2, 4, "Times that a faulty reply is sent back")
     code_tries: int = _row(3, 5, 8, "Versions of a piece of code, at most")
 
     # Deliberation. A small model is held to quick, and a panel can raise the proposers and the judges.
@@ -58,6 +58,7 @@ class Effort:
     # The paper
     paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
+    sentence_repairs: int = _row(1, 1, 2, "Times that a refused sentence of the paper goes back to its writer")
     review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
     review_points: int = _row(5, 5, 10, "Points that a reviewer is asked for, at most")
     reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")

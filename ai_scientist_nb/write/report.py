@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
-from ai_scientist_nb.audit.wording import EFFECT, asserted
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed
-from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.findings import FindingLine
 from ai_scientist_nb.writeup.drafting.context import compact
@@ -196,12 +194,6 @@ class NotebookReport(Report):
     @cached_property
     def origins(self) -> dict[str, Origin]:
         return self.recorded_origins
-
-    def overclaims(self, sentence: str) -> Iterator[str]:
-        named = {name.partition(".")[0] for name in REFERENCE.findall(sentence)}
-        given = [item for item in self.recording.items if isinstance(item, RecordedEstimate) and item.name in named]
-        if given and all(map(printing.shows_no_effect, given)) and (words := asserted(EFFECT, sentence)):
-            yield f'"{words}" claims an effect, but {given[0].name} is compatible with none. Say what stays open.'
 
     def listing(self) -> Iterator[tuple[str, str, str]]:
         """Yield how prose refers to each item, with its cell and what that gives."""

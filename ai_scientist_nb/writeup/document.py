@@ -27,13 +27,14 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import supplement
 from ai_scientist_nb.writeup.checklist import checklist
-from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, Review
+from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, Review, latest_draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
 from ai_scientist_nb.writeup.figures.record import Figure, figures_of
 from ai_scientist_nb.writeup.provenance import writing_values
 from ai_scientist_nb.writeup.quantities import formatted
 from ai_scientist_nb.writeup.recorded.printing import ROLES
+from ai_scientist_nb.writeup.recorded.printing import label as label_of
 from ai_scientist_nb.writeup.report import Origin, Report, report_of
 
 SHORT_TITLE_WORDS = 4
@@ -58,7 +59,7 @@ class Manuscript:
 
     @cached_property
     def report(self) -> Report:
-        return report_of(self.study)
+        return replace(report_of(self.study), unlabelled=latest_draft(self.study).refused_labels)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -66,6 +67,7 @@ class Manuscript:
         for item in self.report.recorded:
             if item.role and (figure := figures.get(item.name)):
                 figure.note = f"{figure.note} {ROLES[item.role]}".strip()
+                figure.title = label_of(item) if item.name in self.report.unlabelled else figure.title
         return figures
 
     @cached_property
@@ -153,7 +155,7 @@ def answer_of(study: Study) -> str:
 
 def typed_numbers(study: Study) -> list[TypedSentence]:
     """Return the sentences of the study's source that hold typed numbers."""
-    return typed_in(study.text(layout.SOURCE), WritingContext.of(study), study.load_or_new(Draft, layout.DRAFT))
+    return typed_in(study.text(layout.SOURCE), WritingContext.of(study), latest_draft(study))
 
 
 def _with_short_title(item: dict[str, Any]) -> dict[str, Any]:

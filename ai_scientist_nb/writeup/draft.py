@@ -5,6 +5,8 @@ from typing import Any, Literal
 from ai_scientist_nb.audit.check import Audit
 from ai_scientist_nb.audit.referees import Point
 from ai_scientist_nb.literature.survey import Quotation
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.records import Record
 
@@ -13,7 +15,7 @@ Section = Literal[
     # Only in drafts from before 0.5.0, which went around code's sentences.
     "code", "lead", "reading", "limitations", "conclusion",
 ]  # fmt: skip
-# Stand in a passage for a sentence that could not be repaired, and after one whose source does not bear it out.
+# Stands in a passage for a sentence that could not be repaired. Drafts of earlier releases also hold the second.
 LEFT_OUT = "⟦left out⟧"
 UNCONFIRMED = "⟦unconfirmed⟧"
 
@@ -48,6 +50,14 @@ class CitablePassage(Record):
     quotation: Quotation
 
 
+class Reading(Record):
+    """What the reader took a sentence at some `place` to claim, in the line that it gave."""
+
+    sentence: str
+    place: str
+    claims: str
+
+
 class Draft(Record):
     """The model's prose, with its sources and the checks of its citations. `is_whole` says that it is all the paper."""
 
@@ -58,6 +68,11 @@ class Draft(Record):
     sources: list[CitablePassage] = []
     passages: list[DraftPassage] = []
     citations: list[Citation] = []
+    readings: list[Reading] = []
+    # The supporting items whose labels claimed too much, or could not be checked.
+    refused_labels: list[str] = []
+    # The reader that failed its controls, so that nothing which the model wrote is printed.
+    unbelieved: str = ""
 
     @property
     def is_written(self) -> bool:
@@ -92,3 +107,10 @@ class Review(Record):
     rounds: list[Round] = []
     analyses: list[Hypothesis] = []
     audit: Audit = Audit()
+    # The draft as the rounds left it.
+    revised: Draft | None = None
+
+
+def latest_draft(study: Study) -> Draft:
+    """Return the draft that the source was made from, before any edit by a person."""
+    return study.load_or_new(Review, layout.REVIEW).revised or study.load_or_new(Draft, layout.DRAFT)

@@ -1,7 +1,7 @@
 """What a kind of study hands to the stages that write it up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -11,8 +11,9 @@ from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.writeup.claimable import Claimable, claimable_estimate
 from ai_scientist_nb.writeup.recorded import printing
-from ai_scientist_nb.writeup.recorded.items import Item, Recording
+from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, Recording
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
 from ai_scientist_nb.writeup.tables import PrintedTable, recorded_table, tables_in
 
@@ -25,7 +26,6 @@ class Topic:
     """Something that the paper must report, and that a passage can be about: a hypothesis, for instance.
 
     `references` are the short values that such a passage may use. `code` is for the writer to describe.
-    `finding` is a significant result in words. `order` is the higher and the lower of two groups on the `measure`.
     """
 
     statement: str
@@ -33,10 +33,6 @@ class Topic:
     references: Mapping[str, str] = field(default_factory=dict)
     experiment: str = ""
     code: str = ""
-    is_causal: bool = False
-    finding: str = ""
-    measure: str = ""
-    order: tuple[str, str] | None = None
 
     @property
     def has_result(self) -> bool:
@@ -75,6 +71,8 @@ class Report(ABC):
     """
 
     study: Study
+    # The recorded items whose labels did not pass the reader, and which go by their names.
+    unlabelled: Collection[str] = ()
     # What the writer's prompts call a topic.
     noun: ClassVar[str] = "result"
     # The tables that the kind's own appendix prints, and that the writer is therefore not offered.
@@ -176,6 +174,7 @@ class Report(ABC):
         """All that cells handed over through `record`, in order, as a model or a reader may see it."""
         if items := stored_items(self.study):
             study_values.guard(self.study)
+        items = [item.model_copy(update={"label": ""}) if item.name in self.unlabelled else item for item in items]
         return for_readers(Recording(items=items)).items
 
     @cached_property
@@ -199,9 +198,10 @@ class Report(ABC):
         told = {name[0] for name in starts if name[-1] not in ("statement", "method", "figure", "shown")}
         return {name: f"{name}.results" for name in self.topics if name not in told}
 
-    def overclaims(self, sentence: str) -> Iterator[str]:
-        """Say where a sentence claims too much, in ways that the verdicts' rules would miss in this kind of study."""
-        return iter(())
+    @property
+    def claimable(self) -> list[Claimable]:
+        """The results that a sentence can make a claim about. A kind of study puts its own before these."""
+        return [claimable_estimate(item) for item in self.recorded if isinstance(item, RecordedEstimate)]
 
     def with_topics(self, values: dict[str, str]) -> dict[str, str]:
         """Return the values, with each topic's statement and references, the counts and the recorded items."""

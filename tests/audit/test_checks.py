@@ -4,7 +4,6 @@ import pytest
 
 from ai_scientist_nb.audit.check import audit
 from ai_scientist_nb.audit.paper import PaperText
-from ai_scientist_nb.audit.wording import ClaimLimits
 
 
 def found(text):
@@ -95,34 +94,3 @@ def test_decimal_commas_are_read():
 )
 def test_errors_are_told_from_doubts_and_from_what_is_right(text, expected):
     assert found(text) == expected
-
-
-@pytest.mark.parametrize(
-    ("outcome", "sentence", "refused"),
-    [
-        ("inconclusive", "We found a small effect of dose.", True),
-        ("inconclusive", "Dose was associated with recall.", True),
-        ("inconclusive", "Dosed mice were more alert than controls.", True),
-        ("inconclusive", "The interval was wider than we hoped.", False),
-        ("inconclusive", "Dose had no effect on recall.", True),
-        ("inconclusive", "Recall did not differ between doses.", True),
-        ("inconclusive", "This does not show that there is no effect.", False),
-        ("inconclusive", "It is open whether dose is associated with recall.", False),
-        ("absent", "Dose had no effect on recall.", False),
-        ("absent", "Recall was higher at the larger dose.", True),
-        ("contradicted", "The data supported the hypothesis.", True),
-        ("supported", "Dose was associated with recall.", False),
-        ("supported", "A larger dose improves recall.", True),
-        ("supported", "A larger dose may lead to better recall.", False),
-        ("supported", "This is the first study to show it.", True),
-        ("supported", "The first block was slower.", False),
-        ("supported", "This proves that the theory is right.", True),
-    ],
-)
-def test_wording_is_held_to_the_verdict(outcome, sentence, refused):
-    assert bool(list(ClaimLimits([outcome], manipulated=False, searched=False).overclaims(sentence))) == refused
-
-
-def test_an_experiment_may_claim_a_cause_and_a_search_may_claim_novelty():
-    standing = ClaimLimits(["supported"], manipulated=True, searched=True)
-    assert not list(standing.overclaims("This is the first study to show that a larger dose improves recall."))

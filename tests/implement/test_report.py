@@ -23,20 +23,13 @@ def test_each_concept_has_its_formula_its_checks_and_its_ablation(tmp_path):
     assert "0.01 if it works" not in values["method.method"]  # The model typed that number.
 
 
-@pytest.mark.parametrize(
-    ("missing", "refused", "allowed"),
-    [
-        (
-            True,
-            ["We give a full implementation.", "All concepts were implemented.", "Our method uses rounding."],
-            ["Rounding is missing from our method.", "We implemented bounding, but not rounding.", "Bounding helped."],
-        ),
-        (False, ["Rounding was essential."], ["All concepts were implemented.", "Bounding was essential."]),
-    ],
-)
-def test_a_sentence_may_claim_only_what_was_built_and_shown(tmp_path, missing, refused, allowed):
-    found = report(tmp_path, missing=missing)
-    assert [sentence for sentence in (*refused, *allowed) if list(found.overclaims(sentence))] == refused
+@pytest.mark.parametrize("missing", [True, False])
+def test_a_sentence_may_claim_only_what_was_built_and_shown(tmp_path, missing):
+    found = {each.id: each for each in report(tmp_path, missing=missing).claimable}
+    built = [found[f"concepts/{name}"].has("built") for name in ("all", "bound", "snap")]
+    assert built == [not missing, True, not missing]
+    assert found["ablations/without_bound/error"].outcome == ("effect", 1)
+    assert missing or found["ablations/without_snap/error"].outcome.shown == "unclear"
 
 
 @pytest.mark.parametrize(

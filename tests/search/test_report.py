@@ -72,38 +72,14 @@ def test_when_every_candidate_fails_only_the_baselines_are_reported(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("gains", "refused", "allowed"),
-    [
-        (
-            (0.01, 0.1),
-            [
-                "The selected method outperformed the baselines.",
-                "A forest improved on the mean.",
-                "The model learned real structure in the data.",
-                "Our method did better than the mean [@aho2019].",
-                "Area and slope predict depth well.",
-                "The forest reduced the test error.",
-            ],
-            [
-                "No gain over the trivial baseline was shown.",
-                "The search did not beat the mean.",
-                "It found no signal.",
-            ],
-        ),
-        (
-            (0.5, 0.01),
-            ["The forest beat both baselines.", "It was better than the strong baseline.", "Ours is state of the art."],
-            [
-                "The forest beat the trivial baseline, but not the strong one.",
-                "On validation it was better than the strong baseline.",
-            ],
-        ),
-        ((0.5, 0.1), ["Our method outperforms published work."], ["The forest beat both baselines."]),
-    ],
+    ("gains", "trivial", "strong"),
+    [((0.01, 0.1), "unclear", "unclear"), ((0.5, 0.01), "effect", "unclear"), ((0.5, 0.1), "effect", "effect")],
 )
-def test_a_sentence_may_claim_only_the_gains_that_were_shown(tmp_path, gains, refused, allowed):
-    report = report_of(search(tmp_path, gains=gains))
-    assert [sentence for sentence in (*refused, *allowed) if list(report.overclaims(sentence))] == refused
+def test_a_sentence_may_claim_only_the_gains_that_were_shown(tmp_path, gains, trivial, strong):
+    found = {each.id: each for each in report_of(search(tmp_path, gains=gains)).claimable}
+    assert (found["best/trivial"].outcome, found["best/strong"].outcome) == ((trivial, 1), (strong, 1))
+    best, *_, worst = (ranking := found["search/validation"]).groups
+    assert "350" in best and ranking.between(best, worst) == ("untested", 1)  # Its error was the lower.
 
 
 def test_with_no_model_a_published_score_is_quoted_with_a_word_on_the_splits(tmp_path):
@@ -130,6 +106,7 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
 
     model.queue = [{"scores": [score | {"value": value}]} for value in ("0.38", "0.388")]
     model.by_key = writing(texts) | {"sentences": {"sentences": []}}
+    model.readings = dict.fromkeys(("beats", "outperformed"), "best/trivial up") | {"350": "«n_estimators=350»"}
     text = write_up(study)
     assert "We tried forests. No gain over the trivial baseline was shown." in text
     assert "forest of 350 trees." in text and "12 leaves" not in text and "Its error was 0.412." in text

@@ -6,6 +6,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support.reading import read
+
 
 @dataclass
 class Raw:
@@ -27,10 +29,12 @@ class ScriptedModel:
     """Answers from `queue` while it lasts, and then from `by_key`, by the first key of the reply's schema.
 
     An answer is a dict, a text, a Raw, or a function from the prompt to one of those. Other requests get `otherwise`.
+    As a reader it passes the controls, and gives a sentence the claims in `readings`, by any words that it holds.
     """
 
     def __init__(self):
         self.queue, self.by_key, self.otherwise, self.requests, self.keys = [], {}, "I cannot say.", [], []
+        self.readings = {}
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
         self.flags = ["--model", "scripted", "--base-url", self.url]
@@ -55,7 +59,8 @@ class ScriptedModel:
     def _answer(self, request):
         self.requests.append(request)
         keys = request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
-        answer = self.queue.pop(0) if self.queue else self.by_key.get(next(iter(keys), None), self.otherwise)
+        by_key = {"readings": lambda prompt: read(prompt, self.readings)} | self.by_key
+        answer = self.queue.pop(0) if self.queue else by_key.get(next(iter(keys), None), self.otherwise)
         answer = answer(_text_of(request)) if callable(answer) else answer
         if isinstance(answer, Raw):
             return answer

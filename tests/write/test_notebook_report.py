@@ -141,8 +141,8 @@ def test_the_writer_is_not_told_a_long_table_and_may_not_claim_an_uncertain_effe
     )
     told = context.account("section-1") + str(context.references(["section-1"]))
     assert "dose" in told and ".125" not in told and "@tbl:rows" in context.mentions
-    assert list(context.overclaims("Risk was higher on the drug, {{open.report}}.", ["section-1"]))
-    assert not list(context.overclaims("Risk was higher on the drug, {{clear.report}}.", ["section-1"]))
+    shown = {result.id: result.outcome.shown for result in context.report.claimable}
+    assert shown == {"open": "unclear", "clear": "effect"}
 
 
 def test_only_a_file_that_holds_a_table_is_read_as_one(tmp_path):

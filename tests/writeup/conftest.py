@@ -28,7 +28,6 @@ class Writer:
         model.by_key = {
             "paper": lambda _: paper(self.texts),
             "edits": lambda _: {"edits": self.edits},
-            "citations": self._citations,
             "sentences": self._sentences,
             "points": lambda _: {"points": self.points},
             "answers": lambda _: {"answers": self.answers},
@@ -45,14 +44,6 @@ class Writer:
                 library.add(gulls.model_copy(update={"files": ["gulls.bib"]}))
         self.study = run_in_process(self.folder, self.plan, until=until, **settings)
         return self.study.text("manuscript/source.md")
-
-    def _citations(self, prompt):
-        """It approves of everything, but has a real quotation only for the claim that the source makes."""
-        cited = re.findall(r"(?m)^(\d+)\. @\w+ in: (.*)", prompt)
-        quotations = [
-            (int(n), "males fed further from the nest" if "fed" in said else "males sing at dawn") for n, said in cited
-        ]
-        return {"citations": [{"number": n, "quotation": q, "reason": "", "supported": True} for n, q in quotations]}
 
     def _sentences(self, prompt):
         faulty = re.findall(r"(?m)^(\d+)\. In [\w-]+: (.*)", prompt)

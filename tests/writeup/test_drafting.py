@@ -4,7 +4,7 @@ from support.studies import PLAN, manuscript_in, run_in_process
 from ai_scientist_nb.llm.model import Model
 
 
-def test_faulty_sentences_are_mended_flagged_or_left_out_and_their_neighbours_stay(writer):
+def test_faulty_sentences_are_mended_or_left_out_and_their_neighbours_stay(writer):
     writer.texts = {
         "introduction-1": "Among 40 gulls, males fed further away [@abel2015]. Male gulls sing [@abel2015]. "
         "Terns do too [@nobody2001]. We saw 40 birds. A sub-colony is a subcolony, like any subcolony.",
@@ -12,8 +12,9 @@ def test_faulty_sentences_are_mended_flagged_or_left_out_and_their_neighbours_st
         "discussion-2": r"Year had no effect on mass. We fitted \(y = a + b x^2\) in $.",
     }
     writer.mended = {"Year had no effect on mass.": "A change is open.", "Sex causes weight.": "Weight goes with sex."}
+    writer.model.readings = {"sing": "@abel2015 «males sing at dawn»", "causes": "H1 cause", "no effect": "H2 none"}
     source = writer.run(until="document")
-    assert "Among 40 gulls, males fed further away [@abel2015]. Male gulls sing [@abel2015]. [Check this" in source
+    assert "Among 40 gulls, males fed further away [@abel2015]. A subcolony is" in source
     assert "Weight goes with sex. The gap was {{H1.estimate}}.\n" in source
     assert r"A change is open. We fitted $y = a + b x^2$ in \$." in source
     assert "the checks: introduction paragraph 1; discussion paragraph 1" in manuscript_in(writer.folder)
@@ -36,6 +37,7 @@ def test_a_second_run_asks_nothing_and_authors_replace_their_blank(writer):
 def test_a_manipulated_predictor_may_be_called_a_cause(writer):
     writer.plan += '\n[protocol]\nmanipulated = ["sex"]\n'
     writer.texts = {"discussion-1": "Sex causes weight.", "discussion-2": "Time causes weight, {{H2.effect}}."}
+    writer.model.readings = {"Sex causes": "H1 effect cause", "Time causes": "H2 cause"}
     source = writer.run(until="manuscript")
     assert "Sex causes weight." in source and "Time causes" not in source
 
@@ -50,20 +52,11 @@ def test_several_experiments_make_one_paper(tmp_path):
     assert places == sorted(places)
 
 
-def test_a_small_model_is_asked_for_a_few_sentences_and_no_review(writer, monkeypatch):
+def test_a_small_model_writes_nothing_and_the_paper_is_the_plain_one(writer, monkeypatch):
     monkeypatch.setattr(Model, "is_small", True)
-    writer.model.by_key = {
-        "background": {"background": "penguins vary in size", "motivation": "Size matters to them."},
-        "meaning": {"meaning": "Males were heavier.", "next_step": "Weigh more birds."},
-    }
     source = writer.run()
-    assert "Penguins vary in size. Size matters to them." in source
-    assert "{{H1.conclusion}} Males were heavier. Weigh more birds." in source
-    assert "{{H2.conclusion}} [Part of the discussion was left out" in source  # Its result is inconclusive.
-    assert (
-        not any("8.55" in prompt for prompt in writer.model.prompts)
-        and not writer.study.journal.spending("review").calls
-    )
+    assert "{{H1.results}}" in source and "{{H2.results}}" in source
+    assert not any(writer.study.journal.spending(name).calls for name in ("manuscript", "review"))
 
 
 @pytest.mark.heavy
@@ -73,26 +66,8 @@ def test_a_quick_paper_takes_one_call_and_is_checked_all_the_same(writer):
         "abstract": "Males were heavier (H1).",
         "results-1": "Year had no effect.",
     }
+    writer.model.readings = {"no effect": "H2 none"}
     source = writer.run(effort="quick")
     assert source.startswith("# Sex and size") and "Males were heavier (H1)." in source and "no effect" not in source
     assert sum("Write a research paper" in prompt for prompt in writer.model.prompts) == 1
     assert not writer.study.journal.spending("review").calls
-
-
-def test_a_sentence_that_ranks_two_groups_against_the_result_is_left_out(writer):
-    kept = "Body mass was lower in females than in males. We asked whether females have more mass than males."
-    writer.texts = {"discussion-1": f"Females had a greater body mass than males. {kept}"}
-    source = writer.run()
-    assert kept in source and "Females had" not in source
-    assert any("wrong way round: body mass was higher in the male group" in each for each in writer.model.prompts)
-
-
-def test_a_small_model_is_told_which_group_was_higher_and_held_to_it(writer, monkeypatch):
-    monkeypatch.setattr(Model, "is_small", True)
-    writer.plan = writer.plan.replace('direction = "male > female"', 'assume = ["either direction"]')
-    writer.model.by_key = {
-        "background": {"background": "Penguins vary in size.", "motivation": "Size matters to them."},
-        "meaning": {"meaning": "Females are heavier than males.", "next_step": "Weigh more birds."},
-    }
-    assert "Females are heavier" not in writer.run()
-    assert any("Finding: body mass was lower in the female group than in" in each for each in writer.model.prompts)

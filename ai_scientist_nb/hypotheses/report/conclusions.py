@@ -132,14 +132,14 @@ def summary(evidence: Evidence, hypothesis: Hypothesis) -> str:
         return f"For {what}{rows}, we estimated {size}."
     is_reversed = went_the_other_way(hypothesis, result)
     found = result.verdict in FOUND or is_reversed or (result.exploratory and _is_significant(evidence, result))
-    clause = _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result) if found else 0)
+    said = clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result) if found else 0)
     opening = {
         "supported": "",
         "contradicted": "against the prediction, ",
         "absent": "there was evidence against the claim that ",
         "inconclusive": "against the one-tailed prediction, " if is_reversed else "the data left open whether ",
     }.get(outcome(result), "in an exploratory analysis, " + ("" if found else "it was unclear whether "))
-    sentence = f"{opening}{clause}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
+    sentence = f"{opening}{said}{rows} ({statistics.effect(result) or statistics.estimate(result)})."
     sentence = sentence[0].upper() + sentence[1:] if sentence[1:2].islower() or opening else sentence
     return f"{sentence} {losses(evidence, hypothesis, result)}" if _is_uneven(result) else sentence
 
@@ -149,18 +149,7 @@ def finding(evidence: Evidence, hypothesis: Hypothesis) -> str:
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
     if not (result and formula and result.verdict in FOUND and not result.is_custom):
         return ""
-    return _clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result))
-
-
-def order_found(evidence: Evidence, hypothesis: Hypothesis) -> tuple[str, str] | None:
-    """Return the higher and the lower of two groups that were shown to differ."""
-    result = evidence.results.get(hypothesis.id)
-    if not (
-        result and result.verdict in FOUND and method_of(result.test).compares_two and len(result.groups or []) == 2
-    ):
-        return None
-    first, second = (group.name for group in result.groups or [])
-    return (first, second) if observed_sign(hypothesis, result) > 0 else (second, first)
+    return clause(evidence, hypothesis, formula, result, observed_sign(hypothesis, result))
 
 
 def among(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -177,12 +166,12 @@ def _is_significant(evidence: Evidence, result: Result) -> bool:
     return result.p is not None and result.p < evidence.plan.alpha
 
 
-def _clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
-    """With a sign of zero, it names no direction. A hazard's is given as a time too, since the two are opposite."""
-    clause = _comparison(evidence, hypothesis, formula, result, sign)
+def clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
+    """Return an effect in words, with no direction if `sign` is zero. A hazard's is given as a time too."""
+    said = _comparison(evidence, hypothesis, formula, result, sign)
     if formula.status and sign and len(term_of(hypothesis)) == 1 and not statistics.is_standardised(result):
-        return f"{clause}, so the event came {'sooner' if sign > 0 else 'later'}"
-    return clause
+        return f"{said}, so the event came {'sooner' if sign > 0 else 'later'}"
+    return said
 
 
 def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:

@@ -8,13 +8,15 @@ from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.hypotheses.custom import analyses
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.report import recruiting, references, sequence
-from ai_scientist_nb.hypotheses.report.conclusions import finding, order_found, outcome
+from ai_scientist_nb.hypotheses.report.claimable import claimable
+from ai_scientist_nb.hypotheses.report.conclusions import outcome
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.values import study_values
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 from ai_scientist_nb.writeup.tables import PrintedTable
 
@@ -83,18 +85,21 @@ class HypothesisReport(Report):
         return {h.id: self._topic(part, h) for part in self.evidence.experiments for h in part.plan.hypothesis}
 
     def _topic(self, experiment: Evidence, hypothesis: Hypothesis) -> Topic:
-        result, formula = self.evidence.results.get(hypothesis.id), formula_of(hypothesis)
+        result = self.evidence.results.get(hypothesis.id)
         return Topic(
             hypothesis.statement,
             outcome(result),
             references.result_values(experiment, hypothesis),
             self.evidence.plan.by_id()[hypothesis.id].experiment or "",
             (analyses.frozen_code(self.study, hypothesis) or "") if result and hypothesis.is_custom else "",
-            bool(formula and set(experiment.plan.protocol.manipulated) & set(formula.predictors)),
-            finding(experiment, hypothesis),
-            experiment.name(formula.outcome) if formula else "",
-            order_found(experiment, hypothesis),
         )
+
+    @property
+    def claimable(self) -> list[Claimable]:
+        planned = [
+            each for part in self.evidence.experiments for h in part.plan.hypothesis for each in claimable(part, h)
+        ]
+        return [*planned, *super().claimable]
 
     @cached_property
     def values(self) -> dict[str, str]:

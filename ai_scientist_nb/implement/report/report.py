@@ -1,15 +1,15 @@
 """The report of an idea that was implemented, verified concept by concept, and ablated."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ai_scientist_nb.audit import gains
 from ai_scientist_nb.documents.markdown import fenced
 from ai_scientist_nb.implement.report import findings, methods
+from ai_scientist_nb.implement.report.claimable import claimable
 from ai_scientist_nb.implement.report.labels import LONGEST_IDEA, ImplementationLabels, estimate
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.layout import IMPLEMENTATION
+from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.numbers import spelt
 from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
@@ -46,7 +46,7 @@ class ImplementationReport(Report):
             scores |= {f"method.baseline_score.{name}": estimate(each) for name, each in work.baseline.scores.items()}
         topics = {
             "concepts": Topic("Which concepts were implemented and verified.", "checked"),
-            "method": Topic("How the method did.", "measured" if scores else "no result", scores, "", code, True),
+            "method": Topic("How the method did.", "measured" if scores else "no result", scores, "", code),
         }
         if record.is_complete and work.others:
             differences = {
@@ -54,7 +54,7 @@ class ImplementationReport(Report):
                 for variant in work.others
                 for name, each in variant.differences.items()
             }
-            topics["ablations"] = Topic("What each concept contributed.", "measured", differences, is_causal=True)
+            topics["ablations"] = Topic("What each concept contributed.", "measured", differences)
         return topics
 
     @property
@@ -142,17 +142,6 @@ class ImplementationReport(Report):
         others = {name: replace(ran, cell=cell) for name, cell in cells.items()}
         return self.recorded_origins | dict.fromkeys(("sample", "study", *self.topics), ran) | others
 
-    def overclaims(self, sentence: str) -> Iterator[str]:
-        work = self.work
-        if words := gains.claimed(gains.LEADING, sentence):
-            yield f'"{words}" ranks this work against published work, with which it was not compared.'
-        if not work.is_whole and (words := gains.claimed(gains.WHOLE, sentence)):
-            yield f'"{words}" claims a whole implementation, but part of the method is missing. Say so.'
-        named = [each for each in work.record.concepts if gains.names(gains.without_denials(sentence), work.name(each))]
-        absent = [each for each in named if each in work.record.missing and "missing" not in sentence]
-        if absent and gains.OURS.search(sentence) and (words := gains.claimed(gains.BUILT, sentence)):
-            yield f'"{words}" says that {work.name(absent[0])} is in the method, but it is missing.'
-        if named and (words := gains.claimed(gains.HELPS, sentence)):
-            ablated = [variant for variant in work.others if variant.without in {each.id for each in named}]
-            if not any(work.direction(variant, metric) for variant in ablated for metric in work.metrics):
-                yield f'"{words}" claims that {work.name(named[0])} made a difference, which no ablation showed.'
+    @property
+    def claimable(self) -> list[Claimable]:
+        return [*claimable(self.work), *super().claimable]

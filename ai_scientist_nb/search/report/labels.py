@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import chain, count
 
 from ai_scientist_nb.agents.prose import ProseRules
-from ai_scientist_nb.audit.gains import GAIN
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
 from ai_scientist_nb.search.record import TRIVIAL, Candidate, Final, Gain, Search, SearchTask
@@ -18,6 +17,16 @@ from ai_scientist_nb.writeup.listings import Program
 LONGEST_TITLE = 80
 MOST_NAMED = 8
 # Names that say only what a column is for, and so need an article.
+# A candidate's title is written before it is scored, and no reader checks it.
+GAIN = re.compile(
+    r"(?i)\b(?:outperform\w*|beat(?:s|en|ing)?|surpass\w*|outscor\w*|excee(?:d|ds|ded|ding)(?= the \w* ?baseline)"
+    r"|(?:better|stronger|more accurate(?:ly)?|ahead) (?:\w+ ){0,3}?(?:than|of)|superior|edged?(?: out| past)"
+    r"|improv(?:e|es|ed|ing|ements?) (?:\w+ ){0,3}?(?:on|upon|over|relative to|compared)"
+    r"|(?:gain|advantage|lead|edge)s? (?:\w+ ){0,3}?over"
+    r"|(?:lower|smaller|higher|greater) (?:\w+ ){0,2}?(?:error|loss|score|accuracy|R?MSE|MAE|AUC)s? than"
+    r"|(?:reduc|cut|lower)\w* (?:the )?(?:\w+ ){0,2}?(?:error|R?MSE|MAE|loss)"
+    r"|(?:clear|large|small|modest|substantial|real|marked|slight|significant) (?:gain|improvement)s?)\b"
+)
 GENERIC = ("target", "label", "class", "outcome", "response")
 
 

@@ -1,16 +1,14 @@
 """The report of a search for the method that best predicts a target."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ai_scientist_nb.audit import gains
 from ai_scientist_nb.data.codebook import Codebook
-from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import listed
-from ai_scientist_nb.search.record import ALPHA, STRONG, TRIVIAL
+from ai_scientist_nb.search.record import ALPHA, STRONG
 from ai_scientist_nb.search.report import findings, methods, tables, winner
+from ai_scientist_nb.search.report.claimable import claimable
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
 from ai_scientist_nb.search.report.published import Published, comparison
 from ai_scientist_nb.study import layout
@@ -18,12 +16,11 @@ from ai_scientist_nb.study.layout import PUBLISHED, SEARCH
 from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.writeup import numbers
+from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.quantities import Quantity
 from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
 LONGEST_TITLE = 120
-# Words for anything but the trivial baseline, in a sentence that compares.
-STRONGER = re.compile(r"(?i)\bstrong\b|\bbaselines\b|\bboth\b")
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,12 @@ class SearchReport(Report):
         entries = self.entries
         ranks = self._of_validation()
         return {
-            "search": Topic("How the methods ranked on validation.", "described", ranks, is_causal=True),
+            "search": Topic("How the methods ranked on validation.", "described", ranks),
             "best": Topic(
                 "How the selected method did on the test set, against the baselines.",
                 "measured" if entries.has_skill else "inconclusive",
                 self._of_test(),
                 code=winner.for_the_writer(entries),
-                is_causal=True,
             ),
         }
 
@@ -194,19 +190,6 @@ class SearchReport(Report):
         shared = {"sample": posed, "plan": posed, "search": searched, "study.published": quoted}
         return self.recorded_origins | shared | {"best": scored, "study": scored}
 
-    def overclaims(self, sentence: str) -> Iterator[str]:
-        entries = self.entries
-        if words := gains.claimed(gains.LEADING, sentence):
-            yield f'"{words}" ranks this work against published work, whose splits differ. Only quote their scores.'
-        if not (words := gains.claimed(gains.GAIN, sentence) or gains.claimed(gains.SKILL, sentence)):
-            return
-        names = {target: (target, label_and_unit(target)[0]) for target in entries.task.targets}
-        targets = [target for target in names if any(gains.names(sentence, name) for name in names[target])]
-        scopes: list[str | None] = [*targets] or [None]
-        if not all(entries.beats(TRIVIAL, target) for target in scopes):
-            yield f'"{words}" claims a gain, but none was shown over the trivial baseline. Say that none was shown.'
-        elif gains.GAIN.search(words) and "validation" not in sentence.lower():
-            rest = gains.without_denials(sentence)
-            is_its_own = entries.final.winner == STRONG and "trivial" in rest
-            if STRONGER.search(rest) and not is_its_own and not all(entries.beats(STRONG, each) for each in scopes):
-                yield f'"{words}" claims a gain over the strong baseline, which was not shown.'
+    @property
+    def claimable(self) -> list[Claimable]:
+        return [*claimable(self.entries), *super().claimable]

@@ -1,13 +1,11 @@
 """What the writer is told: the question, the notes, and everything that code has already written."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ai_scientist_nb.audit.wording import ClaimLimits
 from ai_scientist_nb.common.briefing import Briefing
-from ai_scientist_nb.common.comparisons import is_about, ranked
 from ai_scientist_nb.documents.references import MENTION, PROSE, REFERENCE, with_format
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
@@ -26,8 +24,6 @@ DOLLARS = re.compile(r"\$\$([^$]+)\$\$|(?<![\\\w])\$(?=\S)([^$\n]+)(?<=[^\s\\])\
 CODE_NAME = re.compile(r"\w[_.]\w|^[a-z]{2,}[A-Z][a-z]")
 # A model's formula, or a row of a table.
 NOT_PROSE = re.compile(r"[\w)] ~ [A-Za-z(]|^\|")
-# A sentence with one of these gives a prediction or someone else's result.
-NO_FINDING = re.compile(r"(?i)\b(?:whether|expect|predict|hypothesi|contrar|contradict|would)|@")
 
 
 def compact(markdown: str, with_tables: bool = True) -> str:
@@ -145,19 +141,3 @@ class WritingContext:
         if NOT_PROSE.search(PROSE.sub("", sentence)):
             problems.append("Write no table, and no formula in code's syntax. Say it in words.")
         return problems
-
-    def overclaims(self, sentence: str, about: list[str]) -> Iterator[str]:
-        """Say where a sentence claims more than the results `about` it show. None is, if it states no finding."""
-        topics = [self.topics[name] for name in about]
-        is_causal = any(topic.is_causal for topic in topics)
-        yield from ClaimLimits([t.outcome for t in topics], is_causal, bool(self.survey.searched)).overclaims(sentence)
-        yield from self.report.overclaims(sentence)
-        yield from self.reversals(sentence, [n for n in about if is_about(sentence, self.topics[n].measure)])
-
-    def reversals(self, sentence: str, about: list[str]) -> Iterator[str]:
-        """Object to a sentence that ranks two groups as none of these results does, and one does the other way."""
-        found = [topic for topic in map(self.topics.__getitem__, about) if topic.order]
-        for topic in [] if NO_FINDING.search(sentence) else found:
-            said = ranked(sentence, topic.order or (), topic.measure)
-            if said and said not in [each.order for each in found]:
-                yield f"That is the wrong way round: {compact(topic.finding)}."

@@ -1,122 +1,113 @@
-"""Hold each sentence of a draft to the rules, and send back only those that break one."""
+"""Have each sentence of a draft read, and send back only those that cannot stand."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, propose, repair_loop, reply_with
-from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.consistency import spelling_variants
-from ai_scientist_nb.audit.paper import sentences_of
-from ai_scientist_nb.documents.references import CITATION, MENTION, PROSE
+from ai_scientist_nb.documents.references import PROSE
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, DraftPassage
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Citation, Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
-from ai_scientist_nb.writeup.drafting.sources import check_citations
-from ai_scientist_nb.writeup.listings import Program
-
-TYPED_FLOAT = re.compile(r"\b(?:Figure|Fig\.|Table|Equation) \d+")
-EQUATION = re.compile(r"\{#(eq:[\w.-]+)\}")
-# Sections in which a sentence is taken to state this study's findings.
-CONCLUDING = ("title", "abstract", "reading", "discussion", "limitations", "conclusion")
+from ai_scientist_nb.writeup.drafting.grounds import EQUATION, grounds_of, labels_of, sentences_in
+from ai_scientist_nb.writeup.reading.briefing import folded, quantities_near
+from ai_scientist_nb.writeup.reading.comparing import support_in
+from ai_scientist_nb.writeup.reading.form import malformations
+from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence
+from ai_scientist_nb.writeup.reading.reader import Reader
 
 
 @dataclass(frozen=True)
-class _SentenceFault:
+class SentenceFault:
+    """A sentence or a heading that cannot stand, and why."""
+
     passage: DraftPassage
-    sentence: str
+    sentence: PaperSentence
     problems: list[str]
-    is_citation: bool = False
 
 
 @dataclass
 class SentenceRepairer:
-    """Checks a draft's sentences. `writer` rewrites the faulty ones, and `checker` judges citations."""
+    """Checks a draft's sentences. `checker` reads them, unless it is small or absent, and `writer` rewrites."""
 
     context: WritingContext
     writer: Model
     checker: Model
 
     def settle(self, draft: Draft) -> None:
-        """Repair the draft. A sentence that stays faulty is visibly left out, or flagged if only its citation is."""
-        for passage in draft.passages:
-            passage.text = passage.text.replace(f" {UNCONFIRMED}", "")
+        """Repair the draft. A sentence that stays faulty is left out, and all are if the reader is not believed."""
+        if not draft.passages and not labels_of(self.context):
+            return
+        self._tidy(draft)
+        reader = self.reader(draft)
+        faults = self.faults(draft, reader)
+        draft.keywords = [word for word in draft.keywords if not self._problems(PaperSentence(word, HEADING), reader)]
+        draft.refused_labels = [name for name, label in labels_of(self.context).items() if reader.problems(label)]
+        if not reader.is_believed and not draft.readings:
+            draft.passages, draft.citations = [], []
+            draft.unbelieved = reader.model.name
+            return
 
-        def repair(faults: list[_SentenceFault], _: object) -> list[_SentenceFault]:
-            self._rewrite(draft, faults)
-            return self._faults(draft)
+        def repair(faults: list[SentenceFault], _: object) -> list[SentenceFault] | None:
+            if not reader.is_believed:
+                return None
+            _replace(faults, self._rewritten(faults, reader.grounds))
+            return self.faults(draft, reader)
 
         # The draft changes in place, so its faults stand for each version of it.
-        faults, _ = repair_loop(self._faults(draft), bool, repair, self.writer.settings.counts.repairs)
-        for fault in faults:
-            kept = f"{fault.sentence} {UNCONFIRMED}" if fault.is_citation else LEFT_OUT
-            fault.passage.text = fault.passage.text.replace(fault.sentence, kept, 1)
-        self._tidy(draft)
+        repair_loop(faults, bool, repair, self.writer.settings.counts.sentence_repairs)
+        faults = self.faults(draft, reader, may_ask=False)
+        draft.citations = _citations(draft, reader, faults)
+        _replace(faults, dict.fromkeys(range(1, len(faults) + 1), LEFT_OUT))
+        self._tidy(draft, respell=False)
 
-    def _problems(self, draft: Draft, passage: DraftPassage, sentence: str) -> list[str]:
-        keys = CITATION.findall(sentence)
-        quoted = [source.quotation.text for source in draft.sources if source.quotation.key in keys]
-        citable = {source.quotation.key for source in draft.sources} if passage.section != "title" else set()
-        size = ["sample.n"] if "sample.n" in self.context.report.values else []
-        references = [*self.context.references(passage.about), *size] if passage.section != "title" else []
-        topics = self.context.topics
-        coded = [Program(topics[name].code).constants for name in topics if passage.section == "methods"]
-        problems = ProseRules([*self.context.given, *quoted, *coded], references, citable).problems(sentence)
-        problems += self.context.unusable(sentence)
-        equations = [f"@{name}" for each in draft.passages for name in EQUATION.findall(each.text)]
-        known = {*self.context.mentions, *equations}
-        problems += [f"There is no {found[0]}." for found in MENTION.finditer(sentence) if found[0] not in known]
-        if typed := TYPED_FLOAT.search(sentence):
-            problems.append(f'Do not type "{typed[0]}": figures, tables and equations are numbered later.')
-        named = [name for name in topics if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", sentence)]
-        about = (named or passage.about) if passage.section in CONCLUDING else []
-        return [*problems, *self.context.overclaims(MENTION.sub("the figure", sentence), about)]
+    def reader(self, draft: Draft) -> Reader:
+        """Return the reader of a draft, which adds its readings to those that the draft has."""
+        can_read = not (self.checker.is_absent or self.checker.is_small)
+        model = self.checker if can_read else self.checker.named(self.writer.name)
+        return Reader(model, grounds_of(self.context, draft), self.context.study.root, draft.readings)
 
-    def _faults(self, draft: Draft) -> list[_SentenceFault]:
-        faults, sound = [], []
-        for passage, sentence in _sentences(draft):
-            if problems := self._problems(draft, passage, sentence):
-                faults.append(_SentenceFault(passage, sentence, problems))
-            else:
-                sound.append((passage, sentence))
-        cited = dict.fromkeys((sentence, key) for _, sentence in sound for key in CITATION.findall(sentence))
-        draft.citations = [each for each in draft.citations if (each.sentence, each.key) in cited]
-        if unchecked := [pair for pair in cited if pair not in {(each.sentence, each.key) for each in draft.citations}]:
-            draft.citations += check_citations(unchecked, draft.sources, self.checker, self.context)
-        for passage, sentence in sound:
-            failed = [each for each in draft.citations if each.sentence == sentence and not each.support]
-            if problems := [f"@{each.key} does not bear it out. {each.reason}" for each in failed]:
-                faults.append(_SentenceFault(passage, sentence, problems, is_citation=True))
-        return faults
+    def faults(self, draft: Draft, reader: Reader, may_ask: bool = True) -> list[SentenceFault]:
+        """Return the sentences that cannot stand. Only one whose form is sound is worth reading."""
+        sentences = list(sentences_in(draft, reader.grounds))
+        if may_ask:
+            keywords = [PaperSentence(word, HEADING) for word in draft.keywords]
+            paper = [*(sentence for _, sentence in sentences), *keywords, *labels_of(self.context).values()]
+            reader.read(paper, [each for each in paper if not self._malformed(each, reader)])
+        found = [SentenceFault(passage, each, self._problems(each, reader)) for passage, each in sentences]
+        return [fault for fault in found if fault.problems]
 
-    def _rewrite(self, draft: Draft, faults: list[_SentenceFault]) -> None:
-        keys = {key for fault in faults for key in CITATION.findall(fault.sentence)}
-        about = dict.fromkeys(name for fault in faults for name in fault.passage.about)
+    def _malformed(self, sentence: PaperSentence, reader: Reader) -> list[str]:
+        if sentence.place == LABEL:
+            return []
+        return [*malformations(sentence, reader.grounds), *self.context.unusable(sentence.text)]
+
+    def _problems(self, sentence: PaperSentence, reader: Reader) -> list[str]:
+        return self._malformed(sentence, reader) or reader.problems(sentence)
+
+    def _rewritten(self, faults: list[SentenceFault], grounds: Grounds) -> dict[int, str]:
+        problems = " ".join(problem for fault in faults for problem in fault.problems)
         prompt = render(
             "mend",
             self.context.study.root,
-            dossier=self.context,
             faults=faults,
-            passages={fault.passage.id: fault.passage for fault in faults}.values(),
-            outcomes={name: self.context.topics[name].outcome for name in about},
-            references=self.context.references(about),
-            sources=[source for source in draft.sources if source.quotation.key in keys],
+            results=[result for result in grounds.results if result.id in problems],
+            references=folded(quantities_near([fault.sentence for fault in faults], grounds)),
+            sources=[source for source in grounds.sources if f"@{source.quotation.key}" in problems],
         )
         kind = reply_with(sentences=list[reply_with(number=int, sentence=str)])  # type: ignore[misc]
         try:
-            rewritten = {
-                each.number: each.sentence for each in propose(self.writer, prompt, kind, tokens=4000).sentences
-            }
+            reply = propose(self.writer, prompt, kind, tokens=4000)
         except Refused:
-            return
-        for number, fault in enumerate(faults, 1):
-            if number in rewritten:
-                fault.passage.text = fault.passage.text.replace(fault.sentence, as_typed(rewritten[number]), 1)
+            return {}
+        texts = {each.number: as_typed(self.context.as_drafted(each.sentence)) for each in reply.sentences}
+        return {number: " ".join(text.split()) or LEFT_OUT for number, text in texts.items()}
 
-    def _tidy(self, draft: Draft) -> None:
+    def _tidy(self, draft: Draft, respell: bool = True) -> None:
         """One spelling for each term, and no label for two equations."""
-        variants = spelling_variants(" ".join(PROSE.sub(" ", each.text) for each in draft.passages))
+        words = " ".join(PROSE.sub(" ", each.text) for each in draft.passages)
+        variants = spelling_variants(words) if respell else {}
         labels: set[str] = set()
 
         def respelt(found: re.Match[str]) -> str:
@@ -129,7 +120,7 @@ class SentenceRepairer:
 
         for passage in draft.passages:
             passage.text = re.sub(rf"{PROSE.pattern}|(?P<word>[A-Za-z]+(?:-[A-Za-z]+)*)", respelt, passage.text)
-            passage.text = EQUATION.sub(once, as_typed(passage.text, LEFT_OUT, UNCONFIRMED))
+            passage.text = EQUATION.sub(once, as_typed(passage.text, LEFT_OUT))
             if not passage.text.replace(LEFT_OUT, "").strip():
                 passage.text = ""
 
@@ -141,7 +132,22 @@ def as_typed(text: str, *kept: str) -> str:
     return "\n\n".join(filter(None, (" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))))
 
 
-def _sentences(draft: Draft) -> Iterator[tuple[DraftPassage, str]]:
-    for passage in draft.passages:
-        for part in passage.text.split(LEFT_OUT):
-            yield from ((passage, sentence) for sentence in sentences_of(part))
+def _replace(faults: list[SentenceFault], by_number: dict[int, str]) -> None:
+    """From the last, so that each sentence is still where it was found."""
+    for number, fault in reversed(list(enumerate(faults, 1))):
+        passage, sentence = fault.passage, fault.sentence
+        if number in by_number and sentence.place == HEADING:
+            passage.heading = by_number[number].replace(LEFT_OUT, "")
+        elif number in by_number:
+            before, after = passage.text[: sentence.start], passage.text[sentence.start + len(sentence.text) :]
+            passage.text = before + by_number[number] + after
+
+
+def _citations(draft: Draft, reader: Reader, faults: list[SentenceFault]) -> list[Citation]:
+    refused = {fault.sentence for fault in faults}
+    return [
+        Citation(sentence=each.text, key=key, support=support_in(key, reader.claims(each) or [], reader.grounds))
+        for _, each in sentences_in(draft, reader.grounds)
+        for key in each.keys
+        if each not in refused
+    ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import jinja2.sandbox
 
@@ -66,7 +67,7 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
         "title": escape(study.settings.paper.title or title or context.report.title),
         "question": escape(context.report.question),
         "draft": draft,
-        "report": context.report,
+        "report": replace(context.report, unlabelled=draft.refused_labels) if draft.refused_labels else context.report,
         "prose": prose,
         "text": escape,
         "blank": blank,
@@ -93,6 +94,10 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
 
 def shortcomings(draft: Draft) -> Iterator[str]:
     """Say what a reader will find marked in the text."""
+    if draft.unbelieved:
+        yield not_believed(draft.unbelieved)
+    elif draft.refused_labels:
+        yield f"These go by their names, since their labels did not pass the checks: {listed(draft.refused_labels)}."
     yield from dict.fromkeys(_why_left_out(each) for each in draft.passages if not each.text and each.section in NAMES)
     if count := sum(each.text.count(LEFT_OUT) for each in draft.passages):
         yield f"Sentences left out because they did not pass the checks: {count}. The manuscript says where."
@@ -101,6 +106,14 @@ def shortcomings(draft: Draft) -> Iterator[str]:
     cited = {each.key for each in draft.citations}
     for key in dict.fromkeys(s.quotation.key for s in draft.sources if s.quotation.key in cited and "(n.d.)" in s.work):
         yield f"@{key} is cited, but its year is not known. Give its BibTeX or RIS entry with --papers."
+
+
+def not_believed(reader: str) -> str:
+    """Say why a paper holds none of the model's sentences."""
+    return (
+        f"The model’s text was not used, because its reader ({reader}) misread control sentences and so could not "
+        "check it. The paper has the program’s own sentences."
+    )
 
 
 def _why_left_out(passage: DraftPassage) -> str:

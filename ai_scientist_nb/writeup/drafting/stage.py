@@ -20,7 +20,6 @@ from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.paper import PaperWriter
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
-from ai_scientist_nb.writeup.drafting.small_model import brief_passages
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.sources import sources_for
 from ai_scientist_nb.writeup.provenance import Writing
@@ -61,12 +60,9 @@ class ManuscriptStage:
         """Have the model write the whole paper."""
 
         def make(draft: Draft) -> None:
-            if self.model.is_small:
-                draft.passages = brief_passages(self.context, self.model)
-            else:
-                PaperWriter(self.context, self.team).write(draft)
+            PaperWriter(self.context, self.team).write(draft)
 
-        self._step("sections", make, suits_small_model=True)
+        self._step("sections", make)
 
     # The names that notebooks from before 0.5.0 call.
     outline, sections = choose_sources, write
@@ -106,10 +102,10 @@ class ManuscriptStage:
         self.stage.save(layout.WRITING, Writing.of(self.study))
         return source
 
-    def _step(
-        self, key: str, make: Callable[[Draft], None], suits_small_model: bool = False, also: object = None
-    ) -> None:
-        if self.is_persons or self.model.is_absent or (self.model.is_small and not suits_small_model):
+    def _step(self, key: str, make: Callable[[Draft], None], also: object = None) -> None:
+        """A small model writes nothing, since it cannot pass as the reader of what it would write."""
+        is_replayed = (self.stage.replaying or self.stage.verifying) and self.stage.recorded(key)
+        if self.is_persons or self.model.is_absent or (self.model.is_small and not is_replayed):
             return
 
         def changed() -> object:

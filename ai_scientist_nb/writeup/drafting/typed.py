@@ -40,17 +40,25 @@ class TypedSentence:
 
 
 def typed_in(source: str, context: WritingContext, draft: Draft) -> list[TypedSentence]:
-    """Find the typed numbers, but for those from the question, the notes, the data's names or a cited passage."""
+    """Find the typed numbers, but for those that were given, are in a cited passage, or have passed the reader."""
     constants = [Program(topic.code).constants for topic in context.topics.values() if topic.code]
     given = [*context.given, context.study.settings.paper.title, *constants]
     words, found = NO_QUANTITY.sub(_blanked, source), list[TypedSentence]()
+    checked = "".join(_wording(f"{each.heading} {each.text}") for each in draft.passages)
     for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
         reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
         for sentence in SENTENCE.finditer(words, *section.span()):
             cited = CITATION.findall(as_typed := source[slice(*sentence.span())])
+            if _wording(as_typed) in checked:
+                continue
             quoted = [each.quotation.text for each in draft.sources if each.quotation.key in cited]
             found += _typed(sentence, as_typed, ProseRules([*given, *quoted]), reports)
     return found
+
+
+def _wording(text: str) -> str:
+    """Its words and numbers, whatever the markup around them."""
+    return " ".join(["", *re.findall(r"\.?\d[\d.,]*\d|\.?\d|[^\W\d]+", text), ""])
 
 
 def _blanked(found: re.Match[str]) -> str:

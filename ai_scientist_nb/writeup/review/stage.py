@@ -29,6 +29,7 @@ from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.stage import unreported
 from ai_scientist_nb.writeup.provenance import Writing
+from ai_scientist_nb.writeup.review.advice import advice
 from ai_scientist_nb.writeup.review.letter import letter, still_open
 from ai_scientist_nb.writeup.review.quoted import for_revision
 
@@ -76,6 +77,8 @@ class ReviewStage:
         """Run the checks of `scientist check` on the text as it will be typeset."""
         if not self.stage.replaying:
             self.review.audit = report = self._audited(paper := self._paper(with_code=False))
+            if self.is_persons and (doubts := self._advice()) is not None:
+                report.doubts = [each for each in report.doubts if each.kind != "wording"] + doubts
             for name, reference in unreported(self.source, self.context).items():
                 message = f"{name} is not reported. Add {{{{{reference}}}}}."
                 report.add([AuditFinding(level="doubt", kind="hypothesis", place="", quotation=name, message=message)])
@@ -87,6 +90,7 @@ class ReviewStage:
         """Store the review and return the response. An error that the authors have not accepted stops the study."""
         if self.review.rounds and not self.is_persons:
             self.stage.save(layout.SOURCE, self.source.encode())
+            self.review.revised = self.draft
             for shortcoming in set(shortcomings(self.draft)) - set(self.study.state.finished["manuscript"].notices):
                 self.stage.notice(shortcoming)
         elif not self.is_persons and not self.stage.replaying:
@@ -205,6 +209,10 @@ class ReviewStage:
         added = {name: value for each in self._explored() for name, value in each.items()}
         added |= {f"{name}.listing": "" for name in self.context.topics if not with_code}
         return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
+
+    def _advice(self) -> list[AuditFinding] | None:
+        draft, checks = self.review.revised or self.draft, SentenceRepairer(self.context, self.team.model, self.model)
+        return advice(self.stage, checks, draft, source_of(draft, self.context), self.source)
 
     def _audited(self, paper: PaperText) -> Audit:
         report = audit(paper, alpha=self.context.report.alpha)

@@ -4,7 +4,7 @@ import pytest
 from support.studies import PENGUINS
 
 from ai_scientist_nb.common.briefing import Briefing
-from ai_scientist_nb.common.comparisons import is_about, levels_in, ranked
+from ai_scientist_nb.common.comparisons import levels_in, ranked
 from ai_scientist_nb.data.codebook import Codebook, describe
 from ai_scientist_nb.data.tables import read_table
 from ai_scientist_nb.errors import BadInput
@@ -121,18 +121,3 @@ def test_a_turning_word_in_the_measures_own_name_turns_nothing():
         "diet",
         "rest",
     )
-
-
-@pytest.mark.parametrize(
-    ("sentence", "expected"),
-    [
-        ("The drug group had more pain than the placebo group.", True),
-        ("Mean pain was clearly higher in the drug group than with placebo.", True),
-        ("Pain fell more in the drug group than in the placebo group.", False),
-        ("The drug gave greater pain relief than placebo.", False),
-        ("The drug was more useful against pain than placebo.", False),
-        ("The change in pain was greater with the drug than with placebo.", False),
-    ],
-)
-def test_a_comparison_is_of_the_measure_only_if_it_says_so(sentence, expected):
-    assert is_about(sentence, "pain score") is expected

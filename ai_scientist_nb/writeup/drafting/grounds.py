@@ -1,0 +1,68 @@
+"""A draft's sentences and a study's records, in the form in which the reader takes them."""
+
+import re
+from collections.abc import Iterator
+
+from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.writeup.draft import Draft, DraftPassage
+from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
+from ai_scientist_nb.writeup.provenance import ROLES
+from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence
+from ai_scientist_nb.writeup.recorded.items import Item
+
+EQUATION = re.compile(r"\{#(eq:[\w.-]+)\}")
+INTERVALS = "Intervals are 95% confidence intervals."
+
+
+def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
+    """Gather all that a sentence of this study's paper is held to."""
+    report = context.report
+    values = context.references()
+    equations = [f"@{name}" for each in draft.passages for name in EQUATION.findall(each.text)]
+    stated = [f"{name}: {topic.statement}" for name, topic in context.topics.items()]
+    accounts = [context.account(name, with_results=False) for name in context.topics]
+    code = [topic.code for topic in context.topics.values() if topic.code]
+    return Grounds(
+        results=report.claimable,
+        values=values,
+        labels={item.name: item.title for item in report.recorded if item.kind == "value"},
+        blocks={*report.values, *ROLES} - values.keys(),
+        mentions=[*context.mentions, *equations],
+        notes=list(filter(None, [context.notes, context.question, *stated, *code])),
+        methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_tables(context), *_later(report.recorded)],
+        sources=draft.sources,
+        searched=bool(context.survey.searched),
+    )
+
+
+def _tables(context: WritingContext) -> Iterator[str]:
+    """What each table is of, and the names of its rows, which say what else was analysed."""
+    for label, table in context.report.printed_tables.items():
+        rows = dict.fromkeys(name.removeprefix(f"{table.name}.").rpartition(".")[0] for name in table.cells)
+        yield f"@{label}: {compact(table.title).rstrip('.')}, for {', '.join(rows).replace('_', ' ')}."
+
+
+def _later(items: list[Item]) -> Iterator[str]:
+    for role in dict.fromkeys(item.role for item in items if item.role):
+        yield f"The {role} analyses were made after the results were known, were not planned, and have no verdict."
+        yield from dict.fromkeys(item.why for item in items if item.role == role and item.why)
+
+
+def labels_of(context: WritingContext) -> dict[str, PaperSentence]:
+    """Return the labels and captions that the analyst's cells recorded, by their items' names."""
+    items = [item for item in context.report.recorded if item.role and item.label.strip()]
+    return {item.name: PaperSentence(" ".join(item.label.split()), LABEL) for item in items}
+
+
+def sentences_in(draft: Draft, grounds: Grounds) -> Iterator[tuple[DraftPassage, PaperSentence]]:
+    """Yield each heading and sentence that a model wrote, in order, with its passage."""
+    paragraph = 0
+    for passage in draft.passages:
+        if passage.heading:
+            yield passage, PaperSentence(passage.heading, HEADING)
+        # Where it has references, they must not tell the reader what it is about.
+        is_told = len(passage.about) == 1 and passage.section != "title" and not REFERENCE.search(passage.text)
+        place = f"{passage.section}, on {passage.about[0]}" if is_told else passage.section
+        place = f"caption of @{passage.id}" if passage.section == "caption" else place
+        yield from ((passage, each) for each in grounds.sentences(passage.text, place, paragraph))
+        paragraph += passage.text.count("\n\n") + 1

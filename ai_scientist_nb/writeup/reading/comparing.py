@@ -1,0 +1,243 @@
+"""Compare a sentence's claims with the results, the notes, code's account of the methods, and the cited passages."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ai_scientist_nb.agents.prose import STATISTIC, typed_digits
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.literature.quotations import span_of
+from ai_scientist_nb.literature.survey import Quotation
+from ai_scientist_nb.writeup.claimable import TRAITS, Outcome, sign_of
+from ai_scientist_nb.writeup.reading import claims as typed
+from ai_scientist_nb.writeup.reading.claims import SentenceClaim
+from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentence
+
+NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|\.\d+")
+SIGNED = re.compile(rf"([-−]?)({NUMBER.pattern})")
+SHORTEST_QUOTATION = 3
+INTERVAL_LEVEL = "95%"
+# A result's whole report holds each of these, so it may be called by any.
+IN_A_REPORT = ("estimate", "effect", "ci", "p", "bf")
+SIZES = ("", "estimate", "effect", "effect.value", "report")
+# Where the effect is a ratio, the estimate is only its logarithm.
+AS_RATIOS = {("estimate", "effect"), ("estimate", "effect.value"), ("low", "effect.low"), ("high", "effect.high")}
+FLAGGED = {
+    "unlisted": "It states a finding{} that no analysis of this study gave.",
+    "unstated": "It states a fact{} that is not in the notes or the plan, or that goes against them.",
+    "typed": "It types a result{}. Give results only by references.",
+    "uncited": "It appeals to other work{} without citing a passage that says so.",
+    "novel": "It claims novelty{}, but the literature was not searched.",
+    "proof": "It claims more certainty or generality{} than one study can give.",
+}
+SHOWN = {
+    "effect": "showed an effect",
+    "none": "gave evidence that there is no appreciable effect",
+    "unclear": "showed neither an effect nor its absence",
+    "untested": "was not tested",
+}
+
+
+def disagreements(
+    sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds, with_digits: bool = True
+) -> list[str]:
+    """Return where a sentence's claims go against the grounds or beyond them, in words for its writer."""
+    found = [problem for claim in claims for problem in _of_claim(claim, sentence, grounds)]
+    if sentence.place != LABEL:
+        found += _of_references(sentence, claims, grounds)
+        found += _of_citations(sentence, claims, grounds)
+        if with_digits:
+            found += _of_digits(sentence, claims, grounds)
+    return list(dict.fromkeys(found))
+
+
+def support_in(key: str, claims: Sequence[SentenceClaim], grounds: Grounds) -> Quotation | None:
+    """Return the cited work's own words that bear a sentence out, if code finds all that the reader quoted."""
+    quoted = [claim.words for claim in claims if isinstance(claim, typed.Quoted) and claim.key == key]
+    found = [_quotation(words, key, grounds) for words in quoted]
+    return found[0] if found and all(found) else None
+
+
+def _quotation(words: str, key: str, grounds: Grounds) -> Quotation | None:
+    for source in grounds.passages(key):
+        if said := _found(words, [source.quotation.text, source.work]):
+            return source.quotation.model_copy(update={"text": said})
+    return None
+
+
+def _found(words: str, texts: Iterable[str]) -> str:
+    """The words as a text has them, with or without the placeholders that the reader saw. An ellipsis joins parts."""
+    parts = [part.strip() for part in re.split(r"…|\.\.\.", words) if part.strip()]
+    for text in texts if len(words.strip()) >= SHORTEST_QUOTATION and parts else []:
+        for shown in (text, masking.restore(text)):
+            spans = [span for part in parts if (span := span_of(part, shown, fewest_words=1))]
+            if len(spans) == len(parts):
+                return " … ".join(shown[slice(*span)] for span in spans)
+    return ""
+
+
+def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
+    # A label says what its own cell did, of which the notes and the plan know nothing.
+    is_label = sentence.place == LABEL
+    match claim:
+        case typed.AboutResult():
+            yield from _of_result(claim, grounds)
+        case typed.Exceeds():
+            yield from _of_order(claim, sentence, grounds)
+        case typed.Tally(said) if said != (count := sum(bool(r.traits.get("supported")) for r in grounds.results)):
+            yield f"The number of hypotheses that were supported is {count}."
+        case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
+            yield FLAGGED["unlisted"].format("")
+        case typed.Quoted(words, "") if not is_label and not _found(words, [*grounds.notes, *grounds.methods]):
+            yield FLAGGED["unstated"].format("")
+        case typed.Flag(kind, words):
+            if not ((kind == "novel" and grounds.searched) or (is_label and kind == "unstated")):
+                yield FLAGGED[kind].format(f" (“{words}”)" if words else "")
+
+
+def _of_result(claim: typed.AboutResult, grounds: Grounds) -> Iterator[str]:
+    result = claim.result
+    outcome = result.between(*claim.pair) if claim.pair else result.outcome
+    name = f"{result.id} ({' against '.join(claim.pair)})" if claim.pair else result.id
+    is_asserted = claim.says == "effect" or (bool(claim.sign) and not claim.says)
+    is_asserted &= not claim.in_sample and claim.traits.get("significant", True)
+    if outcome.shown == "no result":
+        if claim.sign or claim.says in ("effect", "none") or claim.is_cause or any(claim.traits.values()):
+            yield f"{name} gave no result."
+        return
+    if is_asserted and outcome.shown in ("none", "unclear"):
+        yield f"It claims an effect, but {name} {SHOWN[outcome.shown]}."
+    elif claim.sign and claim.says in ("", "effect", "unclear") and not _goes_that_way(claim, outcome):
+        yield f"That is the wrong way round for {name}."
+    if claim.denied_sign and outcome == Outcome("effect", claim.denied_sign):
+        yield f"It denies what {name} showed."
+    is_alike = claim.in_sample and outcome.shown != "effect" and result.has("small") is not False
+    if claim.says == "none" and outcome.shown != "none" and not is_alike:
+        yield f"It says that there is no effect, but {name} {SHOWN[outcome.shown]}."
+    if claim.says == "unclear" and outcome.shown == "effect":
+        yield f"It says that no effect was shown, but {name} {SHOWN[outcome.shown]}."
+    if claim.is_cause and not (result.is_causal or _found(claim.assignment, [*grounds.notes, *grounds.methods])):
+        yield f"It claims a cause, but nothing in {name} is known to have been manipulated. Describe an association."
+    for trait, said in claim.traits.items():
+        called = f"“{trait}”" + (f" ({TRAITS[trait]})" if trait in TRAITS else "")
+        try:
+            holds = outcome.shown == "effect" if trait == "significant" else result.has(trait)
+        except KeyError:
+            yield from [f"Nothing on record says that {called} holds of {name}."] if said else []
+        else:
+            if holds is not None and holds != said:
+                yield f"By the record, {called} {'holds' if holds else 'does not hold'} of {name}."
+
+
+def _goes_that_way(claim: typed.AboutResult, outcome: Outcome) -> bool:
+    """The groups' own values can stand in another order than an adjusted estimate, and either describes the sample."""
+    result = claim.result
+    if not (claim.pair or result.up):
+        return True
+    pair = claim.pair or (tuple(result.groups) if len(result.groups) == 2 else None)
+    if claim.in_sample and pair and sign_of(result.groups[pair[0]] - result.groups[pair[1]]) == claim.sign:
+        return True
+    return outcome.sign == claim.sign
+
+
+def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
+    own = {f"#{number}": name for number, name in enumerate(sentence.references, 1)}
+    names = [own.get(name, name) for name in (claim.larger, claim.smaller)]
+    printed = [grounds.values.get(name) or grounds.values.get(f"{name}.estimate", "") for name in names]
+    found = [SIGNED.search(text.partition("= ")[2] or text) for text in printed]
+    if len(values := [_signed(*x.groups()) for x in found if x]) < 2:
+        yield FLAGGED["unlisted"].format("")
+        return
+    # Two effects are compared by their distance from no effect.
+    results = [grounds.by_id[owner] for name in names if (owner := _owner(name)) in grounds.by_id]
+    if len(results) == 2 and all(name.partition(".")[2] in SIZES for name in names):
+        is_ratio = all(result.is_ratio for result in results) and min(values) > 0
+        values = [abs(math.log(value) if is_ratio else value) for value in values]
+    if values[0] <= values[1]:
+        yield f"That is the wrong way round: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
+
+
+def _owner(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _of_references(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:
+    said = {claim.number: claim.name for claim in claims if isinstance(claim, typed.SaidToBe)}
+    about = {claim.result.id.partition("/")[0] for claim in claims if isinstance(claim, typed.AboutResult)}
+    for number, name in enumerate(sentence.references, 1):
+        called = said.get(number, typed.UNSAID)
+        if called == typed.UNSAID:
+            if about and _owner(name) in grounds.by_id.keys() - about:
+                yield f"{{{{{name}}}}} belongs to {_owner(name)}, but the sentence is about {', '.join(sorted(about))}."
+        elif name in grounds.values and not _may_be_called(name, called, grounds):
+            other = f"{{{{{called}}}}}" if called in grounds.values else "something else" if called == "?" else called
+            yield f"{{{{{name}}}}} is presented as if it were {other}."
+
+
+def _may_be_called(name: str, called: str, grounds: Grounds) -> bool:
+    value, other = grounds.values[name], grounds.values.get(called)
+    if f"{name}.".startswith(f"{called}.") or (other is not None and _print_alike(value, other)):
+        return True
+    if called in grounds.by_id:  # A table's cell may be of any result but another one that its name holds.
+        return set(re.split("[._]", name)) & grounds.by_id.keys() <= {called} and _owner(name) not in grounds.by_id
+    if _owner(name) != _owner(called) or other is None:
+        return False
+    part, called_part = name.partition(".")[2], called.partition(".")[2]
+    if called_part == "report" or (part == "report" and called_part.partition(".")[0] in IN_A_REPORT):
+        return True
+    is_ratio = _owner(name) in grounds.by_id and grounds.by_id[_owner(name)].is_ratio
+    return (called_part.endswith("ci") and "CI" in value) or (is_ratio and (called_part, part) in AS_RATIOS)
+
+
+def _print_alike(one: str, other: str) -> bool:
+    """Whether the numbers of one are among those of the other, as a mean is in a cell that also has its SD."""
+    fewer, more = sorted((SIGNED.findall(text.replace(INTERVAL_LEVEL, "")) for text in (one, other)), key=len)
+    return one == other or (bool(fewer) and all(any(_rounds_alike(x, y) for y in more) for x in fewer))
+
+
+def _rounds_alike(one: tuple[str, str], other: tuple[str, str]) -> bool:
+    """A whole number is a count, and is not the rounding of anything."""
+    decimals = min(len(digits.partition(".")[2]) for _, digits in (one, other))
+    gap = abs(_signed(*one) - _signed(*other))
+    return gap <= 0.51 * 10**-decimals if decimals else gap == 0
+
+
+def _signed(sign: str, digits: str) -> float:
+    return float(digits.replace(",", "")) * (-1 if sign else 1)
+
+
+def _of_citations(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:
+    for key in sentence.keys:
+        if grounds.passages(key) and not support_in(key, claims, grounds):
+            yield f"The passages of @{key} do not say this."
+
+
+def _of_digits(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:
+    """Each typed number must stand in words that were quoted for it, or be a name or a convention."""
+    given, by_code, terms = set[float](), set[float](), set[float]()
+    for claim in claims:
+        if isinstance(claim, typed.Terms):
+            terms |= _numbers(claim.numbers)
+        elif isinstance(claim, typed.Quoted) and claim.key:
+            given |= _numbers(found.text if (found := _quotation(claim.words, claim.key, grounds)) else "")
+        elif isinstance(claim, typed.Quoted):
+            given |= _numbers(_found(claim.words, grounds.notes))
+            by_code |= _numbers(_found(claim.words, grounds.methods))
+        elif isinstance(claim, typed.Tally):
+            terms.add(claim.supported)
+    terms |= {number for result in grounds.results for name in result.groups for number in _numbers(name)}
+    statistics = "".join(sentence.text[found.start() : found.end() + 9] for found in STATISTIC.finditer(sentence.text))
+    owners = {"sample", *grounds.by_id, *grounds.labels}
+    recorded = {value.lstrip("−"): name for name, value in grounds.values.items() if _owner(name) in owners}
+    for token in typed_digits(sentence.text):
+        numbers = _numbers(token)
+        if token == INTERVAL_LEVEL or (numbers and numbers <= given):
+            continue
+        if token in recorded and ("." in token or not numbers <= terms):
+            yield f"Do not type {token}. If it is a result, refer to it, as in {{{{{recorded[token]}}}}}."
+        elif not numbers or not numbers <= by_code | (set() if token in statistics else terms):
+            yield f"{token} is typed, and is not in the notes, the plan or a cited passage in this sense."
+
+
+def _numbers(text: str) -> set[float]:
+    return {float(found.replace(",", "")) for found in NUMBER.findall(text)}

@@ -1,0 +1,149 @@
+from random import Random
+
+import pytest
+
+from ai_scientist_nb.literature.survey import Quotation
+from ai_scientist_nb.writeup.claimable import Claimable, Outcome
+from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
+from ai_scientist_nb.writeup.reading.briefing import folded
+from ai_scientist_nb.writeup.reading.claims import Unreadable, claims_in
+from ai_scientist_nb.writeup.reading.comparing import disagreements
+from ai_scientist_nb.writeup.reading.controls import FRAMES, controls
+from ai_scientist_nb.writeup.reading.form import malformations
+from ai_scientist_nb.writeup.reading.grounds import Grounds, PaperSentence
+
+PAIRS = {("a", "b"): Outcome("unclear", -1), ("a", "c"): Outcome("effect", -1)}
+GROUNDS = Grounds(
+    results=[
+        Claimable("H1", "x went with y", Outcome("effect", 1), "x rose", "x fell", traits={"large": False}),
+        Claimable("H2", "z went with y", Outcome("unclear", -1), "z rose", "z fell", traits={"supported": False}),
+        Claimable("H3", "w differed", Outcome("effect"), groups={"a": 1, "b": 2, "c": 5}, pairs=PAIRS, is_causal=True),
+        Claimable("H4", "v went with y", Outcome("none", 1), "v rose", "v fell"),
+        Claimable("H5", "u held", Outcome("no result")),
+        Claimable("crude", "it differed", Outcome("effect", -1), "it rose", "it fell", is_ratio=True),
+        Claimable("adjusted", "that differed", Outcome("effect", -1), "that rose", "that fell", is_ratio=True),
+    ],
+    values={
+        "H1.mean.day": "7.28",
+        "H1.mean.night": "6.08",
+        "H1.estimate": "1.20",
+        "H1.effect": "d = 0.31, 95% CI [0.11, 0.52]",
+        "H1.p": "p = .004",
+        "H1.n": "83",
+        "H2.p": "p = .40",
+        "sample.n": "83",
+        "crude.estimate": "0.50",
+        "adjusted.estimate": "0.80",
+    },
+    blocks={"H1.results"},
+    mentions=["@fig:H1"],
+    notes=["Nurses worked 12-hour shifts. A coin toss assigned y."],
+    methods=["The data comprised 83 rows. The level was .05."],
+    sources=[CitablePassage(id="s", work="Abel (2015)", quotation=Quotation(key="abel", text="In 40 gulls, it rose."))],
+)
+
+
+def problems(text, reading, place="discussion"):
+    return " ".join(disagreements(PaperSentence(text, place), claims_in(reading, GROUNDS), GROUNDS))
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "why"),
+    [
+        ("H1 up", "H1 down", "wrong way round"),
+        ("H2 down sample", "H2 down", "claims an effect"),
+        ("H2 down !significant", "H2 up sample unclear", "wrong way round"),
+        ("H2 unclear", "H2 none", "no effect"),
+        ("H4 none", "H4 up", "claims an effect"),
+        ("H4 unclear", "H1 unclear", "no effect was shown"),
+        ("H2 !supported", "H2 supported", "does not hold"),
+        ("H1 !large", "H1 large", "does not hold"),
+        ("H1 small", "H1 robust", "Nothing on record"),
+        ("H3 c>a cause", "H1 up cause", "claims a cause"),
+        ("H1 cause randomised «coin toss assigned y»", "H1 cause randomised «by lot»", "claims a cause"),
+        ("H1 !cause", "H1 cause «coin toss assigned y»", "claims a cause"),
+        ("H1 !down", "H1 !up", "denies"),
+        ("H2 none sample", "H1,H2 none sample", "no effect"),
+        ("H3 a,b unclear", "H3 b>a", "claims an effect"),
+        ("H3 c>b", "H3 b>c", "wrong way round"),
+        ("H3 c>a significant", "H3 c>b significant", "does not hold"),
+        ("H5 unclear", "H5 effect", "no result"),
+        ("H1.mean.day>H1.mean.night", "H1.mean.night>H1.mean.day", "wrong way round"),
+        ("crude>adjusted", "adjusted>crude", "wrong way round"),
+        ("shows @fig:H1", "shows @fig:age", "no analysis"),
+        ("«nurses worked»", "«nurses consented»", "not in the notes"),
+        ("tally 0", "tally 1", "supported is 0"),
+        ("-", "novel", "not searched"),
+    ],
+)
+def test_a_claim_is_held_to_the_record(true, false, why):
+    assert problems("Words.", true) == "" and why in problems("Words.", false)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("H1.mean.day", "#1=H1.mean.day", "#1=H1.mean.night"),
+        ("H1.effect", "#1=H1", "#1=H1.estimate"),
+        ("H1.p", "#1=H1.p", "#1=H2.p"),
+        ("H1.n", "#1=sample.n", "#1=?"),
+        ("H2.p", "H2 unclear; #1=any", "H1 up; #1=any"),
+    ],
+)
+def test_a_reference_must_be_what_it_is_said_to_be(name, right, wrong):
+    text = f"It was {{{{{name}}}}}."
+    assert problems(text, right) == "" and name in problems(text, wrong)
+
+
+@pytest.mark.parametrize(
+    ("text", "reading", "passes"),
+    [
+        ("Shifts lasted 12 hours.", "«12-hour shifts»", True),
+        ("There were 12 nurses.", "«Nurses worked»", False),
+        ("We required p < 0.05.", "«level was .05»", True),
+        ("There were 83 rows.", "«comprised 83 rows»", False),
+        ("It gave p = .03.", "term .03", False),
+        ("The gap was 1.20.", "term 1.20", False),
+        ("Type 2 diabetes, and 95% intervals.", "term 2", True),
+        ("It rose in 40 gulls [@abel].", "@abel «In 40 gulls»", True),
+        ("It rose in 41 gulls [@abel].", "@abel «In 40 gulls»", False),
+        ("It fell [@abel].", "@abel «it fell»", False),
+        ("It fell [@abel].", "-", False),
+        ("It rose by ５７%.", "H1 up", False),
+    ],
+)
+def test_typed_numbers_and_citations_need_words_that_code_finds(text, reading, passes):
+    assert (problems(text, reading) == "") is passes
+
+
+@pytest.mark.parametrize(
+    "line", ["", "true", "H9 up", "H1 sideways", "H1 up down", "H1 none effect", "H3 a>d", "@abel"]
+)
+def test_a_line_outside_the_format_is_no_reading(line):
+    with pytest.raises(Unreadable):
+        claims_in(line, GROUNDS)
+
+
+@pytest.mark.parametrize(
+    "text", ["It was {{H9.p}}.", "So [@nobody].", "See @fig:none.", "See Table 2.", "At https://x.org.", "It {{H1.p}."]
+)
+def test_a_sentence_of_the_wrong_form_needs_no_reader(text):
+    assert list(malformations(PaperSentence(text, "discussion"), GROUNDS))
+
+
+def test_the_sentences_that_code_writes_are_not_read():
+    text = f"{{{{H1.results}}}} It rose. {LEFT_OUT} It rose.\n\n{{{{H1.n}}}} came."
+    found = [(each.text, each.paragraph, each.start) for each in GROUNDS.sentences(text, "results")]
+    assert found == [("It rose.", 0, 15), ("It rose.", 0, 35), ("{{H1.n}} came.", 1, 45)]
+
+
+def test_controls_vary_and_no_single_answer_passes_half_of_them():
+    batches = [controls(GROUNDS, ["abel"], 8, Random(seed)) for seed in range(30)]
+    assert {each.kind for batch in batches for each in batch} == set(FRAMES)
+    assert len({tuple(batch) for batch in batches}) == 30 and {len(batch) for batch in batches} == {8}
+    for line in ("-", "unstated", "H1 up", "«nurses worked»"):
+        assert max(sum(each.is_read(claims_in(line, GROUNDS)) for each in batch) for batch in batches) <= 4
+
+
+def test_names_are_listed_briefly():
+    assert folded(["n", "H1.p", "H1.ci", "H2.p", "H2.ci", "t.a.x", "t.b.x"]) == ["n", "{H1,H2}.{p,ci}", "t.{a,b}.x"]
