@@ -21,8 +21,11 @@ def claimable(work: ImplementationLabels) -> Iterator[Claimable]:
                 f"{ours} was worse than {theirs}",
                 is_causal=True,
             )
-    parts = {"all": ("the whole method, in full", work.is_whole)}
-    parts |= {each.id: (work.name(each), each in work.implemented) for each in work.record.concepts}
-    for name, (words, is_built) in parts.items():
+    unverified = work.record.unverified
+    parts = {"all": ("the whole method, in full", work.is_whole, not unverified)}
+    for each in work.record.concepts:
+        parts[each.id] = (work.name(each), each not in work.record.absent, each not in unverified)
+    for name, (words, is_built, is_checked) in parts.items():
         outcome = Outcome("untested" if is_built else "no result")
-        yield Claimable(f"concepts/{name}", words, outcome, traits={"built": is_built}, is_clause=False)
+        traits = {"built": is_built, "verified": is_built and is_checked}
+        yield Claimable(f"concepts/{name}", words, outcome, traits=traits, is_clause=False)
