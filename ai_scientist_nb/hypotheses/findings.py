@@ -12,7 +12,7 @@ from ai_scientist_nb.study.findings import ESTIMATED, FindingLine
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis, Plan
-from ai_scientist_nb.study.results import Failures, Interval, Result, Results
+from ai_scientist_nb.study.results import Failures, Group, Interval, Result, Results
 from ai_scientist_nb.writeup import numbers
 
 CLAUSES = {
@@ -21,7 +21,7 @@ CLAUSES = {
     "absent": "the data speak against any appreciable effect in “{claim}” ({size})",
     "inconclusive": "the data neither support nor rule out “{claim}” ({size})",
     "exploratory": "“{claim}” was only explored ({size})",
-    ESTIMATED: "for “{claim}”, the estimate is {size}",
+    ESTIMATED: "“{claim}” was estimated ({size})",
 }
 
 
@@ -72,18 +72,29 @@ def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
     if effect and (effect.name.endswith("_ratio") or result.estimate in (None, effect.value)):
         is_of_pair = effect.name.endswith("_ratio") and len(groups) > 1
         pair = f" for {groups[0].name} over {groups[1].name}" if is_of_pair else ""
-        return _with_interval(effect.value, effect.ci, f"{effect.name.replace('_', ' ')} ", pair)
+        size = _with_interval(effect.value, effect.ci, f"{effect.name.replace('_', ' ')} ", pair)
+        return size if is_of_pair else _extremes(groups) + size
     if result.estimate is None:
         return "not available"
     formula = None if result.is_custom or hypothesis.curve else parse_formula(str(hypothesis.formula))
     after = ""
-    if formula and (groups or not formula.terms) and not (result.estimate_of or formula.exposure):
+    if formula and (groups or not formula.terms) and not (result.estimate_of or formula.exposure or formula.trials):
         declared = next((variable.unit for variable in plan.variable if variable.name == formula.outcome), None)
         unit = declared or label_and_unit(plan.labels.get(formula.outcome, formula.outcome))[1]
         after = f" {unit}" if unit else ""
     if len(groups) > 1:
         after += f" for {groups[0].name} minus {groups[1].name}"
     return _with_interval(result.estimate, result.ci, "", after)
+
+
+def _extremes(groups: list[Group]) -> str:
+    """A share of variance does not say which of several groups is which."""
+    means = {group.name: group.mean for group in groups if group.mean is not None}
+    if len(means) < 3:
+        return ""
+    low, *_, high = sorted(means, key=means.__getitem__)
+    first, last = (f"{numbers.significant(means[name], 3)} for {name}" for name in (low, high))
+    return f"observed means from {first} to {last}; "
 
 
 def _with_interval(value: float, ci: Interval | None, before: str, after: str) -> str:

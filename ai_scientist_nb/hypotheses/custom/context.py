@@ -83,7 +83,12 @@ def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
     def hidden(frame: pd.DataFrame) -> pd.DataFrame:
         present = [name for name in formula.predictors if name in frame]
         measured = [name for name in present if is_measurement(frame[name])]
-        design = [*named, str(hypothesis.time), *(name for name in present if name not in measured[1:])]
+        design = [
+            *named,
+            *formula.strata,
+            str(hypothesis.time),
+            *(name for name in present if name not in measured[1:]),
+        ]
         unit = next((name for name in named if name in frame), None) or participant_of(frame, FileReading())
         copy, outcome = disguise(frame, formula.outcomes, design, unit, seed), formula.outcome
         if outcome in frame and is_numeric_dtype(frame[outcome]) and frame[outcome].nunique() > 2 and not formula.terms:
@@ -91,6 +96,8 @@ def disguised(hypothesis: Hypothesis, tables: Frames, seed: int) -> Frames:
                 copy[outcome] = flipped(copy[outcome], copy[formula.baseline], seed)
             elif hypothesis.mu is not None:
                 copy[outcome] = flipped(copy[outcome], hypothesis.mu, seed)
+        if formula.trials in copy and outcome in copy and not formula.counts_failures:
+            copy[outcome] = copy[outcome].clip(upper=copy[formula.trials])
         return copy
 
     return {name: hidden(frame) if own & set(frame) and len(frame) else frame for name, frame in tables.items()}

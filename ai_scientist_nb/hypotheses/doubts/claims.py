@@ -61,7 +61,7 @@ def _is_named(case: Case, column: str) -> bool:
 def second_claim(case: Case) -> Doubt | None:
     """Ask whether a statement that names a column which its test never looks at claims more than is tested."""
     hypothesis, plan = case.hypothesis, case.plan
-    if "one claim" in hypothesis.assume or case.asked or case.entry is None:
+    if "one claim" in hypothesis.assume or hypothesis.estimate_only or case.asked or case.entry is None:
         return None
     used = [str(value) for value in hypothesis.model_dump(exclude={"statement"}, exclude_none=True).values()]
     used += [str(variable.plain()) + str(plan.labels.get(variable.name)) for variable in plan.variable] if plan else []
@@ -70,6 +70,7 @@ def second_claim(case: Case) -> Doubt | None:
     used += [level for c in case.entry.columns if c.name in case.formula.columns for level in c.levels or []]
     known = stems(" ".join(used))
     measured = [c.name for c in case.entry.columns if c.kind == "number" or (c.kind == "category" and c.distinct <= 4)]
+    measured = [name for name in measured if name not in case.formula.columns]
     named = [name for name in measured if _is_named(case, name) and not stems(name) & known]
     # One that stands alone may be another word for a tested column.
     if not any(_is_named(case, name) for name in case.formula.columns):

@@ -59,6 +59,7 @@ class Preregistration:
 
     def _overview(self) -> dict[str, str]:
         claims = [f"**{escape(h.id)}.** {planning.sentence(h.statement)}" for h in self._hypotheses(exploratory=False)]
+        claims += [f"**Aim, with no test.** {planning.sentence(aim)}" for aim in self.plan.aims]
         question = planning.sentence(self.plan.question)
         if self.lock.on_existing_data:
             state = "The data already existed when this plan was made, so it is no registration before collection."

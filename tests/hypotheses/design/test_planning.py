@@ -92,7 +92,7 @@ def test_one_quick_call_plans_every_part_of_a_question(model, planned, patients)
         study.path(layout.notebook(name)).touch()
     assert findings_of(study)[4].report.startswith(size)
     assert answer_of(study).startswith("The data support “Women score more than men” (")
-    assert f"the estimate is {size}" in answer_of(study) and f"rests on {len(adults)} observations" in answer_of(study)
+    assert f"was estimated ({size}" in answer_of(study) and f"rests on {len(adults)} observations" in answer_of(study)
 
 
 def test_a_review_and_a_revision_fit_the_standard_budget(model, planned):
