@@ -31,6 +31,7 @@ Scalar = int | float | str | None
 
 _captured: ContextVar[list[dict[str, Any]] | None] = ContextVar("captured", default=None)
 _taker: ContextVar[Callable[[Any, str], None] | None] = ContextVar("taker", default=None)
+_outputs: ContextVar[list[dict[str, Any]] | None] = ContextVar("outputs", default=None)
 
 
 def value(name: str, value: Any, label: str = "") -> None:
@@ -122,7 +123,7 @@ def figure(name: str, figure: Any, caption: str = "") -> None:
     from matplotlib.text import Text
 
     where = _checked("figure", name, caption)
-    whole = _whole_figure(figure, where)
+    whole = whole_figure(figure, where)
     if take := _taker.get():
         take(whole, caption)
         _show_only_once(whole)
@@ -156,6 +157,17 @@ def figures_to(take: Callable[[Any, str], None]) -> Iterator[None]:
         yield
     finally:
         _taker.reset(token)
+
+
+@contextmanager
+def as_outputs() -> Iterator[list[dict[str, Any]]]:
+    """Gather what is recorded in the block as a cell's outputs, for a cell that is run with no kernel of its own."""
+    outputs: list[dict[str, Any]] = []
+    token = _outputs.set(outputs)
+    try:
+        yield outputs
+    finally:
+        _outputs.reset(token)
 
 
 def _checked(kind: str, name: Any, label: Any) -> str:
@@ -240,7 +252,8 @@ def _titled(item: dict[str, Any]) -> str:
     return f"<p><b>{escape(item['label'] or item['name'])}</b></p>"
 
 
-def _whole_figure(given: Any, where: str) -> Any:
+def whole_figure(given: Any, where: str) -> Any:
+    """Return the Matplotlib figure that something is in. `where` names the call, for an error."""
     from matplotlib.figure import Figure
 
     if isinstance(given, Sequence) and given and not isinstance(given, str):  # What `plt.subplots` or `plot` returns.
@@ -292,11 +305,14 @@ def _show_only_once(whole: Any) -> None:
 
 
 def _show(item: dict[str, Any], text: str, more: dict[str, str] | None = None, metadata: Any = None) -> None:
+    data = {MIME: item, "text/plain": text, **(more or {})}
     if (items := _captured.get()) is not None:
         items.append(item)
+    elif (outputs := _outputs.get()) is not None:
+        outputs.append({"output_type": "display_data", "data": data, "metadata": metadata or {}})
     elif _shell():
         from IPython.display import display
 
-        display({MIME: item, "text/plain": text, **(more or {})}, metadata=metadata, raw=True)
+        display(data, metadata=metadata, raw=True)
     else:
         print(text)

@@ -111,7 +111,7 @@ class CellLoop:
 
     def _propose(self, task: Task, variables: str, earlier: str, last: Attempt | None) -> str:
         values = {"task": task, "variables": variables, "earlier": earlier, "last": last}
-        prompt = render("code", self.study, versions=_versions(), **values)
+        prompt = render("code", self.study, versions=library_versions(), **values)
         if last is None:
             return unfenced(propose(self.coder, prompt, reply_with(code=str), tokens=CODE_TOKENS).code)
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
@@ -164,8 +164,8 @@ class CellLoop:
 
 
 @functools.cache
-def _versions() -> str:
-    """Of the libraries whose interfaces have changed since many models were trained."""
+def library_versions() -> str:
+    """Return the versions of the libraries whose interfaces have changed since many models were trained."""
     return ", ".join(f"{name} {'.'.join(version(name).split('.')[:2])}" for name in ("pandas", "pingouin"))
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.stage import Stage
     from ai_scientist_nb.writeup.figures.gallery import Gallery
     from ai_scientist_nb.writeup.report import Report
+    from ai_scientist_nb.writeup.support.assignment import Assignment
 
 
 class HypothesesKind(StudyKind):
@@ -55,6 +56,7 @@ class HypothesesKind(StudyKind):
             ("collection",),
             goes_back=True,
         ),
+        routes.SUPPORT,
         *routes.WRITING_UP,
     )
 
@@ -85,11 +87,10 @@ class HypothesesKind(StudyKind):
 
         return explore(analysis, study)
 
-    def settle_analysis(self, analysis: "Hypothesis", study: "Study") -> "Hypothesis":
-        from ai_scientist_nb.hypotheses.analysis import explored
-        from ai_scientist_nb.hypotheses.doubts.settling import as_planned
+    def assignment(self, study: "Study") -> "Assignment":
+        from ai_scientist_nb.hypotheses.support import assignment_of
 
-        return explored(as_planned(analysis, study), study)[0]
+        return assignment_of(study)
 
     def written_cells(self, stage: str, cell: "NotebookNode", study: "Study", with_edits: bool) -> list["NotebookNode"]:
         if stage == "figures":

@@ -1,4 +1,4 @@
-"""Exploratory analyses that a review asked for. They are computed whenever the text is filled in, so they verify."""
+"""The analyses that a review stored as hypotheses before release 0.5.0, to which a stored text still refers."""
 
 from dataclasses import replace
 

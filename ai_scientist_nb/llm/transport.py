@@ -106,7 +106,7 @@ class Transport:
         self.takes_schema = True
 
     def complete(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes] = ()) -> Completion:
-        """Ask for a reply of at most `cap` tokens that fits the schema."""
+        """Ask for a reply of at most `cap` tokens that fits the schema. With an empty schema it is plain text."""
         rate = Rate.of(self.endpoint, self.budget.settings)
 
         def attempt() -> Completion:
@@ -133,10 +133,10 @@ class Transport:
             endpoint = replace(endpoint, base_url=local.base_url, key=local.key)
         request: Json = {"model": endpoint.name}
         text = prompt
-        if self.takes_schema:
+        if schema and self.takes_schema:
             strict = {"name": "reply", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": strict}
-        else:
+        elif schema:
             text += f"\n\nReply with JSON alone, to this schema: {json.dumps(schema)}"
         request["messages"] = [{"role": "user", "content": _content(text, images)}]
         request |= dict.fromkeys(self.cap_fields[:1], cap)

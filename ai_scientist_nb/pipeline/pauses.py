@@ -16,7 +16,13 @@ from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.questions import for_terminal
 from ai_scientist_nb.study.records import now, validate
 
-EDITABLE = {"design": layout.PLAN, "manuscript": layout.SOURCE, "review": layout.SOURCE, "document": layout.SOURCE}
+EDITABLE = {
+    "design": layout.PLAN,
+    "support": layout.SUPPORTING_NOTEBOOK,
+    "manuscript": layout.SOURCE,
+    "review": layout.SOURCE,
+    "document": layout.SOURCE,
+}
 
 
 @contextmanager

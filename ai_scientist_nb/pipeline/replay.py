@@ -19,6 +19,7 @@ from ai_scientist_nb.study.kinds import all_stages, kind_of
 from ai_scientist_nb.study.migration import PUBLIC
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import VERIFYING_VARIABLE
+from ai_scientist_nb.writeup.support import stage as support
 
 NO_CAPS = {"seconds": 24 * 3600.0, "memory_mb": 2**20, "disk_mb": 2**20, "processes": 4096}
 
@@ -93,6 +94,7 @@ def replayed(scratch: Study, stage: str, notebook: NotebookNode, kernel: Kernel)
     """Run a stage's notebook in the scratch copy, which gets what it computes, and return it executed."""
     outputs, remakes = scratch.state.finished[stage].outputs, how_replayed(stage, scratch) != "shows"
     given = kind_of(scratch).before_replay(stage, scratch) if remakes else []
+    given += support.rerun(scratch) if stage == "support" and remakes else []
     for output in set(outputs) - set(given) if remakes else ():
         # A notebook that computes nothing must not pass on the strength of the copy.
         scratch.path(output).unlink(missing_ok=True)

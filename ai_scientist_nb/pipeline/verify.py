@@ -35,6 +35,7 @@ from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.drafting.typed import unsettled
 from ai_scientist_nb.writeup.review.letter import letter
 from ai_scientist_nb.writeup.review.stage import LETTER
+from ai_scientist_nb.writeup.support import requests
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
 MOST_OF_A_FILE = 10
@@ -172,6 +173,10 @@ class _Verifier:
         in_sandbox = partial(_in_kernel, kernel=kernel)
         verifying = Verifying(scratch, self.full, self.report.from_prepared, is_ours, self.progress, in_sandbox)
         yield from kind_of(scratch).verify(stage, verifying)
+        for name in requests.rerun(scratch) if stage == "review" else ():
+            yield from self._differences(name, not is_ours)
+            if self.study.has(name):
+                shutil.copyfile(self.study.path(name), scratch.path(name))
         if stage == "review" and is_ours:
             response = letter(scratch.load(Review, layout.REVIEW)).encode()
             yield from file_differences(scratch, LETTER, response, f" from {layout.REVIEW}")

@@ -55,6 +55,11 @@ class Effort:
     further_experiments: int = _row(1, 2, 4, "Experiments beyond the ablations")
     seeds: int = _row(3, 5, 10, "Seeds for each experiment")
 
+    # Supporting and exploratory analyses
+    analyst_turns: int = _row(2, 3, 5, "Replies of the analyst, with one more if a cell still fails")
+    analyst_cells: int = _row(5, 8, 12, "Cells asked of the analyst, at most")
+    analyst_lines: int = _row(60, 160, 300, "Lines of code asked of the analyst")
+
     # The paper
     paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")

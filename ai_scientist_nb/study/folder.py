@@ -163,7 +163,16 @@ class Study:
     @property
     def route(self) -> list[str]:
         """This study's stages, in order."""
-        return kind_named(self.kind).route(self.collects)
+        names = kind_named(self.kind).route(self.collects)
+        return [name for name in names if name != "support" or not self._predates_support]
+
+    @property
+    def _predates_support(self) -> bool:
+        """A study that an earlier release wrote up is whole without that stage, until its figures must be redrawn."""
+        finished = self.state.finished
+        if "support" in finished or "figures" not in finished or layout.SUPPORTING in finished["figures"].inputs:
+            return False
+        return not self.changed_inputs("figures")
 
     @property
     def collects(self) -> bool:

@@ -82,12 +82,8 @@ class StudyKind(ABC):
         """Store other people's scores, to set beside the study's. Return each one's source, value and words."""
         return []
 
-    def settle_analysis(self, analysis: "Hypothesis", study: "Study") -> "Hypothesis":
-        """Return an analysis that a review asks for, with its test chosen. For a report with `explorable` tables."""
-        raise NotImplementedError
-
     def explore(self, analysis: "Hypothesis", study: "Study") -> dict[str, str]:
-        """Run an analysis that a review added, and return the values of its references."""
+        """Run an analysis that a review stored before release 0.5.0, and return the values of its references."""
         return {}
 
     def contributions(self, study: "Study", calls: Collection[str]) -> list[str]:

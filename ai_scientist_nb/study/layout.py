@@ -53,6 +53,7 @@ RECORDED_FIGURES = "records/figures"
 # What the analyst recorded after the results, and for a review.
 SUPPORTING = "records/supporting.json"
 EXPLORATORY = "records/exploratory.json"
+SUPPORTING_NOTEBOOK = "notebooks/supporting.ipynb"
 FIGURE_CODE = "code/figures"
 # The notebook that `scientist write` was given, the modules that it imports, and its files that are no tables.
 OWN_NOTEBOOK = "task/notebook.ipynb"
@@ -96,7 +97,7 @@ def custom_result(hypothesis: str) -> str:
 
 def is_editable(name: str) -> bool:
     """Say whether a stage's output is meant to be edited by a person."""
-    return name in (PLAN, SOURCE) or fnmatch(name, "plan-*.toml")
+    return name in (PLAN, SOURCE, SUPPORTING_NOTEBOOK) or fnmatch(name, "plan-*.toml")
 
 
 OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED, SUPPORTING)

@@ -26,6 +26,8 @@ class StageSpec:
     is_opening: bool = False
     # It may change what earlier stages read, so a run goes back to the first that is then stale.
     goes_back: bool = False
+    # Later stages can run without it, as they do in a study that was finished before there was such a stage.
+    is_optional: bool = False
 
 
 INTAKE = StageSpec("intake", ("data/*",), ("data", "reading"), replay="remakes", replay_without_data="skipped")
@@ -36,12 +38,30 @@ LITERATURE = StageSpec(
     is_opening=True,
 )
 _DRAWN_FROM = (layout.CODEBOOK, layout.LOCK, layout.SAMPLE, "prepared/**/*", layout.RESULTS, *layout.OF_SOME_STUDIES)
-_WRITTEN = (layout.SOURCE, layout.WRITING, layout.PUBLISHED, layout.REVIEW, layout.LITERATURE, layout.REFERENCES)
+SUPPORT = StageSpec(
+    "support",
+    (*(name for name in _DRAWN_FROM if name != layout.SUPPORTING), layout.NOTES),
+    ("model", "roles", "effort", "seed", "reading"),
+    ("figures",),
+    files_if_edited=(layout.SUPPORTING_NOTEBOOK,),
+    replay="computes",
+    is_optional=True,
+)
+_WRITTEN = (
+    layout.SOURCE,
+    layout.EXPLORATORY,
+    layout.WRITING,
+    layout.PUBLISHED,
+    layout.REVIEW,
+    layout.LITERATURE,
+    layout.REFERENCES,
+)
+_PICTURES = (f"{layout.RECORDED_FIGURES}/*", f"{layout.pictures('supporting')}/*")
 _WRITER = ("model", "roles", "effort", "paper")
 WRITING_UP = (
     StageSpec(
         "figures",
-        (*_DRAWN_FROM, f"{layout.RECORDED_FIGURES}/*", layout.NOTES, "templates/diagrams/*", f"{layout.FIGURE_CODE}/*"),
+        (*_DRAWN_FROM, *_PICTURES, layout.NOTES, "templates/diagrams/*", f"{layout.FIGURE_CODE}/*"),
         ("seed", "figures"),
         replay="remakes",
     ),

@@ -12,6 +12,7 @@ from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.files import Writer, digest
 from ai_scientist_nb.study.folder import Finished, Study, rewriting
 from ai_scientist_nb.study.guidance import guidance_for, unheard
+from ai_scientist_nb.study.kinds import all_stages
 from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.settings import Settings, from_environment
@@ -48,7 +49,7 @@ class Stage:
         if not self.replaying:
             if name not in (route := study.route):
                 raise BadInput(f"{name} is not one of this study's stages, which are {', '.join(route)}.")
-            earlier = route[: route.index(name)]
+            earlier = [each for each in route[: route.index(name)] if not all_stages()[each].is_optional]
             if unfinished := [stage for stage in earlier if stage not in study.state.finished]:
                 raise BadInput(f"Run the {unfinished[0]} stage before {name}.")
             if not self.verifying:
@@ -73,10 +74,10 @@ class Stage:
     def round(self) -> int:
         return self.study.state.rounds.get(self.name, 0)
 
-    def save(self, name: str, content: Record | bytes | Writer) -> None:
-        """Write one of the stage's outputs, unless this is a replay."""
+    def save(self, name: str, content: Record | bytes | Writer, imported: bool = False) -> None:
+        """Write one of the stage's outputs, unless this is a replay. An `imported` one stays a person's own."""
         if not self.replaying:
-            self.study.write(name, content.encoded() if isinstance(content, Record) else content)
+            self.study.write(name, content.encoded() if isinstance(content, Record) else content, imported)
             self.outputs.append(name)
 
     def clear(self, folder: str) -> None:

@@ -51,7 +51,13 @@ def untrusted(study: Study, settings: Settings | None = None) -> list[Risk]:
     """Return what the user has yet to approve. `settings` are those that a run is about to use, if not stored."""
     stored = study.settings
     settings = settings or stored
-    risks = [*_code(study), *_own_notebook(study), *_addresses(settings, stored), *_sources(study, stored)]
+    risks = [
+        *_code(study),
+        *_own_notebook(study),
+        *_analysts_notebooks(study),
+        *_addresses(settings, stored),
+        *_sources(study, stored),
+    ]
     if not risks or (study.has(MADE_HERE) and _is_signed(_folder_identity(study))):
         _sign(risks)  # So that a copy of the user's own study is trusted too.
         return []
@@ -111,6 +117,13 @@ def _own_notebook(study: Study) -> Iterator[Risk]:
             code.append(f"# {path} ({file_fingerprint(study.path(name))}){text}")
         what = f"It would run {layout.OWN_NOTEBOOK}, with all your rights if there is no sandbox:"
         yield Risk(what, "\n\n".join(code))
+
+
+def _analysts_notebooks(study: Study) -> Iterator[Risk]:
+    """Code's own is written afresh by a run, and so is no risk."""
+    for name in filter(study.has, (layout.SUPPORTING_NOTEBOOK, layout.notebook("exploratory"))):
+        if study.is_persons(name) or b'"author":' in study.path(name).read_bytes():
+            yield Risk(f"It would run {name}, with all your rights if there is no sandbox:", _code_in(study.path(name)))
 
 
 def _code_in(notebook: Path) -> str:

@@ -4,6 +4,8 @@ import json
 import shutil
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from nbformat import NotebookNode, from_dict
@@ -45,6 +47,13 @@ def settings_of(study: Study) -> WriteSettings:
 
 def executed(study: Study) -> NotebookNode:
     """Run the notebook from the top, and return it with no output but what it records."""
+    with finished_kernel(study) as (notebook, _):
+        return notebook
+
+
+@contextmanager
+def finished_kernel(study: Study) -> Iterator[tuple[NotebookNode, Kernel]]:
+    """Run the notebook from the top, and yield it with its kernel, which still holds its variables."""
     own, confinement = settings_of(study), sandbox.required("the notebook")
     notebook, limits = read_notebook(study.path(layout.OWN_NOTEBOOK)), study.settings.cell
     limits = limits.model_copy(update={"output_kb": max(limits.output_kb, LEAST_OUTPUT_KB)})
@@ -62,7 +71,7 @@ def executed(study: Study) -> NotebookNode:
                     raise _stopped(own.notebook, cell, outcome.failure)
                 cell.execution_count = count
                 cell.outputs = from_dict([each for each in outcome.outputs if record.MIME in each.get("data", {})])
-    return notebook
+            yield notebook, kernel
 
 
 def _is_expanded_task(cell: NotebookNode, notebook: str) -> bool:

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
+from textwrap import indent
 
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.data.study_values import has_raw_data
@@ -10,18 +11,19 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.notebooks import encoded
 from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import differences, layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.write import running, shareable
+from ai_scientist_nb.write.offering import offered_calls
 from ai_scientist_nb.write.report import NotebookReport
 from ai_scientist_nb.write.request import is_table
 from ai_scientist_nb.writeup.recorded.items import (
     EXECUTED,
     HOW_TO_RECORD,
-    PICTURE_FORMATS,
     RecordedFigure,
     RecordedTable,
     RecordedValue,
@@ -64,6 +66,11 @@ class WriteStage:
         notebook = running.settings_of(self.study).notebook
         recording, files = _one_run(self.study)
         if not recording.items:
+            if offer := self._offer():
+                raise BadInput(
+                    f"{notebook} ran, but it records nothing, so there is nothing to write about. A model suggests "
+                    f"this last cell, which ran without error. Check it, add it, save, and run this again:\n\n{offer}"
+                )
             raise BadInput(
                 f"{notebook} ran, but it records nothing, so there is nothing to write about. Add a call for each "
                 f"result that the paper should hold, save the notebook, and run this again:\n\n{HOW_TO_RECORD}"
@@ -78,6 +85,13 @@ class WriteStage:
             with self.study.changing_state() as state:
                 state.ran_unsandboxed = True
         return recording, files
+
+    def _offer(self) -> str:
+        if (model := Model.of(self.stage, "code")).is_absent or model.is_small:
+            return ""
+        with running.finished_kernel(self.study) as (notebook, kernel):
+            sources = [cell.source for cell in notebook.cells if cell.get("execution_count")]
+            return indent(offered_calls(model, kernel, sources), "    ")
 
 
 def rerun(scratch: Study) -> list[str]:
@@ -122,7 +136,7 @@ def _one_run(study: Study) -> tuple[Recording, dict[str, bytes]]:
 
 
 def _files_of(recording: Recording) -> list[str]:
-    return [layout.RECORDED, EXECUTED, *(each.file(kind) for each in recording.figures for kind in PICTURE_FORMATS)]
+    return [layout.RECORDED, EXECUTED, *recording.files]
 
 
 def _changes(first: Recording, files: dict[str, bytes], second: Recording, again: dict[str, bytes]) -> Iterator[str]:

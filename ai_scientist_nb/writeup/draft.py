@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from ai_scientist_nb.agents.analyst_replies import AnalystCell
 from ai_scientist_nb.audit.check import Audit
 from ai_scientist_nb.audit.referees import Point
 from ai_scientist_nb.literature.survey import Quotation
@@ -100,11 +101,27 @@ class Round(Record):
     silent: list[str] = []
 
 
+class RequestedAnalysis(Record):
+    """An analysis that a reviewer asked for, and the names of the `items` that it recorded.
+
+    Of those asked for together, the first holds the `cells` of all. The `remark` is the analyst's, and is unchecked.
+    """
+
+    id: str
+    question: str
+    model: str = "none"
+    cells: list[AnalystCell] = []
+    items: list[str] = []
+    remark: str = ""
+
+
 class Review(Record):
     """The rounds of review, the analyses that they added, and the audit of the final text."""
 
     model: str = "none"
     rounds: list[Round] = []
+    requested: list[RequestedAnalysis] = []
+    # Before release 0.5.0, the analyses that a review added were tests of the catalogue.
     analyses: list[Hypothesis] = []
     audit: Audit = Audit()
     # The draft as the rounds left it.

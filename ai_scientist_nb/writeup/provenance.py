@@ -36,6 +36,8 @@ ASKED = {
     "search/critic": "reviewed generated code",
     "implement/code": "was asked for the concepts, the tests and the project",
     "implement/critic": "acted as advisor",
+    "support/code": "was asked for supporting analyses, after the results were known",
+    "review/code": "was asked for the exploratory analyses that a review called for",
     "figures/figures": "was consulted on the figures",
     "manuscript/review": "checked citations",
 }
@@ -188,8 +190,10 @@ class _ModelContributions:
 
     def __iter__(self) -> Iterator[str]:
         work = [*self._literature(), *self._asked("ideas"), *self._plan(), *self._code()]
-        work += [*self._asked("literature", "design", "analysis", "decide", "search", "implement", "figures")]
-        work += [*self._prose(), *self._asked("manuscript"), *self._review()]
+        work += [
+            *self._asked("literature", "design", "analysis", "decide", "search", "implement", "support", "figures")
+        ]
+        work += [*self._prose(), *self._asked("manuscript", "review"), *self._review()]
         return iter(dict.fromkeys(work))
 
     def _asked(self, *stages: str) -> list[str]:

@@ -130,11 +130,6 @@ class Report(ABC):
         """Short values that any passage may use."""
         return {}
 
-    @property
-    def explorable(self) -> dict[str, list[str]]:
-        """The columns of each table on which a review may ask for another analysis."""
-        return {}
-
     @cached_property
     def printed_tables(self) -> dict[str, PrintedTable]:
         """Every table, by its label. A mention is enough to bring one in, and the supplement has the others."""
@@ -217,6 +212,14 @@ class Report(ABC):
 def stored_items(study: Study) -> list[Item]:
     """Return all that a study's cells recorded, with any withheld values that it holds."""
     return [item for name in RECORDINGS.values() for item in study.load_or_new(Recording, name).items]
+
+
+def forget_exploratory(study: Study) -> None:
+    """Remove the analyses of an earlier review, so that no new text comes to rest on them."""
+    if study.has(layout.EXPLORATORY):
+        for name in (*study.load(Recording, layout.EXPLORATORY).files, layout.notebook("exploratory")):
+            study.remove(name)
+        study.remove(layout.EXPLORATORY)
 
 
 def report_of(study: Study) -> Report:

@@ -104,6 +104,9 @@ def test_every_notebook_replays_in_place_and_changes_nothing(finished, tmp_path,
         variables = {}
         for cell in (cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"):
             exec(cell.source, variables)
+        if notebook.stem == "supporting":  # It is no stage, and reads the tables of the study that it is in.
+            assert len(variables["df"]) == 344
+            continue
         assert variables["stage"].replaying and variables["stage"].study.root == finished
     for name in ("analysis", "document"):  # A kernel for each of the others would take minutes.
         done = command("papermill", f"notebooks/{name}.ipynb", tmp_path / "replayed.ipynb", cwd=finished)

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.reading import read
 
+ANALYST = "You are an analyst"
+
 
 @dataclass
 class Raw:
@@ -30,11 +32,13 @@ class ScriptedModel:
 
     An answer is a dict, a text, a Raw, or a function from the prompt to one of those. Other requests get `otherwise`.
     As a reader it passes the controls, and gives a sentence the claims in `readings`, by any words that it holds.
+    The analyst, whose requests have no schema, is answered from `cells` while that lasts, and then writes no more.
     """
 
     def __init__(self):
         self.queue, self.by_key, self.otherwise, self.requests, self.keys = [], {}, "I cannot say.", [], []
         self.readings = {}
+        self.cells = []
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
         self.flags = ["--model", "scripted", "--base-url", self.url]
@@ -60,7 +64,10 @@ class ScriptedModel:
         self.requests.append(request)
         keys = request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
         by_key = {"readings": lambda prompt: read(prompt, self.readings)} | self.by_key
-        answer = self.queue.pop(0) if self.queue else by_key.get(next(iter(keys), None), self.otherwise)
+        if _text_of(request).startswith(ANALYST):
+            answer = self.cells.pop(0) if self.cells else "### answer\nThere is nothing to add."
+        else:
+            answer = self.queue.pop(0) if self.queue else by_key.get(next(iter(keys), None), self.otherwise)
         answer = answer(_text_of(request)) if callable(answer) else answer
         if isinstance(answer, Raw):
             return answer

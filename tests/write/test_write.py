@@ -37,8 +37,8 @@ def saved(path, *sources):
     return path
 
 
-def run_stage(notebook, *data):
-    with request_for(notebook, list(map(str, data)), None, NO_MODEL).applied(needs_data=False) as study:
+def run_stage(notebook, *data, **settings):
+    with request_for(notebook, list(map(str, data)), None, NO_MODEL | settings).applied(needs_data=False) as study:
         pass
     stage = Stage(study, "write")
     WriteStage(stage).run()
@@ -133,6 +133,17 @@ record.value("others", int(os.path.exists("../other.csv") or os.path.exists({str
     study = run_stage(notebook, tmp_path / "raw", tmp_path / "code" / "helpers.py")
     assert {name: each["estimate"] for name, each in results_in(study.root).items()} == {"size": 24, "others": 0}
     assert not (tmp_path / "code" / "plots" / "saved.txt").exists()
+
+
+@pytest.mark.heavy
+def test_a_model_offers_calls_that_ran_and_sees_no_code(tmp_path, model):
+    notebook = saved(tmp_path / "plain.ipynb", "total = sum([2, 3])  # private remark")
+    before = notebook.read_bytes()
+    model.cells = ["### a\n```python\nrecord.value('sum', totl)\n```", "### a\n```diff\n-totl\n+total\n```"]
+    with pytest.raises(BadInput, match=r"(?s)records nothing.*    record.value\('sum', total\)"):
+        run_stage(notebook, model="scripted", base_url=model.url)
+    assert notebook.read_bytes() == before and "total: 5" in model.prompts[0]
+    assert not any("private remark" in prompt for prompt in model.prompts)
 
 
 @pytest.mark.heavy

@@ -1,7 +1,20 @@
 import pytest
-from support.studies import PLAN, manuscript_in, replace_in, results_in, run_in_process
+from support.studies import PLAN, manuscript_in, replace_in, results_in, run_cells, run_in_process
 
 from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.support import requests
+
+SPECIES = """### r1_species
+Compares the species.
+```python
+found = refit("H1", formula="body_mass_g ~ species", test="welch_anova", direction=None)
+record.value("welch", round(found.statistic, 2), label="Welch's F for species")
+fig, ax = plt.subplots()
+ax.hist(df.body_mass_g.dropna())
+ax.set(xlabel="Body mass (g)", ylabel="Penguins")
+record.figure("spread", fig, caption="Body mass")
+```"""
 
 
 def point(quotation, problem):
@@ -13,7 +26,8 @@ def answer(number, *edits, analyses=()):
     return {"point": number, "edits": changes, "analyses": list(analyses), "response": "Done."}
 
 
-def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_open(writer):
+@pytest.mark.heavy
+def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_open(writer, sandboxed):
     writer.texts = {"discussion-1": "This holds for all birds.", "discussion-2": "The trend is open."}
     writer.points = [
         point("holds for all birds", "Too broad."),
@@ -21,19 +35,22 @@ def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_ope
         point("The trend is open", "Give a number."),
         point("The trend is open", "Species may confound it."),
     ]
-    asked = {"question": "Does mass differ by species?", "table": "penguins", "formula": "body_mass_g ~ species"}
     writer.answers = [
         answer(1, ("discussion-1", "all birds", "these penguins")),
         answer(2, ("discussion-2", "{{H2.results}}", "It was supported.")),
         answer(3, ("discussion-2", "is open", "was 12 g a year")),
-        answer(4, analyses=[asked | dict.fromkeys(["term", "where", "subject"])]),
+        answer(4, analyses=["Does mass differ by species?"]),
     ]
     writer.run(until="manuscript")
-    before = results_in(writer.folder)
-    writer.run(until="document")
+    before, writer.model.cells = results_in(writer.folder), [SPECIES]
+    run_cells(writer.study, ["review", "document"])
     text, letter = manuscript_in(writer.folder), writer.study.text("manuscript/response.md")
     assert "holds for these penguins" in text and "The trend is open." in text and "12 g" not in text
-    assert "317.57" in text.partition("Exploratory analyses")[2]  # R: oneway.test(body_mass_g ~ species)
+    assert "317.57" in text and "Exploratory" in text  # R: oneway.test(body_mass_g ~ species)
+    assert "records/exploratory/spread.png" in text
+    stored = writer.study.text(layout.EXPLORATORY)
+    replace_in(writer.study.path(layout.EXPLORATORY), "317.57", "371.57")
+    assert layout.EXPLORATORY in requests.rerun(writer.study) and writer.study.text(layout.EXPLORATORY) == stored
     assert results_in(writer.folder) == before
     still_open = letter.partition("## Still open")[2].partition("## Round")[0]
     assert [f"Point 1.{number} " in still_open for number in (1, 2, 3, 4)] == [False, True, True, False]

@@ -17,15 +17,11 @@ from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.domains import with_whole_sample
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan
-from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.observations import subject_of
 from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask, questions_of
 from ai_scientist_nb.study.files import digest
-from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.questions import Option, Question, Questions
@@ -146,30 +142,6 @@ def _about_files(stage: Stage, plan: Plan, frames: Frames) -> list[Question]:
             table = replace(table, frame=table.frame.loc[kept.index])
         found += questions_about(table, columns) if columns or len(tables) == 1 else []
     return found
-
-
-def as_planned(hypothesis: Hypothesis, study: Study) -> Hypothesis:
-    """Return a test outside the plan, with its rows read as the plan reads them. It is refused if any doubt is left."""
-    plan = study.load(Lock, layout.LOCK).plan
-    case = case_of(hypothesis, PlanChecker(study.load(Codebook, layout.CODEBOOK), prepared_tables(study)))
-    outcome = parse_formula(str(hypothesis.formula)).outcome
-    same_rows = [each for each in plan.hypothesis if each.table == case.hypothesis.table and each.formula]
-    alike = [each for each in same_rows if parse_formula(str(each.formula)).outcome == outcome]
-    if alike and all(each.is_custom for each in alike):
-        raise BadInput(f"the plan analyses {outcome} by custom code, so no test of the catalogue can stand in for it.")
-    if not case.formula.status and any(parse_formula(str(each.formula)).status for each in alike):
-        raise BadInput(f"the plan takes {outcome} as censored, so write it as Surv({outcome}, status) here too.")
-    for planned in [*alike, *same_rows]:
-        subject = planned.subject or subject_of(planned, parse_formula(str(planned.formula)))
-        of_outcome = {"event", "assume"} if planned in alike else set()
-        design = planned.model_dump(include={"cluster", "time", "weights", "survey"} | of_outcome)
-        design |= {"subject": subject} if subject not in case.formula.columns and not case.formula.random else {}
-        case = case.changed({name: value for name, value in design.items() if not getattr(case.hypothesis, name)})
-    settler = Settler(questions_of(study))
-    hypothesis = settler.hypothesis(case, OF_ROWS)
-    for question in settler.open.values():
-        raise BadInput(in_one_line(question))
-    return hypothesis
 
 
 def in_one_line(question: Question) -> str:

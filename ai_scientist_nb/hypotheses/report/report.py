@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.hypotheses.custom import analyses
-from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.report import recruiting, references, sequence
 from ai_scientist_nb.hypotheses.report.claimable import claimable
 from ai_scientist_nb.hypotheses.report.conclusions import outcome
@@ -49,7 +48,6 @@ SHARED = {
     "study.decision": ("decide", "branch", layout.NEXT),
     "study": ("analysis", "verdicts", layout.RESULTS),
 }
-MOST_COLUMNS_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -167,16 +165,6 @@ class HypothesisReport(Report):
     def basis(self) -> list[object]:
         results = {name: (outcome(r), f"{r.estimate or 0:.4g}", r.n) for name, r in self.evidence.results.items()}
         return [self.evidence.plan.plain(), results]
-
-    @cached_property
-    def explorable(self) -> dict[str, list[str]]:
-        """A wide table shows the plan's own columns, and then those with short names."""
-        analysed = {hypothesis.table for hypothesis in self.evidence.plan.hypothesis}
-        return {
-            name: sorted(table, key=lambda column: (column not in self._columns, len(column)))[:MOST_COLUMNS_SHOWN]
-            for name, table in prepared_tables(self.study).items()
-            if name in analysed
-        }
 
     @cached_property
     def origins(self) -> dict[str, Origin]:

@@ -40,6 +40,7 @@ from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.review.letter import letter
 from ai_scientist_nb.writeup.review.stage import LETTER
+from ai_scientist_nb.writeup.support import requests
 
 # Besides what the stages list as their outputs. Any other file might hold anything.
 NEEDED = (
@@ -198,13 +199,21 @@ def _remake(original: Study, copy: Study) -> None:
     _restamp(copy, persons)
     with replay.kernel_for(copy, bool(replay.own_code(copy, notebooks))) as kernel:
         for name, notebook in notebooks.items():
-            if replay.how_replayed(name, copy) != "skipped":
-                # Its code is written from what the earlier stages have now made.
-                notebook = replay.replayed(copy, name, stage_notebook(name, copy), kernel)
+            try:
+                if name == "review":
+                    requests.rerun(copy)
+                if replay.how_replayed(name, copy) != "skipped":
+                    # Its code is written from what the earlier stages have now made.
+                    notebook = replay.replayed(copy, name, stage_notebook(name, copy), kernel)
+            except BadInput as error:
+                if name not in ("support", "review"):
+                    raise
+                raise replay.ReplayFailed(str(error)) from error  # A cell may need a column that it does not name.
             write_atomically(copy.path(layout.notebook(name)), encoded(notebook))
             _restamp(copy, persons)
             if name == copy.kind:
                 _check_results(original, copy)
+    _check_analysts(original, copy)
     _check_text(original, copy)
     for path in copy.root.glob(layout.notebook("*")):
         write_atomically(path, path.read_bytes().replace(json.dumps(str(copy.root))[1:-1].encode(), b"."))
@@ -231,6 +240,15 @@ def _check_results(original: Study, copy: Study) -> None:
     was, now = (_numbers(json.loads(each.text(layout.RESULTS))) for each in (original, copy))
     for difference in in_records(was, now, may_add=True):
         raise replay.ReplayFailed(f"In {layout.RESULTS}, {difference}.")
+
+
+def _check_analysts(original: Study, copy: Study) -> None:
+    """A cell that takes every column, say, gives less from a copy that has fewer."""
+    for name in filter(original.has, (layout.SUPPORTING, layout.EXPLORATORY)):
+        items = (json.loads(each.text(name))["items"] for each in (original, copy))
+        was, now = ({item["name"]: _numbers(item) for item in each if item["kind"] != "figure"} for each in items)
+        for difference in in_records(was, now):
+            raise replay.ReplayFailed(f"In {name}, {difference}.")
 
 
 def _check_text(original: Study, copy: Study) -> None:

@@ -54,8 +54,15 @@ class ExportedColumns:
         return "\n".join([*frozen, *(cell.source for cell in cells if "author" in cell.metadata.get("scientist", {}))])
 
     @cached_property
+    def analysts_code(self) -> str:
+        """That of the supporting and exploratory analyses."""
+        names = filter(self.study.has, (layout.SUPPORTING_NOTEBOOK, layout.notebook("exploratory")))
+        cells = [cell for name in names for cell in read_notebook(self.study.path(name)).cells]
+        return "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+
+    @cached_property
     def has_code(self) -> bool:
-        return bool(self.code or any(self.study.root.glob(layout.stage_template("*"))))
+        return bool(self.code or self.analysts_code or any(self.study.root.glob(layout.stage_template("*"))))
 
     @cached_property
     def _said(self) -> str:
@@ -67,11 +74,13 @@ class ExportedColumns:
         dumped = [each.model_dump(include=NAMING_COLUMNS, exclude_none=True) for each in self.analyses]
         fields = [str(value) for each in dumped for value in each.values()]
         fields += [name for each in self.analyses for name in (*each.auxiliary, *_of_survey(each))]
-        return "\n".join([*fields, *items, self.code])
+        return "\n".join([*fields, *items, self.code, self.analysts_code])
 
     def is_used(self, name: str) -> bool:
         """Say whether the export holds this column."""
-        if self.for_any_code and not masking.current().by_column.get(name):
+        entries = masking.current().by_column.get(name, {}).values()
+        was_recoded = self.analysts_code and all(each.is_personal or not each.is_number for each in entries)
+        if self.for_any_code and (not entries or was_recoded):  # The analyst saw such a column as an export has it.
             return True
         return name in self._named
 
@@ -151,7 +160,12 @@ def reduce_tables(columns: ExportedColumns, copy: Study) -> Iterator[tuple[str, 
         frame = pd.read_parquet(path)
         variables = columns.study.load(Lock, layout.LOCK).plan.variable
         has_scale = any(each.items and each.name in frame for each in variables)
-        is_needed = path.stem in analysed or path.stem in columns.code or columns.for_any_code or has_scale
+        is_needed = (
+            path.stem in analysed
+            or path.stem in columns.code + columns.analysts_code
+            or columns.for_any_code
+            or has_scale
+        )
         kept = {name: columns.recoded(frame[name]) for name in frame if is_needed and columns.is_used(name)}
         write_atomically(path, pd.DataFrame(kept, index=frame.index).to_parquet())
         names = [name if kept[name].equals(frame[name]) else f"{name} (recoded)" for name in kept]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from string import ascii_uppercase
 
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.recorded import printing
-from ai_scientist_nb.writeup.recorded.items import Item
+from ai_scientist_nb.writeup.recorded.items import Item, Recording
 from ai_scientist_nb.writeup.tables import PrintedTable
 
 LONGEST_NOTE = 260
@@ -59,6 +60,8 @@ def _recorded(context: WritingContext) -> Iterator[str]:
         if item.why and item.why != why:
             yield f"Analyst: {(why := item.why)}"
         yield _item(context, item)
+    if remarks := context.study.load_or_new(Recording, layout.SUPPORTING).remarks:
+        yield f"The analyst's own reading, which nothing has checked: {_cut(remarks, 2 * LONGEST_NOTE)}"
 
 
 def _item(context: WritingContext, item: Item) -> str:
@@ -92,6 +95,6 @@ def _listed(values: Mapping[str, str], owner: str = "") -> str:
     return "; ".join(f"{{{{{name}}}}}={value}" for name, value in told.items())
 
 
-def _cut(text: str) -> str:
+def _cut(text: str, most: int = LONGEST_NOTE) -> str:
     """At the end of a sentence."""
-    return text if len(text) <= LONGEST_NOTE else text[: text.rfind(". ", 0, LONGEST_NOTE) + 1]
+    return text if len(text) <= most else text[: text.rfind(". ", 0, most) + 1]

@@ -1,7 +1,7 @@
 """`manuscript/source.md`: a draft's passages, set among references to what code writes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import jinja2.sandbox
@@ -10,7 +10,6 @@ from ai_scientist_nb.documents.markdown import Markup, blank, escape, listed
 from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
-from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
@@ -34,7 +33,7 @@ MARKS = {
 }
 
 
-def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothesis] = ()) -> str:
+def source_of(draft: Draft, context: WritingContext) -> str:
     """Render the kind of study's template with the draft's passages, and return the source."""
     study, citable = context.study, {source.quotation.key for source in draft.sources}
 
@@ -78,7 +77,7 @@ def source_of(draft: Draft, context: WritingContext, analyses: Sequence[Hypothes
         "is_whole": is_whole,
         "stand_ins": stand_ins,
         "heading": lambda passage: escape_around_references(passage.heading),
-        "analyses": [analysis.id for analysis in analyses],
+        "analyses": [],  # Users' copies of earlier templates ask for it.
         "has": context.report.values.get,
         "mentioned": lambda label: listed([each for each in context.mentions if each.startswith(f"@{label}")]),
     }

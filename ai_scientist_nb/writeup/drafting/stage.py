@@ -23,6 +23,7 @@ from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.sources import sources_for
 from ai_scientist_nb.writeup.provenance import Writing
+from ai_scientist_nb.writeup.report import forget_exploratory
 
 # The numbers in a text follow the results. An estimate that moves by more than this share may outdate its words.
 SLIGHT = 0.1
@@ -33,6 +34,8 @@ class ManuscriptStage:
     """Drafts the paper. Each step is a decision of its own, so that a stopped run loses one step at most."""
 
     def __init__(self, stage: Stage) -> None:
+        if not (stage.replaying or stage.study.is_persons(layout.SOURCE)):
+            forget_exploratory(stage.study)
         self.stage, self.study, self.team = stage, stage.study, Team.of(stage, "writing")
         self.model, self.context = self.team.model, WritingContext.of(stage.study)
         self.is_persons = self.study.is_persons(layout.SOURCE)

@@ -104,10 +104,16 @@ class NotebookHeading(Record):
 
 
 class Recording(Record):
-    """All that one run of a notebook recorded."""
+    """All that one run of a notebook recorded. `remarks` are the analyst's own, which nothing has checked."""
 
     headings: list[NotebookHeading] = []
     items: list[Annotated[Item, Field(discriminator="kind")]] = []
+    remarks: str | None = None
+
+    @property
+    def files(self) -> list[str]:
+        """The files of its figures."""
+        return [each.file(extension) for each in self.figures for extension in PICTURE_FORMATS]
 
     @property
     def figures(self) -> list[RecordedFigure]:
@@ -130,7 +136,7 @@ class Recording(Record):
         return Results(results=results)
 
 
-def gathered(notebook: NotebookNode) -> tuple[Recording, dict[str, bytes]]:
+def gathered(notebook: NotebookNode, role: Role | None = None) -> tuple[Recording, dict[str, bytes]]:
     """Return what an executed notebook recorded, and its figures' files by their names in a study."""
     headings, items, files = list[NotebookHeading](), dict[str, Item](), dict[str, bytes]()
     for cell in notebook.cells:
@@ -138,7 +144,8 @@ def gathered(notebook: NotebookNode) -> tuple[Recording, dict[str, bytes]]:
             headings += _headings_in(cell.source)
         for data in (output.data for output in cell.get("outputs", []) if record.MIME in output.get("data", {})):
             given = {key: part for key, part in data[record.MIME].items() if key != "files"}
-            placed = given | {"cell": cell.id, "section": len(headings)}
+            why = (cell.metadata.get("scientist", {}).get("why") or None) if role else None
+            placed = given | {"cell": cell.id, "section": 0 if role else len(headings), "role": role, "why": why}
             (item,) = validate(Recording, {"items": [placed]}, f"What {in_words(cell.id)} recorded").items
             if earlier := items.get(item.name.casefold()):
                 raise BadInput(_repeated(earlier, item))

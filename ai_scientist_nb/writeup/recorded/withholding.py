@@ -26,6 +26,7 @@ def shows_withheld(figure: RecordedFigure) -> bool:
 
 def _item(item: Item) -> Item:
     changes: dict[str, object] = {"label": masking.for_print(item.label)}
+    changes["why"] = item.why and masking.for_print(item.why)
     if isinstance(item, RecordedValue):
         changes["value"] = _cell(item.name, item.value)
     elif isinstance(item, RecordedTable):

@@ -1,27 +1,23 @@
 """The review stage: code audits the text, models review it, and the writer revises for a bounded number of rounds."""
 
-from itertools import count
 from typing import Any
 
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
-from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.audit import referees
 from ai_scientist_nb.audit.check import Audit, audit
 from ai_scientist_nb.audit.findings import AuditFinding
 from ai_scientist_nb.audit.lookup import look_up
 from ai_scientist_nb.audit.paper import PaperText
-from ai_scientist_nb.documents.markdown import for_notebook
+from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
 from ai_scientist_nb.documents.references import REFERENCE
-from ai_scientist_nb.errors import NeedsPerson, ScientistError
+from ai_scientist_nb.errors import NeedsPerson
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.kinds import kind_of
-from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.document import as_read
-from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Response, Review, Round
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, RequestedAnalysis, Response, Review, Round
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.paper import apply_edit
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
@@ -29,9 +25,11 @@ from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.drafting.stage import unreported
 from ai_scientist_nb.writeup.provenance import Writing
+from ai_scientist_nb.writeup.report import forget_exploratory
 from ai_scientist_nb.writeup.review.advice import advice
 from ai_scientist_nb.writeup.review.letter import letter, still_open
 from ai_scientist_nb.writeup.review.quoted import for_revision
+from ai_scientist_nb.writeup.support import requests
 
 # Reviewers read the paper as far as this heading.
 CLOSING = "How this manuscript was made"
@@ -43,6 +41,8 @@ class ReviewStage:
     """Has the draft reviewed and revised, and audits the final text."""
 
     def __init__(self, stage: Stage) -> None:
+        if not (stage.replaying or stage.study.is_persons(layout.SOURCE)):
+            forget_exploratory(stage.study)
         self.stage, self.study, self.context = stage, stage.study, WritingContext.of(stage.study)
         self.model, self.team = Model.of(stage, "review"), Team.of(stage, "writing")
         self.is_persons, self.draft = self.study.is_persons(layout.SOURCE), self.study.load(Draft, layout.DRAFT)
@@ -54,11 +54,13 @@ class ReviewStage:
     def source(self) -> str:
         if self.is_persons or self.stage.replaying:
             return self.study.text(layout.SOURCE)
-        return source_of(self.draft, self.context, self.review.analyses)
+        return source_of(self.draft, self.context)
 
     def review_and_revise(self) -> TextTable | None:
         """Run the rounds. A person's text is never revised, and only `--from review` has it or a quick draft read."""
         can_review = not (self.model.is_absent or self.model.is_small or self.stage.replaying)
+        if self.review.requested and not self.stage.replaying:  # The data may have changed under a person's text.
+            self._store_requested()
         if can_review and (self.stage.round or not self.is_persons):
             for turn in range(1 if self.is_persons else max(self.counts.review_rounds, bool(self.stage.round))):
                 self._round(turn)
@@ -70,8 +72,8 @@ class ReviewStage:
 
     def exploratory(self) -> str:
         """Return Markdown for the analyses that the review added."""
-        text = "\n\n".join(" ".join(each.values()) for each in self._explored())
-        return for_notebook(text) or "The review added no analysis."
+        lines = [f"- {each.id}. {escape(each.question)} {escape(_outcome(each))}" for each in self.review.requested]
+        return for_notebook("\n".join(lines)) or "The review added no analysis."
 
     def audit(self) -> TextTable | None:
         """Run the checks of `scientist check` on the text as it will be typeset."""
@@ -111,8 +113,9 @@ class ReviewStage:
             self.stage.notice(f"{LETTER} lists what the review leaves open ({count}).")
         return text
 
-    def _explored(self) -> list[dict[str, str]]:
-        return [kind_of(self.study).explore(each, self.study) for each in self.review.analyses]
+    def _store_requested(self) -> None:
+        requests.store_requested(self.stage, self.review.requested)
+        self.context = WritingContext.of(self.study)
 
     def _round(self, turn: int) -> None:
         def make() -> object:
@@ -134,6 +137,8 @@ class ReviewStage:
         key = "edited" if self.is_persons else f"round/{turn + 1}"
         made = self.stage.decide(key, basis, self.model.name, make).value
         self.draft, self.review = Draft.model_validate(made["draft"]), Review.model_validate(made["review"])
+        if self.review.requested:
+            self._store_requested()
 
     def _answers(self, points: list[referees.Point]) -> list[Response]:
         if self.is_persons or not points or not self.draft.is_written or self.team.model.is_absent:
@@ -153,13 +158,11 @@ class ReviewStage:
 
     def _revise(self, points: list[referees.Point]) -> list[Response]:
         """Have the writer answer the points, with edits to its own passages and with exploratory analyses."""
-        draft, analyses, context, team = self.draft, self.review.analyses, self.context, self.team
-        tables = context.report.explorable
+        draft, context, team = self.draft, self.context, self.team
+        room = MOST_ANALYSES - len(self.review.requested) if requests.can_analyse(self.stage) else 0
         edit = reply_with(passage=one_of([each.id for each in draft.passages]), old=str, new=str)
-        optional: dict[str, Any] = dict.fromkeys(("term", "where", "subject"), str | None)
         fields: dict[str, Any] = {"point": int, "edits": list[edit]}  # type: ignore[valid-type]
-        if tables:
-            fields["analyses"] = list[reply_with(question=str, table=one_of(list(tables)), formula=str, **optional)]  # type: ignore[misc]
+        fields |= {"analyses": list[str]} if room > 0 else {}
         answer = reply_with(**fields, response=str)
         prompt = team.prompt(
             "write-revision",
@@ -167,15 +170,14 @@ class ReviewStage:
             passages=for_revision(draft, [point.quotation for point in points], context),
             sheet=fact_sheet(context, is_brief=True),
             points=points,
-            tables=tables,
-            explored=self._explored(),
-            room=MOST_ANALYSES - len(analyses),
+            room=room,
         )
         answers = [Response(point=point) for point in points]
         try:
             reply = propose(team.model, prompt, reply_with(answers=list[answer]), tokens=12_000)  # type: ignore[valid-type]
         except Refused:
             return answers
+        asked: list[tuple[Response, str]] = []
         for each in (each for each in reply.answers if 0 < each.point <= len(points)):
             given = answers[each.point - 1]
             given.response = each.response
@@ -183,31 +185,22 @@ class ReviewStage:
                 if apply_edit(draft, change.passage, change.old, context.as_drafted(change.new)):
                     given.changes.append((change.old, change.new))
             given.outcome = "revised" if given.changes else "open"
-            for asked in each.analyses if tables else []:
-                try:
-                    analyses.append(self._settled(asked))
-                except (ScientistError, ValueError) as error:
-                    given.outcome, given.response = "open", f"{given.response} The analysis was not run: {error}"
-                else:
-                    given.outcome, given.response = "analysed", f"{given.response} See {analyses[-1].id}."
+            asked += [(given, question) for question in getattr(each, "analyses", []) if question.strip()]
+        for given, _ in asked[room:]:
+            given.response += f" An analysis was not run, since a review may add at most {MOST_ANALYSES}."
+        self._analyse(asked[:room])
         return answers
 
-    def _settled(self, asked: Any) -> Hypothesis:
-        analyses, context = self.review.analyses, self.context
-        if len(analyses) >= MOST_ANALYSES:
-            raise ScientistError(f"a review may add at most {MOST_ANALYSES}.")
-        if problems := ProseRules(context.given).problems(asked.question):
-            raise ScientistError(problems[0])
-        taken = {name.casefold() for name in (*context.topics, *(each.id for each in analyses))}
-        name = next(f"R{number}" for number in count(1) if f"r{number}" not in taken)
-        fields = {key: value for key, value in asked.model_dump(exclude={"question"}).items() if value}
-        hypothesis = Hypothesis(id=name, statement=asked.question, exploratory=True, **fields)
-        return kind_of(self.study).settle_analysis(hypothesis, self.study)
+    def _analyse(self, asked: list[tuple[Response, str]]) -> None:
+        done = requests.analyse_requests(self.stage, [question for _, question in asked], self.review.requested)
+        self.review.requested += done
+        for (given, _), analysis in zip(asked, done, strict=True):
+            given.outcome = "analysed" if analysis.items else "open"
+            given.response += f" {_outcome(analysis)}"
 
     def _paper(self, with_code: bool = True) -> PaperText:
         """The audit reads no code, in which `p = 2` is no p-value."""
-        added = {name: value for each in self._explored() for name, value in each.items()}
-        added |= {f"{name}.listing": "" for name in self.context.topics if not with_code}
+        added = {f"{name}.listing": "" for name in self.context.topics if not with_code}
         return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
 
     def _advice(self) -> list[AuditFinding] | None:
@@ -219,6 +212,12 @@ class ReviewStage:
         if not self.is_persons:  # The draft's wording was held to the verdicts, which is the stricter test.
             report.doubts = [each for each in report.doubts if each.kind != "wording"]
         return report
+
+
+def _outcome(analysis: RequestedAnalysis) -> str:
+    if analysis.items:
+        return f"The paper’s exploratory analyses give {listed([name.replace('_', ' ') for name in analysis.items])}."
+    return f"No analysis was added. {analysis.remark}".strip()
 
 
 def _as_point(finding: AuditFinding) -> referees.Point:

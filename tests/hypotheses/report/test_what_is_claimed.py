@@ -6,8 +6,8 @@ import pytest
 from support.studies import results_in, run_in_process
 
 from ai_scientist_nb.data.codebook import Codebook, describe_frame
-from ai_scientist_nb.errors import BadInput, NeedsPerson
-from ai_scientist_nb.hypotheses.doubts.settling import Settler, as_planned, case_of
+from ai_scientist_nb.errors import NeedsPerson
+from ai_scientist_nb.hypotheses.doubts.settling import Settler, case_of
 from ai_scientist_nb.hypotheses.ideas.question import hypothesis_for
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.study.plan import Hypothesis
@@ -68,14 +68,6 @@ def test_uneven_loss_reaches_the_abstract(study):
 
 def test_a_one_tailed_test_that_went_the_other_way_says_so(study):
     assert report_of(study).values["H2.summary"].startswith("Against the one-tailed prediction, v5 fell with v4")
-
-
-def test_a_reviews_analysis_keeps_the_plans_unit_and_never_stands_in_for_custom_code(study, data):
-    asked = Hypothesis(id="R1", statement="In some?", formula="v1 ~ v2", where="v4 > 0", exploratory=True)
-    assert as_planned(asked, study).subject == "v3"
-    plan = '[[hypothesis]]\nid = "H1"\nstatement = "A claim."\nformula = "v1 ~ v2"\ntest = "custom"\n'
-    with pytest.raises(BadInput, match="by custom code"):
-        as_planned(asked, run_in_process(data.parent / "custom", plan, [data], until="prepare"))
 
 
 def test_questions_come_before_any_model_is_called(data):
