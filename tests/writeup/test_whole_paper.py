@@ -1,11 +1,17 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 from support.studies import manuscript_in, run_cells
+from support.written_up import searched, study_with
 
 from ai_scientist_nb.documents.numbering import REST, Numbering
 from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.draft import Draft
+from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.paper import passages_of
+from ai_scientist_nb.writeup.drafting.source import source_of
 from ai_scientist_nb.writeup.quantities import Quantity, formatted, interval
 from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import RecordedTable, Recording
@@ -53,6 +59,34 @@ def test_a_mention_places_a_table_under_its_new_caption_and_the_rest_go_to_the_s
     found = re.findall(r"## \w+|\*\*Table.*? \{", Numbering("s", unplaced=tables).numbered(source))
     assert found == ["## Abstract", "## Results", "**Table 1.** New {", "## Supplement", "**Table S1.** Old a {"]
     assert "Supplement" not in Numbering("s", unplaced={"tbl:b": tables["tbl:b"]}).numbered(source)
+
+
+def test_a_paper_is_split_by_its_own_headings_however_it_words_them():
+    markdown = (
+        "# Methods of weighing\n## Abstract\nA.\n## 2. Materials and Methods\n### Results of a pilot\nB.\n- C.\n"
+        "## Results\nD.\n## Discussion\nE.\n## Conclusion\nF.\n## References\nAbel (2015).\n\nBell (2016)."
+    )
+    context = SimpleNamespace(as_drafted=str, topics={}, mentions=[])
+    assert [(each.id, each.heading, each.text) for each in passages_of(markdown, context)] == [
+        ("title", "", "Methods of weighing"),
+        ("abstract-1", "", "A."),
+        ("methods-1", "Results of a pilot", "B."),
+        ("methods-2", "", "C."),
+        ("results-1", "", "D."),
+        ("discussion-1", "", "E."),
+        ("discussion-2", "Conclusion", "F."),
+    ]
+
+
+def test_a_draft_from_before_whole_papers_keeps_its_prose_around_codes_sentences(tmp_path):
+    study = study_with(tmp_path / "s", "search", searched(), search={"targets": ["depth"], "metric": "rmse"})
+    passages = [
+        {"id": "reading-best", "section": "reading", "about": ["best"], "text": "It is small."},
+        {"id": "discussion-1", "section": "discussion", "heading": "Lakes", "about": ["best"], "text": "They vary."},
+    ]
+    outline = {"message": "", "terms": [], "parts": [{"section": "discussion", "heading": "Lakes", "claims": []}]}
+    source = source_of(Draft.model_validate({"outline": outline, "passages": passages}), WritingContext.of(study))
+    assert re.search(r"(?s)\{\{best.results\}\}.*It is small\..*### Lakes\n\nThey vary\.", source)
 
 
 def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_code(writer):

@@ -98,10 +98,12 @@ def _paragraphs(markdown: str) -> Iterator[tuple[str, str, str]]:
         if not (text := as_typed(block)):
             continue
         if found := HEADING.fullmatch(text):
-            name = found[2].casefold().strip("*0123456789. ")
-            name = next((each for each in SECTIONS if name in (each, each.removesuffix("s"))), name)
-            is_later = name in SECTIONS and (not section or SECTIONS.index(name) > SECTIONS.index(section))
-            if is_later and (len(found[1]) < 3 or not section):
+            later = SECTIONS[SECTIONS.index(section) + 1 :] if section else SECTIONS
+            # "Materials and methods" opens the Methods, but a title or a subheading may hold such a word too.
+            words = {word.removesuffix("s") for word in re.findall(r"[a-z]+", found[2].casefold())}
+            is_section = len(found[1]) == 2 or (len(words) == 1 and (len(found[1]) == 1 or not section))
+            name = next((each for each in later if each.removesuffix("s") in words), "")
+            if name and is_section:
                 section, heading = name, ""
             elif section:
                 heading = found[2]
