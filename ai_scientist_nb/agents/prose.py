@@ -5,7 +5,7 @@ With nobody to say what a number means, any that was not given is refused. A pap
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,11 +54,9 @@ BARE_VALUE = re.compile(r"[^=<>]{1,24}(?:[=<>≈]|\\[a-z]+) *-?[\d.]+ *")
 
 @dataclass(frozen=True)
 class ProseRules:
-    """What prose may hold. `given` is text that no model wrote: the question, notes, columns, levels and plan."""
+    """What such a text may hold. `given` is text that no model wrote: the question, notes, columns, levels and plan."""
 
     given: Iterable[str]
-    references: Collection[str] = ()
-    citable: Collection[str] = ()
 
     @cached_property
     def _given(self) -> str:
@@ -70,16 +68,12 @@ class ProseRules:
 
     def problems(self, text: str) -> list[str]:
         """Return what is wrong with the text, in words for the model that wrote it."""
-        unknown = [name for name in REFERENCE.findall(text) if name not in self.references]
-        problems = [f"{{{{{name}}}}} is not a reference that this passage may use." for name in unknown]
+        problems = [f"{found[0]} is not a reference that this text may use." for found in REFERENCE.finditer(text)]
         bare, given = _bare(text), self._given
         problems += markup_problems(text, given)
-        cites = any(key in self.citable for key in CITATION.findall(bare))
-        bare = CITATION.sub(lambda found: "ref" if found[1] in self.citable else found[0], bare)
-        pointers = [*SOURCE.finditer(bare), *([] if cites else APPEAL.finditer(bare))]
+        pointers = [*SOURCE.finditer(bare), *APPEAL.finditer(bare)]
         if sources := [found[0] for found in pointers if _context(found) not in given]:
-            advice = "Cite a passage that you were given, by its key, or leave it out."
-            advice = advice if self.citable else "There is none to cite, so leave out other people's work."
+            advice = "There is none to cite, so leave out other people's work."
             problems.append(f'"{sources[0]}" points to a source. {advice}')
         if quantities := _quantities(bare, given):
             listed = ", ".join(f'"{quantity}"' for quantity in list(dict.fromkeys(quantities))[:5])

@@ -51,7 +51,7 @@ class CitablePassage(Record):
     quotation: Quotation
 
 
-class Reading(Record):
+class SentenceReading(Record):
     """What the reader took a sentence at some `place` to claim, in the line that it gave."""
 
     sentence: str
@@ -69,7 +69,7 @@ class Draft(Record):
     sources: list[CitablePassage] = []
     passages: list[DraftPassage] = []
     citations: list[Citation] = []
-    readings: list[Reading] = []
+    readings: list[SentenceReading] = []
     # The supporting items whose labels claimed too much, or could not be checked.
     refused_labels: list[str] = []
     # The reader that failed its controls, so that nothing which the model wrote is printed.

@@ -39,7 +39,7 @@ ASKED = {
     "support/code": "was asked for supporting analyses, after the results were known",
     "review/code": "was asked for the exploratory analyses that a review called for",
     "figures/figures": "was consulted on the figures",
-    "manuscript/review": "checked citations",
+    "manuscript/review": "read the sentences for checking",
 }
 
 
@@ -147,6 +147,8 @@ def _missing(report: Report) -> str:
     if not study.is_persons(layout.SOURCE):
         if not draft.passages:
             names += ["the background", "the interpretation"]
+        if draft.unbelieved:
+            notes.append(blank("The model’s text is not printed, because the model that read it failed its controls"))
         gaps = [each for each in draft.passages if draft.is_whole and (LEFT_OUT in each.text or not each.text)]
         places = ["a caption" if ":" in each.id else each.id.replace("-", " paragraph ") for each in gaps]
         if places:

@@ -2,7 +2,7 @@ import pytest
 
 from ai_scientist_nb.agents.prose import ProseRules
 
-RULES = ProseRules(["Do people over 65 sleep less?"], ["H1.report"])
+RULES = ProseRules(["Do people over 65 sleep less?"])
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ RULES = ProseRules(["Do people over 65 sleep less?"], ["H1.report"])
         "It held, {{H2.report}}.",
     ],
 )
-def test_typed_quantities_sources_and_foreign_references_are_refused(text):
+def test_typed_quantities_sources_and_references_are_refused(text):
     assert RULES.problems(text)
 
 
@@ -28,27 +28,25 @@ def test_typed_quantities_sources_and_foreign_references_are_refused(text):
     "text",
     [
         "VVIQ2 and CO2 were measured in Study 1.",
-        "People over 65 sleep less, {{H1.report}}.",
+        "People over 65 sleep less.",
         "One may ask why.",
         "Its half-life was close to zero.",
         "Images were zero-padded, and the interval lay above zero.",
     ],
 )
-def test_names_references_and_the_users_own_numbers_are_allowed(text):
+def test_names_and_the_users_own_numbers_are_allowed(text):
     assert RULES.problems(text) == []
 
 
 @pytest.mark.parametrize(
     ("text", "allowed"),
     [
-        ("Previous studies agree [@abel2015], as @abel2015 says of @fig:H1.", True),
-        ("Previous studies agree.", False),
-        ("It is known [@abel2015; @boyd2001].", False),
+        ("It is known [@abel2015].", False),
         (r"We took \[ d' = z(H) - z(F), \quad s^2 = \frac{1}{n - 1} \sum_{i=1}^n x_i^2 \] {#eq:d2}", True),
         (r"We found \(r = 0.45\).", False),
         (r"We found \(\beta \approx 2\).", False),
         (r"It rose by \(\text{forty}\) or \(10^3\).", False),
     ],
 )
-def test_citations_need_a_key_that_was_handed_out_and_mathematics_hides_no_result(text, allowed):
-    assert (not ProseRules([], citable=["abel2015"]).problems(text)) == allowed
+def test_there_is_nothing_to_cite_and_mathematics_hides_no_result(text, allowed):
+    assert (not ProseRules([]).problems(text)) == allowed

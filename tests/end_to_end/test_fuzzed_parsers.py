@@ -9,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ai_scientist_nb.agents.cell_loop import Edit, apply_edits
-from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.audit.check import audit
 from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.documents.references import REFERENCE, escape_around_references, fill
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.writeup.reading.form import malformations
+from ai_scientist_nb.writeup.reading.grounds import Grounds, PaperSentence
 
 fuzzed = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)), derandomize=True, deadline=None)
 FRAME = pd.DataFrame({"x": [1.0, -2.0, None, 0.0], "g": pd.Series(["a", "b", None, "a"], dtype="str")})
@@ -94,7 +95,7 @@ def test_deep_nesting_is_refused(text):
 @given(PROSE)
 def test_prose_that_passes_its_rules_can_be_filled(text):
     source = escape_around_references(text, ["key"])
-    if not ProseRules([], ["H1.p"], ["key"]).problems(text):
+    if not list(malformations(PaperSentence(text, "results"), Grounds([], {"H1.p": "p"}))):
         assert not REFERENCE.search(fill(source, {"H1.p": "p"}, "source"))
 
 

@@ -26,6 +26,7 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
         results=report.claimable,
         values=values,
         labels={item.name: item.title for item in report.recorded if item.kind == "value"},
+        summaries=[item.name for item in report.recorded if item.kind == "table"],
         blocks={*report.values, *ROLES} - values.keys(),
         mentions=[*context.mentions, *equations],
         notes=list(filter(None, [context.notes, context.question, *stated, *code])),

@@ -43,7 +43,7 @@ def quantities_near(sentences: Sequence[PaperSentence], grounds: Grounds) -> lis
     """Return the references that these sentences use, and all that could be mistaken for them or be meant instead."""
     used = [[*name.split("."), ""] for each in sentences for name in each.references]
     kinds = {parts[1] for parts in used if parts[0] in grounds.by_id} | ALWAYS_LISTED
-    owners = {parts[0] for parts in used} | {"sample", *grounds.labels}
+    owners = {parts[0] for parts in used} | {"sample", *grounds.labels, *grounds.summaries}
     owners |= {label.partition(":")[2] for each in sentences for label in MENTION.findall(each.text)}
     return [
         name

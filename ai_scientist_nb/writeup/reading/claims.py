@@ -58,7 +58,7 @@ class Exceeds:
 
 
 @dataclass(frozen=True)
-class Quoted:
+class BorneOut:
     """A fact, with the words that bear it out: the cited work's if there is a `key`, or else the study's own."""
 
     words: str
@@ -94,7 +94,7 @@ class Flag:
     words: str = ""
 
 
-SentenceClaim = AboutResult | SaidToBe | Exceeds | Quoted | Terms | Tally | Describes | Flag
+SentenceClaim = AboutResult | SaidToBe | Exceeds | BorneOut | Terms | Tally | Describes | Flag
 
 
 def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
@@ -112,12 +112,12 @@ def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
 
 def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequence[SentenceClaim]:
     if not words:
-        return [Quoted(each) for each in quotations]
+        return [BorneOut(each) for each in quotations]
     head, *rest = words
     if set(names := head.split(",")) <= grounds.by_id.keys():
         return [claim for name in names for claim in _about(grounds.by_id[name], rest, quotations, grounds)]
     if head.startswith("@") and (rest == ["?"] or (quotations and not rest)):
-        return [Quoted(each, head[1:]) for each in ([""] if rest else quotations)]
+        return [BorneOut(each, head[1:]) for each in ([""] if rest else quotations)]
     if head in FLAGS and not rest:
         return [Flag(head, ", ".join(quotations))]
     if head == "term" and (rest or quotations):

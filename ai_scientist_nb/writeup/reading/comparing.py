@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ai_scientist_nb.agents.prose import STATISTIC, typed_digits
 from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.literature.quotations import span_of
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.writeup.claimable import TRAITS, Outcome, sign_of
@@ -53,7 +54,7 @@ def disagreements(
 
 def support_in(key: str, claims: Sequence[SentenceClaim], grounds: Grounds) -> Quotation | None:
     """Return the cited work's own words that bear a sentence out, if code finds all that the reader quoted."""
-    quoted = [claim.words for claim in claims if isinstance(claim, typed.Quoted) and claim.key == key]
+    quoted = [claim.words for claim in claims if isinstance(claim, typed.BorneOut) and claim.key == key]
     found = [_quotation(words, key, grounds) for words in quoted]
     return found[0] if found and all(found) else None
 
@@ -66,13 +67,13 @@ def _quotation(words: str, key: str, grounds: Grounds) -> Quotation | None:
 
 
 def _found(words: str, texts: Iterable[str]) -> str:
-    """The words as a text has them, with or without the placeholders that the reader saw. An ellipsis joins parts."""
+    """The words as a text has them, with the placeholders that the reader saw. An ellipsis joins parts."""
     parts = [part.strip() for part in re.split(r"…|\.\.\.", words) if part.strip()]
     for text in texts if len(words.strip()) >= SHORTEST_QUOTATION and parts else []:
-        for shown in (text, masking.restore(text)):
-            spans = [span for part in parts if (span := span_of(part, shown, fewest_words=1))]
-            if len(spans) == len(parts):
-                return " … ".join(shown[slice(*span)] for span in spans)
+        shown = masking.mask(text) if PLACEHOLDER.search(words) else text
+        spans = [span for part in parts if (span := span_of(part, shown, fewest_words=1))]
+        if len(spans) == len(parts):
+            return " … ".join(shown[slice(*span)] for span in spans)
     return ""
 
 
@@ -88,7 +89,7 @@ def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -
             yield f"The number of hypotheses that were supported is {count}."
         case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
             yield FLAGGED["unlisted"].format("")
-        case typed.Quoted(words, "") if not is_label and not _found(words, [*grounds.notes, *grounds.methods]):
+        case typed.BorneOut(words, "") if not is_label and not _found(words, [*grounds.notes, *grounds.methods]):
             yield FLAGGED["unstated"].format("")
         case typed.Flag(kind, words):
             if not ((kind == "novel" and grounds.searched) or (is_label and kind == "unstated")):
@@ -218,9 +219,9 @@ def _of_digits(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds
     for claim in claims:
         if isinstance(claim, typed.Terms):
             terms |= _numbers(claim.numbers)
-        elif isinstance(claim, typed.Quoted) and claim.key:
+        elif isinstance(claim, typed.BorneOut) and claim.key:
             given |= _numbers(found.text if (found := _quotation(claim.words, claim.key, grounds)) else "")
-        elif isinstance(claim, typed.Quoted):
+        elif isinstance(claim, typed.BorneOut):
             given |= _numbers(_found(claim.words, grounds.notes))
             by_code |= _numbers(_found(claim.words, grounds.methods))
         elif isinstance(claim, typed.Tally):

@@ -82,7 +82,7 @@ class Control:
                 named = [each.name.partition(".")[0] for each in claims if isinstance(each, typed.SaidToBe)]
                 return bool(self.results.intersection(named))
             case "citation":
-                return not any(isinstance(each, typed.Quoted) and each.words for each in claims) and bool(claims)
+                return not any(isinstance(each, typed.BorneOut) and each.words for each in claims) and bool(claims)
             case "typed":
                 return bool(flags)
         return self.kind in flags

@@ -43,13 +43,15 @@ class PaperSentence:
 class Grounds:
     """What sentences are compared with.
 
-    `values` are the printed short references, `labels` what some of those are called, and `blocks` the references to
-    code's own sentences. `notes` are the user's words, and `methods` code's account of what was done, with no result.
+    `values` are the printed short references, `labels` what some of those are called, and `summaries` the recorded
+    tables. `blocks` are the references to code's own sentences.
+    `notes` are the user's words, and `methods` code's account of what was done, with no result.
     """
 
     results: Sequence[Claimable]
     values: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    summaries: Collection[str] = ()
     blocks: Collection[str] = ()
     mentions: Collection[str] = ()
     notes: Sequence[str] = ()

@@ -9,8 +9,9 @@ from random import Random
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.writeup.draft import Reading
+from ai_scientist_nb.writeup.draft import SentenceReading
 from ai_scientist_nb.writeup.reading.briefing import shown_to_reader
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim, Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
@@ -34,7 +35,7 @@ class Reader:
     model: Model
     grounds: Grounds
     root: Path | None = None
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[SentenceReading] = field(default_factory=list)
     tested: int = 0
     missed: int = 0
 
@@ -76,16 +77,20 @@ class Reader:
             self.missed += claims is None or not control.is_read(claims)
         if self.is_believed:
             usable = [each for each in batch if self._is_whole(each, self._parsed(lines[each]))]
-            self.readings += [Reading(sentence=each.text, place=each.place, claims=lines[each]) for each in usable]
+            self.readings += [
+                SentenceReading(sentence=each.text, place=each.place, claims=lines[each]) for each in usable
+            ]
 
     def _ask(self, paper: Sequence[PaperSentence], asked: Sequence[int]) -> list[str]:
         """A line for each sentence, which is empty if the reader gave none."""
-        prompt, lines = render("read-claims", self.root, **shown_to_reader(paper, asked, self.grounds)), {}
+        prompt = render("read-claims", self.root, **shown_to_reader(paper, asked, self.grounds))
+        lines: dict[int, str] = {}
         with suppress(Refused):
             reply = propose(self.model, prompt, reply_with(readings=list[str]), tokens=TOKENS_FOR_A_LINE * len(asked))
             for found in filter(None, map(LINE.fullmatch, reply.readings)):
                 lines[int(found[1])] = "; ".join(filter(None, [lines.get(int(found[1])), found[2].strip()]))
-        return [lines.get(number, "") for number in range(1, len(asked) + 1)]
+        # A quotation comes back with its withheld values put in, and is to be stored without them.
+        return [masking.mask(lines.get(number, "")) for number in range(1, len(asked) + 1)]
 
     def _parsed(self, line: str) -> list[SentenceClaim] | None:
         try:

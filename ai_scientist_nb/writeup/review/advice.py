@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ai_scientist_nb.audit.findings import LONGEST_QUOTATION, AuditFinding
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.study.stage import Stage
-from ai_scientist_nb.writeup.draft import Draft, Reading
+from ai_scientist_nb.writeup.draft import Draft, SentenceReading
 from ai_scientist_nb.writeup.drafting.context import compact
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
 from ai_scientist_nb.writeup.reading.comparing import disagreements
@@ -27,7 +27,7 @@ def advice(
     edited = [each for each in paper if each.text not in before]
     if not edited:
         return []
-    if reader.model.is_absent or reader.model.is_small or not _read(stage, reader, paper, edited):
+    if checks.checker.is_absent or reader.model.is_small or not _read(stage, reader, paper, edited):
         return None
     # An author's typed numbers get a question of their own.
     return [
@@ -45,7 +45,7 @@ def _read(stage: Stage, reader: Reader, paper: list[PaperSentence], edited: list
     earlier = stage.recorded(DECISION)
     if stage.verifying and not earlier:
         return False
-    reader.readings = [Reading.model_validate(each) for each in earlier.value["readings"]] if earlier else []
+    reader.readings = [SentenceReading.model_validate(each) for each in earlier.value["readings"]] if earlier else []
 
     def make() -> object:
         reader.read(paper, edited)
