@@ -92,7 +92,9 @@ def hypothesis_fields(lines: Sequence[str]) -> dict[str, Any]:
 
 def without_facts(hypothesis: Hypothesis) -> Hypothesis:
     """Return the hypothesis without what only the researcher can say, such as that the rows have no structure."""
-    unsaid = {name: None for name in OF_DESIGN if getattr(hypothesis, name) == "none"}
+    unsaid: dict[str, Any] = {name: None for name in OF_DESIGN if getattr(hypothesis, name) == "none"}
+    if survey := hypothesis.survey:
+        unsaid["survey"] = survey.model_copy(update={name: survey.named(name) for name in ("strata", "cluster")})
     return hypothesis.model_copy(update=unsaid | {"assume": [each for each in hypothesis.assume if each in OF_AUTHOR]})
 
 
@@ -136,10 +138,11 @@ class ProposalChecker:
         if self.statements and len(reply.analyses) != len(self.statements):
             raise BadInput(f"Give one analysis for each of the {len(self.statements)} statements, in their order.")
         steps, hypotheses = self._steps(reply), []
+        of_each = [line for line in reply.settings if split(line)[0].partition(".")[0] in Hypothesis.model_fields]
         for number, analysis in enumerate(reply.analyses, 1):
             try:
                 with in_plan(f"H{number}"):
-                    hypotheses.append(self._hypothesis(number, analysis, found))
+                    hypotheses.append(self._hypothesis(number, analysis, of_each, found))
             except BadInput as error:
                 found.problems.append(str(error))
         found.problems += self._wording_problems(reply, steps, hypotheses)
@@ -148,7 +151,8 @@ class ProposalChecker:
         if not hypotheses:
             return
         parts = {"hypothesis": hypotheses, "aims": reply.aims, "labels": _labels(reply.labels, checker.frames)}
-        plan = validate(Plan, self._settings(reply.settings, found) | dict(steps) | parts, "settings")
+        of_plan = [line for line in reply.settings if line not in of_each]
+        plan = validate(Plan, self._settings(of_plan, found) | dict(steps) | parts, "settings")
         for place, hypothesis in enumerate(plan.hypothesis):
             try:
                 with in_plan(hypothesis.id):
@@ -171,14 +175,17 @@ class ProposalChecker:
         }
         return validate(Preparation, parts, "the preparation")
 
-    def _hypothesis(self, number: int, analysis: ProposedAnalysis, found: CheckedPlan) -> Hypothesis:
-        fields = {"statement": analysis.statement, "formula": analysis.formula} | hypothesis_fields(analysis.settings)
+    def _hypothesis(self, number: int, analysis: ProposedAnalysis, shared: list[str], found: CheckedPlan) -> Hypothesis:
+        fields = {"statement": analysis.statement, "formula": analysis.formula}
+        fields |= hypothesis_fields([*shared, *analysis.settings])
         fields |= {"statement": self.statements[number - 1]} if self.statements else {}
         quote = str(fields.pop("quote", ""))
         hypothesis = validate(Hypothesis, fields | {"id": f"H{number}"}, "settings")
         if (safe := without_facts(hypothesis)) == hypothesis or not self._is_quoted(quote):
             return with_fallback(safe)
-        said = ", ".join(f"{name} = {value!r}" for name, value in hypothesis if value != getattr(safe, name))
+        said = ", ".join(
+            f"{name} = {value}" for name, value in hypothesis.plain().items() if value != safe.plain().get(name)
+        )
         found.notices.append(f"{hypothesis.id} has {said}, since you wrote “{quote}”. If that is wrong, edit the plan.")
         return with_fallback(hypothesis)
 

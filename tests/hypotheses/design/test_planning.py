@@ -135,6 +135,12 @@ def test_a_study_is_called_an_experiment_only_in_the_researchers_words(planned):
     assert not planned(PLAN, notes="Patients chose their arm.").load(Lock, layout.LOCK).plan.protocol.manipulated
 
 
+def test_a_survey_that_is_declared_for_the_whole_plan_weights_each_analysis(planned, patients):
+    reply = {"analyses": [analysis("Mean mass.", "mass ~ 1", "estimate_only = true")]}
+    study = planned(reply | {"settings": ["survey.weights = income", "survey.strata = arm"]}, "analysis")
+    assert results_in(study.root)["H1"]["estimate"] == pytest.approx(np.average(patients.mass, weights=patients.income))
+
+
 @pytest.mark.parametrize(
     ("settings", "taken"),
     [
