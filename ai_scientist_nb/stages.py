@@ -33,6 +33,7 @@ _PLACES = {
     "AnalysisStage": "hypotheses.analysis:AnalysisStage",
     "cox_errors": "stats.codegen.recipes:cox_errors",
     "fit_mixed": "stats.mixed_fit:fit_mixed",
+    "computed": "stats.expressions:computed",
     "matching": "stats.expressions:matching",
     "mixed_model": "stats.codegen.recipes:mixed_model",
     "post_hoc": "stats.codegen.recipes:post_hoc",

@@ -93,6 +93,10 @@ class HypothesesKind(StudyKind):
         return assignment_of(study)
 
     def written_cells(self, stage: str, cell: "NotebookNode", study: "Study", with_edits: bool) -> list["NotebookNode"]:
+        if stage == "prepare":
+            from ai_scientist_nb.hypotheses.prepare.cells import preparation_cells
+
+            return preparation_cells(study, cell)
         if stage == "figures":
             from ai_scientist_nb.hypotheses.figures.cells import notebook_cells
 

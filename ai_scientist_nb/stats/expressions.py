@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,15 @@ def matching(text: str, frame: pd.DataFrame, whole: pd.DataFrame | None = None) 
 def computed(text: str, frame: pd.DataFrame, by: Sequence[str] = ()) -> pd.Series:
     """Return a definition's floats or text. Functions such as mean() work within `by`, unless given their own."""
     return _stored(_Reader(text, frame, by=by).result())
+
+
+def parts_of(
+    text: str, frame: pd.DataFrame, whole: pd.DataFrame | None = None, by: Sequence[str] = ()
+) -> tuple[ast.expr, dict[str, str], Callable[[ast.expr], pd.Series]]:
+    """Return what `parsed` does, and a function that gives the value of any part of the tree."""
+    reader = _Reader(text, frame, whole, by)
+    tree, reader.backticked = parsed(text)
+    return tree, reader.backticked, cache(np.errstate(all="ignore")(reader._value))
 
 
 def columns_in(text: str) -> list[str]:

@@ -39,8 +39,11 @@ def _shown(value: Any) -> str:
     return "absent" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else f'"{value}"'
 
 
-def in_tables(stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
-    """Yield the columns that came or went, the first line that did, and each column's first changed value."""
+def in_tables(stored: pd.DataFrame, fresh: pd.DataFrame, share: float = 0) -> Iterator[str]:
+    """Yield the columns that came or went, the first line that did, and each column's first changed value.
+
+    Numbers may differ by this `share` of their column's largest.
+    """
     for name in stored.columns.symmetric_difference(fresh.columns):
         yield f"the column {name} has {'gone' if name in stored else 'appeared'}"
     for line in stored.index.symmetric_difference(fresh.index)[:1]:
@@ -48,7 +51,8 @@ def in_tables(stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
     old, new = stored.align(fresh, join="inner")
     for name in old:
         if is_numeric_dtype(old[name]) and is_numeric_dtype(new[name]):
-            same = np.isclose(old[name], new[name], rtol=1e-12, atol=0, equal_nan=True)
+            slack = share and share * np.abs(old[name][np.isfinite(old[name])].to_numpy()).max(initial=0)
+            same = np.isclose(old[name], new[name], rtol=1e-12, atol=slack, equal_nan=True)
         else:
             same = (old[name].astype(object) == new[name].astype(object)) | (old[name].isna() & new[name].isna())
         for line in old.index[~same][:1]:

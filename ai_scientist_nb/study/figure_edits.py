@@ -17,7 +17,7 @@ REPLACED = re.compile(re.escape(FIRST_LINE).replace(r"\{\}", r"(\w*)"))
 
 
 @dataclass(frozen=True)
-class Edit:
+class FigureEdit:
     """A cell's code, and the mark of the written code that it replaces."""
 
     source: str
@@ -38,17 +38,17 @@ def marks(source: str, written: str) -> dict[str, str]:
     return {"as_run": _mark(source), "as_written": _mark(written)}
 
 
-def kept(study: "Study") -> dict[str, Edit]:
+def kept(study: "Study") -> dict[str, FigureEdit]:
     """Return the edits that are in their files, by the figure's name."""
     edits = {}
     for path in sorted(study.root.glob(file_of("[!.]*"))):
         text = study.text(file_of(path.stem)).replace("\r\n", "\n")
         first = REPLACED.match(text)
-        edits[path.stem] = Edit(text[first.end() if first else 0 :].strip(), first[1] if first else "")
+        edits[path.stem] = FigureEdit(text[first.end() if first else 0 :].strip(), first[1] if first else "")
     return edits
 
 
-def unkept(study: "Study") -> dict[str, Edit]:
+def unkept(study: "Study") -> dict[str, FigureEdit]:
     """Return the edits that are as yet only in the notebook."""
     if not study.edited(notebook := layout.notebook("figures")):
         return {}
@@ -58,7 +58,7 @@ def unkept(study: "Study") -> dict[str, Edit]:
             known, source = cell["metadata"].get("scientist", {}), "".join(cell["source"]).strip()
             name = re.fullmatch(rf"{PREFIX}([\w-]+)", cell.get("id", ""))
             if name and "as_run" in known and known["as_run"] != _mark(source):
-                edits[name[1]] = Edit(source, re.sub(r"\W", "", known["as_written"]))
+                edits[name[1]] = FigureEdit(source, re.sub(r"\W", "", known["as_written"]))
     except (ValueError, KeyError, TypeError, AttributeError):  # The run sets a broken notebook aside, and says so.
         return {}
     return edits

@@ -1,5 +1,6 @@
 """The cells of the figures notebook, each of which draws one figure of the results and records it."""
 
+import ast
 import contextlib
 import re
 import textwrap
@@ -14,6 +15,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ai_scientist_nb.documents.markdown import for_notebook
 from ai_scientist_nb.hypotheses.cells import imports_of
+from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
 from ai_scientist_nb.hypotheses.figures.estimates import forest
 from ai_scientist_nb.hypotheses.figures.multipanel import Forest, MultiPanel, composed
@@ -26,6 +28,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.migration import PUBLIC
 from ai_scientist_nb.writeup.figures.record import Kind
 
+MOST_SHARING = 3
 ABOUT = (
     "Each cell below draws one figure. To change one, edit its cell, save this notebook and run the study again. The "
     "caption's first line is its title, and the sample sizes are added to its end."
@@ -58,21 +61,29 @@ class FigureCell:
 def figure_cells(plots: Plots, most_panels: int) -> list[FigureCell]:
     """Return the figures of the results, and then the forest plot."""
     planned = [each for each in plots.evidence.plan.hypothesis if each.id in plots.results]
-    cells = []
-    for figure in composed({each.id: chart_of(plots, each) for each in planned}, planned, most_panels):
+    charts, first, cells = dict[str, Chart](), dict[tuple[str, ...], Chart](), []
+    for hypothesis in planned:
+        chart = chart_of(plots, hypothesis)
+        same = first.setdefault((chart.title, chart.key, *chart.setup, *chart.code()), chart)
+        if same is chart or len(same.also) >= MOST_SHARING or same.result.n != chart.result.n:
+            charts[hypothesis.id] = chart
+        else:
+            same.also.append(hypothesis.id)
+    for figure in composed(charts, planned, most_panels):
         names = list(figure.charts)
         cells.append(FigureCell("-".join(dict.fromkeys([names[0], names[-1]])), "results", figure))
-    if charts := forest(plots.evidence):
-        cells.append(FigureCell("study.forest", "forest", Forest({chart.title: chart for chart in charts})))
+    if scales := forest(plots.evidence):
+        cells.append(FigureCell("study.forest", "forest", Forest({chart.title: chart for chart in scales})))
     return cells
 
 
 def imports(sources: list[str]) -> Lines:
     """Return what these cells need to import."""
-    lines: dict[str, None] = {"from ai_scientist_nb import record": None}
-    with contextlib.suppress(SyntaxError):  # In an edit, whose own cell then says where.
-        lines = dict.fromkeys(imports_of(sources)) | lines
-    return list(lines)
+    readable = []
+    for source in sources:
+        with contextlib.suppress(SyntaxError):  # In an edit, which may use magics, and whose own cell names a fault.
+            readable.append(ast.unparse(ast.parse(source)))
+    return [*imports_of(readable), "from ai_scientist_nb import record"]
 
 
 def drawn(figure: MultiPanel, plots: Plots) -> Figure:

@@ -30,6 +30,8 @@ class Chart(ABC):
     title: str
     # The lines that pick and shape its rows.
     setup: Lines = field(default_factory=list, kw_only=True)
+    # Later hypotheses whose panel would be the very same.
+    also: list[str] = field(default_factory=list, kw_only=True)
 
     @property
     @abstractmethod

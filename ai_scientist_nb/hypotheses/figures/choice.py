@@ -17,6 +17,7 @@ from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.expressions import matching
+from ai_scientist_nb.stats.fitted_curves import curve_of, group_column
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.terms import formula_of
@@ -44,6 +45,10 @@ def chart_of(plots: Plots, hypothesis: Hypothesis) -> Chart:
     if shape.method.figure != "own":
         return shape.chart()
     title = shape.heading(formula.outcome, "by" if seen.term else "", *seen.term or ())
+    if formula.status:
+        title = shape.titled(f"Kaplan–Meier curves by {evidence.labels.of_all(list(seen.term or [seen.focus]))}")
+    elif hypothesis.curve:
+        title = shape.against(curve_of(seen).inputs[0], group_column(seen))
     return _OwnPanel(evidence, result, title, code, setup=rows)
 
 

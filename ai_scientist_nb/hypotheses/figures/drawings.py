@@ -67,7 +67,7 @@ class Drawings:
         words = [word for chart in cell.figure.charts.values() for word in (chart.title, *chart.words)]
         return [*words, *map(evidence.title, columns)]
 
-    def _keep(self, cell: FigureCell, figure: Figure, caption: str, edit: figure_edits.Edit | None) -> None:
+    def _keep(self, cell: FigureCell, figure: Figure, caption: str, edit: figure_edits.FigureEdit | None) -> None:
         source = cell.source  # Writing it notes which withheld values its labels stand for.
         if edit:
             file = figure_edits.file_of(cell.name)
@@ -83,7 +83,7 @@ class Drawings:
         about: dict[str, Any] = {
             "title": escape(title.rstrip(".")) or cell.figure.title,
             "note": f"{escape(note)} {cell.figure.sizes}".strip(),
-            "panels": cell.figure.letters if cell.kind == "results" else {},
+            "panels": cell.figure.panels if cell.kind == "results" else {},
         }
         about |= {"cell": f"{figure_edits.PREFIX}{cell.name}"} if self.is_in_notebook else {}
         self.gallery.add(cell.label, cell.kind, figure, **about)
@@ -97,7 +97,7 @@ class Drawings:
             try:
                 self._run(cell)
             except NUMERICAL as error:
-                names = list(cell.figure.charts)
+                names = list(cell.figure.panels)
                 if cell.kind != "results":
                     raise
                 self.stage.notice(

@@ -101,7 +101,7 @@ class Estimates(Chart):
 
 
 def forest(evidence: Evidence) -> list[Estimates]:
-    """Return a panel for each scale, or none unless there are effects to compare."""
+    """Return a panel for each scale, or none unless some effects share one."""
     scales: dict[str, dict[str, str]] = {}
     effects = {name: result for name, result in evidence.results.items() if result.effect}
     longest = max((len(f"{h.id}. {h.statement}") for h in evidence.plan.hypothesis if h.id in effects), default=0)
@@ -111,7 +111,7 @@ def forest(evidence: Evidence) -> list[Estimates]:
         scale = SCALES[effect_size(result.effect.name).family]
         statement = evidence.plan.by_id()[name].statement.rstrip(".")
         scales.setdefault(scale, {})[name] = f"{name}. {statement}" if has_room else name
-    if not 1 < len(effects) <= MOST_ROWS:
+    if len(effects) > MOST_ROWS or len(effects) == len(scales):
         return []
     verdicts = {result.verdict if result.verdict in KEYS else None for result in effects.values()}
     remark = "".join(key for verdict, key in KEYS.items() if verdict in verdicts)

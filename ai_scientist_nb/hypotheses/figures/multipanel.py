@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
-from ai_scientist_nb.hypotheses.figures.chart import Chart
+from ai_scientist_nb.hypotheses.figures.chart import LINE_INCHES, Chart
 from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.terms import formula_of
@@ -28,6 +28,11 @@ class MultiPanel:
         return dict(zip(self.charts, ascii_uppercase if len(self.charts) > 1 else [""], strict=False))
 
     @property
+    def panels(self) -> dict[str, str]:
+        """The letter of each hypothesis that it shows."""
+        return {each: letter for name, letter in self.letters.items() for each in (name, *self.charts[name].also)}
+
+    @property
     def rows(self) -> list[list[str]]:
         rows: list[list[str]] = []
         for name, chart in self.charts.items():
@@ -39,13 +44,13 @@ class MultiPanel:
 
     @property
     def heights(self) -> list[float]:
-        return [max(self.charts[name].height for name in row) for row in self.rows]
+        return [max(_height(self.charts[name]) for name in row) for row in self.rows]
 
     @property
     def title(self) -> Markup:
         if len(self.charts) == 1:
             return Markup(next(iter(self.charts.values())).title)
-        evidence, names = next(iter(self.charts.values())).evidence, listed([escape(name) for name in self.charts])
+        evidence, names = next(iter(self.charts.values())).evidence, listed([escape(name) for name in self.panels])
         formulas = [formula_of(evidence.plan.by_id()[name]) for name in self.charts]
         outcomes = dict.fromkeys(evidence.label(formula.outcome) for formula in formulas if formula)
         words = listed(list(outcomes)) if all(formulas) else ""
@@ -55,16 +60,18 @@ class MultiPanel:
 
     @property
     def note(self) -> Markup:
-        """What each panel is, and then each key once."""
-        keys, parts = dict[str, list[str]](), []
-        for (name, chart), letter in zip(self.charts.items(), self.letters.values(), strict=True):
-            parts += [f"({letter}) {chart.title} ({escape(name)})."] if letter else []
+        """What each panel is, with what its key alone says, and then once what the keys share."""
+        keys = dict[str, list[str]]()
+        for chart, letter in zip(self.charts.values(), self.letters.values(), strict=True):
             for sentence in re.split(r"(?<=\.) (?=[A-Z])", chart.key):
                 keys.setdefault(sentence, []).append(letter)
-        parts += [
-            key if len(own) == len(self.charts) else f"In {listed(own)}, {key[0].lower()}{key[1:]}"
-            for key, own in keys.items()
-        ]
+        parts = []
+        for chart, letter in zip(self.charts.values(), self.letters.values(), strict=True):
+            parts += [f"({letter}) {chart.title}."] if letter else []
+            parts += [key for key, own in keys.items() if own == [letter]]
+        for key, own in keys.items():
+            where = "all panels" if len(own) == len(self.charts) else listed(own)
+            parts += [f"In {where}, {key[0].lower()}{key[1:]}"] if len(own) > 1 else []
         return Markup(" ".join(parts))
 
     @property
@@ -82,8 +89,15 @@ class MultiPanel:
         """Return the code that draws the whole `figure`."""
         if len(self.charts) == 1:
             [(name, chart)] = self.charts.items()
-            size = (PAGE, chart.height) if chart.wide else (ALONE * COLUMN, chart.height + 0.45)
-            return [*chart.setup, "", _new_figure(*size), "axes = figure.subplots()", *chart.code(), _heading(name)]
+            size = (PAGE, _height(chart)) if chart.wide else (ALONE * COLUMN, _height(chart) + 0.45)
+            return [
+                *chart.setup,
+                "",
+                _new_figure(*size),
+                "axes = figure.subplots()",
+                *chart.code(),
+                _heading(name, chart),
+            ]
         lines = [
             _new_figure(PAGE, sum(self.heights)),
             f"grid_of_panels = figure.add_gridspec({len(self.rows)}, 4, height_ratios={_rounded(self.heights)})",
@@ -94,7 +108,7 @@ class MultiPanel:
                 chart, letter = self.charts[name], self.letters[name]
                 lines += ["", f"# Panel {letter}: {name}", *chart.setup]
                 lines += [f"axes = figure.add_subfigure(grid_of_panels[{number}, {span}]).subplots()", *chart.code()]
-                lines.append(_heading(name, letter))
+                lines.append(_heading(name, chart, letter))
         return lines
 
 
@@ -155,6 +169,10 @@ def _rounded(heights: list[float]) -> str:
     return python_literal([round(float(height), 2) for height in heights])
 
 
-def _heading(name: str, letter: str = "") -> str:
-    words = ", ".join(map(python_literal, filter(None, (name, letter))))
+def _height(chart: Chart) -> float:
+    return chart.height + LINE_INCHES * len(chart.also)
+
+
+def _heading(name: str, chart: Chart, letter: str = "") -> str:
+    words = ", ".join(map(python_literal, [name, *chart.also])) + (f', letter="{letter}"' if letter else "")
     return f'axes.figure.suptitle(plots.heading({words}), x=0.01, ha="left", parse_math=True)'

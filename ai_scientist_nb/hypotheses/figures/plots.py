@@ -21,7 +21,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.results import Result
 from ai_scientist_nb.writeup.figures.style import as_mathtext, wrapped
 
-LETTERS_IN_A_HEADING = 50
+LETTERS_IN_A_PANEL, LETTERS_IN_A_FIGURE = 50, 72
 
 
 @dataclass
@@ -52,14 +52,20 @@ class Plots:
         hypothesis = self.evidence.plan.by_id()[name].model_copy(update={"test": self.results[name].test})
         return observe(hypothesis, self.tables[str(hypothesis.table)])
 
-    def heading(self, name: str, letter: str = "") -> str:
-        """Return a panel's letter, and the tested estimate and its interval in the very words of the text."""
-        result = self.results[name]
-        found = statistics.effect(result) or (statistics.estimate(result) if result.estimate is not None else "")
-        found = as_mathtext(found.replace(" (standard error)", ""))
-        length = len(name) + len(found.replace("$", "").replace("\\mathrm", ""))
-        joint = ": " if length < LETTERS_IN_A_HEADING or not letter else ":\n"
-        return (f"$\\mathbf{{{letter}}}$   " if letter else "") + wrapped(name, 40) + (joint + found if found else "")
+    def heading(self, *names: str, letter: str = "") -> str:
+        """Return a panel's letter, and each tested estimate and its interval in the very words of the text."""
+        lines = []
+        for name in names:
+            result, parameter = self.results[name], self.evidence.plan.by_id()[name].parameter
+            found = as_mathtext(statistics.effect(result))
+            if not found and result.estimate is not None:
+                what = f"difference in {parameter}" if parameter and len(result.groups or ()) > 1 else parameter
+                found = f"{what or 'estimate'} = {as_mathtext(statistics.estimate(result))}"
+            found = found.replace(" (standard error)", "")
+            length = len(name) + len(found.replace("$", "").replace("\\mathrm", ""))
+            joint = ": " if length < (LETTERS_IN_A_PANEL if letter else LETTERS_IN_A_FIGURE) else ":\n"
+            lines.append(wrapped(name, 40) + (joint + found if found else ""))
+        return (f"$\\mathbf{{{letter}}}$   " if letter else "") + ("\n      " if letter else "\n").join(lines)
 
     def effect(self, result: Result) -> str:
         """Return an effect size with its interval, for a text that is drawn with `parse_math`."""

@@ -60,7 +60,7 @@ class DataShape:
         if not formula.predictors:
             return self._one_sample()
         x, colour = self._axes() if self.fitted is None else self._axes_of_fitted()
-        heading = self.heading(formula.outcome, "by" if self._is_factor(x) else "against", x, colour)
+        heading = self.heading(formula.outcome, "by", x, colour) if self._is_factor(x) else self.against(x, colour)
         if self.method.figure == "counts":
             counts = pd.crosstab(self.frame[x], self.frame[formula.outcome])
             setup = [*self.lines, f"counts = pd.crosstab({self._column(x)}, {self._column(formula.outcome)})"]
@@ -136,8 +136,18 @@ class DataShape:
     def heading(self, outcome: str, joint: str, *columns: str | None) -> Markup:
         """Return a title that joins the outcome to these columns."""
         names = listed([self.evidence.label(name) for name in columns if name])
-        heading = f"{capitalised(self.evidence.label(outcome))} {joint} {names}".strip()
-        return Markup(heading + among(self.evidence, self.hypothesis, self.result))
+        return self.titled(f"{self.evidence.label(outcome)} {joint} {names}".strip())
+
+    def against(self, x: str, colour: str | None) -> Markup:
+        """Return the title of the outcome against a measurement."""
+        label = self.evidence.label
+        return self.titled(
+            f"{label(self.formula.outcome)} against {label(x)}{f', by {label(colour)}' if colour else ''}"
+        )
+
+    def titled(self, words: str) -> Markup:
+        """Return a title in Markdown, which goes on to say among which rows."""
+        return Markup(capitalised(words) + among(self.evidence, self.hypothesis, self.result))
 
     def _outcome(self) -> tuple[str, str]:
         """The expression for what goes up the axis, and its words."""

@@ -53,12 +53,12 @@ class Ticks:
 
     def code(self, count: str) -> Lines:
         """Return the lines that put `groups` on the axis. `count` is the expression for the size of one `level`."""
-        names, axis = "groups.values()", "y" if self.sideways else "x"
+        lines, names, axis = list[str](), "groups.values()", "y" if self.sideways else "x"
         if self.counts:
             size = f" (n = {{{count}:,}})" if self.sideways else f"\\nn = {{{count}:,}}"
-            names = f'[f"{{name}}{size}".strip() for level, name in groups.items()]'
+            lines, names = [f'names = [f"{{name}}{size}".strip() for level, name in groups.items()]'], "names"
         ends = "len(groups) - 0.5, -0.5" if self.sideways else "-0.5, len(groups) - 0.5"
-        return [f"axes.set_{axis}ticks(range(len(groups)), {names})", f"axes.set_{axis}lim({ends})"]
+        return [*lines, f"axes.set_{axis}ticks(range(len(groups)), {names})", f"axes.set_{axis}lim({ends})"]
 
     def _room(self, inches: float) -> float:
         return (inches - MARGIN_INCHES) * LETTERS_PER_INCH / len(self.names) - 1

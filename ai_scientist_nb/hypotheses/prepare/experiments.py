@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
-from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
+from ai_scientist_nb.hypotheses.prepare.preparer import Watcher, apply_plan
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import methods
@@ -28,12 +28,13 @@ def exclusions_of(lock: Lock, number: int) -> range:
 
 
 def prepared_by(
-    lock: Lock, number: int, raw: Frames, study: Study, without: int | None = None
+    lock: Lock, number: int, raw: Frames, study: Study, without: int | None = None, watcher: Watcher | None = None
 ) -> tuple[Frames, Sample]:
     """Prepare one experiment's tables. `without` is an exclusion's position among those of the whole study."""
     own = None if without is None else exclusions_of(lock, number).index(without)
     with errors_in(number):
-        return apply_plan(lock.experiments[number - 1].plan, own_tables(raw, number, len(lock.experiments)), study, own)
+        tables = own_tables(raw, number, len(lock.experiments))
+        return apply_plan(lock.experiments[number - 1].plan, tables, study, own, watcher)
 
 
 def check_against(plan: Plan, earlier: Sequence[Lock]) -> None:

@@ -49,11 +49,34 @@ def table_named(name: str | None, frames: Frames, key: str = "table") -> str:
     return found
 
 
+class Watcher:
+    """Is told of each step once it is known to work. `frame` is the table that the step was given, or that it made."""
+
+    def read(self, name: str) -> None:
+        """A table of the data is taken up."""
+
+    def made(self, step: TableStep, frame: pd.DataFrame) -> None:
+        """A table was made from another."""
+
+    def derived(self, variable: Variable, frame: pd.DataFrame, values: pd.Series) -> None:
+        """A variable has these values."""
+
+    def excluded(self, exclusion: Exclusion, frame: pd.DataFrame, whole: pd.DataFrame) -> None:
+        """An exclusion is applied. `whole` is the table before any was."""
+
+    def finished(self, name: str) -> None:
+        """The table is complete."""
+
+
 def apply_plan(
-    plan: Preparation, raw: Frames, study: Study | None = None, without: int | None = None
+    plan: Preparation,
+    raw: Frames,
+    study: Study | None = None,
+    without: int | None = None,
+    watcher: Watcher | None = None,
 ) -> tuple[Frames, Sample]:
     """Return the prepared tables and the count of their rows. `without` is the position of an exclusion to skip."""
-    preparer = Preparer(plan, raw, study, without)
+    preparer = Preparer(plan, raw, study, without, watcher or Watcher())
     for table in plan.table:
         preparer.make(table)
     preparer.refuse([*preparer.variables, *preparer.exclusions])
@@ -68,6 +91,7 @@ class Preparer:
     raw: Frames
     study: Study | None = None
     without: int | None = None
+    watcher: Watcher = field(default_factory=Watcher)
     frames: Frames = field(default_factory=dict)
     flows: dict[str, Flow] = field(default_factory=dict)
 
@@ -76,6 +100,7 @@ class Preparer:
         self.variables = [(f"variable {variable.name}", variable) for variable in self.plan.variable]
         self.exclusions = [(f"exclusion {n + 1}", e) for n, e in enumerate(self.plan.exclusion) if n != self.without]
         for name, frame in self.raw.items():
+            self.watcher.read(name)
             self._finish(name, frame, Flow(read=0, kept=0, participant=participant_of(frame, self.reading)))
 
     def making(self, table: DerivedTable) -> TableStep:
@@ -105,6 +130,7 @@ class Preparer:
             sources=list(filter(None, [making.source, making.other])),
             left_out=making.left_out,
         )
+        self.watcher.made(making, frame)
         self._finish(table.name, frame, flow)
 
     def _finish(self, name: str, frame: pd.DataFrame, flow: Flow) -> None:
@@ -113,7 +139,9 @@ class Preparer:
             with in_plan(place):
                 if variable.name in frame and not variable.only_names_codes:
                     raise BadInput("a column already has that name. Choose another.")
-                frame[variable.name] = _derived(variable, frame)
+                values = _derived(variable, frame)
+            self.watcher.derived(variable, frame, values)
+            frame[variable.name] = values
         is_recoded = any(variable.only_names_codes and variable.name in frame for variable in self.plan.variable)
         if name not in self.raw or len(frame.columns) > len(self.raw[name].columns) or is_recoded:
             masking.learn(partial(sharing_of, frame, self.reading), is_made=True)
@@ -121,6 +149,7 @@ class Preparer:
         for place, exclusion in self._belonging(self.exclusions, name, whole):
             with in_plan(place):
                 gone = _excluded(exclusion, frame, whole)
+            self.watcher.excluded(exclusion, frame, whole)
             counted = removal(exclusion.reason, exclusion.in_words(), frame, gone, flow.participant)
             flow.removed.append(counted.model_copy(update={"sources": exclusion.sources}))
             frame = frame[~gone] if counted.rows else frame
@@ -129,6 +158,7 @@ class Preparer:
             flow.participants_read = len(ids) if is_ascending(ids := whole[flow.participant]) else ids.nunique()
             flow.participants_kept = flow.participants_read - sum(each.participants or 0 for each in flow.removed)
         self.frames[name], self.flows[name] = frame, flow
+        self.watcher.finished(name)
 
     def _belonging(self, waiting: list[tuple[str, Rule]], name: str, frame: pd.DataFrame) -> Iterator[tuple[str, Rule]]:
         for place, rule in list(waiting):

@@ -6,14 +6,16 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from IPython.display import display
 
 from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of, prepared_by
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Removal, Sample, flow_table
-from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan, table_named
-from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
+from ai_scientist_nb.hypotheses.prepare.preparer import Watcher, apply_plan, in_plan, table_named
+from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, TableStep
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.differences import in_tables
 from ai_scientist_nb.study.experiments import plan_file, table_name, title
 from ai_scientist_nb.study.files import Writer
 from ai_scientist_nb.study.folder import Study
@@ -24,14 +26,69 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 
 __all__ = ["Flow", "Frames", "Removal", "Sample", "apply_plan", "flow_table", "in_plan", "table_named"]
+MOST_SPANS, ROWS_SHOWN = 200, 20
+# A mean that is added up in another order leaves a centred value this far off, as a share of the column's largest.
+LEAST_SHARE_OF_SCALE = 1e-7
 
 
 class CannotPrepare(ScientistError):
     """The plan's tables cannot be made without one of its exclusions, as when that removes duplicates before a join."""
 
 
-def prepare_tables(stage: Stage) -> Sample:
-    """Prepare and store every table, also without each exclusion, and return the count of their rows."""
+def read_tables(stage: Stage) -> Frames:
+    """Return the study's data files as tables, by name."""
+    return raw_frames(stage.study)
+
+
+def made_by_code(stage: Stage, name: str) -> pd.DataFrame:
+    """Return the table that a step of the plan makes with its own code, which runs in the sandbox."""
+    study, made = stage.study, {}
+
+    class Keeper(Watcher):
+        def made(self, step: TableStep, frame: pd.DataFrame) -> None:
+            made[step.table.name] = frame
+
+    lock = study.load(Lock, layout.LOCK)
+    for number, experiment in enumerate(lock.experiments, 1):
+        if any(table.name == name for table in experiment.plan.table):
+            prepared_by(lock, number, raw_frames(study), study, watcher=Keeper())
+    return made[name]
+
+
+def show_removed(rows: pd.DataFrame, of: pd.DataFrame) -> None:
+    """Say how many of a table's rows are removed and on which lines they are, and show the first of them."""
+    if not len(rows):
+        print(f"None of the {len(of):,} rows is removed.")
+        return
+    lines = rows.index.to_series()
+    runs = lines.groupby(lines.diff().ne(1).cumsum().to_numpy()).agg(["min", "max"])
+    spans = [f"{low}" if low == high else f"{low}–{high}" for low, high in runs.head(MOST_SPANS).to_numpy()]
+    more = " and so on" if len(runs) > MOST_SPANS else ""
+    print(f"Removed: {len(rows):,} of {len(of):,} rows. Their lines: {', '.join(spans)}{more}.")
+    display(rows.head(ROWS_SHOWN))
+
+
+def _require_same(name: str, given: pd.DataFrame | None, prepared: pd.DataFrame) -> None:
+    if given is None:
+        found: str | None = "it is missing"
+    elif given.equals(prepared):
+        return
+    elif not given.index.equals(prepared.index):
+        found = "its rows are not the same"
+    else:
+        found = next(in_tables(prepared, given, LEAST_SHARE_OF_SCALE), None)
+    if found:
+        raise ScientistError(
+            f"The table {name} in {layout.notebook('prepare')} is not the one that the locked plan gives: {found}. "
+            f"To prepare the data otherwise, change {layout.PLAN}."
+        )
+
+
+def prepare_tables(stage: Stage, tables: Frames | None = None) -> Sample:
+    """Prepare and store every table, also without each exclusion, and return the count of their rows.
+
+    `tables` are those that the notebook's own cells made, which must be the same.
+    """
     study = stage.study
     if not study.settings.data:
         raise NeedsPerson("The plan is locked. Collect the data, then run again with --data.")
@@ -47,6 +104,8 @@ def prepare_tables(stage: Stage) -> Sample:
         frames, counted = prepared_by(lock, number, raw, study)
         sample.tables |= counted.tables
         for name, frame in frames.items():
+            if tables is not None:
+                _require_same(name, tables.get(name), frame)
             stage.save(layout.prepared(name), _as_parquet(frame))
         for position in exclusions_of(lock, number):
             try:

@@ -45,10 +45,10 @@ class FilterSyntax:
             case ast.UnaryOp(op=ast.Not(), operand=part):
                 return self._holds(part, not wanted)
             case ast.BoolOp(op=op, values=parts):
-                return _joined([self._holds(part, wanted) for part in parts], isinstance(op, ast.And) == wanted)
+                return joined([self._holds(part, wanted) for part in parts], isinstance(op, ast.And) == wanted)
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 each = zip([left, *rights], ops, rights, strict=False)
-                return _joined([self._compared(*parts, wanted) for parts in each], wanted)
+                return joined([self._compared(*parts, wanted) for parts in each], wanted)
             case ast.Call(func=ast.Name(id="missing"), args=[ast.Name() as part]):
                 return (self.missing if wanted else self.present).format(self._operand(part))
             case ast.Name() if is_numeric_dtype(self._table[self._name(node)]):
@@ -61,13 +61,13 @@ class FilterSyntax:
             test, is_negative = f"{self._operand(left)} {sign} {self._operand(right)}", sign == "!="
         else:
             is_negative = isinstance(op, ast.NotIn) == wanted
-            values = self.literal([_constant(each) for each in getattr(right, "elts", [right])])
+            values = self.literal([constant(each) for each in getattr(right, "elts", [right])])
             test = (self.not_among if is_negative else self.among).format(self._operand(left), values)
         columns = [side for side in (left, right) if isinstance(side, ast.Name | ast.Attribute)]
         if not columns or (type(op) not in SIGNS and left not in columns):
             raise NoForm("its filter compares values with no column")
         gaps = [side for side in columns if is_negative and self._table[self._name(side)].isna().any()]
-        return _joined([test, *(self.present.format(self._operand(side)) for side in gaps)], True)
+        return joined([test, *(self.present.format(self._operand(side)) for side in gaps)], True)
 
     def _name(self, node: ast.expr) -> str:
         return self._backticked.get(spelt := ast.unparse(node), spelt)
@@ -75,10 +75,11 @@ class FilterSyntax:
     def _operand(self, node: ast.expr) -> str:
         if isinstance(node, ast.Name | ast.Attribute):
             return self.column.format(self.literal(self._name(node)))
-        return self.literal(_constant(node))
+        return self.literal(constant(node))
 
 
-def _constant(node: ast.expr) -> str | float:
+def constant(node: ast.expr) -> str | float:
+    """Return the text or number that a node is. Raise NoForm if it is more."""
     match node:
         case ast.Constant(value=str() | int() | float() as value) if not isinstance(value, bool):
             return value
@@ -87,5 +88,6 @@ def _constant(node: ast.expr) -> str | float:
     raise NoForm("its filter does more than compare columns with values")
 
 
-def _joined(parts: list[str], all_hold: bool) -> str:
+def joined(parts: list[str], all_hold: bool) -> str:
+    """Return the condition that all of these hold, or else that any does."""
     return parts[0] if len(parts) == 1 else (" & " if all_hold else " | ").join(f"({part})" for part in parts)

@@ -6,6 +6,8 @@ import pytest
 from support.studies import results_in, run_in_process
 
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.hypotheses.prepare import stage
+from ai_scientist_nb.hypotheses.prepare.cells import StepWriter
 from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, apply_plan, prepared_tables
 from ai_scientist_nb.stats.expressions import columns_in, computed, matching
 from ai_scientist_nb.study.preparation import Preparation
@@ -23,7 +25,17 @@ PEOPLE = pd.DataFrame({"participant": ["a", "b", "d"], "age": [20.0, 17, 40]})
 
 
 def prepared(text, **tables):
-    frames, sample = apply_plan(validate(Preparation, tomllib.loads(text), "plan.toml"), tables or {"trials": TRIALS})
+    """The preparer's tables, which the notebook's own pandas must give too."""
+    plan, raw, writer = (
+        validate(Preparation, tomllib.loads(text), "plan.toml"),
+        tables or {"trials": TRIALS},
+        StepWriter(),
+    )
+    frames, sample = apply_plan(plan, raw, watcher=writer)
+    variables = {"raw": raw, "tables": {}, "np": np, "pd": pd, "computed": computed, "matching": matching}
+    exec("\n".join(line for _, lines in writer.steps for line in lines), variables | {"prepare": stage})
+    for name, frame in frames.items():
+        pd.testing.assert_frame_equal(variables["tables"][name], frame, check_dtype=False, check_names=False)
     return frames, sample.tables
 
 
