@@ -153,7 +153,7 @@ def _sample_cell(
     options = {
         "by": by,
         "counts": sorted(factors & labels.keys()),
-        "medians": [name for name in amounts if frame[name].nunique() > 2 and abs(frame[name].skew()) > SKEWED],  # type: ignore[arg-type]
+        "medians": [name for name in amounts if frame[name].nunique() > 2 and abs(frame[name].skew()) > SKEWED],
         "unit": unit,
         "weights": weights.pop(),
         "survey_weights": _survey_weights(planned),

@@ -46,7 +46,8 @@ class SupportStage:
                 files = notebook.files_of(_Notebooks(self, assignment).executed(), ROLE)
             else:
                 files = {layout.SUPPORTING: Recording().encoded()}
-                study.remove(NOTEBOOK)
+                if not study.is_persons(NOTEBOOK):
+                    study.remove(NOTEBOOK)
         is_persons = study.is_persons(NOTEBOOK)
         for name, content in files.items():
             stage.save(name, content, imported=is_persons and name == NOTEBOOK)

@@ -76,7 +76,7 @@ def sample_table(
         if name in counts or not is_numeric_dtype(whole) or is_bool_dtype(whole) or whole.nunique() <= 2:
             rows += _counted(labels[name], parts, size)
         else:
-            is_skewed = abs(whole.skew()) > SKEWED if medians is None else name in medians  # type: ignore[arg-type]
+            is_skewed = abs(whole.skew()) > SKEWED if medians is None else name in medians
             rows.append(_summed_up(labels[name], parts, is_skewed, size))
         if parts[-1].hasnans:
             rows.append((f"{labels[name]}: missing, n", [f"{size(part[part.isna()]):,}" for part in parts]))
