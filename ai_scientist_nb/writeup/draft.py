@@ -102,7 +102,7 @@ class Round(Record):
 
 
 class RequestedAnalysis(Record):
-    """An analysis that a reviewer asked for, and the names of the `items` that it recorded.
+    """An analysis that a reviewer asked for, and the `items` that it recorded: each name with its label.
 
     Of those asked for together, the first holds the `cells` of all. The `remark` is the analyst's, and is unchecked.
     """
@@ -111,7 +111,7 @@ class RequestedAnalysis(Record):
     question: str
     model: str = "none"
     cells: list[AnalystCell] = []
-    items: list[str] = []
+    items: dict[str, str] = {}
     remark: str = ""
 
 

@@ -64,7 +64,8 @@ def test_a_run_goes_back_from_collect_and_decide_to_the_first_stale_stage(collec
             stale.remove(name)
             stale.update(spoils.pop(name, ()))
     assert (
-        " ".join(ran) == "intake literature ideas design collect intake design prepare analysis decide design support figures"
+        " ".join(ran)
+        == "intake literature ideas design collect intake design prepare analysis decide design support figures"
     )
 
 

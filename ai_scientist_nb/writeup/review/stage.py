@@ -216,7 +216,8 @@ class ReviewStage:
 
 def _outcome(analysis: RequestedAnalysis) -> str:
     if analysis.items:
-        return f"The paper’s exploratory analyses give {listed([name.replace('_', ' ') for name in analysis.items])}."
+        labels = [f"“{label or name}”" for name, label in analysis.items.items()]
+        return f"The paper gives {listed(labels)}, as exploratory."
     return f"No analysis was added. {analysis.remark}".strip()
 
 

@@ -61,6 +61,7 @@ class AnalystBriefing:
     def numbers(self) -> frozenset[float]:
         """Those that code may repeat: in the user's words, a column's few values, and the ends of its range."""
         words = [self.report.question, self.study.text(layout.NOTES), *self.assignment.labels.values()]
+        words += [topic.statement for topic in self.report.topics.values()]
         for name, values in (column for frame in self.tables.values() for column in frame.items()):
             few = values.dropna().drop_duplicates()
             ends = (few.min(), few.max()) if len(few) and is_numeric_dtype(values) else ()

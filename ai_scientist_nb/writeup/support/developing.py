@@ -29,7 +29,8 @@ class Developed(Record):
 
     cells: list[AnalystCell] = []
     answer: str = ""
-    recorded: dict[str, list[str]] = {}
+    # The label of each item that it recorded, by the item's name.
+    recorded: dict[str, dict[str, str]] = {}
     # Why each other cell was dropped, and the faults that are left in a figure.
     failed: dict[str, str] = {}
     faults: dict[str, str] = {}
@@ -68,7 +69,9 @@ def developed(stage: Stage, briefing: AnalystBriefing, goal: str, earlier: Seque
     return Developed(
         cells=[each.cell for each in work.kept],
         answer=work.answer,
-        recorded={each.cell.name: [item["name"] for item in items_in(each.outcome)] for each in work.kept},
+        recorded={
+            each.cell.name: {item["name"]: item["label"] for item in items_in(each.outcome)} for each in work.kept
+        },
         failed={each.cell.name: " ".join(each.problem.split())[:LONGEST_REASON] for each in work.failed},
         faults={each.cell.name: each.advice for each in work.kept if each.advice},
     )

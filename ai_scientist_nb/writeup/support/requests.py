@@ -50,7 +50,7 @@ def analyse_requests(
     first = next(iter(done.values()))
     for place, cell in enumerate(work.cells, len(cells) + 1):
         analysis = done.get(cell.name.partition("_")[0], first)
-        analysis.items += work.recorded[cell.name]
+        analysis.items |= work.recorded[cell.name]
         # They stay in their order, since one may use another's variables.
         first.cells.append(cell.model_copy(update={"name": f"{place}-{cell.name}"}))
     for key, analysis in done.items():

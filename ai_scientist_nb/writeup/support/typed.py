@@ -13,6 +13,7 @@ from ai_scientist_nb.data.placeholders import PLACEHOLDER
 NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|(?<![\w.])\.\d+")
 # Counts of parameters or groups, a null value, a confidence level and a whole, which code may well state.
 ORDINARY = {*range(13), 95, 100}
+PERCENTILES = {25, 50, 75, 90, 99}
 PRINTED_AS_P = re.compile(r"[<>≤≥] ?0?\.(?:0*1|0?5|9+)")
 Shown = dict[str, Any]
 
@@ -45,12 +46,13 @@ class TypedResults:
 
     @cached_property
     def _settings(self) -> set[float]:
-        """The numbers that the code computes with. A label may give one, or the same as a percentage."""
+        """The numbers that the code computes with. A label may give one, as a percentage too, or as a band's end."""
         numbers = {float(each) for each in self._constants if isinstance(each, int | float)}
         rules = (text for text in self._texts if re.search(r"~|\w *(?:[<>]=?|[=!]=) *-?\d", text))
         numbers.update(number for rule in rules if "p" not in re.findall(r"\w+", rule) for number in numbers_in(rule))
         shares = {round(form, 9) for each in numbers if each < 1 for form in (100 * each, 100 - 100 * each)}
-        return numbers | shares | {round(100 - each, 9) for each in numbers}
+        ends = {each + step for each in numbers if each.is_integer() for step in (-1, 1)}
+        return numbers | shares | ends | PERCENTILES | {round(100 - each, 9) for each in numbers}
 
     @cached_property
     def _held(self) -> set[float]:
