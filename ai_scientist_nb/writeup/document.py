@@ -27,7 +27,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import supplement
 from ai_scientist_nb.writeup.checklist import checklist
-from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, Review, latest_draft
+from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Review, latest_draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
 from ai_scientist_nb.writeup.figures.record import Figure, figures_of
@@ -145,7 +145,7 @@ def records_of(study: Study) -> Records:
 
 def answer_of(study: Study) -> str:
     """Return the writer's checked answer to the question as plain text, or "" if there is no whole one."""
-    text = " ".join(each.text for each in study.load_or_new(Draft, layout.DRAFT).within("answer"))
+    text = " ".join(each.text for each in latest_draft(study).within("answer"))
     # Under an author's own source the draft is not written again, so it may be of earlier results.
     if not text or LEFT_OUT in text or UNCONFIRMED in text or study.is_persons(layout.SOURCE):
         return ""

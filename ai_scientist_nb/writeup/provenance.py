@@ -12,7 +12,7 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import CodeHistory, Lock
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sections import PaperSettings
-from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review, latest_draft
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report
 
@@ -143,7 +143,7 @@ def _missing(report: Report) -> str:
     wanted |= {name.lower(): getattr(paper, key) for key, name in DECLARATIONS.items()}
     wanted |= {"where readers can get the data and code": paper.availability}  # type: ignore[dict-item]
     names = [name for name, given in wanted.items() if not given]
-    draft, notes = study.load_or_new(Draft, layout.DRAFT), []
+    draft, notes = latest_draft(study), []
     if not study.is_persons(layout.SOURCE):
         if not draft.passages:
             names += ["the background", "the interpretation"]

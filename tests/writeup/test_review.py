@@ -46,7 +46,8 @@ def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_ope
     run_cells(writer.study, ["review", "document"])
     text, letter = manuscript_in(writer.folder), writer.study.text("manuscript/response.md")
     assert "holds for these penguins" in text and "The trend is open." in text and "12 g" not in text
-    assert "317.57" in text and "Exploratory" in text  # R: oneway.test(body_mass_g ~ species)
+    # R: oneway.test(body_mass_g ~ species)
+    assert "317.57" in text.partition("### Exploratory analyses")[2].partition("## Discussion")[0]
     assert "records/exploratory/spread.png" in text
     stored = writer.study.text(layout.EXPLORATORY)
     replace_in(writer.study.path(layout.EXPLORATORY), "317.57", "371.57")

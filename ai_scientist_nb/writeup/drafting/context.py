@@ -131,7 +131,7 @@ class WritingContext:
         problems = [
             f"{found[0]} has no such format. Reword the sentence for the value as it is."
             for found in REFERENCE.finditer(sentence)
-            if found[1] in self.usable and self.value_of(found) is None
+            if (found[1] in self.usable or found[1] in self.report.values) and self.value_of(found) is None
         ]
         used = self.usable.keys() & REFERENCE.findall(sentence)
         for name in self.topics:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import jinja2.sandbox
 
 from ai_scientist_nb.documents.markdown import Markup, blank, escape, listed
-from ai_scientist_nb.documents.references import escape_around_references
+from ai_scientist_nb.documents.references import MENTION, REFERENCE, escape_around_references
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
 from ai_scientist_nb.study.shipped import shipped
@@ -39,6 +39,12 @@ def source_of(draft: Draft, context: WritingContext) -> str:
 
     is_whole = bool(draft.is_whole and any(passage.text for passage in draft.within("results")))
     missing = omissions(draft, context) if is_whole else []
+
+    # A review's analyses come after the text, so code reports them. Other items that it omits go to the supplement.
+    text = " ".join(passage.text for passage in draft.within("results"))
+    used = {name.rpartition(":")[2].partition(".")[0] for name in (*REFERENCE.findall(text), *MENTION.findall(text))}
+    added = [item.name for item in context.report.recorded if item.role == "exploratory" and item.name not in used]
+    missing = [each for each in missing if not (added and each.stand_in == "study.exploratory")]
 
     def stand_ins(section: str) -> list[str]:
         names = dict.fromkeys(each.stand_in for each in missing if each.section == section)
@@ -76,6 +82,7 @@ def source_of(draft: Draft, context: WritingContext) -> str:
         "is_outlined": draft.is_written,
         "is_whole": is_whole,
         "stand_ins": stand_ins,
+        "dealt_with": [item.name for item in context.report.recorded if item.name not in added],
         "heading": lambda passage: escape_around_references(passage.heading),
         "analyses": [],  # Users' copies of earlier templates ask for it.
         "has": context.report.values.get,
