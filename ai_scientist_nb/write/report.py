@@ -45,8 +45,6 @@ class ResultsSection:
 class NotebookReport(Report):
     """The report whose topics are the notebook's sections. It holds none of the code, and no withheld value."""
 
-    noun = "section"
-
     @cached_property
     def stored_recording(self) -> Recording:
         return self.study.load(Recording, layout.RECORDED)

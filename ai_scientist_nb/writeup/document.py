@@ -27,7 +27,8 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import supplement
 from ai_scientist_nb.writeup.checklist import checklist
-from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Review, latest_draft
+from ai_scientist_nb.writeup.draft import Review, latest_draft
+from ai_scientist_nb.writeup.drafting.answer import answer_of
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
 from ai_scientist_nb.writeup.figures.record import Figure, figures_of
@@ -141,16 +142,6 @@ def records_of(study: Study) -> Records:
     """Return the records that the numbers in a paper come from."""
     names = dict.fromkeys((layout.RESULTS, layout.SEARCH, layout.IMPLEMENTATION, *layout.REPORTED, layout.WRITING))
     return Records({name: study.text(name) for name in names if name not in (layout.QUESTIONS, layout.FIGURES)})
-
-
-def answer_of(study: Study) -> str:
-    """Return the writer's checked answer to the question as plain text, or "" if there is no whole one."""
-    text = " ".join(each.text for each in latest_draft(study).within("answer"))
-    # Under an author's own source the draft is not written again, so it may be of earlier results.
-    if not text or LEFT_OUT in text or UNCONFIRMED in text or study.is_persons(layout.SOURCE):
-        return ""
-    plain = WritingContext.of(study).filled(re.sub(r" ?(?:\[[^\[\]]*@[^\[\]]*\]|\([^()]*@[^()]*\))", "", text))
-    return "" if "{{" in plain or "@" in plain else for_print(re.sub(r"\\[()]|(?<=\w)[~^]", "", plain)) + "\n"
 
 
 def typed_numbers(study: Study) -> list[TypedSentence]:

@@ -6,6 +6,9 @@ from ai_scientist_nb.documents.markdown import Markup
 from ai_scientist_nb.writeup.numbers import decimals_for, fixed
 
 FORMAT = re.compile(r"(?P<decimals>[0-6]?)(?P<kind>%|abs|change|)")
+PLACES = ("first", "second", "third")
+# A number within a text. A hyphen between two is no sign, and an interval's level is not counted.
+NUMBER = re.compile(r"(?<![\w.,])(?:(?<![\d%)])[−-])?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?!\w|\.\d|% CI)%?")
 
 
 class Quantity(Markup):
@@ -34,7 +37,11 @@ def formatted(value: str, form: str) -> Markup | None:
 
     A digit gives the decimals. `%` makes a percentage of a share, `abs` drops the sign, and `change` gives the
     distance of a ratio from 1 as a percentage. The last two would garble an interval, so they are for one number.
+    `first`, `second` and `third` pick a number out of a cell such as "63.3 (9.1)", unless it is only a bound.
     """
+    if form in PLACES:
+        parts = [] if re.search("[<>≤≥×^]|\\de", value) else NUMBER.findall(value)
+        return Markup(parts[PLACES.index(form)]) if len(parts) > max(1, PLACES.index(form)) else None
     found = FORMAT.fullmatch(form)
     if not (found and isinstance(value, Quantity) and value.numbers):
         return None

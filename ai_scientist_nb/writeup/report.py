@@ -73,8 +73,6 @@ class Report(ABC):
     study: Study
     # The recorded items whose labels did not pass the reader, and which go by their names.
     unlabelled: Collection[str] = ()
-    # What the writer's prompts call a topic.
-    noun: ClassVar[str] = "result"
     # The tables that the kind's own appendix prints, and that the writer is therefore not offered.
     appended: ClassVar[tuple[str, ...]] = ()
 

@@ -24,8 +24,9 @@
 #show heading.where(level: 1): set align(if apa { center } else { left })
 #show heading.where(level: 3): set text(style: "italic", weight: if apa { "bold" } else { "regular" })
 #show <references>: it => { place.flush(); if apa { pagebreak(weak: true) }; it }
-#show <how-this-manuscript-was-made>: it => { place.flush(); it }
-#show <supplement>: it => { if twin { colbreak(weak: true) } else { pagebreak(weak: true) }; it }
+// What is not the paper itself starts a page, so that it can be taken off.
+#show <how-this-manuscript-was-made>: it => { if twin { place.flush() } else { pagebreak(weak: true) }; it }
+#show <supplement>: it => { if apa { pagebreak(weak: true) }; it }
 #show "~": set text(font: "DejaVu Sans", size: 0.8em)  // In the text font it looks like a dash.
 #show raw: set text(size: 0.95em)
 #show sym.parallel: math.class("normal", sym.bar.v.double)

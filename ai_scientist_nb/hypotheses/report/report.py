@@ -54,7 +54,6 @@ SHARED = {
 class HypothesisReport(Report):
     """The report whose topics are the plan's hypotheses."""
 
-    noun = "hypothesis"
     appended = ("definitions", "variables")
 
     @cached_property
