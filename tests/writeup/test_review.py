@@ -68,13 +68,16 @@ def test_rounds_are_bounded_and_thorough_reviewers_read_apart(writer):
 
 
 @pytest.mark.heavy
-def test_a_persons_text_is_audited_but_neither_revised_nor_sent_to_a_model(writer):
+def test_a_persons_text_is_read_for_advice_but_neither_revised_nor_reviewed(writer):
     writer.run()
     calls = len(writer.model.requests)
     replace_in(
         writer.folder / "manuscript/source.md", "## Discussion", "## Discussion\n\nThis is the first study to ask."
     )
-    assert "first study" in writer.run() and len(writer.model.requests) == calls
+    writer.model.readings = {"first study": "novel"}
+    assert "first study" in writer.run()
+    (asked,) = writer.model.prompts[calls:]
+    assert "first study" in asked and "It is plain" not in asked
     assert "claims novelty" in writer.study.text("manuscript/response.md")
 
 

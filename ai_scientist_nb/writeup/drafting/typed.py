@@ -12,7 +12,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.questions import Option, Question
 from ai_scientist_nb.study.sections import PaperSettings
-from ai_scientist_nb.writeup.draft import Draft
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.listings import Program
 
@@ -43,8 +43,10 @@ def typed_in(source: str, context: WritingContext, draft: Draft) -> list[TypedSe
     """Find the typed numbers, but for those that were given, are in a cited passage, or have passed the reader."""
     constants = [Program(topic.code).constants for topic in context.topics.values() if topic.code]
     given = [*context.given, context.study.settings.paper.title, *constants]
+    given += [f"{item.title} {item.name.replace('_', ' ')}" for item in context.report.recorded if item.role]
     words, found = NO_QUANTITY.sub(_blanked, source), list[TypedSentence]()
-    checked = "".join(_wording(f"{each.heading} {each.text}") for each in draft.passages)
+    read = [f"{each.heading} {each.text.replace(LEFT_OUT, '')}" for each in draft.passages]
+    checked = "".join(map(_wording, [*read, " ".join(["keywords", *draft.keywords])]))
     for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
         reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
         for sentence in SENTENCE.finditer(words, *section.span()):
@@ -58,6 +60,7 @@ def typed_in(source: str, context: WritingContext, draft: Draft) -> list[TypedSe
 
 def _wording(text: str) -> str:
     """Its words and numbers, whatever the markup around them."""
+    text = re.sub(r"\{#[^{}]*\}", "", text)
     return " ".join(["", *re.findall(r"\.?\d[\d.,]*\d|\.?\d|[^\W\d]+", text), ""])
 
 

@@ -177,7 +177,9 @@ def _of_references(sentence: PaperSentence, claims: Sequence[SentenceClaim], gro
 
 def _may_be_called(name: str, called: str, grounds: Grounds) -> bool:
     value, other = grounds.values[name], grounds.values.get(called)
-    if f"{name}.".startswith(f"{called}.") or (other is not None and _print_alike(value, other)):
+    if f"{name}.".startswith(f"{called}."):
+        return True
+    if other is not None and _print_alike(value, other) and not _is_coincidence(name, called, value):
         return True
     if called in grounds.by_id:  # A table's cell may be of any result but another one that its name holds.
         return set(re.split("[._]", name)) & grounds.by_id.keys() <= {called} and _owner(name) not in grounds.by_id
@@ -188,6 +190,14 @@ def _may_be_called(name: str, called: str, grounds: Grounds) -> bool:
         return True
     is_ratio = _owner(name) in grounds.by_id and grounds.by_id[_owner(name)].is_ratio
     return (called_part.endswith("ci") and "CI" in value) or (is_ratio and (called_part, part) in AS_RATIOS)
+
+
+def _is_coincidence(name: str, called: str, value: str) -> bool:
+    """Two groups' means, or two results' p below .001, can print alike and are still not one quantity."""
+    ours, theirs = name.split("."), called.split(".")
+    if ours[1:] == theirs[1:]:
+        return "<" in value or ">" in value
+    return len(ours) > 2 and ours[:-1] == theirs[:-1] and ours[1] != "n"
 
 
 def _print_alike(one: str, other: str) -> bool:

@@ -12,7 +12,7 @@ from support.studies import run_cells
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.request import Request
-from ai_scientist_nb.writeup.document import as_read
+from ai_scientist_nb.writeup.document import as_read, typed_numbers
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Review
 from ai_scientist_nb.writeup.drafting.source import shortcomings, source_of
 from ai_scientist_nb.writeup.recorded.items import Recording
@@ -108,6 +108,19 @@ def test_a_label_or_a_keyword_that_claims_too_much_is_not_printed(study, model):
     text = as_read(study, run_cells(study, ["manuscript"]).text(layout.SOURCE))
     assert "Mood gap" in text and "nights only" in text and "lift mood" not in text and "randomised trial" not in text
     assert any("mood_gap" in notice for notice in study.state.finished["manuscript"].notices)
+
+
+def test_a_number_that_the_reader_passed_is_not_asked_about_as_typed(study, model):
+    said = "Short sleep may lead to type 2 diabetes ({{H1.effect}})."
+    texts = {"abstract": said, "methods-1": "We set a level of .05.", "tbl:results": "Tests at a level of .05."}
+    model.by_key = writing() | {"paper": paper(texts) | {"keywords": ["type 2 diabetes"]}}
+    model.readings = {"type 2": "term 2; #1=H1", ".05": "«significance level of .05»"}
+    with Request(study.root, settings={"model": "scripted", "base_url": model.url}).applied(needs_data=False) as study:
+        pass
+    source = run_cells(study, ["manuscript"]).text(layout.SOURCE)
+    assert (source.count("type 2"), source.count("level of .05"), typed_numbers(study)) == (2, 2, [])
+    study.path(layout.SOURCE).write_text(source.replace("We set a level of .05", "We set a level of .07"))
+    assert [each.sentence for each in typed_numbers(study)] == ["We set a level of .07."]
 
 
 def test_an_authors_edit_gets_advice_and_is_paid_for_once(study, model):
