@@ -24,7 +24,7 @@ MOST_CONDITION = 1e6
 TAKEN = (
     *("function", "repeat", "next", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA", "NA_integer_", "NA_real_"),
     *("NA_character_", "NA_complex_", "C", "Intercept", "np", "rows", "scores", "Sum", "Error"),
-    *("elapsed", "ended", "slope_change", "share_of_trials"),
+    *("elapsed", "ended", "slope_change", "share_of_trials", "all_trials"),
 )
 
 

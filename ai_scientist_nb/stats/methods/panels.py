@@ -4,8 +4,9 @@ import numpy as np
 
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.stats.codegen.plots import PlotCode, indented, reading_order
-from ai_scientist_nb.stats.codegen.writer import Lines
+from ai_scientist_nb.stats.codegen.writer import Lines, NoForm
 from ai_scientist_nb.stats.fitted_curves import FittedCurves, group_column
+from ai_scientist_nb.stats.model_frame import has_at_most
 
 MOST_POINTS = 3000
 INCHES_AT_RISK = 0.13
@@ -116,3 +117,63 @@ def fitted_curves(code: PlotCode) -> Lines:
     scale = ['axes.set_xscale("log")', 'axes.xaxis.set_major_formatter("{x:g}")', "axes.minorticks_off()"]
     labels = code.labels(code.title(across), code.title(seen.formula.outcome))
     return [*lines, loop, *indented(each), *(scale if is_log else []), labels, *legend]
+
+
+def interrupted_series(code: PlotCode) -> Lines:
+    """Return the series with a line through each part, and the earlier line continued past the interruption."""
+    seen, time = code.seen, str(code.seen.hypothesis.time)
+    has_times = time in code.names
+    x = f"{code.column(time)}.to_numpy()" if has_times else "np.arange(1, len(rows) + 1)"
+    try:
+        is_dated = has_times and code.has_dates
+    except NoForm:  # The rows are in order, but their dates are not days.
+        x, has_times, is_dated = "np.arange(1, len(rows) + 1)", False, False
+    dated = ["axes.xaxis.set_major_locator(days := matplotlib.dates.AutoDateLocator(minticks=3, maxticks=7))"]
+    dated.append("axes.xaxis.set_major_formatter(matplotlib.dates.ConciseDateFormatter(days))")
+    return [
+        f"x, y = {x}, {code.outcome}",
+        f"after = ({code.predictor} != {code.predictor}.iloc[0]).to_numpy()",
+        'axes.plot(x, y, "o-", color="C0", markersize=2.5, markeredgewidth=0, linewidth=0.5, alpha=0.7)',
+        "earlier, later = (np.polynomial.Polynomial.fit(x[part], y[part], 1) for part in (~after, after))",
+        'axes.plot(x[~after], earlier(x[~after]), x[after], later(x[after]), color="black")',
+        'axes.plot(x[after], earlier(x[after]), "--", color="black", linewidth=0.8)',
+        'axes.axvline((x[~after][-1] + x[after][0]) / 2, color="0.4", linestyle=":", linewidth=0.8)',
+        *(dated if is_dated else []),
+        code.labels(code.title(time) if has_times else "row", code.title(seen.formula.outcome)),
+    ]
+
+
+def shares_of_trials(code: PlotCode) -> Lines:
+    """Return each row's share, with each group's pooled share or, against a number, its logistic curve."""
+    seen, formula = code.seen, code.seen.formula
+    tested = list(seen.term or formula.predictors[:1])
+    crossed = [name for term in formula.terms if set(tested) < set(term) for name in term if name not in tested]
+    x = next((name for name in tested if not (seen.is_factor(name) or has_at_most(seen.frame[name], 2))), None)
+    columns = [name for name in dict.fromkeys([*tested, *crossed]) if name != x][:2]
+    totals = code.column(str(formula.trials)) + (f" + {code.outcome}" if formula.counts_failures else "")
+    colour = 'color=f"C{index}"'
+    look = f"s=5 + 35 * group.all_trials / rows.all_trials.max(), {colour}, alpha=0.6, linewidths=0"
+    lines = [f'rows["all_trials"] = {totals}', f'rows["share_of_trials"] = {code.outcome} / rows.all_trials']
+    lines += code.groups_by(columns) if columns else ['groups = {"": rows}']
+    lines.append("for index, (name, group) in enumerate(groups.items()):")
+    events, other = code.title(formula.outcome), code.title(str(formula.trials))
+    share, by = f"share {events}" if formula.counts_failures else f"{events} / {other}", map(code.title, columns)
+    if x is None:
+        each = [
+            "beside = np.random.default_rng(0).uniform(-0.2, 0.2, len(group)) * (len(group) > 1)",
+            f"axes.scatter(index + beside, group.share_of_trials, {look})",
+            "pooled = np.average(group.share_of_trials, weights=group.all_trials)",
+            'axes.plot([index - 0.3, index + 0.3], [pooled, pooled], color="black")',
+        ]
+        ticks = "axes.set_xticks(range(len(groups)), groups, rotation=0 if len(groups) < 5 else 90)"
+        return [*lines, *indented(each), ticks, "axes.set_ylim(bottom=-0.01)", code.labels(", ".join(by), share)]
+    name, binomial = code.name(x), "family=sm.families.Binomial(), var_weights=group.all_trials"
+    each = [
+        f'axes.scatter(group["{name}"], group.share_of_trials, {look}, label=name)',
+        f'if group["{name}"].nunique() > 1:',
+        f'    fit = smf.glm("share_of_trials ~ standardize({name})", group, {binomial}).fit()',
+        f'    grid = np.linspace(group["{name}"].min(), group["{name}"].max(), 101)',
+        f'    axes.plot(grid, fit.predict({{"{name}": grid}}), {colour})',
+    ]
+    legend = [code.legend(", ".join(by), list(code.conditions(columns)))] if columns else []
+    return [*lines, *indented(each), code.labels(code.title(x), share), *legend]

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ai_scientist_nb.stats import series
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.least_squares import TOLERABLE
 from ai_scientist_nb.stats.matrix import SLOPE_CHANGE
-from ai_scientist_nb.stats.methods import series_code
+from ai_scientist_nb.stats.methods import panels, series_code
 from ai_scientist_nb.stats.methods.base import Factors, Method, RegressionMethod
 from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.methods.linear import LinearFit, how_estimated
@@ -131,6 +132,11 @@ class _Interrupted(_OfSeries):
         "The model {is} a segmented regression, in which both the level and the trend change at the interruption."
     )
     table_note = "Trends are for one unit of time, which for dates is a day."
+    figure = "own"
+    figure_key = (
+        "Dots are observations, and the dotted rule marks the interruption. Solid lines are least-squares fits to each "
+        "part, not adjusted for any other term, and the dashed line continues the earlier one."
+    )
     of_slope = False
 
     def fit(self, seen: Observations, alpha: float) -> Result:
@@ -155,6 +161,9 @@ class _Interrupted(_OfSeries):
 
     def r(self, code: RCode) -> Lines:
         return series_code.in_r(code, lambda: self.fitter.of(code.seen, 0.05).extra, self.of_slope)
+
+    def plot(self, code: PlotCode) -> Lines:
+        return panels.interrupted_series(code)
 
     def example(self) -> MethodExample:
         return _example("y ~ period", "period")

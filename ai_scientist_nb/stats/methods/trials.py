@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import special
 
 from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.methods import panels
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample
 from ai_scientist_nb.stats.methods.generalised import GeneralisedFit, GeneralisedModel, LogOddsModel, enough_events
@@ -36,7 +38,11 @@ class BinomialRegression(GeneralisedModel):
     takes = ("contrast", "against", "robust", "cluster")
     scale, power_scale, power_is_of_effect = "ratio", "odds_ratio", True
     power_assumes, spread_assumed = ("a sample that is counted in trials",), ("no overdispersion",)
-    curve = "logit"
+    figure = "own"
+    figure_key = (
+        "Dots are each row’s share, and are larger with more trials. Lines are pooled shares or, against a number, "
+        "logistic curves, not adjusted for any other term."
+    )
     measured = "{share}"
     estimate_scale, table_note = "log odds", "Coefficients are log odds."
     robust_errors = "Standard errors {are} robust to overdispersion (HC2, with small-sample degrees of freedom)."
@@ -97,6 +103,9 @@ class BinomialRegression(GeneralisedModel):
         formula = code.seen.formula
         totals = code.column(str(formula.trials)) + (f" + {code.outcome}" if formula.counts_failures else "")
         return [f"trials = {totals}", f'rows["share_of_trials"] = {code.outcome} / trials', *super().python(code)]
+
+    def plot(self, code: PlotCode) -> Lines:
+        return panels.shares_of_trials(code)
 
     def example(self) -> MethodExample:
         random = np.random.RandomState(7)
