@@ -13,7 +13,7 @@ Answers = dict[str, Any]
 # Below this, a p is decided by rounding error as often as by the data.
 NEGLIGIBLE_P = 1e-12
 # Dunnett's p is integrated by simulation.
-ADJUSTED_P_ERROR = 2e-3
+ADJUSTED_P_ERROR = 5e-3
 
 
 def as_answers(

@@ -64,9 +64,9 @@ class ModelMatrix:
         if (trend := _trend(seen, columns)) is not None:
             names, columns = [*names, TREND], [*columns, trend]
         if seen.method.is_interrupted and seen.times is not None:
-            # With the step's own sign, and zero at the first row after it, where the step is then the change in level.
-            step, start = columns[places[seen.focus,][0]], seen.switches[0]
-            names, columns = [*names, SLOPE_CHANGE], [*columns, (step - step[0]) * (seen.times - seen.times[start])]
+            # It is zero up to the first row after the interruption, so the step there is the change in level.
+            since = (seen.times - seen.times[seen.switches[0]]).clip(0)
+            names, columns = [*names, SLOPE_CHANGE], [*columns, since]
         # Each row of events out of trials has an error of its own, so such a model may be saturated.
         is_enough = n >= len(names) if seen.formula.trials else n > len(names) + 1
         require(is_enough, f"{n} observations are too few for a model with {len(names)} coefficients")

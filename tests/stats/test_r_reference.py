@@ -6,6 +6,10 @@ import pytest
 from scipy import stats
 from support.needs import shared
 
+from ai_scientist_nb.stats.catalogue import settled
+from ai_scientist_nb.stats.methods.linear import LinearFit
+from ai_scientist_nb.study.plan import Hypothesis
+
 MICHAELIS = "Vm * conc / (K + conc)"
 
 
@@ -24,6 +28,17 @@ def test_cox_regression_is_coxph(run):
     found = run(data("lung"), "Surv(time, status) ~ sex + age + ph.ecog", event="2", term="sex")
     assert (found.effect.value, *found.effect.ci, found.n) == like(0.5754446, 0.4142130, 0.7994351, 227)
     assert (found.checks[0].value, found.checks[0].p) == pytest.approx((4.464, stats.chi2.sf(4.464, 3)), rel=3e-4)
+
+
+def test_strata_and_clusters_are_those_of_coxph(run):
+    rows = data("lung").dropna(subset="inst")
+    found = run(rows, "Surv(time, status) ~ sex + age + strata(inst)", event="2", term="sex")
+    assert (found.estimate, found.se, found.p, found.checks[0].value) == like(
+        -0.4923515, 0.1815634, 0.00669325, 2.739136
+    )
+    rows["decade"] = rows.age // 10
+    found = run(rows, "Surv(time, status) ~ sex + age", event="2", term="sex", cluster="inst:decade")
+    assert (found.estimate, found.se, found.extra["clusters"]) == like(-0.5116683, 0.1443123, 65)
 
 
 def test_the_log_rank_test_is_survdiff(run):
@@ -50,10 +65,27 @@ def test_frequencies_are_the_weights_of_glm(run):
     assert (found.estimate, found.se, found.p) == like(-0.0998701, 0.0808465, 0.216717)
 
 
+@pytest.mark.parametrize("left", ["Admitted / All", "cbind(Admitted, Rejected)", "cbind(Admitted, All - Admitted)"])
+def test_events_out_of_trials_are_those_of_glm(run, left):
+    rows = data("UCBAdmissions").pivot_table("Freq", ["Gender", "Dept"], "Admit").reset_index()
+    rows["All"] = rows.Admitted + rows.Rejected
+    found = run(rows, f"{left} ~ Gender + Dept", direction="Male > Female", fallback="none")
+    assert found.test == "binomial_regression" and found.extra["trials"] == 4526
+    assert (found.estimate, found.se, found.p) == like(-0.0998701, 0.0808465, 0.216717)
+    # Department A does not fit, so by default the errors allow for that.
+    guarded = run(rows, f"{left} ~ Gender + Dept", direction="Male > Female")
+    assert guarded.robust and guarded.estimate == pytest.approx(found.estimate) and guarded.se > found.se
+
+
 def test_mcnemars_exact_test_is_binom_test(run):
     rows = data("bacteria").query("week in (0, 11)")
     found = run(rows, "y ~ week", subject="ID", event="y", direction="0 > 11")
     assert found.test == "mcnemar" and (found.p, np.log(found.effect.value), found.n) == like(0.038574, 1.6094379, 44)
+    # The test is exact, so it has neither a chi-square nor a standard error. R's follow from the pairs that it counts.
+    ended, began = found.extra["first_only"], found.extra["second_only"]
+    chi2 = (abs(ended - began) - 1) ** 2 / (ended + began)
+    assert (ended, began) == (10, 2) and (chi2, stats.chi2.sf(chi2, 1)) == like(4.08333, 0.043308)
+    assert (np.sqrt(1 / ended + 1 / began),) == like(0.7745967)
 
 
 def test_the_negative_binomial_is_glm_nb(run):
@@ -110,7 +142,37 @@ def test_dunnetts_comparisons_are_scipys(run):
     assert [each.p_adjusted for each in found.comparisons] == pytest.approx(expected, abs=1e-3)
 
 
-def test_clustered_errors_are_more_cautious_than_those_of_sandwich(run):
-    found = run(data("ChickWeight"), "weight ~ Time + factor(Diet)", cluster="Chick", term="Diet", direction="3 > 1")
-    # R's error is HC1 on 49 df. Ours is CR2, which takes out the few percent by which that is too small.
-    assert (found.estimate,) == like(36.499407) and 9.889402 < found.se < 1.05 * 9.889402 and found.df[0] < 49
+def test_clustered_errors_are_those_of_clubsandwich_and_without_its_correction_of_sandwich(run):
+    rows, formula = data("ChickWeight"), "weight ~ Time + factor(Diet)"
+    fields = {"cluster": "Chick", "term": "Diet", "direction": "3 > 1"}
+    found = run(rows, formula, **fields)
+    assert (found.estimate, found.se, *found.df, found.p) == like(36.499407, 10.2098997, 18.723571, 0.00205831)
+    # vcovCL's HC1 is 3% smaller, and too liberal with ten chicks a diet. It is the same scores, not stretched.
+    model = LinearFit.of(settled(Hypothesis(id="H1", statement="A claim.", formula=formula, **fields), rows), 0.05)
+    scores = np.linalg.solve(model.clusters.stretch, model.clusters.scores[:, :, None])[:, :, 0]
+    se = np.linalg.norm(scores @ (model.tested_rows()[0] @ model.clusters.inverse)) * np.sqrt(50 / 49 * 577 / 573)
+    assert (se, 2 * stats.t.sf(found.estimate / se, 49)) == like(9.889402, 0.000561405)
+
+
+def test_newey_west_errors_are_those_of_sandwich(run):
+    found = run(data("LakeHuron"), "level ~ year", time="year", lags=4, fallback="none")
+    assert found.test == "newey_west" and (found.estimate, found.se, found.p) == like(
+        -0.0242011, 0.0071047, 0.000658315
+    )
+    plain = run(data("LakeHuron"), "level ~ year", test="linear", fallback="none")
+    assert (plain.estimate, plain.se) == like(-0.0242011, 0.0040361)
+
+
+@pytest.mark.parametrize("fields", [{}, {"robust": True}, {"lags": 4}])
+def test_caution_about_a_series_widens_the_error_of_its_trend_and_leaves_the_trend(run, fields):
+    found = run(data("LakeHuron"), "level ~ year", time="year", **fields)
+    assert found.test == "linear" and (found.estimate,) == like(-0.0242011) and found.se > 0.0071047
+
+
+def test_each_groups_growth_is_that_of_emtrends(run):
+    rows = data("ChickWeight").assign(size=lambda rows: np.log(rows.weight))
+    found = run(rows, "size ~ Time * factor(Diet) + (Time | Chick)", term="Time:Diet")
+    assert (found.statistic, *found.df) == pytest.approx((4.14385, 3, 43.5457), rel=2e-4)
+    assert [each.estimate for each in found.slopes] == like(0.06470497, 0.07575619, 0.08963011, 0.08185841)
+    pair = next(each for each in found.comparisons if each.name == "1 − 3")
+    assert (pair.estimate, pair.se, pair.p_adjusted) == pytest.approx((-0.02492515, 0.00752242, 0.0111445), rel=5e-4)

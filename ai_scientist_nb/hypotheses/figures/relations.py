@@ -17,7 +17,7 @@ from ai_scientist_nb.stats.methods.base import Curve
 BINS = 8
 LONGEST_LEGEND = 80
 MOST_TRACKS = 60
-Fit = Curve | Literal["fitted", "fitted points", "series", "growth"]
+Fit = Curve | Literal["fitted", "fitted points", "series", "trend", "growth"]
 KEYS: dict[Fit, str] = {
     "line": "lines are least-squares fits with 95% confidence bands",
     "logit": "diamonds are proportions in bins of the predictor with 95% Wilson intervals, "
@@ -28,6 +28,7 @@ KEYS: dict[Fit, str] = {
     "fitted points": "crosses are the model’s fitted values",
     "bins": "diamonds are the outcome’s {centre}s in bins of the predictor",
     "series": "lines are drawn through them in order of time",
+    "trend": "the thin line joins them in order of time, and the black line is the estimated trend",
 }
 
 
@@ -68,7 +69,7 @@ class Relation(Chart):
 
     @property
     def wide(self) -> bool:
-        return self.fit == "series" or sum(map(len, self.words)) > LONGEST_LEGEND
+        return self.fit in ("series", "trend") or sum(map(len, self.words)) > LONGEST_LEGEND
 
     @property
     def height(self) -> float:
@@ -121,6 +122,9 @@ class Relation(Chart):
     def _summary(self, rows: str, colour: str) -> Lines:
         if self.fit == "series":
             return [f"axes.plot({rows}.x, {rows}.y, color={colour}, linewidth=0.7)"]
+        if self.fit == "trend":
+            trend = f"{rows}.y.mean() + result.estimate * ({rows}.x - {rows}.x.mean())"
+            return [f'axes.plot({rows}.x, {rows}.y, color="C0", linewidth=0.7)', f'axes.plot({rows}.x, {trend}, "k")']
         if self.fit == "fitted":
             return [f'axes.plot({rows}.groupby("x").fitted.mean(), color={colour})']
         if self.fit == "fitted points":

@@ -234,14 +234,14 @@ class DataShape:
             fit, roles = "growth", roles | {"subject": str(self.subject)}
         rows, setup = self._points(roles)
         if self.hypothesis.named("time") == roles["x"]:
-            fit = "series"
+            fit = "trend" if self._is_alone and not others and self.result.se and is_numeric_dtype(rows.x) else "series"
         elif self.hypothesis.named("time"):
             remark += " The trend and the carry-over in time, which the model allows for, are not removed here."
         if self.fitted is not None:
             fitted = self.fitted[rows.index].groupby([rows[role] for role in roles])
             is_curve = not others or ((fitted.max() - fitted.min()).max() <= 0 and fitted.ngroups < len(rows) / 2)
             fit = "fitted" if is_curve else "fitted points"
-        if fit == "slope":
+        if fit in ("slope", "trend"):
             setup.append(f"result = plots.results[{python_literal(self.hypothesis.id)}]")
         if self.writer and fit == "line" and self._is_alone and others:
             terms = self.writer.terms(self._other_terms())

@@ -125,9 +125,8 @@ class AnalysisDescription:
             places = [f"for {self.labels.of(level)}" for level in levels]
             places = self.labels.at_levels(term[0], levels, self.method.is_within) if term else places
             more = f"a higher chance of “{escape(hypothesis.event)}”" if hypothesis.event else "higher values"
-            more = (
-                f"a higher value of {filled(own, hypothesis, self.labels)}" if (own := self.method.measured) else more
-            )
+            if self.method.measured:
+                more = f"{filled(self.method.measured, hypothesis, self.labels)} to be higher"
             more = SURVIVAL[hypothesis.direction_of][1] if hypothesis.direction_of else more
             expected = f"{more} {places[0]} than {places[1]}"
         elif hypothesis.direction_of and len(term) == 1 and not hypothesis.contrast:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.stats import series
 from ai_scientist_nb.stats.codegen.plots import PlotCode
@@ -185,6 +186,18 @@ class InterruptedSlope(_Interrupted):
     tested_place, of_slope = 3, True
     estimate_scale = "trend"
 
+    def fit(self, seen: Observations, alpha: float) -> Result:
+        result, times = super().fit(seen, alpha), seen.frame.get(str(seen.hypothesis.time))
+        assert seen.times is not None and result.extra
+        if times is not None and not is_numeric_dtype(times):
+            result.extra["days_between_rows"] = float(np.median(np.diff(seen.times)))
+        return result
+
+    def remark(self, result: Result) -> str:
+        if not (days := (result.extra or {}).get("days_between_rows")):
+            return "The trends are per unit of time."
+        return "The trends are per day" + ("." if days == 1 else f", and the rows were usually {days:.4g} days apart.")
+
     @property
     def fitter(self) -> type[LinearFit]:
         return _SlopeChange
@@ -193,9 +206,7 @@ class InterruptedSlope(_Interrupted):
 @dataclass
 class _SlopeChange(LinearFit):
     def tested_rows(self) -> np.ndarray:
-        """The step's own weight, moved to the change in trend."""
-        change = self.matrix.coefficient(self.matrix.names.index(SLOPE_CHANGE))
-        return super().tested_rows().sum() * change[None]
+        return series_code.slope_sign(self.seen) * self.matrix.coefficient(self.matrix.names.index(SLOPE_CHANGE))[None]
 
 
 class _PlantedSeries(Planting):

@@ -6,6 +6,7 @@ from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import CodeWriter, Lines
 from ai_scientist_nb.stats.matrix import SLOPE_CHANGE, TREND, ModelMatrix
+from ai_scientist_nb.stats.model_frame import Observations
 
 SINCE = "# The time since the first row after the interruption, and zero before it."
 
@@ -19,7 +20,7 @@ def model_in_python(code: PythonCode, of_slope: bool = False) -> Lines:
         lines += [SINCE, f'rows["slope_change"] = (times - {start}).clip(lower=0)']
     lines.append(f'fit = smf.ols("{_formula(code)}", rows).fit()')
     if of_slope:
-        sign, about = _slope_sign(code)
+        sign, about = _of_slope(code)
         return [*lines, about, "contrast = pd.Series(0.0, fit.params.index)", f'contrast["slope_change"] = {sign}']
     return [*lines, *code.contrast()]
 
@@ -32,7 +33,7 @@ def model_in_r(code: RCode, of_slope: bool = False) -> Lines:
         lines += [SINCE, f"rows$slope_change <- pmax(0, times - min(times[{code.predictor} != {code.predictor}[1]]))"]
     lines.append(f"fit <- lm({_formula(code)}, rows)")
     if of_slope:
-        sign, about = _slope_sign(code)
+        sign, about = _of_slope(code)
         return [*lines, about, "contrast <- 0 * coef(fit)", f'contrast["slope_change"] <- {sign}']
     return [*lines, *code.contrast()]
 
@@ -89,9 +90,12 @@ def _formula(code: CodeWriter) -> str:
     return " + ".join([code.formula(), *added])
 
 
-def _slope_sign(code: CodeWriter) -> tuple[int, str]:
-    """The change is the later trend minus the earlier, and the plan may compare them the other way round."""
-    seen = code.seen
-    (codes, levels), compared = seen.coded(seen.focus), seen.levels(seen.focus)
-    first, second = (code.level(seen.focus, level) for level in compared)
-    return 1 if levels[codes[-1]] == compared[0] else -1, f"# Test the trend in {first} minus that in {second}."
+def slope_sign(seen: Observations) -> int:
+    """Return 1 if the plan takes the later trend minus the earlier, and -1 if it compares them the other way round."""
+    codes, levels = seen.coded(seen.focus)
+    return 1 if levels[codes[-1]] == seen.levels(seen.focus)[0] else -1
+
+
+def _of_slope(code: CodeWriter) -> tuple[int, str]:
+    first, second = (code.level(code.seen.focus, level) for level in code.seen.levels(code.seen.focus))
+    return slope_sign(code.seen), f"# Test the trend in {first} minus that in {second}."

@@ -35,6 +35,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Check, Finding, Group, Result
 
 PROPORTIONAL = "proportional hazards"
+OF_CLUSTERS = "What least squares would have with CR2 errors, on the same predictors and clusters."
 
 
 class _Survival(LikelihoodModel):
@@ -198,8 +199,8 @@ class CoxRegression(_Survival):
         if not cluster:
             return [*lines, *code.contrast("log_ratios"), *code.wald("log_ratios")]
         lines.append(f"covariance = cox_errors(fit, {code.column(cluster)}, jackknife={_has_few(seen, cluster)})")
-        test = code.wald("log_ratios", "covariance", code.literal(float(_clustered_df(seen))))
-        return [*lines, *code.contrast("log_ratios", "covariance"), *test]
+        lines.append(f"df = {_clustered_df(seen):.2f}  # {OF_CLUSTERS}")
+        return [*lines, *code.contrast("log_ratios", "covariance"), *code.wald("log_ratios", "covariance", "df")]
 
     def r(self, code: RCode) -> Lines:
         seen, cluster = code.seen, code.seen.hypothesis.named("cluster")
@@ -219,8 +220,8 @@ class CoxRegression(_Survival):
             ]
         else:
             lines.append(f"covariance <- vcov(update(fit, cluster = {code.name(cluster)}))")
-        test = code.wald(covariance="covariance", df=code.literal(float(_clustered_df(seen))))
-        return [*lines, *code.contrast(covariance="covariance"), *test]
+        lines.append(f"df <- {_clustered_df(seen):.2f}  # {OF_CLUSTERS}")
+        return [*lines, *code.contrast(covariance="covariance"), *code.wald(covariance="covariance", df="df")]
 
     def example(self) -> MethodExample:
         return _example("Surv(days, status) ~ time + x", term="time")

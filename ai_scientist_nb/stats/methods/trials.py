@@ -12,7 +12,7 @@ from ai_scientist_nb.stats.codegen.plots import PlotCode
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.formula import Formula
-from ai_scientist_nb.stats.matrix import ModelMatrix
+from ai_scientist_nb.stats.matrix import ModelMatrix, triangle_of
 from ai_scientist_nb.stats.methods import panels
 from ai_scientist_nb.stats.methods.base import Factors
 from ai_scientist_nb.stats.methods.examples import MethodExample
@@ -93,7 +93,7 @@ class BinomialRegression(GeneralisedModel):
 
     def null_error(self, seen: Observations, matrix: ModelMatrix, row: np.ndarray, rate: float) -> tuple[float, float]:
         require(0 < rate < 1, "every trial has the same outcome")
-        triangle = np.linalg.qr(matrix.values * np.sqrt(seen.totals * rate * (1 - rate))[:, None], mode="r")
+        triangle = triangle_of(matrix.values * np.sqrt(seen.totals * rate * (1 - rate))[:, None])
         return float(np.linalg.norm(np.linalg.solve(triangle.T, row))), np.inf
 
     def planting(self, seen: Observations, effect: float | None) -> Planting:
