@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from IPython.display import Markdown, display
 
+from ai_scientist_nb import record
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.scales import keyed_items
 from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.hypotheses.cells import fallback_of, fit_fields
-from ai_scientist_nb.hypotheses.custom import analyses
+from ai_scientist_nb.hypotheses.custom import analyses, recorded
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of
 from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, planned_tables, prepared_tables, table_of, words_in
@@ -25,7 +26,7 @@ from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
 from ai_scientist_nb.stats.code_agreement import Answers, as_answers, disagreements
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.observations import selected_rows
 from ai_scientist_nb.stats.verdicts import judge
@@ -34,9 +35,10 @@ from ai_scientist_nb.study.experiments import measure_name
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.results import Failures, Reliabilities, Reliability, Result, Results
+from ai_scientist_nb.study.results import Failures, Interval, Reliabilities, Reliability, Result, Results
 from ai_scientist_nb.study.sequential import Look
 from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.recorded.items import Recording
 
 Rerun = Callable[[], Result]
 
@@ -144,6 +146,9 @@ class AnalysisStage:
         remarks, answers = list(_remarks(result)), self._answers.get((name, result.planned_test is not None))
         if isinstance(answers, dict) and (same := [f"`{key}`" for key in answers if getattr(result, key) is not None]):
             remarks.append(f"The recorded result has this cell's {listed(same)}.")
+        _record(hypothesis, result)
+        for item in self.custom.items[name] if hypothesis.is_custom else ():
+            recorded.show(item)
         display(Markdown(for_notebook("\n".join([found, "", *(f"- {each}" for each in remarks)]).strip())))
 
     def _run(self, hypothesis: Hypothesis, tables: Frames, brief: bool = False) -> Result:
@@ -234,11 +239,19 @@ class AnalysisStage:
         self.stage.save(layout.RESULTS, Results(results=judged))
         self.stage.save(layout.FAILURES, Failures(reasons=self.failures))
         self._save_scripts()
+        self._save_recorded()
         if not judged:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in self.failures.items())
             raise ScientistError(f"No analysis gave a result, so there is nothing to write up. {reasons}.")
         shown = ("test", "n", "estimate", "p", "p_adjusted", "verdict")
         return pd.DataFrame({name: [getattr(r, field) for field in shown] for name, r in judged.items()}, index=shown).T
+
+    def _save_recorded(self) -> None:
+        custom = [name for name, result in self.results.items() if result.is_custom]
+        if items := [item for name in custom for item in self.custom.items[name]]:
+            self.stage.save(layout.RECORDED, Recording(items=items))
+        elif not self.stage.replaying:
+            self.stage.study.remove(layout.RECORDED)
 
     def _save_scripts(self) -> None:
         scripts = Scripts(self.data, self.stage.settings.seed)
@@ -266,6 +279,21 @@ class AnalysisStage:
             with study.changing_state() as state:
                 state.looks[name] = looks
         return looks
+
+
+def _record(hypothesis: Hypothesis, result: Result) -> None:
+    """Show the estimate and the effect size through `record`. A bootstrap's interval may not hold its estimate."""
+
+    def estimate(name: str, value: float, ci: Interval | None, p: float | None, is_ratio: bool, label: str) -> None:
+        scale: Literal["ratio", "difference"] = "ratio" if is_ratio and value >= 0 else "difference"
+        with suppress(BadInput):  # The sentence that follows gives it all the same.
+            record.estimate(recorded.item_name(hypothesis.id, name), value, ci, p, scale, f"{hypothesis.id}, {label}")
+
+    if result.estimate is not None:
+        estimate("estimate", result.estimate, result.ci, result.p, hypothesis.scale == "ratio", "estimate")
+    if effect := result.effect:
+        p, is_ratio = result.p if result.estimate is None else None, effect_size(effect.name).is_ratio
+        estimate("effect", effect.value, effect.ci, p, is_ratio, f"effect size ({effect.name.replace('_', ' ')})")
 
 
 def _remarks(result: Result) -> Iterator[str]:

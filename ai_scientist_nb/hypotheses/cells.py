@@ -10,6 +10,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
 from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.hypotheses.origins import origin_of_rows
+from ai_scientist_nb.hypotheses.prepare.flow import Sample
 from ai_scientist_nb.hypotheses.prepare.stage import planned_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.stats.abilities import ROBUST
@@ -41,6 +43,8 @@ def hypothesis_cells(study: Study, template: NotebookNode, last_line: str) -> li
     plan, tables, cells = study.load(Lock, layout.LOCK).plan, Frames(), []
     with contextlib.suppress(ScientistError, OSError, ValueError):  # The notebook itself then says what is wrong.
         tables = planned_tables(study, plan)
+        origin = origin_of_rows(plan, study.load(Sample, layout.SAMPLE))
+        cells.append(new_markdown_cell(origin, id=f"rows-for-{template.id}"))
     for hypothesis in plan.hypothesis:
         why, lines = written(hypothesis, tables.get(str(hypothesis.table)))
         source = "\n".join([*lines, last_line.replace("{id}", hypothesis.id)])

@@ -29,6 +29,11 @@ ABOUT = """Repeat each planned test, and print its estimate, statistic and p, be
 Run it in the study's folder: {}"""
 PYTHON_SHOW = """def show(name, **answers):
     print(f"{name}:", ", ".join(f"{key} = {value:.6g}" for key, value in answers.items() if value is not None))"""
+RECORD_STAND_IN = """# Custom code imports `record` from the study's package. Here that only prints what it is given.
+package, record = types.ModuleType("ai_scientist_nb"), types.ModuleType("ai_scientist_nb.record")
+record.value = record.estimate = record.table = lambda *given, **named: print(*given, *named.values(), sep="; ")
+package.record, package.__path__ = record, []
+sys.modules |= {"ai_scientist_nb": package, "ai_scientist_nb.record": record}"""
 R_START = """invisible(Sys.setlocale("LC_COLLATE", "C"))  # Levels sort as they do in the study, whatever the language.
 if (!l10n_info()[["UTF-8"]]) invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
 
@@ -159,9 +164,13 @@ class Scripts:
         recipes = [inspect.getsource(each).rstrip() for name, each in RECIPES.items() if name in names_in(self.python)]
         names = names_in([*recipes, *self.python])
         standard = [*(["import random"] if self.custom else []), *(["from typing import Any"] if recipes else [])]
+        stand_in = [RECORD_STAND_IN] if any("ai_scientist_nb" in code for code in self.custom.values()) else []
+        standard = sorted(
+            [*standard, *(["import sys", "import types"] if stand_in else [])], key=lambda line: line[0] == "f"
+        )
         about = f'"""{ABOUT.format("python scripts/analysis.py")}\n"""\n'
         opening = "\n".join([about, *standard, *imports_for(names)]).rstrip()
-        return "\n\n\n".join([opening, PYTHON_SHOW, *recipes, "\n".join(self.python).strip()]) + "\n"
+        return "\n\n\n".join([opening, PYTHON_SHOW, *recipes, *stand_in, "\n".join(self.python).strip()]) + "\n"
 
     def _r_script(self) -> str:
         reading = ["tables <- list()"]

@@ -159,6 +159,8 @@ class Result(Finding):
     # Beside an imputed result, the same test on the complete rows alone.
     complete_cases: Variant | None = None
     table: CustomTable | None = None
+    # The keys of `extra`, and perhaps "table", that came through `record` and so are printed under their own labels.
+    recorded: list[str] | None = None
 
     @property
     def is_custom(self) -> bool:

@@ -66,7 +66,9 @@ def test_the_manual_shows_the_cell_and_the_line_that_a_study_has(finished_origin
     cells = {cell.id: cell for cell in nbformat.read(finished_original / "notebooks/analysis.ipynb", 4).cells}
     assert cells["test-H1"].source == blocks(PAGE, "python")[0].strip()
     assert "male minus female" in cells["why-test-H1"].source
-    assert "has this cell's `estimate`, `statistic` and `p`" in cells["test-H1"].outputs[0].data["text/markdown"]
+    assert "has this cell's `estimate`, `statistic` and `p`" in cells["test-H1"].outputs[-1].data["text/markdown"]
+    assert cells["test-H1"].outputs[0].data["text/plain"].startswith("H1, estimate: 683.4, 95% CI [526.2, 840.6], p =")
+    assert "**penguins** was read from the data, with 344 rows" in cells["rows-for-test"].source
     printed = printed_by(sys.executable, "scripts/analysis.py", folder=finished_original)
     assert printed.strip() == blocks(PAGE, "text")[0].strip()
 

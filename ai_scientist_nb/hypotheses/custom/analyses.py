@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -31,6 +32,7 @@ from ai_scientist_nb.execution.notebooks import (
 )
 from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.hypotheses.custom.context import ALREADY_DISGUISED, MIME, CustomAnswer, disguised
+from ai_scientist_nb.hypotheses.custom.recorded import items_of
 from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, prepared_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.llm.model import Model
@@ -46,8 +48,10 @@ from ai_scientist_nb.study.records import Record, now
 from ai_scientist_nb.study.results import CustomTable, Result
 from ai_scientist_nb.study.shipped import shipped
 from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.recorded.items import Item
 
 PERSON = "a person"
+LEVEL_NAMED = re.compile(r"\b95% (?=CI\b|(?:confidence )?interval)")
 NUMBER = re.compile(r"\d*\.?\d+%?")
 
 
@@ -67,6 +71,7 @@ class CustomAnalyses:
         self.stage, self.study = stage, stage.study
         self.planned = [hypothesis for hypothesis in lock.plan.hypothesis if hypothesis.is_custom]
         self.runs: dict[str, CustomRun] = {}
+        self.items: dict[str, list[Item]] = {}
         self.history = self.study.load_or_new(CodeHistory, layout.CODE_HISTORY)
 
     def freeze(self) -> None:
@@ -158,14 +163,21 @@ class CustomAnalyses:
         extra = {k: v for k, v in (answer.extra or {}).items() if not rules.problems(k.replace("_", " "))}
         is_persons = self.history.versions[hypothesis.id][-1].author == PERSON
         models_code = None if is_persons else frozen_code(self.study, hypothesis)
+        safe = partial(_in_safe_words, rows=rows, rules=rules, models_code=models_code)
+        numbers = [item["name"] for item in answer.recorded or [] if item["kind"] != "table"]
+        recorded = [name + part for name in numbers for part in ("", "_low", "_high", "_p") if name + part in extra]
+        recorded += ["table"] if answer.table in answer.recorded_tables else []
+        if answer is self.runs[hypothesis.id].answer:
+            self.items[hypothesis.id] = list(items_of(hypothesis.id, answer, safe))
         result = Result(
-            **answer.model_dump(exclude={"fitted", "ci", "extra", "table"}),
+            **answer.model_dump(exclude={"fitted", "ci", "extra", "table", "recorded"}),
             test=CUSTOM,
             ci=answer.ci or stats.norm.interval(LEVEL, answer.estimate, answer.se),
             extra=extra or None,
             estimate_of=hypothesis.term,
             rows=None if hypothesis.where else len(rows),
-            table=answer.table and _in_safe_words(answer.table, rows, rules, models_code),
+            table=answer.table and safe(answer.table),
+            recorded=recorded or None,
             notebook=layout.notebook(f"analysis-{hypothesis.id}"),
             cell="result",
         )
@@ -181,7 +193,9 @@ def _in_safe_words(table: CustomTable, rows: pd.DataFrame, rules: ProseRules, mo
         return number[0] if not number[0].isdecimal() and number[0] in str(models_code) else "x"
 
     checked = texts - own if models_code else set()
-    refused = {text for text in checked if rules.problems(NUMBER.sub(if_typed, text.replace("_", " ")))}
+    refused = {
+        text for text in checked if rules.problems(NUMBER.sub(if_typed, LEVEL_NAMED.sub("", text.replace("_", " "))))
+    }
     shown = {text: "…" if text in refused else text for text in texts}
     cells = [[shown[cell] if isinstance(cell, str) else cell for cell in row] for row in table.rows]
     return CustomTable(columns=[shown[name] for name in table.columns], rows=cells)

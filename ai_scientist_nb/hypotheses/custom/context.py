@@ -57,19 +57,33 @@ class CustomAnswer(Record):
     extra: dict[str, float] | None = None
     fitted: list[float] | None = None
     table: CustomTable | None = None
+    # What `record` was given. Its numbers are in `extra` too, and its first table is `table` unless one was returned.
+    recorded: list[dict[str, Any]] | None = None
+
+    @property
+    def recorded_tables(self) -> list[CustomTable]:
+        given = (item for item in self.recorded or [] if item["kind"] == "table")
+        return [_grid(pd.DataFrame(item["rows"], columns=item["columns"])) for item in given]
+
+    @property
+    def tables(self) -> list[CustomTable]:
+        recorded = self.recorded_tables
+        return recorded if self.table in (None, *recorded) else [*filter(None, [self.table]), *recorded]
 
     def quantities(self) -> dict[str, float]:
         """Return each number in it that should depend on the data, by name."""
         named = {name: getattr(self, name) for name in ("estimate", "se", "statistic", "p")}
         named |= {"ci[0]": self.ci[0], "ci[1]": self.ci[1]} if self.ci else {}
         named |= {f"extra.{name}": value for name, value in (self.extra or {}).items()}
-        for place, row in enumerate(self.table.rows if self.table else []):
-            named |= {f"table.{column}.{place}": cell for column, cell in enumerate(row) if isinstance(cell, float)}
+        for number, table in enumerate(self.tables):
+            for place, row in enumerate(table.rows):
+                cells = ((column, cell) for column, cell in enumerate(row) if isinstance(cell, float))
+                named |= {f"table.{number}.{column}.{place}": cell for column, cell in cells}
         return {name: value for name, value in named.items() if value is not None}
 
     def in_brief(self, indent: int | None = None) -> str:
         """Return it as text, for a cell's output."""
-        text = self.model_dump_json(exclude_none=True, exclude={"fitted", "table"}, indent=indent)
+        text = self.model_dump_json(exclude_none=True, exclude={"fitted", "table", "recorded"}, indent=indent)
         if self.table is None:
             return text
         return f"{text}\ntable: {pd.DataFrame(self.table.rows, columns=self.table.columns).to_string(max_rows=8)}"
@@ -156,6 +170,8 @@ class CustomContext:
         if constants := [name for name in answer.extra or {} if f"extra.{name}" in still]:
             print(f"Left out, because no change of `data` changed them: {', '.join(constants)}.")
         answer.extra = {name: v for name, v in (answer.extra or {}).items() if name not in constants} or None
+        answer.recorded = [_without(item, constants) for item in answer.recorded or [] if item["name"] not in constants]
+        answer.recorded = answer.recorded or None
         return answer
 
     def _unsettled(self, answer: CustomAnswer, still: set[str]) -> bool:
@@ -164,8 +180,10 @@ class CustomContext:
     def _typed(self, answer: CustomAnswer, still: set[str]) -> list[str]:
         """A table's column may stand still if it holds keys, which are values of the data, or counts of its rows."""
         typed = sorted(name for name in still if not name.startswith(("extra.", "table.")))
-        for place, column in enumerate(answer.table.columns if answer.table else []):
-            cells = {name: v for name, v in answer.quantities().items() if name.startswith(f"table.{place}.")}
+        quantities, tables = answer.quantities(), enumerate(answer.tables)
+        columns = {f"table.{n}.{place}.": name for n, table in tables for place, name in enumerate(table.columns)}
+        for start, column in columns.items():
+            cells = {name: value for name, value in quantities.items() if name.startswith(start)}
             values, data = pd.Series(list(cells.values()), dtype=float), self.data
             is_count = bool(((values % 1 == 0) & values.between(0, len(data))).all())
             if cells.keys() <= still and not (is_count or any(values.isin(data[name]).all() for name in data)):
@@ -208,6 +226,7 @@ class CustomContext:
             raise NotAnAnswer('`analyse` must return a dict, such as {"estimate": ..., "se": ...}.')
         returned = _with_recorded(returned, recorded)
         plain = {key: _grid(v) if key == "table" else _plain(v) for key, v in returned.items() if v is not None}
+        plain["recorded"] = recorded or None
         if isinstance(plain.get("df"), int | float):
             plain["df"] = [plain["df"]]
         try:
@@ -233,8 +252,10 @@ class CustomContext:
 
 def _with_recorded(returned: dict[str, Any], recorded: list[dict[str, Any]]) -> dict[str, Any]:
     """What `record` was given joins `extra` and `table`, and so is held to the same checks."""
-    for item in recorded:
+    for place, item in enumerate(recorded):
         name, extra = item["name"], returned.get("extra") or {}
+        if any(earlier["name"].casefold() == name.casefold() for earlier in recorded[:place]):
+            raise NotAnAnswer(f'"{name}" is recorded twice. Give each item a name of its own.')
         if item["kind"] == "table" and returned.get("table") is None:
             returned = returned | {"table": pd.DataFrame(item["rows"], columns=item["columns"])}
         elif item["kind"] in ("value", "estimate") and not isinstance(item["value"], str):
@@ -244,9 +265,17 @@ def _with_recorded(returned: dict[str, Any], recorded: list[dict[str, Any]]) -> 
             if repeated := numbers.keys() & extra.keys():
                 raise NotAnAnswer(f'"{min(repeated)}" is recorded twice. Give each number a name of its own.')
             returned = returned | {"extra": extra | numbers}
-        else:
-            raise NotAnAnswer(f'"{name}" cannot be recorded: a custom analysis may record numbers and one table.')
+        elif item["kind"] == "figure":
+            raise NotAnAnswer(f'The figure "{name}" cannot be recorded here. Return `fitted`, and the study draws it.')
     return returned
+
+
+def _without(item: dict[str, Any], constants: list[str]) -> dict[str, Any]:
+    """An estimate keeps its interval and p only if they are computed from the data."""
+    if item["kind"] != "estimate":
+        return item
+    typed = {part for part in ("low", "high", "p") if f"{item['name']}_{part}" in constants}
+    return item | {"ci": None if typed - {"p"} else item["ci"], "p": None if "p" in typed else item["p"]}
 
 
 def _plain(value: Any) -> Any:

@@ -141,10 +141,11 @@ def _tables(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Itera
         yield _slopes(evidence, hypothesis, result)
     if result.comparisons:
         yield _comparisons(evidence, hypothesis, result)
-    if result.is_custom and result.extra:
-        rows = [(capitalised(name.replace("_", " ")), printed(value)) for name, value in result.extra.items()]
+    own = result.recorded or []
+    if result.is_custom and (extra := {name: v for name, v in (result.extra or {}).items() if name not in own}):
+        rows = [(capitalised(name.replace("_", " ")), printed(value)) for name, value in extra.items()]
         yield table(("Quantity", "Value"), rows, f"Further estimates ({hypothesis.id})", f"{hypothesis.id}-further")
-    if result.table:
+    if result.table and "table" not in own:
         yield _grid(hypothesis, result.table)
 
 
@@ -293,7 +294,9 @@ def _comparisons(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> 
 def _grid(hypothesis: Hypothesis, grid: CustomTable) -> str:
     def shown(cell: float | str | None) -> str:
         if isinstance(cell, float):
-            return numbers.significant(cell, 15 if cell % 1 == 0 else 4) if abs(cell) > 1e-6 else "0"
+            if cell % 1 == 0:  # It may be a year.
+                return printed(int(cell))
+            return numbers.significant(cell, 4) if abs(cell) > 1e-6 else "0"
         return cell or ""
 
     rows = [list(map(shown, row[:MOST_COLUMNS])) for row in grid.rows[:MOST_ROWS]]

@@ -39,10 +39,12 @@ class RecordedItem(Record):
     section: int
     role: Role | None = None
     why: str | None = None
+    # The notebook of a custom analysis that recorded it.
+    made_in: str | None = None
 
     @property
     def notebook(self) -> str:
-        return layout.notebook(self.role) if self.role else EXECUTED
+        return self.made_in or (layout.notebook(self.role) if self.role else EXECUTED)
 
     @property
     def title(self) -> str:
@@ -146,6 +148,7 @@ def gathered(notebook: NotebookNode, role: Role | None = None) -> tuple[Recordin
             given = {key: part for key, part in data[record.MIME].items() if key != "files"}
             why = (cell.metadata.get("scientist", {}).get("why") or None) if role else None
             placed = given | {"cell": cell.id, "section": 0 if role else len(headings), "role": role, "why": why}
+            placed.pop("made_in", None)
             (item,) = validate(Recording, {"items": [placed]}, f"What {in_words(cell.id)} recorded").items
             if earlier := items.get(item.name.casefold()):
                 raise BadInput(_repeated(earlier, item))

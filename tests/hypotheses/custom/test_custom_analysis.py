@@ -5,6 +5,7 @@ from support.studies import PENGUINS, command, manuscript_in, results_in, run_in
 from ai_scientist_nb import record
 from ai_scientist_nb.hypotheses.custom.context import CustomContext, NotAnAnswer
 from ai_scientist_nb.study.plan import Hypothesis
+from ai_scientist_nb.writeup.report import report_of
 
 PLAN = """[[hypothesis]]
 id = "H1"
@@ -100,5 +101,29 @@ def test_what_custom_code_records_joins_its_answer_under_the_same_checks(bench):
     answer = bench.answer(analyse)
     assert answer.extra == {"heaviest": 6300, "middle": 4050, "middle_low": 2700, "middle_high": 6300}
     assert answer.table.rows == [["female", 3650], ["male", 4300]]
-    with pytest.raises(NotAnAnswer, match="numbers and one table"):
-        bench.answer(lambda *given: analyse(*given, lambda: record.value("verdict", "p = .001")))
+    assert [item["name"] for item in answer.recorded] == ["heaviest", "middle", "masses"]
+    with pytest.raises(NotAnAnswer, match="the table's column typed did not change"):
+        bench.answer(lambda *given: analyse(*given, lambda: record.table("more", pd.DataFrame({"typed": [0.3]}))))
+
+
+RECORDING = """from ai_scientist_nb import record
+def analyse(data, tables):
+    slope, start = __import__("numpy").polyfit(data.flipper_length_mm.fillna(200), data.body_mass_g.fillna(4000), 1)
+    record.value("last", data.year.max(), label="last year of sampling")
+    record.value("heavier", data.groupby("sex").body_mass_g.mean().idxmax(), label="heavier sex")
+    record.table("years", data.groupby("year").body_mass_g.mean().rename("Mass (g)"), caption="Mass by year")
+    record.table("sexes", data.groupby("sex").body_mass_g.mean().rename("Mass (g)"), caption="Mass by sex")
+    fitted = start + slope * data.flipper_length_mm.fillna(200) + 300 * (data.sex == "male")
+    return {"estimate": slope, "se": data.body_mass_g.sem() / 30, "fitted": fitted}"""
+
+
+def test_what_custom_code_records_reaches_the_paper_and_its_script_needs_nothing_of_ours(sandboxed, tmp_path):
+    plan = PLAN.replace("~ sex", "~ sex + flipper_length_mm") + f"estimate_only = true\ncode = '''{RECORDING}'''\n"
+    study = run_in_process(tmp_path / "study", plan)
+    paper, values = manuscript_in(study.root), report_of(study).values
+    assert (values["H1_last"], values["H1_heavier"], values["H1_sexes.male.Mass_g"]) == ("2009", "male", "4546")
+    assert "| Last year of sampling | 2009 |" in paper and "Mass by year" in paper and "Mass by sex" in paper
+    assert "2,009" not in paper and "Further" not in values["H1.tables"]
+    assert "against flipper length, by sex" in paper and "through the model’s fitted values" in paper
+    alone = "import runpy, sys; sys.modules['ai_scientist_nb'] = None; runpy.run_path('scripts/analysis.py')"
+    assert "last; 2009.0; last year of sampling" in command("python", "-c", alone, cwd=study.root).output
