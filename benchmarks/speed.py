@@ -27,6 +27,8 @@ from ai_scientist_nb.study.request import data_file
 BIN, HERE = Path(sys.executable).parent, Path(__file__).resolve().parent
 ALONE = ["--model", "none", "--offline", "--seed", "0", "--out", "study"]
 CANDIDATE = "def fit_predict(train, features):\n    return train.x0.mean() + {slope} * (features.x1 - 50)\n"
+# An installed package is compiled already, as the libraries are. In a clone, the first run does that.
+WITH_BYTECODE = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 Command = list[str | Path]
 
 
@@ -81,7 +83,7 @@ SCALED: dict[str, tuple[Callable[[Path, int], Command], int]] = {
 def measured(command: Command) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as said:
         began, before, peak = time.perf_counter(), os.times(), 0
-        run = psutil.Popen(command, cwd=folder, stdout=said, stderr=subprocess.STDOUT)
+        run = psutil.Popen(command, cwd=folder, stdout=said, stderr=subprocess.STDOUT, env=WITH_BYTECODE)
         while run.poll() is None:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (run, *run.children(recursive=True))))
@@ -112,7 +114,7 @@ def main(repeats: int, only: tuple[str, ...]) -> None:
         folder, penguins = Path(name), data_file("example:penguins")
         if "script" in only:
             script: Command = [sys.executable, HERE / "plain_study.py", penguins, "."]
-            compare("A plain script, and a study", script, study(folder, penguins, ["body_mass_g ~ sex"]), repeats, 5)
+            compare("A plain script, and a study", script, study(folder, penguins, ["body_mass_g ~ sex"]), repeats, 3)
         for what, (command, count) in SCALED.items():
             if what in only:
                 small, large = command(folder, count), command(folder, 10 * count)

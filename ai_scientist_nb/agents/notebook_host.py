@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nbformat import NotebookNode, from_dict
 
-from ai_scientist_nb.agents.cell_loop import CellLoop, Solution
-from ai_scientist_nb.agents.expansion import cells_for
 from ai_scientist_nb.agents.tasks import MAGIC, Task, marked_expanded, task_in
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
-from ai_scientist_nb.execution.remote import KernelWorkbench
 from ai_scientist_nb.execution.workbench import CellOutcome, Failure
+
+if TYPE_CHECKING:
+    from ai_scientist_nb.agents.cell_loop import CellLoop, Solution
 
 
 def holds_generated_code(notebook: NotebookNode) -> bool:
@@ -30,11 +30,11 @@ class NotebookHost:
     """Runs a notebook and expands its tasks. Without `loop_for`, a task that is not yet expanded is an error."""
 
     kernel: Kernel
-    loop_for: Callable[[Task], CellLoop] | None = None
+    loop_for: Callable[[Task], "CellLoop"] | None = None
     progress: Callable[[int, int], None] = lambda done, total: None
     notebook: NotebookNode = field(default_factory=NotebookNode)
     failure: Failure | None = None
-    solutions: list[Solution] = field(default_factory=list)
+    solutions: list["Solution"] = field(default_factory=list)
 
     def execute(self, manager: Any) -> None:
         """Run the cells until one fails. `manager` is papermill's, which keeps each cell's timings and status."""
@@ -68,6 +68,10 @@ class NotebookHost:
             return CellOutcome(), []
         if self.loop_for is None:
             raise ScientistError(f"The task in cell {cell.id} has no code yet, and no model may be asked here.")
+        # These load pandas, which a run whose notebooks have no task needs only in its kernel.
+        from ai_scientist_nb.agents.expansion import cells_for
+        from ai_scientist_nb.execution.remote import KernelWorkbench
+
         loop = self.loop_for(task)
         solution = loop.solve(task, KernelWorkbench(self.kernel, self._accepted), self._earlier)
         self.solutions.append(solution)

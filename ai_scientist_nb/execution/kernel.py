@@ -72,8 +72,8 @@ class Kernel(contextlib.AbstractContextManager["Kernel"]):
         short = "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > 60 else None
         self._private = private = Path(tempfile.mkdtemp(prefix="scientist-", dir=short)).resolve()
         connection = private / "kernel.json"
-        command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", str(connection)]
-        command += ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain", slow_imports.KERNEL_FLAG]
+        command = [sys.executable, "-P", "-c", slow_imports.KERNEL_START, "-f", str(connection)]
+        command += ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain"]
         environment = self.environment or dict(os.environ)
         if self.sandbox:
             sandbox = replace(self.sandbox, libraries=self._libraries())

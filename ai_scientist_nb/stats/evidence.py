@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import integrate, special
 
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.stats import intervals
@@ -167,10 +167,20 @@ def pairwise(seen: Observations, compare: Callable[[str, str], Finding]) -> list
 
 
 def bayes_factor_t(t: float, n: int, other_n: int | None = None) -> float | None:
-    """Return the default Bayes factor of a t test of one sample, or of two."""
-    import pingouin
+    """Return the default Bayes factor of a t test of one sample, or of two: equation 1 of Rouder and others (2009).
 
-    return _finite(lambda: pingouin.bayesfactor_ttest(float(t), n, other_n, r=CAUCHY_SCALE))
+    Pingouin has it too, but takes a tenth of a small study's time to import.
+    """
+    size, df = (n * other_n / (n + other_n), n + other_n - 2) if other_n and other_n > 1 else (n, n - 1)
+
+    def likelihood(variance: float) -> float:
+        return float(variance**-0.5 * (1 + float(t) ** 2 / (variance * df)) ** (-(df + 1) / 2))
+
+    def weighted(g: float) -> float:
+        prior = float(g**-1.5) * math.exp(-0.5 / g) / math.sqrt(2 * math.pi)
+        return prior * likelihood(1 + size * g * CAUCHY_SCALE**2)
+
+    return _finite(lambda: integrate.quad(weighted, 0, math.inf)[0] / likelihood(1))
 
 
 def bayes_factor_r(r: float, n: int) -> float | None:
