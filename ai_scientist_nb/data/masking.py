@@ -177,8 +177,8 @@ def leave_to_caller() -> None:
 
 
 def _without_keys(text: str) -> str:
-    for name, value in os.environ.items():
-        if name.endswith(KEY_VARIABLES) and len(value) > 11:
+    for name in os.environ:
+        if name.endswith(KEY_VARIABLES) and len(value := os.environ[name]) > 11:
             text = text.replace(value, MASK)
     return KEY.sub(MASK, text)
 

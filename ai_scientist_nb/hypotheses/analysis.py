@@ -2,31 +2,31 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 from IPython.display import Markdown, display
 
-from ai_scientist_nb import record
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.scales import keyed_items
 from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
-from ai_scientist_nb.errors import BadInput, ScientistError
+from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.cells import fallback_of, fit_fields
 from ai_scientist_nb.hypotheses.custom import analyses, recorded
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of
 from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, planned_tables, prepared_tables, table_of, words_in
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.hypotheses.report.statistics import check, report
+from ai_scientist_nb.hypotheses.report.display import record_result, remarks_on
+from ai_scientist_nb.hypotheses.report.statistics import report
 from ai_scientist_nb.hypotheses.scripts import FOLDER, Scripts
 from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
 from ai_scientist_nb.stats.code_agreement import Answers, as_answers, disagreements
 from ai_scientist_nb.stats.formula import parse_formula
-from ai_scientist_nb.stats.methods.registry import effect_size, method_of
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.observations import selected_rows
 from ai_scientist_nb.stats.verdicts import judge
@@ -35,7 +35,7 @@ from ai_scientist_nb.study.experiments import measure_name
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.study.results import Failures, Interval, Reliabilities, Reliability, Result, Results
+from ai_scientist_nb.study.results import Failures, Reliabilities, Reliability, Result, Results
 from ai_scientist_nb.study.sequential import Look
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.recorded.items import Recording
@@ -143,10 +143,10 @@ class AnalysisStage:
         self.results[name] = result
         self.failures.pop(name, None)
         found = f"**{escape(name)}. {escape(hypothesis.statement)}** {report(result, self.plan.alpha)}"
-        remarks, answers = list(_remarks(result)), self._answers.get((name, result.planned_test is not None))
+        remarks, answers = list(remarks_on(result)), self._answers.get((name, result.planned_test is not None))
         if isinstance(answers, dict) and (same := [f"`{key}`" for key in answers if getattr(result, key) is not None]):
             remarks.append(f"The recorded result has this cell's {listed(same)}.")
-        _record(hypothesis, result)
+        record_result(hypothesis, result)
         for item in self.custom.items[name] if hypothesis.is_custom else ():
             recorded.show(item)
         display(Markdown(for_notebook("\n".join([found, "", *(f"- {each}" for each in remarks)]).strip())))
@@ -279,35 +279,6 @@ class AnalysisStage:
             with study.changing_state() as state:
                 state.looks[name] = looks
         return looks
-
-
-def _record(hypothesis: Hypothesis, result: Result) -> None:
-    """Show the estimate and the effect size through `record`. A bootstrap's interval may not hold its estimate."""
-
-    def estimate(name: str, value: float, ci: Interval | None, p: float | None, is_ratio: bool, label: str) -> None:
-        scale: Literal["ratio", "difference"] = "ratio" if is_ratio and value >= 0 else "difference"
-        with suppress(BadInput):  # The sentence that follows gives it all the same.
-            record.estimate(recorded.item_name(hypothesis.id, name), value, ci, p, scale, f"{hypothesis.id}, {label}")
-
-    if result.estimate is not None:
-        estimate("estimate", result.estimate, result.ci, result.p, hypothesis.scale == "ratio", "estimate")
-    if effect := result.effect:
-        p, is_ratio = result.p if result.estimate is None else None, effect_size(effect.name).is_ratio
-        estimate("effect", effect.value, effect.ci, p, is_ratio, f"effect size ({effect.name.replace('_', ' ')})")
-
-
-def _remarks(result: Result) -> Iterator[str]:
-    """In Markdown: which test gave the result, on how many, and what its checks showed."""
-    if result.planned_test:
-        used = "robust standard errors" if result.planned_test == result.test else method_of(result.test).title
-        yield f"This is the result of the fallback, {used}, since {escape(result.fallback_reason)}."
-    if not result.is_custom and result.n and result.rows:
-        lost = f" Rows left out for a missing value: {result.rows_missing:,}." if result.rows_missing else ""
-        source = f", from {result.rows:,} rows" if result.rows != result.n else ""
-        yield f"*N* = {result.n:,}{source}.{lost}"
-    for each in result.checks or []:
-        yield f"Check of {escape(each.assumption)}: {check(each)}; {'met' if each.met else '**not met**'}."
-    yield from map(escape, result.cautions or [])
 
 
 def explored(hypothesis: Hypothesis, study: Study) -> tuple[Hypothesis, Result]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -249,7 +250,7 @@ class PandasExpression(FilterSyntax):
             raise NoForm("a value is so near the cut that rounding would decide")
 
 
-def _is_column(node: ast.AST) -> bool:
+def _is_column(node: ast.AST) -> TypeGuard[ast.expr]:
     return isinstance(node, ast.Name | ast.Attribute)
 
 

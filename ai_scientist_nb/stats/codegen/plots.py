@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -93,7 +93,7 @@ class PlotCode(PythonCode):
 
 def reading_order(column: pd.Series) -> list[float | str]:
     """Return a column's values in the order that a reader expects."""
-    values = sorted(column.dropna().unique().tolist())
+    values: list[Any] = sorted(column.dropna().unique().tolist())
     return sorted(values, key=reading_place) if values and isinstance(values[0], str) else values
 
 

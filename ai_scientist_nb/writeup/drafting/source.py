@@ -33,6 +33,22 @@ MARKS = {
 }
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """A run renders the same templates several times. Jinja compiles one again if its text has changed."""
+
+    def __init__(self) -> None:
+        self.held: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(self.held.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        self.held[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _CompiledTemplates()
+
+
 def source_of(draft: Draft, context: WritingContext) -> str:
     """Render the kind of study's template with the draft's passages, and return the source."""
     study, citable = context.study, {source.quotation.key for source in draft.sources}
@@ -91,6 +107,7 @@ def source_of(draft: Draft, context: WritingContext) -> str:
     marks = ("<%", "%>", "<<", ">>", "<#", "#>")
     environment = jinja2.sandbox.SandboxedEnvironment(*marks, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.loader = jinja2.FunctionLoader(lambda name: read_text(shipped(f"{TEMPLATES}/{name}", study.root)))
+    environment.bytecode_cache = _COMPILED
     try:
         text = environment.get_template(f"{study.kind}.md.jinja").render(values)
     except jinja2.TemplateError as error:

@@ -131,3 +131,14 @@ def test_an_ancovas_panel_shows_the_adjusted_means(analysed, example_tables):
     at = pd.DataFrame({"site": ["north", "south", "west"], "before_kg": people.before_kg.mean()})
     expected = ols("after_kg ~ site + before_kg", people).fit().predict(at)
     assert intervals_in(drawn(analysed, "ancova")[1]).mean(axis=1) == pytest.approx(expected.to_numpy())
+
+
+def test_hypotheses_with_the_same_picture_share_a_panel_whatever_the_names_hold(study_of, example_tables):
+    odd = {"control": 'say "no" \\ {x}', "treated": "it's $5\n#"}
+    people = example_tables["people"].replace({"arm": odd}).rename(columns={"after_kg": 'a"); 1/0 #'})
+    planned = {test: {"formula": '`a"); 1/0 #` ~ arm', "test": test} for test in ("welch_t", "student_t")}
+    study = study_of(planned, {"people": people})
+    assert study.load(Figures, layout.FIGURES).figures["welch_t"].panels == {"welch_t": "", "student_t": ""}
+    shown = "".join(pdf_pages(study.path("figures/welch_t.pdf").read_bytes())[0].split())
+    assert all(text in shown for text in ('say"no"\\{x}', "it's$5#", '");1/0#', "student_t:"))
+    assert study.state.finished["figures"].notices == []
