@@ -12,6 +12,8 @@ from ai_scientist_nb.common.withholding import Levels
 from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.hypotheses.cells import fallback_of
+from ai_scientist_nb.hypotheses.participants import participants_cells
+from ai_scientist_nb.hypotheses.pooling import pooling
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import varied
@@ -56,9 +58,12 @@ def assignment_of(study: Study) -> Assignment:
         _sample_cell(evidence, [h for h in planned if h.table == table], tables[table], place)
         for place, table in enumerate(analysed, 1)
     ]
+    effects, pooled = pooling(Evidence.of(study), frames)
+    cells += [*participants_cells(evidence, tables), *pooled]
+    told = {"aims": evidence.plan.aims, "survey": _survey_weights(planned), "collects": study.collects}
     return Assignment(
-        tables,
-        render("support-hypotheses", study.root, aims=evidence.plan.aims, survey=_survey_weights(planned)),
+        tables | effects,
+        render("support-hypotheses", study.root, pools=bool(pooled), **told),
         cells=[cell for cell in cells if cell],
         figures=[_drawn(evidence, h) for h in planned if h.id in refits],
         labels={name: evidence.title(name) for name in columns},

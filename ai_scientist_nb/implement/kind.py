@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.stage import Stage
     from ai_scientist_nb.writeup.figures.gallery import Gallery
     from ai_scientist_nb.writeup.report import Report
+    from ai_scientist_nb.writeup.support.assignment import Assignment
 
 
 class ImplementKind(StudyKind):
@@ -28,6 +29,7 @@ class ImplementKind(StudyKind):
             ("implement", "question", "seed", "reading", "effort"),
             files_if_edited=("project/settings.json",),
         ),
+        routes.SUPPORT,
         *routes.WRITING_UP,
         StageSpec("evaluate", (layout.MANUSCRIPT, "task/*", "rival/*"), ("model", "roles", "panel", "effort")),
     )
@@ -42,6 +44,11 @@ class ImplementKind(StudyKind):
         from ai_scientist_nb.implement.report.report import ImplementationReport
 
         return ImplementationReport(study)
+
+    def assignment(self, study: "Study") -> "Assignment | None":
+        from ai_scientist_nb.implement.support import assignment_of
+
+        return assignment_of(study)
 
     def draw(self, gallery: "Gallery") -> None:
         from ai_scientist_nb.implement.figures import draw

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.stage import Stage
     from ai_scientist_nb.writeup.figures.gallery import Gallery
     from ai_scientist_nb.writeup.report import Report
+    from ai_scientist_nb.writeup.support.assignment import Assignment
 
 
 class SearchKind(StudyKind):
@@ -31,6 +32,7 @@ class SearchKind(StudyKind):
             replay="computes",
             needs_data=True,
         ),
+        routes.SUPPORT,
         *routes.WRITING_UP,
     )
 
@@ -44,6 +46,11 @@ class SearchKind(StudyKind):
         from ai_scientist_nb.search.report.report import SearchReport
 
         return SearchReport(study)
+
+    def assignment(self, study: "Study") -> "Assignment | None":
+        from ai_scientist_nb.search.support import assignment_of
+
+        return assignment_of(study)
 
     def draw(self, gallery: "Gallery") -> None:
         from ai_scientist_nb.search.figures.draw import draw

@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from pydantic import model_validator
+
 from ai_scientist_nb.agents.cell_loop import Edit, Repair, apply_edits, unfenced, with_spaced_products
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, Reply, one_of, propose, reply_with
+from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.search.context import SearchContext
 from ai_scientist_nb.search.record import Candidate, Search
@@ -17,7 +20,7 @@ from ai_scientist_nb.study.settings import Settings
 from ai_scientist_nb.study.stage import Stage
 
 CODE_TOKENS = 4000
-LONGEST_TITLE = 70
+LONGEST_TITLE, LONGEST_LABEL = 70, 50
 TOKENS_AN_IDEA = 150
 # The share of their words that two wordings of one idea have in common.
 SAME_IDEA = 0.85
@@ -42,12 +45,24 @@ class Proposer:
         """Return the first ideas, as candidates that have no id or code yet."""
 
         def ask(model: Model) -> dict[str, Any]:
-            kind = reply_with(ideas=list[SearchIdea])
-            return _distinct_ideas(model, self._prompt("ideas", count=count), kind, {"ideas": count}, [])
+            return _distinct_ideas(model, self._prompt("ideas", count=count), _FirstIdeas, {"ideas": count}, [])
 
         count = self.counts.search_ideas
         made, model = self._decide("ideas", count, "ideas", ask)
         return [_as_candidate(idea, "initial", 0, model) for idea in made["ideas"]]
+
+    def labels(self) -> dict[str, str]:
+        """Return the printed names that came with the first ideas, if they are short and hold no withheld value."""
+        decision, task = self.stage.recorded("ideas"), self.brief.task
+        given = (
+            {each["column"]: " ".join(each["label"].split()) for each in decision.value.get("labels", [])}
+            if decision
+            else {}
+        )
+        usable = {
+            name: label for name, label in given.items() if 0 < len(label) <= LONGEST_LABEL and mask(label) == label
+        }
+        return {name: usable[name] for name in (*task.targets, *task.features) if name in usable}
 
     def next_ideas(self, round: int, search: Search, codes: dict[str, str], misses: str) -> tuple[str, list[Candidate]]:
         """Return the model's reading of the ranking, and ideas that build on the best or go elsewhere."""
@@ -153,6 +168,22 @@ class SearchIdea(Reply):
 
     title: str
     idea: str
+
+
+class _ColumnLabel(Reply):
+    column: str
+    label: str
+
+
+class _FirstIdeas(Reply):
+    ideas: list[SearchIdea]
+    labels: list[_ColumnLabel]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_labels(cls, given: Any) -> Any:
+        """The schema asks for them, but they are not worth a repair."""
+        return {"labels": []} | given if isinstance(given, dict) else given
 
 
 def _distinct_ideas(

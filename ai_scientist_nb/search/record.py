@@ -143,10 +143,14 @@ class Final(Record):
 
 
 class Search(Record):
-    """A search so far. `analyses` holds the model's reading of the ranking before each later round."""
+    """A search so far. `analyses` holds the model's reading of the ranking before each later round.
+
+    `labels` are the model's names in print for the columns, which it gave with its first ideas.
+    """
 
     task: SearchTask
     candidates: list[Candidate] = []
+    labels: dict[str, str] = {}
     analyses: list[str] = []
     ensemble: Ensemble | None = None
     final: Final | None = None

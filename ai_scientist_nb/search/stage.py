@@ -88,6 +88,7 @@ class SearchStage:
         except Refused as refusal:
             ideas = []
             self.stage.notice(f"There are no first ideas. {refusal}")
+        self.search.labels = self.proposer.labels() if ideas else {}
         return self._enter_ideas(ideas)
 
     def run_rounds(self) -> TextTable:

@@ -27,6 +27,7 @@ from ai_scientist_nb.implement import replay
 from ai_scientist_nb.implement.record import Implementation
 from ai_scientist_nb.implement.rows import packed
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.layout import IMPLEMENTATION
 from ai_scientist_nb.study.request import Request
 
@@ -164,6 +165,15 @@ def test_the_project_s_own_command_prints_the_recorded_scores(mended, tmp_path):
     for variant in variants:
         for metric, summary in (*variant.scores.items(), *variant.differences.items()):
             assert f"{summary.mean:.6g} [{summary.ci[0]:.6g}, {summary.ci[1]:.6g}]" in lines[variant.id, metric]
+
+
+def test_the_analyst_gets_every_run_and_the_outputs_that_were_scored(mended):
+    study, record = Study.open(mended[0]), record_of(mended[0])
+    runs, _, test = kind_of(study).assignment(study).tables.values()
+    assert len(runs) == 2 * len(record.variants) and "Baseline (every concept removed)" in set(runs["Variant"])
+    for variant in (each for each in record.variants if each.id in ("method", "baseline")):
+        errors = test[f"{variant.id}.prediction"] - test["y"]
+        assert errors.abs().mean() == pytest.approx(variant.runs[0].metrics["mae"])
 
 
 def test_edited_settings_are_what_is_trained_reported_and_verified(mended, tmp_path):

@@ -112,7 +112,7 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
     assert "forest of 350 trees." in text and "12 leaves" not in text and "Its error was 0.412." in text
     assert "outperformed" not in text and "beats" not in text
     assert "| 0.388 | “kriging reached an RMSE of 0.388.” | “90 Finnish lakes held out” |" in text
-    figures = {"search-progress", "search-lineage", "best-predictions"}
+    figures = {"search-lineage", "best-predictions"}
     assert set(re.findall(r"figures/([\w-]+)\.png", text)) == figures and not study.state.finished["figures"].notices
     assert '<dialog id="cell-best">' in study.text("manuscript/manuscript.html")
 

@@ -2,7 +2,7 @@ import nbformat
 import numpy as np
 import pytest
 from support.searches import least_squares, linear_rows, request_for
-from support.studies import carry_out_in_process, results_in
+from support.studies import carry_out_in_process, results_in, run_cells
 
 from ai_scientist_nb.search import replay
 from ai_scientist_nb.search.context import SearchContext
@@ -14,6 +14,7 @@ from ai_scientist_nb.search.record import Candidate, Search
 from ai_scientist_nb.study.effort import EFFORTS
 from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.report import report_of
 
 
 def idea(title, **more):
@@ -54,6 +55,14 @@ def test_a_repeated_idea_is_sent_back(proposer, model):
 def test_a_model_that_keeps_giving_too_few_ideas_still_has_those_tried(proposer, model):
     model.by_key["ideas"] = {"ideas": [idea("a"), idea("b"), idea("a")]}
     assert [each.title for each in proposer.first_ideas()] == ["a", "b"]
+
+
+def test_columns_get_the_labels_that_came_with_the_ideas_if_they_are_fit_to_print(proposer, model):
+    given = {"y": "yield  (t/ha)", "a": "so long " * 10, "b": "", "z": "no column"}
+    labels = [{"column": name, "label": label} for name, label in given.items()]
+    model.by_key["ideas"] = {"ideas": [idea(name) for name in "abcdefghij"], "labels": labels}
+    proposer.first_ideas()
+    assert proposer.labels() == {"y": "yield (t/ha)"}
 
 
 def test_a_plan_and_its_code_are_each_reflected_on(proposer, model):
@@ -124,6 +133,13 @@ def test_rounds_build_on_the_best_and_a_second_run_asks_and_trains_nothing(tmp_p
         patch.setattr(Harness, "fit", None)
         carry_out_in_process(request, "search")
     assert (results_in(study.root), len(model.requests)) == (results, asked)
+
+    # Only now does a model meet the test rows, with the predictions that were scored.
+    rmse = 'record.value("again", ((df.y - df.y_selected) ** 2).mean() ** 0.5, label="RMSE")'
+    model.cells = [f"### again\nScore it again.\n```python\n{rmse}\n```"]
+    recorded = {item.name: item for item in report_of(run_cells(study, ["support"])).recorded}
+    assert recorded["again"].value == pytest.approx(results["best"]["estimate"]) and "errors_by_group" in recorded
+    assert results_in(study.root) == results and "987" in model.prompts[asked]
 
 
 @pytest.mark.heavy

@@ -41,7 +41,7 @@ def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
 
     def drawn(room: float) -> Figure:
         pairs = [(target, name) for target in targets for name in baselines]
-        titles = [capitalised(f"{plainly(target)}, against the {name} baseline") for target, name in pairs]
+        titles = [capitalised(f"{entries.column(target)}, against the {name} baseline") for target, name in pairs]
         figure, panels = lettered(titles, room * (0.9 + 0.12 * (max(map(len, titles)) // 42)))
         for axes, (target, name) in zip(panels, pairs, strict=True):
             if gain := entries.gain(name, target):
@@ -59,7 +59,9 @@ def _gains(entries: SearchLabels) -> Iterator[PendingFigure]:
         f"A filled point is a gain that was shown. Each panel has its own scale.{more}"
     )
     if baselines and len(targets) > 1:  # For one target, the table says it all.
-        yield PendingFigure("best.gains", "The selected method against the baselines", note, drawn, targets)
+        yield PendingFigure(
+            "best.gains", "The selected method against the baselines", note, drawn, [*map(entries.column, targets)]
+        )
 
 
 def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
@@ -74,12 +76,12 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
     def drawn(room: float) -> Figure:
         figure, panels = lettered([""] * (len(targets) + has_residuals), 2.8 * room)
         if has_residuals:
-            _residuals(panels[1], rows, plainly(targets[0]))
+            _residuals(panels[1], rows, entries.column(targets[0]))
         for axes, target in zip(panels, targets, strict=False):
             own = rows[rows["target"] == target]
             _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
-            axes.set_xlabel(wrapped(f"Observed {plainly(target)}", 36))
-            axes.set_ylabel(wrapped(f"Predicted {plainly(target)}", 34))
+            axes.set_xlabel(wrapped(f"Observed {entries.column(target)}", 36))
+            axes.set_ylabel(wrapped(f"Predicted {entries.column(target)}", 34))
         return figure
 
     keys = {
@@ -88,7 +90,7 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
         else f"Dots are test cases{some(entries.task.n_test)}, and the dashed line marks a perfect prediction."
         for target in targets
     }
-    words = [*targets, *(name for target in targets for name in classes.get(target, []))]
+    words = [*map(entries.column, targets), *(name for target in targets for name in classes.get(target, []))]
     bins = " In B, marks are the median and the 10th to 90th percentile of equally many cases." if has_residuals else ""
     note = f"{' '.join(sorted(keys))}{bins} *N* = {entries.task.n_test:,}.{more}"
     yield PendingFigure("best.predictions", "The selected method’s predictions on the test set", note, drawn, words)

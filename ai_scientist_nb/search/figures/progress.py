@@ -1,4 +1,4 @@
-"""How a search went: the scores in the order that they came, and which candidates were built on which."""
+"""How a search went: which candidates were built on which and how each did, and the course of a long search."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from ai_scientist_nb.search.record import STRONG, Candidate
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.writeup.figures.gallery import PendingFigure
-from ai_scientist_nb.writeup.figures.style import PAGE, as_mathtext, wrapped
+from ai_scientist_nb.writeup.figures.style import PAGE, wrapped
 
-MOST_IN_LINEAGE = 30
+MOST_IN_LINEAGE, FEWEST_IN_PROGRESS = 30, 16
 LONGEST_LABEL = 52
 # For each origin: its name in a legend, its marker and its colour.
 MARKS = {
@@ -46,10 +46,10 @@ def _limits(entries: SearchLabels, scores: list[float]) -> tuple[float, float]:
 
 
 def progress(entries: SearchLabels) -> Iterator[PendingFigure]:
-    """Yield the figure of the scores in the order that they came, if there are at least two."""
+    """Yield the figure of the scores in the order that they came, if there are too many to follow by name."""
     search = entries.search
     scored = {n: each.validation for n, each in enumerate(search.entrants, 1) if each.validation is not None}
-    if len(scored) < 2:
+    if len(scored) < FEWEST_IN_PROGRESS:
         return
     low, high = _limits(entries, list(scored.values()))
     baselines = [each for each in search.candidates if each.origin == "baseline" and each.validation is not None]
@@ -101,43 +101,84 @@ def _family(entries: SearchLabels) -> list[Candidate]:
 
 
 def lineage(entries: SearchLabels) -> Iterator[PendingFigure]:
-    """Yield the figure of which candidates were built on which, if any was but the ensemble."""
+    """Yield the figure of each candidate's descent and its gain over a baseline, if two or more have a score."""
     family = _family(entries)
-    if not any(each.origin == "builds" for each in family):
+    baselines = [each for each in entries.search.ranking if each.origin == "baseline"]
+    rival = min(baselines, key=lambda each: each.id != STRONG, default=None)
+    if rival is None or sum(each.validation is not None for each in family) < 2:
         return
-    rounds = sorted({each.round for each in family if each.origin != "ensemble"})
-    stages = [f"Round {n}" if n else "Initial" for n in rounds]
-    if any(each.origin == "ensemble" for each in family):
-        stages.append("Ensemble")
-    at = {c.id: (len(rounds) if c.origin == "ensemble" else rounds.index(c.round), n) for n, c in enumerate(family)}
     labels = [wrapped(shortened(entries.row(each), LONGEST_LABEL), 200) for each in family]
+    has_descent = any(each.origin == "builds" for each in family)
 
     def drawn(room: float) -> Figure:
-        figure = Figure((PAGE, room * (0.85 + 0.18 * len(family))), layout="constrained")
-        axes, ease = figure.subplots(), (1 - np.cos(np.linspace(0, np.pi, 24))) / 2
-        for each in family:
-            (x, y), (label, marker, colour) = at[each.id], MARKS[each.origin]
-            axes.axhline(y, color="0.93", linewidth=0.5, zorder=0)
-            for from_x, from_y in (at[name] for name in each.parents if name in at):
-                axes.plot(np.linspace(from_x, x, 24), from_y + (y - from_y) * ease, color="0.55", linewidth=0.7)
-            look = {"marker": "x", "color": "0.3"} if each.failure else {"marker": marker, "color": colour}
-            axes.plot(x, y, ls="", ms=5, zorder=3, label="Failed" if each.failure else label, **look)  # type: ignore[arg-type]
-            weight = "bold" if each.id == entries.winner.id else "normal"
-            score, beside = as_mathtext(entries.validated(each)), axes.get_yaxis_transform()
-            axes.text(1.02, y, score, transform=beside, va="center", size=7, weight=weight, parse_math=True)
-        axes.set_yticks(range(len(family)), labels)
-        for tick, each in zip(axes.get_yticklabels(), family, strict=True):
+        figure = Figure((PAGE, room * (1 + 0.19 * len(family))), layout="constrained")
+        widths = [1, 1.6] if has_descent else [1]
+        panels = figure.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
+        _gains(panels[-1], entries, family, rival)
+        if has_descent:
+            _descent(panels[0], family)
+        for axes, letter in zip(panels, "AB", strict=False):
+            axes.set_title(letter if has_descent else "", loc="left", weight="bold")
+            axes.tick_params(axis="y", length=0)
+            axes.spines["left"].set_visible(False)
+            axes.grid(axis="y", color="0.93", linewidth=0.5)
+            axes.set_axisbelow(True)
+        panels[0].set_yticks(range(len(family)), labels)
+        panels[0].set_ylim(len(family) - 0.5, -0.5)
+        for tick, each in zip(panels[0].get_yticklabels(), family, strict=True):
             tick.set_fontweight("bold" if each.id == entries.winner.id else "normal")
-        axes.set_xticks(range(len(stages)), stages, rotation=90 if len(stages) > 5 else 0)
-        axes.set(xlim=(-0.3, len(stages) - 0.7), ylim=(len(family) - 0.5, -0.5))
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
-        _legend(figure, axes)
         return figure
 
-    note = f"Lines join a method to those that it was built on. On the right is its validation {entries.metric}."
-    if entries.winner in family:
-        note += " The selected method is in bold."
-    if any(c not in family for c in entries.search.entrants):
-        note += " Only the best and their forebears are shown."
-    yield PendingFigure("search.lineage", "The lineage of the candidates", note, drawn, labels)
+    notes = (
+        ["(A) Lines join a method to those that it was built on; round 0 is the first ideas. (B)"]
+        if has_descent
+        else []
+    )
+    notes.append(f"Large marks are gains in validation {entries.metric} over the {rival.id} baseline.")
+    notes += ["Small dots are the gains in each fold."] if rival.by_fold else []
+    notes.append("Any arrowhead is off the scale.")
+    notes += ["A cross marks a failure."] if any(each.failure for each in family) else []
+    notes += ["The selected method is in bold."] if entries.winner in family else []
+    if any(each not in family for each in entries.search.entrants):
+        notes.append("Only the best and their forebears are shown.")
+    yield PendingFigure("search.lineage", "The candidates, in the order tried", " ".join(notes), drawn, labels)
+
+
+def _descent(axes: Axes, family: list[Candidate]) -> None:
+    rounds = sorted({each.round for each in family if each.origin != "ensemble"})
+    at = {c.id: (len(rounds) if c.origin == "ensemble" else rounds.index(c.round), n) for n, c in enumerate(family)}
+    ease = (1 - np.cos(np.linspace(0, np.pi, 24))) / 2
+    for each in family:
+        (x, y), (_, marker, colour) = at[each.id], MARKS[each.origin]
+        for from_x, from_y in (at[name] for name in each.parents if name in at):
+            axes.plot(np.linspace(from_x, x, 24), from_y + (y - from_y) * ease, color="0.55", linewidth=0.7)
+        axes.plot(x, y, "x" if each.failure else marker, color="0.3" if each.failure else colour, ms=4.5, zorder=3)
+    axes.set_xticks(range(len(rounds)), list(map(str, rounds)))
+    axes.set(xlim=(-0.3, max(x for x, _ in at.values()) + 0.3), xlabel="Round")
+
+
+def _gains(axes: Axes, entries: SearchLabels, family: list[Candidate], rival: Candidate) -> None:
+    """A very poor method is put at the edge, or it would flatten the rest."""
+    sign = 1 if entries.task.higher_is_better else -1
+    gains, theirs = {}, [rival.validation or 0, *rival.by_fold]
+    for place, each in enumerate(family):
+        if each.validation is not None:
+            gains[place] = sign * np.array(
+                [a - b for a, b in zip([each.validation, *each.by_fold], theirs, strict=False)]
+            )
+    every, usual = np.concatenate(list(gains.values())), np.median([np.abs(each).max() for each in gains.values()])
+    low, high = min(0, max(every.min(), -4 * usual)), max(0, every.max())
+    margin = 0.06 * (high - low or 1)
+    for place, each in enumerate(family):
+        _, marker, colour = MARKS[each.origin]
+        if place not in gains:
+            axes.plot(low - margin / 2, place, "x", color="0.3", ms=4)
+            continue
+        for number, gain in enumerate(gains[place]):
+            look = {"ms": 2.5, "alpha": 0.5, "mew": 0} if number else {"ms": 5, "zorder": 3}
+            shape = "<" if gain < low else "o" if number else marker
+            axes.plot(max(gain, low - margin / 2), place, shape, color=colour, **look)
+    axes.axvline(0, color="0.4", linestyle="--", linewidth=0.8, zorder=0)
+    axes.set_xlim(low - margin, high + margin)
+    axes.set_xlabel(wrapped(f"Gain in {entries.task.metric_title} over the {rival.id} baseline", 44))
+    axes.locator_params(axis="x", nbins=5)

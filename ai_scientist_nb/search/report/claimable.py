@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ai_scientist_nb.search.record import TRIVIAL
-from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
+from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels
 from ai_scientist_nb.writeup.claimable import Claimable, Outcome, sign_of
 
 
@@ -26,10 +26,11 @@ def _gain(entries: SearchLabels, baseline: str, target: str | None) -> Claimable
     is_clear = gain.outcome == "worse" or entries.beats(baseline, target)
     ours, theirs = "the selected method", f"the {baseline} baseline"
     theirs += ", which has no skill," if baseline == TRIVIAL else ""
-    scope = f"on the test set for {plainly(target)}" if target else "on the test set"
+    scope = f"on the test set for {entries.column(target)}" if target else "on the test set"
+    named = f"{ours} ({entries.row(entries.winner)}) differed from {entries.row(entries.search.candidate(baseline))}"
     return Claimable(
         f"best/{baseline}{entries.task.targets.index(target) + 1}" if target else f"best/{baseline}",
-        f"{ours} differed from {theirs} {scope}",
+        f"{named} {scope}",
         Outcome("effect" if is_clear else "unclear", sign_of(gain.value)),
         f"{ours} did better than {theirs} {scope}",
         f"{ours} did worse than {theirs} {scope}",

@@ -3,7 +3,7 @@
 from ai_scientist_nb.documents.markdown import capitalised, listed, sentence
 from ai_scientist_nb.search.record import ALPHA, STRONG, TRIVIAL
 from ai_scientist_nb.search.report import methods
-from ai_scientist_nb.search.report.labels import SearchLabels, named
+from ai_scientist_nb.search.report.labels import SearchLabels
 from ai_scientist_nb.writeup import numbers, screened
 from ai_scientist_nb.writeup.numbers import spelt, with_interval
 
@@ -103,11 +103,11 @@ def _by_target(labels: SearchLabels) -> str:
     for name in (name for name in (TRIVIAL, STRONG) if name in labels.final.against):
         shown = [target for target in targets if labels.beats(name, target)]
         rest = [target for target in targets if target not in shown]
-        some = f"{named(shown, 'target')}, but not for {named(rest, 'target')}"
+        some = f"{labels.named(shown, 'target')}, but not for {labels.named(rest, 'target')}"
         which = "no target" if not shown else some if rest else "both targets" if len(shown) == 2 else "every target"
         sentences.append(f"A gain over the {name} baseline was shown for {which}.")
         if lost := [target for target in rest if (gain := labels.gain(name, target)) and gain.outcome == "worse"]:
-            sentences.append(f"For {named(lost, 'target')}, the selected method did worse than that baseline.")
+            sentences.append(f"For {labels.named(lost, 'target')}, the selected method did worse than that baseline.")
     return " ".join(sentences)
 
 
@@ -129,8 +129,8 @@ def overview(labels: SearchLabels) -> str:
     task, count = labels.task, len(labels.search.entrants)
     compared = f"{spelt(count, 'candidate method')} and two baselines" if count else "two baselines"
     return (
-        f"We compared {compared} for predicting {named(task.targets, 'target')}, with {task.n_train:,} cases for "
-        f"training and validation and {task.n_test:,} held out for a test."
+        f"We compared {compared} for predicting {labels.named(task.targets, 'target')}, with {task.n_train:,} cases "
+        f"for training and validation and {task.n_test:,} held out for a test."
     )
 
 
@@ -138,7 +138,7 @@ def summary(labels: SearchLabels) -> str:
     """Report the result for the abstract."""
     final = labels.final
     scores = final.tested[final.winner].by_target.items()
-    each = [f"{numbers.fixed(s.value, numbers.places_for(s.ci))} for {named([name], '')}" for name, s in scores]
+    each = [f"{numbers.fixed(s.value, numbers.places_for(s.ci))} for {labels.named([name], '')}" for name, s in scores]
     by_target = f" By target, it was {listed(each)}." if 1 < len(each) <= MOST_IN_ABSTRACT else ""
     subject = "Over the targets together, it" if len(each) > 1 else "It"
     others = [f"{labels.score(final.tested[n].score.value)} for the {n} baseline" for n in final.against]
@@ -155,7 +155,7 @@ def conclusion(labels: SearchLabels) -> str:
     overall = ", over the targets together," if len(labels.task.targets) > 1 and labels.has_skill else ""
     text = f"Validation selected {labels.name(labels.winner)}, which{overall} {standing(labels)}."
     if not labels.has_skill:
-        targets = named(labels.task.targets, "target")
+        targets = labels.named(labels.task.targets, "target")
         text += f" The search therefore gives no evidence that these inputs predict {targets}."
     return text
 
@@ -194,6 +194,6 @@ def warnings(labels: SearchLabels) -> str:
     """State what may make the test score too good, which no paper may leave out."""
     task = labels.task
     leaking = list(dict.fromkeys(each.column for each in task.leaks))
-    leak = f"The inputs included {named(leaking, 'column')}, which may leak the target." if leaking else ""
+    leak = f"The inputs included {labels.named(leaking, 'column')}, which may leak the target." if leaking else ""
     sentences = [screened.limitation(task.screened), leak, *map(sentence, task.cautions), methods.rescored(labels)]
     return " ".join(filter(None, sentences))

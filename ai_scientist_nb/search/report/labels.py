@@ -92,6 +92,19 @@ class SearchLabels:
     def has_skill(self) -> bool:
         return any(self.beats(TRIVIAL, target) for target in (None, *self.task.targets))
 
+    def column(self, name: str) -> str:
+        """Return a column's name in print, as plain text."""
+        return self.search.labels.get(name) or plainly(name)
+
+    def heading(self, name: str) -> str:
+        """Return the same for the start of a line. A bare name such as "bmi" is left as it was typed."""
+        return capitalised(self.column(name)) if name in self.search.labels or plainly(name) != name else name
+
+    def named(self, columns: list[str], noun: str) -> str:
+        """List all of a few columns, or else give their count."""
+        words = [f"the {name}" if name in GENERIC else escape(name) for name in map(self.column, columns)]
+        return listed(words) if len(columns) <= MOST_NAMED else f"{len(columns):,} {noun}s"
+
     def program(self, candidate: Candidate) -> Program:
         """Return a candidate's code."""
         return Program(self.study.text(candidate.code) if candidate.code else "")
@@ -148,9 +161,3 @@ def plainly(column: str) -> str:
     label, unit = label_and_unit(column)
     is_worded = all(word.isalpha() and len(word) > 1 for word in label.split())
     return column if not is_worded else f"{label} ({unit})" if unit else label
-
-
-def named(columns: list[str], noun: str) -> str:
-    """List all of a few columns, or else give their count."""
-    words = [f"the {name}" if name in GENERIC else escape(name) for name in map(plainly, columns)]
-    return listed(words) if len(columns) <= MOST_NAMED else f"{len(columns):,} {noun}s"

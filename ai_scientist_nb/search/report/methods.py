@@ -3,8 +3,8 @@
 from collections import Counter
 
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, sentence, table
-from ai_scientist_nb.search.record import STRONG, Candidate, SearchTask
-from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, named, plainly
+from ai_scientist_nb.search.record import STRONG, Candidate
+from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels
 from ai_scientist_nb.writeup import screened
 from ai_scientist_nb.writeup.names import author
 from ai_scientist_nb.writeup.numbers import counted, significant, spelt
@@ -17,7 +17,7 @@ SPLITS = {
 }
 FOLDS = {"random": "", "stratified": "stratified ", "grouped": "grouped ", "time": "forward-chaining "}
 RESAMPLED = {"grouped": "whole groups", "time": "blocks of consecutive cases"}
-MOST_COMPONENTS = 20
+MOST_COMPONENTS, MOST_INPUTS = 20, 15
 OF_ENSEMBLE = "An average of the leading methods could replace it only if its paired validation interval excluded zero."
 
 
@@ -26,7 +26,7 @@ def aim(labels: SearchLabels) -> str:
     task = labels.task
     goal = f"The goal was: “{sentence(labels.goal)}” " if labels.goal else ""
     return (
-        f"{goal}We searched for the method that best predicts {named(task.targets, 'target')}, as judged by "
+        f"{goal}We searched for the method that best predicts {labels.named(task.targets, 'target')}, as judged by "
         f"{labels.metric}, and compared it with a trivial and a strong baseline on data that took no part "
         "in the search."
     )
@@ -36,14 +36,14 @@ def data(labels: SearchLabels, credits: list[str]) -> str:
     """Describe the cases and their split, with the `credits` for the data."""
     task = labels.task
     sentences = [f"The data comprised {counted(task.n_train + task.n_test, 'labelled case')}.", *credits]
-    sentences += [f"{_inputs(task)}, and {_targets(task)}."]
+    sentences += [f"{_inputs(labels)}, and {_targets(labels)}."]
     if task.n_without_target:
         sentences.append(f"We left out {counted(task.n_without_target, 'case')} with no target.")
     sentences.append(screened.screening(labels.study, task.screened))
     if task.n_left_out:
         sentences.append(f"We left out {counted(task.n_left_out, 'training case')} that overlapped the test set.")
     is_by_unit = task.split == "grouped" and not task.split_by
-    how = "as whole units" if is_by_unit else SPLITS[task.split].format(by=escape(plainly(task.split_by or "")))
+    how = "as whole units" if is_by_unit else SPLITS[task.split].format(by=escape(labels.column(task.split_by or "")))
     if task.test_is_given:
         sentences.append(f"The test set of {counted(task.n_test, 'case')} came with the data, as a separate file.")
     else:
@@ -55,30 +55,36 @@ def data(labels: SearchLabels, credits: list[str]) -> str:
         sentences.append(
             f"Methods were validated by {FOLDS[task.split]}{task.folds}-fold cross-validation on {training}."
         )
-    return " ".join(filter(None, [*sentences, _leaks(task)]))
+    return " ".join(filter(None, [*sentences, _leaks(labels)]))
 
 
-def _inputs(task: SearchTask) -> str:
+def _inputs(labels: SearchLabels) -> str:
+    task = labels.task
     columns = [name for name in task.features if name not in task.arrays]
-    names = f" ({named(columns, '')})" if len(columns) <= MOST_NAMED else ""
+    names = f" ({listed([escape(labels.column(name)) for name in columns])})" if len(columns) <= MOST_INPUTS else ""
     parts = [counted(len(columns), "feature") + names] if columns else []
     for shape in task.arrays.values():
         parts.append(f"an array of {' × '.join('any number' if n < 0 else f'{n:,}' for n in shape)} values")
     return f"Each case had {listed(parts)}"
 
 
-def _targets(task: SearchTask) -> str:
+def _targets(labels: SearchLabels) -> str:
+    task = labels.task
     if len(task.targets) > MOST_NAMED:
         return f"the targets were {counted(len(task.targets), 'variable')}"
     if len(task.targets) > 1:
-        return "the targets were " + listed([f"“{escape(name)}”" for name in task.targets])
+        return "the targets were " + listed([f"“{escape(labels.column(name))}”" for name in task.targets])
     classes = task.classes.get(task.targets[0])
-    return f"the target was “{escape(task.targets[0])}”" + (f", with {len(classes)} classes" if classes else "")
+    return f"the target was “{escape(labels.column(task.targets[0]))}”" + (
+        f", with {len(classes)} classes" if classes else ""
+    )
 
 
-def _leaks(task: SearchTask) -> str:
+def _leaks(labels: SearchLabels) -> str:
+    task = labels.task
     found = [
-        f"{escape(plainly(each.column))} alone accounted for {each.strength:.1%} of {escape(plainly(each.target))}"
+        f"{escape(labels.column(each.column))} alone accounted for {each.strength:.1%} of "
+        f"{escape(labels.column(each.target))}"
         for each in task.leaks[:MOST_NAMED]
     ]
     if not found:

@@ -9,7 +9,7 @@ from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.search.record import ALPHA, STRONG
 from ai_scientist_nb.search.report import findings, methods, tables, winner
 from ai_scientist_nb.search.report.claimable import claimable
-from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels, plainly
+from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels
 from ai_scientist_nb.search.report.published import Published, comparison
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.layout import PUBLISHED, SEARCH
@@ -49,12 +49,12 @@ class SearchReport(Report):
 
     @property
     def subjects(self) -> list[str]:
-        return list(map(plainly, self.entries.task.targets))
+        return list(map(self.entries.column, self.entries.task.targets))
 
     @cached_property
     def topics(self) -> dict[str, Topic]:
         entries = self.entries
-        ranks = self._of_validation()
+        ranks = {"search.validation.selected": entries.validated(entries.winner)}
         return {
             "search": Topic("How the methods ranked on validation.", "described", ranks),
             "best": Topic(
@@ -66,11 +66,11 @@ class SearchReport(Report):
         }
 
     def _of_validation(self) -> dict[str, str]:
+        """For an author. The model has the cells of the leaderboard."""
         entries = self.entries
         ranked = [each for n, each in enumerate(entries.search.ranking) if n < MOST_NAMED or each.origin == "baseline"]
         usable = (each for each in ranked if re.fullmatch(r"[\w-]+", each.id))
-        scores = {f"search.validation.{each.id}": entries.validated(each) for each in usable}
-        return scores | {"search.validation.selected": entries.validated(entries.winner)}
+        return {f"search.validation.{each.id}": entries.validated(each) for each in usable}
 
     def _of_test(self) -> dict[str, str]:
         entries, final = self.entries, self.entries.final
@@ -140,7 +140,7 @@ class SearchReport(Report):
             "study.published": comparison(entries, self.published),
             "study.limitations": findings.limitations(entries),
         }
-        return self.with_topics(values)
+        return self.with_topics(values | self._of_validation())
 
     @property
     def checklist(self) -> str:
@@ -165,13 +165,21 @@ class SearchReport(Report):
 
     @property
     def column_labels(self) -> dict[str, str]:
-        return {name: plainly(name) for name in (*self.entries.task.targets, *self.entries.task.features)}
+        return {name: self.entries.column(name) for name in (*self.entries.task.targets, *self.entries.task.features)}
 
     @property
     def given(self) -> list[str]:
         task, candidates = self.entries.task, self.entries.search.candidates
         names = [name for each in candidates for name in (each.id, self.entries.row(each))]
-        return [task.goal, *task.features, *task.targets, task.metric_title, *names, "two baselines"]
+        return [
+            task.goal,
+            *self.entries.search.labels.values(),
+            *task.features,
+            *task.targets,
+            task.metric_title,
+            *names,
+            "two baselines",
+        ]
 
     @property
     def basis(self) -> list[object]:

@@ -4,7 +4,7 @@ from statistics import stdev
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, listed, table
 from ai_scientist_nb.search.record import Candidate, Score
-from ai_scientist_nb.search.report.labels import SearchLabels, plainly, shortened
+from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.writeup import numbers
 
@@ -41,6 +41,8 @@ def leaderboard(labels: SearchLabels) -> str:
     rows = [[str(ranks[c.id]), _marked(labels, c), _origin(c, ranks), Markup(labels.validated(c))] for c in shown]
     note = f"{'Higher' if task.higher_is_better else 'Lower'} is better. "
     note += "These scores were used to select the method, and so are optimistic. Origins name methods by their ranks."
+    if ranking[0].origin == "ensemble" and winner != ranking[0].id and not labels.final.passed_over:
+        note += " The ensemble’s lead was too uncertain for it to be selected."
     if all(each.by_fold for each in shown):
         header.append("SD over folds")
         rows = [[*row, Markup(labels.score(stdev(each.by_fold)))] for row, each in zip(rows, shown, strict=True)]
@@ -74,7 +76,7 @@ def test(labels: SearchLabels) -> str:
     first = final.tested[final.winner].metrics.get(task.targets[0], {}) if len(task.targets) == 1 else {}
     others = [name for name in first if name not in (task.metric, "mse") and name in METRICS][:2]
     rows = []
-    for name in dict.fromkeys([final.winner, *final.tested]):
+    for name in dict.fromkeys([final.winner, *reversed(final.tested)]):
         candidate, tested = labels.search.candidate(name), final.tested[name]
         label = _marked(labels, candidate)
         found = tested.metrics.get(task.targets[0], {})
@@ -103,7 +105,7 @@ def targets(labels: SearchLabels) -> str:
         for place, name in enumerate(dict.fromkeys([final.winner, *final.tested])):
             label = "Selected" if name == final.winner else f"{name.title()} baseline"
             scores = _interval(final.tested[name].by_target[target], decimals), _interval(labels.gain(name, target))
-            rows.append(("" if place else capitalised(plainly(target)), label, *scores))
+            rows.append(("" if place else capitalised(labels.column(target)), label, *scores))
     header = ("Target", "Method", f"{capitalised(task.metric_title)} [95% CI]", "Gain [95% CI]")
     note = f"{SIGNED} Intervals are not adjusted for the number of targets."
     if len(task.targets) > MOST_TARGETS:

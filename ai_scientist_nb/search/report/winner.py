@@ -6,16 +6,22 @@ from ai_scientist_nb.search.record import Candidate
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.search.report.methods import scored_code
 
-LONGEST_REMARK = 450
+LONGEST_REMARK, LONGEST_ASIDE = 450, 200
+MOST_OTHERS = 11
 
 
 def for_the_writer(labels: SearchLabels) -> str:
     """Return the code, with its author's words as comments, which no sentence may take a number from."""
-    parts = []
-    for each in scored_code(labels) if labels.winner.origin != "baseline" else []:
-        remarks = [f"# {shortened(' '.join(text.split()), LONGEST_REMARK)}" for text in _history(labels, each)]
-        parts.append("\n".join([*remarks, _bare(labels.program(each).text)]))
-    return "\n\n".join(parts)
+    parts, members = [], scored_code(labels)
+    for each in members if labels.winner.origin != "baseline" else []:
+        parts.append("\n".join([*map(_comment, _history(labels, each)), _bare(labels.program(each).text)]))
+    others = [each for each in labels.search.ranking if each not in members and each.idea and each.origin != "baseline"]
+    ideas = [_comment(f"{labels.row(each)}: {each.idea}", LONGEST_ASIDE) for each in others[:MOST_OTHERS]]
+    return "\n\n".join([*parts, "\n".join(["# The ideas of the other candidates:", *ideas])] if ideas else parts)
+
+
+def _comment(text: str, most: int = LONGEST_REMARK) -> str:
+    return f"# {shortened(' '.join(text.split()), most)}"
 
 
 def _history(labels: SearchLabels, candidate: Candidate) -> list[str]:
@@ -23,8 +29,7 @@ def _history(labels: SearchLabels, candidate: Candidate) -> list[str]:
     said = [f"{labels.row(candidate)}. Its author's idea, before it was run: {candidate.idea or 'not given'}"]
     if 0 < candidate.round <= len(search.analyses) and candidate is labels.winner:
         said.append(f"Its author's reading of the earlier scores: {search.analyses[candidate.round - 1]}")
-    parents = [search.candidate(name) for name in candidate.parents if candidate is labels.winner]
-    return said + [f"It was built on {labels.row(each)}: {each.idea}" for each in parents]
+    return said
 
 
 def _bare(code: str) -> str:

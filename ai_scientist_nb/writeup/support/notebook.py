@@ -40,7 +40,16 @@ LIBRARIES = {
     "optimize": "from scipy import optimize",
     "stats": "from scipy import stats",
 }
-OURS = ("Refit", "matching", "p_text", "sample_table", "supporting_tables", "use_figure_style", "with_ci")
+OURS = (
+    "Refit",
+    "matching",
+    "meta_analysis",
+    "p_text",
+    "sample_table",
+    "supporting_tables",
+    "use_figure_style",
+    "with_ci",
+)
 # A cell's figures are in its output, in three formats.
 LEAST_OUTPUT_KB = 128 * 1024
 ABOUT = {

@@ -114,6 +114,7 @@ def test_a_question_becomes_two_experiments_and_one_manuscript_that_verifies(mod
     expected = [t_of(first, "cue", "none"), t_of(second, "none", "cue")]
     assert [each["statistic"] for each in results.values()] == pytest.approx(expected)
     assert all(part in text for part in ("## Experiment 1", "## Experiment 2", "REF-1", "4.53", "3.39"))
+    assert "the pooled estimate may be too large" in " ".join(text.split()) and "Common effect" in text
     assert [each.on_existing_data for each in lock.experiments] == [False, False] and not lock.deviations()
     assert study.text(layout.PREREGISTRATION) == registered and study.has("preregistration-2/preregistration.pdf")
     steps = study.load(NextSteps, layout.NEXT).experiments
