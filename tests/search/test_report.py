@@ -49,6 +49,16 @@ def test_methods_and_results_come_from_the_records_and_the_winning_code(tmp_path
     assert "Forest of 350 trees" in values["search.tables"] and "0.0001" not in values["search.tables"]
 
 
+def test_the_writer_sees_the_winners_code_and_the_ideas_but_no_number_that_a_model_typed(tmp_path):
+    files = searched()
+    files[SEARCH].analyses = ["Forests lead, at 0.0002."]
+    files[SEARCH].candidate("C4").idea = "More trees, for an L2 loss under .0003."
+    files[SEARCH].candidate("C5").idea = "Splines are smooth."
+    code = report_of(study_with(tmp_path / "study", "search", files, **SETTINGS)).topics["best"].code
+    assert all(part in code for part in ("n_estimators=350", "Forests lead", "an L2 loss", "Splines are smooth"))
+    assert "000" not in code
+
+
 def test_each_target_has_its_own_score_and_standing(tmp_path):
     values = report_of(search(tmp_path, targets=("depth", "volume"))).values
     assert "gain over the trivial baseline was shown for depth, but not for volume" in values["best.results"]

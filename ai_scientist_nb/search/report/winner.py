@@ -1,6 +1,7 @@
 """What the writer is shown of the selected method: its idea, what led to it, and its code."""
 
 import ast
+import re
 
 from ai_scientist_nb.search.record import Candidate
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
@@ -8,10 +9,11 @@ from ai_scientist_nb.search.report.methods import scored_code
 
 LONGEST_REMARK, LONGEST_ASIDE = 450, 200
 MOST_OTHERS = 11
+NUMBER = re.compile(r"(?<![^\W_])\.?\d+(?:[.,]\d+)*")
 
 
 def for_the_writer(labels: SearchLabels) -> str:
-    """Return the code, with its author's words as comments, which no sentence may take a number from."""
+    """Return the code, with its author's words as comments."""
     parts, members = [], scored_code(labels)
     for each in members if labels.winner.origin != "baseline" else []:
         parts.append("\n".join([*map(_comment, _history(labels, each)), _bare(labels.program(each).text)]))
@@ -21,7 +23,8 @@ def for_the_writer(labels: SearchLabels) -> str:
 
 
 def _comment(text: str, most: int = LONGEST_REMARK) -> str:
-    return f"# {shortened(' '.join(text.split()), most)}"
+    """Without numbers, since a sentence may repeat those that it finds here, and a model typed these."""
+    return f"# {shortened(NUMBER.sub('…', ' '.join(text.split())), most)}"
 
 
 def _history(labels: SearchLabels, candidate: Candidate) -> list[str]:
