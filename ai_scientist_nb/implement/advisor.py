@@ -87,13 +87,13 @@ def _second_look(brief: ImplementContext, advisor: Model, files: Files, doubted:
     reading = reply_with(sentence=one_of(doubted), finding=Coverage, line=str)
 
     def problems(reply: Any) -> list[str]:
-        cleared = [each for each in reply.readings if each.finding == "in the code"]
+        cleared = [each for each in reply.coverage if each.finding == "in the code"]
         return [f"For {e.sentence}, copy one whole line of the code." for e in cleared if e.line.strip() not in lines]
 
     try:
-        kind = reply_with(readings=list[reading])  # type: ignore[valid-type]
+        kind = reply_with(coverage=list[reading])  # type: ignore[valid-type]
         reply = brief.ask("coverage", kind, problems, advisor, files=shown, doubted=doubted)
     except Refused as refusal:
         brief.team.minute("coverage", advisor, str(refusal), "the doubts stand")
         return findings
-    return findings | {each.sentence: each.finding for each in reply.readings if each.sentence in doubted}
+    return findings | {each.sentence: each.finding for each in reply.coverage if each.sentence in doubted}

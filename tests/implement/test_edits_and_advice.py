@@ -47,7 +47,7 @@ def test_a_step_is_called_left_out_only_if_a_second_look_cannot_clear_it(
     sandboxed, tmp_path, model, finding, line, is_uncovered
 ):
     readings = [{"sentence": "S2", "finding": finding, "line": line}]
-    script(model).by_key |= {"doubts": ADVICE | {"uncovered": ["S2"]}, "readings": {"readings": readings}}
+    script(model).by_key |= {"doubts": ADVICE | {"uncovered": ["S2"]}, "coverage": {"coverage": readings}}
     with request_for(tmp_path, model).applied() as study, study.changing_state() as state:
         state.finished["literature"] = Finished(time="", release="", inputs={}, outputs=[], notices=[])
     work = ImplementStage(stage := Stage(study, "implement"))

@@ -113,7 +113,7 @@ def script(model, method=METHOD, train=TRAIN):
         "method": {"method": method, "train": train, "done": True},
         "edits": {"edits": [], "disputes": [], "done": True},
         "doubts": ADVICE,
-        "readings": {"readings": [{"sentence": "S4", "finding": "another evaluation", "line": ""}]},
+        "coverage": {"coverage": [{"sentence": "S4", "finding": "another evaluation", "line": ""}]},
         "assessment": {"assessment": "It is all there.", "correctness": 5},
     }
     return model
