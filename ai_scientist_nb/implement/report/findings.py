@@ -1,7 +1,7 @@
 """The Results of an implementation. What is missing is said wherever the method is summed up."""
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, sentence, table
-from ai_scientist_nb.implement.record import BASELINE, ConceptCheck, MethodVariant, Summary
+from ai_scientist_nb.implement.record import BASELINE, ConceptCheck, MethodVariant, MetricDefinition, Summary
 from ai_scientist_nb.implement.report.labels import ImplementationLabels, bare, estimate
 from ai_scientist_nb.writeup import numbers, screened
 from ai_scientist_nb.writeup.names import author
@@ -132,12 +132,14 @@ def ablations(work: ImplementationLabels) -> str:
     return " ".join(sentences)
 
 
-def _cell(summary: Summary | None) -> Markup:
+def _cell(summary: Summary | None, decimals: int | None) -> Markup:
+    """An interval keeps more than the column's `decimals` only if a limit would look like zero."""
     if summary is None:
         return Markup("")
     if summary.ci is None:
         return Markup(bare(summary))
-    decimals = numbers.places_for(summary.ci)
+    if decimals is None or not all(round(limit, decimals) for limit in summary.ci):
+        decimals = numbers.places_for(summary.ci)
     span = numbers.span(summary.ci, decimals).replace(" ", "\u00a0")
     return Markup(f"{numbers.fixed(summary.mean, decimals)} {span}")
 
@@ -145,8 +147,14 @@ def _cell(summary: Summary | None) -> Markup:
 def variants_tables(work: ImplementationLabels) -> str:
     """Tabulate the variants: one table for the primary metric, and one for the differences in the next few."""
     primary, *others = work.metrics[: 1 + MOST_METRICS_TABLED]
+    own = work.method.scores if work.method else {}
+    places = {name: numbers.places_for(each.ci) for name, each in own.items() if each.ci}
+
+    def cell(summaries: dict[str, Summary], metric: MetricDefinition) -> Markup:
+        return _cell(summaries.get(metric.id), places.get(metric.id))
+
     rows = [
-        (work.row(each), _cell(each.scores.get(primary.id)) or "No result", _cell(each.differences.get(primary.id)))
+        (work.row(each), cell(each.scores, primary) or "No result", cell(each.differences, primary))
         for each in work.record.variants
     ]
     seeds = spelt(len(work.record.seeds), "seed")
@@ -157,7 +165,7 @@ def variants_tables(work: ImplementationLabels) -> str:
     header, title = ("Variant", "Mean [95% CI]", "Difference [95% CI]"), f"Test {work.name(primary)} of each variant"
     made = [table(header, rows, title, "variants", f"{note} {primary.better.title()} is better.")]
     if others and (compared := [each for each in work.others if each.differences]):
-        differences = [(work.row(each), *(_cell(each.differences.get(m.id)) for m in others)) for each in compared]
+        differences = [(work.row(each), *(cell(each.differences, m) for m in others)) for each in compared]
         heads = ["Variant", *(f"{capitalised(work.name(each))} ({each.better} is better)" for each in others)]
         made.append(table(heads, differences, "Differences from the method in the other metrics", "metrics", note))
     return "\n\n".join(made)

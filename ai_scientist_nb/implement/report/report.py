@@ -114,7 +114,13 @@ class ImplementationReport(Report):
 
     @property
     def required(self) -> list[Required]:
-        found = [Required("the formula of each concept", "methods", "concepts.definitions"), *super().required[1:]]
+        scored = (("method",),) if self.topics["method"].has_result else ()
+        found = [
+            Required("the formula of each concept", "methods", "concepts.definitions"),
+            Required("the method's test scores, by their references", "results", "method.results", scored),
+        ]
+        if "ablations" in self.topics:
+            found.append(Required("@tbl:variants", "results", "ablations.results", (("tbl:variants",),)))
         if self.values["plan.reproduction"]:
             found.append(Required("the command that reproduces the scores", "methods", "plan.reproduction"))
         if self.work.record.missing or self.work.record.uncovered or self.work.doubts:
