@@ -1,5 +1,6 @@
 """Run a planned analysis again with something changed, as a supporting analysis does."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -34,4 +35,15 @@ class Refit:
             hypothesis = varied(hypothesis, validate(Alternative, usual, "refit"))
         others = {key: value for key, value in changes.items() if key not in usual}
         hypothesis = validate(Hypothesis, hypothesis.plain() | others, "refit")
-        return run_test(hypothesis, self.tables[str(hypothesis.table)] if data is None else data, self.alpha)
+        frame = self.tables[str(hypothesis.table)] if data is None else data
+        factors = {each: _as_text(frame[each], hypothesis) for each in frame.select_dtypes("category")}
+        return run_test(hypothesis, frame.assign(**factors), self.alpha)
+
+
+def _as_text(values: pd.Series, hypothesis: Hypothesis) -> pd.Series:
+    """The catalogue sorts levels by their text. So they are numbered in their order, unless the analysis names them."""
+    levels = list(map(str, values.cat.categories))
+    said = str([hypothesis.direction, hypothesis.contrast, hypothesis.event, hypothesis.levels, hypothesis.where])
+    if levels != sorted(levels) and not any(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", said) for each in levels):
+        levels = [f"{place:0{len(str(len(levels)))}}. {level}" for place, level in enumerate(levels, 1)]
+    return values.cat.rename_categories(levels).astype("str")

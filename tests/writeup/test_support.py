@@ -152,3 +152,10 @@ def test_the_sample_and_a_refit_keep_a_filter_on_withheld_dates(tmp_path):
     assert variables["refit"]("H1").p == results_in(study.root)["H1"]["p"] and "2021" not in study.text(
         layout.SUPPORTING_NOTEBOOK
     )
+
+
+def test_a_refit_keeps_the_order_of_levels_whose_placeholders_sort_otherwise():
+    real = PEOPLE.assign(arm=["drug", "placebo"] * 30)
+    hidden = real.assign(arm=pd.Categorical(["drug", "[arm 1]"] * 30, ["drug", "[arm 1]"], ordered=True))
+    refit = Refit({"t": real}, {"H1": {"formula": "y ~ arm", "table": "t", "test": "welch_t"}})
+    assert refit("H1", hidden).estimate == refit("H1").estimate

@@ -48,4 +48,8 @@ class Assignment:
             return values
         names = {value: level_name(value) for value in values.dropna().unique()}
         codes = {value: entries[name].placeholder if name in entries else name for value, name in names.items()}
-        return values.map(codes).astype("str")
+        recoded, in_order = values.map(codes).astype("str"), [codes[value] for value in sorted(codes)]
+        if values.name in self.labels and in_order != sorted(in_order):
+            # An analysed factor keeps the order of its real levels, as it does in the results and in an export.
+            return recoded.astype(pd.CategoricalDtype(list(dict.fromkeys(in_order)), ordered=True))
+        return recoded
