@@ -94,7 +94,7 @@ def _extremes(groups: list[Group]) -> str:
         return ""
     low, *_, high = sorted(means, key=means.__getitem__)
     first, last = (f"{numbers.significant(means[name], 3)} for {name}" for name in (low, high))
-    return f"observed means from {first} to {last}; "
+    return f"unadjusted means from {first} to {last}; "
 
 
 def _with_interval(value: float, ci: Interval | None, before: str, after: str) -> str:

@@ -23,6 +23,8 @@ from ai_scientist_nb.study.results import Check, Finding, Group, Power, Result
 
 # Below these, the US National Center for Health Statistics does not take an estimate's error as reliable.
 FEWEST_DF, FEWEST_EFFECTIVE = 8, 30
+# With fewer units than this, Taylor's errors are too small for a predictor that only differs between them.
+MANY_UNITS = 50
 FAMILIES = {"numbers": "Gaussian", "events": "Binomial", "counts": "Poisson"}
 
 
@@ -168,7 +170,16 @@ def survey_result(seen: Observations, alpha: float) -> Result:
         Check(assumption="enough sampling units", method="degrees of freedom", value=df, met=df >= FEWEST_DF),
         Check(assumption="enough cases", method="effective *n*", value=effective, met=effective >= FEWEST_EFFECTIVE),
     ]
-    return model.result(checks=checks + (enough_events(model) if seen.method.has_levels else []), extra=extra)
+    checks += enough_events(model) if seen.method.has_levels else []
+    return model.result(checks=checks, extra=extra, cautions=_between_few_units(seen, design))
+
+
+def _between_few_units(seen: Observations, design: Design) -> list[str]:
+    if not seen.term or not design.units.max() + 1 < min(MANY_UNITS, len(seen.frame)):
+        return []
+    if seen.frame[list(seen.term)].groupby(design.units).nunique().max(axis=None) > 1:
+        return []
+    return ["What was tested differs only between sampling units, and with so few the p-value is somewhat too small."]
 
 
 def _fewest_units(seen: Observations, design: Design) -> int:
