@@ -14,6 +14,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ai_scientist_nb.documents.markdown import for_notebook
+from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.cells import imports_of
 from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.choice import chart_of
@@ -97,7 +98,10 @@ def drawn(figure: MultiPanel, plots: Plots) -> Figure:
 def notebook_cells(study: Study, with_edits: bool) -> list[NotebookNode]:
     """Return the notebook's cells. `with_edits`, a person's own code stands in for what is written here."""
     edits = figure_edits.kept(study) if with_edits else {}
-    figures = figure_cells(Plots.of(study), study.settings.figures.panels)
+    try:
+        figures = figure_cells(Plots.of(study), study.settings.figures.panels)
+    except (ScientistError, OSError, ValueError, KeyError):  # The notebook itself then says what is wrong.
+        return []
     cells = []
     for each in figures:
         source = edits[each.name].source if each.name in edits else each.source
