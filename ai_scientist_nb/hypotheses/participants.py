@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping
 from pprint import pformat
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.experiments import title
+from ai_scientist_nb.writeup.support.assignment import is_printable
 
-MOST_TRAITS, MOST_LEVELS = 8, 8
+MOST_TRAITS = 8
 
 
 def participants_cells(evidence: Evidence, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, str]]:
@@ -45,12 +44,8 @@ def _traits(part: Evidence, frame: pd.DataFrame, person: str | None) -> list[str
     items = {name for variable in part.plan.variable for name in variable.items}
 
     def is_trait(name: str) -> bool:
-        if is_repeated and frame.groupby(str(person))[name].nunique().max() > 1:
-            return False
-        withheld = masking.current().by_column.get(name, {})
-        if is_numeric_dtype(frame[name]) and frame[name].nunique() > MOST_LEVELS:
-            return not any(entry.is_personal for entry in withheld.values())
-        return 1 < frame[name].nunique() <= MOST_LEVELS and not withheld
+        is_constant = not is_repeated or frame.groupby(str(person))[name].nunique().max() <= 1
+        return is_constant and is_printable(frame[name])
 
     names = dict.fromkeys([*declared, *(frame if is_repeated else ())])
     return [name for name in names if name not in (person, *tested, *items) and is_trait(name)][:MOST_TRAITS]

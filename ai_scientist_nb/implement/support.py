@@ -37,7 +37,6 @@ def assignment_of(study: Study) -> Assignment | None:
         render("support-implement", study.root, blueprint=work.record.blueprint, tables=list(tables)),
         figures=["the method's training loss", "every run's scores by variant"],
         labels={metric.id: work.name(metric) for metric in work.metrics},
-        amounts=[name for table in tables.values() for name in table.select_dtypes("number")],
     )
 
 

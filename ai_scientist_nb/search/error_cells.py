@@ -34,7 +34,7 @@ for name in classes:
         **{f"Recall, {rival}": (df[column] == name)[occurs].mean() for rival, column in rivals.items()},
     }
 by_class = pd.DataFrame.from_dict(rows, orient="index").rename_axis(label).round(3)
-record.table("errors_by_class", by_class, caption="The selected method on the test cases of each class")"""
+record.table("errors_by_class", by_class, caption=caption)"""
 BY_GROUP = '''\
 def groups_of(values):
     """Each value if there are few, and otherwise thirds."""
@@ -93,7 +93,9 @@ def cells(
         part += "_"
     made = [("Compare the training and test cases.", _cell(CASES, labels=described, part=part, caption=caption))]
     if task.classes:
-        by_class = _cell(BY_CLASS, **names, classes=classes, label=words[target])
+        which = "each class" if len(classes) == len(task.classes[target]) else "some of the classes"
+        caption = f"Recall and precision of the selected method on the test cases, for {which}"
+        by_class = _cell(BY_CLASS, **names, classes=classes, label=words[target], caption=caption)
         made.append(("Find the classes on which the selected method errs.", by_class))
         made.append(("Check its probabilities against how often things happened.", _calibration(target, own, classes)))
     else:
@@ -140,7 +142,8 @@ def _by_group(task: SearchTask, names: dict[str, Any], labels: dict[str, str], t
     fields[title] = score.format("predicted")
     fields |= {f"{title}, {rival}": score.format(f"rivals[{rival!r}]") for rival in names["rivals"]}
     summary = "".join(f"        {name!r}: {code},\n" for name, code in fields.items())
-    caption = f"The selected method on subgroups of the test cases{f' ({target})' if len(task.targets) > 1 else ''}"
+    caption = "Errors of the selected method in subgroups of the test cases"
+    caption += f" ({target})" if len(task.targets) > 1 else ""
     caption += ", for the features across which its score varied most"
     body = f"\n\ndef summary(rows):\n    return {{\n{summary}    }}\n\n\n{BY_GROUP}"
     return _cell(body, **names, labels=labels, judged_by=title, caption=caption)

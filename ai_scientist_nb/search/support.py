@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.data import masking, study_values
@@ -15,10 +14,10 @@ from ai_scientist_nb.search.replay import problem_as_stored
 from ai_scientist_nb.search.report.labels import SearchLabels
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.study.folder import Study
-from ai_scientist_nb.writeup.support.assignment import Assignment
+from ai_scientist_nb.writeup.support.assignment import Assignment, is_printable
 
 SELECTED = "selected"
-MOST_TARGETS, MOST_CLASSES, MOST_LEVELS, MOST_FEATURES = 6, 20, 6, 40
+MOST_TARGETS, MOST_CLASSES, MOST_FEATURES = 6, 20, 40
 
 
 def assignment_of(study: Study) -> Assignment | None:
@@ -38,7 +37,7 @@ def assignment_of(study: Study) -> Assignment | None:
             columns[target] |= {method + end: _add(test, f"{target}_{method}{end}", each) for end, each in made.items()}
     units = problem.labels.unit.to_numpy()[scorer.rows]
     unit = _add(test, "unit", pd.factorize(units)[0]) if task.split in ("grouped", "time") else None
-    features = [name for name in task.features if name in train and _is_printable(train[name])][:MOST_FEATURES]
+    features = [name for name in task.features if name in train and is_printable(train[name])][:MOST_FEATURES]
     words = {name: labels.heading(name) for name in (*columns, *features)}
     first = next(iter(columns))
     goal = render("support-search", study.root, task=task, target=first, columns=columns[first], unit=unit)
@@ -49,7 +48,7 @@ def assignment_of(study: Study) -> Assignment | None:
         cells=error_cells.cells(task, columns, words, _classes(problem, first)[:MOST_CLASSES]),
         figures=["the candidates' validation scores", drawn],
         labels={name: labels.column(name) for name in (*columns, *search.labels) if name in test},
-        amounts=[name for name in train if is_numeric_dtype(train[name])],
+        amounts=[] if task.classes else task.targets,
     )
 
 
@@ -92,10 +91,3 @@ def _add(table: pd.DataFrame, name: str, values: np.ndarray) -> str:
         name += "_"
     table[name] = values
     return name
-
-
-def _is_printable(values: pd.Series) -> bool:
-    """Whether a table can sum a feature up, and name its groups, without a withheld value."""
-    if is_numeric_dtype(values) and values.nunique() > MOST_LEVELS:
-        return True
-    return 1 < values.nunique() <= MOST_LEVELS and not masking.current().by_column.get(str(values.name))

@@ -53,3 +53,11 @@ class Assignment:
             # An analysed factor keeps the order of its real levels, as it does in the results and in an export.
             return recoded.astype(pd.CategoricalDtype(list(dict.fromkeys(in_order)), ordered=True))
         return recoded
+
+
+def is_printable(values: pd.Series, most_levels: int = 6) -> bool:
+    """Say whether a table can sum a column up, or name its few values, with none that is withheld."""
+    withheld = masking.current().by_column.get(str(values.name), {})
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > most_levels:
+        return not any(entry.is_personal for entry in withheld.values())
+    return 1 < values.nunique() <= most_levels and not withheld
