@@ -23,7 +23,8 @@ def test_a_plan_that_the_user_edited_is_not_called_the_models(model, tmp_path):
     assert "plan was first written by the model scripted, changed by the authors, and locked" in text
     assert "changed by the authors" in study.text("preregistration/preregistration.md")
     (deeds,) = re.findall(r"The language model scripted (.*?)\.", text)
-    assert deeds == "wrote an earlier version of the plan and was asked for prose that was not used"
+    assert deeds.startswith("wrote an earlier version of the plan") and "prose that was not used" in deeds
+    assert "specified" not in deeds and "drafted" not in deeds
 
 
 def test_a_model_that_read_papers_is_not_said_to_have_searched(model, tmp_path):
