@@ -50,13 +50,13 @@ for name in (word for word in sys.argv[1:] if not word.isdigit()):
         with suppress(CannotTest):
             found.append(run_test(planting.hypothesis, planting.drawn(np.random.default_rng(seed)), ALPHA, True).p)
     false = np.array(found) < ALPHA
-    longer = f"{false.mean():.1%} of {count:,}" if count > NULLS else ""
+    longer = [f"{false.mean():.1%} of {count:,}"] if count > NULLS else []
     cells = [
         f"`{name}`",
         f"`{example.formula}`",
         planting.rows,
         f"{false[:NULLS].mean():.1%}",
-        longer,
+        *longer,
         count - len(found),
     ]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
