@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -93,8 +93,10 @@ class PlotCode(PythonCode):
 
 def reading_order(column: pd.Series) -> list[float | str]:
     """Return a column's values in the order that a reader expects."""
-    values: list[Any] = sorted(column.dropna().unique().tolist())
-    return sorted(values, key=reading_place) if values and isinstance(values[0], str) else values
+    values = sorted(column.dropna().unique().tolist())
+    return (
+        sorted(values, key=lambda level: reading_place(str(level))) if values and isinstance(values[0], str) else values
+    )
 
 
 def indented(lines: Lines) -> Lines:
