@@ -1,5 +1,7 @@
 """A model gives a plan's settings as lines of `name = value`, which spares it a schema of every unused field."""
 
+import json
+import re
 import tomllib
 from collections.abc import Collection, Iterable
 from typing import Annotated, Any, get_args
@@ -11,6 +13,8 @@ from ai_scientist_nb.agents.proposals import Reply
 from ai_scientist_nb.errors import BadInput
 
 NOT_GIVEN: tuple[Any, ...] = (None, "", [], {})
+# An item of a list or a table: quoted, or bare, when its own parentheses and backticks may hold commas.
+ITEM = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|(?!\s)(?:`[^`]*`|\((?:[^()]|\([^()]*\))*\)|[^][{},=()`])+""")
 
 
 def as_lines(given: Any) -> Any:
@@ -50,11 +54,25 @@ def split(line: str) -> tuple[str, str]:
 
 def value_of(text: str, is_text: bool = False) -> Any:
     """Return a value as TOML reads it, or else the text itself, so that quotation marks are not needed."""
+    value = _as_toml(text)
+    if value is None and not is_text and text.startswith(("[", "{")):
+        value = _as_toml(ITEM.sub(_quoted, text))
+    return text if value is None or (is_text and not isinstance(value, str)) else value
+
+
+def _as_toml(text: str) -> Any:
     try:
         (value,) = tomllib.loads(f"value = {text}").values()
     except (ValueError, RecursionError):
+        return None
+    return value
+
+
+def _quoted(item: re.Match[str]) -> str:
+    text = item[0].strip()
+    if _as_toml(text) is not None:
         return text
-    return text if is_text and not isinstance(value, str) else value
+    return json.dumps(text[1:-1] if re.fullmatch("`[^`]*`", text) else text, ensure_ascii=False)
 
 
 def fields_in(lines: Iterable[str], kind: type[BaseModel], barred: Collection[str] = ()) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """How a hypothesis is tested, in words, for the preregistration and the Methods alike."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ai_scientist_nb.documents.markdown import escape, listed
@@ -9,7 +10,7 @@ from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard
 from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction, written_sign
-from ai_scientist_nb.stats.formula import parse_formula, parse_term
+from ai_scientist_nb.stats.formula import Term, parse_formula, parse_term
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of, methods, title_of
 from ai_scientist_nb.stats.terms import curve_group, formula_of, interacting, term_of
@@ -194,17 +195,23 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
 
 
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
-    """Return how another formula differs from the planned one, as plain text. Empty if more than its terms differ."""
+    """Return how another formula differs from the planned one, as plain text. Empty if its structure differs."""
     planned, changed = formula_of(hypothesis), parse_formula(other)
-    if not planned or (planned.outcomes, planned.random) != (changed.outcomes, changed.random):
+    if not planned or replace(changed, outcome=planned.outcome, terms=planned.terms, strata=planned.strata) != planned:
         return ""
+
+    def only_in(these: Iterable[Term], *those: Term) -> str:
+        return listed([" × ".join(map(labels.name, term)) for term in these if set(term) not in map(set, those)])
+
+    old, new = ([(name,) for name in each.strata] for each in (planned, changed))
     parts = {
-        word: listed(
-            [" × ".join(map(labels.name, term)) for term in these.terms if set(term) not in map(set, those.terms)]
-        )
-        for word, these, those in (("with", changed, planned), ("without", planned, changed))
+        "{} as the outcome": only_in([(changed.outcome,)], (planned.outcome,)),
+        "with {}": only_in(changed.terms, *planned.terms, *old),
+        "adjusted for {}, not stratified": only_in([each for each in old if each in changed.terms], *new),
+        "stratified by {}": only_in(new, *old),
+        "without {}": only_in([*planned.terms, *old], *changed.terms, *new),
     }
-    return "; ".join(f"{word} {terms}" for word, terms in parts.items() if terms)
+    return "; ".join(wording.format(terms) for wording, terms in parts.items() if terms)
 
 
 def specification(hypothesis: Hypothesis) -> str:

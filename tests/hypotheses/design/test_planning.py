@@ -207,3 +207,16 @@ def test_a_setting_is_read_with_or_without_quotation_marks(line, value):
 def test_an_object_in_place_of_lines_is_read_alike():
     given = {"name": "t", "by": ["id"], "summary": {"m": "mean(x, where=k == 'a')"}}
     assert fields_in(as_lines(given | {"join": None}), DerivedTable) == given
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("levels = [very low, `a, b`, 'high']", ["very low", "a, b", "high"]),
+        ("alternatives = [Surv(t, dead) ~ arm + strata(site), cox]", ["Surv(t, dead) ~ arm + strata(site)", "cox"]),
+        ("contrast = {low dose = -1, café = 1.5}", {"low dose": -1, "café": 1.5}),
+        ("where = [a, b]", "[a, b]"),
+    ],
+)
+def test_the_items_of_a_setting_need_no_quotation_marks(line, value):
+    assert fields_in([line], Hypothesis) == {line.split()[0]: value}

@@ -57,4 +57,16 @@ def test_a_model_is_described_by_its_labels_and_only_once():
 def test_another_formula_is_named_by_the_terms_that_it_adds_and_drops():
     planned = Hypothesis(id="H1", statement="So.", formula="rt ~ bmi + age + sex")
     assert changed_terms(planned, "rt ~ blood_pressure + age", LABELS) == "with blood pressure; without BMI and sex"
-    assert changed_terms(planned, "errors ~ age", LABELS) == ""
+    assert changed_terms(planned, "errors ~ age", LABELS) == "errors as the outcome; without BMI and sex"
+    assert changed_terms(planned, "rt ~ age + (1 | site)", LABELS) == ""
+
+
+def test_a_covariate_that_becomes_a_stratum_is_not_said_to_be_left_out():
+    plain, stratified = "Surv(days, died) ~ arm + sex", "Surv(days, died) ~ arm + strata(sex)"
+
+    def change(planned, other):
+        return changed_terms(Hypothesis(id="H1", statement="It helps.", formula=planned), other, LABELS)
+
+    assert change(plain, stratified) == "stratified by sex"
+    assert change(stratified, plain) == "adjusted for sex, not stratified"
+    assert change(stratified, "Surv(days, died) ~ arm") == "without sex"
