@@ -105,12 +105,16 @@ class SurveyFit(Fitted):
             family = getattr(families, FAMILIES[kind])()
             fit = GLM(y, x, family, exposure=exposure, var_weights=design.weights).fit(tol=1e-11, rtol=1e-13)
         variance = family.variance(fit.mu)
-        inverse = np.linalg.inv(triangle_of(x * np.sqrt(design.weights * variance)[:, None]))
+        weighted = x * np.sqrt(design.weights * variance)[:, None]
+        inverse = np.linalg.inv(triangle_of(weighted))
         if kind != "numbers" and size > 1:
             refuse_separation(matrix, np.sum(inverse**2, axis=1)[1:], fit.converged)
         require(np.std(y - fit.mu) > 1e-10 * np.std(y), "the predictors fit the outcome exactly")
         dispersion = 1 if kind == "events" else design.weights @ ((y - fit.mu) ** 2 / variance) / (len(y) - size)
-        root = inverse @ inverse.T @ design.root(x * (design.weights * (y - fit.mu))[:, None])
+        scores = x * (design.weights * (y - fit.mu))[:, None]
+        if is_between_few_units(seen):
+            scores = _without_leverage(scores, weighted, design.units)
+        root = inverse @ inverse.T @ design.root(scores)
         scales = matrix.scales[:, None]
         plain = inverse * np.sqrt(dispersion) / scales
         return cls(seen, alpha, matrix, fit.params / matrix.scales, root / scales, design, plain)
@@ -165,21 +169,31 @@ def survey_result(seen: Observations, alpha: float) -> Result:
     extra = {"design_effect": effect, "strata": design.strata.max() + 1, "sampling_units": design.units.max() + 1}
     if lonely := len(set(design.strata[design.sampled == 1])):
         extra["lonely_strata"] = lonely
+    if is_between_few_units(seen):
+        extra["corrected_for_leverage"] = 1
     df, effective = min(design.df, _fewest_units(seen, design) - 1), len(seen.frame) / effect
     checks = [
         Check(assumption="enough sampling units", method="degrees of freedom", value=df, met=df >= FEWEST_DF),
         Check(assumption="enough cases", method="effective *n*", value=effective, met=effective >= FEWEST_EFFECTIVE),
     ]
     checks += enough_events(model) if seen.method.has_levels else []
-    return model.result(checks=checks, extra=extra, cautions=_between_few_units(seen, design))
+    return model.result(checks=checks, extra=extra)
 
 
-def _between_few_units(seen: Observations, design: Design) -> list[str]:
-    if not seen.term or not design.units.max() + 1 < min(MANY_UNITS, len(seen.frame)):
-        return []
-    if seen.frame[list(seen.term)].groupby(design.units).nunique().max(axis=None) > 1:
-        return []
-    return ["What was tested differs only between sampling units, and with so few the p-value is somewhat too small."]
+def is_between_few_units(seen: Observations) -> bool:
+    """Return whether what is tested differs only between a few sampling units, so that errors need correcting."""
+    units = Design.of(seen).units
+    if not seen.term or not units.max() + 1 < min(MANY_UNITS, len(seen.frame)):
+        return False
+    return bool(seen.frame[list(seen.term)].groupby(units).nunique().max(axis=None) == 1)
+
+
+def _without_leverage(scores: np.ndarray, weighted: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Mancl and DeRouen's correction: a unit's scores are as large as if the fit had not been drawn towards it."""
+    information, corrected = weighted.T @ weighted, scores.copy()
+    for own in (units == unit for unit in range(units.max() + 1)):
+        corrected[own] = scores[own] @ np.linalg.pinv(information - weighted[own].T @ weighted[own]) @ information
+    return corrected
 
 
 def _fewest_units(seen: Observations, design: Design) -> int:

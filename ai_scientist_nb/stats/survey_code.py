@@ -3,10 +3,20 @@
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
-from ai_scientist_nb.stats.survey import FAMILIES
+from ai_scientist_nb.stats.survey import FAMILIES, is_between_few_units
 
 R_FAMILIES = {"numbers": "gaussian", "events": "quasibinomial", "counts": "quasipoisson"}
 ADJUSTED = "# Korn and Graubard's adjusted Wald test."
+R_LEVERAGE = [
+    "# The predictor differs only between a few units, so Mancl and DeRouen's correction is added to svyglm's errors.",
+    "weighted <- model.matrix(fit) * sqrt(fit$weights)",
+    "scores <- weighted * sqrt(fit$weights) * fit$residuals",
+    "for (own in split(seq_len(nrow(scores)), design$cluster[, 1], drop = TRUE)) {",
+    "  others <- crossprod(weighted[-own, , drop = FALSE])",
+    "  scores[own, ] <- scores[own, , drop = FALSE] %*% MASS::ginv(others, tol = 1e-15)",
+    "}",
+    "fit$cov.unscaled[] <- survey::svyrecvar(scores, design$cluster, design$strata, design$fpc)",
+]
 
 
 def in_python(code: PythonCode) -> Lines:
@@ -15,6 +25,7 @@ def in_python(code: PythonCode) -> Lines:
     options = f"family=sm.families.{FAMILIES[seen.method.outcome]}(), var_weights=weights"
     options += f", exposure={code.column(exposure)}" if exposure else ""
     lines, design = design_in_python(code)
+    design += ", leverage=True" if is_between_few_units(seen) else ""
     lines += [
         f'fit = smf.glm("{code.formula()}", rows, {options}).fit(tol=1e-11)',
         f"covariance, df = survey_errors(fit, {design})  # Taylor linearisation.",
@@ -75,6 +86,7 @@ def in_r(code: RCode) -> Lines:
     lines += [
         f"fit <- survey::svyglm({formula}, design, family = {family}(), epsilon = 1e-13, maxit = 100)",
         "df <- survey::degf(design)",
+        *(R_LEVERAGE if is_between_few_units(seen) else []),
         *code.contrast(covariance="fit$naive.cov"),
     ]
     if code.is_single:

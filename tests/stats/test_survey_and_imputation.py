@@ -79,14 +79,14 @@ def test_a_filter_an_exclusion_and_a_table_of_some_rows_are_all_domains(tmp_path
     assert "domain of the whole sample" in said["H1.method"] and "enough sampling units" in said["H2.results"]
 
 
-def test_a_group_within_one_unit_has_no_result_and_one_of_few_units_a_caution(run, trials):
+def test_a_group_within_one_unit_has_no_result_and_one_of_few_units_corrected_errors(run, trials):
     table = trials.assign(arm=np.where(trials.person == 0, "a", "b"))
     with pytest.raises(CannotTest, match="single sampling unit"):
         run(table, "y ~ arm", survey={"weights": "hours", "cluster": "person"})
     between, within = (
         run(trials, f"y ~ {x}", survey={"weights": "hours", "cluster": "person"}) for x in ("group", "x")
     )
-    assert "only between sampling units" in between.cautions[0] and not within.cautions
+    assert "corrected_for_leverage" in between.extra and "corrected_for_leverage" not in within.extra
 
 
 @pytest.mark.parametrize("check", [each for each in testing.CHECKS if each.__name__ != "check_power"])

@@ -49,6 +49,8 @@ def details(hypothesis: Hypothesis, result: Result) -> Iterator[str]:
     if hypothesis.survey and (lonely := int(extra.get("lonely_strata", 0))):
         which = "One stratum had" if lonely == 1 else f"In all, {lonely:,} strata had"
         yield f"{which} a single sampling unit, which was compared with the mean of all units; that is conservative."
+    if "corrected_for_leverage" in extra:
+        yield "The predictor differed only between a few sampling units, so errors had Mancl and DeRouen’s correction."
     if hypothesis.survey and result.symbol == "F":
         yield "Several coefficients were tested together with Korn and Graubard’s adjustment."
     if hypothesis.missing == "impute" and "imputations" not in extra:

@@ -7,17 +7,25 @@ import pandas as pd
 from scipy import stats
 
 
-def survey_errors(fit: Any, strata: Any = None, clusters: Any = None, sampled: Any = None) -> tuple[np.ndarray, int]:
+def survey_errors(
+    fit: Any, strata: Any = None, clusters: Any = None, sampled: Any = None, leverage: bool = False
+) -> tuple[np.ndarray, int]:
     """Return a weighted GLM's covariance by Taylor linearisation, and the design's degrees of freedom.
 
     `sampled` is, for each row, how many units the whole sample has in its stratum. Those with no row here add zeros.
     A stratum with a single unit is compared with the whole sample's mean, which is zero.
+    `leverage` adds Mancl and DeRouen's correction, for a predictor that differs only between a few clusters.
     """
     x, weights = fit.model.exog, fit.model.var_weights
-    information = x.T @ (x * (weights * fit.family.variance(fit.mu))[:, None])
+    weighted = x * np.sqrt(weights * fit.family.variance(fit.mu))[:, None]
+    information = weighted.T @ weighted
     scores = pd.DataFrame(np.linalg.solve(information, x.T * weights * (fit.model.endog - fit.mu)).T)
     strata = np.zeros(len(x)) if strata is None else np.asarray(strata)
-    totals = scores.groupby([strata, np.arange(len(x)) if clusters is None else np.asarray(clusters)]).sum()
+    by_unit = scores.groupby([strata, np.arange(len(x)) if clusters is None else np.asarray(clusters)])
+    totals = by_unit.sum()
+    for unit, own in by_unit.indices.items() if leverage else ():
+        others = information - weighted[own].T @ weighted[own]
+        totals.loc[unit] = np.linalg.pinv(others) @ information @ totals.loc[unit].to_numpy()
     covariance, sizes = np.zeros(information.shape), pd.Series(sampled, dtype=float).to_numpy()
     for stratum, units in totals.groupby(level=0):
         n = len(units) if sampled is None else np.broadcast_to(sizes, len(x))[strata == stratum][0]
