@@ -39,6 +39,7 @@ class Effort:
     questions: int = _row(3, 8, 15, "Questions brainstormed, when none is given")
     finalists: int = _row(1, 3, 5, "Questions that are worked up into proposals")
     design_reviews: int = _row(0, 1, 2, "Times that a reviewer may object to the plan")
+    proposals_kept: bool = _row(False, True, True, "A follow-up that the study may not run is proposed all the same")
 
     # A search
     search_ideas: int = _row(6, 10, 20, "First ideas of a search")
@@ -63,6 +64,7 @@ class Effort:
     # The paper
     paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
+    omission_repairs: int = _row(0, 1, 1, "Times that the writer is asked for what it left out, before code adds it")
     sentence_repairs: int = _row(1, 1, 2, "Times that a refused sentence of the paper goes back to its writer")
     review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
     review_points: int = _row(5, 5, 10, "Points that a reviewer is asked for, at most")

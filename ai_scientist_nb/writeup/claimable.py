@@ -51,6 +51,8 @@ class Claimable:
     is_ratio: bool = False
     # False where `effect` is only a name, or a clause that does not stand by itself.
     is_clause: bool = True
+    # True of a line in a planned model's table, which a supporting model may have too.
+    is_term: bool = False
 
     def between(self, first: str, second: str) -> Outcome:
         """Return what was shown of one group against another, by their own test if they have one."""
@@ -80,7 +82,9 @@ def claimable_estimate(estimate: RecordedEstimate) -> Claimable:
     shown: Shown = "unclear" if printing.shows_no_effect(estimate) else "effect"
     if estimate.p is None and estimate.ci is None:
         shown = "untested"
-    what, null = f"the estimate of “{estimate.title}”", "unity" if is_ratio else "zero"
+    title = estimate.title.rstrip(".")
+    title = title[0].lower() + title[1:] if title[1:2].islower() else title
+    what, null = f"the {title.removeprefix('the ')}", "unity" if is_ratio else "zero"
     return Claimable(
         estimate.name,
         f"{what} differed from {null}",

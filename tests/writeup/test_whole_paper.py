@@ -94,7 +94,8 @@ def test_a_draft_from_before_whole_papers_keeps_its_prose_around_codes_sentences
     assert re.search(r"(?s)\{\{best.results\}\}.*It is small\..*### Lakes\n\nThey vary\.", source)
 
 
-def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_code(writer):
+@pytest.mark.parametrize("effort", ["quick", "standard"])
+def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_code(writer, effort):
     writer.plan += EXCLUSION
     writer.texts = {
         "methods-1": "### Measures\nWe recorded `body_mass_g`.",
@@ -104,14 +105,15 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
         "answer": "We give {{H1.estimate}} g (@tbl:models).",
     }
     writer.edits = [{"passage": "results-2", "old": "", "new": "The outcome is {{H1.verdict}}."}]
-    writer.run(until="figures", effort="quick")
+    writer.run(until="figures", effort=effort)
     writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": [MODELS, SPARE]}).encoded())
     run_cells(writer.study, layout.WRITING_UP[1:])
     paper, _, closing = manuscript_in(writer.folder).partition("## How this manuscript was made")
     assert "### Measures\n\nWe recorded body mass." in paper
     assert "The gap was 683 g in the crude model" in paper and "**Table 1.** Gaps in mass" in paper
     assert "{{models.Crude.Gap:0}}" in writer.study.text(layout.SOURCE)
-    assert "The outcome is supported." in paper and "H1 was therefore" not in paper
+    assert ("The outcome is supported." in paper) == ("H1 was therefore" not in paper) == (effort == "standard")
+    assert 'which analyses were "supporting"' in next(each for each in writer.model.prompts if "must give" in each)
     # penguins.csv has two birds over 6,000 g.
     assert "We excluded 2 rows" in paper and "H2 was therefore **inconclusive**" in paper
     assert "marked as supporting were not planned" in paper

@@ -132,7 +132,8 @@ class DecideStage:
         if evaluation.branch == "complete" and not is_persons:
             evaluation.reason = "No follow-up was called for."
             return None
-        if not is_persons:
+        settings = self.stage.settings
+        if not is_persons and (self.number < settings.max_experiments or settings.counts.proposals_kept):
             evaluation.proposal, evaluation.author = propose_next(self.stage, self.lock, self.results, evaluation)
         found = self._follow_up(evaluation, is_persons)
         if isinstance(found, FollowUp):

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
+from itertools import islice, permutations
 
 from ai_scientist_nb.hypotheses.report.conclusions import FOUND, among, clause
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
+from ai_scientist_nb.hypotheses.report.model_terms import ModelTerm, model_terms
 from ai_scientist_nb.stats.methods.registry import effect_size
 from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.stats.verdicts import observed_sign
@@ -27,7 +28,7 @@ MOST_TERMS = 12
 
 
 def claimable(evidence: Evidence, hypothesis: Hypothesis) -> Iterator[Claimable]:
-    """Yield a hypothesis's result, and then each other line of its model's table."""
+    """Yield a hypothesis's result, and then each other term of its model's table."""
     result, formula = evidence.results.get(hypothesis.id), formula_of(hypothesis)
     if result is None:
         stated = f"“{hypothesis.statement.rstrip('.')}” held"
@@ -36,19 +37,26 @@ def claimable(evidence: Evidence, hypothesis: Hypothesis) -> Iterator[Claimable]
     tested = set(term_of(hypothesis) or (formula.predictors if formula else ()))
     manipulated, alpha = set(evidence.plan.protocol.manipulated), evidence.plan.alpha
     yield replace(_planned(evidence, hypothesis, result), is_causal=bool(tested & manipulated))
-    measure = evidence.name(formula.outcome) if formula else "the outcome"
-    lines = [line for line in result.terms or [] if line.name not in tested and str(line.name).lower() != "intercept"]
-    for number, line in enumerate(lines[:MOST_TERMS], 1):
-        is_signed = line.symbol in ("t", "z") and line.estimate is not None
-        yield Claimable(
-            f"{hypothesis.id}/{number}",
-            f"{measure} depended on {line.name}",
-            _of_line(line, alpha),
-            *((f"{measure} rose with {line.name}", f"{measure} fell with {line.name}") if is_signed else ("", "")),
-            traits=_sizes(line.effect),
-            is_causal=str(line.name).partition(" = ")[0] in manipulated,
-            is_clause=False,
-        )
+    terms = model_terms(evidence, hypothesis, formula, result) if formula and not result.is_custom else ()
+    for number, term in enumerate(islice(terms, MOST_TERMS), 1):
+        yield replace(_of_term(f"{hypothesis.id}/{number}", term, alpha), is_causal=term.column in manipulated)
+
+
+def _of_term(name: str, term: ModelTerm, alpha: float) -> Claimable:
+    """A factor's levels are its groups, so that any two can be compared, whichever of them is the reference."""
+    first, *others = term.lines.values()
+    outcome, traits = _of_line(first, alpha), _sizes(first.effect)
+    found = Claimable(name, term.effect, outcome, term.up, term.down, traits=traits, is_clause=False, is_term=True)
+    if not term.reference:
+        return found
+    groups = {level: line.estimate or 0 for level, line in term.lines.items()} | {term.reference: 0}
+    pairs = {(level, term.reference): _of_line(line, alpha) for level, line in term.lines.items()}
+    pairs |= {(a, b): Outcome("unclear", sign_of(groups[a] - groups[b])) for a, b in term.close_pairs()}
+    if others:
+        least = min(1 if line.p is None else line.p for line in term.lines.values())
+        shown: Shown = "effect" if least * len(term.lines) < alpha else "untested" if least < alpha else "unclear"
+        found = replace(found, outcome=Outcome(shown), traits={})
+    return replace(found, groups=groups, pairs=pairs)
 
 
 def _planned(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> Claimable:

@@ -174,16 +174,23 @@ def clause(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result:
     return said
 
 
-def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
-    term, measure, label = term_of(hypothesis), evidence.label(formula.outcome), evidence.label
-    if hypothesis.curve:
-        return _of_curve(evidence, hypothesis, result, f"the curve of {measure}", sign)
+def measure_of(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result) -> Markup:
+    """Return what a positive estimate says was higher: the outcome, or its hazard, chance or share."""
+    measure = evidence.label(formula.outcome)
     if formula.status:
-        measure = Markup(f"the hazard of {label(formula.status)} “{escape(result.estimate_of)}”")
+        measure = Markup(f"the hazard of {evidence.label(formula.status)} “{escape(result.estimate_of)}”")
     elif measured := method_of(result.test).measured:
         measure = filled(measured, hypothesis, evidence.labels)
     elif result.estimate_of:
         measure = Markup(f"the chance of {measure} being “{escape(result.estimate_of)}”")
+    return measure
+
+
+def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, result: Result, sign: int) -> str:
+    term, measure, label = term_of(hypothesis), evidence.label(formula.outcome), evidence.label
+    if hypothesis.curve:
+        return _of_curve(evidence, hypothesis, result, f"the curve of {measure}", sign)
+    measure = measure_of(evidence, hypothesis, formula, result)
     groups = [group.name for group in result.groups or []]
     side = "higher" if sign > 0 else "lower"
     if not formula.terms:

@@ -10,13 +10,19 @@ from ai_scientist_nb.writeup.report import Required
 BODY = ("methods", "results")
 
 
+def required(context: WritingContext) -> list[Required]:
+    """Return all that the Methods or Results must hold, which the writer is told beforehand."""
+    return [*context.report.required, *_unlabelled("", context)]
+
+
 def omissions(draft: Draft, context: WritingContext) -> list[Required]:
     """Return what is required and is in neither the Methods nor the Results, with what only code may word."""
     text = " ".join(passage.text for passage in draft.passages if passage.section in BODY)
     used = {*REFERENCE.findall(text), *MENTION.findall(text)}
     used |= {name.partition(".")[0] for name in used}  # So that any reference of a topic can be asked for.
     missing = [each for each in context.report.required if not any(used >= set(names) for names in each.any_of)]
-    return [*_unwritten(draft, context), *missing, *_unlabelled(text, context)]
+    headings = " ".join(passage.heading for passage in draft.passages if passage.section in BODY and passage.text)
+    return [*_unwritten(draft, context), *missing, *_unlabelled(f"{headings} {text}", context)]
 
 
 def _unwritten(draft: Draft, context: WritingContext) -> list[Required]:

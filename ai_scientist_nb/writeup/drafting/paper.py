@@ -11,7 +11,7 @@ from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.writeup.draft import Draft, DraftPassage, Section
 from ai_scientist_nb.writeup.drafting.context import WritingContext
-from ai_scientist_nb.writeup.drafting.omissions import BODY, omissions
+from ai_scientist_nb.writeup.drafting.omissions import BODY, omissions, required
 from ai_scientist_nb.writeup.drafting.repair import as_typed
 from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
 
@@ -26,7 +26,7 @@ MOST_KEYWORDS = 6
 
 @dataclass
 class PaperWriter:
-    """Asks for the paper, and once for whatever it has left out."""
+    """Asks for the paper, and then, if the effort allows, for whatever it has left out."""
 
     context: WritingContext
     team: Team
@@ -35,7 +35,12 @@ class PaperWriter:
         """Fill the draft. If the model gives no usable paper it stays empty, and code writes the plain one."""
         context, counts = self.context, self.team.model.settings.counts
         prompt = self.team.prompt(
-            "write-paper", dossier=context, sheet=fact_sheet(context), sources=draft.sources, words=counts.paper_words
+            "write-paper",
+            dossier=context,
+            required=required(context),
+            sheet=fact_sheet(context),
+            sources=draft.sources,
+            words=counts.paper_words,
         )
         kind = reply_with(paper=str, answer=str, keywords=list[str])
         try:
@@ -46,8 +51,9 @@ class PaperWriter:
         if answer := " ".join(as_typed(context.as_drafted(reply.answer)).split()):
             draft.passages.append(DraftPassage(id="answer", section="answer", about=list(context.topics), text=answer))
         draft.keywords = [word for word in map(str.strip, reply.keywords) if word][:MOST_KEYWORDS]
-        with suppress(Refused):
-            self._complete(draft)
+        for _ in range(counts.omission_repairs):
+            with suppress(Refused):
+                self._complete(draft)
 
     def _problems(self, reply: Any) -> list[str]:
         if len(reply.paper) > LONGEST_PAPER:

@@ -124,7 +124,9 @@ def test_the_model_fills_in_the_branch_and_its_new_design_never_gets_the_old_tas
 def test_past_a_limit_the_idea_is_kept_and_not_run(settings, tmp_path, limits, reason):
     study = run(tmp_path, -1, **settings, **{"collection": TERMS} | limits)
     (evaluation,) = decided(study)
-    assert reason in evaluation.reason and evaluation.proposal.ideas and not study.has(layout.FOLLOW_UPS)
+    assert reason in evaluation.reason and not study.has(layout.FOLLOW_UPS)
+    # At quick effort, nothing is spent on an idea that the limit of experiments already rules out.
+    assert evaluation.proposal.ideas if limits else evaluation.proposal is None
 
 
 def test_a_model_that_cannot_plan_the_follow_up_does_not_hold_up_the_study(model, settings, tmp_path):
@@ -152,6 +154,6 @@ def test_a_file_named_like_a_follow_up_is_ordinary_data_until_there_is_one(tmp_p
 def test_a_follow_up_stays_within_the_approved_tasks(model, settings, tmp_path):
     task = {"name": "Word lists", "variable": [{"name": "recall"}, {"name": "cue", "levels": ["true", "false"]}]}
     model.queue = [{"rationale": "Arousal may matter.", "ideas": [IDEA | {"columns": ["recall", "shock"]}]}]
-    study = run(tmp_path, -1, collection=TERMS | {"approved": [task]}, **settings)
+    study = run(tmp_path, -1, collection=TERMS | {"approved": [task]}, max_experiments=2, **settings)
     assert "Word lists" in model.prompts[0] and 'no approved task or questionnaire records "shock"' in model.prompts[1]
     assert decided(study)[0].proposal.ideas[0].columns == ["recall", "cue"]
