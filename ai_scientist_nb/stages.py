@@ -18,6 +18,7 @@ _PLACES = {
     "use_figure_style": "writeup.support.toolkit:use_figure_style",
     "sample_table": "writeup.support.tables:sample_table",
     "with_ci": "writeup.support.tables:with_ci",
+    "place_legends": "writeup.figures.legends:place_legends",
     "p_text": "writeup.support.tables:p_text",
     "FiguresStage": "writeup.figures.stage:FiguresStage",
     "ManuscriptStage": "writeup.drafting.stage:ManuscriptStage",

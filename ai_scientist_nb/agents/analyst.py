@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
+from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst_replies import AnalystCell, AnalystReply, read_reply
 from ai_scientist_nb.agents.cell_loop import clipped, library_versions, with_spaced_products
 from ai_scientist_nb.agents.prompts import render
@@ -23,7 +25,7 @@ REPLY_TOKENS = 8000
 MOST_PICTURES = 3
 WIDEST_PICTURE = 900
 ENDS_THE_KERNEL = ("Stopped", OUT_OF_TIME)
-LONG_FRACTION = re.compile(r"(?<![\w.])\d+\.\d{5,}(?![\w.])")
+SAMPLE_SHOWN = {"text": "(The table of the sample was recorded.)\n"}
 LINE_OF_CELL = re.compile(r"In\[\d+\](?::|, line )(\d+)")
 
 
@@ -40,9 +42,13 @@ class TriedCell:
 
     @property
     def output(self) -> str:
-        """What it showed, as a model may see it."""
-        text = LONG_FRACTION.sub(lambda found: f"{float(found[0]):.5g}", clipped(self.outcome.text))
-        return re.sub(r" {2,}", "  ", text)
+        """What it showed, as a model may see it. A table of the sample is code's own work, and is only named."""
+        outputs = [SAMPLE_SHOWN if _is_sample(each) else each for each in self.outcome.outputs]
+        return clipped(CellOutcome(outputs).text, is_compact=True)
+
+
+def _is_sample(output: Mapping[str, Any]) -> bool:
+    return output.get("data", {}).get(record.MIME, {}).get("columns", [])[:1] == ["Characteristic"]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ EARLIER_CHARACTERS = 1000
 NEXT_CELL = "\n# %%\n"
 MOST_PICTURES = 2
 # Names of a kernel's own making differ from run to run, and would make a resumed study pay for a prompt again.
+LONG_FRACTION = re.compile(r"(?<![\w.])\d+\.\d{5,}(?![\w.])")
 INCIDENTAL = re.compile(r"In\[\d+\]|\S*ipykernel_\d+\S*|0x[0-9a-f]{6,}")
 
 
@@ -200,9 +201,16 @@ def with_spaced_products(code: str) -> str:
     return re.sub(r"(?<=[\w)\]])@(?=\w)", " @ ", code)
 
 
-def clipped(text: str) -> str:
+def _compact(text: str) -> str:
+    """Without the padding and the last line that pandas prints, and with five digits of each number."""
+    text = LONG_FRACTION.sub(lambda found: f"{float(found[0]):.5g}", text)
+    return re.sub(r" {2,}", "  ", re.sub(r"(?m)^(?:Name: .*, )?dtype: \w+\n| +$", "", text))
+
+
+def clipped(text: str, is_compact: bool = False) -> str:
     """Return the start and end of what code printed, masked first, since half a value would not be recognised."""
     if len(text) > 40 * SHOWN_CHARACTERS:
         text = text[: 20 * SHOWN_CHARACTERS] + text[-20 * SHOWN_CHARACTERS :]
     text, half = mask(INCIDENTAL.sub("", text), is_data=True).strip(), SHOWN_CHARACTERS // 2
+    text = _compact(text) if is_compact else text
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:half]}\n[...]\n{text[-half:]}"

@@ -20,6 +20,7 @@ TYPED_NUMBER = re.compile(r"\A(?:Table|Figure) \d+[.:] *")
 BETWEEN_PARAGRAPHS = ("![", "|", ": **Table", ":::")
 # Under this heading figures and tables are numbered S1, S2 and so on. Those that have no place yet go at the mark.
 SUPPLEMENT, REST = "## Supplement", "::: rest\n:::"
+CLOSING = "## How this manuscript was made"
 NEW_CAPTION = re.compile(rf": +(?P<title>.+?) *\{{#(?P<label>(?:tbl|fig):{NAME})\}}", re.S)
 NOT_PROSE = re.compile(r"[#|>`~!]|:+ |:::|\$\$|[-*+] |\d+[.)] ")
 
@@ -49,7 +50,7 @@ class Numbering:
         mentioned = {self._panel(found[1]).figure for block in blocks for found in live(MENTION, block)}
         done: list[str] = []
         for block in blocks:
-            self.prefix = "S" if block == SUPPLEMENT else self.prefix
+            self.prefix = "S" if block in (SUPPLEMENT, CLOSING) else self.prefix
             titled = FIGURE.fullmatch(block) or CAPTION.fullmatch(block)
             label, block = self._numbered(block, done[-1] if done else "")
             if label and titled and label not in mentioned and not self.prefix:
@@ -75,7 +76,9 @@ class Numbering:
                 if label in unplaced and label not in present:
                     present.add(label)
                     placed += _blocks(unplaced[label])
-        return placed[:-1] if placed[-1:] == [SUPPLEMENT] else placed
+        following = [*placed[1:], "## "]
+        pairs = zip(placed, following, strict=False)
+        return [block for block, after in pairs if not (block == SUPPLEMENT and after.startswith("## "))]
 
     def _with_new_captions(self, blocks: list[str]) -> tuple[list[str], dict[str, str]]:
         """A caption that follows no table renames the table or figure of its label."""

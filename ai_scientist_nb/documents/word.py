@@ -15,6 +15,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Length, Mm, Pt, RGBColor
 
+from ai_scientist_nb.documents.numbering import CLOSING
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.sections import DocumentSettings
 
@@ -123,9 +124,9 @@ def _styles(document: Any, style: str) -> None:
     for name, size in (("Table Text", 8.5), ("Small Table Text", 7)):
         restyle(name, size, line_spacing=1.0, first_line_indent=0, space_before=Pt(2), space_after=Pt(2))
     by_name["hyperlink"].font.color.rgb = RGBColor(0, 0, 0)
-    for paragraph in _in_style(document, "Heading 1") if apa else []:
-        is_first = paragraph.text == document.core_properties.title
-        paragraph.paragraph_format.page_break_before = is_first or paragraph.text == "References"
+    start_pages = [CLOSING.removeprefix("## "), *((document.core_properties.title, "References") if apa else ())]
+    for paragraph in _in_style(document, "Heading 1"):
+        paragraph.paragraph_format.page_break_before = paragraph.text in start_pages
 
 
 def _columns(document: Any, wanted: bool) -> None:

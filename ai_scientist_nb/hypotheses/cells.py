@@ -35,7 +35,7 @@ NOT_OF_THE_FIT = {
     *("id", "statement", "table", "experiment", "exploratory", "fallback", "alternatives", "assume"),
     *("smallest_effect", "expected_effect", "effect_source"),
 }
-OURS = (*RECIPES, "fit_mixed", "matching", "numbers_at_risk")
+OURS = (*RECIPES, "fit_mixed", "matching", "numbers_at_risk", "place_legends")
 
 
 def hypothesis_cells(study: Study, template: NotebookNode, last_line: str) -> list[NotebookNode]:

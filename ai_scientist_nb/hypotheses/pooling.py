@@ -40,9 +40,9 @@ for name, model in (("{name}", "Common effect"), ("{name}_random", "Random effec
     record.estimate(name, size, ci=ci, scale={scale!r}, label=f"{{label}}, pooled ({{model.lower()}})")
 decimals = {decimals}
 shown = rows.apply(lambda row: with_ci(row["estimate"], (row["low"], row["high"]), decimals), axis=1)
-table = pd.DataFrame({{"n": rows["n"].map("{{:,.0f}}".format), "Estimate (95% CI)": shown}}).rename_axis("Source")
+table = pd.DataFrame({{"n": rows["n"].map("{{:,.0f}}".format), "Estimate [95% CI]": shown}}).rename_axis("Source")
 spread = f"I² = {{found.i2:.0%}}, τ² = {{found.tau2:.2g}}, Q = {{found.q:.2f}}, p = {{p_text(found.p)}}"
-table.loc["Heterogeneity"] = ["", spread.replace("= <", "< ")]
+table.loc["Heterogeneity"] = ["", spread.replace("= <", "<").replace("= >", ">")]
 record.table("{name}_table", table, caption=caption)
 
 figure, axes = plt.subplots(figsize=(4.2, 0.8 + 0.25 * len(rows)))

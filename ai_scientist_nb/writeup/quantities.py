@@ -17,6 +17,8 @@ class Quantity(Markup):
     numbers: tuple[float, ...] = ()
     pattern = "{}"
     may_be_ratio = False
+    # The interval of a table's cell that has one, with its label.
+    ci = ""
 
     @classmethod
     def of(cls, text: str, *numbers: float, pattern: str = "{}", may_be_ratio: bool = False) -> "Quantity":
@@ -38,7 +40,10 @@ def formatted(value: str, form: str) -> Markup | None:
     A digit gives the decimals. `%` makes a percentage of a share, `abs` drops the sign, and `change` gives the
     distance of a ratio from 1 as a percentage. The last two would garble an interval, so they are for one number.
     `first`, `second` and `third` pick a number out of a cell such as "63.3 (9.1)", unless it is only a bound.
+    `ci` picks its 95% interval.
     """
+    if form == "ci":
+        return Markup(value.ci) if isinstance(value, Quantity) and value.ci else None
     if form in PLACES:
         parts = [] if re.search("[<>≤≥×^]|\\de", value) else NUMBER.findall(value)
         return Markup(parts[PLACES.index(form)]) if len(parts) > max(1, PLACES.index(form)) else None

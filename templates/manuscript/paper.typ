@@ -25,8 +25,8 @@
 #show heading.where(level: 3): set text(style: "italic", weight: if apa { "bold" } else { "regular" })
 #show <references>: it => { place.flush(); if apa { pagebreak(weak: true) }; it }
 // What is not the paper itself starts a page, so that it can be taken off.
-#show <how-this-manuscript-was-made>: it => { if twin { place.flush() } else { pagebreak(weak: true) }; it }
-#show <supplement>: it => { if apa { pagebreak(weak: true) }; it }
+#show <how-this-manuscript-was-made>: it => { place.flush(); pagebreak(weak: true); it }
+#show <supplement>: it => { place.flush(); if apa { pagebreak(weak: true) }; it }
 #show "~": set text(font: "DejaVu Sans", size: 0.8em)  // In the text font it looks like a dash.
 #show raw: set text(size: 0.95em)
 #show sym.parallel: math.class("normal", sym.bar.v.double)
@@ -45,7 +45,7 @@
 #let ruled(widths, aligns, headers, ..cells) = {
   let (cells, count) = (cells.pos(), headers * widths.len())
   table(
-    columns: widths, inset: (x: 4pt, y: 3.5pt), stroke: none,
+    columns: widths, inset: (x: 4pt, y: 3.8pt), stroke: none,
     align: (x, y) => aligns.at(x) + if y < headers { bottom } else { top },
     table.header(table.hline(stroke: 0.7pt), ..cells.slice(0, count), table.hline(stroke: 0.4pt)),
     ..cells.slice(count).map(table.cell.with(breakable: false)),

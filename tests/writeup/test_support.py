@@ -76,7 +76,7 @@ def test_a_sample_table_counts_traits_once_and_weights_shares():
     assert table["All"].tolist() == ["3", "5", "33.3 (15.3)", "2 (50.0)", "2 (50.0)", "1"]
     assert sample_table(rows, ["ill"], survey_weights="w")["All"].tolist() == ["5", "2 (25.0)", "2 (75.0)", "1"]
     assert sample_table(rows, ["ill"], weights="w")["All"].tolist() == ["9", "2 (25.0)", "6 (75.0)", "1"]
-    assert with_ci(0.13, (0.003, 0.27)) == "0.130 (0.003 to 0.270)"
+    assert with_ci(0.13, (0.003, 0.27)) == "0.130 [0.003, 0.270]"
 
 
 def test_with_no_sandbox_code_gives_the_sample_by_group_and_says_so(tmp_path, model, monkeypatch):

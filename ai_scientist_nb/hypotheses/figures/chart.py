@@ -89,13 +89,11 @@ class Chart(ABC):
         return python_literal({value: self.entry(level_name(value)) for value in values})
 
     def legend(self, title: str, names: list[str]) -> str:
-        """Return the line that puts a legend above the data, where it can cover nothing."""
-        heading = python_literal(wrapped(capitalised(title), self.room))
-        place = 'loc="lower left", bbox_to_anchor=(0, 1.01), alignment="left", borderpad=0, borderaxespad=0'
-        return f"axes.legend(\n    title={heading}, ncols={self._legend_columns(names)},\n    {place},\n)"
+        """Return the line that makes a legend, for which the figure's last line finds a place."""
+        return f"axes.legend(title={python_literal(wrapped(capitalised(title), self.room))})"
 
     def legend_height(self, title: str, levels: list[str]) -> float:
-        """Return the inches that the legend takes."""
+        """Return the inches that the legend takes, should it have to go above the axes."""
         lines = [1 + wrapped(text, self.room - 6).count("\n") for text in (title, *levels)]
         return LINE_INCHES * (lines[0] + np.ceil(sum(lines[1:]) / self._legend_columns(levels)))
 

@@ -46,7 +46,8 @@ def chart_of(plots: Plots, hypothesis: Hypothesis) -> Chart:
         return shape.chart()
     title = shape.heading(formula.outcome, "by" if seen.term else "", *seen.term or ())
     if formula.status:
-        title = shape.titled(f"Kaplan–Meier curves by {evidence.labels.of_all(list(seen.term or [seen.focus]))}")
+        by = evidence.labels.of_all(list(seen.term or [seen.focus]))
+        title = shape.titled(f"Kaplan–Meier curves of {evidence.label(formula.outcome)} by {by}")
     elif hypothesis.curve:
         title = shape.against(curve_of(seen).inputs[0], group_column(seen))
     return _OwnPanel(evidence, result, title, code, setup=rows)

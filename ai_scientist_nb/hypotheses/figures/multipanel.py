@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
-from ai_scientist_nb.hypotheses.figures.chart import LINE_INCHES, Chart
+from ai_scientist_nb.documents.markdown import Markup, capitalised, listed
+from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.terms import formula_of
 from ai_scientist_nb.study.plan import Hypothesis
-from ai_scientist_nb.writeup.figures.style import COLUMN, PAGE
+from ai_scientist_nb.writeup.figures.style import PAGE
 
-ALONE = 1.35  # How much wider a narrow panel is when it is the whole figure.
+ALONE = 5.4  # The inches across a narrow panel when it is the whole figure.
 TALLEST = 6.6  # Inches, which leaves a page room for the caption.
 
 
@@ -44,19 +44,17 @@ class MultiPanel:
 
     @property
     def heights(self) -> list[float]:
-        return [max(_height(self.charts[name]) for name in row) for row in self.rows]
+        return [max(self.charts[name].height for name in row) for row in self.rows]
 
     @property
     def title(self) -> Markup:
         if len(self.charts) == 1:
             return Markup(next(iter(self.charts.values())).title)
-        evidence, names = next(iter(self.charts.values())).evidence, listed([escape(name) for name in self.panels])
+        evidence = next(iter(self.charts.values())).evidence
         formulas = [formula_of(evidence.plan.by_id()[name]) for name in self.charts]
         outcomes = dict.fromkeys(evidence.label(formula.outcome) for formula in formulas if formula)
         words = listed(list(outcomes)) if all(formulas) else ""
-        return Markup(
-            f"{capitalised(words)} in the tests of {names}" if 0 < len(words) < 90 else f"Results for {names}"
-        )
+        return Markup(f"{capitalised(words) if 0 < len(words) < 90 else 'The data'} in the planned analyses")
 
     @property
     def note(self) -> Markup:
@@ -88,16 +86,9 @@ class MultiPanel:
     def code(self) -> Lines:
         """Return the code that draws the whole `figure`."""
         if len(self.charts) == 1:
-            [(name, chart)] = self.charts.items()
-            size = (PAGE, _height(chart)) if chart.wide else (ALONE * COLUMN, _height(chart) + 0.45)
-            return [
-                *chart.setup,
-                "",
-                _new_figure(*size),
-                "axes = figure.subplots()",
-                *chart.code(),
-                _heading(name, chart),
-            ]
+            [chart] = self.charts.values()
+            size = (PAGE, chart.height + 0.2) if chart.wide else (ALONE, chart.height + 0.5)
+            return [*chart.setup, "", _new_figure(*size), "axes = figure.subplots()", *self._with_legends(chart.code())]
         lines = [
             _new_figure(PAGE, sum(self.heights)),
             f"grid_of_panels = figure.add_gridspec({len(self.rows)}, 4, height_ratios={_rounded(self.heights)})",
@@ -108,8 +99,12 @@ class MultiPanel:
                 chart, letter = self.charts[name], self.letters[name]
                 lines += ["", f"# Panel {letter}: {name}", *chart.setup]
                 lines += [f"axes = figure.add_subfigure(grid_of_panels[{number}, {span}]).subplots()", *chart.code()]
-                lines.append(_heading(name, chart, letter))
-        return lines
+                lines.append(f'axes.figure.suptitle("{letter}", x=0.01, ha="left", weight="bold", size=9)')
+        return self._with_legends(lines)
+
+    @staticmethod
+    def _with_legends(lines: Lines) -> Lines:
+        return [*lines, "place_legends(figure)"] if any("axes.legend(" in line for line in lines) else lines
 
 
 @dataclass(frozen=True)
@@ -167,12 +162,3 @@ def _new_figure(width: float, height: float) -> str:
 
 def _rounded(heights: list[float]) -> str:
     return python_literal([round(float(height), 2) for height in heights])
-
-
-def _height(chart: Chart) -> float:
-    return chart.height + LINE_INCHES * len(chart.also)
-
-
-def _heading(name: str, chart: Chart, letter: str = "") -> str:
-    words = ", ".join(map(python_literal, [name, *chart.also])) + (f', letter="{letter}"' if letter else "")
-    return f'axes.figure.suptitle(plots.heading({words}), x=0.01, ha="left", parse_math=True)'

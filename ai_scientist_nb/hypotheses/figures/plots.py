@@ -19,9 +19,7 @@ from ai_scientist_nb.stats.observations import observe
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.results import Result
-from ai_scientist_nb.writeup.figures.style import as_mathtext, wrapped
-
-LETTERS_IN_A_PANEL, LETTERS_IN_A_FIGURE = 50, 72
+from ai_scientist_nb.writeup.figures.style import as_mathtext
 
 
 @dataclass
@@ -51,21 +49,6 @@ class Plots:
         """Return the rows that gave a result of the catalogue."""
         hypothesis = self.evidence.plan.by_id()[name].model_copy(update={"test": self.results[name].test})
         return observe(hypothesis, self.tables[str(hypothesis.table)])
-
-    def heading(self, *names: str, letter: str = "") -> str:
-        """Return a panel's letter, and each tested estimate and its interval in the very words of the text."""
-        lines = []
-        for name in names:
-            result, parameter = self.results[name], self.evidence.plan.by_id()[name].parameter
-            found = as_mathtext(statistics.effect(result))
-            if not found and result.estimate is not None:
-                what = f"difference in {parameter}" if parameter and len(result.groups or ()) > 1 else parameter
-                found = f"{what or 'estimate'} = {as_mathtext(statistics.estimate(result))}"
-            found = found.replace(" (standard error)", "")
-            length = len(name) + len(found.replace("$", "").replace("\\mathrm", ""))
-            joint = ": " if length < (LETTERS_IN_A_PANEL if letter else LETTERS_IN_A_FIGURE) else ":\n"
-            lines.append(wrapped(name, 40) + (joint + found if found else ""))
-        return (f"$\\mathbf{{{letter}}}$   " if letter else "") + ("\n      " if letter else "\n").join(lines)
 
     def effect(self, result: Result) -> str:
         """Return an effect size with its interval, for a text that is drawn with `parse_math`."""

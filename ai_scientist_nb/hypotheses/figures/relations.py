@@ -48,12 +48,17 @@ class Relation(Chart):
     centre: str = "mean"
     averaged: bool = False
     remark: str = ""
+    # For a logistic or Poisson curve: `setup` defines the whole model's `fit`, in which x has this name.
+    adjusted_as: str = ""
+    # For growth curves: `setup` defines the model's `slopes`, by each group's level.
+    has_slopes: bool = False
 
     @property
     def key(self) -> str:
         if self.fit == "growth":
             some = f" (a random {MOST_TRACKS} in each group)" if self._has_many_tracks else ""
             marks = "thick lines and bands are the means of those measured at each point, with 95% confidence intervals"
+            marks += ". Dashed lines have the model’s slopes, through each group’s mean" if self.has_slopes else ""
             return f"Thin lines follow each {self.who}{some}; {marks}.{self.remark}"
         data = f"Dots are {self.who + 's’ means' if self.averaged else 'observations'}{sampled(len(self.rows))[2]}"
         marks = KEYS[self.fit].format(centre=self.centre)
@@ -112,6 +117,12 @@ class Relation(Chart):
             'axes.fill_between(wide.index, low, high, color=f"C{index}", alpha=0.15, linewidth=0)',
             f'axes.plot(means, marker={MARKER}, color=f"C{{index}}", ms=3.5, lw=1.6, zorder=4, label=name)',
         ]
+        if self.has_slopes:
+            each += [
+                "own = points[points.colour == level]",
+                "line = own.y.mean() + slopes[level] * (wide.index - own.x.mean())",
+                'axes.plot(wide.index, line, "--", color=f"C{index}", lw=1, zorder=5)',
+            ]
         return [
             f"colours = {self.entries(reading_order(self.rows.colour))}",
             "for index, (level, name) in enumerate(colours.items()):",
@@ -164,6 +175,18 @@ class Relation(Chart):
                 "middle = line.intercept + line.slope * grid",
                 f"error = line.stderr * np.sqrt({rows}.x.var(ddof=0) + (grid - {rows}.x.mean()) ** 2)",
                 f"low, high = stats.t.interval(0.95, len({rows}) - 2, middle, error)",
+            ]
+        if self.adjusted_as:
+            return [
+                "design, link, middle, error = fit.model.exog.copy(), fit.family.link, [], []",
+                "for value in grid:  # The mean prediction if every row had this value, with its delta-method error.",
+                f'    design[:, fit.model.exog_names.index("{self.adjusted_as}")] = value',
+                "    score = design @ fit.params.to_numpy()",
+                "    slopes = link.inverse_deriv(score) @ design / len(design)",
+                "    middle.append(link.inverse(score).mean())",
+                "    error.append(np.sqrt(slopes @ fit.cov_params().to_numpy() @ slopes))",
+                "reach = stats.norm.ppf(0.975) * link.deriv(np.array(middle)) * error",
+                "low, high = (link.inverse(link(np.array(middle)) + each) for each in (-reach, reach))",
             ]
         family = "Binomial" if self.fit == "logit" else "Poisson"
         return [

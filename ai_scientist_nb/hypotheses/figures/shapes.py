@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.documents.markdown import Markup, capitalised, listed
 from ai_scientist_nb.hypotheses.figures.chart import Chart
 from ai_scientist_nb.hypotheses.figures.counts import CountsChart
@@ -15,7 +16,7 @@ from ai_scientist_nb.hypotheses.figures.relations import Fit, Relation
 from ai_scientist_nb.hypotheses.figures.sampling import WeightedMeans
 from ai_scientist_nb.hypotheses.report.conclusions import among
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
-from ai_scientist_nb.stats.codegen.plots import PlotCode
+from ai_scientist_nb.stats.codegen.plots import PlotCode, reading_order
 from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.formula import Formula
@@ -252,9 +253,30 @@ class DataShape:
                 shown[axis] += ", adjusted"
             names = self.evidence.labels.of_all(others)
             remark = f" Both variables are adjusted for {names}, so the line’s slope is the model’s."
+        if self.writer and fit in ("logit", "log") and self._is_alone and others and self._is_plain_fit(roles):
+            x, family = self.writer.name(roles["x"]), "Binomial" if fit == "logit" else "Poisson"
+            model = f'"_outcome ~ {x} + {self.writer.terms(self._other_terms())}", rows.assign(_outcome=points.y)'
+            setup.append(f"fit = smf.glm({model}, family=sm.families.{family}()).fit()")
+            names, shown["adjusted_as"] = self.evidence.labels.of_all(others), x
+            remark = f" The curve is the model’s, averaged over the sample’s {names}; the other marks are not adjusted."
+        if fit == "growth" and not (others or self.method.estimate_scale) and (slopes := self._slopes(rows.colour)):
+            setup.append(f"found = plots.results[{python_literal(self.hypothesis.id)}].slopes")
+            setup.append(f"slopes = {{level: found[place].estimate for level, place in {slopes}.items()}}")
+            shown["has_slopes"] = True
         shown |= {"averaged": (self.result.rows or 0) > len(self.frame), "remark": remark, "setup": setup}
         centre = "median" if self.method.centre == "median" else "mean"
         return Relation(self.evidence, self.result, rows=rows, **shown, fit=fit, centre=centre)
+
+    def _is_plain_fit(self, roles: dict[str, str]) -> bool:
+        """Whether an ordinary fit to the rows gives the tested model and its errors, as one curve."""
+        is_plain = self.result.test in ("logistic", "poisson") and not self.result.robust
+        return is_plain and "colour" not in roles and not self.hypothesis.named("cluster")
+
+    def _slopes(self, groups: pd.Series) -> str:
+        """The code of each level's place among the result's slopes, if every one has a slope."""
+        places = {each.name: place for place, each in enumerate(self.result.slopes or [])}
+        own = {level: places.get(level_name(level)) for level in reading_order(groups)}
+        return "" if None in own.values() else python_literal(own)
 
     def _is_growth(self, roles: dict[str, str]) -> bool:
         """Whether groups of subjects were each followed over the same few occasions."""

@@ -1,5 +1,7 @@
 """The sample in a sentence, its variables and their reliability, and the appendix of exact definitions."""
 
+import re
+
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, table
 from ai_scientist_nb.hypotheses.report import sampling, statistics
 from ai_scientist_nb.hypotheses.report.analyses import specification
@@ -65,16 +67,23 @@ def definitions(evidence: Evidence) -> str:
     files = [entry for entry in evidence.codebook.tables if entry.name in narrative.flows]
     rows = [(f"Table {entry.name}", f"the file {entry.file.removeprefix('data/')}") for entry in files]
     rows += [(f"Table {name}", str(narrative.flows[name].made)) for name in narrative.steps]
-    rows += [(f"Variable {variable.name}", _definition(variable)) for variable in plan.variable]
+    rows += [(f"Variable {variable.name}", _unquoted(_definition(variable))) for variable in plan.variable]
     # A long rule is often a list of participants.
     rules = ((each.reason, each.in_words()) for each in plan.exclusion)
-    rows += [(f"Exclusion ({why})", rule if len(rule) <= LONGEST_RULE else "in the plan") for why, rule in rules]
+    rows += [
+        (f"Exclusion ({why})", _unquoted(rule) if len(rule) <= LONGEST_RULE else "in the plan") for why, rule in rules
+    ]
     for hypothesis in plan.hypothesis:
         code = "the plan" if hypothesis.code else layout.code(hypothesis.id)
         parts = [specification(hypothesis), f"code in {code}" if hypothesis.is_custom else ""]
         rows.append((hypothesis.id, "; ".join(filter(None, [*parts, f"table {hypothesis.table}"]))))
     note = f"Models are written as in R. {plan_hashes(evidence.lock)}"
     return table(("Item", "Definition"), rows, "Exact definitions, as the plan gives them", "definitions", note)
+
+
+def _unquoted(text: str) -> str:
+    """A name of one word needs no backticks."""
+    return re.sub(r"`([^`]*)`", lambda found: found[1] if found[1].isidentifier() else found[0], text)
 
 
 def _definition(variable: Variable) -> str:

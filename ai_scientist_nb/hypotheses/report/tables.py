@@ -8,6 +8,7 @@ from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, list
 from ai_scientist_nb.hypotheses.report import statistics
 from ai_scientist_nb.hypotheses.report.analyses import POST_HOC, changed_terms
 from ai_scientist_nb.hypotheses.report.conclusions import among, outcome
+from ai_scientist_nb.hypotheses.report.contrasts import contrasts_named
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.stats.catalogue import as_alternative
 from ai_scientist_nb.stats.methods.registry import effect_size, method_of, title_of
@@ -103,7 +104,7 @@ def robustness(evidence: Evidence) -> str:
                 failed.setdefault(str(variant.failure).partition(" on line ")[0], []).append(escape(name))
             cells = _judged(variant.finding, evidence.plan.alpha) if variant.finding else ["", "", ""]
             unjudged = "no result" if variant.failure else "another claim" if result.verdict else ""
-            standing = "holds" if variant.holds else variant.verdict or unjudged
+            standing = variant.verdict or ("unchanged" if variant.holds else unjudged)
             change = _change(evidence, evidence.plan.by_id()[name], variant.change)
             rows.append((name, change, f"{variant.n:,}" if variant.n else "", *cells, standing))
     if not rows:
@@ -121,7 +122,8 @@ def robustness(evidence: Evidence) -> str:
     header = ("Hypothesis", "Analysis", N, "Effect", "95% CI", P, "Verdict")
     failures = [f"No result for {listed(list(dict.fromkeys(ids)))}: {escape(why)}." for why, ids in failed.items()]
     note = Markup(" ".join(filter(None, [_adjusted(evidence), *failures])))
-    return f"{text}\n\n{table(header, rows, 'Robustness of the verdicts', label='robustness', note=note)}"
+    first, title = int(len(evidence.plan.hypothesis) == 1), "The results as planned, and under other analyses"
+    return f"{text}\n\n{table(header[first:], [row[first:] for row in rows], title, 'robustness', note)}"
 
 
 def tables_for(evidence: Evidence, hypothesis: Hypothesis) -> str:
@@ -169,7 +171,8 @@ def _relabelled(evidence: Evidence, hypothesis: Hypothesis, name: str | None) ->
 
 def _title(evidence: Evidence, hypothesis: Hypothesis, what: str) -> Markup:
     formula = formula_of(hypothesis)
-    return Markup(f"{what} {evidence.label(formula.outcome) if formula else ''} ({escape(hypothesis.id)})")
+    which = f" ({escape(hypothesis.id)})" if len(evidence.plan.hypothesis) > 1 else ""
+    return Markup(f"{what} {evidence.label(formula.outcome) if formula else ''}{which}")
 
 
 def _terms(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
@@ -208,12 +211,13 @@ def _cells(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
 
 def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) -> str:
     lines = result.terms or []
+    compared = contrasts_named(evidence, hypothesis, [str(line.name) for line in lines])
     # A ratio is what a reader looks for, so it takes the interval.
     ratio = lines[0].effect if all(line.effect for line in lines) else None
     ratio = ratio if ratio and effect_size(ratio.name).is_ratio else None
     rows = [
         (
-            _relabelled(evidence, hypothesis, line.name),
+            compared.get(str(line.name)) or _relabelled(evidence, hypothesis, line.name),
             *((*_size(line, named=False), _estimate(line)[0]) if ratio else _estimate(line)),
             Markup(statistics.scale_of(line)(line.se or 0)),
             statistics.value(line),
@@ -226,7 +230,7 @@ def _coefficients(evidence: Evidence, hypothesis: Hypothesis, result: Result) ->
     sizes = (Markup(effect_size(ratio.name).symbol), "95% CI", Markup("*b*")) if ratio else (Markup("*b*"), "95% CI")
     header = ("Term", *sizes, Markup("*SE*"), symbol, *([DF] if lines[0].df else []), P)
     notes = [method_of(result.test).table_note]
-    if any(" = " in str(line.name) for line in lines):
+    if any(" = " in row[0] for row in rows):
         notes.append("Each level is compared with the one not listed.")
     notes += ["Standard errors are robust." if result.robust else "", _random_effects(result)]
     title = _title(evidence, hypothesis, method_of(result.test).table_title)

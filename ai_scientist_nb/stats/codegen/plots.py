@@ -44,7 +44,7 @@ class PlotCode(PythonCode):
         return self.panel.labels(x, y)
 
     def legend(self, title: str, names: Sequence[str]) -> str:
-        """Put a legend above the panel, for what was drawn with these names as its `label`."""
+        """Give the panel a legend, for what was drawn with these names as its `label`."""
         self.more_height += 0.3
         return self.panel.legend(title, list(names))
 

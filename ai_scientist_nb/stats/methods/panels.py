@@ -35,7 +35,7 @@ def survival_curves(code: PlotCode) -> Lines:
         "for index, (name, group) in enumerate(groups.items()):",
         *indented(curve),
         "axes.set_ylim(0, 1.02)",
-        code.labels(code.title(seen.formula.outcome), "event-free probability"),
+        code.labels(code.title(seen.formula.outcome), "survival probability"),
         code.legend(", ".join(map(code.title, columns)), names),
         f'numbers_at_risk(axes, {{name: group["{time}"] for name, group in groups.items()}})',
     ]

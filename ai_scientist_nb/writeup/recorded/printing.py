@@ -8,6 +8,7 @@ from ai_scientist_nb.documents.markdown import Markup, blank, capitalised, escap
 from ai_scientist_nb.record import Scalar
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.quantities import Quantity, interval
+from ai_scientist_nb.writeup.recorded import house_style
 from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, RecordedTable, RecordedValue
 
 ALPHA = 0.05
@@ -98,8 +99,16 @@ def shows_no_effect(estimate: RecordedEstimate) -> bool:
 
 def cells_of(recorded: RecordedTable) -> list[list[Markup]]:
     """Return a table's cells as Markdown."""
-    columns = map(_column, recorded.columns, zip(*recorded.rows, strict=True))
+    columns = map(_styled if recorded.role else _column, recorded.columns, zip(*recorded.rows, strict=True))
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _styled(name: str, cells: Sequence[Scalar]) -> list[Markup]:
+    """A person's own table keeps its text as it is, but an analyst's follows the paper."""
+    texts = house_style.intervals(name, cells)
+    if P_COLUMN.search(name):
+        texts |= {cell: shown for cell in cells if isinstance(cell, str) and (shown := house_style.p_cell(cell))}
+    return [texts.get(cell, plain) for cell, plain in zip(cells, _column(name, cells), strict=True)]
 
 
 def _column(name: str, cells: Sequence[Scalar]) -> list[Markup]:
@@ -118,8 +127,13 @@ def _column(name: str, cells: Sequence[Scalar]) -> list[Markup]:
 
 def table_of(recorded: RecordedTable) -> Markup:
     """Return a table as Markdown."""
-    caption, note = capitalised(recorded.title).removesuffix("."), ROLES.get(recorded.role or "", "")
-    return table(recorded.columns, cells_of(recorded), caption, recorded.name, note)
+    caption, cells = capitalised(recorded.title).removesuffix("."), cells_of(recorded)
+    if not recorded.role:
+        return table(recorded.columns, cells, caption, recorded.name)
+    header = list(map(house_style.heading, recorded.columns, zip(*recorded.rows, strict=True)))
+    is_sample = house_style.describes_sample(recorded)
+    note = "" if is_sample and recorded.role == "supporting" else ROLES[recorded.role]
+    return table(header, list(house_style.grouped(cells)) if is_sample else cells, caption, recorded.name, note)
 
 
 def cell_references(recorded: RecordedTable) -> dict[str, str]:

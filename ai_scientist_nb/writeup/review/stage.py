@@ -1,5 +1,6 @@
 """The review stage: code audits the text, models review it, and the writer revises for a bounded number of rounds."""
 
+import re
 from typing import Any
 
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
@@ -32,7 +33,7 @@ from ai_scientist_nb.writeup.review.quoted import for_revision
 from ai_scientist_nb.writeup.support import requests
 
 # Reviewers read the paper as far as this heading.
-CLOSING = "How this manuscript was made"
+AFTER_THE_PAPER = re.compile(r"(?m)^(?:Supplement|How this manuscript was made)$")
 LETTER = "manuscript/response.md"
 MOST_ANALYSES = 4
 
@@ -120,7 +121,7 @@ class ReviewStage:
     def _round(self, turn: int) -> None:
         def make() -> object:
             whole = self._paper(with_code=False)
-            report, paper = self._audited(whole), PaperText(whole.whole.partition(f"\n{CLOSING}")[0])
+            report, paper = self._audited(whole), PaperText(AFTER_THE_PAPER.split(whole.whole)[0])
             earlier = [] if self.is_persons else [answer for each in self.review.rounds for answer in each.answers]
             history = "\n".join(f"- {each.point.problem} Answer ({each.outcome}): {each.response}" for each in earlier)
             known, apart = [*report.errors, *report.doubts], self.counts.reviewers_apart and not turn

@@ -10,9 +10,12 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.writeup.numbers import p_value
 
 MOST_LEVELS = 12
 SKEWED = 1.5
+ALPHA = 0.05
+NARROW = 0.05
 NONE = "–"
 Size = Callable[[pd.Series], int]
 
@@ -21,22 +24,28 @@ def with_ci(estimate: float, ci: Sequence[float] | None, decimals: int | None = 
     """Return an estimate and its interval for a table's cell, rounded to suit the interval's width.
 
     >>> with_ci(0.5754, (0.4142, 0.7995))
-    '0.58 (0.41 to 0.80)'
+    '0.58 [0.41, 0.80]'
     """
     if ci is None:
         return _fixed(estimate, _decimals(abs(estimate)) + 1 if decimals is None else decimals)
     low, high = map(float, ci)
-    places = _decimals(abs(high - low) / 2) if decimals is None else decimals
-    if decimals is None and any(limit != round(limit, places) in (0, 1) for limit in (low, high)):
-        places += 1  # So that a limit is not rounded on to the value of no effect.
-    return f"{_fixed(estimate, places)} ({_fixed(low, places)} to {_fixed(high, places)})"
+    places = _suited(estimate, low, high) if decimals is None else decimals
+    return f"{_fixed(estimate, places)} [{_fixed(low, places)}, {_fixed(high, places)}]"
+
+
+def _suited(estimate: float, low: float, high: float) -> int:
+    """A ratio, whose interval is even on the log scale, has two decimals unless the interval is very narrow."""
+    places = _decimals(abs(high - low) / 2)
+    is_ratio = 0 < low < high < 100 and abs(math.sqrt(low * high) - estimate) < abs((low + high) / 2 - estimate) / 2
+    if is_ratio and high - low >= NARROW:
+        places = 2
+    # No limit is rounded on to the value of no effect.
+    return places + any(limit != round(limit, places) in (0, 1) for limit in (low, high))
 
 
 def p_text(p: float | None) -> str:
-    """Return a p-value for a table's cell, such as 0.23, 0.004 or <0.001."""
-    if p is None or math.isnan(p):
-        return NONE
-    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    """Return a p-value for a table's cell as the paper prints it, such as .231 or < .001."""
+    return NONE if p is None or math.isnan(p) else p_value(p, ALPHA).removeprefix("= ")
 
 
 def sample_table(
@@ -131,7 +140,7 @@ def _mean(values: pd.Series) -> float:
 def _summed_up(label: str, parts: list[pd.Series], is_skewed: bool, size: Size) -> tuple[str, list[str]]:
     whole = parts[-1].dropna().astype(float)
     spread = (whole.quantile(0.75) - whole.quantile(0.25) if is_skewed else 0) or whole.std()
-    places = _decimals(spread / 2)
+    places = max(_decimals(spread / 2), int(spread < 100))
 
     def cell(values: pd.Series) -> str:
         if not (count := size(values)):
@@ -140,7 +149,7 @@ def _summed_up(label: str, parts: list[pd.Series], is_skewed: bool, size: Size) 
             weights = None if values.index.nunique() == 1 else values.index.to_numpy()
             method: Any = "linear" if weights is None else "inverted_cdf"
             low, median, high = np.quantile(values.to_numpy(), [0.25, 0.5, 0.75], weights=weights, method=method)
-            return with_ci(median, (low, high), places)
+            return f"{_fixed(median, places)} ({_fixed(low, places)} to {_fixed(high, places)})"
         variance = _mean((values - _mean(values)) ** 2) * count / (count - 1) if count > 1 else math.nan
         return f"{_fixed(_mean(values), places)} ({_fixed(math.sqrt(variance), places)})"
 

@@ -1,6 +1,6 @@
 -- Share a page's width among a table's columns. Widths are in characters of table text.
-local PAGE, COLUMN, PADDING, BROADER_FONT = 104, 54, 2.2, 1.25
-local LONGEST_WORD, KEPT_WHOLE, READABLE_LINE, LINES_ON_A_PAGE = 22, 20, 36, 34
+local PAGE, COLUMN, PADDING, BROADER_FONT, BOLD = 104, 54, 2.2, 1.25, 1.08
+local LONGEST_WORD, KEPT_WHOLE, READABLE_LINE, LINES_ON_A_PAGE = 22, 22, 36, 34
 -- Word files are read with whatever font is at hand, so their numbers get more of the room.
 if FORMAT == "docx" then READABLE_LINE = 20 end
 local columns = { LONGEST_WORD = LONGEST_WORD }
@@ -21,9 +21,10 @@ local function measure(rows, index, headers)
   local least, most, numeric = 1, 1, #rows > headers
   for number, row in ipairs(rows) do
     local text = row.cells[index] and pandoc.utils.stringify(row.cells[index].contents) or ""
-    local is_number = not text:gsub("CI", ""):match("%a")
-    for word in text:gmatch("%S+") do least = math.max(least, math.min(width_of(word), LONGEST_WORD + 4)) end
-    most = math.max(most, width_of(text))
+    local is_number = not text:gsub("CI", ""):gsub(" to ", ""):gsub("^%S+ = ", ""):match("%a")
+    local weight = number > headers and 1 or BOLD
+    for word in text:gmatch("%S+") do least = math.max(least, math.min(weight * width_of(word), LONGEST_WORD + 4)) end
+    most = math.max(most, weight * width_of(text))
     if number > headers then
       numeric = numeric and is_number
       if text:match("%d") and width_of(text) <= KEPT_WHOLE then least = math.max(least, width_of(text)) end
@@ -76,9 +77,16 @@ function columns.fit(grid)
   }
 end
 
--- Lets a word that no column could hold break anywhere.
+-- Lets a word that no column could hold break anywhere, and keeps "95% CI" on one line.
 function columns.breakable(grid, gap)
   return grid:walk({
+    Inlines = function(words)
+      for at = 2, #words - 1 do
+        local is_level = words[at].t == "Space" and words[at - 1].t == "Str" and words[at - 1].text:match("%%$")
+        if is_level and words[at + 1].t == "Str" and words[at + 1].text:match("^CI%]") then words[at] = pandoc.Str("\u{a0}") end
+      end
+      return words
+    end,
     Str = function(word)
       if pandoc.text.len(word.text) <= LONGEST_WORD + 4 then return nil end
       local parts = pandoc.Inlines({})

@@ -1,7 +1,7 @@
 -- Native floats, labels and references, from packages that every TeX installation has.
 local columns, floats = require("columns"), require("floats")
 local ALIGN = { AlignLeft = "\\raggedright", AlignRight = "\\raggedleft", AlignCenter = "\\centering" }
-local apa, two_columns
+local apa, two_columns, has_supplement
 
 local function raw(code)
   return pandoc.Inlines({ pandoc.RawInline("latex", code) })
@@ -102,8 +102,15 @@ return {
     CodeBlock = code_block,
     Str = as_typed,
     Header = function(heading)
-      if heading.identifier == "supplement" then return { pandoc.RawBlock("latex", SUPPLEMENT), heading } end
-      return apa and heading.identifier == "references" and { pandoc.RawBlock("latex", "\\clearpage"), heading } or nil
+      if heading.identifier == "supplement" then
+        has_supplement = true
+        return { pandoc.RawBlock("latex", SUPPLEMENT), heading }
+      end
+      local starts_page = heading.identifier == "how-this-manuscript-was-made" or (apa and heading.identifier == "references")
+      if starts_page and heading.identifier ~= "references" and not has_supplement then
+        return { pandoc.RawBlock("latex", SUPPLEMENT), heading }
+      end
+      return starts_page and { pandoc.RawBlock("latex", "\\clearpage"), heading } or nil
     end,
     Cite = function(cite) return cite.content end,
     Image = function(image)

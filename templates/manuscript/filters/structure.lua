@@ -3,9 +3,27 @@ local columns = require("columns")
 local stringify = pandoc.utils.stringify
 local FRONT = { authors = true, affiliations = true, ["author-note"] = true, keywords = true }
 local RUNNING_HEAD = 50
+local ROLES = { ["Supporting analysis."] = true, ["Exploratory analysis, added in review."] = true }
+local apa
 
 local function is_div(block, class)
   return block and block.t == "Div" and block.classes:includes(class)
+end
+
+-- A caption ends in a full stop, and a note that only gives the analysis's role follows it quietly.
+local function captioned(title, note)
+  if apa or #title == 0 then return title, note end
+  if not stringify(title):match("[.?!]$") then title = title .. pandoc.Inlines(".") end
+  if not ROLES[stringify(note)] then return title, note end
+  return title .. pandoc.Inlines({ pandoc.Space(), pandoc.Span(pandoc.Emph(note), { class = "role" }) }), pandoc.Inlines({})
+end
+
+local function embolden(head)
+  for _, row in ipairs(head.rows) do
+    for _, cell in ipairs(row.cells) do
+      cell.contents = cell.contents:walk({ Plain = function(line) return pandoc.Plain(pandoc.Strong(line.content)) end })
+    end
+  end
 end
 
 local function float(block, note)
@@ -20,13 +38,15 @@ local function float(block, note)
     block.caption, block.identifier = pandoc.Caption(), ""
     content, attributes.kind = block, "Table"
     for name, value in pairs(columns.fit(block)) do attributes[name] = value end
+    if not apa then embolden(block.head) end
   else
     content, attributes.kind = block.content[1], "Figure"
     local inches = tonumber((content.content[1].attributes.width or ""):match("^(.*)in$")) or 6
     content.content[1].caption = pandoc.Inlines(stringify(title))
     attributes.wide = inches > 3.4 and "yes" or nil
   end
-  local parts = { pandoc.Plain(title), content, pandoc.Plain(note and pandoc.utils.blocks_to_inlines(note.content) or {}) }
+  title, note = captioned(title, note and pandoc.utils.blocks_to_inlines(note.content) or pandoc.Inlines({}))
+  local parts = { pandoc.Plain(title), content, pandoc.Plain(note) }
   return pandoc.Div(parts, pandoc.Attr(id, { "float" }, attributes))
 end
 
@@ -89,6 +109,7 @@ local function reference_list(document)
 end
 
 function Pandoc(document)
+  apa = document.meta.apa
   document = document:walk({
     Span = function(span)
       if span.classes:includes("blank") then

@@ -83,6 +83,7 @@ Emph, Strong, Subscript, Superscript, Link, SmallCaps = closed, closed, closed, 
 
 function Span(span)
   if span.classes:includes("blank") then return raw("#highlight[") .. span.content .. raw("];") end
+  if span.classes:includes("role") then return raw("#text(fill: luma(105))[") .. span.content .. raw("];") end
   if span.classes:includes("csl-left-margin") then return raw("#box(width: 2em)[#\"\";") .. span.content .. raw("];") end
   return span.content
 end

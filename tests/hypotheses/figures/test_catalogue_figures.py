@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from PIL import Image
 from scipy import stats
 from support.pages import need_cjk_font, pdf_pages
@@ -55,7 +56,8 @@ CATALOGUE = {
 @pytest.fixture(scope="module")
 def analysed(study_of, example_tables):
     tests = ("welch_t", "ancova", "linear", "mixed", "mixed_logistic")
-    return study_of({test: CATALOGUE[test] for test in tests}, example_tables, "analysis")
+    adjusted = CATALOGUE["logistic"] | {"formula": "cured ~ age_years + arm", "term": "age_years"}
+    return study_of({test: CATALOGUE[test] for test in tests} | {"adjusted": adjusted}, example_tables, "analysis")
 
 
 def drawn(study, name):
@@ -104,6 +106,14 @@ def test_intervals_for_a_mixed_model_are_across_people_and_not_trials(analysed, 
 def test_the_line_has_the_slope_that_was_tested(analysed, name):
     _, axes, result = drawn(analysed, name)
     assert np.polyfit(*axes.lines[0].get_data(), 1)[0] == pytest.approx(result.estimate)
+
+
+def test_a_logistic_curve_is_the_models_mean_prediction(analysed, example_tables):
+    chart, axes, result = drawn(analysed, "adjusted")
+    rows = example_tables["people"].assign(y=lambda t: 1 * (t.cured.astype(str) == result.estimate_of))
+    fit, (ages, shares) = smf.logit("y ~ age_years + arm", rows).fit(disp=False), axes.lines[-1].get_data()
+    assert shares[::50] == pytest.approx([fit.predict(rows.assign(age_years=age)).mean() for age in ages[::50]])
+    assert "averaged over" in chart.key
 
 
 def test_intervals_for_a_median_and_a_proportion_match_published_values():
