@@ -32,7 +32,7 @@ def test_ratios_have_two_decimals_and_p_values_three():
 
 
 def test_an_analysts_cells_follow_the_paper_but_are_never_rounded_twice_the_wrong_way():
-    cells = ["-5.6 (-14.6 to 3.4)", "7.5 (2.1 to 12.9)", *["12 (5, 19)"] * 3]
+    cells = ["-5.6 (-14.6 to 3.4)", "7.5 (2.1 to 12.9)", "12 (5, 19)", "20 (9, 31)"]
     frame = pd.DataFrame({"Gap (95% CI)": cells, "p": "0.19", "Median (quartiles)": "5 (4 to 11)"})
     first, second, *_ = printing.cells_of(recorded(frame))
     assert first == [r"−6 \[−15, 3\]", ".19", "5 (4 to 11)"] and second[0] == r"7.5 \[2.1, 12.9\]"

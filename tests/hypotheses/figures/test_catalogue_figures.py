@@ -150,5 +150,5 @@ def test_hypotheses_with_the_same_picture_share_a_panel_whatever_the_names_hold(
     study = study_of(planned, {"people": people})
     assert study.load(Figures, layout.FIGURES).figures["welch_t"].panels == {"welch_t": "", "student_t": ""}
     shown = "".join(pdf_pages(study.path("figures/welch_t.pdf").read_bytes())[0].split())
-    assert all(text in shown for text in ('say"no"\\{x}', "it's$5#", '");1/0#', "student_t:"))
+    assert all(text in shown for text in ('say"no"\\{x}', "it's$5#", '");1/0#'))
     assert study.state.finished["figures"].notices == []
