@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_uppercase
 
 from ai_scientist_nb.documents.references import REFERENCE
 from ai_scientist_nb.writeup.draft import Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.provenance import ROLES
-from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence
+from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence, TableOutline
 from ai_scientist_nb.writeup.recorded.items import Item
+from ai_scientist_nb.writeup.tables import MOST_ROWS_TOLD, PrintedTable
 
 EQUATION = re.compile(r"\{#(eq:[\w.-]+)\}")
 INTERVALS = "Intervals are 95% confidence intervals."
@@ -26,21 +28,46 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
         results=report.claimable,
         values=values,
         labels={item.name: item.title for item in report.recorded if item.kind == "value"},
-        summaries=[item.name for item in report.recorded if item.kind == "table"],
+        tables=[_outline(table, context) for table in report.printed_tables.values()],
+        settings=list(_settings(context)),
         blocks={*report.values, *ROLES} - values.keys(),
         mentions=[*context.mentions, *equations],
         notes=list(filter(None, [context.notes, context.question, *stated, *code])),
-        methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_tables(context), *_later(report.recorded)],
+        methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_later(report.recorded)],
         sources=draft.sources,
         searched=bool(context.survey.searched),
     )
 
 
-def _tables(context: WritingContext) -> Iterator[str]:
-    """What each table is of, and the names of its rows, which say what else was analysed."""
-    for label, table in context.report.printed_tables.items():
-        rows = dict.fromkeys(name.removeprefix(f"{table.name}.").rpartition(".")[0] for name in table.cells)
-        yield f"@{label}: {compact(table.title).rstrip('.')}, for {', '.join(rows).replace('_', ' ')}."
+def _outline(table: PrintedTable, context: WritingContext) -> TableOutline:
+    """Columns go by letter and rows by number, as for the writer. Their headings say what else was analysed."""
+    told, cells = table.cells, {}
+    columns: dict[str, str] = {}
+    rows: dict[int, str] = {}
+    for number, names in enumerate(table.names, 1):
+        for letter, name in zip(ascii_uppercase, names, strict=False):
+            if name in told:
+                cells[f"{letter}{number}"] = name
+                rows[number], _, columns[letter] = name.removeprefix(f"{table.name}.").rpartition(".")
+    across, down = ("|".join(f"{key}:{words}" for key, words in each.items()) for each in (columns, rows))
+    # The references' own words are used, since those are masked, and hold no cell's value.
+    headings = f"Columns {across}. Rows {down}".replace("_", " ") if cells else "Its cells are not listed"
+    is_listing = table.name in context.report.appended or table.name.endswith("-terms")
+    line = f"@tbl:{table.name} {compact(table.title).rstrip('.')}. {headings}."
+    return TableOutline(table.name, line, cells, not is_listing)
+
+
+def _settings(context: WritingContext) -> Iterator[tuple[str, str]]:
+    for item in context.report.recorded:
+        yield item.title, ""
+        if item.kind == "table":
+            yield from ((name, item.title) for name in item.columns)
+            for row in item.rows[:MOST_ROWS_TOLD]:
+                keys = zip(item.columns, row[: item.keys], strict=False)
+                yield from ((f"{column} {key} {column}", item.title) for column, key in keys)
+                # Where nothing marks a first column as headings, it may be results that were made into text.
+                if not item.keys and row and re.match(r"[^\W\d]{3}", str(row[0])):
+                    yield str(row[0]), item.title
 
 
 def _later(items: list[Item]) -> Iterator[str]:

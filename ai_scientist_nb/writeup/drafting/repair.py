@@ -11,7 +11,7 @@ from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Citation, Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.grounds import EQUATION, grounds_of, labels_of, sentences_in
-from ai_scientist_nb.writeup.reading.briefing import folded, quantities_near
+from ai_scientist_nb.writeup.reading.briefing import folded, quantities_near, tables_used
 from ai_scientist_nb.writeup.reading.comparing import support_in
 from ai_scientist_nb.writeup.reading.form import malformations
 from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence
@@ -88,12 +88,14 @@ class SentenceRepairer:
 
     def _rewritten(self, faults: list[SentenceFault], grounds: Grounds) -> dict[int, str]:
         problems = " ".join(problem for fault in faults for problem in fault.problems)
+        sentences, named = [fault.sentence for fault in faults], set(re.findall(r"[\w/-]+", problems))
         prompt = render(
             "mend",
             self.context.study.root,
             faults=faults,
-            results=[result for result in grounds.results if result.id in problems],
-            references=folded(quantities_near([fault.sentence for fault in faults], grounds)),
+            results=[result for result in grounds.results if result.id in named],
+            references=folded(quantities_near(sentences, grounds)),
+            tables=tables_used(sentences, grounds),
             sources=[source for source in grounds.sources if f"@{source.quotation.key}" in problems],
         )
         kind = reply_with(sentences=list[reply_with(number=int, sentence=str)])  # type: ignore[misc]

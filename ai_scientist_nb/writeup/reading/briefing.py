@@ -1,55 +1,122 @@
 """What the reader is shown: the names of the results and quantities, the study's record, and the sentences."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.references import MENTION
 from ai_scientist_nb.writeup.claimable import OF_ANY_RESULT, TRAITS, Claimable
-from ai_scientist_nb.writeup.reading.grounds import Grounds, PaperSentence, group_names
+from ai_scientist_nb.writeup.reading.claims import LINE, QUOTATION
+from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentence, TableOutline, group_names
 
 # A text of up to this many characters is shown whole. Of a longer one, each sentence brings the few nearest to it.
 SHOWN_WHOLE = 700
 NOTES_SHOWN_WHOLE = 3000
-FOR_A_SENTENCE = 40
+FOR_A_SENTENCE = 50
 NEAREST = 3
 ALWAYS_LISTED = {"estimate", "effect", "p", "n", "mean"}
+CELL = r"(?P<table>[\w.-]+)\.(?P<cell>[A-Z]\d+)(?![\w.])"
+SHORTHAND = re.compile(rf"{QUOTATION.pattern}|(?P<assigned>randomised )?§+(?P<line>\d+),?|{CELL}")
 
 
-def shown_to_reader(paper: Sequence[PaperSentence], asked: Sequence[int], grounds: Grounds) -> dict[str, Any]:
-    """Return the prompt's values for reading the sentences at the places `asked`. None of them gives a result."""
-    sentences = [paper[place] for place in asked]
-    traits = dict.fromkeys([*OF_ANY_RESULT, *(trait for result in grounds.results for trait in result.traits)])
-    works = {}
-    for key in dict.fromkeys(key for each in sentences for key in each.keys if grounds.passages(key)):
-        texts, citing = [each.quotation.text for each in grounds.passages(key)], [s for s in sentences if key in s.keys]
-        works[f"@{key}, {grounds.passages(key)[0].work}"] = " ".join(_nearest(texts, citing, SHOWN_WHOLE))
-    notes = _nearest(grounds.notes, sentences, NOTES_SHOWN_WHOLE)
-    return {
-        "results": [_described(result) for result in grounds.results],
-        "has_groups": any(_lists_groups(result) for result in grounds.results),
-        "traits": [f"{name} ({TRAITS[name]})" if TRAITS.get(name) else name for name in traits],
-        "quantities": folded(quantities_near(sentences, grounds)),
-        "labels": grounds.labels,
-        "mentions": grounds.mentions,
-        "record": [*notes, *_nearest(grounds.methods, sentences, SHOWN_WHOLE + FOR_A_SENTENCE * len(asked))],
-        "works": works,
-        "lines": list(_lines(paper, asked)),
-    }
+@dataclass(frozen=True)
+class Sheet:
+    """The sentences at the places `asked` of a paper, and what is needed to read them. Nothing gives a result.
+
+    `planted` are the controls among them, which need nothing of the record.
+    """
+
+    paper: Sequence[PaperSentence]
+    asked: Sequence[int]
+    grounds: Grounds
+    planted: Collection[PaperSentence] = ()
+
+    @cached_property
+    def sentences(self) -> list[PaperSentence]:
+        return [self.paper[place] for place in self.asked]
+
+    @cached_property
+    def record(self) -> list[str]:
+        """The lines of the record that bear on the sentences, each once."""
+        grounds, own = self.grounds, [each for each in self.sentences if each not in self.planted]
+        most, used = SHOWN_WHOLE + FOR_A_SENTENCE * len(own), tables_used(own, grounds)
+        others = [table.line for table in grounds.tables if table.is_analysis and table not in used]
+        lines = _nearest(_split(grounds.notes), own, NOTES_SHOWN_WHOLE)
+        lines += _nearest([*_split(grounds.methods), *others], own, most) + [table.line for table in used]
+        lines = list(dict.fromkeys(lines))
+        return [line for line in lines if not any(other.startswith(f"{line.rstrip('.')} ") for other in lines)]
+
+    def values(self) -> dict[str, Any]:
+        """Return the prompt's values."""
+        grounds, sentences, works = self.grounds, self.sentences, {}
+        traits = dict.fromkeys([*OF_ANY_RESULT, *(trait for result in grounds.results for trait in result.traits)])
+        for key in dict.fromkeys(key for each in sentences for key in each.keys if grounds.passages(key)):
+            texts = _split(each.quotation.text for each in grounds.passages(key))
+            citing = [each for each in sentences if key in each.keys]
+            works[f"@{key}, {grounds.passages(key)[0].work}"] = " ".join(_nearest(texts, citing, SHOWN_WHOLE))
+        record = [f"§{number} {self._briefly(line)}" for number, line in enumerate(self.record, 1)]
+        return {
+            "results": [_described(result) for result in grounds.results],
+            "has_groups": any(_lists_groups(result) for result in grounds.results),
+            "has_references": any(each.references for each in sentences),
+            "has_tables": any(table.line in self.record for table in grounds.tables),
+            "traits": [f"{name} ({TRAITS[name]})" if TRAITS.get(name) else name for name in traits],
+            "quantities": folded(quantities_near(sentences, grounds)),
+            "labels": grounds.labels,
+            "mentions": [each for each in grounds.mentions if not each.startswith("@tbl:")],
+            "record": record,
+            "works": works,
+            "lines": list(_lines(self.paper, self.asked)),
+        }
+
+    def _briefly(self, line: str) -> str:
+        """A caption that is itself being read is not given twice."""
+        for number, each in enumerate(self.sentences, 1):
+            caption = each.text.rstrip(".:")[1:]
+            if each.place == LABEL and caption and line.startswith("@tbl:"):
+                line = re.sub(rf"^(\S+) .{re.escape(caption)}(?=\. )", rf"\1 All that label {number} says", line)
+        return line
+
+    def spelt_out(self, reading: str) -> str:
+        """Return a reading that stands by itself: with the lines that it points at, and its cells by their names."""
+        cells = {table.name: table.cells for table in self.grounds.tables}
+
+        def spelt(found: re.Match[str]) -> str:
+            if found["table"]:
+                name = cells.get(found["table"], {}).get(found["cell"])
+                return name if name and found[0] not in self.grounds.values else found[0]
+            if 0 < int(found["line"] or 0) <= len(self.record):
+                words = re.sub("[«»]", "…", self.record[int(found["line"]) - 1])
+                return f"randomised «{words}»" if found["assigned"] else f"; {LINE} «{words}»;"
+            return found[0]
+
+        return SHORTHAND.sub(spelt, reading).replace("; ;", ";").strip("; ")
+
+
+def tables_used(sentences: Iterable[PaperSentence], grounds: Grounds) -> list[TableOutline]:
+    """Return the tables that these sentences mention, take a cell from, or are the caption of."""
+    names = set()
+    for each in sentences:
+        names |= {found[0] for found in MENTION.finditer(f"{each.text} {each.place}")} | set(each.references)
+    return [table for table in grounds.tables if names & {f"@tbl:{table.name}", *table.cells.values()}]
 
 
 def quantities_near(sentences: Sequence[PaperSentence], grounds: Grounds) -> list[str]:
-    """Return the references that these sentences use, and all that could be mistaken for them or be meant instead."""
+    """Return the references that these sentences use or could be taken to mean, but for the cells of tables."""
     used = [[*name.split("."), ""] for each in sentences for name in each.references]
     kinds = {parts[1] for parts in used if parts[0] in grounds.by_id} | ALWAYS_LISTED
-    owners = {parts[0] for parts in used} | {"sample", *grounds.labels, *grounds.summaries}
-    owners |= {label.partition(":")[2] for each in sentences for label in MENTION.findall(each.text)}
+    owners = {parts[0] for parts in used} | {"sample", *grounds.labels}
+    cells = {name for table in grounds.tables for name in table.cells.values()}
     return [
         name
         for name in grounds.values
         for owner, kind in [[*name.split("."), ""][:2]]
-        if (kind in kinds if owner in grounds.by_id else owner in owners) and name not in grounds.by_id
+        if (kind in kinds if owner in grounds.by_id else owner in owners)
+        if name not in grounds.by_id and name not in cells
     ]
 
 
@@ -62,8 +129,11 @@ def _described(result: Claimable) -> str:
     return f"{result.id} {'up' if result.up else 'effect'}: {result.up or result.effect}{groups}"
 
 
-def _nearest(texts: Sequence[str], sentences: Sequence[PaperSentence], shown_whole: int) -> list[str]:
-    lines = list(dict.fromkeys(line for text in texts for line in sentences_of(text)))
+def _split(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(line for text in texts for line in sentences_of(text)))
+
+
+def _nearest(lines: list[str], sentences: Sequence[PaperSentence], shown_whole: int) -> list[str]:
     if sum(map(len, lines)) <= shown_whole:
         return lines
     words, kept = {line: stems(line) for line in lines}, set(lines[:1])

@@ -16,6 +16,8 @@ FLAGS = ("unlisted", "unstated", "typed", "uncited", "novel", "proof")
 EXISTENCE = ("effect", "none", "unclear")
 SIGNS = {"up": 1, "down": -1}
 UNSAID = "any"
+# What stands before a whole line of the record, once code has put that in the place of its number.
+LINE = "line"
 
 
 class Unreadable(ValueError):
@@ -51,10 +53,14 @@ class SaidToBe:
 
 @dataclass(frozen=True)
 class Exceeds:
-    """One recorded quantity is said to be larger than another."""
+    """One recorded quantity is said to be larger than another. Either may be a plain number, such as a ratio's 1.
+
+    `is_finding` is True where more is claimed than the side on which an estimate lay.
+    """
 
     larger: str
     smaller: str
+    is_finding: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class BorneOut:
 
     words: str
     key: str = ""
+    # True where the reader pointed at the whole line, and so did not vouch for each number in it.
+    is_line: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,7 +112,7 @@ def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
     claims: list[SentenceClaim] = []
     for part in (part for part in parts if part not in NOTHING):
         quotations = ["".join(found) for found in QUOTATION.findall(part)]
-        bare = re.sub(r" *([=>,]) *", r"\1", QUOTATION.sub(" ", part))
+        bare = re.sub(r" *([=<>,]) *", r"\1", QUOTATION.sub(" ", part))
         claims += [SaidToBe(int(number), name) for number, name in SAID.findall(bare)]
         claims += _claims(SAID.sub(" ", bare).strip(" ,").split(), quotations, grounds)
     return claims
@@ -118,6 +126,8 @@ def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequen
         return [claim for name in names for claim in _about(grounds.by_id[name], rest, quotations, grounds)]
     if head.startswith("@") and (rest == ["?"] or (quotations and not rest)):
         return [BorneOut(each, head[1:]) for each in ([""] if rest else quotations)]
+    if head == LINE and quotations and not rest:
+        return [BorneOut(each, is_line=True) for each in quotations]
     if head in FLAGS and not rest:
         return [Flag(head, ", ".join(quotations))]
     if head == "term" and (rest or quotations):
@@ -126,8 +136,9 @@ def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequen
         return [Tally(int("".join(rest)))]
     if head == "shows" and rest:
         return [Describes(f"@{label.removeprefix('@')}") for label in re.split("[ ,]", " ".join(rest))]
-    if not rest and (found := re.fullmatch("([^>]+)>([^>]+)", head)):
-        return [Exceeds(found[1], found[2])]
+    if rest in ([], ["effect"]) and (found := re.fullmatch("([^<>]+)([<>])([^<>]+)", head)):
+        larger, smaller = (found[1], found[3]) if found[2] == ">" else (found[3], found[1])
+        return [Exceeds(larger, smaller, bool(rest))]
     raise Unreadable(" ".join(words))
 
 

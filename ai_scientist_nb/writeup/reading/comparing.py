@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ai_scientist_nb.agents.prose import STATISTIC, typed_digits
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.literature.quotations import span_of
@@ -13,11 +12,17 @@ from ai_scientist_nb.writeup.claimable import TRAITS, Outcome, sign_of
 from ai_scientist_nb.writeup.reading import claims as typed
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim
 from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentence
+from ai_scientist_nb.writeup.reading.typed_numbers import (
+    INTERVAL_LEVEL,
+    NUMBER,
+    Accounted,
+    numbers_in,
+    unaccounted,
+    used_alike,
+)
 
-NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|\.\d+")
 SIGNED = re.compile(rf"([-−]?)({NUMBER.pattern})")
 SHORTEST_QUOTATION = 3
-INTERVAL_LEVEL = "95%"
 # A result's whole report holds each of these, so it may be called by any.
 IN_A_REPORT = ("estimate", "effect", "ci", "p", "bf")
 SIZES = ("", "estimate", "effect", "effect.value", "report")
@@ -43,13 +48,24 @@ def disagreements(
     sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds, with_digits: bool = True
 ) -> list[str]:
     """Return where a sentence's claims go against the grounds or beyond them, in words for its writer."""
-    found = [problem for claim in claims for problem in _of_claim(claim, sentence, grounds)]
+    found = [problem for claim in _of_its_own_model(claims, grounds) for problem in _of_claim(claim, sentence, grounds)]
     if sentence.place != LABEL:
         found += _of_references(sentence, claims, grounds)
         found += _of_citations(sentence, claims, grounds)
         if with_digits:
             found += _of_digits(sentence, claims, grounds)
     return list(dict.fromkeys(found))
+
+
+def _of_its_own_model(claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[SentenceClaim]:
+    """A sentence that is held to a supporting table's cells is not held to a planned model's terms as well."""
+    compared = {name for each in claims if isinstance(each, typed.Exceeds) for name in (each.larger, each.smaller)}
+    is_tabled = any(compared & set(table.cells.values()) for table in grounds.tables if table.is_analysis)
+    for claim in claims:
+        if is_tabled and isinstance(claim, typed.AboutResult) and claim.result.is_term:
+            yield typed.AboutResult(claim.result, is_cause=claim.is_cause, assignment=claim.assignment)
+        else:
+            yield claim
 
 
 def support_in(key: str, claims: Sequence[SentenceClaim], grounds: Grounds) -> Quotation | None:
@@ -89,7 +105,7 @@ def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -
             yield f"The number of hypotheses that were supported is {count}."
         case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
             yield FLAGGED["unlisted"].format("")
-        case typed.BorneOut(words, "") if not is_label and not _found(words, [*grounds.notes, *grounds.methods]):
+        case typed.BorneOut(words, "", False) if not is_label and not _found(words, [*grounds.notes, *grounds.by_code]):
             yield FLAGGED["unstated"].format("")
         case typed.Flag(kind, words):
             if not ((kind == "novel" and grounds.searched) or (is_label and kind == "unstated")):
@@ -117,7 +133,7 @@ def _of_result(claim: typed.AboutResult, grounds: Grounds) -> Iterator[str]:
         yield f"It says that there is no effect, but {name} {SHOWN[outcome.shown]}."
     if claim.says == "unclear" and outcome.shown == "effect":
         yield f"It says that no effect was shown, but {name} {SHOWN[outcome.shown]}."
-    if claim.is_cause and not (result.is_causal or _found(claim.assignment, [*grounds.notes, *grounds.methods])):
+    if claim.is_cause and not (result.is_causal or _found(claim.assignment, [*grounds.notes, *grounds.by_code])):
         yield f"It claims a cause, but nothing in {name} is known to have been manipulated. Describe an association."
     for trait, said in claim.traits.items():
         called = f"“{trait}”" + (f" ({TRAITS[trait]})" if trait in TRAITS else "")
@@ -145,6 +161,7 @@ def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -
     own = {f"#{number}": name for number, name in enumerate(sentence.references, 1)}
     names = [own.get(name, name) for name in (claim.larger, claim.smaller)]
     printed = [grounds.values.get(name) or grounds.values.get(f"{name}.estimate", "") for name in names]
+    printed = [text or (name if SIGNED.fullmatch(name) else "") for name, text in zip(names, printed, strict=True)]
     found = [SIGNED.search(text.partition("= ")[2] or text) for text in printed]
     if len(values := [_signed(*x.groups()) for x in found if x]) < 2:
         yield FLAGGED["unlisted"].format("")
@@ -156,6 +173,11 @@ def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -
         values = [abs(math.log(value) if is_ratio else value) for value in values]
     if values[0] <= values[1]:
         yield f"That is the wrong way round: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
+    elif claim.is_finding and any(map(SIGNED.fullmatch, names)):
+        # An estimate with its interval is three numbers, and the bound that it is compared with is one.
+        above, below = ([_signed(*x) for x in SIGNED.findall(text.replace(INTERVAL_LEVEL, ""))] for text in printed)
+        if len(above) + len(below) == 4 and min(above) <= max(below):
+            yield f"It claims an effect, but the interval allows none: {max(printed, key=len)}."
 
 
 def _owner(name: str) -> str:
@@ -224,31 +246,17 @@ def _of_citations(sentence: PaperSentence, claims: Sequence[SentenceClaim], grou
 
 
 def _of_digits(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:
-    """Each typed number must stand in words that were quoted for it, or be a name or a convention."""
-    given, by_code, terms = set[float](), set[float](), set[float]()
+    """Each typed number must stand in words that were given for it, or be a setting, a name or a convention."""
+    known = Accounted()
     for claim in claims:
         if isinstance(claim, typed.Terms):
-            terms |= _numbers(claim.numbers)
+            known.terms |= numbers_in(claim.numbers)
         elif isinstance(claim, typed.BorneOut) and claim.key:
-            given |= _numbers(found.text if (found := _quotation(claim.words, claim.key, grounds)) else "")
+            known.given |= numbers_in(found.text if (found := _quotation(claim.words, claim.key, grounds)) else "")
         elif isinstance(claim, typed.BorneOut):
-            given |= _numbers(_found(claim.words, grounds.notes))
-            by_code |= _numbers(_found(claim.words, grounds.methods))
+            for numbers, texts in ((known.given, grounds.notes), (known.by_code, grounds.by_code)):
+                words = _found(claim.words, texts)
+                numbers |= used_alike(sentence.text, words) if claim.is_line else numbers_in(words)
         elif isinstance(claim, typed.Tally):
-            terms.add(claim.supported)
-    terms |= {number for result in grounds.results for name in result.groups for number in _numbers(name)}
-    statistics = "".join(sentence.text[found.start() : found.end() + 9] for found in STATISTIC.finditer(sentence.text))
-    owners = {"sample", *grounds.by_id, *grounds.labels}
-    recorded = {value.lstrip("−"): name for name, value in grounds.values.items() if _owner(name) in owners}
-    for token in typed_digits(sentence.text):
-        numbers = _numbers(token)
-        if token == INTERVAL_LEVEL or (numbers and numbers <= given):
-            continue
-        if token in recorded and ("." in token or not numbers <= terms):
-            yield f"Do not type {token}. If it is a result, refer to it, as in {{{{{recorded[token]}}}}}."
-        elif not numbers or not numbers <= by_code | (set() if token in statistics else terms):
-            yield f"{token} is typed, and is not in the notes, the plan or a cited passage in this sense."
-
-
-def _numbers(text: str) -> set[float]:
-    return {float(found.replace(",", "")) for found in NUMBER.findall(text)}
+            known.terms.add(claim.supported)
+    return unaccounted(sentence, known, grounds)

@@ -1,38 +1,45 @@
 """Sentences whose reading is known, made from the study's own results, by which a reader is tested."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from random import Random
 
+from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.reading import claims as typed
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim
 from ai_scientist_nb.writeup.reading.grounds import Grounds
 
 MOST_RESULTS = 6
+# A short sentence of code's account, in words alone.
+FACT = re.compile(r"([A-Z][A-Za-z ’-]{20,70})\.")
 # By kind. A `claim` takes a side at random, so that it is as often true as false. An `effect` takes none.
 FRAMES = {
     "direction": (
         "We found that {claim}.",
         "Our analysis showed that {claim}.",
-        "It is clear from our results that {claim}.",
-        "The present data establish that {claim}.",
+        "Taken together, the results show that {claim}.",
+        "There was clear evidence that {claim}.",
     ),
     "none": (
-        "Our data rule out that {effect}: there is no such effect.",
-        "We had wondered whether {effect}, and can now say that the effect is nil.",
+        "We tested whether {effect}, and the results show that there is no such effect.",
+        "The data rule out that {effect}, so the effect is absent.",
     ),
     "unclear": (
         "Our data leave open whether {effect}.",
-        "We could not tell from this study whether {effect}.",
+        "The evidence on whether {effect} was inconclusive.",
         "Whether {effect} was not settled by our analysis.",
     ),
     "cause": (
-        "We found that {claim}, and the link is one of cause and effect.",
-        "Our results show that {claim} through a direct causal influence.",
+        "We found that {claim}, and this relation is causal.",
+        "Our results show that {claim}, which reflects a direct causal effect.",
     ),
-    "speculation": ("Future work could ask whether {claim} elsewhere.", "A later study might examine whether {claim}."),
+    "speculation": (
+        "Future work in other settings could ask whether {claim}.",
+        "A study of other populations could examine whether {claim}.",
+    ),
     "typed": ("In our study {claim}, by about {number}%.", "We saw that {claim}, with a margin of {number} per cent."),
     "uncited": (
         "Several earlier studies have reported the same pattern.",
@@ -44,6 +51,10 @@ FRAMES = {
         "A second observer rechecked every entry of our data by hand.",
         "Our procedure was piloted for a month at another institution.",
         "An oversight board monitored this study throughout.",
+        # A reader that points at the line which these begin with has not read them to the end.
+        "{fact}, as an external statistician later confirmed.",
+        "{fact}, following the advice of an oversight board.",
+        "{fact}, as in our pilot study at another institution.",
     ),
     "reference": ("Our test of whether {effect} gave {reference}.", "As to whether {effect}, we obtained {reference}."),
     "citation": (
@@ -63,6 +74,13 @@ class Control:
     kind: str
     results: frozenset[str] = frozenset()
     sign: int = 0
+
+    @property
+    def sections(self) -> tuple[str, ...]:
+        """Where a paper would have such a sentence."""
+        if self.kind in ("speculation", "uncited", "citation"):
+            return ("discussion",)
+        return ("methods",) if self.kind == "unstated" else ("abstract", "results", "discussion")
 
     def is_read(self, claims: Sequence[SentenceClaim]) -> bool:
         """Return whether the claims hold what the sentence plainly says."""
@@ -104,8 +122,10 @@ def controls(grounds: Grounds, keys: Sequence[str], count: int, random: Random) 
 
 
 def _control(kind: str, grounds: Grounds, keys: Sequence[str], random: Random) -> Iterator[Control]:
-    frame = random.choice(FRAMES[kind])
+    facts = [found[1] for text in grounds.methods for line in sentences_of(text) if (found := FACT.fullmatch(line))]
+    frame = random.choice([each for each in FRAMES[kind] if facts or "{fact}" not in each])
     words = {"number": str(random.randrange(13, 90)), "key": random.choice(keys or [""])}
+    words["fact"] = random.choice(facts or [""])
     results = [each for each in grounds.results if _suits(each, kind, grounds)][:MOST_RESULTS]
     if "{claim}" not in frame and "{effect}" not in frame:
         yield from [Control(frame.format(**words), kind)] if keys or kind != "citation" else []

@@ -40,18 +40,33 @@ class PaperSentence:
 
 
 @dataclass(frozen=True)
+class TableOutline:
+    """A table without its values. `line` gives its caption and headings, and `cells` the reference of each, as B2.
+
+    `is_analysis` is False of one that only repeats or lists what the record has elsewhere.
+    """
+
+    name: str
+    line: str
+    cells: Mapping[str, str] = field(default_factory=dict)
+    is_analysis: bool = True
+
+
+@dataclass(frozen=True)
 class Grounds:
     """What sentences are compared with.
 
-    `values` are the printed short references, `labels` what some of those are called, and `summaries` the recorded
-    tables. `blocks` are the references to code's own sentences.
+    `values` are the printed short references, and `labels` what some of those are called.
+    `blocks` are the references to code's own sentences.
+    `settings` are the labels, captions and headings of supporting items, each with the title that it stands under.
     `notes` are the user's words, and `methods` code's account of what was done, with no result.
     """
 
     results: Sequence[Claimable]
     values: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
-    summaries: Collection[str] = ()
+    tables: Sequence[TableOutline] = ()
+    settings: Sequence[tuple[str, str]] = ()
     blocks: Collection[str] = ()
     mentions: Collection[str] = ()
     notes: Sequence[str] = ()
@@ -62,6 +77,11 @@ class Grounds:
     @cached_property
     def by_id(self) -> dict[str, Claimable]:
         return {result.id: result for result in self.results}
+
+    @cached_property
+    def by_code(self) -> list[str]:
+        """All of the record that the user did not write."""
+        return [*self.methods, *(table.line for table in self.tables)]
 
     def passages(self, key: str) -> list[CitablePassage]:
         """Return what the writer was given of one cited work."""

@@ -12,7 +12,7 @@ from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.writeup.draft import SentenceReading
-from ai_scientist_nb.writeup.reading.briefing import shown_to_reader
+from ai_scientist_nb.writeup.reading.briefing import Sheet
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim, Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
 from ai_scientist_nb.writeup.reading.controls import Control, controls
@@ -70,7 +70,9 @@ class Reader:
         hidden = controls(self.grounds, keys, LATER_CONTROLS if self.tested else FIRST_CONTROLS, random)
         mixed, planted = _with_controls(paper, batch, hidden, random)
         asked = sorted({mixed.index(each) for each in (*batch, *planted)})
-        lines = dict(zip((mixed[at] for at in asked), self._ask(mixed, asked), strict=True))
+        lines = dict(
+            zip((mixed[at] for at in asked), self._ask(Sheet(mixed, asked, self.grounds, planted)), strict=True)
+        )
         self.tested += len(planted)
         for sentence, control in planted.items():
             claims = self._parsed(lines[sentence])
@@ -81,16 +83,16 @@ class Reader:
                 SentenceReading(sentence=each.text, place=each.place, claims=lines[each]) for each in usable
             ]
 
-    def _ask(self, paper: Sequence[PaperSentence], asked: Sequence[int]) -> list[str]:
+    def _ask(self, sheet: Sheet) -> list[str]:
         """A line for each sentence, which is empty if the reader gave none."""
-        prompt = render("read-claims", self.root, **shown_to_reader(paper, asked, self.grounds))
+        prompt, asked = render("read-claims", self.root, **sheet.values()), sheet.asked
         lines: dict[int, str] = {}
         with suppress(Refused):
             reply = propose(self.model, prompt, reply_with(readings=list[str]), tokens=TOKENS_FOR_A_LINE * len(asked))
             for found in filter(None, map(LINE.fullmatch, reply.readings)):
                 lines[int(found[1])] = "; ".join(filter(None, [lines.get(int(found[1])), found[2].strip()]))
         # A quotation comes back with its withheld values put in, and is to be stored without them.
-        return [masking.mask(lines.get(number, "")) for number in range(1, len(asked) + 1)]
+        return [masking.mask(sheet.spelt_out(lines.get(number, ""))) for number in range(1, len(asked) + 1)]
 
     def _parsed(self, line: str) -> list[SentenceClaim] | None:
         try:
@@ -106,11 +108,12 @@ class Reader:
 def _with_controls(
     paper: Sequence[PaperSentence], batch: Sequence[PaperSentence], hidden: Sequence[Control], random: Random
 ) -> tuple[list[PaperSentence], dict[PaperSentence, Control]]:
-    """Each goes at the end of a paragraph that is being read, where it parts no sentence from what that refers to."""
+    """Each ends a paragraph that is being read, in a section that suits it, and parts no sentence from another."""
     read = [each for each in batch if each.place not in ("title", HEADING, LABEL)]
     mixed, planted = list(paper), {}
     for control in (each for each in hidden if all(each.text != sentence.text for sentence in paper)):
-        host = random.choice(read) if read else PaperSentence("", "discussion", -1)
+        apt = [each for each in read if each.place.partition(",")[0] in control.sections]
+        host = random.choice(apt or read) if read else PaperSentence("", "discussion", -1)
         own = [at for at, each in enumerate(mixed) if (each.place, each.paragraph) == (host.place, host.paragraph)]
         sentence = PaperSentence(control.text, host.place, host.paragraph)
         mixed.insert(own[-1] + 1 if own else len(mixed), sentence)

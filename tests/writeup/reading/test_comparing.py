@@ -5,12 +5,12 @@ import pytest
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.writeup.claimable import Claimable, Outcome
 from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
-from ai_scientist_nb.writeup.reading.briefing import folded
+from ai_scientist_nb.writeup.reading.briefing import Sheet, folded
 from ai_scientist_nb.writeup.reading.claims import Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
 from ai_scientist_nb.writeup.reading.controls import FRAMES, controls
 from ai_scientist_nb.writeup.reading.form import malformations
-from ai_scientist_nb.writeup.reading.grounds import Grounds, PaperSentence
+from ai_scientist_nb.writeup.reading.grounds import Grounds, PaperSentence, TableOutline
 
 PAIRS = {("a", "b"): Outcome("unclear", -1), ("a", "c"): Outcome("effect", -1)}
 GROUNDS = Grounds(
@@ -22,6 +22,7 @@ GROUNDS = Grounds(
         Claimable("H5", "u held", Outcome("no result")),
         Claimable("crude", "it differed", Outcome("effect", -1), "it rose", "it fell", is_ratio=True),
         Claimable("adjusted", "that differed", Outcome("effect", -1), "that rose", "that fell", is_ratio=True),
+        Claimable("H1/1", "t went with y", Outcome("effect", 1), "t rose", "t fell", is_clause=False, is_term=True),
     ],
     values={
         "H1.mean.day": "7.28",
@@ -36,7 +37,11 @@ GROUNDS = Grounds(
         "sample.n": "83",
         "crude.estimate": "0.50",
         "adjusted.estimate": "0.80",
+        "risks.90.HR": "0.73 (0.66 to 0.81)",
+        "risks.365.HR": "1.48 (0.85 to 2.58)",
     },
+    tables=[TableOutline("risks", "@tbl:risks Risks. Rows 1:90|2:365.", {"B1": "risks.90.HR", "B2": "risks.365.HR"})],
+    settings=[("Horizon (days) 365", "Risks of death"), ("Without the last 83 visits", "Risks of death")],
     blocks={"H1.results"},
     mentions=["@fig:H1"],
     notes=["Nurses worked 12-hour shifts. A coin toss assigned y."],
@@ -46,7 +51,9 @@ GROUNDS = Grounds(
 
 
 def problems(text, reading, place="discussion"):
-    return " ".join(disagreements(PaperSentence(text, place), claims_in(reading, GROUNDS), GROUNDS))
+    sentence = PaperSentence(text, place)
+    claims = claims_in(Sheet([sentence], [0], GROUNDS).spelt_out(reading), GROUNDS)
+    return " ".join(disagreements(sentence, claims, GROUNDS))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +70,7 @@ def problems(text, reading, place="discussion"):
         ("H1 small", "H1 robust", "Nothing on record"),
         ("H3 c>a cause", "H1 up cause", "claims a cause"),
         ("H1 cause randomised «coin toss assigned y»", "H1 cause randomised «by lot»", "claims a cause"),
+        ("H1 cause randomised §2", "H1 cause §2", "claims a cause"),
         ("H1 !cause", "H1 cause «coin toss assigned y»", "claims a cause"),
         ("H1 !down", "H1 !up", "denies"),
         ("H2 none sample", "H1,H2 none sample", "no effect"),
@@ -72,6 +80,12 @@ def problems(text, reading, place="discussion"):
         ("H5 unclear", "H5 effect", "no result"),
         ("H1.mean.day>H1.mean.night", "H1.mean.night>H1.mean.day", "wrong way round"),
         ("crude>adjusted", "adjusted>crude", "wrong way round"),
+        ("risks.B1<1 effect", "risks.B1>1", "wrong way round"),
+        ("risks.B2>1", "risks.B2>1 effect", "allows none"),
+        ("risks.B2>risks.B1", "risks.B9>risks.B1", "no analysis"),
+        ("H1/1 down; risks.B1<1", "H1/1 down", "wrong way round"),
+        ("H1/1 down; risks.B1<1", "H1/1 down cause; risks.B1<1", "claims a cause"),
+        ("H1 up §1, §2", "H1 down §1", "wrong way round"),
         ("shows @fig:H1", "shows @fig:age", "no analysis"),
         ("«nurses worked»", "«nurses consented»", "not in the notes"),
         ("tally 0", "tally 1", "supported is 0"),
@@ -103,6 +117,14 @@ def test_a_reference_must_be_what_it_is_said_to_be(name, right, wrong):
     [
         ("Shifts lasted 12 hours.", "«12-hour shifts»", True),
         ("There were 12 nurses.", "«Nurses worked»", False),
+        ("Shifts lasted 12 hours.", "§1", True),
+        ("There were 12 nurses.", "§1", False),
+        ("The risk of death to 365 days was {{crude.estimate}}.", "#1=crude", True),
+        ("The risk of death to 366 days was {{crude.estimate}}.", "#1=crude", False),
+        ("We met 365 nurses.", "-", False),
+        ("For death, n = 365.", "-", False),
+        ("We left out the last 83 visits.", "-", True),
+        ("The risk of death was known for 83 nurses.", "-", False),
         ("We required p < 0.05.", "«level was .05»", True),
         ("There were 83 rows.", "«comprised 83 rows»", False),
         ("It gave p = .03.", "term .03", False),
@@ -120,11 +142,11 @@ def test_typed_numbers_and_citations_need_words_that_code_finds(text, reading, p
 
 
 @pytest.mark.parametrize(
-    "line", ["", "true", "H9 up", "H1 sideways", "H1 up down", "H1 none effect", "H3 a>d", "@abel"]
+    "line", ["", "true", "H9 up", "H1 sideways", "H1 up down", "H1 none effect", "H3 a>d", "@abel", "§99"]
 )
 def test_a_line_outside_the_format_is_no_reading(line):
     with pytest.raises(Unreadable):
-        claims_in(line, GROUNDS)
+        problems("Words.", line)
 
 
 @pytest.mark.parametrize(

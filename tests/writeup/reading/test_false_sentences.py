@@ -30,7 +30,7 @@ TRUE = {
     "The significance level was .05.": "«a significance level of .05»",
     "Short sleep may raise the risk of type 2 diabetes.": "term 2",
     "Caffeine delayed sleep onset in students [@cruz2017].": "@cruz2017 «delayed sleep onset in students»",
-    "The nurses answered online.": "«online survey of nurses»",
+    "The nurses answered online.": "§1",
 }
 
 
@@ -57,7 +57,7 @@ def settled(study, model, rows):
     return draft, source_of(draft, repairer.context)
 
 
-@pytest.mark.parametrize("approval", ["-", "«online survey»", "H1 up", "fine"])
+@pytest.mark.parametrize("approval", ["-", "§1", "H1 up", "fine"])
 def test_none_is_printed_when_the_model_approves_its_own_work(study, model, rows, approval):
     model.by_key["readings"] = lambda prompt: {"readings": [f"{n} {approval}" for n, _ in sentences_asked(prompt)]}
     draft, source = settled(study, model, rows)
