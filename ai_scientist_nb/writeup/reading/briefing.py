@@ -24,7 +24,7 @@ SHORTHAND = re.compile(rf"{QUOTATION.pattern}|(?P<assigned>randomised )?§+(?P<l
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ReadingSheet:
     """The sentences at the places `asked` of a paper, and what is needed to read them. Nothing gives a result.
 
     `planted` are the controls among them, which need nothing of the record.

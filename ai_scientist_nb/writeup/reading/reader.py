@@ -12,7 +12,7 @@ from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.writeup.draft import SentenceReading
-from ai_scientist_nb.writeup.reading.briefing import Sheet
+from ai_scientist_nb.writeup.reading.briefing import ReadingSheet
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim, Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
 from ai_scientist_nb.writeup.reading.controls import Control, controls
@@ -71,7 +71,7 @@ class Reader:
         mixed, planted = _with_controls(paper, batch, hidden, random)
         asked = sorted({mixed.index(each) for each in (*batch, *planted)})
         lines = dict(
-            zip((mixed[at] for at in asked), self._ask(Sheet(mixed, asked, self.grounds, planted)), strict=True)
+            zip((mixed[at] for at in asked), self._ask(ReadingSheet(mixed, asked, self.grounds, planted)), strict=True)
         )
         self.tested += len(planted)
         for sentence, control in planted.items():
@@ -83,7 +83,7 @@ class Reader:
                 SentenceReading(sentence=each.text, place=each.place, claims=lines[each]) for each in usable
             ]
 
-    def _ask(self, sheet: Sheet) -> list[str]:
+    def _ask(self, sheet: ReadingSheet) -> list[str]:
         """A line for each sentence, which is empty if the reader gave none."""
         prompt, asked = render("read-claims", self.root, **sheet.values()), sheet.asked
         lines: dict[int, str] = {}

@@ -54,7 +54,7 @@ def numbers_in(text: str) -> set[float]:
 
 
 def used_alike(one: str, other: str) -> set[float]:
-    """Return the numbers that both texts have just before one word, or just after it, as in "12 hours" and "12-hour"."""
+    """Return the numbers that both texts have beside the same word, as in "12 hours" and "12-hour shifts"."""
     return {number for number, *_ in set(_neighbours(one)) & set(_neighbours(other))}
 
 

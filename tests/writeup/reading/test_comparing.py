@@ -5,7 +5,7 @@ import pytest
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.writeup.claimable import Claimable, Outcome
 from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
-from ai_scientist_nb.writeup.reading.briefing import Sheet, folded
+from ai_scientist_nb.writeup.reading.briefing import ReadingSheet, folded
 from ai_scientist_nb.writeup.reading.claims import Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
 from ai_scientist_nb.writeup.reading.controls import FRAMES, controls
@@ -52,7 +52,7 @@ GROUNDS = Grounds(
 
 def problems(text, reading, place="discussion"):
     sentence = PaperSentence(text, place)
-    claims = claims_in(Sheet([sentence], [0], GROUNDS).spelt_out(reading), GROUNDS)
+    claims = claims_in(ReadingSheet([sentence], [0], GROUNDS).spelt_out(reading), GROUNDS)
     return " ".join(disagreements(sentence, claims, GROUNDS))
 
 
