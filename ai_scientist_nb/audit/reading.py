@@ -36,7 +36,7 @@ def read_paper(path: Path) -> PaperText:
     if path.stat().st_size > LARGEST_FILE_MB * 2**20:
         raise BadInput(f"{path.name} is larger than {LARGEST_FILE_MB} MB. Save a copy without its images.")
     if suffix == ".pdf":
-        text = _from_pages(_pdf_pages(path))
+        text = _from_pages(pdf_pages(path))
     else:
         text = _from_pages([_limited(read_text(path), path)]) if suffix == ".txt" else _converted(path, READERS[suffix])
     if not text.strip():
@@ -98,7 +98,8 @@ def _with_includes(path: Path, folder: Path, seen: set[Path]) -> str:
     return INCLUDE.sub(included, read_text(path))
 
 
-def _pdf_pages(path: Path) -> list[str]:
+def pdf_pages(path: Path) -> list[str]:
+    """Return the text of each page of a PDF, in its printed lines."""
     import pypdfium2
 
     try:

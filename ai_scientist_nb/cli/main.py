@@ -19,6 +19,7 @@ COMMANDS = {
     "search": "search",
     "implement": "implement",
     "write": "write",
+    "revise": "revise",
     "publish": "collect",
     "collection": "collect",
     "permit": "collect",

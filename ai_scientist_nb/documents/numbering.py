@@ -82,21 +82,24 @@ class Numbering:
 
     def _with_new_captions(self, blocks: list[str]) -> tuple[list[str], dict[str, str]]:
         """A caption that follows no table renames the table or figure of its label."""
-        kept, unplaced = list[str](), dict(self.unplaced)
+        kept, unplaced, titles = list[str](), dict(self.unplaced), dict[str, str]()
         for before, block in pairwise(["", *blocks]):
-            found = None if _is_table(before) else NEW_CAPTION.fullmatch(block)
+            found = None if is_table(before) else NEW_CAPTION.fullmatch(block)
             if not (found and (panel := self._panel(found["label"])).figure in unplaced):
                 kept.append(block)
             else:
                 parts = (_retitled(part, found["title"]) for part in _blocks(unplaced[panel.figure]))
-                unplaced[panel.figure] = "\n\n".join(parts)
+                unplaced[panel.figure], titles[panel.figure] = "\n\n".join(parts), found["title"]
+        for at, block in enumerate(kept):  # Those that a reference has placed.
+            if (found := FIGURE.fullmatch(block) or CAPTION.fullmatch(block)) and found["label"] in titles:
+                kept[at] = _retitled(block, titles[found["label"]])
         return kept, unplaced
 
     def _numbered(self, block: str, before: str) -> tuple[str | None, str]:
         if found := FIGURE.fullmatch(block):
             label, title = self._next("fig", found)
             return label, f"![{title}]{found['file']}{{{f'#{label} ' + (found['rest'] or '').strip()}}}"
-        if _is_table(before) and (found := CAPTION.fullmatch(block)):
+        if is_table(before) and (found := CAPTION.fullmatch(block)):
             label, title = self._next("tbl", found)
             return label, f": {title} {{#{label}}}"
         if found := EQUATION.fullmatch(block):
@@ -134,7 +137,8 @@ def _retitled(block: str, title: str) -> str:
     return block[: found.start("title")] + title + block[found.end("title") :] if found else block
 
 
-def _is_table(block: str) -> bool:
+def is_table(block: str) -> bool:
+    """Say whether a block of Markdown is a table."""
     return bool(re.search(r"(?m)^(?=.*--)[-+:|= ]+$", block)) and "\n" in block
 
 

@@ -15,6 +15,7 @@ from typing import Any, cast
 from ai_scientist_nb.documents import bibtex, fonts, latex
 from ai_scientist_nb.documents.markdown import DIALECT
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
+from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.sections import DocumentSettings
 from ai_scientist_nb.study.shipped import shipped
 
@@ -71,10 +72,11 @@ class Document:
     def _word(self) -> bytes:
         from ai_scientist_nb.documents import word
 
+        edition = f"--metadata=edition:edition-{digest([self.markdown, self.settings.plain(), self.cited])[:16]}"
         if (own := self._template("reference.docx")).is_file():
             word.check_reference(own)
-            return word.finished(self._converted("docx", f"--reference-doc={own}"), None)
-        return word.finished(self._converted("docx"), self.settings)
+            return word.finished(self._converted("docx", edition, f"--reference-doc={own}"), None)
+        return word.finished(self._converted("docx", edition), self.settings)
 
     def _latex(self) -> bytes:
         template = self._template("paper.tex")

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,13 @@ def check_reference(path: Path) -> None:
         docx.Document(str(path))
     except (OpcError, zipfile.BadZipFile, KeyError, ValueError) as error:
         raise BadInput(f"{path.name} is not a Word document. Save it from Word as .docx.") from error
+
+
+def edition_of(content: bytes) -> str:
+    """Return the mark of the version that a Word file was made from, or "" if it has lost it."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        properties = b"".join(archive.read(name) for name in archive.namelist() if name.startswith("docProps/"))
+    return found[1].decode() if (found := re.search(rb">edition-([0-9a-f]{16})<", properties)) else ""
 
 
 def finished(content: bytes, settings: DocumentSettings | None) -> bytes:

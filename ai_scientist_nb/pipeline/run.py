@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
@@ -97,6 +97,13 @@ def run_study(
         if not any(map(study.why_stale, study.route)):
             history.drop_if_unchanged(study)
         return study
+
+
+def run_stale(study: Study, stages: Sequence[str], watch: Watcher, environment: dict[str, str]) -> None:
+    """Run those of these stages that are stale, and no other. The caller holds the study's lock."""
+    with Kernel(study.root, environment=_environment(study) | environment) as kernel:
+        for name in filter(study.why_stale, stages):
+            _run_stage(study, name, kernel, watch)
 
 
 @contextmanager

@@ -54,6 +54,8 @@ RECORDED_FIGURES = "records/figures"
 SUPPORTING = "records/supporting.json"
 EXPLORATORY = "records/exploratory.json"
 SUPPORTING_NOTEBOOK = "notebooks/supporting.ipynb"
+# Referees' letters, the responses and co-authors' files. No export holds them.
+REVISIONS = "revisions"
 FIGURE_CODE = "code/figures"
 # The notebook that `scientist write` was given, the modules that it imports, and its files that are no tables.
 OWN_NOTEBOOK = "task/notebook.ipynb"
@@ -73,6 +75,11 @@ def notebook(name: str) -> str:
 def pictures(role: str) -> str:
     """Name the folder of the figures that the supporting or the exploratory analyses recorded."""
     return f"records/{role}"
+
+
+def sent(edition: str) -> str:
+    """Name the copy of a version of the Word file, with which a co-author's edits of it are compared."""
+    return f"manuscript/.sent/{edition}.docx"
 
 
 def stage_template(name: str) -> str:

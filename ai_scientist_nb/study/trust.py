@@ -76,9 +76,9 @@ def require_trust(study: Study, settings: Settings | None = None, chosen: dict[s
         raise NeedsPerson(f"{described(risks)}\n\n{advice}")
 
 
-def trust(study: Study) -> list[Risk]:
+def trust(study: Study, settings: Settings | None = None) -> list[Risk]:
     """Approve the study's notebooks and addresses as they are now, and return what was approved."""
-    risks = untrusted(study)
+    risks = untrusted(study, settings)
     _sign(risks)
     return risks
 

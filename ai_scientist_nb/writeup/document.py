@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
 from ai_scientist_nb.data.masking import for_print
-from ai_scientist_nb.documents import comparing, fonts, markdown
+from ai_scientist_nb.documents import comparing, fonts, markdown, word
 from ai_scientist_nb.documents.numbering import REST, Numbering, Panel
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live, with_format
 from ai_scientist_nb.documents.stored_text import Records
@@ -23,6 +23,7 @@ from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import supplement
@@ -146,7 +147,8 @@ def records_of(study: Study) -> Records:
 
 def typed_numbers(study: Study) -> list[TypedSentence]:
     """Return the sentences of the study's source that hold typed numbers."""
-    return typed_in(study.text(layout.SOURCE), WritingContext.of(study), latest_draft(study))
+    later = study.load_or_new(Review, layout.REVIEW).checked_later
+    return typed_in(study.text(layout.SOURCE), WritingContext.of(study), latest_draft(study), later)
 
 
 def _with_short_title(item: dict[str, Any]) -> dict[str, Any]:
@@ -199,6 +201,8 @@ class DocumentStage:
             if isinstance(outcome, bytes) and outcome:
                 self.stage.save(name, outcome)
                 made.append(name)
+                if extension == "docx" and not self.stage.replaying:
+                    write_atomically(self.stage.study.path(layout.sent(word.edition_of(outcome))), outcome)
             elif not self.stage.replaying:
                 self.stage.study.remove(name)
             if isinstance(outcome, ScientistError):

@@ -7,12 +7,13 @@ from ai_scientist_nb.audit.check import Audit
 from ai_scientist_nb.audit.referees import Point
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.records import Record
 
 Section = Literal[
-    "title", "abstract", "answer", "introduction", "methods", "results", "discussion", "caption",
+    "title", "abstract", "answer", "introduction", "methods", "results", "discussion", "caption", "reply",
     # Only in drafts from before 0.5.0, which went around code's sentences.
     "code", "lead", "reading", "limitations", "conclusion",
 ]  # fmt: skip
@@ -115,6 +116,15 @@ class RequestedAnalysis(Record):
     remark: str = ""
 
 
+class Revision(Record):
+    """A model's revision for real referees: its `checked` sentences, and the hash of the `source` that it left."""
+
+    model: str
+    checked: list[str]
+    source: str
+    follows_authors: bool
+
+
 class Review(Record):
     """The rounds of review, the analyses that they added, and the audit of the final text."""
 
@@ -126,6 +136,20 @@ class Review(Record):
     audit: Audit = Audit()
     # The draft as the rounds left it.
     revised: Draft | None = None
+    revisions: list[Revision] | None = None
+
+    @property
+    def checked_later(self) -> list[str]:
+        """The text that revisions added to the source, and that has passed the reader."""
+        return [text for each in self.revisions or [] for text in each.checked]
+
+
+def is_edited_by_authors(study: Study) -> bool:
+    """Say whether a person has changed the source. A revision is kept as their edits are, but is a model's."""
+    if not study.is_persons(layout.SOURCE):
+        return False
+    last = next(reversed(study.load_or_new(Review, layout.REVIEW).revisions or []), None)
+    return not last or last.follows_authors or last.source != file_fingerprint(study.path(layout.SOURCE))
 
 
 def latest_draft(study: Study) -> Draft:

@@ -12,7 +12,7 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.lock import CodeHistory, Lock
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sections import PaperSettings
-from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review, latest_draft
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review, is_edited_by_authors, latest_draft
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report
 
@@ -110,9 +110,9 @@ def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
     if writing.ran_unsandboxed:
         sentences.append("Custom code ran without a sandbox, by the user’s consent.")
     draft = study.load_or_new(Draft, layout.DRAFT)
-    if draft.is_whole and draft.passages and not study.is_persons(layout.SOURCE):
+    if draft.is_whole and draft.passages and not is_edited_by_authors(study):
         sentences.append("Code filled in every result from a notebook cell.")
-    elif not study.is_persons(layout.SOURCE):
+    elif not is_edited_by_authors(study):
         sentences.append("Code wrote the statistical sentences, and filled in every result from a notebook cell.")
     elif has_typed:
         sentences.append(
@@ -144,7 +144,7 @@ def _missing(report: Report) -> str:
     wanted |= {"where readers can get the data and code": paper.availability}  # type: ignore[dict-item]
     names = [name for name, given in wanted.items() if not given]
     draft, notes = latest_draft(study), []
-    if not study.is_persons(layout.SOURCE):
+    if not is_edited_by_authors(study):
         if not draft.passages:
             names += ["the background", "the interpretation"]
         if draft.unbelieved:
@@ -244,3 +244,5 @@ class _ModelContributions:
     def _review(self) -> Iterator[str]:
         if "review/review" in self.calls and self.study.load_or_new(Review, layout.REVIEW).rounds:
             yield "reviewed a draft"
+        if any(each.model == self.model for each in self.study.load_or_new(Review, layout.REVIEW).revisions or []):
+            yield "revised the text for the referees"

@@ -10,6 +10,13 @@ PLACES = ("first", "second", "third")
 # A number within a text. A hyphen between two is no sign, and an interval's level is not counted.
 NUMBER = re.compile(r"(?<![\w.,])(?:(?<![\d%)])[−-])?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?!\w|\.\d|% CI)%?")
 
+# One in code's sentence, with the sign before it unless that is a plain "=". Formulas, code and links have none.
+IN_A_SENTENCE = re.compile(
+    r"\\[$`]|\$[^$]+\$|`[^`]+`|[~^][^\s~^]+[~^]|@[\w:.-]+|\]\([^()]*\)|\{[^{}]*\}"
+    r"|(?P<number>(?:(?<=\*p\* )= |\\?[<>≤≥] )?(?<![\w.,])(?:(?<![\d%)])[−-])?"
+    r"(?>\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?!\w|\.\d|% CI)%?)"
+)
+
 
 class Quantity(Markup):
     """Markdown for one number or several. `pattern` has a `{}` for each."""
@@ -34,6 +41,16 @@ def interval(low: Quantity, high: Quantity) -> Quantity:
     return Quantity.of(pattern.format(low, high), *low.numbers, *high.numbers, pattern=pattern)
 
 
+def numbers_within(value: str) -> dict[str, tuple[int, int]]:
+    """Return where each number of a sentence is, by a format made of the words before it, such as `after_Wilk_W`."""
+    places: dict[str, tuple[int, int]] = {}
+    for found in (found for found in IN_A_SENTENCE.finditer(value) if found["number"]):
+        form = "_".join(["after", *re.findall(r"[^\W\d_]+", value[: found.start()])[-2:]])
+        forms = (form if count == 1 else f"{form}_{count}" for count in range(1, len(places) + 2))
+        places[next(each for each in forms if each not in places)] = found.span()
+    return places
+
+
 def formatted(value: str, form: str) -> Markup | None:
     """Return a value in the format that follows a reference's colon, or None if it has no such format.
 
@@ -41,9 +58,12 @@ def formatted(value: str, form: str) -> Markup | None:
     distance of a ratio from 1 as a percentage. The last two would garble an interval, so they are for one number.
     `first`, `second` and `third` pick a number out of a cell such as "63.3 (9.1)", unless it is only a bound.
     `ci` picks its 95% interval.
+    One that starts with `after` picks a number out of code's sentence, for an author who has reworded that.
     """
     if form == "ci":
         return Markup(value.ci) if isinstance(value, Quantity) and value.ci else None
+    if form.startswith("after"):
+        return Markup(value[slice(*place)]) if (place := numbers_within(value).get(form)) else None
     if form in PLACES:
         parts = [] if re.search("[<>≤≥×^]|\\de", value) else NUMBER.findall(value)
         return Markup(parts[PLACES.index(form)]) if len(parts) > max(1, PLACES.index(form)) else None

@@ -44,7 +44,7 @@ from ai_scientist_nb.study.trust import mark_as_made_here
 FOR_CONTRIBUTORS = ("contributing.md", "adding-a-method.md")
 NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES if page.name not in FOR_CONTRIBUTORS]
 OVERRIDING = "docs/how-to/override-a-stage.md"
-OWN_TESTS = ("docs/how-to/collect-data.md", "docs/how-to/write-from-a-notebook.md", OVERRIDING)
+OWN_TESTS = ("docs/how-to/collect-data.md", "docs/how-to/revise.md", "docs/how-to/write-from-a-notebook.md", OVERRIDING)
 NEEDS_A_SERVICE = {"--online", "--submit", "--scheduler"}
 WAITS_FOR_A_PERSON = {"--pause-after", "guide", "recruit.toml", "terms.toml"}
 EARLIER_STUDIES = ("studies/penguins", "studies/cues", "studies/first", "studies/second")

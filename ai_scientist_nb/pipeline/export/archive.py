@@ -118,6 +118,8 @@ def _make(study: Study, copy: Study, columns: ExportedColumns, raw_data: bool) -
         notes.append("The journal has each call's model, tokens and cost, without its prompt and reply.")
     if study.has(layout.LIBRARY) or study.path("papers").is_dir():
         notes.append("The papers' full texts are left out.")
+    if study.path(layout.REVISIONS).is_dir():
+        notes.append("Referees' letters, the responses to them and co-authors' files are left out.")
     if study.path("references").is_dir():
         notes.append("The reference repositories are left out.")
     return notes

@@ -1,6 +1,7 @@
 """Have each sentence of a draft read, and send back only those that cannot stand."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prompts import render
@@ -34,12 +35,14 @@ class SentenceRepairer:
     context: WritingContext
     writer: Model
     checker: Model
+    # In a revision, the sentences that were there before. They are context, and are not checked again.
+    standing: Collection[str] = ()
 
     def settle(self, draft: Draft) -> None:
         """Repair the draft. A sentence that stays faulty is left out, and all are if the reader is not believed."""
         if not draft.passages and not labels_of(self.context):
             return
-        self._tidy(draft)
+        self._tidy(draft, respell=not self.standing)
         reader = self.reader(draft)
         faults = self.faults(draft, reader)
         draft.keywords = [word for word in draft.keywords if not self._problems(PaperSentence(word, HEADING), reader)]
@@ -74,7 +77,9 @@ class SentenceRepairer:
         if may_ask:
             keywords = [PaperSentence(word, HEADING) for word in draft.keywords]
             paper = [*(sentence for _, sentence in sentences), *keywords, *labels_of(self.context).values()]
-            reader.read(paper, [each for each in paper if not self._malformed(each, reader)])
+            new = [each for each in paper if each.text not in self.standing]
+            reader.read(paper, [each for each in new if not self._malformed(each, reader)])
+        sentences = [(passage, each) for passage, each in sentences if each.text not in self.standing]
         found = [SentenceFault(passage, each, self._problems(each, reader)) for passage, each in sentences]
         return [fault for fault in found if fault.problems]
 

@@ -1,7 +1,7 @@
 """Numbers that stand in a manuscript's source as they were typed, where a result should be a reference."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ai_scientist_nb.agents.prose import STATISTIC, ProseRules
@@ -39,14 +39,14 @@ class TypedSentence:
     may_be_result: bool
 
 
-def typed_in(source: str, context: WritingContext, draft: Draft) -> list[TypedSentence]:
+def typed_in(source: str, context: WritingContext, draft: Draft, revised: Sequence[str] = ()) -> list[TypedSentence]:
     """Find the typed numbers, but for those that were given, are in a cited passage, or have passed the reader."""
     constants = [Program(topic.code).constants for topic in context.topics.values() if topic.code]
     given = [*context.given, context.study.settings.paper.title, *constants]
     given += [f"{item.title} {item.name.replace('_', ' ')}" for item in context.report.recorded if item.role]
     words, found = NO_QUANTITY.sub(_blanked, source), list[TypedSentence]()
     read = [f"{each.heading} {each.text.replace(LEFT_OUT, '')}" for each in draft.passages]
-    checked = "".join(map(_wording, [*read, " ".join(["keywords", *draft.keywords])]))
+    checked = "".join(map(_wording, [*read, *revised, " ".join(["keywords", *draft.keywords])]))
     for section in re.finditer(r"(?ms)(?:\A|^#).*?(?=^#|\Z)", source):
         reports = any(name.rpartition(".")[2] in REPORTING for name in REFERENCE.findall(section[0]))
         for sentence in SENTENCE.finditer(words, *section.span()):

@@ -206,7 +206,8 @@ class ReviewStage:
 
     def _advice(self) -> list[AuditFinding] | None:
         draft, checks = self.review.revised or self.draft, SentenceRepairer(self.context, self.team.model, self.model)
-        return advice(self.stage, checks, draft, source_of(draft, self.context), self.source)
+        checked = "\n\n".join([source_of(draft, self.context), *self.review.checked_later])
+        return advice(self.stage, checks, draft, checked, self.source)
 
     def _audited(self, paper: PaperText) -> Audit:
         report = audit(paper, alpha=self.context.report.alpha)

@@ -82,7 +82,7 @@ local function title_block(document)
   end
   front:insert(styled("Span Ends", " "))
   local subject = meta["running-head"] and pandoc.utils.stringify(meta["running-head"])
-  return pandoc.Pandoc(front .. document.blocks, { title = meta.title, subject = subject })
+  return pandoc.Pandoc(front .. document.blocks, { title = meta.title, subject = subject, edition = meta.edition })
 end
 
 return {

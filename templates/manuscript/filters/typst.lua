@@ -1,6 +1,7 @@
 -- Hand figures, tables, equations and references to the functions that paper.typ defines.
 local columns, floats, typst_math = require("columns"), require("floats"), require("typst_math")
 local ALIGN = { AlignLeft = "left", AlignRight = "right", AlignCenter = "center" }
+local CHANGES = { inserted = '#text(fill: rgb("#0047ab"))[#underline', deleted = '#text(fill: rgb("#b3261e"))[#strike' }
 
 local function raw(code)
   return pandoc.Inlines({ pandoc.RawInline("typst", code) })
@@ -84,6 +85,9 @@ Emph, Strong, Subscript, Superscript, Link, SmallCaps = closed, closed, closed, 
 function Span(span)
   if span.classes:includes("blank") then return raw("#highlight[") .. span.content .. raw("];") end
   if span.classes:includes("role") then return raw("#text(fill: luma(105))[") .. span.content .. raw("];") end
+  for class, style in pairs(CHANGES) do
+    if span.classes:includes(class) then return raw(style .. '[#"";') .. span.content .. raw("]];") end
+  end
   if span.classes:includes("csl-left-margin") then return raw("#box(width: 2em)[#\"\";") .. span.content .. raw("];") end
   return span.content
 end

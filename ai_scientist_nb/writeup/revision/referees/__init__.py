@@ -1,0 +1,1 @@
+"""Answering the letters of real referees."""

@@ -1,0 +1,1 @@
+"""Taking the edits of a Word file back into the source."""
