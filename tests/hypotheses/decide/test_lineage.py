@@ -27,7 +27,7 @@ def test_a_line_of_studies_hands_down_findings_and_ideas_and_counts_its_tests(mo
     data, fresh = saved(exactly(40, -1), tmp_path / "scores.csv"), saved(exactly(40, 1, 1), tmp_path / "fresh.csv")
     (tmp_path / "a").mkdir()
     first = run_in_process(
-        tmp_path / "a/s", PLAN, [data], "decide", model="scripted", base_url=model.url, effort="quick"
+        tmp_path / "a/s", PLAN, [data], "decide", model="scripted", base_url=model.url, effort="standard"
     )
 
     def after(earlier, folder, file, floor):
