@@ -121,7 +121,7 @@ class Relation(Chart):
             each += [
                 "own = points[points.colour == level]",
                 "line = own.y.mean() + slopes[level] * (wide.index - own.x.mean())",
-                'axes.plot(wide.index, line, "--", color=f"C{index}", lw=1, zorder=5)',
+                'axes.plot(wide.index, line, "--", color="black", lw=0.8, zorder=5)',
             ]
         return [
             f"colours = {self.entries(reading_order(self.rows.colour))}",

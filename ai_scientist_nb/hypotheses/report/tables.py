@@ -103,7 +103,7 @@ def robustness(evidence: Evidence) -> str:
             if variant.finding is None:
                 failed.setdefault(str(variant.failure).partition(" on line ")[0], []).append(escape(name))
             cells = _judged(variant.finding, evidence.plan.alpha) if variant.finding else ["", "", ""]
-            unjudged = "no result" if variant.failure else "another claim" if result.verdict else ""
+            unjudged = "no result" if variant.failure else "not comparable" if result.verdict else ""
             standing = variant.verdict or ("unchanged" if variant.holds else unjudged)
             change = _change(evidence, evidence.plan.by_id()[name], variant.change)
             rows.append((name, change, f"{variant.n:,}" if variant.n else "", *cells, standing))
