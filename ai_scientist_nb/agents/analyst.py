@@ -1,14 +1,11 @@
 """Pursue a goal over many cells: write them, run them, look at what they give, mend or withdraw, and answer."""
 
-import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from PIL import Image
 
 from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst_replies import AnalystCell, AnalystReply, read_reply
@@ -23,7 +20,6 @@ from ai_scientist_nb.llm.transport import NoVision
 
 REPLY_TOKENS = 8000
 MOST_PICTURES = 3
-WIDEST_PICTURE = 900
 ENDS_THE_KERNEL = ("Stopped", OUT_OF_TIME)
 SAMPLE_SHOWN = {"text": "(The table of the sample was recorded.)\n"}
 LINE_OF_CELL = re.compile(r"In\[\d+\](?::|, line )(\d+)")
@@ -120,7 +116,7 @@ class Analyst:
         pictures = [Picture(png, each.labels) for each in outcomes for png in each.pictures if png not in self._seen]
         pictures = [each for each in pictures if not each.shows_withheld][:MOST_PICTURES]
         self._seen.update(each.png for each in pictures)
-        return [each._replace(png=_smaller(each.png)) for each in pictures]
+        return [each.smaller() for each in pictures]
 
     def _run(self, cells: list[AnalystCell]) -> list[TriedCell]:
         """From the top every time, so that no cell rests on one that has since been changed or withdrawn."""
@@ -172,10 +168,3 @@ def _failed(cell: AnalystCell, failure: Failure, above: list[TriedCell]) -> Trie
     advice = failure.traceback.rpartition(str(failure))[2] if str(failure) in failure.traceback else ""
     problem = clipped(f"{f'Line {line[1]}: ' if line else ''}{failure}{advice}")
     return TriedCell(cell, problem=problem, is_waiting=is_waiting)
-
-
-def _smaller(png: bytes) -> bytes:
-    picture = Image.open(io.BytesIO(png))
-    picture.thumbnail((WIDEST_PICTURE, WIDEST_PICTURE))
-    picture.save(smaller := io.BytesIO(), "png")
-    return smaller.getvalue()

@@ -1,5 +1,6 @@
 """A model as the rest of the program sees it: masked prompts in, journalled and budgeted replies out."""
 
+import io
 import os
 import threading
 import time
@@ -36,6 +37,7 @@ ABOUT_PLACEHOLDERS = (
 
 _without_vision: set[tuple[str, str | None]] = set()
 _asking: dict[str, threading.Lock] = {}
+WIDEST_PICTURE = 900
 
 
 class Picture(NamedTuple):
@@ -48,6 +50,15 @@ class Picture(NamedTuple):
     def shows_withheld(self) -> bool:
         """Whether a label holds a withheld value. One that is wrapped over several lines is looked at whole too."""
         return any(masking.mask(text, is_data=True) != text for text in (*self.labels, " ".join(self.labels)))
+
+    def smaller(self) -> "Picture":
+        """Return it at a size that can still be read, and costs fewer tokens."""
+        from PIL import Image
+
+        image = Image.open(io.BytesIO(self.png))
+        image.thumbnail((WIDEST_PICTURE, WIDEST_PICTURE))
+        image.save(saved := io.BytesIO(), "png")
+        return self._replace(png=saved.getvalue())
 
 
 class Model:

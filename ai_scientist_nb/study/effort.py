@@ -62,6 +62,7 @@ class Effort:
     analyst_lines: int = _row(60, 160, 300, "Lines of code asked of the analyst")
 
     # The paper
+    figures_seen: int = _row(2, 4, 6, "Figures that the writer is shown, at most")
     paper_words: int = _row(1100, 1700, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     omission_repairs: int = _row(0, 1, 1, "Times that the writer is asked for what it left out, before code adds it")

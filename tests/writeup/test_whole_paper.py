@@ -124,3 +124,5 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     assert checklist.startswith("# STROBE") and "reasons for leaving | Met in Methods: Measures |" in checklist
     assert "funders' part | **Only the authors" in checklist
     assert sum("Write a research paper" in prompt for prompt in writer.model.prompts) == 1
+    asked = next(number for number, prompt in enumerate(writer.model.prompts) if "The pictures are @fig:" in prompt)
+    assert writer.model.images[asked]

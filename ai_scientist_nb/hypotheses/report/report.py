@@ -22,6 +22,7 @@ from ai_scientist_nb.writeup.tables import PrintedTable
 FACTS = (
     "sample.participants",
     "sample.description",
+    "sample.recipes",
     "sample.measures",
     "sample.reliability",
     "sample.reuse",

@@ -86,6 +86,15 @@ def _unquoted(text: str) -> str:
     return re.sub(r"`([^`]*)`", lambda found: found[1] if found[1].isidentifier() else found[0], text)
 
 
+def recipes(evidence: Evidence) -> str:
+    """Return how each table and variable was made, for a writer to put into words."""
+    plan, narrative = evidence.plan, Narrative(evidence)
+    made = [step.task or str(narrative.flows[name].made) for name, step in narrative.steps.items()]
+    made += [f"{each.name} is {_definition(each)}" for each in plan.variable if not each.only_names_codes]
+    exact = "; ".join(escape(" ".join(each.split()).rstrip(".")) for each in made)
+    return f"Exactly, and to be put into words: {exact}." if made else ""
+
+
 def _definition(variable: Variable) -> str:
     items = variable.items
     if len(items) <= MOST_LEVELS_LISTED:

@@ -26,6 +26,7 @@ def study_values(evidence: Evidence) -> dict[str, str]:
         **references.stand_ins(evidence),
         "plan.locking": " ".join(map(methods.locking, evidence.experiments)),
         "sample.measures": sample.measures(evidence),
+        "sample.recipes": sample.recipes(evidence),
         "sample.summary": sample.summary(evidence),
         "sample.variables": sample.variables_table(evidence),
         "sample.reliability": sample.reliability(evidence),

@@ -9,11 +9,15 @@ from typing import Any, cast
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.llm.model import Picture
+from ai_scientist_nb.llm.transport import NoVision
+from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.draft import Draft, DraftPassage, Section
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.omissions import BODY, omissions, required
 from ai_scientist_nb.writeup.drafting.repair import as_typed
 from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
+from ai_scientist_nb.writeup.figures.record import figures_of
 
 SECTIONS = ("abstract", "introduction", "methods", "results", "discussion")
 HEADING = re.compile(r"(#{1,6}) +(.*?)[ #]*")
@@ -34,17 +38,11 @@ class PaperWriter:
     def write(self, draft: Draft) -> None:
         """Fill the draft. If the model gives no usable paper it stays empty, and code writes the plain one."""
         context, counts = self.context, self.team.model.settings.counts
-        prompt = self.team.prompt(
-            "write-paper",
-            dossier=context,
-            required=required(context),
-            sheet=fact_sheet(context),
-            sources=draft.sources,
-            words=counts.paper_words,
-        )
-        kind = reply_with(paper=str, answer=str, keywords=list[str])
         try:
-            reply = propose(self.team.model, prompt, kind, self._problems, tokens=8000 + 2 * counts.paper_words)
+            try:
+                reply = self._ask(draft, self._pictures())
+            except NoVision:
+                reply = self._ask(draft, {})
         except Refused:
             return
         draft.is_whole, draft.passages = True, passages_of(reply.paper, context)
@@ -54,6 +52,28 @@ class PaperWriter:
         for _ in range(counts.omission_repairs):
             with suppress(Refused):
                 self._complete(draft)
+
+    def _ask(self, draft: Draft, pictures: dict[str, Picture]) -> Any:
+        context, words = self.context, self.team.model.settings.counts.paper_words
+        prompt = self.team.prompt(
+            "write-paper",
+            dossier=context,
+            required=required(context),
+            sheet=fact_sheet(context),
+            sources=draft.sources,
+            words=words,
+            pictures=list(pictures),
+        )
+        kind = reply_with(paper=str, answer=str, keywords=list[str])
+        return propose(self.team.model, prompt, kind, self._problems, 8000 + 2 * words, list(pictures.values()))
+
+    def _pictures(self) -> dict[str, Picture]:
+        """Being for print, figures show no withheld value. One from a person's own notebook could show anything."""
+        study, model = self.context.study, self.team.model
+        ours = (layout.notebook("figures"), layout.SUPPORTING_NOTEBOOK)
+        drawn = [pair for pair in figures_of(study).items() if pair[1].kind == "results" and pair[1].notebook in ours]
+        shown = drawn[: model.settings.counts.figures_seen] if model.has_vision else []
+        return {label: Picture((study.root / each.file).read_bytes(), ()).smaller() for label, each in shown}
 
     def _problems(self, reply: Any) -> list[str]:
         if len(reply.paper) > LONGEST_PAPER:
