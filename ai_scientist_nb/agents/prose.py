@@ -49,6 +49,8 @@ STRAY_CODE = re.compile(
 MATHEMATICS = re.compile(r"(?s)\\\((.+?)\\\)|\\\[(.+?)\\\](?:[.,]? *\{#eq:[\w.-]+\})?")
 # Indices, powers, and the constants that any formula has. "r = 1" is a result, and no formula.
 OF_A_FORMULA = re.compile(r"[_^](?:\d|\{-?\d\}|\{\w ?= ?[01]\})|(?<![\d.])[012](?![\d%]|\.\d| *\\%)")
+# A subscript or a power that belongs to a name, a symbol or a unit, as in CO~2~, η² and s^-1^.
+INDEX = re.compile(r"(?<=[^\W\d])\*?(?:([~^])[-−]?\d{1,2}\1|⁻?[⁰¹²³⁴-⁹₀-₉]{1,2}(?![⁰¹²³⁴-⁹₀-₉]|[.,]?\d))")
 BARE_VALUE = re.compile(r"[^=<>]{1,24}(?:[=<>≈]|\\[a-z]+) *-?[\d.]+ *")
 
 
@@ -102,6 +104,7 @@ def _digits(text: str) -> list[str]:
 
 def _bare(text: str) -> str:
     text = MENTION.sub("ref", REFERENCE.sub(" ref ", masking.without_placeholders(text)))
+    text = INDEX.sub("", text)
     return MATHEMATICS.sub(_without_notation, _normalised(text))
 
 

@@ -214,6 +214,10 @@ def _comparison(evidence: Evidence, hypothesis: Hypothesis, formula: Formula, re
         if crossed and result.symbol in ("t", "z"):
             rest = listed([name for name in others if name not in crossed])
             adjusted = f", averaged over {listed(crossed)}" + (f" and adjusting for {rest}" if rest else "")
+    weighted = sorted((weight, level) for level, weight in (hypothesis.contrast or {}).items() if weight)
+    if len(weighted) == 2 and weighted[0][0] == -weighted[1][0] and sign and len(term) == 1:
+        low, high = (evidence.labels.level(term[0], level) for _, level in weighted)
+        return f"{measure} was {side} for {high} than for {low}{adjusted}"
     if hypothesis.contrast:
         shown = "the reverse of the planned contrast" if sign < 0 else "the planned contrast"
         return f"{measure} showed {shown} across {label(term[0])}{adjusted}"

@@ -132,7 +132,8 @@ def measures(evidence: Evidence) -> str:
         for each in columns
     ]
     more = "; and others" if len(named) > MOST_MEASURES else ""
-    return escape(f"The data hold: {'; '.join(dict.fromkeys(named[:MOST_MEASURES]))}{more}.")
+    complete = " None of them has a missing value." if not any(each.missing for each in columns) else ""
+    return escape(f"The data hold: {'; '.join(dict.fromkeys(named[:MOST_MEASURES]))}{more}.{complete}")
 
 
 def reliability(evidence: Evidence) -> str:

@@ -47,7 +47,7 @@ class ReadingSheet:
         others = [table.line for table in grounds.tables if table.is_analysis and table not in used]
         lines = _nearest(_split(grounds.notes), own, NOTES_SHOWN_WHOLE)
         lines += _nearest([*_split(grounds.methods), *others], own, most) + [table.line for table in used]
-        lines = list(dict.fromkeys(lines))
+        lines = list(dict.fromkeys([*lines, *grounds.label_lines]))
         return [line for line in lines if not any(other.startswith(f"{line.rstrip('.')} ") for other in lines)]
 
     def values(self) -> dict[str, Any]:
@@ -66,7 +66,6 @@ class ReadingSheet:
             "has_tables": any(table.line in self.record for table in grounds.tables),
             "traits": [f"{name} ({TRAITS[name]})" if TRAITS.get(name) else name for name in traits],
             "quantities": folded(quantities_near(sentences, grounds)),
-            "labels": grounds.labels,
             "mentions": [each for each in grounds.mentions if not each.startswith("@tbl:")],
             "record": record,
             "works": works,

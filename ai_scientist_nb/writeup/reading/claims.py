@@ -60,6 +60,7 @@ class Exceeds:
 
     larger: str
     smaller: str
+    is_unsigned: bool = field(default=False, kw_only=True)
     is_finding: bool = False
 
 
@@ -136,9 +137,9 @@ def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequen
         return [Tally(int("".join(rest)))]
     if head == "shows" and rest:
         return [Describes(f"@{label.removeprefix('@')}") for label in re.split("[ ,]", " ".join(rest))]
-    if rest in ([], ["effect"]) and (found := re.fullmatch("([^<>]+)([<>])([^<>]+)", head)):
-        larger, smaller = (found[1], found[3]) if found[2] == ">" else (found[3], found[1])
-        return [Exceeds(larger, smaller, bool(rest))]
+    if rest in ([], ["effect"]) and (found := re.fullmatch("([^<>]+)(<<?|>>?)([^<>]+)", head)):
+        larger, smaller = (found[1], found[3]) if ">" in found[2] else (found[3], found[1])
+        return [Exceeds(larger, smaller, bool(rest), is_unsigned=len(found[2]) == 2)]
     raise Unreadable(" ".join(words))
 
 

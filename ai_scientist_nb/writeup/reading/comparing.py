@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
+from ai_scientist_nb.documents.references import MENTION
 from ai_scientist_nb.literature.quotations import span_of
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.writeup.claimable import TRAITS, Outcome, sign_of
@@ -52,9 +53,17 @@ def disagreements(
     if sentence.place != LABEL:
         found += _of_references(sentence, claims, grounds)
         found += _of_citations(sentence, claims, grounds)
+        found += _of_figures(sentence, claims)
         if with_digits:
             found += _of_digits(sentence, claims, grounds)
     return list(dict.fromkeys(found))
+
+
+def _of_figures(sentence: PaperSentence, claims: Sequence[SentenceClaim]) -> Iterator[str]:
+    named = {found[0] for found in MENTION.finditer(sentence.text) if found[0].startswith("@fig:")}
+    meant = {each.mention for each in claims if isinstance(each, typed.Describes) and each.mention.startswith("@fig:")}
+    if named and meant and not named & meant:
+        yield f"It describes {min(meant)}, but points to {min(named)}."
 
 
 def _of_its_own_model(claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[SentenceClaim]:
@@ -171,6 +180,11 @@ def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -
     if len(results) == 2 and all(name.partition(".")[2] in SIZES for name in names):
         is_ratio = all(result.is_ratio for result in results) and min(values) > 0
         values = [abs(math.log(value) if is_ratio else value) for value in values]
+    elif claim.is_unsigned:
+        # A table does not say whether its positive numbers are ratios, so below one either order may be right.
+        if min(values) > 0 and min(values) < 1 and values[0] != values[1]:
+            return
+        values = [abs(value) for value in values]
     if values[0] <= values[1]:
         yield f"That is the wrong way round: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
     elif claim.is_finding and any(map(SIGNED.fullmatch, names)):

@@ -81,7 +81,12 @@ class Grounds:
     @cached_property
     def by_code(self) -> list[str]:
         """All of the record that the user did not write."""
-        return [*self.methods, *(table.line for table in self.tables)]
+        return [*self.methods, *self.label_lines, *(table.line for table in self.tables)]
+
+    @cached_property
+    def label_lines(self) -> list[str]:
+        """What each recorded value is, which also says what was done to get it."""
+        return [f"{name}: {label}" for name, label in self.labels.items()]
 
     def passages(self, key: str) -> list[CitablePassage]:
         """Return what the writer was given of one cited work."""

@@ -172,3 +172,23 @@ def test_controls_vary_and_no_single_answer_passes_half_of_them():
 
 def test_names_are_listed_briefly():
     assert folded(["n", "H1.p", "H1.ci", "H2.p", "H2.ci", "t.a.x", "t.b.x"]) == ["n", "{H1,H2}.{p,ci}", "t.{a,b}.x"]
+
+
+def test_an_index_of_a_name_or_a_unit_is_no_typed_number_but_a_power_of_ten_is():
+    assert not problems("Uptake of CO~2~ (CO₂) by a C~4~ grass is per m² and s^-1^, with η² and *R*^2^.", "-")
+    assert "typed" in problems("It rose by 10^3^ units.", "-")
+
+
+def test_a_greater_effect_is_the_one_further_from_zero():
+    grounds = Grounds(results=[], values={"t.a.b": "−14 [−24, −3]", "t.c.b": "−10.8 [−19.3, −2.4]"})
+
+    def faults(reading):
+        return disagreements(PaperSentence("It was greater.", "results"), claims_in(reading, grounds), grounds)
+
+    assert not faults("t.a.b>>t.c.b") and not faults("t.c.b>t.a.b")
+    assert faults("t.c.b>>t.a.b") and faults("t.a.b>t.c.b")
+
+
+def test_a_sentence_must_point_to_the_figure_that_it_describes():
+    assert not problems("It is drawn in @fig:H1.", "shows @fig:H1")
+    assert "points to @fig:H2" in problems("It is drawn in @fig:H2.", "shows @fig:H1")
