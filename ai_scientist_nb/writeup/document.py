@@ -15,7 +15,7 @@ from nbformat import NotebookNode
 from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
 from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import comparing, fonts, markdown, word
-from ai_scientist_nb.documents.numbering import REST, Numbering, Panel
+from ai_scientist_nb.documents.numbering import CLOSING, REST, Numbering, Panel
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live, with_format
 from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
@@ -125,10 +125,12 @@ class Manuscript:
         unplaced = {
             label: mark(holder, in_markdown(text, "report"))
             for label, (holder, text) in tables.items()
-            if is_printed or f"@{label}" in self.source
+            if (is_printed and label not in self.report.repeats) or f"@{label}" in self.source
         }
         unplaced |= {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
         filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
+        if further and is_printed and CLOSING in filled:  # It accounts for the work, and is no part of the paper.
+            filled += "\n\n" + unplaced.pop(f"tbl:{supplement.LABEL}")
         return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
 
     def paper(self, text: str | None = None) -> Document:

@@ -153,6 +153,11 @@ class Report(ABC):
         ]
 
     @property
+    def repeats(self) -> set[str]:
+        """The labels of tables that add little to another, and so are printed only where a text asks for them."""
+        return set()
+
+    @property
     def column_labels(self) -> dict[str, str]:
         """What the paper calls each column, by its name in the data."""
         return {}

@@ -1,4 +1,4 @@
-"""The recorded values and estimates that a paper's text leaves out, as a table for its supplement."""
+"""The recorded values and estimates that a paper's text leaves out, as a table for its closing section."""
 
 from collections.abc import Collection
 

@@ -108,7 +108,7 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     writer.run(until="figures", effort=effort)
     writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": [MODELS, SPARE]}).encoded())
     run_cells(writer.study, layout.WRITING_UP[1:])
-    paper = manuscript_in(writer.folder).partition("## How this manuscript was made")[0]
+    paper, _, closing = manuscript_in(writer.folder).partition("## How this manuscript was made")
     assert "### Measures\n\nWe recorded body mass." in paper
     assert "The gap was 683 g in the crude model" in paper and "**Table 1.** Gaps in mass" in paper
     assert "{{models.Crude.Gap:0}}" in writer.study.text(layout.SOURCE)
@@ -117,7 +117,7 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     # penguins.csv has two birds over 6,000 g.
     assert "We excluded 2 rows" in paper and "H2 was therefore **inconclusive**" in paper
     assert "marked as supporting were not planned" in paper
-    assert "| Longest flipper | 231 | supporting |" in paper.partition("## Supplement")[2]
+    assert "| Longest flipper | 231 | supporting |" in closing and "## Supplement" not in closing
     assert not re.search(r"\.blank|SHA|scripted|Declarations|body_mass", paper)
     assert re.fullmatch(r"We give 6\d\d g\.\n", writer.study.text(layout.ANSWER))
     checklist = writer.study.text(layout.CHECKLIST)

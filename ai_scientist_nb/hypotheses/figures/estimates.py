@@ -17,7 +17,7 @@ MOST_LINES = 36
 SCALES = {
     "difference": "Standardised mean difference",
     "correlation": "Correlation or standardised slope",
-    "variance": "Share of variance explained",
+    "variance": "Effect size (η², partial η² or R²)",
     "ratio": "Ratio (log scale)",
     "association": "Strength of association",
 }
@@ -111,7 +111,9 @@ def forest(evidence: Evidence) -> list[Estimates]:
         scale = SCALES[effect_size(result.effect.name).family]
         statement = evidence.plan.by_id()[name].statement.rstrip(".")
         scales.setdefault(scale, {})[name] = f"{name}. {statement}" if has_room else name
-    if len(effects) > MOST_ROWS or len(effects) == len(scales):
+    # Two shares of variance have no direction or size to compare.
+    is_slight = len(effects) < 3 and SCALES["variance"] in scales
+    if len(effects) > MOST_ROWS or len(effects) == len(scales) or is_slight:
         return []
     verdicts = {result.verdict if result.verdict in KEYS else None for result in effects.values()}
     remark = "".join(key for verdict, key in KEYS.items() if verdict in verdicts)

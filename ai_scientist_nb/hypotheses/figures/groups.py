@@ -165,16 +165,16 @@ class Groups(ChartOfLevels):
             each += [f"some = {shown}[{shown}.colour == level]"] if thinning else []
             places = f"{some}.place + jitter.uniform(-{0.3 * step:.2g}, {0.3 * step:.2g}, len({some}))"
             each.append(dots(*self._turned(places, f"{some}.y"), len(self.rows), 'f"C{index}"', MARKER))
-        look = f'marker={MARKER}, ls="{"-" if self.repeats else ""}", color=f"C{{index}}", mec="black", mew=0.8'
-        each += self._centres("own", f"{look}, ms=4, zorder=5, label=name")
+        look = f'marker={MARKER}, ls="{"-" if self.repeats else ""}", color=f"C{{index}}", mec="black", mew=0.4'
+        each += self._centres("own", f"{look}, ms=6, zorder=5, label=name", 'f"C{index}"')
         return [*lines, "for index, (level, name) in enumerate(colours.items()):", *indented(each)]
 
-    def _centres(self, rows: str, look: str) -> Lines:
+    def _centres(self, rows: str, look: str, colour: str = '"black"') -> Lines:
         cap, summary = "|" if self.ticks.sideways else "_", "median" if self.centre == "median" else "mean"
         return [
             f'for place, y in {rows}.groupby("place").y:',
             f"    interval = {CENTRES[self.centre][1]}",
-            f'    axes.plot({self._at("[place, place]", "interval")}, "{cap}-", color="black", lw=0.9, zorder=4)',
+            f'    axes.plot({self._at("[place, place]", "interval")}, "{cap}-", color={colour}, lw=1.1, zorder=4)',
             f'centres = {rows}.groupby("place").y.{summary}()',
             f"axes.plot({self._at('centres.index', 'centres')}, {look})",
         ]

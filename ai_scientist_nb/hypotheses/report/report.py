@@ -62,6 +62,10 @@ class HypothesisReport(Report):
         return Evidence.for_readers(self.study)
 
     @property
+    def repeats(self) -> set[str]:
+        return {f"tbl:{name}-cells" for name, result in self.evidence.results.items() if result.means}
+
+    @property
     def question(self) -> str:
         return self.evidence.plan.question
 

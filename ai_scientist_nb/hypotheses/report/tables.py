@@ -44,7 +44,10 @@ def _estimate(finding: Finding) -> tuple[Markup, Markup]:
 
 
 def _judged(finding: Finding, alpha: float) -> list[str]:
-    return [*_size(finding), _p(finding.p if finding.p_adjusted is None else finding.p_adjusted, alpha)]
+    """An analysis that only estimates is known by its estimate, and not by a share of variance."""
+    is_share = finding.effect and effect_size(finding.effect.name).family == "variance"
+    size = _estimate(finding) if is_share and finding.p is None and finding.ci else _size(finding)
+    return [*size, _p(finding.p if finding.p_adjusted is None else finding.p_adjusted, alpha)]
 
 
 def _adjusted(evidence: Evidence) -> Markup:
