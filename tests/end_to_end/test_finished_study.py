@@ -45,7 +45,7 @@ def test_every_format_holds_the_result(finished):
         stem.with_suffix(".tex").read_text(),
     ]
     assert all("8.55" in text and "{{" not in text.replace("{{[}", "") for text in texts[:3]) and "8.55" in texts[3]
-    assert "no model was used" in texts[0]
+    assert "No language model was used" in texts[0]
 
 
 def test_it_verifies_after_a_move_and_is_left_unchanged(finished):

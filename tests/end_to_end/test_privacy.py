@@ -197,7 +197,7 @@ def test_describe_shows_what_the_model_is_sent(model, tmp_path):
     frame, private = random_table(1, trials=1)
     frame.to_csv(data := tmp_path / "t.csv", index=False)
     planning(model, "t", DESIGN)
-    run_in_process(tmp_path / "s", data=[data], until="ideas", model="scripted", base_url=model.url, question="Why?")
+    run_in_process(tmp_path / "s", data=[data], until="design", model="scripted", base_url=model.url, question="Why?")
     shown = scientist("describe", data).stdout
     assert shown.partition("share=COLUMN.\n")[2].strip() in model.prompts[-1] and not leaked(private, shown)
     assert min(frame.v0) in scientist("describe", data, "--read", "share=v0").stdout

@@ -174,7 +174,8 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
     if result.planned_test and all(check.met for check in result.checks or []):
         yield Required(f"why {name}'s planned test was replaced", "results", f"{name}.assumptions")
     if result.cautions:
-        yield Required(f"the cautions on {name}", "results", f"{name}.cautions")
+        what = f"the caution on {name}, by {{{{{name}.cautions}}}}, a whole sentence to set where it fits"
+        yield Required(what, "results", f"{name}.cautions", ways("cautions"))
     if any(variant.holds is False for variant in result.robustness or []):
         what = f"that the verdict changed under another analysis, with {{{{{name}.robustness}}}}"
         yield Required(what, "results", "study.robustness", (*ways("robustness"), ("tbl:robustness",)))

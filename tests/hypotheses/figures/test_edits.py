@@ -13,8 +13,9 @@ from ai_scientist_nb.study.trust import untrusted
 
 
 @pytest.fixture
-def edited(finished_original, tmp_path):
+def edited(finished_original, tmp_path, monkeypatch):
     """A copy of a finished study, in whose figures notebook someone has changed a label and the caption."""
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "signatures"))  # So that no other test has trusted it.
     study = Study(shutil.copytree(finished_original, tmp_path / "study"))
     notebook = nbformat.read(path := study.path("notebooks/figures.ipynb"), 4)
     (cell,) = (cell for cell in notebook.cells if cell.id == "figure-H1")
