@@ -60,6 +60,7 @@ def deliberate(
     check: Callable[[R], Sequence[str]] = lambda _: (),
     tokens: int = 200,
     describe: Callable[[R], str] = lambda reply: reply.model_dump_json(),
+    reminder: str = "",
 ) -> R:
     """Have a whole team `propose`, and return the best reply. With one proposer and no self-review it is one call."""
     proposers = team.proposers
@@ -67,7 +68,7 @@ def deliberate(
 
     def proposal(model: Model) -> tuple[R, str, Model]:
         if len(proposers) == 1:
-            reply, reason = propose(model, prompt, kind, check, tokens), ""
+            reply, reason = propose(model, prompt, kind, check, tokens, reminder=reminder), ""
         else:
             asking = team.prompt("reasoned", prompt=prompt)
             given = propose(model, asking, reasoned, lambda r: check(r.proposal), tokens)

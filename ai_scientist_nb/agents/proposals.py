@@ -68,8 +68,12 @@ def propose(
     check: Callable[[R], Sequence[str]] = lambda _: (),
     tokens: int = 200,
     pictures: Sequence[Picture] = (),
+    reminder: str = "",
 ) -> R:
-    """Ask until a reply passes `check`, or raise `Refused`. `pictures` that the model may not see raise `NoVision`."""
+    """Ask until a reply passes `check`, or raise `Refused`. `pictures` that the model may not see raise `NoVision`.
+
+    A short `reminder` stands for a long prompt in the first repair of a well-formed reply, which is mostly of a slip.
+    """
     schema, replies = _portable(kind.model_json_schema()), {}
 
     def problems_in(text: str) -> Sequence[str]:
@@ -84,7 +88,8 @@ def propose(
     def send_back(text: str, problems: Sequence[str]) -> str:
         # A check speaks of the real values, and may list them.
         shown = [masking.mask(problem, is_data=True) for problem in problems[: 5 if model.is_small else 12]]
-        asking = render("repair", None, prompt=prompt, reply=text[:40_000], problems=shown)
+        is_slip = reminder and text is first and text in replies
+        asking = render("repair", None, prompt=reminder if is_slip else prompt, reply=text[:40_000], problems=shown)
         return model.ask(asking, schema, tokens, pictures)
 
     first = model.ask(prompt, schema, tokens, pictures)

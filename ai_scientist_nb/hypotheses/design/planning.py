@@ -94,7 +94,8 @@ class Planner:
             return [] if needs_code else self._problems(reply)
 
         prompt = self.team.prompt("plan", draft=None, objections=[], **self.facts)
-        reply = deliberate(self.team, prompt, ProposedPlan, problems, REPLY_TOKENS)
+        reminder = self.team.prompt("plan_reminder", briefing=self.briefing)
+        reply = deliberate(self.team, prompt, ProposedPlan, problems, REPLY_TOKENS, reminder=reminder)
         return self._revised(reply, found) if (found := self._problems(reply)) else reply
 
     def _revised(self, draft: ProposedPlan, objections: Sequence[str]) -> ProposedPlan:

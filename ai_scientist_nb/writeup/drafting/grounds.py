@@ -33,6 +33,7 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
         blocks={*report.values, *ROLES} - values.keys(),
         mentions=[*context.mentions, *equations],
         notes=list(filter(None, [context.notes, context.question, *stated, *code])),
+        code=code,
         methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_later(report.recorded)],
         sources=draft.sources,
         searched=bool(context.survey.searched),

@@ -18,6 +18,7 @@ SHOWN_WHOLE = 700
 NOTES_SHOWN_WHOLE = 3000
 FOR_A_SENTENCE = 50
 NEAREST = 3
+LINES_OF_CODE = 10
 ALWAYS_LISTED = {"estimate", "effect", "p", "n", "mean"}
 CELL = r"(?P<table>[\w.-]+)\.(?P<cell>[A-Z]\d+)(?![\w.])"
 SHORTHAND = re.compile(rf"{QUOTATION.pattern}|(?P<assigned>randomised )?§+(?P<line>\d+),?|{CELL}")
@@ -45,7 +46,10 @@ class ReadingSheet:
         grounds, own = self.grounds, [each for each in self.sentences if each not in self.planted]
         most, used = SHOWN_WHOLE + FOR_A_SENTENCE * len(own), tables_used(own, grounds)
         others = [table.line for table in grounds.tables if table.is_analysis and table not in used]
-        lines = _nearest(_split(grounds.notes), own, NOTES_SHOWN_WHOLE)
+        lines = _nearest(_split(each for each in grounds.notes if each not in grounds.code), own, NOTES_SHOWN_WHOLE)
+        # A sentence shares few words with the code that it describes.
+        is_described = any(each.place.startswith(("methods", "code")) for each in own)
+        lines += _in_blocks(grounds.code) if is_described else _nearest(_split(grounds.code), own, SHOWN_WHOLE)
         lines += _nearest([*_split(grounds.methods), *others], own, most) + [table.line for table in used]
         lines = list(dict.fromkeys([*lines, *grounds.label_lines]))
         return [line for line in lines if not any(other.startswith(f"{line.rstrip('.')} ") for other in lines)]
@@ -130,6 +134,11 @@ def _described(result: Claimable) -> str:
 
 def _split(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(line for text in texts for line in sentences_of(text)))
+
+
+def _in_blocks(programs: Iterable[str]) -> list[str]:
+    lines = [line for program in programs for line in program.splitlines() if line.strip()]
+    return ["\n".join(lines[start : start + LINES_OF_CODE]) for start in range(0, len(lines), LINES_OF_CODE)]
 
 
 def _nearest(lines: list[str], sentences: Sequence[PaperSentence], shown_whole: int) -> list[str]:

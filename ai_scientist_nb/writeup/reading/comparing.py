@@ -268,9 +268,10 @@ def _of_digits(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds
         elif isinstance(claim, typed.BorneOut) and claim.key:
             known.given |= numbers_in(found.text if (found := _quotation(claim.words, claim.key, grounds)) else "")
         elif isinstance(claim, typed.BorneOut):
+            is_prose_line = claim.is_line and not _found(claim.words, grounds.code)
             for numbers, texts in ((known.given, grounds.notes), (known.by_code, grounds.by_code)):
                 words = _found(claim.words, texts)
-                numbers |= used_alike(sentence.text, words) if claim.is_line else numbers_in(words)
+                numbers |= used_alike(sentence.text, words) if is_prose_line else numbers_in(words)
         elif isinstance(claim, typed.Tally):
             known.terms.add(claim.supported)
     return unaccounted(sentence, known, grounds)

@@ -60,6 +60,7 @@ class Grounds:
     `blocks` are the references to code's own sentences.
     `settings` are the labels, captions and headings of supporting items, each with the title that it stands under.
     `notes` are the user's words, and `methods` code's account of what was done, with no result.
+    `code` is the part of the notes that is a program, which the Methods describe.
     """
 
     results: Sequence[Claimable]
@@ -70,6 +71,7 @@ class Grounds:
     blocks: Collection[str] = ()
     mentions: Collection[str] = ()
     notes: Sequence[str] = ()
+    code: Sequence[str] = ()
     methods: Sequence[str] = ()
     sources: Sequence[CitablePassage] = ()
     searched: bool = False

@@ -38,7 +38,7 @@ def p_cell(text: str) -> Markup | None:
     return escape(f"{found[1] or ''} {found[2]}") if found else None
 
 
-def intervals(name: str, cells: Sequence[Scalar]) -> dict[Scalar, Markup]:
+def intervals(name: str, cells: Sequence[Scalar], caption: str = "") -> dict[Scalar, Markup]:
     """Return each cell that is an estimate with its confidence interval, at the column's usual precision."""
     found = {cell: WITH_INTERVAL.fullmatch(cell) for cell in cells if isinstance(cell, str)}
     parts = {
@@ -49,7 +49,7 @@ def intervals(name: str, cells: Sequence[Scalar]) -> dict[Scalar, Markup]:
     for cell, texts in parts.items():
         value, low, high = (each.replace("-", numbers.MINUS) for each in _rounded(texts, usual))
         shown[cell] = quantity = Quantity.of(f"{value} \\[{low}, {high}\\]")
-        quantity.ci = f"95% CI \\[{low}, {high}\\]" if "95% CI" in name else ""
+        quantity.ci = f"95% CI \\[{low}, {high}\\]" if "95%" in name or "95%" in caption else ""
     return shown
 
 

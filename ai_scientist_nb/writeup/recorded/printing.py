@@ -99,13 +99,14 @@ def shows_no_effect(estimate: RecordedEstimate) -> bool:
 
 def cells_of(recorded: RecordedTable) -> list[list[Markup]]:
     """Return a table's cells as Markdown."""
-    columns = map(_styled if recorded.role else _column, recorded.columns, zip(*recorded.rows, strict=True))
+    column = partial(_styled, recorded.title) if recorded.role else _column
+    columns = map(column, recorded.columns, zip(*recorded.rows, strict=True))
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _styled(name: str, cells: Sequence[Scalar]) -> list[Markup]:
+def _styled(caption: str, name: str, cells: Sequence[Scalar]) -> list[Markup]:
     """A person's own table keeps its text as it is, but an analyst's follows the paper."""
-    texts = house_style.intervals(name, cells)
+    texts = house_style.intervals(name, cells, caption)
     if P_COLUMN.search(name):
         texts |= {cell: shown for cell in cells if isinstance(cell, str) and (shown := house_style.p_cell(cell))}
     return [texts.get(cell, plain) for cell, plain in zip(cells, _column(name, cells), strict=True)]

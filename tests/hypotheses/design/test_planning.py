@@ -121,6 +121,7 @@ def test_the_faults_of_all_analyses_go_back_together(model, planned):
     planned(PLAN)
     faults = model.prompts[1].partition("That cannot be used")[2]
     assert all(said in faults for said in ('H1: "scor" is not a column', "H2: code is not yours", '"37%"'))
+    assert len(model.prompts[1]) < len(model.prompts[0]) / 2
 
 
 def test_statements_that_a_person_has_seen_are_the_ones_planned(model, planned):

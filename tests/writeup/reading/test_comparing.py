@@ -192,3 +192,13 @@ def test_a_greater_effect_is_the_one_further_from_zero():
 def test_a_sentence_must_point_to_the_figure_that_it_describes():
     assert not problems("It is drawn in @fig:H1.", "shows @fig:H1")
     assert "points to @fig:H2" in problems("It is drawn in @fig:H2.", "shows @fig:H1")
+
+
+def test_the_reader_of_the_methods_sees_all_the_code_and_may_point_at_it():
+    code = "\n".join(f"step_{number} = mix(x, {number}.5)" for number in range(200))
+    grounds = Grounds(results=[], notes=[code], code=[code])
+    sentence = PaperSentence("We blended the inputs, with a weight of 199.5.", "methods")
+    sheet = ReadingSheet([sentence], [0], grounds)
+    assert "\n".join(sheet.record) == code
+    for reading, is_refused in (("§20", False), ("§1", True)):
+        assert bool(disagreements(sentence, claims_in(sheet.spelt_out(reading), grounds), grounds)) == is_refused
