@@ -128,6 +128,7 @@ def figure(name: str, figure: Any, caption: str = "") -> None:
         take(whole, caption)
         _show_only_once(whole)
         return
+    _plain_log_ticks(whole)
     files = _files_of(whole)
     texts = sorted({text.get_text() for text in whole.findobj(Text) if text.get_visible()} - {""})
     inches = round(int.from_bytes(files["png"][16:20]) / DPI, 2)
@@ -266,6 +267,20 @@ def whole_figure(given: Any, where: str) -> Any:
     if not (whole.axes or whole.images):
         raise BadInput(f"{where}: the figure is empty. Record it before plt.show(), or keep it in a variable.")
     return whole
+
+
+def _plain_log_ticks(whole: Any) -> None:
+    """A log axis labels its ticks in mathtext, which a study's style leaves unread, since labels hold users' text."""
+    from matplotlib import rcParams, ticker
+
+    for axis in (
+        () if rcParams["text.parse_math"] else (each for axes in whole.axes for each in (axes.xaxis, axes.yaxis))
+    ):
+        if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
+            axis.set_major_formatter("{x:g}")
+        if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
+            low, high = sorted(axis.get_view_interval())
+            axis.set_minor_formatter("{x:g}" if 0 < high < 10 * low else ticker.NullFormatter())
 
 
 def _files_of(whole: Any) -> dict[str, bytes]:

@@ -114,3 +114,14 @@ def test_a_call_shows_what_it_records_and_stores_it_in_the_output():
     assert estimate[record.MIME]["ci"] == [0.43, 0.83]
     width = Image.open(io.BytesIO(base64.b64decode(figure["image/png"]))).width
     assert figure[record.MIME]["inches"] == pytest.approx(width / 300, abs=0.01)
+
+
+def test_a_log_axis_has_readable_ticks_where_mathtext_is_off():
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"text.parse_math": False}), record.captured() as items:
+        axes = Figure().subplots()
+        axes.loglog([1, 1000], [2, 6])
+        record.figure("curve", axes)
+    assert {"100", "3"} <= set(items[0]["texts"]) and "mathdefault" not in str(items[0]["texts"])

@@ -197,7 +197,8 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
     """Return how another formula differs from the planned one, as plain text. Empty if its structure differs."""
     planned, changed = formula_of(hypothesis), parse_formula(other)
-    if not planned or replace(changed, outcome=planned.outcome, terms=planned.terms, strata=planned.strata) != planned:
+    worded = ("outcome", "terms", "strata", "factors")
+    if not planned or replace(changed, **{name: getattr(planned, name) for name in worded}) != planned:
         return ""
 
     def only_in(these: Iterable[Term], *those: Term) -> str:
@@ -207,6 +208,8 @@ def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
     parts = {
         "{} as the outcome": only_in([(changed.outcome,)], (planned.outcome,)),
         "with {}": only_in(changed.terms, *planned.terms, *old),
+        "{} as categories": only_in((name,) for name in sorted(changed.factors - planned.factors)),
+        "{} as a number": only_in((name,) for name in changed.predictors if name in planned.factors - changed.factors),
         "adjusted for {}, not stratified": only_in([each for each in old if each in changed.terms], *new),
         "stratified by {}": only_in(new, *old),
         "without {}": only_in([*planned.terms, *old], *changed.terms, *new),

@@ -122,7 +122,10 @@ def robustness(evidence: Evidence) -> str:
     if count:
         text += f" The verdict held in {held} of the {count} that could be judged"
         text += f"; it changed for {listed(fragile)}." if fragile else "."
-    header = ("Hypothesis", "Analysis", N, "Effect", "95% CI", P, "Verdict")
+    symbols = {row[3].rpartition(" = ")[0] for row in rows if row[3]}
+    if shared := Markup(symbols.pop() if len(symbols) == 1 else ""):
+        rows = [(*row[:3], Markup(row[3].rpartition(" = ")[2]), *row[4:]) for row in rows]
+    header = ("Hypothesis", "Analysis", N, shared or "Effect", "95% CI", P, "Verdict")
     failures = [f"No result for {listed(list(dict.fromkeys(ids)))}: {escape(why)}." for why, ids in failed.items()]
     note = Markup(" ".join(filter(None, [_adjusted(evidence), *failures])))
     first, title = int(len(evidence.plan.hypothesis) == 1), "The results as planned, and under other analyses"
@@ -307,6 +310,8 @@ def _grid(hypothesis: Hypothesis, grid: CustomTable) -> str:
         return cell or ""
 
     rows = [list(map(shown, row[:MOST_COLUMNS])) for row in grid.rows[:MOST_ROWS]]
+    if hypothesis.rivals:
+        rows = [[row[0].replace("**", "^").replace("*", "×"), *row[1:]] for row in rows]
     partial = len(grid.rows) > MOST_ROWS or len(grid.columns) > MOST_COLUMNS
     note = f"This is part of the table, all of which is in {layout.RESULTS}." if partial else ""
     header = [name.replace("_", " ") for name in grid.columns[:MOST_COLUMNS]]

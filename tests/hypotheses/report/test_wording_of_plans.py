@@ -67,6 +67,7 @@ def test_a_covariate_that_becomes_a_stratum_is_not_said_to_be_left_out():
     def change(planned, other):
         return changed_terms(Hypothesis(id="H1", statement="It helps.", formula=planned), other, LABELS)
 
+    assert change(plain, plain.replace("sex", "factor(sex)")) == "sex as categories"
     assert change(plain, stratified) == "stratified by sex"
     assert change(stratified, plain) == "adjusted for sex, not stratified"
     assert change(stratified, "Surv(days, died) ~ arm") == "without sex"
