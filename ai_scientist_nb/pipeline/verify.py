@@ -44,6 +44,7 @@ SCRIPTS = "scripts/"
 SOURCES = {"intake": "the files in data/", "design": layout.PLAN, "document": layout.SOURCE}
 # What a stage leaves for people to read, and that would mislead them if the stage is not finished.
 LEFT_BY = {"figures": "figures/[!.]*", "document": "manuscript/manuscript.*"}
+ANALYSTS = {"support": layout.SUPPORTING_NOTEBOOK, "review": requests.NOTEBOOK}
 STATED_VALUE = re.compile(r"= ?[-−]?\d*\.\d")
 DIALOG = re.compile(rb"(?s)<dialog .*?</dialog>")
 
@@ -57,6 +58,8 @@ class Verification:
     unfinished: list[str] = field(default_factory=list)
     # Notebooks whose code is not this release's. They replay, but someone should read what they compute.
     own_code: list[str] = field(default_factory=list)
+    # Notebooks of supporting or exploratory analyses whose data this copy lacks.
+    not_replayed: list[str] = field(default_factory=list)
     # The stages that an earlier release ran, and whose wording this one therefore cannot repeat, with that release.
     earlier: dict[str, str] = field(default_factory=dict)
     has_manuscript: bool = False
@@ -87,6 +90,11 @@ class Verification:
             )
         if self.own_code:
             remarks.append(f"Read {', '.join(self.own_code)} too: the code there is not what this release ships.")
+        if self.not_replayed:
+            remarks.append(
+                f"Not replayed, since the data are not here: {', '.join(self.not_replayed)}. "
+                "Nothing has checked the numbers that are recorded there."
+            )
         if self.unfinished:
             remarks.append(f"Not run yet, so not checked: {', '.join(self.unfinished)}.")
         if self.typed:
@@ -173,6 +181,8 @@ class _Verifier:
         in_sandbox = partial(_in_kernel, kernel=kernel)
         verifying = Verifying(scratch, self.full, self.report.from_prepared, is_ours, self.progress, in_sandbox)
         yield from kind_of(scratch).verify(stage, verifying)
+        if stage in ANALYSTS and scratch.has(ANALYSTS[stage]) and not kind_of(scratch).assignment(scratch):
+            self.report.not_replayed.append(ANALYSTS[stage])
         for name in requests.rerun(scratch) if stage == "review" else ():
             yield from self._differences(name, not is_ours)
             if self.study.has(name):

@@ -19,7 +19,7 @@ from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.hypotheses.custom import analyses as custom
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
 from ai_scientist_nb.stats.times import as_times
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import figure_edits, layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
@@ -47,10 +47,11 @@ class ExportedColumns:
 
     @cached_property
     def code(self) -> str:
-        """That of the custom analyses, and of the figures that were drawn on request."""
+        """That of the custom analyses, and of the figures that were edited or drawn on request."""
         drawn = [each for each in figures_of(self.study).values() if each.kind == "drawn"]
         cells = [cell for each in drawn for cell in read_notebook(self.study.path(each.notebook)).cells]
         frozen = [custom.frozen_code(self.study, each) for each in self.analyses if each.is_custom]
+        frozen += [edit.source for edit in figure_edits.kept(self.study).values()]
         return "\n".join([*frozen, *(cell.source for cell in cells if "author" in cell.metadata.get("scientist", {}))])
 
     @cached_property

@@ -3,9 +3,10 @@ import shutil
 import nbformat
 import pytest
 from support.pages import pdf_pages
-from support.studies import manuscript_in, scientist
+from support.studies import PLAN, manuscript_in, run_in_process, scientist
 
 from ai_scientist_nb.pipeline import replay
+from ai_scientist_nb.pipeline.export.tables import ExportedColumns
 from ai_scientist_nb.pipeline.stages import stage_notebook
 from ai_scientist_nb.study import figure_edits
 from ai_scientist_nb.study.folder import Study
@@ -42,3 +43,9 @@ def test_an_edited_figure_reaches_the_paper_survives_a_rerun_and_is_verified_and
         assert (done := scientist(*command, edited.root)).returncode == 0, done.output
     assert "Read notebooks/figures.ipynb too" in done.output and "Heft by sex" in manuscript_in(edited.root)
     assert "Heft (g)" in "".join(pdf_pages(edited.path("manuscript/manuscript.pdf").read_bytes()))
+
+
+def test_an_export_holds_a_column_that_only_an_edit_names(tmp_path):
+    study = run_in_process(tmp_path / "s", PLAN, until="prepare")
+    study.write(figure_edits.file_of("H1"), b'colours = rows["island"]')
+    assert [ExportedColumns(study).is_used(name) for name in ("island", "year")] == [True, False]
