@@ -68,6 +68,7 @@ def assignment_of(study: Study) -> Assignment:
         figures=[_drawn(evidence, h) for h in planned if h.id in refits],
         labels={name: evidence.title(name) for name in columns},
         amounts={*columns, *design},
+        impersonal=[column for frame in effects.values() for column in frame],
         helpers={"refit": f"refit = Refit(tables, {literal}, alpha={evidence.plan.alpha})"} if refits else {},
         about_helpers="\n".join(_about_refit(evidence, refits)),
     )

@@ -37,6 +37,7 @@ def assignment_of(study: Study) -> Assignment | None:
         render("support-implement", study.root, blueprint=work.record.blueprint, tables=list(tables)),
         figures=["the method's training loss", "every run's scores by variant"],
         labels={metric.id: work.name(metric) for metric in work.metrics},
+        impersonal=[*(column for name in tables if name != "test" for column in tables[name]), *outputs],
     )
 
 

@@ -49,6 +49,7 @@ def assignment_of(study: Study) -> Assignment | None:
         figures=["the candidates' validation scores", drawn],
         labels={name: labels.column(name) for name in (*columns, *search.labels) if name in test},
         amounts=[] if task.classes else task.targets,
+        impersonal=[name for made in columns.values() for name in made.values()],
     )
 
 

@@ -19,7 +19,7 @@ from ai_scientist_nb.documents.numbering import CLOSING, REST, Numbering, Panel
 from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live, with_format
 from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
@@ -44,6 +44,10 @@ GROUPS = {"forest": "study.forest", "flow": "sample.flow", "diagram": "plan.diag
 # These references hold no result of their own.
 UNTRACED = (".statement", ".shown", ".provenance", ".listing", ".supplement", ".supporting", ".exploratory", ".locking")
 LONGEST_OUTPUT = 12_000
+OUTDATED = (
+    "A cell is named after its row and column, so new data or a new release can rename it. Correct the reference, or "
+    f"move {layout.SOURCE} away and run again to get a draft from today's tables."
+)
 
 
 def as_read(study: Study, source: str) -> str:
@@ -128,7 +132,10 @@ class Manuscript:
             if (is_printed and label not in self.report.repeats) or f"@{label}" in self.source
         }
         unplaced |= {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
-        filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
+        try:
+            filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
+        except BadInput as error:
+            raise BadInput(f"{error}\n{OUTDATED}") from error
         if further and is_printed and CLOSING in filled:  # It accounts for the work, and is no part of the paper.
             filled += "\n\n" + unplaced.pop(f"tbl:{supplement.LABEL}")
         return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import nbformat
@@ -5,16 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.studies import PLAN, replace_in, restamp, results_in, run_in_process, scientist
+from support.written_up import searched, study_with
 
 from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst import TriedCell
 from ai_scientist_nb.agents.analyst_replies import AnalystCell
 from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.hypotheses.refit import Refit
+from ai_scientist_nb.pipeline import verify
 from ai_scientist_nb.study import layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.writeup.report import report_of
+from ai_scientist_nb.writeup.support.cases import CaseFilter
 from ai_scientist_nb.writeup.support.checking import RecordChecker
 from ai_scientist_nb.writeup.support.tables import p_text, sample_table, with_ci
 from ai_scientist_nb.writeup.support.toolkit import with_fewer_rows
@@ -68,6 +72,20 @@ def test_settings_and_stable_results_are_not_taken_for_typed_ones(code):
     assert problem_with(code) == ""
 
 
+def test_single_rows_are_shown_only_with_the_analysed_columns(monkeypatch):
+    for kind in (pd.DataFrame, pd.Series):
+        monkeypatch.setattr(kind, "to_string", kind.to_string)  # So that it is put back.
+    people = PEOPLE.assign(who=[f"[name {n}]" for n in range(60)], age=range(7001, 7061), ill=[0, 1] * 30)
+    cases, extreme = CaseFilter([people], ["y", "dose"]), people.nlargest(4, "y")
+    cases.apply_to_printing()
+    for rows in (people.head(), extreme, people.groupby("dose").apply(pd.DataFrame.head), people.loc[3]):
+        assert "[name " in repr(rows) and not re.search(r" 70\d\d|ill", repr(rows))
+    assert cases.kept_back(extreme[["y", "age", "dose"]].set_axis(["Score", "Years", "Dose"], axis=1)) == [1]
+    counts = pd.DataFrame({"missing": [0], "failed": [0], "least": [0.25]})
+    for summary in (people.describe(), people.groupby("ill")[["y", "age", "dose"]].max(), counts, extreme[["age"]]):
+        assert not cases.kept_back(summary)
+
+
 def test_a_sample_table_counts_traits_once_and_weights_shares():
     rows = pd.DataFrame(
         {"id": [1, 1, 1, 2, 3], "arm": [*"aaabb"], "age": [20, 20, 20, 30, 50], "ill": [0, 0, 1, 1, None]}
@@ -94,6 +112,7 @@ CELLS = """### names
 Lists who is tallest.
 ```python
 tall = df.nlargest(2, "height")
+print(tall)
 record.table("tallest", pd.DataFrame({"Who": tall.name.str[::-1], "Height": tall.height}), caption="The tallest")
 df["height"] = 0.0
 df.to_parquet("0.copy")
@@ -110,7 +129,8 @@ HEIGHTS = '[[hypothesis]]\nid = "H1"\nstatement = "Arms differ."\nformula = "hei
 def test_the_analysts_notebook_is_safe_replays_and_can_be_edited(tmp_path, model, sandboxed):
     names = [f"{first} {last}" for first in ("Anna", "Boris", "Chidi", "Dora") for last in ("Quill", "Voss", "Wren")]
     heights = np.random.default_rng(1).normal(170, 8, 12).round(1)
-    pd.DataFrame({"name": names, "arm": [*"ab"] * 6, "height": heights}).to_csv(tmp_path / "people.csv", index=False)
+    people = pd.DataFrame({"name": names, "arm": [*"ab"] * 6, "height": heights, "weight": heights / 2})
+    people.to_csv(tmp_path / "people.csv", index=False)
     (tmp_path / "plan.toml").write_text(HEIGHTS)
     model.cells, folder = [CELLS], tmp_path / "s"
     given = ["--data", tmp_path / "people.csv", "--plan", tmp_path / "plan.toml", "--effort", "quick", "--offline"]
@@ -121,6 +141,12 @@ def test_the_analysts_notebook_is_safe_replays_and_can_be_edited(tmp_path, model
     shown = "\n".join([*model.prompts, study.text(layout.SUPPORTING)])
     assert not any(name in shown or name[::-1] in shown for name in names)
     assert pd.read_parquet(study.path(layout.prepared("people"))).height.tolist() == heights.tolist()
+    assert "Single rows show only the analysed columns" in shown
+
+    # Another effort would have the analyst start afresh, but an author's text rests on what it recorded.
+    study.write(layout.SOURCE, b"See @tbl:tallest.", imported=True)
+    done = scientist("run", "--out", folder, "--until", "support", "--effort", "standard")
+    assert "run again as they were" in done.output and "tallest.table" in report_of(study).values, done.output
 
     notebook, before = nbformat.read(study.path(layout.SUPPORTING_NOTEBOOK), 4), results_in(folder)
     notebook.cells.append(nbformat.v4.new_code_cell("record.value('mine', len(df))"))
@@ -159,3 +185,11 @@ def test_a_refit_keeps_the_order_of_levels_whose_placeholders_sort_otherwise():
     hidden = real.assign(arm=pd.Categorical(["drug", "[arm 1]"] * 30, ["drug", "[arm 1]"], ordered=True))
     refit = Refit({"t": real}, {"H1": {"formula": "y ~ arm", "table": "t", "test": "welch_t"}})
     assert refit("H1", hidden).estimate == refit("H1").estimate
+
+
+def test_verifying_says_that_it_has_not_replayed_analyses_whose_data_are_gone(tmp_path):
+    files = searched() | {layout.SUPPORTING_NOTEBOOK: b"{}"}
+    study = study_with(tmp_path / "s", "search", files, search={"targets": ["depth"], "metric": "rmse"})
+    report = verify.Verification()
+    assert not list(verify._Verifier(study, study, report, print, full=False)._after("support", None))
+    assert report.remarks[0].startswith("Not replayed, since the data are not here: notebooks/supporting.ipynb.")

@@ -7,7 +7,9 @@ from support.written_up import searched, study_with
 
 from ai_scientist_nb.documents.numbering import REST, Numbering
 from ai_scientist_nb.documents.references import escape_around_references
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.document import Manuscript
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.paper import passages_of
@@ -126,3 +128,21 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     assert sum("Write a research paper" in prompt for prompt in writer.model.prompts) == 1
     asked = next(number for number, prompt in enumerate(writer.model.prompts) if "The pictures are @fig:" in prompt)
     assert writer.model.images[asked]
+
+
+def test_a_stored_draft_is_read_again_when_a_row_is_renamed_and_rewritten_for_other_analyses(writer):
+    def written_from(*items):
+        writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": items}).encoded())
+        run_cells(writer.study, ["manuscript", "review"])
+        return writer.study.text(layout.SOURCE), sum("Write a research paper" in each for each in writer.model.prompts)
+
+    writer.texts = {"results-1": "The gap was {{models.B1:0}} g. It is plain."}
+    writer.run(until="figures", effort="quick")
+    assert "{{models.Crude.Gap:0}}" in written_from(MODELS)[0]
+    writer.mended = {"The gap was {{models.Crude.Gap:0}} g.": "The gap was {{models.B1:0}} g."}
+    renamed = MODELS | {"rows": [["Unadjusted", *MODELS["rows"][0][1:]], MODELS["rows"][1]]}
+    source, papers = written_from(renamed)
+    assert "{{models.Unadjusted.Gap:0}}" in source and papers == 1
+    assert written_from(renamed, SPARE)[1] == 2
+    with pytest.raises(BadInput, match=r"(?s)there is no .*Crude.*move manuscript/source.md away"):
+        Manuscript(writer.study, "{{models.Crude.Gap}}").text()

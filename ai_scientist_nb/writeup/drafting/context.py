@@ -10,9 +10,11 @@ from ai_scientist_nb.documents.references import MENTION, PROSE, REFERENCE, with
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.provenance import ROLES
 from ai_scientist_nb.writeup.quantities import formatted
+from ai_scientist_nb.writeup.recorded.items import CODES_CELL
 from ai_scientist_nb.writeup.report import Report, Topic, report_of
 
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
@@ -69,6 +71,16 @@ class WritingContext:
     @property
     def basis(self) -> object:
         return [self.notes, *self.report.basis, self.survey.plain()]
+
+    @property
+    def analysed(self) -> list[str] | None:
+        """The names of the supporting items that a model or a person chose. Others call for another paper."""
+        items = (item for item in self.report.recorded if item.role == "supporting")
+        return [item.name for item in items if not item.cell.startswith(f"cell-{CODES_CELL}")] or None
+
+    def read_against(self, draft: Draft) -> list[object]:
+        """Return what else a check of a whole paper rests on: the names that it may use, and the recorded values."""
+        return [sorted(self.usable), self.report.recorded_values] if draft.is_whole else []
 
     def facts(self, with_results: bool = True, with_tables: bool = True) -> list[str]:
         """Return what code wrote about the study as a whole."""

@@ -65,7 +65,7 @@ class ManuscriptStage:
         def make(draft: Draft) -> None:
             PaperWriter(self.context, self.team).write(draft)
 
-        self._step("sections", make)
+        self._step("sections", make, also=self.context.analysed)
 
     # The names that notebooks from before 0.5.0 call.
     outline, sections = choose_sources, write
@@ -79,7 +79,7 @@ class ManuscriptStage:
         def make(draft: Draft) -> None:
             SentenceRepairer(self.context, self.model, Model.of(self.stage, "review")).settle(draft)
 
-        self._step("claims", make, also=self.context.mentions)
+        self._step("claims", make, also=[*self.context.mentions, *self.context.read_against(self.draft)])
         cited = self.draft.citations
         rows = [(c.sentence, c.key, c.support.text if c.support else f"Unconfirmed. {c.reason}") for c in cited]
         return TextTable(("sentence", "cites", "which says"), rows) if rows else None

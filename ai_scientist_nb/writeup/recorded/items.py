@@ -17,6 +17,8 @@ from ai_scientist_nb.study.results import CustomTable, Result, Results
 
 EXECUTED = layout.notebook("recorded")
 Role = Literal["supporting", "exploratory"]
+# The names of the supporting cells that code writes start with this.
+CODES_CELL = "code-"
 PICTURE_FORMATS = ("png", "pdf", "svg")
 HOW_TO_RECORD = """    from ai_scientist_nb import record
 

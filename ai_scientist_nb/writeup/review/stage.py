@@ -134,6 +134,7 @@ class ReviewStage:
             return {"draft": self.draft.plain(), "review": self.review.plain()}
 
         state = [] if self.is_persons else [self.draft.plain(), self.review.plain(), self.context.basis]
+        state += [] if self.is_persons else self.context.read_against(self.draft)
         basis = [state, self.model.name, self.team.model.name, self.stage.settings.panel, self.counts.reviewers_apart]
         key = "edited" if self.is_persons else f"round/{turn + 1}"
         made = self.stage.decide(key, basis, self.model.name, make).value

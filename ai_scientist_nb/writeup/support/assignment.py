@@ -31,6 +31,13 @@ class Assignment:
     # More names that any cell may use, each with the code that defines it, and what the analyst is told of them.
     helpers: Mapping[str, str] = field(default_factory=dict)
     about_helpers: str = ""
+    # Columns that hold no one's data, such as a run's scores or a model's predictions.
+    impersonal: Collection[str] = ()
+
+    @property
+    def shown_by_row(self) -> list[str]:
+        """The columns that the analyst may see row by row, as it does in a figure."""
+        return list(dict.fromkeys([*self.labels, *self.amounts, *self.impersonal]))
 
     def shared_tables(self, study: Study) -> dict[str, pd.DataFrame]:
         """Return the tables with placeholders for withheld values, so that no code can print one in any form."""

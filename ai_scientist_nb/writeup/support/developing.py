@@ -59,8 +59,8 @@ def developed(stage: Stage, briefing: AnalystBriefing, goal: str, earlier: Seque
         return code
 
     with notebook.sandboxed(study, tables) as kernel:
-        opening = notebook.opening(study, briefing.assignment)
-        workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds)
+        opening, analysed = notebook.opening(study, briefing.assignment), briefing.assignment.shown_by_row
+        workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds, analysed)
         check = RecordChecker(workbench.rerun, briefing.names_taken, briefing.numbers)
         analyst = Analyst(Model.of(stage, "code"), workbench, counts.analyst_turns, study.root, check, restore)
         work = analyst.pursue(briefing.text(), goal)
@@ -85,6 +85,7 @@ class _TablesWorkbench:
     opening: tuple[str, str]
     earlier: Sequence[AnalystCell]
     seconds: float
+    analysed: list[str]
 
     def run(self, code: str) -> CellOutcome:
         outcome = self.kernel.run(code, self.seconds)
@@ -97,7 +98,7 @@ class _TablesWorkbench:
         return ""  # The briefing describes the tables.
 
     def checkpoint(self, code: str) -> None:
-        self._start(f"record = {TOOLKIT}.InspectingRecord()")
+        self._start(f"record = {TOOLKIT}.InspectingRecord({self.analysed!r})")
 
     def roll_back(self) -> list[str]:
         return []  # Each checkpoint starts afresh.

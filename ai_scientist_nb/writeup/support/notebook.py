@@ -25,7 +25,7 @@ from ai_scientist_nb.execution.packages.environment import Environment
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.migration import PUBLIC
-from ai_scientist_nb.writeup.recorded.items import Recording, Role, gathered, in_words
+from ai_scientist_nb.writeup.recorded.items import CODES_CELL, Recording, Role, gathered, in_words
 from ai_scientist_nb.writeup.report import RECORDINGS
 from ai_scientist_nb.writeup.support.assignment import Assignment
 from ai_scientist_nb.writeup.support.toolkit import STYLE_IN_USE, TABLES
@@ -89,7 +89,8 @@ def _names_in(sources: Sequence[str]) -> set[str]:
 
 def codes_cells(assignment: Assignment) -> list[AnalystCell]:
     """Return the cells that code writes."""
-    return [AnalystCell(name=f"code-{n}", why=why, code=code) for n, (why, code) in enumerate(assignment.cells, 1)]
+    cells = enumerate(assignment.cells, 1)
+    return [AnalystCell(name=f"{CODES_CELL}{number}", why=why, code=code) for number, (why, code) in cells]
 
 
 def made_of(

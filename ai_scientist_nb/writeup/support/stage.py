@@ -5,6 +5,7 @@ from functools import cached_property
 from nbformat import NotebookNode
 
 from ai_scientist_nb.common.withholding import PrintFilter
+from ai_scientist_nb.documents.references import MENTION, REFERENCE
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.literature.display import TextTable
@@ -13,7 +14,7 @@ from ai_scientist_nb.llm.transport import Overflow
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
-from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.study.stage import Decision, Stage
 from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import Recording, Role, gathered, in_words
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
@@ -75,6 +76,8 @@ class _Notebooks:
     def executed(self) -> NotebookNode:
         if self.study.is_persons(NOTEBOOK):
             return self._persons()
+        if cited := self._cited_by_authors():
+            return self._kept(cited)
         if reason := why_no_analyst(self.stage):
             if not (self.model.is_absent or self.model.is_small):
                 self._falls_back(f"{reason}. Then run with --from support")
@@ -90,6 +93,28 @@ class _Notebooks:
                 raise
         self.stage.forget("cells")  # Cells that were written for other data no longer run.
         return self._analysts(basis)
+
+    def _cited_by_authors(self) -> Decision | None:
+        """The analyst's earlier work, if a person's text rests on it. New cells would mean other things, or nothing."""
+        study, earlier = self.study, self.stage.recorded("cells")
+        is_redone = study.state.redoing == self.stage.name or not study.has(NOTEBOOK)
+        if not earlier or is_redone or not study.is_persons(layout.SOURCE):
+            return None
+        source = study.text(layout.SOURCE)
+        used = (*REFERENCE.findall(source), *MENTION.findall(source))
+        cited = {name.rpartition(":")[2].partition(".")[0] for name in used}
+        recorded = Developed.model_validate(earlier.value).recorded.values()
+        return earlier if any(map(cited.intersection, recorded)) else None
+
+    def _kept(self, made: Decision) -> NotebookNode:
+        self.stage.notice(
+            f"The supporting analyses were run again as they were, since your {layout.SOURCE} refers to them. "
+            "For new ones, run with --from support."
+        )
+        try:
+            return self._executed(made)
+        except BadInput as error:
+            raise BadInput(f"{error} Correct that cell, or run with --from support for new analyses.") from error
 
     @cached_property
     def _codes(self) -> NotebookNode:
@@ -107,6 +132,10 @@ class _Notebooks:
         except Overflow:
             self._falls_back(f"the request overflows the context of {self.model.name}")
             return self._codes
+        return self._executed(made)
+
+    def _executed(self, made: Decision) -> NotebookNode:
+        stage, assignment = self.stage, self.assignment
         work = Developed.model_validate(made.value)
         for name, reason in work.failed.items():
             stage.notice(f"The supporting analysis {name} was left out. {reason}")

@@ -1,7 +1,7 @@
 """What a notebook of supporting analyses has loaded. This runs in the sandbox, beside the analyst's code."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 
 from ai_scientist_nb import record
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.writeup.support.cases import CaseFilter
 
 # In the sandbox's folder, this lists the tables' names, and each table is in a file named by its place.
 TABLES = "tables.json"
@@ -56,10 +57,20 @@ def with_fewer_rows(tables: Mapping[str, pd.DataFrame], trial: int) -> dict[str,
 
 
 class InspectingRecord:
-    """Stands in for `record` while cells are developed, and prints what a reader would mind in each figure."""
+    """Stands in for `record` while cells are developed. It keeps cases back, and says what is wrong with a figure."""
+
+    def __init__(self, analysed: Collection[str]) -> None:
+        self.cases = CaseFilter(list(supporting_tables().values()), analysed)
+        self.cases.apply_to_printing()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(record, name)
+
+    def table(self, name: str, frame: Any, caption: str = "") -> None:
+        """Record a table, unless it lists cases."""
+        if isinstance(frame, pd.DataFrame) and self.cases.kept_back(frame):
+            raise BadInput(f"{name} lists single rows, which could identify someone. Sum them up.")
+        record.table(name, frame, caption)
 
     def figure(self, name: str, figure: Any, caption: str = "") -> None:
         """Record a figure, and inspect it."""
