@@ -47,7 +47,7 @@ class CaseFilter:
             is_row = isinstance(row.name, Integral) and self.kept_back(frame := row.to_frame().T)
             return frame_as_text(frame) if is_row else SERIES_AS_TEXT(row, *given, **named)
 
-        pd.DataFrame.to_string, pd.Series.to_string = frame_as_text, row_as_text  # type: ignore[method-assign,assignment]
+        pd.DataFrame.to_string, pd.Series.to_string = frame_as_text, row_as_text
 
 
 def _copies(frame: pd.DataFrame, rows: pd.DataFrame) -> dict[int, set[Hashable]]:
