@@ -22,6 +22,7 @@ from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.hypotheses.report.display import record_result, remarks_on
 from ai_scientist_nb.hypotheses.report.statistics import report
 from ai_scientist_nb.hypotheses.scripts import FOLDER, Scripts
+from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.stats import reliability, robustness
 from ai_scientist_nb.stats.catalogue import run_test, varied
 from ai_scientist_nb.stats.code_agreement import Answers, as_answers, disagreements
@@ -163,7 +164,7 @@ class AnalysisStage:
         for name in self.plan.by_id():
             self.test(name, cell)
 
-    def vary(self) -> pd.DataFrame | None:
+    def vary(self) -> TextTable | None:
         """Run each test again, under each of the plan's alternatives and without each exclusion."""
         rows = []
         for name, result in self.results.items():
@@ -173,10 +174,13 @@ class AnalysisStage:
                 is_same = robustness.is_same_claim(planned, other, self.plan, self._named())
                 variants.append(variant if is_same else variant.model_copy(update={"holds": None, "verdict": None}))
             result.robustness = variants or None
-            rows += [
-                (name, v.change, v.n, v.finding and v.finding.p, v.verdict or v.failure, v.holds) for v in variants
-            ]
-        return pd.DataFrame(rows, columns=["hypothesis", "change", "n", "p", "verdict", "holds"]) if rows else None
+            for each in variants:
+                found = (each.finding.estimate, each.finding.p) if each.finding else (None, None)
+                sizes = ["" if value is None else f"{value:.4g}" for value in found]
+                rows.append(
+                    (name, each.change, each.test or "", each.n or "", *sizes, each.verdict or each.failure or "")
+                )
+        return TextTable(("hypothesis", "change", "test", "n", "estimate", "p", "verdict"), rows) if rows else None
 
     def _reruns(self, hypothesis: Hypothesis) -> Iterator[tuple[str, Hypothesis, Rerun]]:
         for change in hypothesis.alternatives:
