@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -35,11 +35,15 @@ class Panel:
 
 @dataclass
 class Numbering:
-    """The numbers given in one document. What is `unplaced` goes after its first mention, unless the text has it."""
+    """The numbers given in one document. What is `unplaced` goes after its first mention, unless the text has it.
+
+    What is `supplementary` goes to the supplement even if it is mentioned.
+    """
 
     name: str
     panels: Mapping[str, Panel] = field(default_factory=dict)
     unplaced: Mapping[str, str] = field(default_factory=dict)
+    supplementary: Collection[str] = ()
     numbers: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     prefix: str = ""
@@ -65,6 +69,7 @@ class Numbering:
         blocks, unplaced = self._with_new_captions(blocks)
         present = {found["label"] for block in blocks if (found := FIGURE.fullmatch(block) or CAPTION.fullmatch(block))}
         placed, is_abstract = list[str](), False
+        later = {self._panel(label).figure for label in self.supplementary} if REST in blocks else set()
         for block in blocks:
             is_abstract = block == "## Abstract" if block.startswith("#") else is_abstract
             labels = [self._panel(found[1]).figure for found in live(MENTION, block)]
@@ -72,6 +77,7 @@ class Numbering:
                 labels = list(unplaced)
             else:
                 placed.append(block)
+                labels = [label for label in labels if label not in later]
             for label in labels if block == REST or not (is_abstract or NOT_PROSE.match(block)) else []:
                 if label in unplaced and label not in present:
                     present.add(label)

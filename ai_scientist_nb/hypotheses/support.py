@@ -21,6 +21,7 @@ from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.robustness import described
 from ai_scientist_nb.stats.terms import formula_of, term_of
 from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study.folder import Study
@@ -117,6 +118,8 @@ def _about_refit(evidence: Evidence, refits: dict[str, dict[str, Any]]) -> Itera
         hidden = [key for key in NOT_TOLD if key != "table" or len(evidence.sample.tables) == 1]
         told = ", ".join(f"{key}={value!r}" for key, value in fields.items() if key not in hidden)
         yield f"{name}: {told} gives {', '.join(gives) or 'a test alone'}"
+        if others := evidence.plan.by_id()[name].alternatives:
+            yield f"Its planned alternatives: {'; '.join(map(described, others))}"
 
 
 def _drawn(evidence: Evidence, hypothesis: Hypothesis) -> str:

@@ -89,7 +89,8 @@ def term_text(term: Term) -> str:
 
 def parse_term(text: str) -> Term:
     """Return the columns of a term such as "a:b"."""
-    return tuple(part.strip().strip("`") for part in re.findall(r"(?:`[^`]*`|[^:*])+", text))
+    parts = (part.strip() for part in re.findall(r"(?:`[^`]*`|[^:*])+", text))
+    return tuple(re.sub(r"\A(?:factor|as\.factor)\((.+)\)\Z", r"\1", part).strip("`") for part in parts)
 
 
 def parse_formula(text: str) -> Formula:

@@ -126,19 +126,30 @@ class Manuscript:
             tables[f"tbl:{supplement.LABEL}"] = ("study.supplement", further)
         # A table that the paper does not print must not raise a question about its withheld values.
         is_printed = "study.supplement" in REFERENCE.findall(self.source)
+        draft = latest_draft(self.study)
+        optional = self.report.repeats | (self._details() if draft.is_whole and draft.passages else set())
         unplaced = {
             label: mark(holder, in_markdown(text, "report"))
             for label, (holder, text) in tables.items()
-            if (is_printed and label not in self.report.repeats) or f"@{label}" in self.source
+            if (is_printed and label not in optional) or f"@{label}" in self.source
         }
-        unplaced |= {f"fig:{label}": _placed(label, figure) for label, figure in self.figures.items()}
+        unplaced |= {
+            f"fig:{label}": _placed(label, figure)
+            for label, figure in self.figures.items()
+            if f"fig:{label}" not in optional or f"@fig:{label}" in self.source
+        }
         try:
             filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
         except BadInput as error:
             raise BadInput(f"{error}\n{OUTDATED}") from error
         if further and is_printed and CLOSING in filled:  # It accounts for the work, and is no part of the paper.
             filled += "\n\n" + unplaced.pop(f"tbl:{supplement.LABEL}")
-        return Numbering(layout.SOURCE, panels, unplaced).numbered(filled)
+        return Numbering(layout.SOURCE, panels, unplaced, draft.supplementary if is_printed else ()).numbered(filled)
+
+    def _details(self) -> set[str]:
+        """With the figures that hold no data of their own, unless the user asked for them."""
+        kinds = ("forest",) if self.study.settings.figures.diagram else ("forest", "diagram")
+        return self.report.details | {f"fig:{label}" for label, each in self.figures.items() if each.kind in kinds}
 
     def paper(self, text: str | None = None) -> Document:
         """Return the document to typeset. `text` is for one that has been filled in already."""

@@ -66,6 +66,8 @@ class Draft(Record):
     model: str = "none"
     keywords: list[str] = []
     is_whole: bool | None = None
+    # The labels of the tables and figures that go to the supplement although the text mentions them.
+    supplementary: list[str] = []
     outline: dict[str, Any] | None = None  # Only in drafts from before 0.5.0.
     sources: list[CitablePassage] = []
     passages: list[DraftPassage] = []

@@ -158,6 +158,11 @@ class Report(ABC):
         return set()
 
     @property
+    def details(self) -> set[str]:
+        """The labels of tables whose gist a model's paper must give in words, so that it may leave them out."""
+        return set()
+
+    @property
     def column_labels(self) -> dict[str, str]:
         """What the paper calls each column, by its name in the data."""
         return {}

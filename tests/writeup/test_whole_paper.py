@@ -65,6 +65,8 @@ def test_a_mention_places_a_table_under_its_new_caption_and_the_rest_go_to_the_s
     source = f"## Abstract\n\nIn @tbl:b.\n\n## Results\n\nSee @tbl:b.\n\n: New {{#tbl:b}}\n\n## Supplement\n\n{REST}"
     found = re.findall(r"## \w+|\*\*Table.*? \{", Numbering("s", unplaced=tables).numbered(source))
     assert found == ["## Abstract", "## Results", "**Table 1.** New {", "## Supplement", "**Table S1.** Old a {"]
+    later = Numbering("s", unplaced=tables, supplementary=["tbl:b"]).numbered(source)
+    assert "See [Table S2]" in later and "**Table 1.**" not in later
     assert "Supplement" not in Numbering("s", unplaced={"tbl:b": tables["tbl:b"]}).numbered(source)
 
 

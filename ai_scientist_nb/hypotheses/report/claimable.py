@@ -39,7 +39,8 @@ def claimable(evidence: Evidence, hypothesis: Hypothesis) -> Iterator[Claimable]
     yield replace(_planned(evidence, hypothesis, result), is_causal=bool(tested & manipulated))
     terms = model_terms(evidence, hypothesis, formula, result) if formula and not result.is_custom else ()
     for number, term in enumerate(islice(terms, MOST_TERMS), 1):
-        yield replace(_of_term(f"{hypothesis.id}/{number}", term, alpha), is_causal=term.column in manipulated)
+        columns = {part.partition(" = ")[0] for part in term.column.split(" × ")}
+        yield replace(_of_term(f"{hypothesis.id}/{number}", term, alpha), is_causal=bool(columns & manipulated))
 
 
 def _of_term(name: str, term: ModelTerm, alpha: float) -> Claimable:

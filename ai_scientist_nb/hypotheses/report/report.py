@@ -66,6 +66,13 @@ class HypothesisReport(Report):
         return {f"tbl:{name}-cells" for name, result in self.evidence.results.items() if result.means}
 
     @property
+    def details(self) -> set[str]:
+        own = {f"tbl:{name}-{part}" for name in self.evidence.results for part in ("terms", "cells", "means")}
+        unasked = [h.id for h in self.evidence.plan.hypothesis if not h.post_hoc]
+        own |= {f"tbl:{name}-{part}" for name in unasked for part in ("pairs", "slopes")}
+        return own | {"tbl:results", "tbl:robustness"}
+
+    @property
     def question(self) -> str:
         return self.evidence.plan.question
 

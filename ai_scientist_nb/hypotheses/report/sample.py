@@ -1,7 +1,9 @@
 """The sample in a sentence, its variables and their reliability, and the appendix of exact definitions."""
 
 import re
+from collections.abc import Iterable
 
+from ai_scientist_nb.data.codebook import Column
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, table
 from ai_scientist_nb.hypotheses.report import sampling, statistics
 from ai_scientist_nb.hypotheses.report.analyses import specification
@@ -112,14 +114,22 @@ def variables_table(evidence: Evidence) -> str:
             if column.is_grouping:
                 values = ", ".join(levels) if len(levels) <= MOST_LEVELS_LISTED else counted(len(levels), "level")
             else:
-                values = (
-                    " to ".join(significant(limit, 6 if limit % 1 == 0 else 4) for limit in column.range or ())
-                    or column.kind
-                )
+                values = _ends(column.range or ()) or column.kind
             whose = f", Experiment {experiment_of(entry.name)}" if evidence.lock.follow_ups else ""
             rows.append((capitalised(evidence.title(column.name)) + whose, values, f"{column.missing:,}"))
     caption = "The variables as they were read, before any exclusion"
     return table(("Variable", "Values", "Missing"), rows, caption, label="variables") if rows else ""
+
+
+def _span(column: Column) -> str:
+    if column.kind != "number" or column.is_grouping or not (ends := column.with_placeholders().range):
+        return ""
+    few = f", in {column.distinct} values" if column.distinct <= MOST_LEVELS_LISTED else ""
+    return f", from {_ends(ends)}{few}"
+
+
+def _ends(ends: Iterable[float]) -> str:
+    return " to ".join(significant(limit, 6 if limit % 1 == 0 else 4) for limit in ends)
 
 
 def measures(evidence: Evidence) -> str:
@@ -128,7 +138,9 @@ def measures(evidence: Evidence) -> str:
     used = {name for h in evidence.plan.hypothesis if (f := formula_of(h)) for name in f.columns}
     columns = sorted((each for entry in tables for each in entry.columns), key=lambda each: each.name not in used)
     named = [
-        evidence.title(each.name) + (f": {each.description}" if each.description and each.name in used else "")
+        evidence.title(each.name)
+        + (f": {each.description}" if each.description and each.name in used else "")
+        + (_span(each) if each.name in used or each.name in evidence.plan.labels else "")
         for each in columns
     ]
     more = "; and others" if len(named) > MOST_MEASURES else ""

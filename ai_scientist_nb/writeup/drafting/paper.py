@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from ai_scientist_nb.agents.proposals import Refused, one_of, propose, reply_with
 from ai_scientist_nb.agents.team import Team
-from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.documents.references import MENTION, REFERENCE
 from ai_scientist_nb.llm.model import Picture
 from ai_scientist_nb.llm.transport import NoVision
 from ai_scientist_nb.study import layout
@@ -22,6 +22,7 @@ from ai_scientist_nb.writeup.figures.record import figures_of
 SECTIONS = ("abstract", "introduction", "methods", "results", "discussion")
 HEADING = re.compile(r"(#{1,6}) +(.*?)[ #]*")
 CAPTION = re.compile(r"(?s)Caption:? +@((?:fig|tbl):[\w.-]*\w)[:.]? +(.+)")
+SUPPLEMENTARY = re.compile(r"(?m)^Supplement:.*$")
 # A heading, a caption and an item of a list each stand alone, with or without a blank line.
 BREAK = re.compile(r"\n\s*\n|\n(?=#|Caption:? +@)|\n *(?:[-*]|\d+\.) +")
 LONGEST_PAPER = 100_000
@@ -46,6 +47,7 @@ class PaperWriter:
         except Refused:
             return
         draft.is_whole, draft.passages = True, passages_of(reply.paper, context)
+        draft.supplementary = MENTION.findall(" ".join(SUPPLEMENTARY.findall(reply.paper)))
         if answer := " ".join(as_typed(context.as_drafted(reply.answer)).split()):
             draft.passages.append(DraftPassage(id="answer", section="answer", about=list(context.topics), text=answer))
         draft.keywords = [word for word in map(str.strip, reply.keywords) if word][:MOST_KEYWORDS]
@@ -97,7 +99,7 @@ class PaperWriter:
 def passages_of(markdown: str, context: WritingContext) -> list[DraftPassage]:
     """Split a paper into its title, its paragraphs and its captions."""
     passages: list[DraftPassage] = []
-    for section, heading, text in _paragraphs(context.as_drafted(markdown)):
+    for section, heading, text in _paragraphs(context.as_drafted(SUPPLEMENTARY.sub("", markdown))):
         name = f"{section}-{1 + sum(each.section == section for each in passages)}"
         if section == "caption":
             name, heading = heading, ""

@@ -61,7 +61,7 @@ def _recorded(context: WritingContext) -> Iterator[str]:
             yield f"Analyst: {(why := item.why)}"
         yield _item(context, item)
     if remarks := context.study.load_or_new(Recording, layout.SUPPORTING).remarks:
-        yield f"The analyst's own reading, which nothing has checked: {_cut(remarks, 2 * LONGEST_NOTE)}"
+        yield f"The analyst's own reading, which nothing has checked: {_cut(remarks, 4 * LONGEST_NOTE)}"
 
 
 def _item(context: WritingContext, item: Item) -> str:
