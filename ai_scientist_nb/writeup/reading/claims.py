@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from ai_scientist_nb.writeup.claimable import OF_ANY_RESULT, TRAITS, Claimable
 from ai_scientist_nb.writeup.reading.grounds import Grounds, group_names
@@ -89,6 +90,14 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class Alike:
+    """Two recorded quantities are said to be about the same."""
+
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
 class Describes:
     """A description of what a figure or a table shows."""
 
@@ -103,7 +112,7 @@ class Flag:
     words: str = ""
 
 
-SentenceClaim = AboutResult | SaidToBe | Exceeds | BorneOut | Terms | Tally | Describes | Flag
+SentenceClaim = AboutResult | SaidToBe | Exceeds | Alike | BorneOut | Terms | Tally | Describes | Flag
 
 
 def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
@@ -113,7 +122,7 @@ def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
     claims: list[SentenceClaim] = []
     for part in (part for part in parts if part not in NOTHING):
         quotations = ["".join(found) for found in QUOTATION.findall(part)]
-        bare = re.sub(r" *([=<>,]) *", r"\1", QUOTATION.sub(" ", part))
+        bare = re.sub(r" *([=<>,~]) *", r"\1", QUOTATION.sub(" ", part))
         claims += [SaidToBe(int(number), name) for number, name in SAID.findall(bare)]
         claims += _claims(SAID.sub(" ", bare).strip(" ,").split(), quotations, grounds)
     return claims
@@ -137,6 +146,8 @@ def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequen
         return [Tally(int("".join(rest)))]
     if head == "shows" and rest:
         return [Describes(f"@{label.removeprefix('@')}") for label in re.split("[ ,]", " ".join(rest))]
+    if not rest and len(names := head.split("~")) > 1:
+        return [Alike(*pair) for pair in pairwise(names)]
     if rest in ([], ["effect"]) and (found := re.fullmatch("([^<>]+)(<<?|>>?)([^<>]+)", head)):
         larger, smaller = (found[1], found[3]) if ">" in found[2] else (found[3], found[1])
         return [Exceeds(larger, smaller, bool(rest), is_unsigned=len(found[2]) == 2)]

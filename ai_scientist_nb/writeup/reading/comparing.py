@@ -22,6 +22,7 @@ from ai_scientist_nb.writeup.reading.typed_numbers import (
     used_alike,
 )
 
+ALIKE_SHARE, ALIKE_IN_SDS = 0.1, 0.3
 SIGNED = re.compile(rf"([-−]?)({NUMBER.pattern})")
 SHORTEST_QUOTATION = 3
 # A result's whole report holds each of these, so it may be called by any.
@@ -112,6 +113,8 @@ def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -
             yield from _of_order(claim, sentence, grounds)
         case typed.Tally(said) if said != (count := sum(bool(r.traits.get("supported")) for r in grounds.results)):
             yield f"The number of hypotheses that were supported is {count}."
+        case typed.Alike():
+            yield from _of_likeness(claim, sentence, grounds)
         case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
             yield FLAGGED["unlisted"].format("")
         case typed.BorneOut(words, "", False) if not is_label and not _found(words, [*grounds.notes, *grounds.by_code]):
@@ -166,11 +169,34 @@ def _goes_that_way(claim: typed.AboutResult, outcome: Outcome) -> bool:
     return outcome.sign == claim.sign
 
 
-def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
+def _looked_up(pair: Sequence[str], sentence: PaperSentence, grounds: Grounds) -> tuple[list[str], list[str]]:
+    """The names of two quantities, and how each is printed."""
     own = {f"#{number}": name for number, name in enumerate(sentence.references, 1)}
-    names = [own.get(name, name) for name in (claim.larger, claim.smaller)]
+    names = [own.get(name, name) for name in pair]
     printed = [grounds.values.get(name) or grounds.values.get(f"{name}.estimate", "") for name in names]
-    printed = [text or (name if SIGNED.fullmatch(name) else "") for name, text in zip(names, printed, strict=True)]
+    return names, [text or (name if SIGNED.fullmatch(name) else "") for name, text in zip(names, printed, strict=True)]
+
+
+def _of_likeness(claim: typed.Alike, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
+    """Alike is within a small share of the larger or of an SD, or else each inside the other's interval."""
+    names, printed = _looked_up((claim.first, claim.second), sentence, grounds)
+    texts = (text.replace(INTERVAL_LEVEL, "") for text in printed)
+    one, other = ([_signed(*x) for x in SIGNED.findall(text.partition("= ")[2] or text)] for text in texts)
+    if not (one and other):
+        yield FLAGGED["unlisted"].format("")
+        return
+    gap = abs(one[0] - other[0])
+    if len(one) == len(other) == 2 and all("SD" in name for name in names):
+        is_alike = gap <= ALIKE_IN_SDS * max(one[1], other[1])
+    else:
+        overlap = len(one) == len(other) == 3 and one[1] <= other[0] <= one[2] and other[1] <= one[0] <= other[2]
+        is_alike = overlap or gap <= ALIKE_SHARE * max(abs(one[0]), abs(other[0]))
+    if not is_alike:
+        yield f"They are not alike: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
+
+
+def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
+    names, printed = _looked_up((claim.larger, claim.smaller), sentence, grounds)
     found = [SIGNED.search(text.partition("= ")[2] or text) for text in printed]
     if len(values := [_signed(*x.groups()) for x in found if x]) < 2:
         yield FLAGGED["unlisted"].format("")

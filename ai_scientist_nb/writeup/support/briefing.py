@@ -119,7 +119,7 @@ def _summary(values: pd.Series) -> str:
         shown = level_name if is_number else repr
         said = ", ".join(f"{shown(level)} ({count})" for level, count in counts.sort_index().items())
     elif is_number:
-        quartiles = "/".join(f"{each:.4g}" for each in values.quantile([0, 0.25, 0.5, 0.75, 1]))
+        quartiles = " ".join(f"{each:.4g}" for each in values.quantile([0, 0.25, 0.5, 0.75, 1]))
         said = f"min/quartiles/max {quartiles}" + (f", {len(counts)} values" if len(counts) < len(values) / 5 else "")
     else:
         said = f"text, {len(counts)} values, such as {counts.index[0]!r}"

@@ -165,4 +165,5 @@ def _decimals(size: float) -> int:
 def _fixed(number: float, decimals: int) -> str:
     if not math.isfinite(number):
         return NONE if math.isnan(number) else "∞" if number > 0 else "−∞"
-    return f"{number:z,.{decimals}f}".replace("-", "−")
+    thousands = "," if abs(number) >= 10_000 else ""  # A smaller number may be a year.
+    return f"{number:z{thousands}.{decimals}f}".replace("-", "−")

@@ -202,3 +202,20 @@ def test_the_reader_of_the_methods_sees_all_the_code_and_may_point_at_it():
     assert "\n".join(sheet.record) == code
     for reading, is_refused in (("§20", False), ("§1", True)):
         assert bool(disagreements(sentence, claims_in(sheet.spelt_out(reading), grounds), grounds)) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("name", "one", "other", "are_alike"),
+    [
+        ("n", "40", "40", True),
+        ("n", "40", "60", False),
+        ("mean_SD", "0.2 (2.0)", "−0.1 (2.1)", True),
+        ("mean_SD", "100.0 (2.0)", "103.0 (2.1)", False),
+        ("HR", "1.74 [1.25, 2.41]", "1.45 [1.05, 2.00]", True),
+        ("HR", "1.74 [1.25, 2.41]", "1.10 [0.80, 1.51]", False),
+    ],
+)
+def test_quantities_that_are_called_similar_must_be(name, one, other, are_alike):
+    grounds = Grounds(results=[], values={f"t.{name}.a": one, f"t.{name}.b": other})
+    claims = claims_in(f"t.{name}.a ~ t.{name}.b", grounds)
+    assert (not disagreements(PaperSentence("They were similar.", "results"), claims, grounds)) == are_alike
