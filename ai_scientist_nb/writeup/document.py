@@ -21,7 +21,7 @@ from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.notebooks import read_notebook
-from ai_scientist_nb.study import layout
+from ai_scientist_nb.study import figure_edits, layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
@@ -136,7 +136,7 @@ class Manuscript:
         unplaced |= {
             f"fig:{label}": _placed(label, figure)
             for label, figure in self.figures.items()
-            if f"fig:{label}" not in optional or f"@fig:{label}" in self.source
+            if f"fig:{label}" not in optional or any(f"@fig:{name}" in self.source for name in (label, *figure.panels))
         }
         try:
             filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
@@ -147,9 +147,13 @@ class Manuscript:
         return Numbering(layout.SOURCE, panels, unplaced, draft.supplementary if is_printed else ()).numbered(filled)
 
     def _details(self) -> set[str]:
-        """With the figures that hold no data of their own, unless the user asked for them."""
-        kinds = ("forest",) if self.study.settings.figures.diagram else ("forest", "diagram")
-        return self.report.details | {f"fig:{label}" for label, each in self.figures.items() if each.kind in kinds}
+        """With code's figures that add nothing to those that the text mentions, unless the user asked for them."""
+        kinds = ["forest"] if self.study.settings.figures.diagram else ["forest", "diagram"]
+        recorded = {item.name for item in self.report.recorded}
+        is_illustrated = any(f"@fig:{name}" in self.source for name in recorded)
+        kinds += ["results"] if is_illustrated and not figure_edits.kept(self.study) else []
+        spare = (label for label, each in self.figures.items() if each.kind in kinds and label not in recorded)
+        return self.report.details | {f"fig:{label}" for label in spare}
 
     def paper(self, text: str | None = None) -> Document:
         """Return the document to typeset. `text` is for one that has been filled in already."""

@@ -77,6 +77,8 @@ class Draft(Record):
     refused_labels: list[str] = []
     # The reader that failed its controls, so that nothing which the model wrote is printed.
     unbelieved: str = ""
+    # The writer was asked, and gave nothing that could be used.
+    was_unusable: bool | None = None
 
     @property
     def is_written(self) -> bool:

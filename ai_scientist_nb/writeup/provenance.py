@@ -147,6 +147,8 @@ def _missing(report: Report) -> str:
     if not is_edited_by_authors(study):
         if not draft.passages:
             names += ["the background", "the interpretation"]
+        if draft.was_unusable:
+            notes.append(blank("The model’s text was left out, because it was no whole paper"))
         if draft.unbelieved:
             notes.append(blank("The model’s text is not printed, because the model that read it failed its controls"))
         gaps = [each for each in draft.passages if draft.is_whole and (LEFT_OUT in each.text or not each.text)]

@@ -35,7 +35,7 @@ def test_invented_statistics_and_references_reach_neither_manuscript_nor_results
     text = manuscript_in(tmp_path / "s")
     assert not any(word in text + str(results_in(tmp_path / "s")) for word in ("41.37", "Zorblatt"))
     assert "Welch" in text and "(323.9) = 8.55" in text
-    assert "left out" in text and "left out" in done.output
+    assert "text was left out" in text and "text was left out" in done.output
 
 
 def test_a_question_becomes_a_result_and_the_planning_prompts_are_blind(model, settings, tmp_path):

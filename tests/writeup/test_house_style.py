@@ -8,7 +8,7 @@ from ai_scientist_nb.agents.analyst_replies import AnalystCell
 from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.writeup.figures.legends import place_legends
 from ai_scientist_nb.writeup.quantities import formatted
-from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.writeup.recorded import house_style, printing
 from ai_scientist_nb.writeup.recorded.items import RecordedTable
 from ai_scientist_nb.writeup.support.tables import p_text, sample_table, with_ci
 
@@ -64,3 +64,9 @@ def test_a_legend_goes_in_a_clear_corner_or_else_outside():
     corner, outside = (axes.get_legend().get_window_extent() for axes in (rising, full))
     assert rising.bbox.contains(*corner.max) and corner.x1 < rising.bbox.intervalx.mean()
     assert outside.y0 >= full.bbox.y1
+
+
+def test_rows_that_start_alike_are_set_under_that_start():
+    rows = [["Linear: slope", "1"], ["Linear: level", "2"], ["Curved: slope", "3"]]
+    names = [row[0].replace(house_style.INDENT, "-") for row in house_style.sectioned(rows)]
+    assert names == ["Linear", "-slope", "-level", "Curved: slope"]

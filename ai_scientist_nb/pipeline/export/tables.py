@@ -1,5 +1,6 @@
 """Cut a study's prepared tables and codebook down to the columns that it used, with units recoded."""
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.figures.record import figures_of
 
+FORMULA_OR_FILTER = re.compile(r"[~+<>]|[=!]=")
 NAMING_COLUMNS = {"formula", "against", "term", "mediator", "where", "subject", "cluster", "time", "weights"}
 
 
@@ -75,7 +77,26 @@ class ExportedColumns:
         dumped = [each.model_dump(include=NAMING_COLUMNS, exclude_none=True) for each in self.analyses]
         fields = [str(value) for each in dumped for value in each.values()]
         fields += [name for each in self.analyses for name in (*each.auxiliary, *_of_survey(each))]
-        return "\n".join([*fields, *items, self.code, self.analysts_code])
+        return "\n".join([*fields, *items, self.code, *self._words_in(self.analysts_code)])
+
+    def _words_in(self, code: str) -> Iterator[str]:
+        """What may name a column. A word in a label or a caption does not, and would bring in a column of that name."""
+        try:
+            nodes = list(ast.walk(ast.parse(code)))
+        except SyntaxError:
+            yield code
+            return
+        for node in nodes:
+            if isinstance(node, ast.Attribute):
+                yield node.attr
+            elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+                yield text if text in self._columns or FORMULA_OR_FILTER.search(text) else ""
+
+    @cached_property
+    def _columns(self) -> set[str]:
+        tables = self.study.load(Codebook, layout.CODEBOOK).tables
+        names = {column.name for table in tables for column in table.columns}
+        return names.union(*(pq.read_schema(path).names for path in self.study.root.glob(layout.prepared("*"))))
 
     def is_used(self, name: str) -> bool:
         """Say whether the export holds this column."""
@@ -88,10 +109,7 @@ class ExportedColumns:
     @cached_property
     def _named(self) -> set[str]:
         """A name within a longer one, as "age" is in "age at entry", does not count."""
-        tables = self.study.load(Codebook, layout.CODEBOOK).tables
-        names = {column.name for table in tables for column in table.columns}
-        names.update(name for path in self.study.root.glob(layout.prepared("*")) for name in pq.read_schema(path).names)
-        longest_first = sorted((name for name in names if name in self._said), key=len, reverse=True)
+        longest_first = sorted((name for name in self._columns if name in self._said), key=len, reverse=True)
         return set(re.findall(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", self._said))
 
     @cached_property

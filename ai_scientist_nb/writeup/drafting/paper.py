@@ -45,6 +45,7 @@ class PaperWriter:
             except NoVision:
                 reply = self._ask(draft, {})
         except Refused:
+            draft.was_unusable = True
             return
         draft.is_whole, draft.passages = True, passages_of(reply.paper, context)
         draft.supplementary = MENTION.findall(" ".join(SUPPLEMENTARY.findall(reply.paper)))

@@ -117,6 +117,8 @@ def source_of(draft: Draft, context: WritingContext) -> str:
 
 def shortcomings(draft: Draft) -> Iterator[str]:
     """Say what a reader will find marked in the text."""
+    if draft.was_unusable:
+        yield "The model’s text was left out, since it was no whole paper. The paper has the program’s own sentences."
     if draft.unbelieved:
         yield not_believed(draft.unbelieved)
     elif draft.refused_labels:

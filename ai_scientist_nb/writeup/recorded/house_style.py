@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape
 from ai_scientist_nb.record import Scalar
@@ -83,3 +84,14 @@ def grouped(rows: Sequence[Sequence[Markup]]) -> Iterator[Sequence[str]]:
         else:
             yield [name, *cells]
         variable, above = level[1] if level else "", name
+
+
+def sectioned(rows: Sequence[Sequence[Markup]]) -> Iterator[Sequence[str]]:
+    """Yield a table's rows. Those whose headings start alike, as in "Model: term", are indented under that start."""
+    for start, run in groupby(rows, lambda row: row[0].rpartition(": ")[0]):
+        own = list(run)
+        if start and len(own) > 1:
+            yield [Markup(start), *[""] * (len(own[0]) - 1)]
+            yield from ([Markup(INDENT + name.rpartition(": ")[2]), *cells] for name, *cells in own)
+        else:
+            yield from own

@@ -134,7 +134,8 @@ def table_of(recorded: RecordedTable) -> Markup:
     header = list(map(house_style.heading, recorded.columns, zip(*recorded.rows, strict=True)))
     is_sample = house_style.describes_sample(recorded)
     note = "" if is_sample and recorded.role == "supporting" else ROLES[recorded.role]
-    return table(header, list(house_style.grouped(cells)) if is_sample else cells, caption, recorded.name, note)
+    rows = house_style.grouped(cells) if is_sample else house_style.sectioned(cells)
+    return table(header, list(rows), caption, recorded.name, note)
 
 
 def cell_references(recorded: RecordedTable) -> dict[str, str]:
