@@ -176,3 +176,9 @@ def test_each_groups_growth_is_that_of_emtrends(run):
     assert [each.estimate for each in found.slopes] == like(0.06470497, 0.07575619, 0.08963011, 0.08185841)
     pair = next(each for each in found.comparisons if each.name == "1 − 3")
     assert (pair.estimate, pair.se, pair.p_adjusted) == pytest.approx((-0.02492515, 0.00752242, 0.0111445), rel=5e-4)
+
+
+def test_a_negative_binomial_fit_converges_on_a_few_huge_counts(run):
+    storms = pd.read_csv(shared("data/blade/hurricane/data.csv"))
+    found = run(storms, "alldeaths ~ masfem + factor(category) + year", test="negative_binomial", term="masfem")
+    assert (found.estimate, found.se) == pytest.approx((0.223908, 0.053686), rel=1e-4)  # From MASS::glm.nb.

@@ -51,14 +51,15 @@ class NegativeBinomialRegression(_OfRates):
         from statsmodels.genmod.generalized_linear_model import GLM
 
         matrix, counts, theta = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float), THETA_LIMITS[1]
+        start = None  # With a few huge counts a fit creeps, so each goes on from the last.
         for _ in range(100):  # As in R's glm.nb, the coefficients and the dispersion take turns.
             with converging():
                 family = families.NegativeBinomial(alpha=1 / theta)
                 fit = GLM(counts, matrix.values / matrix.scales, family, offset=_offset(seen)).fit(
-                    tol=1e-9, tol_criterion="params"
+                    start, tol=1e-9, tol_criterion="params"
                 )
                 refuse_separation(matrix, np.diag(fit.cov_params())[1:], True)
-                before, theta = theta, _likeliest_theta(counts, fit.mu)
+                before, theta, start = theta, _likeliest_theta(counts, fit.mu), fit.params
             if fit.converged and math.isclose(1 / theta, 1 / before, rel_tol=1e-7, abs_tol=1e-8):
                 break
         else:
@@ -91,10 +92,11 @@ class NegativeBinomialRegression(_OfRates):
         return [
             "def misfit(log_theta, counts, means):",
             "    return -stats.nbinom.logpmf(counts, np.exp(log_theta), 1 / (1 + means / np.exp(log_theta))).sum()",
-            "theta = 1",
+            "theta, start = 1, None",
             "for _ in range(12):  # The coefficients and the dispersion take turns, as in R's glm.nb.",
             "    family = sm.families.NegativeBinomial(alpha=1 / theta)",
-            f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(tol=1e-11)',
+            f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(start, tol=1e-11)',
+            "    start = fit.params",
             f"    bounds = np.log({code.literal(THETA_LIMITS)})",
             f"    theta = np.exp(optimize.minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",
             *code.contrast(),

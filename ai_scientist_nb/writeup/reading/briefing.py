@@ -17,7 +17,7 @@ from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentenc
 SHOWN_WHOLE = 700
 NOTES_SHOWN_WHOLE = 3000
 FOR_A_SENTENCE = 50
-NEAREST = 3
+NEAREST = 5
 LINES_OF_CODE = 10
 ALWAYS_LISTED = {"estimate", "effect", "p", "n", "mean"}
 CELL = r"(?P<table>[\w.-]+)\.(?P<cell>[A-Z]\d+)(?![\w.])"
