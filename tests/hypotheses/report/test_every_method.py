@@ -18,7 +18,7 @@ PLANNED = {
     "student_t": ("y ~ group", PERSON | {"direction": "old > young", "tails": 1}, "one-tailed *p*"),
     "welch_t": ("y ~ group", PERSON | {"alternatives": ["mann_whitney", "y ~ group + age"]}, "*d*~av~"),
     "paired_t": ("y ~ time", PERSON, "included 24 p"),
-    "mann_whitney": ("y ~ group", PERSON, "Median y"),
+    "mann_whitney": ("y ~ group", PERSON, "The median of “y”"),
     "wilcoxon": ("y ~ time", PERSON, "*T* = "),
     "anova": ("y ~ condition", ROWS | {"contrast": {"a": -1, "c": 1}, "direction": "positive"}, "planned contrast"),
     "welch_anova": ("y ~ condition", ROWS, "weighted η²"),
