@@ -10,9 +10,9 @@ from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.document import Manuscript
-from ai_scientist_nb.writeup.draft import Draft
+from ai_scientist_nb.writeup.draft import Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
-from ai_scientist_nb.writeup.drafting.paper import passages_of
+from ai_scientist_nb.writeup.drafting.paper import apply_edit, passages_of
 from ai_scientist_nb.writeup.drafting.source import source_of
 from ai_scientist_nb.writeup.quantities import Quantity, formatted, interval
 from ai_scientist_nb.writeup.recorded import printing
@@ -148,3 +148,10 @@ def test_a_stored_draft_is_read_again_when_a_row_is_renamed_and_rewritten_for_ot
     assert written_from(renamed, SPARE)[1] == 2
     with pytest.raises(BadInput, match=r"(?s)there is no .*Crude.*move manuscript/source.md away"):
         Manuscript(writer.study, "{{models.Crude.Gap}}").text()
+
+
+@pytest.mark.parametrize("old", ["", "One left."])
+def test_an_edit_that_answers_several_points_is_made_once(old):
+    draft = Draft(passages=[DraftPassage(id="methods-1", section="methods", text="One left.")])
+    assert all(apply_edit(draft, "methods-1", old, f"{old} The rest stayed.".strip()) for _ in range(3))
+    assert draft.passages[0].text == "One left. The rest stayed."

@@ -150,6 +150,8 @@ def apply_edit(draft: Draft, passage_id: str, old: str, new: str) -> bool:
     """Make an edit, and return whether it applied. It reaches only the model's own passages, and so no result."""
     old, new = as_typed(old), as_typed(new)
     for passage in draft.passages:
+        if passage.id == passage_id and new and old in new and new in passage.text and old != new:
+            return True  # It was made already, for another point.
         if passage.id == passage_id and old != new and (not old or passage.text.count(old) == 1):
             passage.text = (passage.text.replace(old, new) if old else f"{passage.text} {new}").strip()
             return True

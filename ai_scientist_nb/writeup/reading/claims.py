@@ -98,6 +98,14 @@ class Alike:
 
 
 @dataclass(frozen=True)
+class AboutCell:
+    """A table's estimate or p-value is said to show an effect, or to leave one open."""
+
+    name: str
+    shows_effect: bool
+
+
+@dataclass(frozen=True)
 class Describes:
     """A description of what a figure or a table shows."""
 
@@ -112,7 +120,7 @@ class Flag:
     words: str = ""
 
 
-SentenceClaim = AboutResult | SaidToBe | Exceeds | Alike | BorneOut | Terms | Tally | Describes | Flag
+SentenceClaim = AboutResult | SaidToBe | Exceeds | Alike | AboutCell | BorneOut | Terms | Tally | Describes | Flag
 
 
 def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
@@ -146,6 +154,8 @@ def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequen
         return [Tally(int("".join(rest)))]
     if head == "shows" and rest:
         return [Describes(f"@{label.removeprefix('@')}") for label in re.split("[ ,]", " ".join(rest))]
+    if head in grounds.values and rest in (["effect"], ["unclear"], ["significant"], ["!significant"]):
+        return [AboutCell(head, rest[0] in ("effect", "significant"))]
     if not rest and len(names := head.split("~")) > 1:
         return [Alike(*pair) for pair in pairwise(names)]
     if rest in ([], ["effect"]) and (found := re.fullmatch("([^<>]+)(<<?|>>?)([^<>]+)", head)):

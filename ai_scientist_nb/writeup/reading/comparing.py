@@ -22,6 +22,7 @@ from ai_scientist_nb.writeup.reading.typed_numbers import (
     used_alike,
 )
 
+ALPHA = 0.05
 ALIKE_SHARE, ALIKE_IN_SDS = 0.1, 0.3
 SIGNED = re.compile(rf"([-−]?)({NUMBER.pattern})")
 SHORTEST_QUOTATION = 3
@@ -113,6 +114,8 @@ def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -
             yield from _of_order(claim, sentence, grounds)
         case typed.Tally(said) if said != (count := sum(bool(r.traits.get("supported")) for r in grounds.results)):
             yield f"The number of hypotheses that were supported is {count}."
+        case typed.AboutCell(name, shows_effect) if _is_clear(name, grounds.values[name]) is (not shows_effect):
+            yield f"{name} is {grounds.values[name]}, which says otherwise."
         case typed.Alike():
             yield from _of_likeness(claim, sentence, grounds)
         case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
@@ -175,6 +178,17 @@ def _looked_up(pair: Sequence[str], sentence: PaperSentence, grounds: Grounds) -
     names = [own.get(name, name) for name in pair]
     printed = [grounds.values.get(name) or grounds.values.get(f"{name}.estimate", "") for name in names]
     return names, [text or (name if SIGNED.fullmatch(name) else "") for name, text in zip(names, printed, strict=True)]
+
+
+def _is_clear(name: str, printed: str) -> bool | None:
+    """Whether a cell rules out no effect. None if it cannot say, as when an interval may be a ratio's."""
+    values = [_signed(*x) for x in SIGNED.findall(printed.replace(INTERVAL_LEVEL, ""))]
+    if len(values) == 1 and "p" in name.rpartition(".")[2].lower().split("_"):
+        return values[0] < ALPHA
+    if len(values) not in (2, 3) or "[" not in printed:
+        return None
+    low, high = values[-2:]
+    return False if low <= 0 <= high else None if low <= 1 <= high else True
 
 
 def _of_likeness(claim: typed.Alike, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:

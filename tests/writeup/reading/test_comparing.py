@@ -219,3 +219,18 @@ def test_quantities_that_are_called_similar_must_be(name, one, other, are_alike)
     grounds = Grounds(results=[], values={f"t.{name}.a": one, f"t.{name}.b": other})
     claims = claims_in(f"t.{name}.a ~ t.{name}.b", grounds)
     assert (not disagreements(PaperSentence("They were similar.", "results"), claims, grounds)) == are_alike
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "true", "false"),
+    [
+        ("t.a.Gap", "130 [−17, 278]", "unclear", "effect"),
+        ("t.a.Gap", "393 [203, 583]", "effect", "unclear"),
+        ("t.a.p", ".083", "unclear", "effect"),
+        ("t.a.Adjusted_p", "< .001", "effect", "unclear"),
+    ],
+)
+def test_a_cell_that_is_called_clear_or_unclear_must_be(name, printed, true, false):
+    grounds, sentence = Grounds(results=[], values={name: printed}), PaperSentence("So it was.", "results")
+    assert not disagreements(sentence, claims_in(f"{name} {true}", grounds), grounds)
+    assert disagreements(sentence, claims_in(f"{name} {false}", grounds), grounds)
