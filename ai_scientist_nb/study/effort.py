@@ -63,7 +63,7 @@ class Effort:
 
     # The paper
     figures_seen: int = _row(2, 4, 6, "Figures that the writer is shown, at most")
-    paper_words: int = _row(1000, 1700, 3500, "Words asked for in the paper")
+    paper_words: int = _row(1000, 1300, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     omission_repairs: int = _row(0, 1, 1, "Times that the writer is asked for what it left out, before code adds it")
     sentence_repairs: int = _row(1, 1, 2, "Times that a refused sentence of the paper goes back to its writer")

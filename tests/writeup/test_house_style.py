@@ -38,7 +38,7 @@ def test_an_analysts_cells_follow_the_paper_but_are_never_rounded_twice_the_wron
     assert first == [r"−6 \[−15, 3\]", ".19", "5 (4 to 11)"] and second[0] == r"7.5 \[2.1, 12.9\]"
     assert formatted(first[0], "ci") == r"95% CI \[−15, 3\]" and formatted(first[2], "ci") is None
     assert r"Gap \[95% CI\]" in printing.table_of(recorded(frame))
-    assert "Supporting analysis." in printing.table_of(recorded(frame))
+    assert "Includes supporting analyses." in printing.table_of(recorded(frame))
     assert printing.cells_of(recorded(frame, None))[2][:2] == ["12 (5, 19)", "0.19"]
 
 

@@ -70,6 +70,7 @@ class HypothesisReport(Report):
         own = {f"tbl:{name}-{part}" for name in self.evidence.results for part in ("terms", "cells", "means")}
         unasked = [h.id for h in self.evidence.plan.hypothesis if not h.post_hoc]
         own |= {f"tbl:{name}-{part}" for name in unasked for part in ("pairs", "slopes")}
+        own |= {f"tbl:{h.id}-table" for h in self.evidence.plan.hypothesis if h.rivals}
         return own | {"tbl:results", "tbl:robustness"}
 
     @property

@@ -18,7 +18,7 @@ ROUNDED = 4
 GROUPED_FROM = 10_000
 MISSING = "–"
 # The note on a table or figure that was made after the study's own results.
-ROLES = {"supporting": "Supporting analysis.", "exploratory": "Exploratory analysis, added in review."}
+ROLES = {"supporting": "Includes supporting analyses.", "exploratory": "Exploratory analysis, added in review."}
 P_COLUMN = re.compile(r"(?i)(?:^|[ _(])p(?:$|[ _-]val|[ _-]adj|[ _]for| \(|\))|^pval")
 
 

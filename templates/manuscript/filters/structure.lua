@@ -3,7 +3,7 @@ local columns = require("columns")
 local stringify = pandoc.utils.stringify
 local FRONT = { authors = true, affiliations = true, ["author-note"] = true, keywords = true }
 local RUNNING_HEAD = 50
-local ROLES = { ["Supporting analysis."] = true, ["Exploratory analysis, added in review."] = true }
+local ROLES = { ["Includes supporting analyses."] = true, ["Exploratory analysis, added in review."] = true }
 local apa
 
 local function is_div(block, class)
