@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ from ai_scientist_nb.stats.ratios import converging, refuse_separation
 from ai_scientist_nb.study.results import Result
 
 # The negative binomial's variance is mean + mean² / theta. At the upper limit it is Poisson's.
+# With a few huge counts the usual reweighted least squares creeps or runs away, where a trust region does neither.
+STEADY: dict[str, Any] = {"method": "minimize", "min_method": "trust-exact", "gtol": 1e-10, "cov_type": "eim"}
 THETA_LIMITS = (1e-4, 1e5)
 # What a power analysis assumes of the log rate: its spread between groups, and that of a random slope.
 GROUP_SPREAD, SLOPE_SPREAD = 0.5, 0.25
@@ -51,17 +54,17 @@ class NegativeBinomialRegression(_OfRates):
         from statsmodels.genmod.generalized_linear_model import GLM
 
         matrix, counts, theta = ModelMatrix.of(seen, seen.formula.terms), seen.outcome.to_numpy(float), THETA_LIMITS[1]
-        start = None  # With a few huge counts a fit creeps, so each goes on from the last.
+        start = None
         for _ in range(100):  # As in R's glm.nb, the coefficients and the dispersion take turns.
             with converging():
                 family = families.NegativeBinomial(alpha=1 / theta)
-                fit = GLM(counts, matrix.values / matrix.scales, family, offset=_offset(seen)).fit(
-                    start, tol=1e-9, tol_criterion="params"
-                )
+                fit = GLM(counts, matrix.values / matrix.scales, family, offset=_offset(seen)).fit(start, **STEADY)
                 refuse_separation(matrix, np.diag(fit.cov_params())[1:], True)
-                before, theta, start = theta, _likeliest_theta(counts, fit.mu), fit.params
-            if fit.converged and math.isclose(1 / theta, 1 / before, rel_tol=1e-7, abs_tol=1e-8):
+                before, theta = theta, _likeliest_theta(counts, fit.mu)
+            is_still = start is not None and np.allclose(fit.params, start, rtol=1e-7, atol=1e-8)
+            if is_still and math.isclose(1 / theta, 1 / before, rel_tol=1e-7, abs_tol=1e-8):
                 break
+            start = fit.params
         else:
             raise CannotTest("the model’s fit did not converge")
         root = np.linalg.cholesky(fit.cov_params()) / matrix.scales[:, None]
@@ -92,10 +95,11 @@ class NegativeBinomialRegression(_OfRates):
         return [
             "def misfit(log_theta, counts, means):",
             "    return -stats.nbinom.logpmf(counts, np.exp(log_theta), 1 / (1 + means / np.exp(log_theta))).sum()",
+            f"steady = {STEADY!r}  # It converges even on a few huge counts.",
             "theta, start = 1, None",
             "for _ in range(12):  # The coefficients and the dispersion take turns, as in R's glm.nb.",
             "    family = sm.families.NegativeBinomial(alpha=1 / theta)",
-            f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(start, tol=1e-11)',
+            f'    fit = smf.glm("{code.formula()}", rows, family=family{exposure}).fit(start, **steady)',
             "    start = fit.params",
             f"    bounds = np.log({code.literal(THETA_LIMITS)})",
             f"    theta = np.exp(optimize.minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",

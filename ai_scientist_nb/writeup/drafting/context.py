@@ -145,6 +145,10 @@ class WritingContext:
             for found in REFERENCE.finditer(sentence)
             if (found[1] in self.usable or found[1] in self.report.values) and self.value_of(found) is None
         ]
+        for found in REFERENCE.finditer(sentence):
+            is_stated = sentence[: found.start()].rstrip().endswith("=") and found[0].endswith(":abs}}")
+            if is_stated and self.value_of(found) != self.usable.get(found[1]):
+                problems.append(f'{found[0]} drops a minus sign, so it cannot follow "=".')
         used = self.usable.keys() & REFERENCE.findall(sentence)
         for name in self.topics:
             is_mixed = {f"{name}.effect.value", f"{name}.ci"} <= used and f"{name}.estimate" not in used
