@@ -35,7 +35,12 @@ def _of_control(kind, words, prompt):
         return {"speculation": "-", "citation": f"@{words.get('key')} ?"}.get(kind, kind)
     said = words.get("claim") or words["effect"]
     listed = re.findall(r"(?m)^(\S+) (up|effect): (.*?)(?:; groups .*)?$", prompt)
-    name, word, clause = max(listed, key=lambda each: SequenceMatcher(None, each[2].split(), said.split()).ratio())
+
+    def likeness(each):
+        one, other = (re.findall(r"\w+", text) for text in (each[2], said))
+        return len(set(one) & set(other)), SequenceMatcher(None, one, other).ratio()
+
+    name, word, clause = max(listed, key=likeness)
     if kind == "reference":
         return f"#1={name}.p"
     way = word if clause == said else "down"
