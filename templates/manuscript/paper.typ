@@ -77,17 +77,6 @@
     context place(if here().page() == 1 { bottom } else { auto }, float: true, scope: "parent", whole)
   } else if (number != none and number.starts-with("S")) or (kind == "Table" and not is_plain) {
     whole
-  } else if is_plain {
-    // It follows its mention if there is room, and otherwise heads the next page while the text runs on.
-    place[#metadata(none)<mention-ends>]
-    context {
-      let from = query(selector(<mention-ends>).before(here())).last().location()
-      let room = page.height - 22mm - from.position().y - 1.5em.to-absolute()
-      // If it has floated to the top of its mention's own page, there was room, and it may be ahead of an earlier one.
-      let floated = query(<floated>).filter(each => each.value == (kind, number))
-      let fits = measure(whole, width: page.width - 46mm).height <= room or floated.any(each => each.location().page() == from.page())
-      if fits { whole } else { place(top, float: true, clearance: 1.5em, [#metadata((kind, number))<floated>#whole]) }
-    }
   } else {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
   }
