@@ -21,6 +21,7 @@ from ai_scientist_nb.stats.codegen.python import python_literal
 from ai_scientist_nb.stats.codegen.writer import Lines
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.methods import Method
+from ai_scientist_nb.stats.methods.generalised import GeneralisedModel
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.terms import term_of
 from ai_scientist_nb.study.plan import Hypothesis
@@ -269,7 +270,7 @@ class DataShape:
 
     def _is_plain_fit(self, roles: dict[str, str]) -> bool:
         """Whether an ordinary fit to the rows gives the tested model and its errors, as one curve."""
-        is_plain = self.result.test in ("logistic", "poisson") and not self.result.robust
+        is_plain = isinstance(self.method, GeneralisedModel) and not self.result.robust
         return is_plain and "colour" not in roles and not self.hypothesis.named("cluster")
 
     def _slopes(self, groups: pd.Series) -> str:
