@@ -22,21 +22,30 @@ class Worker:
     def __init__(self, job: StudyJob) -> None:
         self.job = job
         self.study: Study | None = None
+        self.is_stopped = False
         self.activity = Activity(kind=job.kind, pid=os.getpid(), born=psutil.Process().create_time())
 
     def work(self) -> None:
         """Do the job, and store and print how it ended."""
         activity = self.activity
+        signal.signal(signal.SIGTERM, self._stop)
         try:
             activity.message = self._verify() if self.job.kind == "verify" else self._run()
             activity.state = "finished"
         except KeyboardInterrupt:
-            activity.state, activity.message = "stopped", "Stopped. Finished work is kept."
+            self.is_stopped = True
         except Exception as error:  # noqa: BLE001 - nobody is watching this process, so it must leave word.
-            activity.fail(error)
+            if not self.is_stopped:  # An interrupt inside an event loop can come out as another error.
+                activity.fail(error)
+        if self.is_stopped and activity.state == "running":
+            activity.state, activity.message = "stopped", "Stopped. Finished work is kept."
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         self._store()
         self._tell()
+
+    def _stop(self, *_: object) -> None:
+        self.is_stopped = True
+        raise KeyboardInterrupt
 
     def _run(self) -> str:
         from ai_scientist_nb.pipeline.run import Event, run_study
@@ -86,6 +95,5 @@ class Worker:
 
 if __name__ == "__main__":
     skip_slow_imports()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout = sys.stderr
     Worker(StudyJob.model_validate_json(sys.stdin.buffer.read())).work()
