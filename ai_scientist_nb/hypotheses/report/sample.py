@@ -144,7 +144,7 @@ def measures(evidence: Evidence) -> str:
         for each in columns
     ]
     more = "; and others" if len(named) > MOST_MEASURES else ""
-    complete = " None of them has a missing value." if not any(each.missing for each in columns) else ""
+    complete = " No value is missing." if not any(each.missing for each in columns) else ""
     return escape(f"The data hold: {'; '.join(dict.fromkeys(named[:MOST_MEASURES]))}{more}.{complete}")
 
 

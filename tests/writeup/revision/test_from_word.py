@@ -98,7 +98,7 @@ def test_a_file_edited_in_libreoffice_comes_back_and_the_study_verifies(finished
         NewParagraph("In the field", "About 12.5% of nests fail, as Table 1 hints.", "Text Body")
         Swap("The sample, by sex", "All the penguins")
         Swap("Body mass by sex", "Males are the heavier")
-        Swap("3,862 (666)", "3,900 (666)")
+        Swap("3862 (666)", "3,900 (666)")
         Footnote("The results support", "See my thesis.")
         Comment("Limitations", "Ada Lovelace", "Too gloomy?")""",
     )
