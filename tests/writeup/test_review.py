@@ -3,6 +3,7 @@ from support.studies import PLAN, manuscript_in, replace_in, results_in, run_cel
 
 from ai_scientist_nb.errors import NeedsPerson
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.support import requests
 
 SPECIES = """### r1_species
@@ -62,7 +63,8 @@ def test_rounds_are_bounded_and_thorough_reviewers_read_apart(writer):
     writer.texts = {"discussion-1": "This holds for all birds."}
     writer.points = [point("holds for all birds", "Say more.")]
     writer.answers = [answer(1, ("discussion-1", "", "More is said."))]
-    assert writer.run(effort="thorough").count("More is said.") == 2
+    assert writer.run(effort="thorough").count("More is said.") == 1
+    assert len(writer.study.load(Review, layout.REVIEW).rounds) == 2
     for reviewer in ("method", "statistics", "writing"):
         assert any(f"reviewer for {reviewer}" in p and "reviewer for theory" not in p for p in writer.model.prompts)
 
