@@ -89,15 +89,10 @@ class PandasExpression(FilterSyntax):
         sides = [left, right] if type(op) in SIGNS else [left]
         if not any(map(self._is_series, sides)) or any(not self._value(side).count() for side in sides):
             raise NoForm(NO_FORM)
-        if type(op) in SIGNS:
-            if any(map(self._is_rounded, sides)):
-                self._require_no_tie(left, right)
-            sign = SIGNS[type(op)][not wanted]
-            test, is_negative = f"{self._operand(left)} {sign} {self._operand(right)}", sign == "!="
-        else:
-            is_negative = isinstance(op, ast.NotIn) == wanted
-            values = self.literal([constant(each) for each in getattr(right, "elts", [right])])
-            test = (self.not_among if is_negative else self.among).format(self._receiver(left), values)
+        if type(op) in SIGNS and any(map(self._is_rounded, sides)):
+            self._require_no_tie(left, right)
+        subject = self._operand(left) if type(op) in SIGNS else self._receiver(left)
+        test, is_negative = self._comparison(subject, op, right, wanted)
         return joined([test, *(self._known(sides) if is_negative else [])], True)
 
     def _known(self, nodes: Sequence[ast.expr]) -> list[str]:

@@ -55,14 +55,17 @@ class FilterSyntax:
                 return f"{self._operand(node)} == {int(wanted)}"
         raise NoForm("its filter does more than compare columns with values")
 
-    def _compared(self, left: ast.expr, op: ast.cmpop, right: ast.expr, wanted: bool) -> str:
+    def _comparison(self, left: str, op: ast.cmpop, right: ast.expr, wanted: bool) -> tuple[str, bool]:
+        """The code of one comparison, and whether it is negative, which a missing value would pass."""
         if type(op) in SIGNS:
             sign = SIGNS[type(op)][not wanted]
-            test, is_negative = f"{self._operand(left)} {sign} {self._operand(right)}", sign == "!="
-        else:
-            is_negative = isinstance(op, ast.NotIn) == wanted
-            values = self.literal([constant(each) for each in getattr(right, "elts", [right])])
-            test = (self.not_among if is_negative else self.among).format(self._operand(left), values)
+            return f"{left} {sign} {self._operand(right)}", sign == "!="
+        is_negative = isinstance(op, ast.NotIn) == wanted
+        values = self.literal([constant(each) for each in getattr(right, "elts", [right])])
+        return (self.not_among if is_negative else self.among).format(left, values), is_negative
+
+    def _compared(self, left: ast.expr, op: ast.cmpop, right: ast.expr, wanted: bool) -> str:
+        test, is_negative = self._comparison(self._operand(left), op, right, wanted)
         columns = [side for side in (left, right) if isinstance(side, ast.Name | ast.Attribute)]
         if not columns or (type(op) not in SIGNS and left not in columns):
             raise NoForm("its filter compares values with no column")

@@ -182,7 +182,7 @@ def _looked_up(pair: Sequence[str], sentence: PaperSentence, grounds: Grounds) -
 
 def _is_clear(name: str, printed: str) -> bool | None:
     """Whether a cell rules out no effect. None if it cannot say, as when an interval may be a ratio's."""
-    values = [_signed(*x) for x in SIGNED.findall(printed.replace(INTERVAL_LEVEL, ""))]
+    values = _numbers(printed)
     if len(values) == 1 and "p" in name.rpartition(".")[2].lower().split("_"):
         return values[0] < ALPHA
     if len(values) not in (2, 3) or "[" not in printed:
@@ -194,8 +194,7 @@ def _is_clear(name: str, printed: str) -> bool | None:
 def _of_likeness(claim: typed.Alike, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
     """Alike is within a small share of the larger or of an SD, or else each inside the other's interval."""
     names, printed = _looked_up((claim.first, claim.second), sentence, grounds)
-    texts = (text.replace(INTERVAL_LEVEL, "") for text in printed)
-    one, other = ([_signed(*x) for x in SIGNED.findall(text.partition("= ")[2] or text)] for text in texts)
+    one, other = (_numbers(text.partition("= ")[2] or text) for text in printed)
     if not (one and other):
         yield FLAGGED["unlisted"].format("")
         return
@@ -229,7 +228,7 @@ def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -
         yield f"That is the wrong way round: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
     elif claim.is_finding and any(map(SIGNED.fullmatch, names)):
         # An estimate with its interval is three numbers, and the bound that it is compared with is one.
-        above, below = ([_signed(*x) for x in SIGNED.findall(text.replace(INTERVAL_LEVEL, ""))] for text in printed)
+        above, below = map(_numbers, printed)
         if len(above) + len(below) == 4 and min(above) <= max(below):
             yield f"It claims an effect, but the interval allows none: {max(printed, key=len)}."
 
@@ -287,6 +286,11 @@ def _rounds_alike(one: tuple[str, str], other: tuple[str, str]) -> bool:
     decimals = min(len(digits.partition(".")[2]) for _, digits in (one, other))
     gap = abs(_signed(*one) - _signed(*other))
     return gap <= 0.51 * 10**-decimals if decimals else gap == 0
+
+
+def _numbers(printed: str) -> list[float]:
+    """Without the level of an interval."""
+    return [_signed(*each) for each in SIGNED.findall(printed.replace(INTERVAL_LEVEL, ""))]
 
 
 def _signed(sign: str, digits: str) -> float:
