@@ -1,6 +1,7 @@
 """The study that each format version left behind: 40 invented seedlings.
 
 That of format 1 was planned and written by the built-in model, and that of format 2 has the same plan and no model.
+That of release 0.5 has a scripted analyst and writer, and an author's paragraph that refers to cells of their tables.
 """
 
 import json
@@ -10,12 +11,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from scipy import stats
-from support.studies import replace_in, restamp, results_in, scientist
+from support.studies import manuscript_in, replace_in, restamp, results_in, scientist
 
 from ai_scientist_nb.pipeline.verify import altered
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import FORMAT
 from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.writeup.document import Manuscript
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -76,3 +78,34 @@ def test_a_changed_result_fails_even_with_a_new_hash(stored):
 def test_a_new_field_does_not_change_the_hash_that_frozen_code_and_decisions_rest_on(stored):
     written = json.loads((stored / "records" / "lock.json").read_text())["versions"][-1]["plan"]
     assert Plan(**written).plain()["hypothesis"] == written["hypothesis"]
+
+
+AUTHORS_WORDS = (
+    r"The coefficient of light was 0.39 (*p* = .006; [Table",
+    r"Seedlings in sand averaged 10.5 cm, and had 7.43 hours of light.",
+    r"The adjusted difference was −2.96 cm (95% CI \[−3.86, −2.06\]; *p* \< .001).",
+)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    shutil.unpack_archive(FIXTURES / "release-0.5.zip", tmp_path / "study")
+    return tmp_path / "study"
+
+
+def test_an_authors_references_to_cells_still_fill_in(edited):
+    study = Study.open(edited)
+    assert {stage: study.why_stale(stage) for stage in study.route} == dict.fromkeys(study.route)
+    text = Manuscript(study, study.text("manuscript/source.md")).text()
+    assert [words for words in AUTHORS_WORDS if words not in text] == []
+
+
+@pytest.mark.heavy
+def test_a_study_with_an_analysts_cells_verifies_and_builds_again(edited, sandboxed, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "signatures"))
+    done = scientist("verify", edited)
+    assert (done.returncode, "the manuscript came out as stored" in done.output) == (0, True), done.output
+    assert scientist("trust", edited).returncode == 0
+    done = scientist("run", "--out", edited, "--model", "none")
+    assert (done.returncode, "run again as they were" in done.output) == (0, True), done.output
+    assert [words for words in AUTHORS_WORDS if words not in manuscript_in(edited)] == []
