@@ -152,6 +152,7 @@ class Model:
                 stage=self.stage,
                 role=self.role,
                 model=self.name,
+                weights=endpoint.weights if self.is_small else None,
                 request=request,
                 prompt=prompt,
                 images=[fingerprint(image) for image in images],

@@ -40,6 +40,9 @@ NO_CREDIT = re.compile(
 BAD_KEY = re.compile("invalid_api_key|api key not valid|incorrect api key|api_key_invalid|invalid x-api-key")
 UNKNOWN_MODEL = re.compile("model_not_found|invalid[ _]model|model.{0,120}(not found|does not exist)")
 NO_VISION = re.compile(r"image|vision\b|multi-?modal|mmproj|content.{0,40}(must be|should be|expected).{0,12} string")
+# In place of a schema: a reply that is one fenced block of Python. Our own server ends it at the closing fence.
+FENCED_CODE: Json = {"contentMediaType": "text/x-python"}
+FENCED_GRAMMAR = r'''root ::= "```python\n" ([^`] | "`" [^`])+ "```"'''
 OTHER = "other"
 REMOTE_PER_MINUTE = 50
 LONGEST_QUEUE_S = 3600
@@ -133,7 +136,9 @@ class Transport:
             endpoint = replace(endpoint, base_url=local.base_url, key=local.key)
         request: Json = {"model": endpoint.name}
         text = prompt
-        if schema and self.takes_schema:
+        if schema == FENCED_CODE:
+            request["extra_body"] = {"grammar": FENCED_GRAMMAR} if endpoint.weights else None
+        elif schema and self.takes_schema:
             strict = {"name": "reply", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": strict}
         elif schema:

@@ -197,9 +197,12 @@ def _fetch_weights(study: Study, stage: str) -> None:
     if not role or study.is_persons(layout.SOURCE) or (role == "ideas" and study.is_persons(layout.PLAN)):
         return
     name = model_for(role, study.settings)
+    # The built-in model writes no prose, and a stage that has run before may only read back its decisions.
+    if name == "builtin" and (role == "writing" or study.has(layout.IDEAS)):
+        return
     if name == "builtin" or name.startswith("gguf:"):
         weights.fetch(str(resolve(name, study.settings).weights), study.settings.offline)
-    if name == "builtin" and role == "ideas":
+    if name == "builtin":
         embedding.fetch(study.settings.offline)
 
 

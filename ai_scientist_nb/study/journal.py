@@ -20,6 +20,7 @@ class Call(Record):
     stage: str
     role: str
     model: str
+    weights: str | None = None  # Which model `builtin` was. Before 0.6.0 this was not recorded.
     request: str
     prompt: str
     images: list[str] = []  # Their SHA-256 hashes.

@@ -16,7 +16,7 @@ from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, Review, is_edited_by_
 from ai_scientist_nb.writeup.figures.record import figures_of
 from ai_scientist_nb.writeup.report import Report
 
-NAMES = {"builtin": "SmolLM2-1.7B-Instruct"}
+FIRST_BUILTIN = "SmolLM2-1.7B-Instruct"
 DECLARATIONS = {"ethics": "Ethics approval", "funding": "Funding", "conflicts": "Competing interests"}
 # Code's words for the work that was not planned, by their references.
 ROLES = {
@@ -100,7 +100,7 @@ def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
     for model, roles in writing.roles.items():
         calls = roles if all("/" in role for role in roles) else Writing.of(study).roles.get(model, [])
         work = listed(list(_ModelContributions(study, model, calls)) or ["was consulted"])
-        sentences.append(f"The language model {escape(NAMES.get(model, model))} {work}.")
+        sentences.append(f"The language model {escape(_name_of(model, study))} {work}.")
     if not writing.roles:
         sentences.append("No language model was used, so the steps that need one were skipped.")
     else:
@@ -122,6 +122,15 @@ def _provenance(writing: Writing, study: Study, has_typed: bool) -> str:
     else:
         sentences.append("The authors edited the text, and code filled in every result from a notebook cell.")
     return " ".join([*sentences, "The command `scientist verify` computes the results again and compares."])
+
+
+def _name_of(model: str, study: Study) -> str:
+    """The built-in model changes between releases, so the journal says which was asked."""
+    if model != "builtin":
+        return model
+    calls = [call for call in study.journal.calls() if call.model == model and call.stage in study.route]
+    names = dict.fromkeys((call.weights or FIRST_BUILTIN).rpartition("/")[2] for call in calls)
+    return ", and later ".join(names) or FIRST_BUILTIN
 
 
 def _declarations(paper: PaperSettings, ethics: str) -> str:

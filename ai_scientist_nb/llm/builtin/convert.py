@@ -1,10 +1,10 @@
-"""Turn a SmolLM2 checkpoint into a 4-bit GGUF file, one tensor at a time so that it fits in little memory."""
+"""Turn a SmolLM checkpoint into a 4-bit GGUF file, one tensor at a time so that it fits in little memory."""
 
 import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import gguf
 import numpy as np
@@ -12,35 +12,49 @@ from tqdm.auto import tqdm
 
 Json = dict[str, Any]
 Storage = gguf.GGMLQuantizationType
-CHECKPOINT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-ROWS_AT_ONCE = 2048
+SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+# By a checkpoint's `model_type`, which is also llama.cpp's name for the network: the rule that splits text into words.
+PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
+ROWS_AT_ONCE = 64  # Few enough to stay in the processor's cache.
+
+
+class _Tensor(NamedTuple):
+    name: str
+    shape: list[int]
+    file: Path
+    start: int
 
 
 def convert(checkpoint: Path, target: Path) -> None:
     """Write the checkpoint in a folder as a GGUF file at `target`."""
     config = json.loads((checkpoint / "config.json").read_bytes())
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, checkpoint)
-
-    # The safetensors package cannot hand bfloat16 to NumPy, and torch is too heavy to install for this.
-    with (checkpoint / "model.safetensors").open("rb") as weights:
-        tensors = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
-        tensors.pop("__metadata__", None)
-        start = weights.tell()
-        for name, tensor in tensors.items():
-            storage = _storage(name, tensor["shape"])
-            shape = gguf.quant_shape_to_byte_shape(tensor["shape"], storage)
-            renamed = names.get_name(name, try_suffixes=(".weight",)) or name
-            writer.add_tensor_info(renamed, shape, np.dtype(np.uint8), math.prod(shape), raw_dtype=storage)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-        for name, tensor in tqdm(tensors.items(), desc="Converting", unit="tensor", mininterval=1):
-            weights.seek(start + tensor["data_offsets"][0])
-            writer.write_tensor_data(_quantised(name, _rows(weights, tensor["shape"]), tensor["shape"], config))
+    tensors = [tensor for file in sorted(checkpoint.glob("*.safetensors")) for tensor in _tensors_in(file)]
+    for tensor in tensors:
+        storage = _storage(tensor.name, tensor.shape)
+        shape = gguf.quant_shape_to_byte_shape(tensor.shape, storage)
+        renamed = names.get_name(tensor.name, try_suffixes=(".weight",)) or tensor.name
+        writer.add_tensor_info(renamed, shape, np.dtype(np.uint8), math.prod(shape), raw_dtype=storage)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for tensor in tqdm(tensors, desc="Converting", unit="tensor", mininterval=1):
+        with tensor.file.open("rb") as weights:
+            weights.seek(tensor.start)
+            writer.write_tensor_data(_quantised(tensor.name, _rows(weights, tensor.shape), tensor.shape, config))
     writer.close()
+
+
+def _tensors_in(file: Path) -> list[_Tensor]:
+    """The safetensors package cannot hand bfloat16 to NumPy, and torch is too heavy to install for this."""
+    with file.open("rb") as weights:
+        listed = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
+        start = weights.tell()
+    listed.pop("__metadata__", None)
+    return [_Tensor(name, each["shape"], file, start + each["data_offsets"][0]) for name, each in listed.items()]
 
 
 def _storage(name: str, shape: list[int]) -> Storage:
@@ -81,15 +95,19 @@ def _describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, checkpoint: Path) -> None:
     tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
-    vocabulary = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    kinds = {t["content"]: gguf.TokenType.CONTROL if t["special"] else gguf.TokenType.USER_DEFINED for t in added}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads((checkpoint / "tokenizer_config.json").read_bytes())["chat_template"])
+    if template := json.loads((checkpoint / "tokenizer_config.json").read_bytes()).get("chat_template"):
+        writer.add_chat_template(template)
