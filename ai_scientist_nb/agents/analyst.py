@@ -19,7 +19,9 @@ from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 
 REPLY_TOKENS = 8000
-MOST_PICTURES = 3
+MOST_PICTURES = 4
+# In characters, for each cell.
+OUTPUT_SHOWN = 3000
 ENDS_THE_KERNEL = ("Stopped", OUT_OF_TIME)
 SAMPLE_SHOWN = {"text": "(The table of the sample was recorded.)\n"}
 LINE_OF_CELL = re.compile(r"In\[\d+\](?::|, line )(\d+)")
@@ -40,7 +42,11 @@ class TriedCell:
     def output(self) -> str:
         """What it showed, as a model may see it. A table of the sample is code's own work, and is only named."""
         outputs = [SAMPLE_SHOWN if _is_sample(each) else each for each in self.outcome.outputs]
-        return clipped(CellOutcome(outputs).text, is_compact=True)
+        return clipped(CellOutcome(outputs).text, is_compact=True, most=OUTPUT_SHOWN)
+
+    @property
+    def has_recorded(self) -> bool:
+        return any(record.MIME in each.get("data", {}) for each in self.outcome.outputs)
 
 
 def _is_sample(output: Mapping[str, Any]) -> bool:
@@ -58,10 +64,10 @@ class AnalystWork:
 
 @dataclass
 class Analyst:
-    """The agent that works as a person does in a notebook. It takes `turns` replies, and one more if a cell fails.
+    """The agent that works as a person does in a notebook. It takes `turns` replies, and one more to mend a fault.
 
     `check` is given the cells that ran, and returns them with any problem or advice. `restore` puts withheld values
-    back into code.
+    back into code. An `outline` of the goal stands for it while the analyst only looks.
     """
 
     model: Model
@@ -70,6 +76,7 @@ class Analyst:
     study: Path | None = None
     check: Callable[[list[TriedCell]], list[TriedCell]] = lambda tried: tried
     restore: Callable[[str], str] = masking.restore
+    outline: str = ""
     # By its code, each cell that ended the kernel, so that it does so only once.
     _stopped: dict[str, TriedCell] = field(default_factory=dict)
     _seen: set[bytes] = field(default_factory=set)
@@ -81,10 +88,10 @@ class Analyst:
         tried, reply, answer = list[TriedCell](), AnalystReply(), ""
         for turn in range(1, self.turns + 2):
             is_extra = turn > self.turns
-            if is_extra and not any(each.problem for each in tried):
+            if is_extra and not any(each.problem or each.advice for each in tried):
                 break
             values = {"context": context, "goal": goal, "left": self.turns - turn, "problems": reply.problems}
-            reply = read_reply(self._ask(tried, values), cells)
+            reply = read_reply(self._ask(tried, values | {"outline": self.outline}), cells)
             answer = reply.answer or answer
             written = {
                 name: each.model_copy(update={"code": self.restore(each.code)}) for name, each in reply.cells.items()

@@ -207,10 +207,10 @@ def _compact(text: str) -> str:
     return re.sub(r" {2,}", "  ", re.sub(r"(?m)^(?:Name: .*, )?dtype: \w+\n| +$", "", text))
 
 
-def clipped(text: str, is_compact: bool = False) -> str:
+def clipped(text: str, is_compact: bool = False, most: int = SHOWN_CHARACTERS) -> str:
     """Return the start and end of what code printed, masked first, since half a value would not be recognised."""
     if len(text) > 40 * SHOWN_CHARACTERS:
         text = text[: 20 * SHOWN_CHARACTERS] + text[-20 * SHOWN_CHARACTERS :]
-    text, half = mask(INCIDENTAL.sub("", text), is_data=True).strip(), SHOWN_CHARACTERS // 2
+    text, half = mask(INCIDENTAL.sub("", text), is_data=True).strip(), most // 2
     text = _compact(text) if is_compact else text
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:half]}\n[...]\n{text[-half:]}"
+    return text if len(text) <= most else f"{text[:half]}\n[...]\n{text[-half:]}"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.stats.catalogue import run_test, varied
+from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.records import validate
 from ai_scientist_nb.study.results import Result
@@ -37,7 +38,10 @@ class Refit:
         hypothesis = validate(Hypothesis, hypothesis.plain() | others, "refit")
         frame = self.tables[str(hypothesis.table)] if data is None else data
         factors = {each: _as_text(frame[each], hypothesis) for each in frame.select_dtypes("category")}
-        return run_test(hypothesis, frame.assign(**factors), self.alpha)
+        try:
+            return run_test(hypothesis, frame.assign(**factors), self.alpha)
+        except (BadInput, CannotTest) as error:
+            raise type(error)(f"refit of {hypothesis.formula} on {len(frame)} rows: {error}") from error
 
 
 def _as_text(values: pd.Series, hypothesis: Hypothesis) -> pd.Series:

@@ -62,6 +62,7 @@ def assignment_of(study: Study) -> Assignment:
     effects, pooled = pooling(Evidence.of(study), frames)
     cells += [*participants_cells(evidence, tables), *pooled]
     told = {"aims": evidence.plan.aims, "survey": _survey_weights(planned), "collects": study.collects}
+    told |= {"is_deep": study.settings.counts.analyst_turns > 2}  # It has a turn in which to follow a finding up.
     return Assignment(
         tables | effects,
         render("support-hypotheses", study.root, pools=bool(pooled), **told),
@@ -109,7 +110,8 @@ def _about_refit(evidence: Evidence, refits: dict[str, dict[str, Any]]) -> Itera
         yield (
             "refit(id, data=df, **changes) runs a planned analysis again, with any field changed (formula, in R's "
             "notation; where; test; term; cluster; subject). It returns .n .estimate .ci .p .effect.value .effect.ci, "
-            "and .terms with the same and .name. As planned:"
+            "and lists of the same with a .name (or None): .terms, .slopes, .comparisons. A term is against its "
+            "factor's first level, so its sign may be opposite to .estimate's. As planned:"
         )
     for name, fields in refits.items():
         result = evidence.results[name]

@@ -57,13 +57,14 @@ class Effort:
     seeds: int = _row(3, 5, 10, "Seeds for each experiment")
 
     # Supporting and exploratory analyses
-    analyst_turns: int = _row(2, 3, 5, "Replies of the analyst, with one more if a cell still fails")
-    analyst_cells: int = _row(5, 8, 12, "Cells asked of the analyst, at most")
-    analyst_lines: int = _row(60, 160, 300, "Lines of code asked of the analyst")
+    analyst_turns: int = _row(1, 4, 6, "Replies of the analyst, with one more if a cell is still at fault")
+    request_turns: int = _row(2, 2, 4, "The same, for the analyses that reviewers ask for")
+    analyst_cells: int = _row(4, 9, 12, "Cells asked of the analyst, at most")
+    analyst_lines: int = _row(60, 180, 300, "Lines of code asked of the analyst")
 
     # The paper
     figures_seen: int = _row(2, 4, 6, "Figures that the writer is shown, at most")
-    paper_words: int = _row(1000, 1300, 3500, "Words asked for in the paper")
+    paper_words: int = _row(900, 1400, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     omission_repairs: int = _row(0, 1, 1, "Times that the writer is asked for what it left out, before code adds it")
     sentence_repairs: int = _row(1, 1, 2, "Times that a refused sentence of the paper goes back to its writer")

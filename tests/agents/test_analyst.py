@@ -36,10 +36,10 @@ def cell(name, code, language="python"):
 
 @pytest.fixture
 def pursue(model, tmp_path):
-    def pursue(*replies):
+    def pursue(*replies, turns=2):
         model.cells = list(replies)
         asked = Model("code", Settings(model="scripted", base_url=model.url), Journal(tmp_path / "calls"), "test")
-        return Analyst(asked, Variables(), turns=2).pursue("The context.", "The goal.")
+        return Analyst(asked, Variables(), turns, outline="In short.").pursue("The context.", "The goal.")
 
     return pursue
 
@@ -69,6 +69,14 @@ def test_what_is_kept_runs_from_the_top_without_what_failed_or_was_withdrawn(pur
 def test_a_change_that_breaks_a_cell_does_not_cost_the_cell(pursue):
     work = pursue(cell("a", "print(1)"), cell("a", "print(1 / 0)"))
     assert [each.output for each in work.kept] == ["1"]
+
+
+def test_it_looks_first_and_sees_a_mended_cell_before_it_answers(pursue, model):
+    replies = [cell("look", "print('a' * 2000)"), cell("fit", "print(6 * 7)"), cell("fit", "-7\n+9", "diff")]
+    assert pursue(*replies, "### answer\nIt is so.", turns=4).answer == "It is so."
+    first, second, _, last = model.prompts
+    assert "In short." in first and "The goal." not in first and "The goal." in second and "a" * 2000 in second
+    assert "\n54\n" in last and "your last reply" in last
 
 
 def test_forbidden_code_is_not_run(pursue):

@@ -11,6 +11,7 @@ from support.written_up import searched, study_with
 from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst import TriedCell
 from ai_scientist_nb.agents.analyst_replies import AnalystCell
+from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.hypotheses.refit import Refit
 from ai_scientist_nb.pipeline import verify
@@ -106,6 +107,20 @@ def test_with_no_sandbox_code_gives_the_sample_by_group_and_says_so(tmp_path, mo
     assert [row[1:3] for row in table.rows[:2]] == [["165", "168"], ["3862 (666)", "4546 (788)"]]
     assert "no sandbox" in study.state.finished["support"].notices[0]
     assert not any(prompt.startswith("You are an analyst") for prompt in model.prompts)
+
+
+def test_an_error_in_codes_own_cell_costs_only_that_cell(tmp_path, monkeypatch):
+    broken = ("Describe it.", "record.value('rows', len(df))\n1 / 0")
+    monkeypatch.setattr("ai_scientist_nb.hypotheses.support.participants_cells", lambda *_: [broken])
+    study = run_in_process(tmp_path / "s", PLAN, until="support")
+    assert [item.name for item in report_of(study).recorded] == ["sample_by_group"]
+    assert "left out. ZeroDivisionError" in study.state.finished["support"].notices[0]
+
+
+def test_a_refit_that_fails_says_which_it_was():
+    refit = Refit({"t": PEOPLE}, {"H1": {"formula": "y ~ dose", "table": "t", "test": "pearson"}})
+    with pytest.raises(BadInput, match="refit of y ~ dose on 20 rows"):
+        refit("H1", PEOPLE[PEOPLE.dose == 1.5])
 
 
 CELLS = """### names

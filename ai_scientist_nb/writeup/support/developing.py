@@ -46,10 +46,12 @@ def why_no_analyst(stage: Stage) -> str | None:
     return None
 
 
-def developed(stage: Stage, briefing: AnalystBriefing, goal: str, earlier: Sequence[AnalystCell] = ()) -> Developed:
-    """Return the analyst's work on a goal. Its cells follow the `earlier` ones."""
+def developed(
+    stage: Stage, briefing: AnalystBriefing, goal: str, turns: int, earlier: Sequence[AnalystCell] = ()
+) -> Developed:
+    """Return the analyst's work on a goal, in so many `turns`. Its cells follow the `earlier` ones."""
     study, counts, tables = stage.study, stage.settings.counts, briefing.tables
-    goal = render("support-standards", study.root, goal=goal, cells=counts.analyst_cells, lines=counts.analyst_lines)
+    whole = render("support-standards", study.root, goal=goal, cells=counts.analyst_cells, lines=counts.analyst_lines)
 
     def restore(code: str) -> str:
         """The tables hold placeholders too, so only a table's own name is put back."""
@@ -62,8 +64,8 @@ def developed(stage: Stage, briefing: AnalystBriefing, goal: str, earlier: Seque
         opening, analysed = notebook.opening(study, briefing.assignment), briefing.assignment.shown_by_row
         workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds, analysed)
         check = RecordChecker(workbench.rerun, briefing.names_taken, briefing.numbers)
-        analyst = Analyst(Model.of(stage, "code"), workbench, counts.analyst_turns, study.root, check, restore)
-        work = analyst.pursue(briefing.text(), goal)
+        analyst = Analyst(Model.of(stage, "code"), workbench, turns, study.root, check, restore, outline=goal)
+        work = analyst.pursue(briefing.text(), whole)
     if work.kept or work.failed:
         notebook.note_if_unsandboxed(study)
     return Developed(

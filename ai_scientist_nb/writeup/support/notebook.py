@@ -16,6 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst_replies import AnalystCell
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import sandbox
@@ -165,17 +166,31 @@ def run_in_sandbox(study: Study, notebook: NotebookNode, tables: Tables, role: R
 
 
 def run_here(notebook: NotebookNode, tables: Tables) -> NotebookNode:
-    """Run a notebook that code has just written, in this process, which saves starting a kernel."""
+    """Run a notebook that code has just written, in this process, which saves starting a kernel.
+
+    An analysis that fails records nothing, and is listed by `failures`. The results do not depend on it.
+    """
     notebook, copies = deepcopy(notebook), {name: frame.copy(deep=False) for name, frame in tables.items()}
     variables: dict[str, Any] = {}
     # Later stages share this process, so any style of figures is taken off again.
     with warnings.catch_warnings(action="ignore"), STYLE_IN_USE:
         for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
             with record.as_outputs() as outputs:
-                exec(cell.source, variables)
+                try:
+                    exec(cell.source, variables)
+                except Exception as error:
+                    if not cell.id.startswith(f"cell-{CODES_CELL}"):
+                        raise
+                    cell.metadata["scientist"]["failure"] = masking.mask(f"{type(error).__name__}: {error}")[:300]
+                    outputs.clear()
             variables["supporting_tables"] = lambda: copies
             cell.execution_count, cell.outputs = count, from_dict(outputs)
     return notebook
+
+
+def failures(notebook: NotebookNode) -> dict[str, str]:
+    """Return the error of each of code's cells that failed, by the cell's id."""
+    return {cell.id: error for cell in notebook.cells if (error := cell.metadata.get("scientist", {}).get("failure"))}
 
 
 def files_of(notebook: NotebookNode, role: Role) -> dict[str, bytes]:

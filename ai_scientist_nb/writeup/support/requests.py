@@ -42,7 +42,9 @@ def analyse_requests(
     store_requested(stage, earlier)  # So that their names are taken.
     goal, cells = render("support-requests", stage.study.root, requests=asked), [c for r in earlier for c in r.cells]
     try:
-        work = developed(stage, AnalystBriefing(stage.study, assignment), goal, cells)
+        work = developed(
+            stage, AnalystBriefing(stage.study, assignment), goal, stage.settings.counts.request_turns, cells
+        )
     except Overflow:
         return _not_done(asked, "the request overflows the model's context")
     author = Model.of(stage, "code").name

@@ -118,16 +118,19 @@ class _Notebooks:
 
     @cached_property
     def _codes(self) -> NotebookNode:
-        return notebook.run_here(notebook.by_code(self.study, self.assignment), self.briefing.tables)
+        executed = notebook.run_here(notebook.by_code(self.study, self.assignment), self.briefing.tables)
+        for cell, error in notebook.failures(executed).items():
+            self.stage.notice(f"The supporting analysis in {in_words(cell)} of {NOTEBOOK} was left out. {error}")
+        return executed
 
     def _falls_back(self, reason: str) -> None:
         self.stage.notice(f"Only code wrote supporting analyses, because {reason}.")
 
     def _analysts(self, basis: object) -> NotebookNode:
-        stage, assignment = self.stage, self.assignment
+        stage, goal, turns = self.stage, self.assignment.goal, self.stage.settings.counts.analyst_turns
         try:
             made = stage.decide(
-                "cells", basis, self.model.name, lambda: developed(stage, self.briefing, assignment.goal).plain()
+                "cells", basis, self.model.name, lambda: developed(stage, self.briefing, goal, turns).plain()
             )
         except Overflow:
             self._falls_back(f"the request overflows the context of {self.model.name}")
@@ -146,6 +149,7 @@ class _Notebooks:
             return self._codes
         replaced = {name.casefold() for names in work.recorded.values() for name in names}
         gone = {item.cell for item in gathered(self._codes)[0].items if item.name.casefold() in replaced}
+        gone |= notebook.failures(self._codes).keys()
         own = [cell for cell in notebook.codes_cells(assignment) if f"cell-{cell.name}" not in gone]
         written = notebook.made_of(self.study, assignment, ROLE, [*own, *work.cells], made.model, work.answer)
         return notebook.run_in_sandbox(self.study, written, self.briefing.tables, ROLE)
