@@ -10,6 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.common.withholding import Levels
 from ai_scientist_nb.data import masking, study_values
+from ai_scientist_nb.data.times import as_times
 from ai_scientist_nb.documents.markdown import capitalised
 from ai_scientist_nb.hypotheses.cells import fallback_of
 from ai_scientist_nb.hypotheses.participants import participants_cells
@@ -23,7 +24,6 @@ from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.robustness import described
 from ai_scientist_nb.stats.terms import formula_of, term_of
-from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Result

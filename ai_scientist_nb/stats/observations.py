@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.tables import as_levels, level_name, levels_of
+from ai_scientist_nb.data.times import ROW_ORDER, as_times
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.stats.abilities import Abilities
 from ai_scientist_nb.stats.curves import CurveFormula
@@ -16,7 +17,6 @@ from ai_scientist_nb.stats.expressions import matching
 from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term, quoted, term_text
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import MOST_GROUPS, Observations, has_at_most
-from ai_scientist_nb.stats.times import ROW_ORDER, as_times
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.results import Loss
 

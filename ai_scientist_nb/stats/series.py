@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, special
 
+from ai_scientist_nb.data.times import ordinary_steps
 from ai_scientist_nb.stats.least_squares import LeastSquares
 from ai_scientist_nb.stats.matrix import ModelMatrix, triangle_of
 from ai_scientist_nb.stats.model_frame import require
-from ai_scientist_nb.stats.times import ordinary_steps
 
 FEWEST_ROWS = 10
 # From independence to a random walk, most finely near the walk, where the choice matters most.

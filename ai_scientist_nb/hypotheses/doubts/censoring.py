@@ -7,12 +7,12 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.tables import levels_of
+from ai_scientist_nb.data.times import as_times
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed, is_whole
 from ai_scientist_nb.stats.directions import names_levels, split_direction, written_sign
 from ai_scientist_nb.stats.formula import quoted
 from ai_scientist_nb.stats.model_frame import has_at_most
 from ai_scientist_nb.stats.terms import formula_of
-from ai_scientist_nb.stats.times import as_times
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.study.questions import Option
 

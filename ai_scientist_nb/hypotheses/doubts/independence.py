@@ -2,6 +2,7 @@
 
 import re
 
+from ai_scientist_nb.data.times import ROW_ORDER
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt, confirmed
 from ai_scientist_nb.hypotheses.doubts.series import several_series, time_in
 from ai_scientist_nb.hypotheses.doubts.units import (
@@ -17,7 +18,6 @@ from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.formula import quoted, term_text
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.observations import columns_behind, observe, subject_of
-from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.questions import Option
 
 MOST_UNITS = 4

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ai_scientist_nb.data.times import ROW_ORDER, as_times, ordinary_steps
 from ai_scientist_nb.hypotheses.doubts.case import Case
 from ai_scientist_nb.hypotheses.doubts.units import HARMFUL
 from ai_scientist_nb.stats.dependence import carry_over
 from ai_scientist_nb.stats.model_frame import has_at_most
 from ai_scientist_nb.stats.series import FEWEST_ROWS
-from ai_scientist_nb.stats.times import ROW_ORDER, as_times, ordinary_steps
 
 # In standard errors of an autocorrelation. Files are sorted in many ways, so their order alone needs more evidence.
 BY_COLUMN, BY_BOTH, BY_DOSE, BY_ORDER = 1, 1.8, 2.4, 3.3

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ai_scientist_nb.data.times import ROW_ORDER
 from ai_scientist_nb.documents.markdown import escape, listed
 from ai_scientist_nb.hypotheses.report import phrases, sampling
 from ai_scientist_nb.hypotheses.report.labels import Labels
@@ -14,7 +15,6 @@ from ai_scientist_nb.stats.formula import Term, parse_formula, parse_term
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of, methods, title_of
 from ai_scientist_nb.stats.terms import curve_group, formula_of, interacting, term_of
-from ai_scientist_nb.stats.times import ROW_ORDER
 from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.numbers import counted, plain
 
