@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 
 import click
 
@@ -10,4 +11,6 @@ import click
 @click.argument("options", metavar="[JUPYTERLAB OPTIONS]", nargs=-1, type=click.UNPROCESSED)
 def lab(options: tuple[str, ...]) -> None:
     """Open the JupyterLab that is installed beside this package."""
+    # So that `!scientist` in a notebook, and a terminal, find this environment's commands though it is not activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *options])

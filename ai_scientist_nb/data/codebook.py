@@ -41,6 +41,8 @@ class Column(Record):
     missing_as: list[str] | None = None
     distinct: int
     levels: list[str] | None = None
+    # Whether the data themselves said that the levels go from lowest to highest.
+    is_ordered: bool | None = None
     value_labels: dict[str, str] | None = None
     range: tuple[float, float] | None = None
     varies: Literal["within", "between"] | None = None
@@ -85,7 +87,8 @@ class Column(Record):
             if len(self.levels) > MOST_PLACEHOLDERS and all(map(PLACEHOLDER.fullmatch, self.levels)):
                 return f"{len(self.levels)} levels, from {min(self.levels)} to {max(self.levels)}"
             plain = not any("," in level or "\n" in level for level in self.levels)
-            return ", ".join(level if plain else json.dumps(level, ensure_ascii=False) for level in self.levels)
+            between = " < " if self.is_ordered else ", "
+            return between.join(level if plain else json.dumps(level, ensure_ascii=False) for level in self.levels)
         if self.kind == "number" and self.range:
             return f"number, {self.range[0]:.4g} to {self.range[1]:.4g}"
         if self.kind in ("identifier", "text"):
@@ -197,6 +200,9 @@ def _described(values: pd.Series, annotation: Annotation, private: str | None) -
     finite = spelt[np.isfinite(spelt)] if numeric else np.empty(0)
     stepped = kind == "number" and (len(spelt) == 2 or (len(spelt) <= MOST_ORDINAL_STEPS and (finite % 1 == 0).all()))
     levels = [level_name(value) for value in sorted(spelt)] if (kind == "category" or stepped) and not private else None
+    is_ordered = annotation.is_ordered and kind == "category" and set(levels or ()) <= set(annotation.categories or ())
+    if is_ordered and levels:
+        levels = [level for level in annotation.categories or () if level in levels]
     label, unit = label_and_unit(name)
     return Column(
         name=name,
@@ -208,6 +214,7 @@ def _described(values: pd.Series, annotation: Annotation, private: str | None) -
         missing_as=annotation.missing_as,
         distinct=len(spelt),
         levels=levels,
+        is_ordered=is_ordered or None,
         value_labels=None if private else annotation.value_labels,
         range=(finite[0], finite[-1]) if len(finite) and kind in ("number", "identifier") and not private else None,
         private=private,

@@ -224,6 +224,8 @@ def _read_arrow(path: Path, name: str, reading: FileReading) -> list[Grid]:
     import pyarrow.ipc
     import pyarrow.parquet
 
+    from ai_scientist_nb.data.in_memory import annotations_in
+
     if name.lower().endswith((".parquet", ".pq")):
         with pyarrow.parquet.ParquetFile(path) as parquet:
             check_shape(parquet.metadata.num_rows, len(parquet.schema_arrow), name)
@@ -234,7 +236,8 @@ def _read_arrow(path: Path, name: str, reading: FileReading) -> list[Grid]:
             for number in range(feather.num_record_batches):
                 check_shape(rows := rows + feather.get_batch(number).num_rows, len(feather.schema), name)
             table = feather.read_all()
-    return [grid_from(_with_index(table.to_pandas(integer_object_nulls=True, split_blocks=True)), name)]
+    frame = _with_index(table.to_pandas(integer_object_nulls=True, split_blocks=True))
+    return [grid_from(frame, name, annotations_in(table.schema))]
 
 
 def _read_fits(path: Path, name: str, reading: FileReading) -> list[Grid]:

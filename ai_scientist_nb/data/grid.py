@@ -39,6 +39,14 @@ class Annotation:
     could_be_numbers: bool = False
     # It stayed text, since the mark in values such as 1,234 could be decimal or for thousands.
     has_either_mark: bool = False
+    # The levels of a DataFrame's categorical column, in their own order.
+    categories: list[str] | None = None
+    is_ordered: bool = False
+
+    @property
+    def is_nominal(self) -> bool:
+        """Whether its values name several groups, even if they are written as numbers."""
+        return len(self.categories or ()) > 2 and not self.is_ordered
 
 
 @dataclass

@@ -45,7 +45,9 @@ def typed(grid: Grid, reading: FileReading) -> tuple[pd.DataFrame, dict[str, Ann
         column, own, problem = columns.pop(name), settings[name], None
         marks: list[str] = []
         annotation = grid.annotations.get(name, Annotation())
-        if column.numbers is None and name not in unsure and own.choices not in ("combinations", "count"):
+        if annotation.is_nominal and column.spellings is not None:
+            column.unit = None
+        elif column.numbers is None and name not in unsure and own.choices not in ("combinations", "count"):
             marks = [m for m in column.marks if m == told[name]] if told[name] else _settled(column, certain, grid)
             column.numbers = column.as_numbers(marks[0]) if len(marks) == 1 else None
             problem = None if len(marks) == 1 else _problem(column, grid, ambiguous=bool(marks))

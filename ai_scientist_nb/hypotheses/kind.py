@@ -40,7 +40,7 @@ class HypothesesKind(StudyKind):
             "design",
             (CODEBOOK, NOTES, layout.IDEAS, layout.PLAN, "plan-*.toml", layout.FOLLOW_UPS),
             ("question",),
-            ("collection", "max_experiments"),
+            ("collection", "max_experiments", "foreknowledge"),
             replay="remakes",
             replay_without_data="shows",
         ),
@@ -62,8 +62,10 @@ class HypothesesKind(StudyKind):
 
     def after_intake(self, stage: "Stage", codebook: "Codebook") -> None:
         from ai_scientist_nb.hypotheses.collect.given_data import ask_about_given_data
+        from ai_scientist_nb.hypotheses.doubts.foreknowledge import ask_about_foreknowledge
 
         ask_about_given_data(stage, codebook)
+        ask_about_foreknowledge(stage)
 
     def ask_about_data(self, stage: "Stage") -> None:
         from ai_scientist_nb.hypotheses.doubts.settling import ask_about_own_plan

@@ -41,7 +41,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value}
+    return {name: value for name, value in options.items() if value or (name == "explored" and value is not None)}
 
 
 @click.group(invoke_without_command=True)
@@ -113,7 +113,10 @@ def cost() -> Any:
 
 @scientist.command()
 @click.argument("question", default="")
-@click.option("--data", multiple=True, metavar="PATH", help="A table, or example:penguins. Repeat it for more.")
+@click.option(
+    "--data", multiple=True, metavar="PATH", help="A file, a DataFrame's name or example:penguins. Repeat it."
+)
+@click.option("--explored/--not-explored", default=None, help="Whether the hypotheses came from looking at the data.")
 @click.option("--plan", metavar="FILE", help="A plan.toml of your own.")
 @notes_option
 @click.option("--online", is_flag=True, help="Let literature services be asked, whatever the model.")
@@ -126,7 +129,7 @@ def start(question: str, **options: Any) -> None:
 
 @scientist.command()
 @click.argument("goal", default="")
-@click.option("--data", multiple=True, required=True, metavar="PATH", help="A table, arrays, or a folder of images.")
+@click.option("--data", multiple=True, required=True, metavar="PATH", help="A DataFrame's name, a file or a folder.")
 @click.option("--target", multiple=True, required=True, metavar="COLUMN", help="What to predict. Repeat it for more.")
 @click.option("--metric", required=True, metavar="M", help="Such as rmse, accuracy or auc, or your own FILE.py.")
 @click.option("--test", multiple=True, metavar="PATH", help="Test data. By default a fifth is held out.")
@@ -140,13 +143,13 @@ def search(goal: str, **options: Any) -> None:
 
 
 @scientist.command()
-@click.argument("notebook")
-@click.option("--data", multiple=True, metavar="PATH", help="A file or folder that the notebook reads. Repeat it.")
+@click.argument("notebook", required=False)
+@click.option("--data", multiple=True, metavar="PATH", help="A file, folder or DataFrame that it needs. Repeat it.")
 @click.option("--question", metavar="TEXT", help="What the analysis asks.")
 @notes_option
 @study_options
-def write(notebook: str, **options: Any) -> None:
-    """Write a paper from what a saved notebook records. It may be this one."""
+def write(notebook: str | None, **options: Any) -> None:
+    """Write a paper from this notebook, or from what a saved one records."""
     plain.write_paper(notebook, **_given(options))
 
 

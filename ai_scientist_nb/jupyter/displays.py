@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from IPython import get_ipython
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ai_scientist_nb.study.shipped import ROOT
@@ -42,8 +43,9 @@ class ShownRecord(Shown):
 
 
 def link(root: Path, name: str, cell: str | None = None, start: Path | None = None) -> str:
-    """Return a relative address, which JupyterLab opens at the cell."""
-    path = Path(os.path.relpath(root / name, start or Path.cwd())).as_posix()
+    """Return a relative address, which JupyterLab opens at the cell. It starts from the notebook's folder."""
+    start = start or Path(getattr(get_ipython(), "starting_dir", "."))
+    path = Path(os.path.relpath(root / name, start)).as_posix()
     return quote(path) + (f"#cell-id={quote(cell)}" if cell else "")
 
 

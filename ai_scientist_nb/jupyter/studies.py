@@ -8,6 +8,8 @@ from typing import Any
 
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.jupyter.displays import Shown, ShownRecord, html_of
+from ai_scientist_nb.jupyter.foreknowledge import cells_that_showed
+from ai_scientist_nb.jupyter.frames import as_files
 from ai_scientist_nb.jupyter.session import SESSION, is_attended
 from ai_scientist_nb.jupyter.study_card import StudyCard, as_text
 from ai_scientist_nb.pipeline import background, pauses
@@ -25,32 +27,43 @@ from ai_scientist_nb.write import RUNNING_VARIABLE
 
 File = str | Path
 Files = File | Sequence[File]
+# A path, a DataFrame of pandas or Polars, its variable's name, a list of those, or a dict of DataFrames.
+Data = Any
 
 
 def start_study(
     question: str = "",
-    data: Files = (),
+    data: Data = (),
     plan: File | None = None,
     notes: File | None = None,
     out: File | None = None,
     until: str | None = None,
+    explored: bool | None = None,
     **settings: Any,
 ) -> "OpenStudy":
     """Run a study until it finishes or waits. `settings` are those of study.toml, such as model and pause_after.
 
-    The same call again resumes it.
+    `explored` says whether the hypotheses came from looking at these data, in which case none gets a verdict. If it
+    is left out and cells have shown the data, the study asks. The same call again resumes it.
     """
-    return _follow(_job(question, data, plan, notes, out, until, settings))
+    with as_files(data) as files:
+        job = _job(question, files, plan, notes, out, until, settings)
+        known: dict[str, Any] = {} if explored is None else {"explored": explored}
+        if not (job.folder / layout.LOCK).is_file() and (cells := cells_that_showed(data)):
+            known["cells"] = cells
+        job.settings |= {"foreknowledge": known} if known else {}
+        study = background.start(job)
+    return _followed(study)
 
 
 def start_search(
     goal: str = "",
     *,
-    data: Files,
+    data: Data,
     target: str | Sequence[str],
     metric: File,
     candidate: Files = (),
-    test: Files = (),
+    test: Data = (),
     out: File | None = None,
     until: str | None = None,
     **settings: Any,
@@ -62,36 +75,41 @@ def start_search(
     from ai_scientist_nb.search.request import files_for
 
     own = {name: settings.pop(name) for name in SearchSettings.model_fields if name in settings}
-    own |= {"targets": _several(target), "metric": str(metric)} | ({"test": _several(test)} if test else {})
-    files = files_for(own, tuple(map(Path, _several(candidate))))
-    job = _job(goal, data, None, None, out, until, settings | {"kind": "search", "search": own})
-    return _follow(job.model_copy(update={"files": files}))
+    with as_files(data) as training, as_files(test, "test") as tests:
+        own |= {"targets": _several(target), "metric": str(metric)} | ({"test": tests} if tests else {})
+        files = files_for(own, tuple(map(Path, _several(candidate))))
+        job = _job(goal, training, None, None, out, until, settings | {"kind": "search", "search": own})
+        study = background.start(job.model_copy(update={"files": files}))
+    return _followed(study)
 
 
 def write_paper(
-    notebook: File,
-    data: Files = (),
+    notebook: File | None = None,
+    data: Data = (),
     out: File | None = None,
     notes: File | None = None,
     until: str | None = None,
     **settings: Any,
 ) -> "OpenStudy | None":
-    """Write a paper from what a saved notebook records. `settings` are those of study.toml, such as model.
+    """Write a paper from a saved notebook, or else from this one. `settings` are those of study.toml, such as model.
 
-    The notebook may be the one that makes this call: while that is run for the paper, the call returns None.
+    While the notebook that makes this call is run for the paper, the call returns None.
     """
     if os.environ.get(RUNNING_VARIABLE):
         return None
-    from ai_scientist_nb.write.request import request_for
+    from ai_scientist_nb.jupyter.own_notebook import requested
 
-    request = request_for(Path(notebook), _several(data), Path(out) if out else None, settings)
-    job = _job("", request.data, None, notes, request.folder, until, request.settings)
-    with tempfile.TemporaryDirectory(prefix="scientist-notebook-") as folder:
+    with (
+        requested(notebook, data, Path(out) if out else None, settings) as request,
+        tempfile.TemporaryDirectory(prefix="scientist-notebook-") as folder,
+    ):
+        job = _job("", request.data, None, notes, request.folder, until, request.settings)
         for name, source in request.files.items():
             job.files[name] = source if isinstance(source, Path) else Path(folder, Path(name).name)
             if isinstance(source, bytes):
                 job.files[name].write_bytes(source)
-        return _follow(job)
+        study = background.start(job)
+    return _followed(study)
 
 
 def _job(
@@ -154,7 +172,7 @@ class OpenStudy:
         if open_questions(self._study):
             _show(self._study)
         else:
-            _follow(background.after_answers(self._study, **_chosen()))
+            _followed(background.start(background.after_answers(self._study, **_chosen())))
 
     def approve(self) -> None:
         """Accept the paused stage, with any edits, and go on."""
@@ -224,15 +242,15 @@ class OpenStudy:
         return html_of("study", overview=overview_of(self._study), root=self.folder)
 
     def _go_on(self, until: str | None = None, start: str | None = None) -> None:
-        _follow(background.resuming(self._study, **_chosen()).model_copy(update={"until": until, "start": start}))
+        job = background.resuming(self._study, **_chosen()).model_copy(update={"until": until, "start": start})
+        _followed(background.start(job))
 
 
 def _chosen() -> dict[str, Any]:
     return {name: value for name, value in SESSION.chosen.items() if name != "roles"}
 
 
-def _follow(job: StudyJob) -> OpenStudy:
-    study = background.start(job)
+def _followed(study: Study) -> OpenStudy:
     SESSION.study = study.root
     _show(study)
     return OpenStudy(study)

@@ -1,4 +1,4 @@
-"""A running study as a widget, with the controls for a pause and for its questions."""
+"""A running study as plain output, with widgets below it for a pause and for its questions."""
 
 import threading
 import time
@@ -20,11 +20,12 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import for_terminal
 
 POLL_S = 0.5
+BUTTONS_GONE = "The study's buttons were here. Run this cell again to have them back."
 _Choose = Callable[[QuestionLine, str], None]
 
 
 class StudyCard:
-    """Shows a study as it runs: as widgets where someone can answer, and otherwise as plain output."""
+    """Shows a study as it runs. A widget is dead once its kernel is, so only the controls are widgets."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.live = study, has_widgets() and is_attended()
@@ -35,7 +36,7 @@ class StudyCard:
 
     def _build(self) -> None:
         wide = {"layout": {"width": "min(100%, 60em)"}, "style": {"description_width": "5em"}}
-        self.summary, self.problem = widgets.HTML(), widgets.HTML()
+        self.problem = widgets.HTML()
         self.plan = widgets.Textarea(description="Plan", rows=14, **wide)
         self.words = widgets.Text(description="Guidance", placeholder="What should be done differently?", **wide)
         self.approve = _button("Approve and go on", lambda: self._answer(pauses.approve), "primary")
@@ -44,11 +45,15 @@ class StudyCard:
         self.asking = widgets.VBox([self.plan, self.words, widgets.HBox([self.approve, self.guide])])
         self.asking.layout.display = self.stop.layout.display = "none"
         self.questions = widgets.VBox()
-        self.box = widgets.VBox([self.summary, self.questions, self.asking, self.stop, self.problem])
+        self.box = widgets.VBox([self.questions, self.asking, self.stop, self.problem])
 
     def follow(self, watching: bool = False) -> None:
         """Show the study until the run ends. An interrupt stops the run, unless it is only being watched."""
-        self._place: Any = display(self.box, display_id=True) if self.live else None
+        if self.live:
+            self._summary: Any = display(self._bundle(overview_of(self.study)), raw=True, display_id=True)
+            # The extension takes the widget out of a notebook that is opened again, which leaves the text.
+            controls = self.box._repr_mimebundle_() | {"text/plain": BUTTONS_GONE}
+            self._controls: Any = display(controls, raw=True, display_id=True, metadata={"scientist": "controls"})
         try:
             self._watch()
         except KeyboardInterrupt:
@@ -63,7 +68,7 @@ class StudyCard:
             activity = background.activity_of(self.study) if is_ours else None
             signs = [activity, *(file_fingerprint(self.study.path(name)) for name in (layout.STATE, layout.SEARCH))]
             if self.live and signs != self._seen:
-                self.summary.value = html_of("study", overview=overview_of(self.study), root=None)
+                self._summary.update(self._bundle(overview_of(self.study)), raw=True)
                 self.stop.layout.display = None if is_ours else "none"
             elif not has_widgets() and activity and activity.stage != self._printed:
                 print(f"{activity.stage}...", flush=True)
@@ -72,18 +77,19 @@ class StudyCard:
             time.sleep(POLL_S)
         self._settle()
 
+    def _bundle(self, overview: Overview) -> dict[str, str]:
+        html = html_of("study", overview=overview, root=self.study.root, has_buttons=self.live)
+        return {"text/html": html, "text/plain": as_text(overview, self.study)}
+
     def _settle(self) -> None:
-        """A widget is dead once its kernel is, so it stays only while there is something to answer."""
+        """The controls stay only while there is something to answer."""
         overview = overview_of(self.study)
-        bundle = {
-            "text/html": html_of("study", overview=overview, root=self.study.root),
-            "text/plain": as_text(overview, self.study),
-        }
+        bundle = self._bundle(overview)
         if not self.live:
             display(bundle, raw=True) if has_widgets() else print(bundle["text/plain"])
             return
         self.questions.children = [_question_controls(question, self._choose) for question in overview.questions]
-        self.summary.value = html_of("study", overview=overview, root=None)
+        self._summary.update(bundle, raw=True)
         self.stop.layout.display = "none"
         if overview.asking:
             self.plan.value = self._plan_shown = overview.plan
@@ -91,8 +97,8 @@ class StudyCard:
             self.plan.layout.display = None if overview.asking == "design" and overview.plan else "none"
             self.approve.description = "Try again" if overview.stuck else "Approve and go on"
             self.asking.layout.display = None
-        elif not overview.questions and threading.current_thread() is threading.main_thread():
-            self._place.update(bundle, raw=True)
+        elif not (overview.questions or self.problem.value):
+            self._controls.update({"text/plain": ""}, raw=True)
 
     def _answer(self, record: Callable[[Study], None]) -> None:
         try:

@@ -20,6 +20,12 @@ FROM_STRUCTURE = ("table", "test", "term", "mediator", "subject", "cluster", "ti
 ASSUMED = ("expected_effect", "effect_source")
 # Of a plan's hash, in documents.
 SHOWN_DIGITS = 12
+# What code adds to a protocol's foreknowledge.
+EXPLORED = "The authors had explored these data before the plan was made, so its analyses are exploratory."
+ONLY_LOOKED = (
+    "The authors had looked at these data in a notebook before the plan was made, and confirmed that its hypotheses "
+    "did not follow from what they saw."
+)
 
 
 class Version(Record):
@@ -82,6 +88,12 @@ class Lock(Record):
     @property
     def since_blind(self) -> list[Version]:
         return self.versions[max(n for n, version in enumerate(self.versions) if not version.after_results) :]
+
+    @property
+    def foreknowledge(self) -> str:
+        """What the authors had seen before the plan. Data that they once said they had explored stay so."""
+        said = " ".join(version.plan.protocol.foreknowledge or "" for version in self.since_blind)
+        return next((sentence for sentence in (EXPLORED, ONLY_LOOKED) if sentence in said), "")
 
     def number_of(self, hypothesis: str) -> int:
         """Return the number of the experiment that a hypothesis belongs to."""

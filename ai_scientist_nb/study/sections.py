@@ -80,6 +80,14 @@ class WriteSettings(Record):
     paths: dict[str, str] = {}
     folders: list[str] = []
     unread: list[str] = []
+    shown: bool = False
+
+
+class Foreknowledge(Record):
+    """`[foreknowledge]`: what the authors had seen of the data before the study began."""
+
+    cells: list[int] = []
+    explored: bool | None = None
 
 
 class PaperAuthor(Record):

@@ -18,6 +18,7 @@ from ai_scientist_nb.study.safeguards import CellLimits, PackageSettings
 from ai_scientist_nb.study.sections import (
     DocumentSettings,
     FigureSettings,
+    Foreknowledge,
     ImplementSettings,
     LiteratureSettings,
     PaperSettings,
@@ -89,6 +90,7 @@ class Settings(Record):
     guidance: Guidance = {}
     literature: LiteratureSettings = LiteratureSettings()
     collection: Collection | None = None
+    foreknowledge: Foreknowledge | None = None
     sessions: dict[Section, SessionSettings] = {}
     search: SearchSettings | None = None
     implement: ImplementSettings = ImplementSettings()

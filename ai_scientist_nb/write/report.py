@@ -9,6 +9,7 @@ from ai_scientist_nb.data import masking, study_values
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.findings import FindingLine
+from ai_scientist_nb.write import MOST_CELLS_TOLD
 from ai_scientist_nb.writeup.drafting.context import compact
 from ai_scientist_nb.writeup.numbers import spelt
 from ai_scientist_nb.writeup.recorded import printing
@@ -25,8 +26,6 @@ from ai_scientist_nb.writeup.recorded.items import (
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
 from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
-# A larger table is likely to list cases, and not to sum them up. The writer is told only its caption and header.
-MOST_CELLS_TOLD = 150
 MOST_IN_ABSTRACT = 3
 NOT_PREREGISTERED = "The analyses were not preregistered"
 

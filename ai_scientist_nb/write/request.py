@@ -24,13 +24,19 @@ MOST_STEPS_UP = 3
 
 
 def request_for(
-    notebook: Path, data: Sequence[str], out: Path | None, settings: dict[str, Any], **others: Any
+    notebook: Path,
+    data: Sequence[str],
+    out: Path | None,
+    settings: dict[str, Any],
+    content: NotebookNode | None = None,
+    **others: Any,
 ) -> Request:
-    """Return the request to write this notebook up. `others` are a request's own fields, such as `notes`."""
+    """Return the request to write this notebook up. `others` are a request's own fields, such as `notes`.
+
+    `content` is the notebook as `only_cells` gives it, in place of what its file holds.
+    """
     notebook = notebook.expanduser()
-    if notebook.suffix != ".ipynb" or not checked_data(str(notebook)).is_file():
-        raise BadInput(f"{notebook} is not a notebook. Give an .ipynb file, and put --data before each data file.")
-    content, home = _only_cells(read_notebook(notebook), notebook.name), notebook.absolute().parent
+    content, home = content or saved_cells(notebook), notebook.absolute().parent
     tables, files, paths = [], dict[str, Path | bytes](), dict[str, str]()
     for source in (each for given in data for each in _sources(checked_data(given))):
         name = _name_in_study(source, home)
@@ -38,12 +44,20 @@ def request_for(
             tables.append(next((given for given in data if data_file(given) == source), str(source)))
         else:
             files[name] = source
-        paths[_path_from(home, source)] = name
+        paths[path_from(home, source)] = name
     own = {"notebook": notebook.name, "folders": _folders_named(content, home)} | ({"paths": paths} if data else {})
+    own |= {"shown": False, **settings.get("write", {})}
     folder = out or notebook.parent / layout.default_folder(None, notebook)
     settings = settings | {"kind": "write", "write": own} | ({"data": []} if data and not tables else {})
     files[layout.OWN_NOTEBOOK] = encoded(content)
     return Request(folder.expanduser(), tuple(tables), settings=settings, files=files, **others)
+
+
+def saved_cells(notebook: Path) -> NotebookNode:
+    """Read a notebook's file as `only_cells` gives it."""
+    if notebook.suffix != ".ipynb" or not checked_data(str(notebook)).is_file():
+        raise BadInput(f"{notebook} is not a notebook. Give an .ipynb file, and put --data before each data file.")
+    return only_cells(read_notebook(notebook), notebook.name)
 
 
 def is_table(name: str) -> bool:
@@ -51,8 +65,8 @@ def is_table(name: str) -> bool:
     return PurePath(name.lower().removesuffix(".gz")).suffix in FORMAT_OF
 
 
-def _only_cells(notebook: NotebookNode, name: str) -> NotebookNode:
-    """Without outputs or metadata, which change at every save and may hold anything. A cell's id is its place."""
+def only_cells(notebook: NotebookNode, name: str) -> NotebookNode:
+    """Return it without outputs or metadata, which may hold anything. A cell's id is its place."""
     language = notebook.metadata.get("kernelspec", {}).get("language") or "python"
     if language.casefold() != "python":
         raise BadInput(f"{name} is a notebook for {language}, and only Python notebooks can be written up.")
@@ -76,7 +90,7 @@ def _sources(path: Path) -> Iterator[Path]:
 def _name_in_study(source: Path, home: Path) -> str:
     if source.is_dir() or _holds_a_table(source):
         return f"data/{archives.name_in_study(source)}"
-    flat = _path_from(home, source).replace("..", "up").replace("/", "--")
+    flat = path_from(home, source).replace("..", "up").replace("/", "--")
     return f"{layout.OWN_MODULES if source.suffix == '.py' else layout.UNREAD_FILES}/{flat}"
 
 
@@ -88,8 +102,8 @@ def _holds_a_table(file: Path) -> bool:
         return False
 
 
-def _path_from(home: Path, source: Path) -> str:
-    """Where the notebook finds it. One that is far away is put beside the notebook. A folder's path ends in a slash."""
+def path_from(home: Path, source: Path) -> str:
+    """Return where the notebook finds it. One that is far away is put beside it. A folder's path ends in a slash."""
     path = PurePath(os.path.relpath(source.absolute(), home))
     is_near = _ups(path) <= min(MOST_STEPS_UP, len(home.resolve().parts) - 2) or not _ups(path)
     return (path.as_posix() if is_near else source.resolve().name) + ("/" if source.is_dir() else "")

@@ -28,10 +28,13 @@ from ai_scientist_nb.writeup.recorded.items import in_words
 SKIPPED, RAISES = "skip-execution", "raises-exception"
 # A cell's figures are in its output, in three formats.
 LEAST_OUTPUT_KB = 128 * 1024
+RECORD_WHAT_IS_SHOWN = "__import__('ai_scientist_nb.write.shown').write.shown.ShownRecorder(get_ipython()).start()"
+UNSOLVED = "Run it in JupyterLab, put its code in a cell, or delete it."
 ADVICE = {
     "FileNotFoundError": "It sees only the files that you give with --data, by their paths from its own folder.",
     "ModuleNotFoundError": "Install that package beside ai-scientist-nb. Give a module of your own with --data.",
-    "URLError": "It runs with no network. Save the data to a file, and give that with --data.",
+    "URLError": "It runs with no network. Save the data to a file, and give that with --data. In a notebook, "
+    f"--data may name the table's variable, with the cell that fetches it tagged {SKIPPED}.",
     "NameError": "The cells run from the top in a new kernel, as with Restart and Run All.",
     "Stopped": "The limits are under [cell] in study.toml.",
     "OutOfTime": "The limits are under [cell] in study.toml.",
@@ -62,6 +65,8 @@ def finished_kernel(study: Study) -> Iterator[tuple[NotebookNode, Kernel]]:
         with Kernel(folder, confinement, limits, {RUNNING_VARIABLE: "1"}) as kernel:
             place = json.dumps(str(home))
             kernel.run(f"__import__('os').chdir({place}); __import__('sys').path.insert(0, {place})")
+            if own.shown:
+                kernel.run(RECORD_WHAT_IS_SHOWN)
             for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
                 tags, cell.metadata = cell.metadata.get("tags", []), NotebookNode()
                 if SKIPPED in tags or _is_expanded_task(cell, own.notebook):
@@ -77,7 +82,7 @@ def finished_kernel(study: Study) -> Iterator[tuple[NotebookNode, Kernel]]:
 def _is_expanded_task(cell: NotebookNode, notebook: str) -> bool:
     task = task_in(cell.source)
     if task and not task.expanded:
-        raise BadInput(f"In {notebook}, {in_words(cell.id)} is a task with no code yet. Put its code in a cell.")
+        raise BadInput(f"In {notebook}, {in_words(cell.id)} is a task with no code yet. {UNSOLVED}")
     return task is not None
 
 

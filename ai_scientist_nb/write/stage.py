@@ -33,6 +33,10 @@ from ai_scientist_nb.writeup.recorded.items import (
 )
 
 MOST_SHOWN = 5
+SHOWN = (
+    "The notebook never calls `record`, so the paper has the figures, summary tables and named numbers that its cells "
+    "show. Printed text and rows of the data are left out. To choose and label the results, call `record`."
+)
 
 
 class WriteStage:
@@ -51,6 +55,8 @@ class WriteStage:
             files = {name: study.path(name).read_bytes() for name in _files_of(recording)}
         else:
             recording, files = self._repeatable()
+        if running.settings_of(study).shown:
+            stage.notice(SHOWN)
         ask(stage, _questions_on_unread_files(study, recording))
         for name, content in (files | shareable.shareable_tables(study)).items():
             stage.save(name, content)

@@ -17,6 +17,7 @@ def shell(model, tmp_path, monkeypatch):
     model.by_key["comment"] = {"comment": "It does what was asked.", "acceptable": True}
     session.SESSION.__init__()
     running = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}), colors="nocolor")
+    running.history_manager.outputs.clear()  # All shells of a process share them.
     running.run_line_magic("load_ext", "ai_scientist_nb")
     yield running
     running.restore_sys_module_state()

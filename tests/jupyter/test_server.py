@@ -1,12 +1,17 @@
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from support.lab import running_lab, until
 from support.needs import ROOT
 from support.studies import PENGUINS, PLAN, replace_in
 
 import ai_scientist_nb as scientist
+from ai_scientist_nb.cli.main import scientist as commands
 from ai_scientist_nb.jupyter.conversation import Conversation
 from ai_scientist_nb.jupyter.served import Served
 
@@ -76,3 +81,11 @@ def test_a_study_its_plan_and_a_result_have_rich_displays(finished, shell):
 def test_the_committed_bundle_was_built_from_these_sources():
     now = subprocess.run([sys.executable, ROOT / "labextension/sources.py"], capture_output=True, text=True).stdout
     assert now == (ROOT / "labextension/bundle/sources.sha256").read_text(), "run `make extension`"
+
+
+def test_scientist_lab_lets_a_notebook_find_the_commands_of_an_environment_that_is_not_activated(monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    found = []
+    monkeypatch.setattr(os, "execv", lambda *_: found.extend(map(shutil.which, ("scientist", "papermill", "sh"))))
+    assert CliRunner().invoke(commands, ["lab"]).exit_code == 0
+    assert [Path(each).parent for each in found[:2]] == [Path(sys.executable).parent] * 2 and found[2]

@@ -21,6 +21,7 @@ from ai_scientist_nb.hypotheses.design import step_code
 from ai_scientist_nb.hypotheses.design.planning import Planner
 from ai_scientist_nb.hypotheses.design.power_curve import power_curve
 from ai_scientist_nb.hypotheses.design.specifying import Specifier
+from ai_scientist_nb.hypotheses.doubts.foreknowledge import ask_about_foreknowledge, with_foreknowledge
 from ai_scientist_nb.hypotheses.doubts.settling import settled
 from ai_scientist_nb.hypotheses.ideas import stage as ideas
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
@@ -77,6 +78,7 @@ class DesignStage:
         if self.stage.replaying and self.earlier:
             return self.earlier.plan
         ask_about_given_data(self.stage, self.briefing.codebook)
+        ask_about_foreknowledge(self.stage)
         raw = own_tables(raw_frames(self.study), self.number, self.count)
         drafted = self.drafts[self.number - 2] if self.number > 1 else None
         if self.study.is_persons(self.file) or (drafted and not drafted.plan):
@@ -106,6 +108,7 @@ class DesignStage:
             plan = step_code.with_code(self.stage, plan, raw)
         asked = self.briefing.question if self.author == "builtin" else ""
         plan, self.frames, sample, self.readings = settled(self.stage, plan, raw, self.briefing.codebook, asked)
+        plan = with_foreknowledge(self.stage, plan) if self.number == 1 else plan
         self.recruited = {h.id: recruited(h, sample, raw) for h in plan.hypothesis} if raw else {}
         check_rule(plan)
         check_against(plan, self.locks[: self.number - 1])

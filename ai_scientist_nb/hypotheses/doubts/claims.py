@@ -128,8 +128,18 @@ def which_order(case: Case) -> Doubt | None:
         f"The values of {values.name} are words, and an ordinal regression needs their order.",
         "What is their order, from lowest to highest?",
         [*options, Option(text="Another order.", stop=stop)],
+        safe=_declared_order(case, str(values.name), as_met),
         about=str(values.name),
     )
+
+
+def _declared_order(case: Case, name: str, values: list[str]) -> Option | None:
+    columns = case.entry.columns if case.entry else []
+    order = next((each.levels or [] for each in columns if each.name == name and each.is_ordered), [])
+    if not set(values) <= set(order):
+        return None
+    levels = [level for level in order if level in values]
+    return Option(text=" < ".join(levels), setting={"levels": levels}, stated=f"The data gave the order of {name}.")
 
 
 def which_scale(hypothesis: Hypothesis) -> Doubt | None:

@@ -25,6 +25,8 @@ def for_writer(evidence: Evidence) -> str:
     """Return the plan's standing, aims and conventions, without who wrote it or when."""
     timing = "before any outcome was analysed, but after the data existed, so it is not a preregistration"
     timing = timing if evidence.predates_plan else "before its data were collected"
+    if known := evidence.lock.foreknowledge:
+        timing = f"after the data existed, so it is not a preregistration. {known.rstrip('.')}"
     changed = " It was changed after results had been seen." if evidence.lock.current.after_results else ""
     aims = [f"A planned aim, with no verdict: {escape(aim)}" for aim in evidence.plan.aims]
     rule = sequence.rule(evidence.lock.blind_plan.sequential)
@@ -60,6 +62,9 @@ def locking(evidence: Evidence) -> str:
     version = version if lock.on_existing_data or lock.deviations() else first
     opening = f"The analysis plan was {names.written_by(lock, version)} and locked on {day(version.locked)}"
     timing = "after results had been seen" if version.after_results else "before any outcome was analysed"
+    if known := evidence.lock.foreknowledge:
+        opening += f", {timing}" if version.after_results else ""
+        return f"{opening}. The data already existed, so the plan is not a preregistration. {known}"
     if lock.on_existing_data:
         return f"{opening}, {timing}. The data already existed, so the plan is not a preregistration."
     if record and (early := record.counts.early):
