@@ -112,18 +112,7 @@ class Analyst:
                 "analyst", self.study, tried=shown, pictures=has_pictures, versions=library_versions(), **values
             )
 
-        if pictures := self._new_pictures(tried):
-            with suppress(NoVision):
-                return self.model.ask(prompt(True), {}, REPLY_TOKENS, pictures)
-        return self.model.ask(prompt(False), {}, REPLY_TOKENS)
-
-    def _new_pictures(self, tried: Sequence[TriedCell]) -> list[Picture]:
-        """A picture that Matplotlib did not draw has no known labels, and could show anything."""
-        outcomes = [each.outcome for each in tried if each.outcome.labels and self.model.has_vision]
-        pictures = [Picture(png, each.labels) for each in outcomes for png in each.pictures if png not in self._seen]
-        pictures = [each for each in pictures if not each.shows_withheld][:MOST_PICTURES]
-        self._seen.update(each.png for each in pictures)
-        return [each.smaller() for each in pictures]
+        return ask_with_figures(self.model, prompt, [each.outcome for each in tried], self._seen, REPLY_TOKENS)
 
     def _run(self, cells: list[AnalystCell]) -> list[TriedCell]:
         """From the top every time, so that no cell rests on one that has since been changed or withdrawn."""
@@ -161,6 +150,26 @@ class Analyst:
                     failed.append(each)
             tried = self._run(cells) if cells else []
         return tried, failed
+
+
+def ask_with_figures(
+    model: Model,
+    prompt: Callable[[bool], str],
+    outcomes: Sequence[CellOutcome],
+    seen: set[bytes],
+    tokens: int,
+    schema: dict[str, Any] | None = None,
+    on_text: Callable[[str], None] | None = None,
+) -> str:
+    """Ask for the next reply, with the figures that are not yet `seen`. `prompt` is told whether any go with it."""
+    # A picture that Matplotlib did not draw has no known labels, and could show anything.
+    drawn = [each for each in outcomes if each.labels and model.has_vision]
+    pictures = [Picture(png, each.labels) for each in drawn for png in each.pictures if png not in seen]
+    if pictures := [each for each in pictures if not each.shows_withheld][:MOST_PICTURES]:
+        seen.update(each.png for each in pictures)
+        with suppress(NoVision):
+            return model.ask(prompt(True), schema or {}, tokens, [each.smaller() for each in pictures], on_text)
+    return model.ask(prompt(False), schema or {}, tokens, on_text=on_text)
 
 
 def _may_yet_run(cell: TriedCell, tried: list[TriedCell]) -> bool:

@@ -1,17 +1,18 @@
-"""Write a cell for a task: propose, screen, run, check, critique, then accept or revise."""
+"""Write the one cell that a study freezes, such as a custom analysis: propose, run, check, critique, and revise."""
 
 import functools
 import re
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ai_scientist_nb.agents.history import NotebookHistory
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, Reply, propose, repair_loop, reply_with
 from ai_scientist_nb.agents.screening import screen
+from ai_scientist_nb.agents.solutions import Attempt, RanCell, Solution
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
 from ai_scientist_nb.execution.workbench import CellOutcome, Workbench
@@ -20,8 +21,6 @@ from ai_scientist_nb.llm.transport import NoVision
 
 CODE_TOKENS = 700
 SHOWN_CHARACTERS = 1500
-EARLIER_CHARACTERS = 1000
-NEXT_CELL = "\n# %%\n"
 MOST_PICTURES = 2
 # Names of a kernel's own making differ from run to run, and would make a resumed study pay for a prompt again.
 LONG_FRACTION = re.compile(r"(?<![\w.])\d+\.\d{5,}(?![\w.])")
@@ -42,116 +41,63 @@ class Repair(Reply):
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """A failed try. `lasting` is whatever it did that could not be undone."""
-
-    code: str
-    problem: str
-    lasting: Sequence[str] = ()
-
-
-@dataclass
-class Solution:
-    """What came of a task. `code` is None until a try is accepted."""
-
-    code: str | None = None
-    critique: str = ""
-    outcome: CellOutcome = field(default_factory=CellOutcome)
-    failed: list[Attempt] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class LoopProgress:
-    """Where the loop is. `doing` is writing, running or critiquing."""
-
-    number: int
-    tries: int
-    doing: str
-    solution: Solution
-
-
-@dataclass(frozen=True)
 class CellLoop:
-    """The agent that writes a cell. `objection` sees code before it runs, and returns any change a person wants."""
+    """The agent that writes a single cell, which a critic must accept."""
 
     coder: Model
     critic: Model
     study: Path | None = None
-    progress: Callable[[LoopProgress], None] = lambda _: None
-    objection: Callable[[str], str | None] = lambda _: None
 
-    def solve(
-        self, task: Task, workbench: Workbench, earlier: Sequence[str] = (), broken: Attempt | None = None
-    ) -> Solution:
-        """Write a cell for the task, after the `earlier` accepted code, and from the user's `broken` cell if given."""
-        solution, tries = Solution(), task.tries or self.coder.settings.counts.code_tries
-        variables = workbench.variables(f"{task.text} {broken.code if broken else ''}")
-
-        def step(doing: str) -> LoopProgress:
-            return LoopProgress(len(solution.failed) + 1, tries, doing, solution)
+    def solve(self, task: Task, workbench: Workbench, solution: Solution, _history: NotebookHistory, /) -> None:
+        """Fill in the solution with a cell for the task. The model is told nothing of the cells before it."""
+        variables, failed = workbench.variables(task.text), solution.failed
 
         def write() -> str | None:
-            failed = solution.failed
             if len(failed) >= 3 and len({attempt.problem for attempt in failed[-3:]}) == 1:
                 return None
-            self.progress(step("writing"))
             try:
-                return self._propose(task, variables, _latest(earlier), failed[-1] if failed else broken)
+                return self._propose(task, variables, failed[-1] if failed else None)
             except Refused as refusal:
                 failed.append(Attempt("", str(refusal)))
                 return None
 
-        def check(code: str) -> str | None:
-            if problem := " ".join(screen(code, broken.code if broken else "")) or self.objection(code):
-                solution.failed.append(Attempt(code, problem))
-            return problem or self._try(task, code, workbench, step("running"), _latest(earlier[-1:]))
+        def check(code: str) -> str:
+            if problem := " ".join(screen(code)):
+                failed.append(Attempt(code, problem))
+            elif problem := self._try(task, code, workbench, solution):
+                failed.append(Attempt(code, problem, workbench.roll_back()))
+            return problem
 
         if (first := write()) is not None:
-            repair_loop(first, check, lambda *_: write(), tries - 1)
-        return solution
+            repair_loop(first, check, lambda *_: write(), (task.tries or self.coder.settings.counts.code_tries) - 1)
 
-    def _propose(self, task: Task, variables: str, earlier: str, last: Attempt | None) -> str:
-        values = {"task": task, "variables": variables, "earlier": earlier, "last": last}
+    def _propose(self, task: Task, variables: str, last: Attempt | None) -> str:
+        values = {"task": task, "variables": variables, "earlier": "", "last": last}
         prompt = render("code", self.study, versions=library_versions(), **values)
         if last is None:
             return unfenced(propose(self.coder, prompt, reply_with(code=str), tokens=CODE_TOKENS).code)
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
         return apply_edits(last.code, repair.edits)[0]
 
-    def _try(self, task: Task, code: str, workbench: Workbench, step: LoopProgress, earlier: str) -> str | None:
-        context = {"variables": workbench.variables(code, others=False), "earlier": earlier}
+    def _try(self, task: Task, code: str, workbench: Workbench, solution: Solution) -> str:
+        variables = workbench.variables(code, others=False)
         workbench.checkpoint(f"{code}\n{task.check or ''}")
-        try:
-            problem = self._problem_with(task, code, context, workbench, step)
-        except BaseException as error:
-            said = "It was interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
-            step.solution.failed.append(Attempt(code, said, workbench.roll_back()))
-            raise
-        if problem:
-            step.solution.failed.append(Attempt(code, problem, workbench.roll_back()))
-        return problem
-
-    def _problem_with(
-        self, task: Task, code: str, context: dict[str, str], workbench: Workbench, step: LoopProgress
-    ) -> str | None:
-        self.progress(step)
         outcomes = [workbench.run(code)]
         if task.check and not outcomes[0].failure:
             outcomes.append(workbench.run(task.check))
-        if failure := outcomes[-1].failure:
-            trace = failure.traceback
-            return clipped(trace if str(failure) in trace else f"{trace}\n{failure}")
-        self.progress(replace(step, doing="critiquing"))
+        if problem := problem_of(outcomes[-1]):
+            return problem
         output = clipped("\n".join(outcome.text for outcome in outcomes))
-        values = {"task": task, "code": code, "output": output, **context}
+        values = {"task": task, "code": code, "output": output, "variables": variables, "earlier": ""}
         try:
             critique = self._critique(values, outcomes[0])
         except Refused:
             return "The critic gave no usable reply."
         if not critique.acceptable:
             return critique.comment or "The critic did not accept it."
-        step.solution.code, step.solution.critique, step.solution.outcome = code, critique.comment, outcomes[0]
-        return None
+        workbench.keep(code)
+        solution.cells, solution.critique = [RanCell(code, outcomes[0])], critique.comment
+        return ""
 
     def _critique(self, values: dict[str, Any], outcome: CellOutcome) -> Any:
         kind = reply_with(comment=str, acceptable=bool)
@@ -170,13 +116,11 @@ def library_versions() -> str:
     return ", ".join(f"{name} {'.'.join(version(name).split('.')[:2])}" for name in ("pandas", "pingouin"))
 
 
-def _latest(earlier: Sequence[str]) -> str:
-    """The end of the accepted code. What came before shows in the variables, and would make each prompt longer."""
-    cells = list(earlier[-20:])
-    while len(cells) > 1 and len(NEXT_CELL.join(cells)) > EARLIER_CHARACTERS:
-        cells.pop(0)
-    text = NEXT_CELL.join(cells)
-    return text if len(text) <= EARLIER_CHARACTERS else text[:EARLIER_CHARACTERS].rpartition("\n")[0] + "\n# ..."
+def problem_of(outcome: CellOutcome) -> str:
+    """Return a cell's error as a model may see it, or nothing if it ran."""
+    if not (failure := outcome.failure):
+        return ""
+    return clipped(failure.traceback if str(failure) in failure.traceback else f"{failure.traceback}\n{failure}")
 
 
 def apply_edits(code: str, edits: list[Edit]) -> tuple[str, list[str]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ai_scientist_nb.agents.cell_loop import CellLoop
+from ai_scientist_nb.agents.task_loop import TaskLoop
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.llm.model import Model
@@ -42,11 +43,18 @@ class TaskContext:
         return Model(role, settings, self.journal, self.stage, len(self.journal.calls()) if afresh else self.round)
 
     def loop_for(self, task: Task) -> CellLoop:
-        """Return the loop that will solve a task, with the models that it names."""
+        """Return the loop that writes a study's one cell for a task."""
+        return CellLoop(*self._models(task), self.folder)
+
+    def analyst_for(self, task: Task) -> TaskLoop:
+        """Return the loop that works on a task in a user's notebook."""
+        return TaskLoop(*self._models(task), self.folder)
+
+    def _models(self, task: Task) -> tuple[Model, Model]:
         coder, critic = (self.model(role, task.model, task.again) for role in ("code", "critic"))
         if coder.is_absent:
             raise BadInput(
                 "This task has no code yet, and the model is none. Name one with `%scientist model NAME` or "
                 "SCIENTIST_MODEL, or write the cell yourself."
             )
-        return CellLoop(coder, coder if critic.is_absent else critic, self.folder)
+        return coder, coder if critic.is_absent else critic

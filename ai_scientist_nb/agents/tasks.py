@@ -1,6 +1,8 @@
 """What a `%%scientist` cell asks for."""
 
 import argparse
+import io
+import re
 import shlex
 from dataclasses import dataclass
 from typing import NoReturn
@@ -10,6 +12,8 @@ from ai_scientist_nb.errors import BadInput
 MAGIC = "%%scientist"
 EXPANDED = "--expanded"
 MOST_CHARACTERS = 250_000
+TAKE_A_VALUE = ("--check", "--tries", "--model")
+LATE_OPTION = re.compile(r"\s(--(?:check|tries|model|again|blind))\b")
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,8 @@ class _FlagParser(argparse.ArgumentParser):
         raise BadInput(f"{MAGIC}: {message}. Put the task on the lines below, and see {MAGIC}? for the options.")
 
 
-def parse_task(options: str, text: str) -> Task:
-    """Read a task from the options and the body of its cell."""
+def parse_task(line: str, body: str) -> Task:
+    """Read a task from its cell. Its words may start on the first line, after any options."""
     parser = _FlagParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--check")
     parser.add_argument("--tries", type=int, choices=range(1, 21), metavar="N")
@@ -40,14 +44,31 @@ def parse_task(options: str, text: str) -> Task:
     parser.add_argument("--again", action="store_true")
     parser.add_argument(EXPANDED, action="store_true")
     try:
-        task = Task(text.strip(), **vars(parser.parse_args(shlex.split(options))))
+        options, words = _options_and_words(line)
+        task = Task(f"{words}\n{body}".strip(), **vars(parser.parse_args(options)))
     except ValueError as error:
         parser.error(str(error))
+    if words and body.strip() and options[-2:-1] == ["--check"]:
+        parser.error("the code after --check needs quotation marks")
+    if late := LATE_OPTION.search(words):
+        parser.error(f"{late[1]} must come before the task's words")
     if not task.text:
         parser.error("the task is empty")
     if len(task.text) > MOST_CHARACTERS:
         parser.error(f"the task is longer than {MOST_CHARACTERS:,} characters")
     return task
+
+
+def _options_and_words(line: str) -> tuple[list[str], str]:
+    """The words are kept as typed, since an apostrophe in them is no quotation mark."""
+    rest, options = io.StringIO(line), list[str]()
+    lexer = shlex.shlex(rest, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    while words := line[rest.tell() :].strip():
+        if not words.startswith("-") and not (options and options[-1] in TAKE_A_VALUE):
+            break
+        options.append(lexer.get_token() or "")
+    return options, words
 
 
 def task_in(source: str) -> Task | None:
@@ -60,4 +81,6 @@ def task_in(source: str) -> Task | None:
 def marked_expanded(source: str) -> str:
     """Return a task's source, marked as having its code already."""
     first, _, rest = source.lstrip().partition("\n")
-    return f"{first.replace(' --again', '').replace(MAGIC, f'{MAGIC} {EXPANDED}', 1)}\n{rest}"
+    return f"{first.replace(' --again', '').replace(MAGIC, f'{MAGIC} {EXPANDED}', 1)}\n{rest}".removesuffix(
+        "" if rest else "\n"
+    )

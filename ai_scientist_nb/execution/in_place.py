@@ -92,6 +92,9 @@ class InPlaceWorkbench:
     def checkpoint(self, code: str) -> None:
         self._snapshot, self._written = Snapshot(self.shell.user_ns, code), set()
 
+    def keep(self, code: str) -> None:
+        self._snapshot = None
+
     def roll_back(self) -> list[str]:
         with uninterrupted():
             snapshot, self._snapshot = self._snapshot, None

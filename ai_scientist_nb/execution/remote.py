@@ -66,6 +66,9 @@ class KernelWorkbench:
             self.seconds = min(limits.seconds, max([limits.first_seconds, *map(float, SECONDS.findall(code))]))
         self._must_run(f"{SNAPSHOT}.checkpoint(globals(), {code!r})")
 
+    def keep(self, code: str) -> None:
+        self.accepted.append(code)
+
     def roll_back(self) -> list[str]:
         if self.kernel.is_running:
             outcome = self.kernel.run(f"print(*{SNAPSHOT}.roll_back(), sep='\\n')")

@@ -64,5 +64,8 @@ class Workbench(Protocol):
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""
 
+    def keep(self, code: str) -> None:
+        """Accept the code that has run since the checkpoint. It will not be undone."""
+
     def roll_back(self) -> list[str]:
         """Put the variables back as they were at the checkpoint, and say what could not be put back."""

@@ -12,7 +12,7 @@ from IPython.core.error import TryNext
 
 import ai_scientist_nb as plain
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.jupyter.session import CONFIRMATIONS, SESSION
+from ai_scientist_nb.jupyter.session import CONFIRMATIONS
 from ai_scientist_nb.study.effort import LEVELS
 from ai_scientist_nb.study.kinds import all_stages
 from ai_scientist_nb.write import RUNNING_VARIABLE
@@ -56,7 +56,6 @@ def scientist(context: click.Context) -> None:
 @click.option("--expanded", is_flag=True, help="The mended cell is below, so do nothing.")
 def fix(expanded: bool) -> None:
     """Mend the last cell that failed."""
-    SESSION.next_cell_is_accepted = expanded
     if not expanded:
         plain.fix()
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from IPython import get_ipython
 
+from ai_scientist_nb.agents.history import NotebookHistory, PastTask
+from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
 
 if TYPE_CHECKING:
@@ -40,8 +42,11 @@ class KernelSession:
     confirmation: str = "once"
     study: Path | None = None
     cells: deque[ExecutedCell] = field(default_factory=lambda: deque(maxlen=REMEMBERED_CELLS))
-    accepted: list[str] = field(default_factory=list)
-    next_cell_is_accepted: bool = False
+    history: NotebookHistory = field(default_factory=NotebookHistory)
+    # Tasks whose cells were in the notebook already. Their answers are looked up once a new task needs them.
+    expanded: list[tuple[Task, PastTask]] = field(default_factory=list)
+    # The cell that is running called `task`, which has told the history all that it did.
+    has_called_task: bool = False
     # The tasks that have run, in order, each as its key and the key of the task before it.
     tasks: list[tuple[str, str | None]] = field(default_factory=list)
     unsolved: set[str] = field(default_factory=set)
@@ -50,18 +55,23 @@ class KernelSession:
         """Remember a cell of ordinary code. IPython calls this after each cell."""
         code = (result.info.raw_cell or "").strip() if result and result.info else ""
         is_magic = code.startswith(("%scientist", "%%scientist"))
+        has_called_task, self.has_called_task = self.has_called_task, False
         if not code or is_magic or getattr(result.error_in_exec, "exit_status", 0):
             return
         error = result.error_before_exec or result.error_in_exec
         error = None if isinstance(error, KeyboardInterrupt) else error
         self.cells.append(ExecutedCell(result.execution_count, code, _described(error) if error else ""))
-        if self.next_cell_is_accepted and not error:
-            self.accepted.append(code)
-        self.next_cell_is_accepted = False
+        if not has_called_task:
+            output = _output_of(result.execution_count)
+            self.history.add_cell(code, output, _described(error) if error else "", result.info.cell_id)
+
+    def passed(self, task: Task) -> None:
+        """Remember a task that did nothing, since its cells follow it."""
+        self.history.add_expanded(past := PastTask(task.text, place=running_cell()))
+        self.expanded.append((task, past))
 
     def accept(self, code: str, output: str) -> None:
         """Remember generated code that was accepted, as if it had run as a cell."""
-        self.accepted.append(code)
         self.cells.append(ExecutedCell(None, code, output=output))
 
     def context(self) -> "TaskContext":
@@ -80,12 +90,25 @@ def _described(error: BaseException) -> str:
     return place + "".join(traceback.format_exception_only(error))
 
 
+def _output_of(number: int | None) -> str:
+    outputs = get_ipython().history_manager.outputs.get(number, [])
+    return "".join(
+        "".join(each.bundle.get("stream", [])) or f"{each.bundle.get('text/plain', '')}\n" for each in outputs
+    )
+
+
+def running_cell() -> str | None:
+    """Return the id of the cell that is running. Notebook front ends send it, and papermill and terminals do not."""
+    return (getattr(get_ipython(), "parent_header", None) or {}).get("metadata", {}).get("cellId")
+
+
 def shell() -> Any:
     """Return the running IPython. From now on its cells are remembered."""
     if (running := get_ipython()) is None:
         raise BadInput("This works on a notebook's cells, so it needs IPython or Jupyter.")
     if SESSION.cell_ran not in running.events.callbacks["post_run_cell"]:
         running.events.register("post_run_cell", SESSION.cell_ran)
+        running.display_pub.store_display_history = True  # ipykernel otherwise keeps nothing of `display`.
     return running
 
 

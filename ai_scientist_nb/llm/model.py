@@ -4,7 +4,7 @@ import io
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -109,10 +109,18 @@ class Model:
         """Whether it is the built-in model, which is offered fewer choices and no analysis to write from scratch."""
         return self.name == "builtin"
 
-    def ask(self, prompt: str, schema: dict[str, Any], tokens: int, pictures: Sequence[Picture] = ()) -> str:
+    def ask(
+        self,
+        prompt: str,
+        schema: dict[str, Any],
+        tokens: int,
+        pictures: Sequence[Picture] = (),
+        on_text: Callable[[str], None] | None = None,
+    ) -> str:
         """Send a prompt and return the reply's text. `tokens` is ample for it, and stops a small model that rambles.
 
-        Every request passes through here, and leaves with placeholders for the values that are withheld.
+        Every request passes through here, and leaves with placeholders for the values that are withheld. With
+        `on_text` the reply is streamed, and that is given all of it that has come so far.
         """
         if os.environ.get(VERIFYING_VARIABLE):
             raise ScientistError(f"The {self.stage} stage has no record of a decision, and a replay asks no model.")
@@ -130,12 +138,20 @@ class Model:
             if paid_for := [call for call in self.journal.calls() if call.request == request and call.complete]:
                 return paid_for[-1].reply
             try:
-                return self._ask(request, prompt, schema, tokens, images)
+                return self._ask(request, prompt, schema, tokens, images, on_text)
             except NoVision:
                 _without_vision.add((self.name, self.settings.base_url))
                 raise
 
-    def _ask(self, request: str, prompt: str, schema: dict[str, Any], tokens: int, images: Sequence[bytes]) -> str:
+    def _ask(
+        self,
+        request: str,
+        prompt: str,
+        schema: dict[str, Any],
+        tokens: int,
+        images: Sequence[bytes],
+        on_text: Callable[[str], None] | None,
+    ) -> str:
         self._transport = self._transport or Transport(resolve(self.name, self.settings), self.budget)
         endpoint = self._transport.endpoint
         room = HOSTED_REPLY_TOKENS if endpoint.provider.priced_as else OTHER_REPLY_TOKENS
@@ -143,7 +159,7 @@ class Model:
         sent = len(prompt) if self.is_small else len(prompt) + len(str(schema))
         with self.budget.reserving(endpoint, sent // 3 + TOKENS_PER_IMAGE * len(images), wanted) as (cap, stop):
             began = time.monotonic()
-            reply = self._transport.complete(prompt, schema, cap, images)
+            reply = self._transport.complete(prompt, schema, cap, images, on_text)
             truncated = not endpoint.provider.priced_as and _was_truncated(prompt, reply)
             prompt_tokens = reply.prompt_tokens or len(prompt) // CHARACTERS_PER_TOKEN
             generated_tokens = reply.generated_tokens or len(reply.text) // CHARACTERS_PER_TOKEN

@@ -6,7 +6,7 @@ import os
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,13 @@ from ai_scientist_nb.llm.budget import Budget
 from ai_scientist_nb.llm.builtin import server, weights
 from ai_scientist_nb.llm.providers import PROVIDERS, Endpoint, is_loopback
 from ai_scientist_nb.llm.retries import TransientFailure, with_retries
+from ai_scientist_nb.llm.streams import gathered
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.settings import Settings
 
 Json = dict[str, Any]
+OnText = Callable[[str], None] | None
+STREAM_FIELDS = {"stream": True, "stream_options": {"include_usage": True}}
 ATTEMPTS = 6
 FIRST_WAIT_S = 0.5
 LONGEST_WAIT_S = 60.0
@@ -107,15 +110,18 @@ class Transport:
         self.endpoint, self.budget = endpoint, budget
         self.cap_fields = sorted(CAP_FIELDS, key=lambda name: name != endpoint.provider.cap_field)
         self.takes_schema = True
+        self.stream_fields = dict(STREAM_FIELDS)
 
-    def complete(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes] = ()) -> Completion:
+    def complete(
+        self, prompt: str, schema: Json, cap: int, images: Sequence[bytes] = (), on_text: OnText = None
+    ) -> Completion:
         """Ask for a reply of at most `cap` tokens that fits the schema. With an empty schema it is plain text."""
         rate = Rate.of(self.endpoint, self.budget.settings)
 
         def attempt() -> Completion:
             if rate:
                 self._sleep(rate.wait_for_turn())
-            return self._attempt(prompt, schema, cap, images)
+            return self._attempt(prompt, schema, cap, images, on_text)
 
         try:
             return with_retries(attempt, ATTEMPTS, FIRST_WAIT_S, choose_wait=_wait, sleep=self._sleep)
@@ -127,7 +133,8 @@ class Transport:
     def _sleep(self, seconds: float) -> None:
         time.sleep(min(seconds, self.budget.seconds_left()))
 
-    def _attempt(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes]) -> Completion:
+    def _attempt(self, prompt: str, schema: Json, cap: int, images: Sequence[bytes], on_text: OnText) -> Completion:
+        import httpx2
         import openai
 
         endpoint = self.endpoint
@@ -145,19 +152,32 @@ class Transport:
             text += f"\n\nReply with JSON alone, to this schema: {json.dumps(schema)}"
         request["messages"] = [{"role": "user", "content": _content(text, images)}]
         request |= dict.fromkeys(self.cap_fields[:1], cap)
+        request |= self.stream_fields if on_text else {}
         # A proxy named in the environment must not carry what is meant to stay on this machine.
         http = openai.DefaultHttpxClient(trust_env=not is_loopback(endpoint.base_url))
         try:
             with openai.OpenAI(base_url=endpoint.base_url, api_key=endpoint.key or "none", http_client=http) as client:
                 patient = client.with_options(max_retries=0, timeout=min(REPLY_TIMEOUT_S, self.budget.seconds_left()))
-                return _completion(patient.chat.completions.with_raw_response.create(**request).text)
-        except openai.APIConnectionError as error:
+                response = patient.chat.completions.with_raw_response.create(**request).http_response
+                # Some servers take no notice of the request to stream.
+                if on_text and "event-stream" in response.headers.get("content-type", ""):
+                    return self._streamed(response, on_text)
+                response.read()
+                return _completion(response.text)
+        except (openai.APIConnectionError, httpx2.RequestError) as error:
             raise TransientFailure(
                 f"no complete reply came from {endpoint.base_url}; check that it is running"
             ) from error
         except openai.APIStatusError as error:
             self._adapt_or_raise(endpoint, request, error.response, bool(images))
-        return self._attempt(prompt, schema, cap, images)
+        return self._attempt(prompt, schema, cap, images, on_text)
+
+    def _streamed(self, response: Any, on_text: Callable[[str], None]) -> Completion:
+        def show(text: str) -> None:
+            self.budget.seconds_left()  # The timeout is for each piece, so a slow stream would never reach it.
+            on_text(text)
+
+        return _completion(json.dumps(gathered(response.iter_bytes(), show)))
 
     def _adapt_or_raise(self, endpoint: Endpoint, request: Json, response: Any, with_images: bool) -> None:
         """It goes by what this request held, since another thread may have adapted already."""
@@ -187,6 +207,10 @@ class Transport:
             self.cap_fields = [name for name in self.cap_fields if name not in request]
         elif not is_about_cap and re.search("response_format|json_schema", body) and "response_format" in request:
             self.takes_schema = False
+        elif re.search("stream_options|include_usage", body) and "stream_options" in request:
+            self.stream_fields = {"stream": True}
+        elif "stream" in request:  # Whatever else is wrong is reported for the plain request.
+            self.stream_fields = {}
         else:
             raise ScientistError(f"{address} refused the request with status {status}: {said}")
 

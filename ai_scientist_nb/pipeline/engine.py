@@ -56,4 +56,4 @@ def _host_for(notebook: Any) -> Any:
     context = TaskContext.at(folder)
     packages = Environment(context.journal.path.parent / PACKAGES, context.settings)
     kernel = Kernel(folder, sandbox.required("generated code"), context.settings.cell, packages=packages)
-    return NotebookHost(kernel, context.loop_for)
+    return NotebookHost(kernel, context.analyst_for)

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ai_scientist_nb.agents.cell_loop import Attempt
 from ai_scientist_nb.agents.proposals import Refused, repair_loop
 from ai_scientist_nb.agents.screening import screen
+from ai_scientist_nb.agents.solutions import Attempt
 from ai_scientist_nb.search.fits import Fits
 from ai_scientist_nb.search.harness import Fit
 from ai_scientist_nb.search.proposing import Proposer

@@ -1,10 +1,12 @@
 """What a task, `fix` and `explain` send of the tables in a user's own kernel."""
 
 import json
+import re
 
 import pytest
 from support.planted import DRAWING, leaked, random_table
 
+from ai_scientist_nb.data import masking
 from ai_scientist_nb.execution import kernel_values
 
 
@@ -57,7 +59,7 @@ def test_a_filter_on_a_withheld_value_works_and_a_made_up_placeholder_is_refused
 def test_fix_and_explain_withhold_the_cell_its_error_and_its_output(shell, model, people):
     name = people.v0[0]
     run(shell, f"row = df.set_index('v1').loc[{name!r}]")
-    model.queue = [{"edits": [{"search": "'v1'", "replace": "'v0'"}]}]
+    model.queue = [lambda prompt: {"code": re.findall(r"row = .*", prompt)[-1].replace("'v1'", "'v0'")}]
     assert run(shell, "%scientist fix") is None and shell.user_ns["row"].name == name
     run(shell, "print(df.tail().to_string())")
     model.by_key["steps"] = {"steps": ["It prints."], "statistics": ""}
@@ -71,14 +73,77 @@ def test_a_figure_is_sent_only_if_its_labels_are_shared(shell, model, people, co
 
 
 def test_describe_shows_what_is_sent_and_share_changes_it(shell, model, people):
-    model.queue = [{"code": "1"}]
+    run(shell, "print(df.score.mean())")
+    variables, _, cells = repr(shell.run_line_magic("scientist", "describe")).partition("\n\nThe notebook so far:")
     run(shell, "%%scientist\nSay one.")
-    assert repr(shell.run_line_magic("scientist", "describe")) in model.prompts[0]
+    assert variables in model.prompts[0] and "score.mean()" in cells and cells in model.prompts[0]
     assert people.v0[0].split()[0] not in repr(shell.run_line_magic("scientist", "describe df"))
     shell.user_ns["df"] = people[["v0", "score"]]
     shell.run_line_magic("scientist", "share v0")
     assert people.v0[0] in repr(shell.run_line_magic("scientist", "describe df"))
     assert "did you mean" in str(run(shell, "%scientist share v00"))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "df.head(20)",
+        "print(df.to_string())",
+        "print(df.to_csv()); del df",
+        "print(df.to_json()); df = df[['score']]",
+        "print(*df.v0.str.upper(), sep=' and '); del df",
+        "display(df.set_index('v0').T); del df",
+        "names = df.v0.tolist(); del df; raise ValueError(names)",
+    ],
+)
+def test_what_the_users_own_cells_showed_is_withheld_even_if_no_variable_holds_it(shell, model, people, cell):
+    run(shell, cell)
+    run(shell, "print('mean', 12.75)")
+    assert run(shell, "%%scientist\nWhy is that?") is None and "mean 12.75" in model.prompts[0]
+    assert "df" in model.prompts[0].partition("The notebook so far")[2].partition("mean")[0]
+
+
+def test_single_rows_that_the_user_showed_are_not_sent_and_summaries_are(shell, model):
+    run(shell, "import pandas as pd\nt = pd.DataFrame({'g': [1, 1, 2, 2], 'x': [n * 1.37 for n in range(2, 6)]})")
+    for cell in ("t", "print('Rows:'); print(t.tail(3))", "t.groupby('g').mean()", "t.describe()"):
+        run(shell, cell)
+    run(shell, "%%scientist\nWhy is that?")
+    assert "5.48" not in model.prompts[0] and "3.425" in model.prompts[0] and "1.768662" in model.prompts[0]
+
+
+def test_secrets_and_values_typed_into_the_users_cells_are_not_sent(shell, model):
+    cells = [
+        "word = 'open the table'  # Zebedee told me",
+        "len(dict(password='first value', host='db.quillfeather.org', patient=5512007, by='mean'))",
+        "!echo study result",
+        "%%writefile notes.txt\nthe sample is Xanthippe",
+        "print(f'Ottoline {3 + 4}', b'Marmaduke')",
+    ]
+    for cell in cells:
+        assert run(shell, cell) is None
+    run(shell, "%%scientist\nWhy is that?")
+    secrets = [
+        "open the",
+        "Zebedee",
+        "first value",
+        "quillfeather",
+        "5512007",
+        "study result",
+        "Xanthippe",
+        "Ottoline",
+        "Marmaduke",
+    ]
+    assert [each for each in secrets if each in model.prompts[0]] == [] and "by='mean'" in model.prompts[0]
+
+
+def test_an_answer_shows_a_withheld_value_and_never_sends_it_back(shell, model, people, capsys):
+    name = sorted(people.v0)[4]
+    model.queue = [{"code": "print(sorted(df.v0)[4])"}, "It is [v0 05]."]
+    run(shell, f"%%scientist\nIs it {name}?")
+    assert f"It is {name}." in capsys.readouterr().out.replace("\\", "")
+    del shell.user_ns["df"]
+    masking.forget()
+    assert run(shell, "%%scientist\nWhy?") is None and "You answered: It is" in model.prompts[-1]
 
 
 ODD_VARIABLES = """

@@ -2,12 +2,14 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import pytest
 from support.planted import DRAWING
 from support.scripted import Raw
 
 import ai_scientist_nb as scientist
+from ai_scientist_nb.agents.tasks import marked_expanded, task_in
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.jupyter.in_kernel import Interrupted
 from ai_scientist_nb.jupyter.session import SESSION
@@ -24,10 +26,6 @@ def spoil(): nested["rows"][1].clear()
 
 def run(shell, cell):
     return shell.run_cell(cell, store_history=True).error_in_exec
-
-
-def instead(code):
-    return {"edits": [{"search": "", "replace": code}]}
 
 
 def answers(monkeypatch, *replies):
@@ -48,7 +46,7 @@ def answers(monkeypatch, *replies):
 )
 def test_a_failed_try_leaves_the_variables_as_they_were(shell, model, capsys, harm):
     run(shell, START)
-    model.queue = [{"code": f"{harm}\n1 / 0"}, instead("total = table.x.sum()")]
+    model.queue = [{"code": f"{harm}\n1 / 0"}, {"code": "total = table.x.sum()"}]
     assert run(shell, "%%scientist\nAdd up x.") is None
     names = shell.user_ns
     assert names["total"] == 6 and names["table"].to_dict("list") == {"x": [1, 2, 3], "group": ["a", "a", "b"]}
@@ -60,7 +58,7 @@ def test_a_failed_try_leaves_the_variables_as_they_were(shell, model, capsys, ha
 
 def test_what_cannot_be_undone_is_said(shell, model, capsys):
     run(shell, "import io\nstream = io.StringIO('abc')")
-    model.queue = [{"code": "stream.read()\nopen('out.txt', 'w').close()\n1 / 0"}, instead("x = 1")]
+    model.queue = [{"code": "stream.read()\nopen('out.txt', 'w').close()\n1 / 0"}, {"code": "x = 1"}]
     run(shell, "%%scientist\nAnything.")
     (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith("Not undone"))
     assert "stream (StringIO)" in line and "out.txt" in line
@@ -73,7 +71,7 @@ def test_an_interrupt_at_any_step_restores_the_variables(shell, model, moment, r
 
     def interrupt(_):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        return "{}"
+        return "Late."
 
     run(shell, "values = [1]")
     code = "values.append(2)" + "\nraise KeyboardInterrupt" * (moment == "running")
@@ -91,21 +89,57 @@ def test_nothing_is_asked_or_run_without_consent_which_is_asked_once(shell, mode
 
 def test_each_cell_can_be_seen_first_and_sent_back(shell, model, monkeypatch, capsys):
     answers(monkeypatch, "each", "Use the median", "yes")
-    model.queue = [{"code": "open('ran', 'w').close()"}, instead("middle = 2")]
+    model.queue = [{"code": "open('ran', 'w').close()"}, {"code": "middle = 2"}]
     assert run(shell, "%%scientist\nAverage.") is None
     assert "open('ran'" in capsys.readouterr().out and not (SESSION.context().folder / "ran").exists()
     assert "Use the median" in model.prompts[1] and shell.user_ns["middle"] == 2
 
 
+def test_a_remark_is_in_every_later_request_and_costs_no_try(shell, model, monkeypatch):
+    answers(monkeypatch, "Use the median", "yes", "yes")
+    run(shell, "%scientist confirm each")
+    model.queue = [{"code": "middle = 'mean'"}, {"code": "middle = medain"}, {"code": "middle = 'median'"}]
+    assert run(shell, "%%scientist --tries 2\nAverage.") is None and shell.user_ns["middle"] == "median"
+    assert ["Use the median" in prompt for prompt in model.prompts] == [False, True, True, True]
+    assert "as a sceptic" in model.prompts[3]
+
+
+def test_braces_in_a_check_are_code(shell, model):
+    run(shell, "n = 7")
+    model.queue = [{"code": "found = 7"}, {"code": "found = {n}"}]
+    assert run(shell, '%%scientist --check "assert found == {n}"\nMake the set.') is None
+    assert shell.user_ns["found"] == {7} and "AssertionError" in model.prompts[1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("%%scientist Show the mean", "Show the mean"),
+        ("%%scientist --tries 2 What's the mean?\n", "What's the mean?"),
+        ('%%scientist --check "x == 1" Show the "mean"', 'Show the "mean"'),
+        ("%%scientist Show the mean\nof each group.", "Show the mean\nof each group."),
+    ],
+)
+def test_a_task_may_start_on_the_first_line(shell, model, cell, words):
+    model.queue = [{"code": "x = 1"}]
+    assert run(shell, cell) is None and f"The task now:\n{words}\n" in model.prompts[1]
+    assert task_in(marked_expanded(cell)) == replace(task_in(cell), expanded=True)
+
+
+@pytest.mark.parametrize("cell", ["%%scientist", "%%scientist Show it --again", "%%scientist --check assert x\nDo."])
+def test_a_task_that_cannot_be_read_gets_a_message(shell, model, cell):
+    assert isinstance(run(shell, cell), BadInput) and not model.requests
+
+
 def test_the_prompt_holds_codebooks_and_accepted_code_but_no_rows_and_does_not_grow(shell, model):
     run(shell, START + "secret = 'hunter2'\ntable['note'] = ['my first remark', 'another', 'a third']")
-    for number in range(40):
+    for number in range(60):
         model.queue = [{"code": f"table_{number} = table.assign(added_{number}=table.x * {number})"}]
         assert run(shell, f"%%scientist\nStep {number}.") is None
     first, second, *_ = prompts = model.prompts[::2]
-    assert "3 rows" in first and "hunter2" not in first and "remark" not in first
-    assert "table_0 = table.assign" in second and "table_38 = table.assign" in prompts[-1]
-    assert len(prompts[-1]) < 1.05 * len(prompts[28]) < 5000
+    assert "3 rows" in first and "hunter2" not in first and "first remark" not in first
+    assert "table_0 = table.assign" in second and "table_58 = table.assign" in prompts[-1]
+    assert max(map(len, prompts[50:])) < 1.1 * max(map(len, prompts[40:50])) < 10_000
 
 
 def test_two_cells_with_the_same_words_each_replay_their_own_code_with_no_model(shell, model, monkeypatch):
@@ -137,7 +171,7 @@ def test_the_critic_sees_figures_unless_it_cannot(shell, model):
 def test_fix_mends_the_last_failure_even_with_a_magic_in_it(shell, model):
     assert isinstance(run(shell, "%scientist fix"), BadInput)
     run(shell, "%pwd\nvalues = [1, 2]\ntotal = sum(valeus)")
-    model.queue = [{"edits": [{"search": "valeus", "replace": "values"}]}]
+    model.queue = [{"code": "%pwd\nvalues = [1, 2]\ntotal = sum(values)"}]
     assert run(shell, "%scientist fix") is None
     assert shell.user_ns["total"] == 3 and "NameError" in model.prompts[0]
 

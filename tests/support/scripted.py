@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from support.reading import read
 
 ANALYST = "You are an analyst"
+COLLEAGUE = "You are a researcher's colleague"
 
 
 @dataclass
@@ -27,12 +28,20 @@ def completion(text, prompt_tokens=100, finish="stop"):
     return Raw(200, json.dumps({"choices": [choice], "usage": usage}))
 
 
+def events(*chunks, done=True):
+    """A streamed reply. A chunk is a piece of text, or a whole event."""
+    chunks = [{"choices": [{"delta": {"content": each}}]} if isinstance(each, str) else each for each in chunks]
+    lines = [json.dumps(each, ensure_ascii=False) for each in chunks] + (["[DONE]"] if done else [])
+    return Raw(200, "".join(f"data: {line}\n\n" for line in lines), {"Content-Type": "text/event-stream"})
+
+
 class ScriptedModel:
     """Answers from `queue` while it lasts, and then from `by_key`, by the first key of the reply's schema.
 
     An answer is a dict, a text, a Raw, or a function from the prompt to one of those. Other requests get `otherwise`.
     As a reader it passes the controls, and gives a sentence the claims in `readings`, by any words that it holds.
     The analyst, whose requests have no schema, is answered from `cells` while that lasts, and then writes no more.
+    In a user's task, `{"code": ...}` is the next cell. With no queue it writes that of `by_key`, and is done.
     """
 
     def __init__(self):
@@ -66,11 +75,17 @@ class ScriptedModel:
         by_key = {"readings": lambda prompt: read(prompt, self.readings)} | self.by_key
         if _text_of(request).startswith(ANALYST):
             answer = self.cells.pop(0) if self.cells else "### answer\nThere is nothing to add."
+        elif _text_of(request).startswith(COLLEAGUE) and not self.queue:
+            answer = "Done." if "Your cell 1:" in _text_of(request) else by_key.get("code", self.otherwise)
         else:
             answer = self.queue.pop(0) if self.queue else by_key.get(next(iter(keys), None), self.otherwise)
         answer = answer(_text_of(request)) if callable(answer) else answer
         if isinstance(answer, Raw):
             return answer
+        if request.get("stream"):
+            text = answer if isinstance(answer, str) else f"```python\n{answer['code']}\n```"
+            usage = {"prompt_tokens": len(_text_of(request)) // 4, "completion_tokens": len(text) // 4}
+            return events(*(text[at : at + 20] for at in range(0, len(text), 20)), {"choices": [], "usage": usage})
         return completion(answer if isinstance(answer, str) else json.dumps(answer), len(_text_of(request)) // 4)
 
     def _handler(model):

@@ -1,0 +1,179 @@
+"""Tell a model of the cells and tasks that ran before, within a budget.
+
+Nobody watched those cells run, so they may show values that no variable holds. A search for withheld values would miss
+them. Here a word is sent only if it is known to be harmless.
+"""
+
+import ast
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ai_scientist_nb.agents.answers import ShownNumbers, up_to_date
+from ai_scientist_nb.agents.cell_loop import clipped
+from ai_scientist_nb.agents.history import NotebookHistory, PastCell, PastTask
+from ai_scientist_nb.data import masking
+from ai_scientist_nb.data.own_words import WORD, own_words
+from ai_scientist_nb.data.placeholders import PLACEHOLDER
+from ai_scientist_nb.execution.workbench import COLOURS, Workbench
+
+LEFT_OUT = "…"
+ROOM = 10_000
+CODE_CHARACTERS, OUTPUT_CHARACTERS, WORDS_CHARACTERS = 900, 1200, 900
+# Old entries go several at a time, so that the start of the prompt stays the same for several tasks.
+STRIDE = 4
+MOST_RECALLED = 40
+LARGEST_FILE = 20 * 2**20
+TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|(?P<fraction>(?<!\w)\d*\.\d+(?:e[-+]?\d+)?(?!\w))|(?P<word>\w+)")
+# pandas prints single rows under a line of headers, each after its number.
+ROWS = re.compile(r"(?m)^( +\S.*\n)(?:(?:\d+|\.\.+) +\S.*(?:\n|\Z))+")
+QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
+# What libraries print around results, beyond the words of our own sentences.
+PRINTED_WORDS = frozenset(
+    "dtype dtypes int float bool str object nan nat std coef err dep ols glm adj prob aic bic omnibus durbin watson"  # noqa: SIM905
+    " jarque bera skew kurtosis cond nonrobust const pvalue dof unc np axes xlabel ylabel freq llr squ".split()
+)
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """What a model is told of the notebook so far, and the parts of that which may give an answer its numbers."""
+
+    text: str = ""
+    outputs: str = ""
+    words: str = ""
+
+
+def recall(history: NotebookHistory, workbench: Workbench, room: int = ROOM) -> Recalled:
+    """Describe the latest cells and tasks in about `room` characters, and older tasks in a third as much."""
+    entries = history.entries
+    if not entries or not room:
+        return Recalled()
+    code = [each.code for each in entries[-MOST_RECALLED:] if isinstance(each, PastCell)]
+    workbench.variables(" ".join(f'"{name}"' for name in _small_files("\n".join(code))), others=False)
+    shown, parts = ShownNumbers.of(*history.outputs), dict[int, Recalled]()
+
+    def describe(index: int) -> int:
+        entry = entries[index]
+        parts[index] = _cell(entry) if isinstance(entry, PastCell) else _task(entry, shown)
+        return len(parts[index].text)
+
+    start, left = len(entries), room
+    while start > max(0, len(entries) - MOST_RECALLED) and (left := left - describe(start - 1)) >= 0:
+        start -= 1
+    if start + 2 * STRIDE <= len(entries):
+        start += -start % STRIDE
+    kept, left = list(range(start, len(entries))), room // 3
+    for index in (index for index in reversed(range(start)) if isinstance(entries[index], PastTask)):
+        if (left := left - describe(index)) < 0:
+            break
+        kept.insert(0, index)
+    told = [parts[index] for index in kept]
+    return Recalled(*("\n\n".join(getattr(each, name) for each in told) for name in ("text", "outputs", "words")))
+
+
+def _small_files(code: str) -> list[str]:
+    """A large file may have been read only in part, and reading it all could stall the kernel."""
+    names = []
+    for name in dict.fromkeys(QUOTED.findall(code)):
+        with suppress(OSError, ValueError):
+            names += [name] if Path(name).stat().st_size <= LARGEST_FILE else []
+    return names
+
+
+def _task(task: PastTask, shown: ShownNumbers) -> Recalled:
+    lines = [f"Task: {_said(task.text)}", *(f"Remark: {_said(remark)}" for remark in task.remarks)]
+    if task.answer:
+        words = _cut(up_to_date(task.answer, shown).recalled, WORDS_CHARACTERS)
+        lines.append(f"You {'asked' if task.answer.is_question else 'answered'}: {words}")
+    return Recalled("\n".join(lines), words="\n".join(lines))
+
+
+def _said(text: str) -> str:
+    """It was typed for the model, but the table that held a name in it may have gone since."""
+    return _cut(_harmless(masking.mask(text[: 20 * WORDS_CHARACTERS]), is_prose=True), WORDS_CHARACTERS)
+
+
+def _cell(cell: PastCell) -> Recalled:
+    code, names = _code(cell.code)
+    output = "" if _is_shell(cell.code) else _output(cell.output, names)
+    kind = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b", cell.error)
+    error = f"It failed: {_output(cell.error, {*names, *WORD.findall(' '.join(kind).lower())})}" if cell.error else ""
+    return Recalled("\n".join(filter(None, [f"```python\n{code}\n```", output, error])), outputs=output)
+
+
+def _is_shell(code: str) -> bool:
+    return bool(re.search(r"(?m)^\s*(?:!|%%(?!time)|%(?:env|cat|pycat|set_env)\b)", code))
+
+
+def _output(text: str, names: set[str]) -> str:
+    text = ROWS.sub(r"\1(rows left out)\n", COLOURS.sub("", _with_margin(text)))
+    return _harmless(clipped(text, most=OUTPUT_CHARACTERS), names)
+
+
+def _with_margin(text: str) -> str:
+    """An output's first line has lost its leading spaces, by which a line of headers is known."""
+    return f" {text}" if re.match(r"\S.*\n(?:\d+|\.\.+)  +\S", text) and "  " in text.partition("\n")[0] else text
+
+
+def _code(code: str) -> tuple[str, set[str]]:
+    """A cell without its comments, magics and unknown literals, and the words of the names in it."""
+    if _is_shell(code.partition("\n")[0]) and code.startswith("%%"):
+        return f"{code.split()[0]} {LEFT_OUT}", set()
+    try:
+        tree = ast.parse(re.sub(r"(?m)^([ \t]*)(?:\w+ *= *)?(?:!(?!=)|%%?[a-z]).*", r"\1...", code))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return LEFT_OUT, set()
+    nodes = list(ast.walk(tree))
+    names = [getattr(node, field, None) for node in nodes for field in ("id", "attr", "arg")]
+    words = set(WORD.findall(" ".join(filter(None, names)).lower()))
+    # A key or a password is mostly a string under a name of its own, and may be made of ordinary words.
+    named = {id(node.value) for node in nodes if isinstance(node, ast.Assign) or _names_a_secret(node)}  # type: ignore[attr-defined]
+    for node in nodes:
+        if isinstance(node, ast.Constant):
+            node.value = _literal(node.value, words, id(node) in named)
+    try:
+        return _cut(ast.unparse(tree), CODE_CHARACTERS), words
+    except (ValueError, RecursionError):
+        return LEFT_OUT, words
+
+
+def _names_a_secret(node: ast.AST) -> bool:
+    return isinstance(node, ast.keyword) and bool(re.search("pass|pwd|secret|token|_key|auth", node.arg or ""))
+
+
+def _literal(value: object, names: set[str], is_named: bool) -> object:
+    if isinstance(value, bytes) or (isinstance(value, str) and len(value) > CODE_CHARACTERS):
+        return LEFT_OUT
+    if type(value) in (int, float):
+        sent = _harmless(masking.mask(text := repr(value), is_data=True))
+        return value if sent == text else sent
+    if not isinstance(value, str):
+        return value
+    sent = masking.mask(value, is_data=True)
+    if is_named:
+        return sent if set(re.findall(r"[^\W_]+", value.lower())) <= masking.current().known_words else LEFT_OUT
+    return sent if _harmless(sent, names) == sent else LEFT_OUT
+
+
+def _harmless(text: str, names: set[str] | None = None, is_prose: bool = False) -> str:
+    """The masked text with only columns' names, shared values, `names`, ordinary words, fractions and short numbers."""
+    withheld = masking.current()
+    vocabularies = (own_words(), PRINTED_WORDS, withheld.known_words, names or set())
+
+    def is_harmless(token: str) -> bool:
+        if token.lower() in withheld.shared or (is_prose and token.isalpha() and token.islower()):
+            return True
+        if token.isdecimal():
+            return len(token) < 5 or len(token.rstrip("0")) < 3
+        words = WORD.findall(token.lower())
+        is_known = all(len(word) < 3 or any(word in each for each in vocabularies) for word in words)
+        is_code = bool(re.search(r"\d\d", re.sub(r"(?:32|64|95)\Z", "", token)))
+        return is_known and not is_code and (token.isascii() or all(word in withheld.known_words for word in words))
+
+    return TOKEN.sub(lambda found: found[0] if not found["word"] or is_harmless(found[0]) else LEFT_OUT, text)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0]} [...]"
