@@ -36,7 +36,7 @@ def describe(paths: tuple[str, ...], read: tuple[str, ...], as_json: bool) -> No
     codebook, questions = codebook_of(tables), [questions_about(table, set(table.frame)) for table in tables]
     masking.forget()
     masking.learn(lambda: sharing_in(tables))
-    sent = masking.mask(outline(codebook.tables))
+    sent = masking.mask(outline(codebook.tables, frames={table.name: table.frame for table in tables}))
     for table in codebook.tables:
         table.warnings = [masking.mask(warning, is_data=True) for warning in table.warnings]
         table.columns = [column.with_placeholders() for column in table.columns]

@@ -1,7 +1,10 @@
 """What a model is told about a study before there are results: the question, the notes and the codebook."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.outline import outline
@@ -21,6 +24,8 @@ class Briefing:
     codebook: Codebook
     preparation: tuple[str, ...] = ()
     collection: Collection | None = None
+    # For whoever chooses a statistical model, and so needs to know the columns' distributions.
+    frames: Mapping[str, pd.DataFrame] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, study: Study) -> "Briefing":
@@ -39,7 +44,8 @@ class Briefing:
 
     @property
     def tables(self) -> str:
-        return outline(self.codebook.tables, "\n".join([self.question, self.notes, *self.preparation]))
+        focus = "\n".join([self.question, self.notes, *self.preparation])
+        return outline(self.codebook.tables, focus, frames=self.frames)
 
     @property
     def given(self) -> list[str]:

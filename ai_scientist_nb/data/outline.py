@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, groupby
 
 import pandas as pd
@@ -10,14 +10,23 @@ import pandas as pd
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import Column, TableEntry, describe_frame
 from ai_scientist_nb.data.frames import plain_frame
+from ai_scientist_nb.data.shapes import design_of, shapes_of
 from ai_scientist_nb.data.sharing import sharing_of
 
 CHARACTERS = 12_000
 MOST_WARNINGS = 8
 
 
-def outline(tables: Sequence[TableEntry], focus: str = "", characters: int = CHARACTERS) -> str:
-    """Describe tables to a model. Columns that `focus` names keep their full lines, and others are cut to fit."""
+def outline(
+    tables: Sequence[TableEntry],
+    focus: str = "",
+    characters: int = CHARACTERS,
+    frames: Mapping[str, pd.DataFrame] | None = None,
+) -> str:
+    """Describe tables to a model. Columns that `focus` names keep their full lines, and others are cut to fit.
+
+    With their `frames`, it adds each column's distribution and the rows of each unit, where there is room.
+    """
     parts: dict[str, str] = {}
     for done, table in enumerate(sorted(tables, key=lambda table: len(table.columns))):
         room = (characters - sum(map(len, parts.values()))) // (len(tables) - done)
@@ -25,7 +34,12 @@ def outline(tables: Sequence[TableEntry], focus: str = "", characters: int = CHA
         useful = [each for each in table.warnings if not each.startswith(("No values", "The same value"))]
         warnings = [f"Note: {masking.mask(each, is_data=True)[:300]}" for each in useful]
         tail = warnings[: min(MOST_WARNINGS, room // 800)]
-        parts[table.name] = "\n".join([head, *_columns(table, focus, room - len(head) - sum(map(len, tail))), *tail])
+        shapes = None
+        if frames and table.name in frames:
+            shapes = shapes_of(table, frames[table.name])
+            tail = [*filter(None, [design_of(table, frames[table.name])]), *tail]
+        room -= len(head) + sum(map(len, tail))
+        parts[table.name] = "\n".join([head, *_columns(table, focus, room, shapes), *tail])
     return "\n\n".join(parts[table.name] for table in tables)
 
 
@@ -44,15 +58,15 @@ def _size(table: TableEntry) -> str:
     return f"{size} ({table.participant} values in common: {', '.join(shared[:8])})" if shared else size
 
 
-def _columns(table: TableEntry, focus: str, room: int) -> list[str]:
+def _columns(table: TableEntry, focus: str, room: int, shapes: Mapping[str, str] | None = None) -> list[str]:
     table = table.model_copy(update={"columns": [column.with_placeholders() for column in table.columns]})
     flags = [column.name for column in table.columns if column.kind == "constant" and column.missing]
     idle = [c.name for c in table.columns if c.kind in ("constant", "empty") and c.name not in flags]
     used = [column for column in table.columns if column.kind not in ("constant", "empty")]
     kinds = {"one value on some rows, empty on the others": flags, "the same throughout": idle}
     last = [f"- {_names(names, room // 20)}: {what}" for what, names in kinds.items() if names]
-    for width in (200, 70):
-        if _length(lines := [_line(column, table, width) for column in used] + last) <= room:
+    for width, told in ((200, shapes), (200, None), (70, None)):
+        if _length(lines := [_line(column, table, width, told) for column in used] + last) <= room:
             return lines
     named = [column for column in used if column.name == table.participant or _is_named(column.name, focus)]
     first = _fitting([_line(column, table, 120) for column in named], room // 2)
@@ -88,12 +102,15 @@ def _by_rows(columns: list[Column], table: TableEntry, way: Callable[[Column], s
     return lines
 
 
-def _line(column: Column, table: TableEntry, width: int) -> str:
+def _line(column: Column, table: TableEntry, width: int, shapes: Mapping[str, str] | None = None) -> str:
     summary = column.summary()
     facts = [summary if len(summary) <= 3 * width else f"{shortened(summary, 3 * width)} ({column.distinct} in all)"]
     facts += [f"in {column.unit}"] if column.unit and column.unit not in column.name else []
     if column.missing > 0.05 * table.rows:
         facts.append(f"only on {table.rows - column.missing} rows")
+    elif column.missing and shapes:
+        facts.append(f"{column.missing} missing")
+    facts += filter(None, [(shapes or {}).get(column.name)])
     facts += [f"one value per {table.participant}"] if column.varies == "between" else []
     facts += [f'"{column.description[:width]}"'] if column.description else []
     return f"- {column.name}: {'; '.join(facts)}"

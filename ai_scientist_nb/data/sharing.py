@@ -237,6 +237,11 @@ def _as_text(values: Collection[object]) -> list[str]:
     return list(ordered.tolist())
 
 
+def likely_units(frame: pd.DataFrame) -> list[str]:
+    """Return the columns whose repeated values look like units, in a table that names no participant."""
+    return list(_guess_units(frame, (), by_shape_only=False))
+
+
 def _guess_units(frame: pd.DataFrame, personal: Collection[str], by_shape_only: bool) -> dict[str, _Codes]:
     """The columns whose repeated values may each be one person, in a table that does not say which is.
 

@@ -49,7 +49,7 @@ class Planner:
         survey, passages = Survey.of(stage.study), _passages(stage, briefing.question)
         self.checker = ProposalChecker(stage, briefing, raw, statements, list(passages))
         self.facts: dict[str, Any] = {
-            "start": replace(StartingPoint.of(stage.study), briefing=briefing),
+            "start": replace(StartingPoint.of(stage.study), briefing=replace(briefing, frames=raw)),
             "survey": survey,
             "findings": lines_of(survey.findings[:MOST_FINDINGS]),
             "passages": passages,
