@@ -9,6 +9,7 @@ import pandas as pd
 
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.stats.catalogue import run_test, varied
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.records import validate
@@ -30,7 +31,9 @@ class Refit:
         """
         if name not in self.planned:
             raise BadInput(f'refit: no analysis of the catalogue is "{name}"; {suggestion(name, self.planned)}')
-        fields = {"id": name, "statement": "As planned.", "fallback": "none", **self.planned[name]}
+        fields = {"id": name, "statement": "As planned.", **self.planned[name]}
+        if not method_of(changes.get("test") or fields.get("test")).rests_on_dispersion or "robust" in changes:
+            fields["fallback"] = "none"
         hypothesis = validate(Hypothesis, fields, "refit")
         if usual := {key: value for key, value in changes.items() if key in Alternative.model_fields and value}:
             hypothesis = varied(hypothesis, validate(Alternative, usual, "refit"))

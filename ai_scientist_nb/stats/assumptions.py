@@ -15,7 +15,7 @@ MOST_FOR_SHAPIRO = 5000
 SMALL_CELL = 5
 FEWEST_DIGITS = 6
 NORMALITY, EQUAL_VARIANCES, DISPERSION = "normality", "equal variances", "Poisson dispersion"
-BINOMIAL_DISPERSION = "binomial dispersion"
+BINOMIAL_DISPERSION, COUNT_DISPERSION = "binomial dispersion", "negative binomial dispersion"
 
 
 def by_p(assumption: str, method: str, value: float, p: float, harmless: bool = False) -> list[Check]:
@@ -51,7 +51,8 @@ def reason_for(checks: list[Check], variances_only: bool) -> str | None:
     """Return why the planned fallback is to be used, if it is."""
     failed = [check.assumption for check in checks if not check.met]
     if variances_only:
-        failed = [name for name in failed if name in (EQUAL_VARIANCES, DISPERSION, BINOMIAL_DISPERSION)]
+        of_spread = (EQUAL_VARIANCES, DISPERSION, BINOMIAL_DISPERSION, COUNT_DISPERSION)
+        failed = [name for name in failed if name in of_spread]
     return f"the data did not meet the assumption of {' or of '.join(dict.fromkeys(failed))}" if failed else None
 
 

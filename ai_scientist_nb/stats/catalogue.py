@@ -25,6 +25,7 @@ from ai_scientist_nb.study.plan import Alternative, Hypothesis
 from ai_scientist_nb.study.results import Check, Result
 
 ONLY_IF_EQUAL = "the result was significant only if the variances were taken to be equal"
+ONLY_IF_AS_MODELLED = "the result was significant only if the counts were taken to vary just as the model assumes"
 
 
 def settled(hypothesis: Hypothesis, table: pd.DataFrame, brief: bool = False) -> Observations:
@@ -98,6 +99,10 @@ def varied(hypothesis: Hypothesis, change: str | Alternative) -> Hypothesis:
     test = fields.get("test", implied.get("test", hypothesis.test))
     if test != hypothesis.test and ROBUST not in method_of(test).takes:
         implied["robust"] = False
+    if test != hypothesis.test and method_of(test).is_planned_robust:
+        implied["robust"] = True
+    if method_of(test).rests_on_dispersion and hypothesis.fallback != "none" and "robust" not in fields:
+        implied["fallback"] = None
     if "lags" not in method_of(test).takes:
         implied["lags"] = None
     if not method_of(test).has_marginal_means or after != before or "term" in fields:
@@ -126,11 +131,14 @@ def run_test(
             raise
         return _instead(seen, table, alpha, str(fallback), str(failure))
     reason = assumptions.reason_for(planned.checks or [], _mends_variances(fallback)) if fallback else None
-    if reason and seen.hypothesis.fallback:
+    if reason and (seen.hypothesis.fallback or seen.method.rests_on_dispersion):
         return _instead(seen, table, alpha, str(fallback), reason, planned.checks)
     # The check of variances misses enough to matter, so robust errors that were planned must agree in any case.
-    if not reason and seen.hypothesis.fallback == ROBUST and method_of(seen.test).robust_must_agree:
-        reason = ONLY_IF_EQUAL
+    if not reason and fallback == ROBUST and seen.method.robust_must_agree:
+        if seen.method.rests_on_dispersion:
+            reason = ONLY_IF_AS_MODELLED
+        elif seen.hypothesis.fallback:
+            reason = ONLY_IF_EQUAL
     if reason and planned.p is not None and planned.p < alpha:
         with contextlib.suppress(CannotTest):
             safer = _instead(seen, table, alpha, str(fallback), reason, planned.checks)
@@ -140,10 +148,13 @@ def run_test(
 
 
 def safeguard(hypothesis: Hypothesis) -> str | None:
-    """Return what must agree with a test that has no fallback, if it is significant while an assumption fails."""
-    if hypothesis.fallback or hypothesis.estimate_only or hypothesis.named("cluster") or hypothesis.survey:
+    """Return what stands in for a test with no fallback, if an assumption fails and the result depends on it."""
+    if hypothesis.fallback or hypothesis.named("cluster") or hypothesis.survey:
         return None
-    return method_of(hypothesis.test).usual_fallback(hypothesis.robust)
+    method = method_of(hypothesis.test)
+    if hypothesis.estimate_only and not method.rests_on_dispersion:
+        return None
+    return method.usual_fallback(hypothesis.robust)
 
 
 def _mends_variances(fallback: str) -> bool:

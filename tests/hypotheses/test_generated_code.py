@@ -91,6 +91,10 @@ OPTIONS = [
     ("logistic", "hit ~ 1", {"mu": 0.4}),
     ("poisson", "events ~ condition * time + offset(log(hours))", {"term": "condition", "robust": True}),
     ("poisson", "events ~ 1 + offset(log(hours))", {}),
+    ("poisson", "events ~ 1", {"robust": True, "mu": 2}),
+    ("poisson", "events ~ x + time", {"term": "x", "robust": True}),
+    ("negative_binomial", "events ~ condition * time + offset(log(hours))", {"term": "condition", "robust": True}),
+    ("negative_binomial", "events ~ x + time", {"term": "x", "robust": True}),
     ("rm_anova", "y ~ condition", PERSON),
     ("rm_anova", "y ~ time", PERSON),
     ("rm_anova", "y ~ time * condition", PERSON),
@@ -121,6 +125,7 @@ OPTIONS += [
     ("cox", "Surv(hours, answer) ~ gappy", IMPUTE),
     ("ordinal", "dose ~ gappy", IMPUTE | {"imputations": 5}),
     ("negative_binomial", "events ~ gappy", IMPUTE | {"imputations": 5}),
+    ("negative_binomial", "events ~ gappy", IMPUTE | {"imputations": 5, "robust": True}),
 ]
 Y, GROUP, TIME, X = 'y "1" \\n {0}', "it's\na #group", "class", "größe $x 😀"
 WEIGHT, GAPS = "w\\ '1'", "g: + ~"

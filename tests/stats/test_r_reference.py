@@ -180,7 +180,8 @@ def test_each_groups_growth_is_that_of_emtrends(run):
 
 def test_a_negative_binomial_fit_converges_on_a_few_huge_counts(run):
     storms = pd.read_csv(shared("data/blade/hurricane/data.csv"))
-    found = run(storms, "alldeaths ~ masfem + factor(category) + year", test="negative_binomial", term="masfem")
+    classical = {"test": "negative_binomial", "term": "masfem", "fallback": "none"}
+    found = run(storms, "alldeaths ~ masfem + factor(category) + year", **classical)
     assert (found.estimate, found.se) == pytest.approx((0.223908, 0.053686), rel=1e-4)  # From MASS::glm.nb.
     late = storms[storms.year >= 1979].assign(damage=np.log(storms.ndam15))
     assert run(late, "alldeaths ~ masfem + min + wind + damage + year", test="negative_binomial", term="masfem").se < 1

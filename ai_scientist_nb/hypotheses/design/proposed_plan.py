@@ -99,10 +99,12 @@ def without_facts(hypothesis: Hypothesis) -> Hypothesis:
 
 
 def with_fallback(hypothesis: Hypothesis) -> Hypothesis:
-    """Return the hypothesis with its test's usual fallback, if it names a test and no fallback."""
+    """Return the hypothesis with its test's usual fallback or robust errors, if it names a test and no fallback."""
     if not hypothesis.test or hypothesis.fallback or hypothesis.named("cluster"):
         return hypothesis
-    return hypothesis.model_copy(update={"fallback": method_of(hypothesis.test).usual_fallback(hypothesis.robust)})
+    method = method_of(hypothesis.test)
+    robust = hypothesis.robust or method.is_planned_robust
+    return hypothesis.model_copy(update={"robust": robust, "fallback": method.usual_fallback(robust)})
 
 
 @dataclass

@@ -180,6 +180,8 @@ class AnalysisDescription:
             if self.past or not (safer := safeguard(self.hypothesis)):
                 return ""
             tool = title_of(safer) or "robust standard errors"
+            if self.method.rests_on_dispersion:
+                return f"In case of {self.method.robust_in_case_of}, {tool} are used."
             return f"If an assumption fails, a significant result must also hold with {tool}."
         specified = f"the plan {'specified' if self.past else 'specifies'}"
         if fallback == ROBUST:

@@ -5,7 +5,7 @@ from ai_scientist_nb.hypotheses.report import sampling, sequence, statistics
 from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, went_the_other_way
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
-from ai_scientist_nb.stats.catalogue import ONLY_IF_EQUAL
+from ai_scientist_nb.stats.catalogue import ONLY_IF_AS_MODELLED, ONLY_IF_EQUAL
 from ai_scientist_nb.stats.methods.registry import effect_size, method_of
 from ai_scientist_nb.stats.terms import formula_of, interacting, term_of
 from ai_scientist_nb.stats.verdicts import equivalence_bounds, is_equivalent
@@ -140,14 +140,16 @@ def assumptions(hypothesis: Hypothesis, result: Result) -> list[str]:
         for check in result.checks or []
         if not check.met
     ]
-    if result.fallback_reason == ONLY_IF_EQUAL:
-        sentences.append(f"{ONLY_IF_EQUAL.capitalize()}.")
+    if result.fallback_reason in (ONLY_IF_EQUAL, ONLY_IF_AS_MODELLED):
+        sentences.append(f"{result.fallback_reason.capitalize()}.")
     elif result.planned_test and not sentences:
         sentences.append(f"The planned test gave no result: {escape(result.fallback_reason)}.")
     if result.planned_test:
         other = result.test != result.planned_test
         used = method_of(result.test).title if other else "robust errors" if result.robust else "the simpler model"
         why = "As planned for that case," if hypothesis.fallback else "Since the result depended on that assumption,"
+        if not hypothesis.fallback and method_of(result.planned_test).rests_on_dispersion:
+            why = "For that reason,"
         sentences.append(f"{why} we used {used}.")
     if (sphericity := result.sphericity) and sphericity.w is not None and sphericity.p is not None:
         sentences.append(

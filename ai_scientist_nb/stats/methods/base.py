@@ -83,6 +83,10 @@ class Method(Abilities, Wording, PowerAnalysis):
     mends_variances = False
     # Whether planned robust errors must agree with a significant result even when every check is met.
     robust_must_agree = True
+    # Whether its classical errors are worthless once its check fails, so that robust ones then stand in unasked.
+    rests_on_dispersion = False
+    # Whether a model's plan gets robust errors from the start, since the check misses much.
+    is_planned_robust = False
 
     # Whether `power_scale` is the scale of the effect that it reports.
     power_is_of_effect = False

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats import assumptions, count_errors
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
 from ai_scientist_nb.stats.codegen.writer import Lines
@@ -43,9 +43,12 @@ class NegativeBinomialRegression(_OfRates):
     """The regression of overdispersed counts or, with an offset, rates."""
 
     name, title, position = "negative_binomial", "negative binomial regression", 340
-    takes = ("contrast", "against", "offset", "impute")
+    takes = ("contrast", "against", "robust", "offset", "impute")
+    rests_on_dispersion = is_planned_robust = True
+    robust_errors = "Standard errors {are} robust to extreme counts (HC3, from the observed information)."
+    robust_in_case_of = "counts that varied more than the model allows"
     procedure = "The dispersion {is} estimated by maximum likelihood, and tests {are} Wald’s."
-    unmet = {"negative binomial dispersion": "The counts varied more than even this model allows ({})."}
+    unmet = {assumptions.COUNT_DISPERSION: "The counts varied more than even this model allows ({})."}
     power_facts, power_assumes = ("ratio", "base_rate"), ("a variance of the mean plus its square",)
     spread_assumed = ("the overdispersion of all the counts together",)
 
@@ -67,10 +70,13 @@ class NegativeBinomialRegression(_OfRates):
             start = fit.params
         else:
             raise CannotTest("the model’s fit did not converge")
-        root = np.linalg.cholesky(fit.cov_params()) / matrix.scales[:, None]
         chi2, df = fit.pearson_chi2, fit.df_resid
-        checks = assumptions.by_p("negative binomial dispersion", "dispersion", chi2 / df, special.chdtrc(df, chi2))
-        model = OnLogScale(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf)
+        if seen.hypothesis.robust:
+            root, freedom, checks = count_errors.jackknife_root(fit.model.exog, counts, fit.mu, theta), df, []
+        else:
+            root, freedom = np.linalg.cholesky(fit.cov_params()), np.inf
+            checks = assumptions.by_p(assumptions.COUNT_DISPERSION, "dispersion", chi2 / df, special.chdtrc(df, chi2))
+        model = OnLogScale(seen, alpha, matrix, fit.params / matrix.scales, root / matrix.scales[:, None], freedom)
         return model.result(checks=checks or None, extra={"theta": theta})
 
     def remark(self, result: Result) -> str:
@@ -92,7 +98,7 @@ class NegativeBinomialRegression(_OfRates):
 
     def python(self, code: PythonCode) -> Lines:
         exposure = f", exposure={code.column(name)}" if (name := code.seen.formula.exposure) else ""
-        return [
+        fit = [
             "def misfit(log_theta, counts, means):",
             "    return -stats.nbinom.logpmf(counts, np.exp(log_theta), 1 / (1 + means / np.exp(log_theta))).sum()",
             f"steady = {STEADY!r}  # It converges even on a few huge counts.",
@@ -103,13 +109,18 @@ class NegativeBinomialRegression(_OfRates):
             "    start = fit.params",
             f"    bounds = np.log({code.literal(THETA_LIMITS)})",
             f"    theta = np.exp(optimize.minimize_scalar(misfit, bounds=bounds, args=({code.outcome}, fit.mu)).x)",
-            *code.contrast(),
-            *code.wald(),
         ]
+        if not code.seen.hypothesis.robust:
+            return [*fit, *code.contrast(), *code.wald()]
+        test = [*code.contrast(covariance="covariance"), *code.wald(covariance="covariance", df="fit.df_resid")]
+        return [*fit, *count_errors.JACKKNIFE_IN_PYTHON, *test]
 
     def r(self, code: RCode) -> Lines:
         fit = f"fit <- MASS::glm.nb({code.formula()}{_r_offset(code)}, rows, control = glm.control(1e-10, 100))"
-        return [fit, *code.contrast(), *code.wald()]
+        if not code.seen.hypothesis.robust:
+            return [fit, *code.contrast(), *code.wald()]
+        test = [*code.contrast(covariance="covariance"), *code.wald(covariance="covariance", df="df.residual(fit)")]
+        return [fit, *count_errors.JACKKNIFE_IN_R, *test]
 
     def example(self) -> MethodExample:
         formula = "events ~ time + x + offset(log(hours))"

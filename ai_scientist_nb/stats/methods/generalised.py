@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ai_scientist_nb.stats import assumptions
+from ai_scientist_nb.stats import assumptions, count_errors
 from ai_scientist_nb.stats.clusters import Clusters
 from ai_scientist_nb.stats.codegen.python import PythonCode
 from ai_scientist_nb.stats.codegen.r import RCode
@@ -145,6 +145,7 @@ class GeneralisedModel(LikelihoodModel):
                 fitted("fit"),
                 *errors,
                 *code.contrast(covariance="covariance"),
+                *count_errors.SHORTFALL_IN_PYTHON,
                 *code.wald(covariance="covariance"),
             ]
         if code.is_single:
@@ -174,7 +175,8 @@ class GeneralisedModel(LikelihoodModel):
             return [fitted("fit"), *working, *code.contrast(), *code.robust_wald(model="working")]
         if hypothesis.robust:
             errors = 'covariance <- sandwich::vcovHC(fit, type = "HC3")'
-            return [fitted("fit"), errors, *code.contrast(covariance="covariance"), *code.wald(covariance="covariance")]
+            lines = [fitted("fit"), errors, *code.contrast(covariance="covariance"), *count_errors.SHORTFALL_IN_R]
+            return [*lines, *code.wald(covariance="covariance")]
         if code.is_single:
             return [fitted("fit"), *code.contrast(), *code.wald()]
         test = 'test <- anova(smaller, larger, test = "LRT")[2, ]'
@@ -200,11 +202,12 @@ class PoissonRegression(GeneralisedModel):
     outcome = "counts"
     takes = ("contrast", "against", "robust", "cluster", "offset", "survey", "impute")
     scale, power_scale, power_is_of_effect = "ratio", "rate_ratio", True
-    robust_must_agree = False
+    robust_must_agree, rests_on_dispersion = False, True
     spread_assumed = ("no overdispersion",)
     curve = "log"
     estimate_scale, table_note = "log rate", "Coefficients are log rates."
-    robust_errors, robust_in_case_of = "Standard errors {are} robust to overdispersion (HC3).", "overdispersion"
+    robust_errors = "Standard errors {are} robust to overdispersion (HC3, and no smaller than quasi-Poisson errors)."
+    robust_in_case_of = "overdispersion"
     unmet = {assumptions.DISPERSION: "The counts varied more than a Poisson model allows ({})."}
 
     def checks(self, model: "GeneralisedFit") -> list[Check] | None:
@@ -279,7 +282,12 @@ class GeneralisedFit(OnLogScale):
             scores = scaled * (fit.resid_response / np.maximum(1 - leverage, 1e-8))[:, None] @ covariance
             covariance = scores.T @ scores
         root = np.linalg.cholesky(covariance) / matrix.scales[:, None]
-        return cls(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf, fit, clusters)
+        model = cls(seen, alpha, matrix, fit.params / matrix.scales, root, np.inf, fit, clusters)
+        if seen.hypothesis.robust and not clusters:
+            rows = (model.tested_rows() if seen.formula.terms else np.eye(1)) / matrix.scales
+            quasi = np.asarray(fit.cov_params()) * fit.pearson_chi2 / fit.df_resid
+            model.root = root * math.sqrt(count_errors.shortfall(rows, covariance, quasi))
+        return model
 
     def estimate(self, row: np.ndarray) -> Estimate:
         return self.clusters.estimate(row, self.beta) if self.clusters else super().estimate(row)
