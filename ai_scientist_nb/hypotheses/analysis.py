@@ -172,7 +172,8 @@ class AnalysisStage:
             for change, other, rerun in self._reruns(planned):
                 variant = robustness.variant(name, change, rerun, self.lock, self.results)
                 is_same = robustness.is_same_claim(planned, other, self.plan, self._named())
-                variants.append(variant if is_same else variant.model_copy(update={"holds": None, "verdict": None}))
+                unlike = dict.fromkeys(("holds", "verdict", "pair"))
+                variants.append(variant if is_same else variant.model_copy(update=unlike))
             result.robustness = variants or None
             for each in variants:
                 found = (each.finding.estimate, each.finding.p) if each.finding else (None, None)
@@ -204,7 +205,8 @@ class AnalysisStage:
 
     def _rerun(self, hypothesis: Hypothesis, without: int | None) -> Result:
         try:
-            return self._run(hypothesis, self._named(without), brief=True)
+            # Only a full run compares the pairs.
+            return self._run(hypothesis, self._named(without), brief=not self.results[hypothesis.id].widest)
         except CannotPrepare as error:
             raise CannotTest(str(error)) from error
 

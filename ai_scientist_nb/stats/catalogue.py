@@ -19,6 +19,7 @@ from ai_scientist_nb.stats.misfits import misfit
 from ai_scientist_nb.stats.model_frame import CannotTest, Observations
 from ai_scientist_nb.stats.noise import varies
 from ai_scientist_nb.stats.observations import observe, subject_of
+from ai_scientist_nb.stats.pairs import widest_pair
 from ai_scientist_nb.stats.sampling_limits import check_sampling
 from ai_scientist_nb.stats.survey import survey_result
 from ai_scientist_nb.study.plan import Alternative, Hypothesis
@@ -198,6 +199,7 @@ def _run(seen: Observations, alpha: float) -> Result:
         result.cells = cell_means(seen, result.n)
     if seen.hypothesis.estimate_only:
         result = as_estimate(result)
+    result.widest = widest_pair(result)
     result.tails = 1 if seen.hypothesis.tails == 1 else None
     result.robust = seen.hypothesis.robust or None
     result.cautions = [*(result.cautions or []), *assumptions.cautions(seen)] or None

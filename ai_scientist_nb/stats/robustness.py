@@ -9,6 +9,7 @@ from ai_scientist_nb.stats.catalogue import as_alternative
 from ai_scientist_nb.stats.expressions import columns_in
 from ai_scientist_nb.stats.formula import parse_formula, parse_term
 from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.stats.pairs import same_pair
 from ai_scientist_nb.stats.verdicts import judge
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Alternative, Hypothesis, Plan
@@ -79,4 +80,5 @@ def variant(name: str, change: str, rerun: Callable[[], Result], lock: Lock, res
         finding=Finding(**{field: getattr(judged, field) for field in Finding.model_fields}),
         verdict=judged.verdict,
         holds=judged.verdict == planned if planned else None,
+        pair=same_pair(result, widest) if (widest := results[name].widest) else None,
     )

@@ -78,6 +78,15 @@ class Finding(Record):
     sphericity: Sphericity | None = None
 
 
+class Pair(Record):
+    """The first of two `levels` minus the second, with an interval that holds for all of a test's pairs at once."""
+
+    levels: list[str]
+    estimate: float
+    ci: Interval
+    ratio: Effect | None = None
+
+
 class Check(Record):
     """An assumption, and whether the data are at odds with it."""
 
@@ -110,6 +119,8 @@ class Variant(Record):
     finding: Finding | None = None
     verdict: Verdict | None = None
     holds: bool | None = None
+    # Its comparison of the two groups that differed most as planned.
+    pair: Pair | None = None
     failure: str | None = None
 
 
@@ -154,6 +165,8 @@ class Result(Finding):
     # Where the tested term crosses a factor with a number: each group's slope. `comparisons` are then of those.
     slopes: list[Finding] | None = None
     comparisons: list[Finding] | None = None
+    # For a test of several groups, the largest of those comparisons.
+    widest: Pair | None = None
     random: list[Spread] | None = None
     robustness: list[Variant] | None = None
     # Beside an imputed result, the same test on the complete rows alone.

@@ -1,7 +1,7 @@
 """The paragraph of the Results that reports one hypothesis."""
 
 from ai_scientist_nb.documents.markdown import escape, listed
-from ai_scientist_nb.hypotheses.report import sampling, sequence, statistics
+from ai_scientist_nb.hypotheses.report import sampling, sequence, statistics, widest
 from ai_scientist_nb.hypotheses.report.conclusions import losses, overall, went_the_other_way
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.wording import filled, share_of_trials
@@ -40,6 +40,7 @@ def results(evidence: Evidence, hypothesis: Hypothesis) -> str:
     described = " ".join(filter(None, sentences))
     sentences = [_estimate(evidence, hypothesis, result), *_test(evidence, hypothesis, result)]
     sentences += [
+        widest.sentence(evidence, hypothesis, result),
         *sampling.remarks(hypothesis, result, evidence.plan.alpha),
         _rivals(hypothesis, result),
         _threshold(result),

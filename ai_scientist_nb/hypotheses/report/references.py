@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.hypotheses.prepare.flow import Removal
-from ai_scientist_nb.hypotheses.report import findings, statistics, tables
+from ai_scientist_nb.hypotheses.report import findings, statistics, tables, widest
 from ai_scientist_nb.hypotheses.report.evidence import Evidence
 from ai_scientist_nb.hypotheses.report.methods import changes
 from ai_scientist_nb.hypotheses.report.preparation import Narrative
@@ -44,7 +44,7 @@ def result_values(evidence: Evidence, hypothesis: Hypothesis) -> dict[str, str]:
         "bf": numbers.bayes_factor(result.bf10) if result.bf10 else "",
         "robustness": tables.robustness_in_words(result),
     }
-    values |= _of_groups(result.groups or [])
+    values |= _of_groups(result.groups or []) | widest.references(result)
     levels = {spread.group: spread.levels for spread in result.random or [] if spread.levels}
     values |= {f"n.{key}": _count(n) for key, n in zip(keys_for(list(levels), "group"), levels.values(), strict=True)}
     values |= {name: statistics.check(check) for name, check in zip(_checks(result), result.checks or [], strict=True)}
@@ -164,6 +164,10 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
     sized += ["estimate ci", "estimate low high"] if result.ci else [] if result.effect else ["estimate"]
     example = "effect" if result.effect else "report"
     what = f"{name}'s estimate and interval, as in {{{{{name}.{example}}}}}"
+    if result.widest:
+        sized += [f"{test} widest {ci}" for test in ("p", "p.adjusted") for ci in ("widest.ci", "widest.low widest.high")]
+        what = f"{name}'s test, with {{{{{name}.p}}}}, and its size in natural units (in the abstract too), with "
+        what += f"{{{{{name}.widest}}}} and {{{{{name}.widest.ci}}}}"
     yield Required(what, "results", f"{name}.results", ways(*sized))
     if result.verdict:
         yield Required(f"the verdict, with {{{{{name}.verdict}}}}", "results", f"{name}.standing", ways("verdict"))
@@ -177,5 +181,5 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
         what = f"the caution on {name}, by {{{{{name}.cautions}}}}, a whole sentence to set where it fits"
         yield Required(what, "results", f"{name}.cautions", ways("cautions"))
     if any(variant.holds is False for variant in result.robustness or []):
-        what = f"that the verdict changed under another analysis, with {{{{{name}.robustness}}}}"
+        what = f"which other analysis gave {name} another result, and what it found, citing @tbl:robustness"
         yield Required(what, "results", "study.robustness", (*ways("robustness"), ("tbl:robustness",)))

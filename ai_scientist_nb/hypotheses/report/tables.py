@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ai_scientist_nb.data.order import reading_place
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed, table
-from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.hypotheses.report import statistics, widest
 from ai_scientist_nb.hypotheses.report.analyses import POST_HOC, changed_terms
 from ai_scientist_nb.hypotheses.report.conclusions import among, outcome
 from ai_scientist_nb.hypotheses.report.contrasts import contrasts_named
@@ -80,11 +80,18 @@ def results_table(evidence: Evidence) -> str:
 
 
 def robustness_in_words(result: Result) -> str:
-    """Return a clause on how often the verdict held, if it was tried."""
+    """Return a clause on how many other analyses agreed, if any were tried."""
     judged = [variant for variant in result.robustness or [] if variant.holds is not None]
     held = sum(bool(variant.holds) for variant in judged)
-    analyses = "other analysis" if len(judged) == 1 else "other analyses"
-    return f"the verdict held in {held} of {len(judged)} {analyses}" if judged else ""
+    return _agreement(held, len(judged)) if judged else ""
+
+
+def _agreement(held: int, count: int) -> str:
+    if count == 1:
+        return f"the sensitivity analysis led to {'the same' if held else 'a different'} conclusion"
+    if held == count:
+        return "every sensitivity analysis led to the same conclusion"
+    return f"{count - held} of the {count} sensitivity analyses led to a different conclusion"
 
 
 def _change(evidence: Evidence, hypothesis: Hypothesis, change: str) -> str:
@@ -120,16 +127,18 @@ def robustness(evidence: Evidence) -> str:
         ways.append("without each exclusion")
     text = f"We repeated the analyses {listed(ways)} (@tbl:robustness)."
     if count:
-        text += f" The verdict held in {held} of the {count} that could be judged"
-        text += f"; it changed for {listed(fragile)}." if fragile else "."
+        text += f" Where they could be compared, {_agreement(held, count)}"
+        text += f", for {listed(fragile)}." if fragile and len(evidence.plan.hypothesis) > 1 else "."
     symbols = {row[3].rpartition(" = ")[0] for row in rows if row[3]}
     if shared := Markup(symbols.pop() if len(symbols) == 1 else ""):
         rows = [(*row[:3], Markup(row[3].rpartition(" = ")[2]), *row[4:]) for row in rows]
     header = ("Hypothesis", "Analysis", N, shared or "Effect", "95% CI", P, "Verdict")
     failures = [f"No result for {listed(list(dict.fromkeys(ids)))}: {escape(why)}." for why, ids in failed.items()]
-    note = Markup(" ".join(filter(None, [_adjusted(evidence), *failures])))
+    gap, gaps, gap_note = widest.column(evidence, varied)
+    note = Markup(" ".join(filter(None, [gap_note, _adjusted(evidence), *failures])))
     first, title = int(len(evidence.plan.hypothesis) == 1), "The results as planned, and under other analyses"
-    return f"{text}\n\n{table(header[first:], [row[first:] for row in rows], title, 'robustness', note)}"
+    lines = [(*row[first:], *cell) for row, cell in zip(rows, gaps, strict=True)]
+    return f"{text}\n\n{table((*header[first:], *gap), lines, title, 'robustness', note)}"
 
 
 def tables_for(evidence: Evidence, hypothesis: Hypothesis) -> str:

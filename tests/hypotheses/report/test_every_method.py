@@ -72,6 +72,7 @@ def test_every_test_is_reported(values):
     assert list(PLANNED) == list(methods())[: len(PLANNED)]
     for number, (_, _, said) in enumerate(PLANNED.values(), 1):
         assert said in values[f"H{number}.results"] and "95% CI" in values[f"H{number}.summary"]
+    assert "The widest gap between two groups" in values["H8.results"] and "H8.widest.ci" in values
     assert "per unit of hours" in values["rate.results"] and "no verdict" in values["rate.results"]
     assert "*p*" not in values["gap.results"].partition("The difference")[2]
     assert "Benjamini–Hochberg" in values["plan.description"] and "None" not in str(values)
