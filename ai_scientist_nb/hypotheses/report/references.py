@@ -165,7 +165,9 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
     example = "effect" if result.effect else "report"
     what = f"{name}'s estimate and interval, as in {{{{{name}.{example}}}}}"
     if result.widest:
-        sized += [f"{test} widest {ci}" for test in ("p", "p.adjusted") for ci in ("widest.ci", "widest.low widest.high")]
+        sized += [
+            f"{test} widest {ci}" for test in ("p", "p.adjusted") for ci in ("widest.ci", "widest.low widest.high")
+        ]
         what = f"{name}'s test, with {{{{{name}.p}}}}, and its size in natural units (in the abstract too), with "
         what += f"{{{{{name}.widest}}}} and {{{{{name}.widest.ci}}}}"
     yield Required(what, "results", f"{name}.results", ways(*sized))
