@@ -69,10 +69,10 @@ def _outcome(result: Result) -> str:
 def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
     """The estimate with its interval: as a ratio if it has one, and otherwise in the outcome's own units."""
     effect, groups = result.effect, [] if hypothesis.contrast else result.groups or []
-    if pair := result.widest:
-        ratio, (first, second) = pair.ratio, pair.levels
+    if widest := result.widest:
+        ratio, (first, second) = widest.ratio, widest.levels
         what = f"widest {'ratio' if ratio else 'gap'}{' of slopes' if result.slopes else ''} "
-        value, ci = (ratio.value, ratio.ci) if ratio else (pair.estimate, pair.ci)
+        value, ci = (ratio.value, ratio.ci) if ratio else (widest.estimate, widest.ci)
         return _with_interval(value, ci, what, f" for {first} {'over' if ratio else 'minus'} {second}")
     if effect and (effect.name.endswith("_ratio") or result.estimate in (None, effect.value)):
         is_of_pair = effect.name.endswith("_ratio") and len(groups) > 1

@@ -124,7 +124,7 @@ def run_test(
 ) -> Result:
     """Run a hypothesis's test, or its fallback. `strictest` is the lowest level that a correction could set."""
     seen = settled(hypothesis, table, brief)
-    fallback = seen.hypothesis.named("fallback") or safeguard(seen.hypothesis)
+    method, fallback = method_of(seen.test), seen.hypothesis.named("fallback") or safeguard(seen.hypothesis)
     try:
         planned = _run(seen, alpha)
     except CannotTest as failure:
@@ -132,11 +132,11 @@ def run_test(
             raise
         return _instead(seen, table, alpha, str(fallback), str(failure))
     reason = assumptions.reason_for(planned.checks or [], _mends_variances(fallback)) if fallback else None
-    if reason and (seen.hypothesis.fallback or seen.method.rests_on_dispersion):
+    if reason and (seen.hypothesis.fallback or method.rests_on_dispersion):
         return _instead(seen, table, alpha, str(fallback), reason, planned.checks)
     # The check of variances misses enough to matter, so robust errors that were planned must agree in any case.
-    if not reason and fallback == ROBUST and seen.method.robust_must_agree:
-        if seen.method.rests_on_dispersion:
+    if not reason and fallback == ROBUST and method.robust_must_agree:
+        if method.rests_on_dispersion:
             reason = ONLY_IF_AS_MODELLED
         elif seen.hypothesis.fallback:
             reason = ONLY_IF_EQUAL

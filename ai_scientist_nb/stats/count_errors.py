@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ai_scientist_nb.stats.matrix import triangle_of
+
 # A row with more leverage has a coefficient to itself. Its residual is then zero, and says nothing of its spread.
 MOST_LEVERAGE = 1 - 1e-6
 
@@ -15,7 +17,7 @@ def jackknife_root(design: np.ndarray, counts: np.ndarray, means: np.ndarray, th
     pull = design @ np.linalg.inv(design.T * curvature @ design)
     leverage, score = curvature * (pull * design).sum(axis=1), (counts - means) / (1 + means / theta)
     moves = np.where(leverage < MOST_LEVERAGE, score / np.maximum(1 - leverage, 1e-9), np.sqrt(curvature))
-    return np.linalg.qr(pull * moves[:, None], mode="r").T
+    return triangle_of(pull * moves[:, None]).T
 
 
 JACKKNIFE_IN_PYTHON = [

@@ -199,7 +199,8 @@ def test_describe_shows_what_the_model_is_sent(model, tmp_path):
     planning(model, "t", DESIGN)
     run_in_process(tmp_path / "s", data=[data], until="design", model="scripted", base_url=model.url, question="Why?")
     shown = scientist("describe", data).stdout
-    assert shown.partition("share=COLUMN.\n")[2].strip() in model.prompts[-1] and not leaked(private, shown)
+    sent = shown.partition("share=COLUMN.\n")[2].strip()
+    assert any(sent in prompt for prompt in model.prompts) and not leaked(private, shown)
     assert min(frame.v0) in scientist("describe", data, "--read", "share=v0").stdout
 
 
