@@ -61,8 +61,8 @@ def predicted_by(
 
 
 def tested(search: Search, entries: dict[str, CandidateRun], fits: Fits, scorer: Scorer) -> tuple[Final, np.ndarray]:
-    """Score the best on validation, and the baselines, on the test rows. No other method ever meets those."""
-    ranking = [each.id for each in search.ranking if each.id != ENSEMBLE or (search.ensemble and search.ensemble.won)]
+    """Score the best on validation, and the baselines, on the test rows."""
+    ranking = [each.id for each in search.contenders]
     rivals = [name for name in (TRIVIAL, STRONG) if name in ranking]
     passed_over: dict[str, str] = {}
     for winner in ranking:
@@ -143,4 +143,8 @@ def results_of(search: Search, cell: str) -> Results:
         rival = f"Best against the {name} baseline"
         results[f"best_vs_{name}"] = result(rival, f"gain in {task.metric_title}", against.gain, against.by_target)
         results[f"best_vs_{name}"].p = against.gain.p
+    for name, rung in (final.ladder or {}).items():
+        rival = f"Best against “{search.candidate(name).title}”"
+        results[f"best_vs_{name}"] = result(rival, f"gain in {task.metric_title}", rung.gain, {})
+        results[f"best_vs_{name}"].p = rung.gain.p
     return Results(results=results)

@@ -74,7 +74,7 @@ class SearchContext:
 
     @property
     def trial_rows(self) -> int | None:
-        return TRIAL_ROWS if self.problem.trial else None
+        return TRIAL_ROWS if self.problem.trial and self.problem.needs_trial else None
 
     @cached_property
     def relations(self) -> list[str]:

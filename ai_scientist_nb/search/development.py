@@ -9,7 +9,7 @@ import numpy as np
 from ai_scientist_nb.agents.proposals import Refused, repair_loop
 from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.solutions import Attempt
-from ai_scientist_nb.search.fits import Fits
+from ai_scientist_nb.search.fits import Fits, stem_of
 from ai_scientist_nb.search.harness import Fit
 from ai_scientist_nb.search.proposing import Proposer
 from ai_scientist_nb.search.record import Candidate
@@ -30,6 +30,8 @@ class CandidateRun:
     failed: list[Attempt] = field(default_factory=list)
     output: str = ""
     predicted: np.ndarray | None = None
+    # A part of the code that no repair may change.
+    fixed: str = ""
 
 
 def develop(entry: CandidateRun, parents: dict[str, str], proposer: Proposer, fits: Fits, scorer: Scorer) -> None:
@@ -40,7 +42,13 @@ def develop(entry: CandidateRun, parents: dict[str, str], proposer: Proposer, fi
     except Refused:
         candidate.failure = "The model wrote no usable code."
         return
-    candidate.plan, entry.reflections, tried = draft["plan"], draft["reflections"], list[Attempt]()
+    candidate.plan, entry.reflections, entry.code = draft["plan"], draft["reflections"], draft["code"]
+    validate_with_repairs(entry, proposer, fits, scorer)
+
+
+def validate_with_repairs(entry: CandidateRun, proposer: Proposer, fits: Fits, scorer: Scorer) -> None:
+    """Run a model's code, and have it repaired until it has a score or the repairs run out."""
+    candidate, tried = entry.candidate, list[Attempt]()
 
     def check(code: str) -> str:
         entry.code, entry.failed, candidate.repairs = code, list(tried), len(tried)
@@ -48,7 +56,7 @@ def develop(entry: CandidateRun, parents: dict[str, str], proposer: Proposer, fi
         tried.append(Attempt(code, problem))
         return problem
 
-    repair_loop(draft["code"], check, partial(proposer.repair, candidate), MOST_REPAIRS)
+    repair_loop(entry.code, check, partial(proposer.repair, candidate), MOST_REPAIRS)
 
 
 def validate(entry: CandidateRun, fits: Fits, scorer: Scorer) -> str | None:
@@ -77,13 +85,16 @@ def give_score(entry: CandidateRun, predicted: np.ndarray, scorer: Scorer) -> bo
 
 def _objection(entry: CandidateRun) -> str | None:
     bundled = [f"Do without {name}: learn from train alone." for name in BUNDLED_DATA.findall(entry.code)[:1]]
-    if objections := screen(entry.code) + bundled:
+    changed = [] if entry.fixed in entry.code else ["Leave the strong baseline's code exactly as it was."]
+    if objections := screen(entry.code) + bundled + changed:
         entry.candidate.failure = f"Its code was refused. {' '.join(objections)}"
     return " ".join(objections)
 
 
 def _trial(entry: CandidateRun, fits: Fits) -> str | None:
-    if not (trial := fits.harness.problem.trial):
+    rows = fits.harness.problem
+    is_on_record = fits.stage.study.has(f"{stem_of(rows, entry.code, 'trial')}.json")
+    if not ((trial := rows.trial) and (rows.needs_trial or is_on_record)):
         return None
     problem = _note(entry, fits.of(entry.candidate.id, entry.code, "trial")[0])
     return problem and f"On a trial with {len(trial.train)} training rows:\n{problem}"

@@ -3,9 +3,10 @@
 from pprint import pformat
 from typing import Any
 
-from ai_scientist_nb.search.record import STRONG, TRIVIAL, SearchTask
+from ai_scientist_nb.search.record import FEATURED, STRONG, TRIVIAL, SearchTask
 
 MOST_DESCRIBED = 12
+RIVALS = {FEATURED: "baseline with derived features", STRONG: "strong baseline", TRIVIAL: "trivial baseline"}
 CASES = """\
 cases = pd.concat([tables["train"].assign(**{part: "Training"}), df.assign(**{part: "Test"})])
 described = sample_table(cases, labels, by=part)[["Training", "Test"]]
@@ -78,11 +79,11 @@ def cells(
 ) -> list[tuple[str, str]]:
     """Return each cell's reason and source. `columns` has each target's predictions, and `words` the printed names."""
     target, own = next(iter(columns.items()))
-    rivals = [name for name in (STRONG, TRIVIAL) if name in own][:1]
+    rivals = [name for name in (FEATURED, STRONG, TRIVIAL) if name in own][:1]
     names: dict[str, Any] = {
         "observed": target,
         "predicted": own["selected"],
-        "rivals": {f"{n} baseline": own[n] for n in rivals},
+        "rivals": {RIVALS[n]: own[n] for n in rivals},
     }
     described = dict(list(words.items())[:MOST_DESCRIBED])
     caption = "The training and test cases"
@@ -99,7 +100,7 @@ def cells(
         made.append(("Find the classes on which the selected method errs.", by_class))
         made.append(("Check its probabilities against how often things happened.", _calibration(target, own, classes)))
     else:
-        methods = {"selected": "Selected method"} | {name: f"{name.title()} baseline" for name in rivals}
+        methods = {"selected": "Selected method"} | {name: RIVALS[name].capitalize() for name in rivals}
         pairs = {
             (words[each] if len(columns) > 1 else "", label): (each, found[method])
             for each, found in columns.items()

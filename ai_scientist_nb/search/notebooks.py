@@ -16,6 +16,8 @@ ORIGINS = {
     "initial": "One of the first ideas.",
     "builds": "An idea of round {round} that builds on {parents}.",
     "explores": "An idea of round {round} that goes where no earlier one had.",
+    "control": "A control, made once the winner was fixed.",
+    "ablation": "The winner, {parents}, with one thing taken out.",
 }
 SCORING = """from ai_scientist_nb.stages import validation_score
 

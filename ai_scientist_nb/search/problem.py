@@ -14,6 +14,8 @@ LABELS = "search/labels.parquet"
 # In place of a fold.
 TEST, UNLABELLED = -2, -3
 TRIAL_ROWS, TRIAL_PREDICTIONS = 200, 40
+# With fewer training values than this, a trial costs much what a fold does, and so saves nothing.
+FEWEST_FOR_A_TRIAL = 100_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Problem:
     @property
     def validated(self) -> np.ndarray:
         return np.concatenate([part.predict for part in self.folds])
+
+    @property
+    def needs_trial(self) -> bool:
+        return bool(self.task.arrays) or self.task.n_train * len(self.task.features) >= FEWEST_FOR_A_TRIAL
 
     @property
     def trial(self) -> Fold | None:

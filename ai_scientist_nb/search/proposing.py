@@ -113,6 +113,31 @@ class Proposer:
         except Refused:
             return None
 
+    def controls(self, codes: list[str], with_features: Callable[[str], str]) -> tuple[dict[str, Any], str]:
+        """From a winner's code or its members', return the `featured` baseline and the `ablations`, and the model."""
+        count = self.counts.ablations if len(codes) == 1 else 0
+
+        def check(reply: _Controls) -> list[str]:
+            faults = (
+                ['"derive" must define derive.'] if reply.derive.strip() and "def derive(" not in reply.derive else []
+            )
+            for each in reply.ablations[:count]:
+                code, wrong = apply_edits(codes[0], each.edits)
+                wrong = wrong or (["Its edits change nothing."] if code == codes[0] else [])
+                faults += [f'"{each.title}": {fault}' for fault in wrong]
+            return faults
+
+        def ask(model: Model) -> dict[str, Any]:
+            reply = propose(model, self._prompt("controls", codes=codes, count=count), _Controls, check, CODE_TOKENS)
+            ablations = [
+                {"title": _short(each.title), "idea": each.idea, "code": _tidy(apply_edits(codes[0], each.edits)[0])}
+                for each in reply.ablations[:count]
+            ]
+            featured = with_features(_tidy(unfenced(reply.derive))) if reply.derive.strip() else ""
+            return {"featured": featured, "ablations": ablations}
+
+        return self._decide("controls", [codes, count, with_features("")], "code", ask)
+
     def _plan(self, model: Model, candidate: Candidate, parents: dict[str, str]) -> tuple[str, list[str]]:
         prompt = self._prompt("plan", candidate=candidate, plan="", parents=parents)
         plan, said = propose(model, prompt, reply_with(plan=str), tokens=500).plan, []
@@ -159,6 +184,10 @@ def _wins(search: Search) -> dict[str, int]:
     return {c.id: sum(sign * a > sign * b for a, b in zip(c.by_fold, best, strict=False)) for c in search.ranking}
 
 
+def _short(title: str) -> str:
+    return textwrap.shorten(title, LONGEST_TITLE, placeholder="…")
+
+
 def _tidy(code: str) -> str:
     return with_spaced_products(code).rstrip() + "\n"
 
@@ -168,6 +197,15 @@ class SearchIdea(Reply):
 
     title: str
     idea: str
+
+
+class _Ablation(SearchIdea):
+    edits: list[Edit]
+
+
+class _Controls(Reply):
+    derive: str
+    ablations: list[_Ablation]
 
 
 class _ColumnLabel(Reply):
@@ -233,6 +271,6 @@ def _fault(idea: dict[str, Any], earlier: list[dict[str, Any]]) -> str | None:
 
 def _as_candidate(idea: dict[str, Any], origin: Any, round: int, model: str) -> Candidate:
     """Return an idea as a candidate, which gets its id when it enters the search."""
-    title = textwrap.shorten(idea["title"], LONGEST_TITLE, placeholder="…")
+    title = _short(idea["title"])
     parents, text = list(dict.fromkeys(idea.get("parents", []))), idea["idea"].strip()
     return Candidate(id="", title=title, idea=text, origin=origin, round=round, parents=parents, model=model)

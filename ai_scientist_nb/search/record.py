@@ -14,9 +14,11 @@ TEST_PREDICTIONS = "search/test-predictions.parquet"
 PREDICTIONS = "search/predictions.csv"
 ALPHA = 0.05
 TRIVIAL, STRONG, ENSEMBLE = "trivial", "strong", "ensemble"
+# The controls: a linear model, and the strong baseline with the winner's features.
+LINEAR, FEATURED = "linear", "featured"
 
 # `initial`, `builds` and `explores` are the model's: a first idea, one that builds on the best, and a new direction.
-Origin = Literal["baseline", "user", "initial", "builds", "explores", "ensemble"]
+Origin = Literal["baseline", "user", "initial", "builds", "explores", "ensemble", "control", "ablation"]
 
 
 class SearchTask(Record):
@@ -130,6 +132,13 @@ class Comparison(Record):
     by_target: dict[str, Gain]
 
 
+class Rung(Record):
+    """The test scores of a control or a rival, and the winner's gain over it."""
+
+    tested: Tested
+    gain: Gain
+
+
 class Final(Record):
     """The scoring of the test set. `winner` may be a baseline's id, and `against` leaves out the winner itself."""
 
@@ -140,12 +149,17 @@ class Final(Record):
     scorings: int
     # Methods that led on validation, but failed when they were trained for the test set.
     passed_over: dict[str, str] = {}
+    # The controls and the winner's nearest rivals, by id. None in a search that was stored before it had any.
+    ladder: dict[str, Rung] | None = None
+    # That of the strong baseline with the winner's features, over the same without them.
+    gain_of_features: Gain | None = None
 
 
 class Search(Record):
     """A search so far. `analyses` holds the model's reading of the ranking before each later round.
 
     `labels` are the model's names in print for the columns, which it gave with its first ideas.
+    `controls` are made once the winner is fixed, and are not ranked.
     """
 
     task: SearchTask
@@ -153,11 +167,12 @@ class Search(Record):
     labels: dict[str, str] = {}
     analyses: list[str] = []
     ensemble: Ensemble | None = None
+    controls: list[Candidate] | None = None
     final: Final | None = None
 
     def candidate(self, name: str) -> Candidate:
-        """Return the candidate that has this id."""
-        return next(candidate for candidate in self.candidates if candidate.id == name)
+        """Return the candidate or control that has this id."""
+        return next(candidate for candidate in self.tried if candidate.id == name)
 
     def ancestry(self, name: str) -> set[str]:
         """Return the ids of a candidate and of all that it descends from."""
@@ -173,6 +188,15 @@ class Search(Record):
         sign = -1 if self.task.higher_is_better else 1
         scored = [candidate for candidate in self.candidates if candidate.validation is not None]
         return sorted(scored, key=lambda candidate: sign * (candidate.validation or 0))
+
+    @property
+    def contenders(self) -> list[Candidate]:
+        """The ranking, without an ensemble whose lead was unclear. The first wins, if it can be trained."""
+        return [each for each in self.ranking if each.id != ENSEMBLE or (self.ensemble and self.ensemble.won)]
+
+    @property
+    def tried(self) -> list[Candidate]:
+        return [*self.candidates, *(self.controls or [])]
 
     @property
     def entrants(self) -> list[Candidate]:

@@ -83,8 +83,10 @@ def retrain(study: Study, progress: Callable[[str], None]) -> list[str]:
     if problem.frame is None:
         raise BadInput("--full trains the candidates again, which needs the raw data. Verify without it.")
     assert search.final
-    final = {member for name in search.final.tested for member in members_of(search.candidate(name))}
-    work: list[tuple[str, fits.Purpose]] = [(each.id, "validation") for each in search.ranking if each.code]
+    scored = [*search.final.tested, *(search.final.ladder or {})]
+    validated = [each for each in search.tried if each.code and each.validation is not None]
+    final = {member for name in scored for member in members_of(search.candidate(name))}
+    work: list[tuple[str, fits.Purpose]] = [(each.id, "validation") for each in validated]
     work += [(name, "test") for name in sorted(final)]
 
     def difference(name: str, purpose: fits.Purpose) -> str | None:

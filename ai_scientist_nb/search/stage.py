@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 
 import numpy as np
 
@@ -12,16 +13,26 @@ from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.search import baselines, conclusion
+from ai_scientist_nb.search import baselines, conclusion, controls
 from ai_scientist_nb.search.context import SearchContext, misses
-from ai_scientist_nb.search.development import CandidateRun, develop, validate
+from ai_scientist_nb.search.development import CandidateRun, develop, validate, validate_with_repairs
 from ai_scientist_nb.search.fits import RESCORE_ONLY, Fits
 from ai_scientist_nb.search.harness import Harness
 from ai_scientist_nb.search.notebooks import notebook_of
 from ai_scientist_nb.search.problem import LABELS
 from ai_scientist_nb.search.proposing import Proposer, search_counts
 from ai_scientist_nb.search.recipes import RecipeProposer
-from ai_scientist_nb.search.record import PREDICTIONS, TEST_PREDICTIONS, TRIVIAL, Candidate, Score, Search, SearchTask
+from ai_scientist_nb.search.record import (
+    LINEAR,
+    PREDICTIONS,
+    STRONG,
+    TEST_PREDICTIONS,
+    TRIVIAL,
+    Candidate,
+    Score,
+    Search,
+    SearchTask,
+)
 from ai_scientist_nb.search.replay import SCORINGS, problem_of
 from ai_scientist_nb.search.scoring import Scorer
 from ai_scientist_nb.study import layout
@@ -129,12 +140,34 @@ class SearchStage:
             self.stage.notice(f"{candidate.id} ({candidate.title}) failed. {candidate.failure}")
         return _outcomes(self.search.ranking + failed, self.search.task)
 
+    def run_controls(self) -> TextTable:
+        """Validate a linear model, the strong baseline with the winner's features, and the winner less each part."""
+        stage, search = self.stage, self.search
+        if not stage.recorded(LINEAR) and (stage.replaying or stage.verifying or self.study.has(RESCORE_ONLY)):
+            return _outcomes([], search.task)  # It was stored without them.
+        basis = [self.proposer.brief.basis, self.study.text(f"{baselines.TEMPLATES}/{LINEAR}.py.jinja")]
+        code = stage.decide(
+            LINEAR, basis, "none", partial(baselines.from_template, LINEAR, self.study, task=search.task)
+        )
+        entries, winner, strong = [controls.linear(search, code.value)], search.contenders[0], self.entries[STRONG]
+        if self.has_model and not self.model.is_small and winner.origin != "baseline":
+            codes = [self.entries[name].code for name in conclusion.members_of(winner)]
+            try:
+                made = self.proposer.controls(codes, partial(controls.with_features, self.study, strong=strong.code))
+                entries += controls.from_winner(*made, winner, strong)
+            except Refused as refusal:
+                stage.notice(f"The winner's features and parts are not tested. {refusal}")
+        search.controls = [entry.candidate for entry in entries]
+        return self._run(entries)
+
     def test(self, cell: str) -> TextTable:
-        """Score the winner on the test set, and store the results as coming from `cell`."""
+        """Score the winner and its comparisons on the test set, and store the results as coming from `cell`."""
         stage, scorer = self.stage, Scorer(self.problem, self.metric, self.problem.test.predict)
         with Harness(self.study, self.problem) as harness:
             final, predicted = conclusion.tested(self.search, self.entries, Fits(stage, harness), scorer)
             self.search.final, final.scorings = final, self._count_scoring(final.winner, scorer)
+            if self.search.controls:
+                controls.score(self.search, self.entries, Fits(stage, harness), scorer)
             if self.search.task.n_unlabelled:
                 self._predict(final.winner, Fits(stage, harness))
         for name, reason in final.passed_over.items():
@@ -176,8 +209,11 @@ class SearchStage:
         return self._enter([CandidateRun(idea) for idea in ideas])
 
     def _enter(self, entries: list[CandidateRun]) -> TextTable:
-        self.entries |= {entry.candidate.id: entry for entry in entries}
         self.search.candidates += [entry.candidate for entry in entries]
+        return self._run(entries)
+
+    def _run(self, entries: list[CandidateRun]) -> TextTable:
+        self.entries |= {entry.candidate.id: entry for entry in entries}
         self._show_progress()
         # A model on this machine would compete with the candidates for its cores.
         is_local = any(each.candidate.model for each in entries) and uses_all_cores(self.model)
@@ -193,7 +229,9 @@ class SearchStage:
 
     def _take(self, entry: CandidateRun, fits: Fits) -> None:
         candidate = entry.candidate
-        if candidate.model:
+        if candidate.model and entry.code:
+            validate_with_repairs(entry, self.proposer, fits, self.scorer)
+        elif candidate.model:
             parents = {name: self.entries[name].code for name in candidate.parents if name in self.entries}
             develop(entry, parents, self.proposer, fits, self.scorer)
         else:
@@ -244,4 +282,6 @@ def _test_scores(search: Search) -> TextTable:
             rows.append(
                 ("", target, _with_interval(score), _with_interval(against.by_target[target]) if against else "")
             )
+    for name, rung in (final.ladder or {}).items():
+        rows.append((name, "", _with_interval(rung.tested.score), _with_interval(rung.gain)))
     return TextTable(("", "", f"test {task.metric_title} [95% CI]", "the winner's gain over it"), rows)

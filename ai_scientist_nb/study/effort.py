@@ -46,6 +46,7 @@ class Effort:
     search_rounds: int = _row(2, 3, 5, "Rounds of a search after the first ideas")
     builds: int = _row(2, 2, 3, "Ideas in a round that build on the best candidates")
     explores: int = _row(1, 2, 3, "Ideas in a round that go elsewhere")
+    ablations: int = _row(2, 3, 5, "Versions of a search's winner that each lack one part, at most")
     reflections: int = _row(0, 1, 2, "Reflections on a candidate's plan and on its code; with none, both come at once")
     code_lines: int = _row(120, 200, 300, "Lines of code asked of a candidate, at most")
 

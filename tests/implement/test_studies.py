@@ -66,8 +66,8 @@ def test_a_model_that_leaves_a_concept_out_and_claims_to_be_done_is_caught(sandb
     sentences = manuscript_in(folder).casefold().split(". ")
     assert any("ridge penalty" in sentence and "missing" in sentence for sentence in sentences)
     assert sum("The secret" in prompt for prompt in model.prompts) == 2  # The judge's, in each order.
-    verified = scientist("verify", folder)
-    assert verified.returncode == 0, verified.output
+    exported = scientist("export", folder)  # It verifies its copy.
+    assert exported.returncode == 0, exported.output
 
     # A person writes what the model left out, and no model is asked again.
     (folder / "project/method.py").write_text(METHOD + "def (")

@@ -8,6 +8,7 @@ from support.written_up import searched, study_with, write_up
 
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.paper import Author, Paper
+from ai_scientist_nb.search.record import Candidate, Gain, Rung
 from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.writeup.document import as_read
 from ai_scientist_nb.writeup.report import report_of
@@ -38,12 +39,13 @@ def test_methods_and_results_come_from_the_records_and_the_winning_code(tmp_path
     assert "| RandomForestRegressor | n_estimators: 350; min_samples_leaf: 3 |" in values["best.components"]
     assert values["best.report"] == r"RMSE = 0.412, 95% CI \[0.382, 0.442\]"
     assert r"0.100, 95% CI \[0.080, 0.120\], in favour" in values["best.results"]
-    assert re.findall(r"(?m)^\| \d \| (.+?) \| (.+?) \|", values["search.tables"])[:4] == [
-        ("Forest of 350 trees (selected)", "Round 1, built on 2"),
-        ("RandomForestRegressor", "Initial idea"),
-        ("Fit gradient boosting (strong baseline)", "Baseline"),
-        ("Spline model", "Round 1, new idea"),
+    assert re.findall(r"(?m)^\| \d \| (.+?) \|", values["search.tables"])[:4] == [
+        "Forest of 350 trees (selected)",
+        "RandomForestRegressor",
+        "Fit gradient boosting (strong baseline)",
+        "Spline model",
     ]
+    del values["search.bookkeeping"]  # It names the file, in the closing section.
     assert not re.search(r"\bC\d\b", " ".join(text for name, text in values.items() if name != "best.listing"))
     # A title may repeat a number that the code uses, but not one from a comment.
     assert "Forest of 350 trees" in values["search.tables"] and "0.0001" not in values["search.tables"]
@@ -122,7 +124,7 @@ def test_a_model_that_claims_a_gain_on_noise_or_misquotes_a_score_is_not_printed
     assert "forest of 350 trees." in text and "12 leaves" not in text and "Its error was 0.412." in text
     assert "outperformed" not in text and "beats" not in text
     assert "| 0.388 | “kriging reached an RMSE of 0.388.” | “90 Finnish lakes held out” |" in text
-    figures = {"search-lineage", "best-predictions"}
+    figures = {"best-predictions"}
     assert set(re.findall(r"figures/([\w-]+)\.png", text)) == figures and not study.state.finished["figures"].notices
     assert '<dialog id="cell-best">' in study.text("manuscript/manuscript.html")
 
@@ -138,6 +140,25 @@ def test_an_interval_of_no_width_is_not_left_to_look_certain(tmp_path):
 
 def values_of(tmp_path, files):
     return report_of(study_with(tmp_path / "study", "search", files, **SETTINGS)).values
+
+
+def test_a_gain_that_the_features_explain_is_not_credited_to_the_model(tmp_path):
+    files = searched()
+    record, final = files[SEARCH], files[SEARCH].final
+    record.controls = [
+        Candidate(id="featured", title="Boosting with derived features", origin="control", validation=0.44),
+        Candidate(id="A1", title="Without slope", origin="ablation", validation=0.5),
+        Candidate(id="A2", title="Without area", origin="ablation", failure="It returned NaN."),
+    ]
+    gains = {"featured": Gain(value=0.004, ci=(-0.01, 0.02)), "A1": Gain(value=0.1, ci=(0.08, 0.12))}
+    final.ladder = {name: Rung(tested=final.tested["strong"], gain=gain) for name, gain in gains.items()}
+    final.gain_of_features = Gain(value=0.096, ci=(0.07, 0.12))
+    report = report_of(study_with(tmp_path / "study", "search", files, **SETTINGS))
+    shown = {each.id: each.outcome.shown for each in report.claimable}
+    assert [shown[f"best/{name}"] for name in ("featured", "features", "A1")] == ["unclear", "effect", "effect"]
+    assert "no gain over the strong baseline once that had the same features" in report.values["best.summary"]
+    assert [row[1] for row in report.printed_tables["tbl:test"].rows] == ["0.910", "0.520", "0.440", "0.430", "0.500"]
+    assert "Without area" in report.values["search.failures"] and "Without area" in report.values["best.results"]
 
 
 def test_a_loss_on_one_target_is_called_a_loss(tmp_path):

@@ -1,10 +1,14 @@
+import zipfile
+
 import nbformat
 import numpy as np
 import pytest
 from support.searches import least_squares, linear_rows, request_for
 from support.studies import carry_out_in_process, results_in, run_cells
 
+from ai_scientist_nb.pipeline.export.archive import export
 from ai_scientist_nb.search import replay
+from ai_scientist_nb.search.baselines import from_template
 from ai_scientist_nb.search.context import SearchContext
 from ai_scientist_nb.search.fits import stem_of
 from ai_scientist_nb.search.harness import Harness
@@ -12,9 +16,12 @@ from ai_scientist_nb.search.proposing import Proposer
 from ai_scientist_nb.search.recipes import RecipeProposer
 from ai_scientist_nb.search.record import Candidate, Search
 from ai_scientist_nb.study.effort import EFFORTS
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.report import report_of
+
+ALL_BUT_B_AND_C = least_squares("a").replace("['a']", "features.columns.difference(['b', 'c'])")
 
 
 def idea(title, **more):
@@ -81,6 +88,26 @@ def test_a_plan_and_its_code_are_each_reflected_on(proposer, model):
     }
 
 
+def test_an_ablation_that_changes_nothing_is_sent_back(proposer, model):
+    def reply(replacement):
+        return {"derive": "", "ablations": [idea("Without b", edits=[{"search": ", 'b'", "replace": replacement}])]}
+
+    model.queue = [reply(", 'b'"), reply("")]
+    made, _ = proposer.controls([least_squares("a", "b")], str)
+    assert "change nothing" in model.prompts[1]
+    assert (made["featured"], made["ablations"][0]["code"]) == ("", least_squares("a"))
+
+
+@pytest.mark.parametrize("classes", [{}, {"y": ["False", "True"]}])
+def test_the_linear_control_gives_each_category_its_own_effect(proposer, classes, tmp_path):
+    rows = linear_rows().assign(site=["east", "north", "west"] * 50)
+    rows["y"] = rows.site == "north"  # The middle one, which no line through their codes could pick out.
+    task, defined = proposer.brief.task.model_copy(update={"classes": classes}), {}
+    exec(from_template("linear", Study(tmp_path), task=task), defined)
+    predicted = defined["fit_predict"](rows[:120], rows[120:].drop(columns="y"))["y"]
+    assert (predicted[:, 1] if classes else predicted) == pytest.approx(rows.y[120:].to_numpy(float), abs=0.1)
+
+
 def test_a_small_model_chooses_among_recipes_that_run(proposer, model):
     model.by_key["method"] = lambda prompt: {"method": prompt.rpartition(", ")[2].rpartition(": ")[2].rstrip(".")}
     menu = RecipeProposer(proposer.stage, proposer.brief, EFFORTS["quick"])
@@ -109,8 +136,14 @@ def test_rounds_build_on_the_best_and_a_second_run_asks_and_trains_nothing(tmp_p
             "builds": [idea("a+b+c", parents=["C1"]), idea("b+c", parents=["C1"])],
             "explores": [idea("c")],
         },
+        "derive": {
+            "derive": "def derive(train, features):\n    return train[['b']] + 0, features[['b']] + 0",
+            "ablations": [idea("Without c", edits=[{"search": "'b', 'c'", "replace": "'b'"}])],
+        },
     }
-    request = request_for(tmp_path / "study", linear_rows(), None, test, asking(model), ideas=1, rounds=1)
+    request = request_for(
+        tmp_path / "study", linear_rows(), None, test, asking(model), ALL_BUT_B_AND_C, ideas=1, rounds=1
+    )
     study = carry_out_in_process(request, "search")
     search, results, asked = study.load(Search, SEARCH), results_in(study.root), len(model.requests)
     assert [(each.id, each.origin, each.parents, each.repairs) for each in search.entrants] == [
@@ -120,7 +153,14 @@ def test_rounds_build_on_the_best_and_a_second_run_asks_and_trains_nothing(tmp_p
         ("C4", "explores", [], 0),
     ]
     assert (search.final.winner, search.ensemble.won, search.final.scorings) == ("C2", False, 1)
-    assert len(list(study.root.glob("search/fits/*-test.npy"))) == 3
+    assert len(list(study.root.glob("search/fits/*-test.npy"))) == 6  # With two controls and the runner-up.
+    # The baseline with the derived feature, and the winner without c, are both the regression on a and b.
+    known, new = (rows[["a", "b"]].assign(one=1) for rows in (linear_rows(), test))
+    by_hand = ((new @ np.linalg.lstsq(known, linear_rows().y)[0] - test.y) ** 2).mean() ** 0.5
+    for name in ("featured", "A1"):
+        assert search.final.ladder[name].tested.score.value == pytest.approx(by_hand)
+        assert results[f"best_vs_{name}"]["estimate"] == pytest.approx(by_hand - results["best"]["estimate"])
+    assert search.final.gain_of_features.value == pytest.approx(results["strong"]["estimate"] - by_hand)
     assert all("Rank correlations with y: " in prompt for prompt in model.prompts if prompt.startswith("Goal"))
     assert any("KeyError" in prompt for prompt in model.prompts)
     assert not any("987" in prompt for prompt in model.prompts)
@@ -140,6 +180,9 @@ def test_rounds_build_on_the_best_and_a_second_run_asks_and_trains_nothing(tmp_p
     recorded = {item.name: item for item in report_of(run_cells(study, ["support"])).recorded}
     assert recorded["again"].value == pytest.approx(results["best"]["estimate"]) and "errors_by_group" in recorded
     assert results_in(study.root) == results and "987" in model.prompts[asked]
+
+    exported = export(study, tmp_path / "copy.zip", raw_data=False)  # It verifies its copy.
+    assert "study/search/code/featured.py" in zipfile.ZipFile(exported.path).namelist()
 
 
 @pytest.mark.heavy

@@ -34,10 +34,11 @@ def posed(rows, test=None, metric="rmse", targets=("y",), **search):
 
 
 def request_for(folder, rows, candidates=None, test=None, settings=None, strong=None, **search):
-    """The strong baseline is replaced by a regression on the first column, unless another is given."""
+    """The strong and linear models are replaced by a regression on the first column, unless another is given."""
     rows.to_csv(data := folder.parent / f"{folder.name}.csv", index=False)
     files = {f"candidates/{name}.py": code.encode() for name, code in (candidates or {}).items()}
     files["templates/candidates/strong.py.jinja"] = (strong or least_squares(rows.columns[0])).encode()
+    files["templates/candidates/linear.py.jinja"] = files["templates/candidates/strong.py.jinja"]
     if test is not None:
         files["data/test/test.csv"], search["test"] = test.to_csv(index=False).encode(), ["data/test/test.csv"]
     search = {"targets": ["y"], "metric": "rmse", "folds": 1} | search

@@ -121,8 +121,6 @@ class ImplementationReport(Report):
         ]
         if "ablations" in self.topics:
             found.append(Required("@tbl:variants", "results", "ablations.results", (("tbl:variants",),)))
-        if self.values["plan.reproduction"]:
-            found.append(Required("the command that reproduces the scores", "methods", "plan.reproduction"))
         if self.work.record.missing or self.work.record.uncovered or self.work.doubts:
             found.append(Required("what is missing or in doubt", "results", "concepts.results"))
         if self.values["study.warnings"]:

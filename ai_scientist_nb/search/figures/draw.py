@@ -20,6 +20,7 @@ from ai_scientist_nb.writeup.figures.style import wrapped
 
 MOST_PANELS = 6
 MOST_CLASSES = 20
+MOST_MARKED = 10
 
 
 def draw(gallery: Gallery) -> None:
@@ -71,50 +72,66 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
     if not (targets and entries.study.has(TEST_PREDICTIONS)):
         return
     rows = pd.read_parquet(entries.study.path(TEST_PREDICTIONS))
-    has_residuals = len(targets) == 1 and not classes and rows["predicted"].nunique() > 1
+    errs = len(targets) == 1 and not classes and rows["predicted"].nunique() > 1
+    is_detailed = errs and bool((rows["predicted"] != rows["observed"]).any())
 
     def drawn(room: float) -> Figure:
-        figure, panels = lettered([""] * (len(targets) + has_residuals), 2.8 * room)
-        if has_residuals:
-            _residuals(panels[1], rows, entries.column(targets[0]))
+        figure, panels = lettered([""] * 3, 2.3 * room, 3) if is_detailed else lettered([""] * len(targets), 2.8 * room)
+        if is_detailed:
+            _errors_by_prediction(panels[1], rows)
+            _concentration(panels[2], rows, 1 if entries.task.metric == "mae" else 2)
         for axes, target in zip(panels, targets, strict=False):
             own = rows[rows["target"] == target]
             _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
-            axes.set_xlabel(wrapped(f"Observed {entries.column(target)}", 36))
-            axes.set_ylabel(wrapped(f"Predicted {entries.column(target)}", 34))
+            axes.set(xlabel=wrapped(entries.heading(target), 26 if is_detailed else 36), ylabel="Prediction")
         return figure
 
-    keys = {
-        "Cells count the test cases, and those on the diagonal were classed correctly."
-        if classes.get(target)
-        else f"Dots are test cases{some(entries.task.n_test)}, and the dashed line marks a perfect prediction."
-        for target in targets
-    }
+    if classes:
+        note = "Cells count the test cases, and those on the diagonal were classed correctly."
+    else:
+        note = (
+            f"{'(A) ' if is_detailed else ''}Dots are test cases{some(entries.task.n_test)}, crosses are the largest "
+            "errors, and the dashed line marks a perfect prediction."
+        )
+    if is_detailed:
+        note += " (B) The median error and its 10th to 90th percentile, in bins of equally many cases."
+        note += " (C) The share of all the error that the worst cases make."
     words = [*map(entries.column, targets), *(name for target in targets for name in classes.get(target, []))]
-    bins = " In B, marks are the median and the 10th to 90th percentile of equally many cases." if has_residuals else ""
-    note = f"{' '.join(sorted(keys))}{bins} *N* = {entries.task.n_test:,}.{more}"
+    note += f" *N* = {entries.task.n_test:,}.{more}"
     yield PendingFigure("best.predictions", "The selected method’s predictions on the test set", note, drawn, words)
 
 
 def _scatter(axes: Axes, rows: pd.DataFrame) -> None:
-    shown = thinned(rows[["observed", "predicted"]].astype(float))
+    """The worst cases are marked, and never thinned out, since faint dots would hide what may set the score."""
+    rows = rows[["observed", "predicted"]].astype(float).reset_index(drop=True)
+    sizes = (rows["predicted"] - rows["observed"]).abs()
+    worst = sizes[sizes > 0].nlargest(min(MOST_MARKED, math.ceil(len(rows) / 100))).index
+    shown = thinned(rows.drop(worst))
     dots(axes, shown["observed"], shown["predicted"], len(shown))
-    ends = [shown["observed"].min(), shown["observed"].max()]
+    axes.plot(rows["observed"][worst], rows["predicted"][worst], "x", color="C1", ms=4, mew=1)
+    ends = [rows["observed"].min(), min(rows["observed"].max(), rows["predicted"].max() + 2 * rows["observed"].std())]
     axes.plot(ends, ends, color="0.3", linestyle="--", linewidth=0.8)
-    axes.locator_params(nbins=5)
+    axes.locator_params(nbins=4)
 
 
-def _residuals(axes: Axes, rows: pd.DataFrame, name: str) -> None:
+def _errors_by_prediction(axes: Axes, rows: pd.DataFrame) -> None:
     rows = pd.DataFrame({"predicted": rows["predicted"], "error": rows["predicted"] - rows["observed"]}).astype(float)
-    shown = thinned(rows)
-    dots(axes, shown["predicted"], shown["error"], len(shown))
     bins = rows.groupby(pd.qcut(rows["predicted"].rank(method="first"), min(10, max(1, len(rows) // 20))))
     low, middle, high = (bins["error"].quantile(share) for share in (0.1, 0.5, 0.9))
-    look: dict[str, Any] = {"fmt": "o", "color": "C1", "ms": 3, "linewidth": 1}
+    look: dict[str, Any] = {"fmt": "o", "color": "C0", "ms": 3, "linewidth": 1}
     axes.errorbar(bins["predicted"].median(), middle, [middle - low, high - middle], **look)
     axes.axhline(0, color="0.3", linestyle="--", linewidth=0.8)
-    axes.set(xlabel=wrapped(f"Predicted {name}", 36), ylabel="Error (predicted − observed)")
-    axes.locator_params(nbins=5)
+    axes.set(xlabel="Prediction", ylabel="Prediction − observed")
+    axes.locator_params(nbins=4)
+
+
+def _concentration(axes: Axes, rows: pd.DataFrame, power: int) -> None:
+    losses = np.sort(np.abs((rows["predicted"] - rows["observed"]).to_numpy(float)) ** power)[::-1]
+    axes.plot(np.arange(1, len(losses) + 1), 100 * losses.cumsum() / losses.sum(), color="C0")
+    kind = "squared" if power == 2 else "absolute"
+    axes.set(xscale="log", ylim=(0, 102), xlabel="Number of worst cases", ylabel=f"Share of {kind} error (%)")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
 
 
 def _confusion(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:

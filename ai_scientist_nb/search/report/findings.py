@@ -1,8 +1,8 @@
 """The Results of a search. A gain is claimed only where its interval lies above zero, and any exact test agrees."""
 
 from ai_scientist_nb.documents.markdown import capitalised, listed, sentence
-from ai_scientist_nb.search.record import ALPHA, STRONG, TRIVIAL
-from ai_scientist_nb.search.report import methods
+from ai_scientist_nb.search.record import FEATURED, STRONG, TRIVIAL
+from ai_scientist_nb.search.report import ladder, methods
 from ai_scientist_nb.search.report.labels import SearchLabels
 from ai_scientist_nb.writeup import numbers, screened
 from ai_scientist_nb.writeup.numbers import spelt, with_interval
@@ -74,7 +74,7 @@ def test(labels: SearchLabels) -> str:
     sentences += [_against(labels, name) for name in (TRIVIAL, STRONG) if name in final.against]
     if final.winner == TRIVIAL:
         sentences.append("As no method did better than the trivial baseline on validation, we claim no gain over it.")
-    return " ".join(filter(None, [*sentences, _by_target(labels)]))
+    return " ".join(filter(None, [*sentences, _by_target(labels), ladder.results(labels)]))
 
 
 def _against(labels: SearchLabels, name: str) -> str:
@@ -90,8 +90,7 @@ def _against(labels: SearchLabels, name: str) -> str:
     else:
         reading = "and as the interval includes zero, no gain over this baseline was shown"
     score = labels.score(labels.final.tested[name].score.value)
-    exact = "" if gain.p is None else f", exact *p* {numbers.p_value(gain.p, ALPHA)}"
-    difference = with_interval(gain.value, gain.ci) + exact
+    difference = ladder.difference(labels, gain)
     return f"The {name} baseline scored {score}; the paired difference was {difference}, {reading}."
 
 
@@ -124,6 +123,12 @@ def standing(labels: SearchLabels) -> str:
     return f"did better than the trivial baseline, but {rest} the strong one"
 
 
+def _with_features(labels: SearchLabels) -> str:
+    if FEATURED not in labels.ladder or labels.outcome(labels.ladder[FEATURED].gain) == "better":
+        return ""
+    return " It showed no gain over the strong baseline once that had the same features."
+
+
 def overview(labels: SearchLabels) -> str:
     """Say in a sentence what was compared, and on how many cases."""
     task, count = labels.task, len(labels.search.entrants)
@@ -143,7 +148,7 @@ def summary(labels: SearchLabels) -> str:
     subject = "Over the targets together, it" if len(each) > 1 else "It"
     others = [f"{labels.score(final.tested[n].score.value)} for the {n} baseline" for n in final.against]
     against = f", against {listed(others)}" if others else ""
-    verdict = f" {subject} {standing(labels)}." if labels.has_skill else ""
+    verdict = f" {subject} {standing(labels)}.{_with_features(labels)}" if labels.has_skill else ""
     return (
         f"Validation selected {labels.name(labels.winner)}. Its test "
         f"{labels.metric} was {test_score(labels, final.winner)}{against}.{by_target}{verdict}"
@@ -154,7 +159,9 @@ def conclusion(labels: SearchLabels) -> str:
     """Report the result for the conclusion."""
     overall = ", over the targets together," if len(labels.task.targets) > 1 and labels.has_skill else ""
     text = f"Validation selected {labels.name(labels.winner)}, which{overall} {standing(labels)}."
-    if not labels.has_skill:
+    if labels.has_skill:
+        text += _with_features(labels)
+    else:
         targets = labels.named(labels.task.targets, "target")
         text += f" The search therefore gives no evidence that these inputs predict {targets}."
     return text
@@ -180,6 +187,10 @@ def limitations(labels: SearchLabels) -> str:
     sentences.append(
         "The intervals reflect the sampling of test cases, and not that of the training data or the random seed."
     )
+    if labels.winner.origin != "baseline":
+        sentences.append("The baselines were not tuned.")
+        if FEATURED not in labels.ladder:
+            sentences.append("They had the inputs as given, so any gain may be owed to the selected method’s features.")
     if len(task.targets) > 1:
         sentences.append("The intervals for separate targets are not adjusted for their number.")
     if task.split in ("random", "stratified") and not task.test_is_given:

@@ -8,11 +8,12 @@ from itertools import chain, count
 from ai_scientist_nb.agents.prose import ProseRules
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, listed
-from ai_scientist_nb.search.record import TRIVIAL, Candidate, Final, Gain, Search, SearchTask
+from ai_scientist_nb.search.record import TRIVIAL, Candidate, Final, Gain, Rung, Search, SearchTask
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import SEARCH
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.listings import Program
+from ai_scientist_nb.writeup.quantities import Quantity
 
 LONGEST_TITLE = 80
 MOST_NAMED = 8
@@ -65,16 +66,38 @@ class SearchLabels:
 
     @cached_property
     def decimals(self) -> int:
-        """One precision for every overall score, so that they can be compared by eye."""
-        return numbers.places_for(self.final.tested[self.final.winner].score.ci)
+        """One precision for every overall score, so that they can be compared by eye.
+
+        Paired differences are often known much better than the scores, which then get another decimal to show them.
+        """
+        own = numbers.places_for(self.final.tested[self.final.winner].score.ci)
+        gains = [each.gain.ci for each in self.final.against.values() if each.gain.ci[0] < each.gain.ci[1]]
+        return own + any(numbers.decimals_for(numbers.half_width(ci)) > own for ci in gains)
+
+    def decimals_of(self, gain: Gain) -> int:
+        """Return the scores' decimals, or more if a limit of this gain would look like zero without being it."""
+        nearest, usual = min(map(abs, gain.ci)), self.decimals
+        return next((more for more in range(usual, usual + 3) if round(nearest, more)), usual)
+
+    @property
+    def ladder(self) -> dict[str, Rung]:
+        return self.final.ladder or {}
+
+    def outcome(self, gain: Gain) -> str:
+        """Return how a gain over a control reads. None counts without one over the trivial baseline."""
+        return "unclear" if gain.outcome == "better" and not self.beats(TRIVIAL) else gain.outcome
+
+    def quantity(self, value: float) -> str:
+        """Print a score so that a reference to it can take a format."""
+        return Quantity.of(self.score(value), value)
 
     def score(self, value: float | None) -> str:
         """Print a score at the common precision."""
         return "" if value is None else numbers.fixed(value, self.decimals)
 
     def validated(self, candidate: Candidate) -> str:
-        """Print a validation score, with another decimal where the leaders would otherwise look tied."""
-        leaders = {each.validation for each in self.search.ranking[:MOST_NAMED]}
+        """Print a validation score, with another decimal where the two leaders would otherwise look tied."""
+        leaders = {each.validation for each in self.search.ranking[:2]}
         is_tied = len(set(map(self.score, leaders))) < len(leaders)
         return "" if candidate.validation is None else numbers.fixed(candidate.validation, self.decimals + is_tied)
 
@@ -112,8 +135,9 @@ class SearchLabels:
     def title(self, candidate: Candidate) -> str:
         """Return a plain title. A model's gives way to what the code builds if it holds a figure or a boast."""
         title, program = " ".join(candidate.title.split()).rstrip("."), self.program(candidate)
-        if candidate.model and self._claims_more(title, program):
-            title = ", ".join(dict.fromkeys(each.name for each in reversed(program.components))) or "Untitled"
+        if candidate.model and candidate.origin != "control" and self._claims_more(title, program):
+            built = ", ".join(dict.fromkeys(each.name for each in reversed(program.components)))
+            title = "Ablation" if candidate.origin == "ablation" else built or "Untitled"
         return shortened(title, LONGEST_TITLE)
 
     def description(self, candidate: Candidate) -> str:
@@ -129,7 +153,7 @@ class SearchLabels:
     def _titles(self) -> dict[str, str]:
         """Each candidate's title, numbered where it would repeat another's."""
         titles: dict[str, str] = {}
-        for each in self.search.candidates:
+        for each in self.search.tried:
             title = capitalised(plainly(self.title(each)) if each.origin == "user" else self.title(each))
             names = chain([title], (f"{title} ({number})" for number in count(2)))
             titles[each.id] = next(name for name in names if name not in titles.values())

@@ -4,6 +4,7 @@ from collections import Counter
 
 from ai_scientist_nb.documents.markdown import capitalised, escape, listed, sentence, table
 from ai_scientist_nb.search.record import STRONG, Candidate
+from ai_scientist_nb.search.report import ladder
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels
 from ai_scientist_nb.writeup import screened
 from ai_scientist_nb.writeup.names import author
@@ -136,26 +137,36 @@ def scoring(labels: SearchLabels) -> str:
     """Describe how methods were scored, selected and tested."""
     task, final = labels.task, labels.final
     pooled = "the root of their mean squared error" if task.metric == "rmse" else "their mean"
-    place = "without a sandbox" if labels.study.state.ran_unsandboxed else "in a sandbox with no network"
     is_pooled = len(task.targets) > 1 and not task.metric.endswith(".py")
-    limits = (
-        f"Candidates ran {place}, for at most {significant(task.seconds)}\u00a0s and {task.memory_mb:,}\u00a0MB "
-        "per fit, and were given their training cases and the unlabelled inputs to predict."
-    )
     sentences = [
         f"The metric was {labels.metric}, for which {'higher' if task.higher_is_better else 'lower'} is better.",
         f"The targets’ scores were combined as {pooled}." if is_pooled else "",
-        "A harness computed every score from the predictions, so no candidate reported on itself.",
-        limits if labels.search.entrants else "",
         "The method with the best validation score was selected.",
         OF_ENSEMBLE if labels.search.ensemble else "",
         "The selected method and the baselines were then fitted to all the training cases and scored on the test set"
         + (", once." if final.scorings == 1 else "."),
+        ladder.method(labels),
         rescored(labels),
         f"Intervals are 95% percentile bootstrap intervals from {task.resamples:,} resamples of "
         f"{RESAMPLED.get(task.split, 'cases')}. Differences between methods are paired, and are signed so that a "
         "positive value favours the selected method.",
         _exact_test(labels),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def bookkeeping(labels: SearchLabels) -> str:
+    """Say, for the closing section, how the candidates were run and where the code and the search's course are."""
+    task, files = labels.task, [escape(each.code) for each in scored_code(labels) if each.code]
+    place = "without a sandbox" if labels.study.state.ran_unsandboxed else "in a sandbox with no network"
+    limits = (
+        f"Candidates ran {place}, for at most {significant(task.seconds)}\u00a0s and {task.memory_mb:,}\u00a0MB "
+        "per fit, and never saw the targets that they were scored on."
+    )
+    sentences = [
+        limits if labels.search.entrants else "",
+        f"The selected method’s code is in {listed(files)}." if files else "",
+        "Each method that was tried has a notebook in notebooks/candidates, with its origin and any failed versions.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -190,8 +201,7 @@ def selected(labels: SearchLabels) -> str:
     """Describe the selected method."""
     winner = labels.winner
     if winner.origin == "baseline":
-        appendix = " Its code is given in the Supplement." if winner.code else ""
-        return f"The selected method was {labels.name(winner)}, which is described above.{appendix}"
+        return f"The selected method was {labels.name(winner)}, which is described above."
     if winner.origin == "ensemble":
         members = listed([labels.name(each) for each in scored_code(labels)])
         opening = f"The selected method was an ensemble, which averaged the predictions of {members}."
@@ -204,9 +214,7 @@ def selected(labels: SearchLabels) -> str:
         if said := labels.description(each):
             opening += f" The authors describe {labels.name(each)} as follows: “{sentence(said)}”"
     libraries = dict.fromkeys(name for each in scored_code(labels) for name in labels.program(each).libraries)
-    uses = f" uses {listed([escape(name) for name in libraries])}, and" if libraries else ""
-    shown = " @tbl:components lists what it builds." if components(labels) else ""
-    return f"{opening} Its code{uses} is given in the Supplement.{shown}"
+    return f"{opening} It uses {listed([escape(name) for name in libraries])}." if libraries else opening
 
 
 def components(labels: SearchLabels) -> str:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.documents.markdown import listed
-from ai_scientist_nb.search.record import ALPHA, STRONG
-from ai_scientist_nb.search.report import findings, methods, tables, winner
+from ai_scientist_nb.search.record import ALPHA, FEATURED, TRIVIAL
+from ai_scientist_nb.search.report import findings, ladder, methods, tables, winner
 from ai_scientist_nb.search.report.claimable import claimable
 from ai_scientist_nb.search.report.labels import MOST_NAMED, SearchLabels
 from ai_scientist_nb.search.report.published import Published, comparison
@@ -17,7 +17,6 @@ from ai_scientist_nb.study.request import credit_for
 from ai_scientist_nb.study.results import Results
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.claimable import Claimable
-from ai_scientist_nb.writeup.quantities import Quantity
 from ai_scientist_nb.writeup.report import Origin, Report, Required, Topic
 
 LONGEST_TITLE = 120
@@ -77,16 +76,17 @@ class SearchReport(Report):
         score = final.tested[final.winner].score
         values = {
             "best.report": f"{entries.metric} = {findings.test_score(entries, final.winner)}",
-            "best.estimate": Quantity.of(entries.score(score.value), score.value),
+            "best.estimate": entries.quantity(score.value),
             "best.ci": f"95% CI {numbers.span(score.ci, entries.decimals)}",
         }
         for name, against in final.against.items():
             theirs = final.tested[name].score.value
-            values[f"best.{name}"] = Quantity.of(entries.score(theirs), theirs)
+            values[f"best.{name}"] = entries.quantity(theirs)
             if not entries.task.higher_is_better and min(theirs, score.value) > 0 and entries.beats(name):
                 share = 100 * against.gain.value / theirs
                 values[f"best.percent_lower_than.{name}"] = f"{numbers.fixed(share, 1 if share < 20 else 0)}%"
-            values[f"best.difference.{name}"] = numbers.with_interval(against.gain.value, against.gain.ci)
+            places = entries.decimals_of(against.gain)
+            values[f"best.difference.{name}"] = numbers.with_interval(against.gain.value, against.gain.ci, places)
             if against.gain.p is not None:
                 values[f"best.difference.{name}.p"] = f"exact *p* {numbers.p_value(against.gain.p, ALPHA)}"
         if ensemble := entries.search.ensemble:
@@ -94,7 +94,7 @@ class SearchReport(Report):
         for target in entries.task.targets[:MOST_NAMED] if len(entries.task.targets) > 1 else []:
             own = final.tested[final.winner].by_target[target]
             values["best.target." + re.sub(r"[^\w-]", "_", target)] = numbers.with_interval(own.value, own.ci)
-        return values
+        return values | ladder.references(entries)
 
     @property
     def counts(self) -> dict[str, str]:
@@ -127,6 +127,7 @@ class SearchReport(Report):
             "search.results": findings.validation(entries),
             "search.tables": tables.leaderboard(entries),
             "search.failures": tables.failures(entries),
+            "search.bookkeeping": methods.bookkeeping(entries),
             "search.conclusion": "",
             "best.method": methods.selected(entries),
             "best.components": methods.components(entries),
@@ -156,12 +157,22 @@ class SearchReport(Report):
         found = [Required("the test score, as in {{best.report}}", "results", "best.results", scored)]
         for name in self.entries.final.against:
             gain = f"best.difference.{name}"
-            ways = ((gain,),) if name == STRONG or not self.entries.beats(name) else ((gain,), ("tbl:test",))
+            is_minor = name == TRIVIAL or FEATURED in self.entries.ladder
+            ways = ((gain,), ("tbl:test",)) if is_minor and self.entries.beats(name) else ((gain,),)
             found.append(Required(f"the paired difference, with {{{{{gain}}}}}", "results", "best.results", ways))
+        if FEATURED in self.entries.ladder:
+            gain = f"best.difference.{FEATURED}"
+            found.append(Required(f"the like-for-like gain, {{{{{gain}}}}}", "results", "best.results", ((gain,),)))
+        if self.entries.ladder:
+            found.append(Required("@tbl:test", "results", "best.results", (("tbl:test",),)))
         found.append(Required("@tbl:leaderboard", "results", "search.results", (("tbl:leaderboard",), ("search",))))
         if self.values["study.warnings"]:
             found.append(Required("the warnings on leaks, the split and rescoring", "discussion", "study.warnings"))
         return found
+
+    @property
+    def repeats(self) -> set[str]:
+        return {"tbl:components", "fig:search.lineage", "fig:search.progress"}
 
     @property
     def column_labels(self) -> dict[str, str]:
@@ -169,7 +180,7 @@ class SearchReport(Report):
 
     @property
     def given(self) -> list[str]:
-        task, candidates = self.entries.task, self.entries.search.candidates
+        task, candidates = self.entries.task, self.entries.search.tried
         names = [name for each in candidates for name in (each.id, self.entries.row(each))]
         return [
             task.goal,
@@ -184,7 +195,7 @@ class SearchReport(Report):
     @property
     def basis(self) -> list[object]:
         entries = self.entries
-        scores = [(each.id, entries.validated(each)) for each in entries.search.candidates]
+        scores = [(each.id, entries.validated(each)) for each in entries.search.tried]
         tested = findings.test_score(entries, entries.final.winner), findings.standing(entries)
         return [entries.task.goal, scores, tested, self.topics["best"].code, self.published.plain()]
 

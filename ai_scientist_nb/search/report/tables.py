@@ -2,8 +2,8 @@
 
 from statistics import stdev
 
-from ai_scientist_nb.documents.markdown import Markup, capitalised, listed, table
-from ai_scientist_nb.search.record import Candidate, Score
+from ai_scientist_nb.documents.markdown import Markup, capitalised, table
+from ai_scientist_nb.search.record import FEATURED, LINEAR, STRONG, TRIVIAL, Candidate, Score
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.stats.metrics import METRICS
 from ai_scientist_nb.writeup import numbers
@@ -12,17 +12,7 @@ MOST_RANKED = 20
 MOST_FAILURES = 12
 MOST_TARGETS = 40
 LONGEST_REASON = 140
-ORIGINS = {"baseline": "Baseline", "user": "Authors", "initial": "Initial idea"}
 SIGNED = "A gain is the paired difference from the selected method, and is positive where that did better."
-
-
-def _origin(candidate: Candidate, ranks: dict[str, int]) -> str:
-    parents = listed([str(ranks[name]) for name in sorted(ranks.keys() & candidate.parents, key=ranks.__getitem__)])
-    if candidate.origin == "ensemble":
-        return f"Mean of {parents}"
-    if candidate.origin in ORIGINS:
-        return ORIGINS[candidate.origin]
-    return f"Round {candidate.round}, {f'built on {parents}' if parents else 'new idea'}"
 
 
 def _interval(score: Score | None, decimals: int | None = None) -> Markup:
@@ -37,10 +27,10 @@ def leaderboard(labels: SearchLabels) -> str:
     ranking, winner, task = labels.search.ranking, labels.final.winner, labels.task
     ranks = {each.id: rank for rank, each in enumerate(ranking, 1)}
     shown = [c for c in ranking if ranks[c.id] <= MOST_RANKED or c.origin == "baseline" or c.id == winner]
-    header = ["Rank", "Method", "Origin", capitalised(task.metric_title)]
-    rows = [[str(ranks[c.id]), _marked(labels, c), _origin(c, ranks), Markup(labels.validated(c))] for c in shown]
+    header = ["Rank", "Method", capitalised(task.metric_title)]
+    rows = [[str(ranks[c.id]), _marked(labels, c), Markup(labels.validated(c))] for c in shown]
     note = f"{'Higher' if task.higher_is_better else 'Lower'} is better. "
-    note += "These scores were used to select the method, and so are optimistic. Origins name methods by their ranks."
+    note += "These scores were used to select the method, and so are optimistic."
     if ranking[0].origin == "ensemble" and winner != ranking[0].id and not labels.final.passed_over:
         note += " The ensemble’s lead was too uncertain for it to be selected."
     if all(each.by_fold for each in shown):
@@ -61,7 +51,7 @@ def _marked(labels: SearchLabels, candidate: Candidate) -> str:
 
 def failures(labels: SearchLabels) -> str:
     """Tabulate the methods that failed, and why."""
-    failed = [each for each in labels.search.candidates if each.failure]
+    failed = [each for each in labels.search.tried if each.failure]
     rows = []
     for each in failed[:MOST_FAILURES]:
         reason = capitalised(str(each.failure).strip().partition("\n")[0])
@@ -71,10 +61,12 @@ def failures(labels: SearchLabels) -> str:
 
 
 def test(labels: SearchLabels) -> str:
-    """Tabulate the test scores of the winner and the baselines."""
+    """Tabulate the test scores of the winner, the baselines and any controls."""
     final, task = labels.final, labels.task
     first = final.tested[final.winner].metrics.get(task.targets[0], {}) if len(task.targets) == 1 else {}
     others = [name for name in first if name not in (task.metric, "mse") and name in METRICS][:2]
+    if labels.ladder:
+        return _ladder(labels, {name: first[name] for name in others[:1]})
     rows = []
     for name in dict.fromkeys([final.winner, *reversed(final.tested)]):
         candidate, tested = labels.search.candidate(name), final.tested[name]
@@ -85,6 +77,32 @@ def test(labels: SearchLabels) -> str:
     header = ["Method", f"{capitalised(task.metric_title)} [95% CI]", "Gain [95% CI]"]
     header += [capitalised(METRICS[name].title) for name in others]
     return table(header, rows, f"Scores on the {task.n_test:,} test cases", "test", SIGNED)
+
+
+def _ladder(labels: SearchLabels, others: dict[str, float]) -> str:
+    """From the simplest method up to the selected one, and then its ablations. `others` are its other scores."""
+    final, task, search = labels.final, labels.task, labels.search
+    tested = final.tested | {name: rung.tested for name, rung in labels.ladder.items()}
+    gains = {name: each.gain for name, each in (final.against | labels.ladder).items()}
+    ablations = [name for name in tested if search.candidate(name).origin == "ablation"]
+    rivals = [name for name in labels.ladder if search.candidate(name) in search.entrants]
+    below = [name for name in (TRIVIAL, LINEAR, STRONG, FEATURED, *rivals) if name in gains]
+    rows = []
+    for name in (*below, final.winner, *ablations):
+        candidate, found = search.candidate(name), tested[name].metrics.get(task.targets[0], {})
+        label = _marked(labels, candidate)
+        if name in (*ablations, *rivals):
+            is_member = labels.winner.origin == "ensemble"
+            label += f" ({'ablation' if name in ablations else 'member' if is_member else 'best other candidate'})"
+        scores = [Markup(labels.score(each)) for each in (candidate.validation, tested[name].score.value)]
+        gain = _interval(gains[name], labels.decimals_of(gains[name])) if name in gains else ""
+        rows.append((label, *scores, gain, *(_companion(found.get(each), own) for each, own in others.items())))
+    header = ["Method", f"Validation {task.metric_title}", f"Test {task.metric_title}", "Gain [95% CI]"]
+    header += [f"Test {METRICS[name].title}" for name in others]
+    note = "Gain is the selected method’s paired advantage over that row on the test set, unadjusted for the number of "
+    note += "comparisons. Validation guided the selection, and so favours the selected method."
+    caption = f"Scores in validation on the training cases, and on the {task.n_test:,} test cases"
+    return table(header, rows, caption, "test", note)
 
 
 def _companion(value: float | None, selected: float) -> str:

@@ -19,7 +19,18 @@ def for_the_writer(labels: SearchLabels) -> str:
         parts.append("\n".join([*map(_comment, _history(labels, each)), _bare(labels.program(each).text)]))
     others = [each for each in labels.search.ranking if each not in members and each.idea and each.origin != "baseline"]
     ideas = [_comment(f"{labels.row(each)}: {each.idea}", LONGEST_ASIDE) for each in others[:MOST_OTHERS]]
-    return "\n\n".join([*parts, "\n".join(["# The ideas of the other candidates:", *ideas])] if ideas else parts)
+    if ideas:
+        parts.append("\n".join(["# The ideas of the other candidates:", *ideas]))
+    if scored := [labels.search.candidate(name) for name in labels.ladder]:
+        parts.append(
+            "\n".join(["# The comparisons, by the ids in their references:", *(_control(labels, c) for c in scored)])
+        )
+    return "\n\n".join(parts)
+
+
+def _control(labels: SearchLabels, control: Candidate) -> str:
+    said = f"{labels.row(control)}. {control.idea if control.origin in ('control', 'ablation') else ''}"
+    return f"# {control.id}: {_comment(said, 2 * LONGEST_ASIDE).removeprefix('# ')}"
 
 
 def _comment(text: str, most: int = LONGEST_REMARK) -> str:
