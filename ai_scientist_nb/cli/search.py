@@ -57,7 +57,7 @@ def search(
 ) -> None:
     """Search for the best method of predicting a target, and write it up.
 
-    Candidates are ranked on validation rows, and only the winner is scored on the test set. The same command resumes.
+    Candidates are ranked on validation rows, and the test set chooses nothing. The same command resumes.
     """
     from ai_scientist_nb.search.request import check, files_for
     from ai_scientist_nb.study.reading import reading_from

@@ -83,7 +83,8 @@ def _predictions(entries: SearchLabels) -> Iterator[PendingFigure]:
         for axes, target in zip(panels, targets, strict=False):
             own = rows[rows["target"] == target]
             _confusion(axes, own, classes[target]) if classes.get(target) else _scatter(axes, own)
-            axes.set(xlabel=wrapped(entries.heading(target), 26 if is_detailed else 36), ylabel="Prediction")
+            observed = f"Observed {entries.column(target)}" if classes else entries.heading(target)
+            axes.set(xlabel=wrapped(observed, 26 if is_detailed else 36), ylabel="Prediction")
         return figure
 
     if classes:

@@ -21,8 +21,8 @@ def method(labels: SearchLabels) -> str:
     if not parts:
         return ""
     return (
-        f"For comparison we also scored {listed(parts)}, on the same splits. These were fixed after the selection "
-        "and before any test score, and could not change the selection."
+        f"For comparison we also scored {listed(parts)}, on the same splits. The comparisons were fixed from the "
+        "training cases alone, after the selection, and could not change it."
     )
 
 
@@ -34,21 +34,16 @@ def difference(labels: SearchLabels, gain: Gain) -> str:
 
 def results(labels: SearchLabels) -> str:
     """Say which controls the winner did better than, and what its features are worth to the strong baseline."""
-    openings = {
-        "better": "The selected method did better than",
-        "unclear": "It could not be distinguished from",
-        "worse": "It did worse than",
-    }
-    groups: dict[str, list[str]] = {}
-    for name, rung in labels.ladder.items():
-        groups.setdefault(labels.outcome(rung.gain), []).append(labels.name(labels.search.candidate(name)))
-    sentences = [f"{opening} {listed(groups[outcome])}." for outcome, opening in openings.items() if outcome in groups]
-    if sentences:
-        sentences[0] = sentences[0].replace("It ", "The selected method ", 1 if "better" not in groups else 0)
+    verbs = {"better": "did better than", "unclear": "could not be distinguished from", "worse": "did worse than"}
+    sentences: list[str] = []
+    for outcome, verb in verbs.items():
+        names = [name for name, rung in labels.ladder.items() if labels.outcome(rung.gain) == outcome]
+        if rivals := listed([labels.name(labels.search.candidate(name)) for name in names]):
+            sentences.append(f"{'It' if sentences else 'The selected method'} {verb} {rivals}.")
     if gain := labels.final.gain_of_features:
         sentences.append(
-            f"With the derived features, the strong baseline’s gain over itself without them was "
-            f"{difference(labels, gain)}, and the selected method’s gain over it was "
+            f"The derived features gave the strong baseline a gain of "
+            f"{difference(labels, gain)}, and the selected method’s gain over that version was "
             f"{difference(labels, labels.ladder[FEATURED].gain)}."
         )
     lost = [labels.name(each) for each in labels.search.controls or [] if each.failure]

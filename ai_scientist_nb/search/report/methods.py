@@ -161,7 +161,7 @@ def bookkeeping(labels: SearchLabels) -> str:
     place = "without a sandbox" if labels.study.state.ran_unsandboxed else "in a sandbox with no network"
     limits = (
         f"Candidates ran {place}, for at most {significant(task.seconds)}\u00a0s and {task.memory_mb:,}\u00a0MB "
-        "per fit, and never saw the targets that they were scored on."
+        "per fit, and were not given the targets that they were scored on."
     )
     sentences = [
         limits if labels.search.entrants else "",

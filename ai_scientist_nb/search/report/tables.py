@@ -2,7 +2,7 @@
 
 from statistics import stdev
 
-from ai_scientist_nb.documents.markdown import Markup, capitalised, table
+from ai_scientist_nb.documents.markdown import Markup, capitalised, escape, table
 from ai_scientist_nb.search.record import FEATURED, LINEAR, STRONG, TRIVIAL, Candidate, Score
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.stats.metrics import METRICS
@@ -94,6 +94,8 @@ def _ladder(labels: SearchLabels, others: dict[str, float]) -> str:
         if name in (*ablations, *rivals):
             is_member = labels.winner.origin == "ensemble"
             label += f" ({'ablation' if name in ablations else 'member' if is_member else 'best other candidate'})"
+        elif name == final.winner:
+            label = Markup(f"**{escape(label)}**")
         scores = [Markup(labels.score(each)) for each in (candidate.validation, tested[name].score.value)]
         gain = _interval(gains[name], labels.decimals_of(gains[name])) if name in gains else ""
         rows.append((label, *scores, gain, *(_companion(found.get(each), own) for each, own in others.items())))

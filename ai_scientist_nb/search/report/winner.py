@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ai_scientist_nb.search.record import Candidate
+from ai_scientist_nb.search.record import FEATURED, STRONG, Candidate
 from ai_scientist_nb.search.report.labels import SearchLabels, shortened
 from ai_scientist_nb.search.report.methods import scored_code
 
@@ -25,6 +25,11 @@ def for_the_writer(labels: SearchLabels) -> str:
         parts.append(
             "\n".join(["# The comparisons, by the ids in their references:", *(_control(labels, c) for c in scored)])
         )
+    if FEATURED in labels.ladder:
+        baseline = labels.program(labels.search.candidate(STRONG)).text.strip()
+        whole = labels.program(labels.search.candidate(FEATURED)).text
+        derive = whole[: whole.find(baseline)]
+        parts.append(f"# The derived features that the baseline was given:\n{_bare(derive)}")
     return "\n\n".join(parts)
 
 
