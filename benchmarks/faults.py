@@ -41,6 +41,7 @@ def search(folder: Path) -> tuple[list, dict]:
         return {"plan": "Least squares.", "code": CANDIDATE.format(power=power)}
 
     answers = {"ideas": {"ideas": [{"title": title, "idea": idea} for title, idea in IDEAS.items()]}, "plan": code}
+    answers["derive"] = {"derive": "", "ablations": []}
     flags = ["--target", "y", "--metric", "rmse", "--effort", "quick", "--ideas", 3, "--rounds", 0, "--folds", 2]
     return ["search", "--data", folder / "curve.csv", *flags], WRITING | answers
 
