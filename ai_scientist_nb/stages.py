@@ -52,6 +52,11 @@ _PLACES = {
     "Drawings": "hypotheses.figures.drawings:Drawings",
     "numbers_at_risk": "writeup.figures.panels:numbers_at_risk",
     "DrawingContext": "hypotheses.figures.drawing_context:DrawingContext",
+    # An exploration.
+    "ExploreStage": "hypotheses.explore.stage:ExploreStage",
+    "Prober": "hypotheses.explore.probe:Prober",
+    "explored_tables": "hypotheses.explore.notebook:explored_tables",
+    "open_seal": "hypotheses.explore.opening:open_seal",
     # A search, and an implementation.
     "SearchStage": "search.stage:SearchStage",
     "validation_score": "search.replay:validation_score",

@@ -2,6 +2,7 @@ import getpass
 import os
 import shutil
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,11 @@ def pytest_configure():
 def no_identifiers_from_another_test():
     yield
     masking.forget()
+
+
+@pytest.fixture(autouse=True)
+def no_seals_from_another_test(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("SCIENTIST_SEALS", str(tmp_path_factory.getbasetemp() / "seals" / uuid.uuid4().hex))
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ INTERRUPTED = 130
 # Each command, and the module in this package that holds it. A module is imported only when it is needed.
 COMMANDS = {
     "run": "run",
+    "explore": "explore",
     "search": "search",
     "implement": "implement",
     "write": "write",

@@ -13,6 +13,7 @@ from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import archives, layout
 from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.exploration import Seal
 from ai_scientist_nb.study.files import file_fingerprint, fingerprint
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.request import Request
@@ -53,11 +54,13 @@ def codebook_of(tables: Sequence[Table], root: Path | None = None) -> Codebook:
 
 def make_codebook(stage: Stage) -> Codebook:
     """Describe the study's data, report what cannot be analysed, and save the codebook."""
+    kind_of(stage.study).before_intake(stage)
     tables = list(raw_tables(stage.study).values())
     # A plan names columns, so the header of its only table is settled before one is written.
     if len(tables) == 1 and (about_header := questions_about(tables[0], ())):
         ask(stage, about_header)
     codebook = codebook_of(tables, stage.study.root)
+    codebook.seal = stage.study.load(Seal, layout.SEAL) if stage.settings.explore else None
     for entry in codebook.tables:
         for note in entry.notes + entry.warnings:
             stage.notice(f"{entry.name}: {note}")

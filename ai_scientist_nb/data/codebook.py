@@ -17,6 +17,7 @@ from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.tables import Table, level_name
 from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.study.exploration import Seal
 from ai_scientist_nb.study.records import Record
 
 Kind = Literal["number", "category", "identifier", "text", "date", "file", "constant", "empty"]
@@ -126,6 +127,8 @@ class Codebook(Record):
     """The description of all of a study's tables."""
 
     tables: list[TableEntry]
+    # Where some rows are sealed, the tables describe only the others.
+    seal: Seal | None = None
 
     def table(self, name: str) -> TableEntry:
         """Return the table with this name, or from this file."""

@@ -7,17 +7,26 @@ from pathlib import Path
 import pandas as pd
 
 from ai_scientist_nb.data.samples import Samples, read_samples
+from ai_scientist_nb.data.sealing import Part, part_of
 from ai_scientist_nb.data.simulated import refuse_simulated
 from ai_scientist_nb.data.tables import Table, read_tables
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.exploration import Seal
 from ai_scientist_nb.study.files import file_fingerprint
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.reading import FileReading, Reading
 
 
-def raw_tables(study: Study) -> dict[str, Table]:
-    """Read the study's data files, and return the tables by name."""
+def raw_tables(study: Study, part: Part = "explored") -> dict[str, Table]:
+    """Return the study's tables by name. Where some rows are sealed, they are those of one part."""
+    tables = whole_tables(study)
+    return part_of(tables, study.load(Seal, layout.SEAL), part) if study.settings.explore else tables
+
+
+def whole_tables(study: Study) -> dict[str, Table]:
+    """Read the study's data files, and return the tables by name, with any rows that are sealed."""
     settings = study.settings
     if missing := [name for name in settings.data if not study.has(name)]:
         raise BadInput(f"{missing[0]} is missing from the study. Give it again with --data.")
@@ -48,9 +57,14 @@ def _versions(study: Study, names: Sequence[str]) -> tuple[tuple[Path, str | Non
     return tuple((study.path(name), file_fingerprint(study.path(name))) for name in names)
 
 
-def raw_frames(study: Study) -> dict[str, pd.DataFrame]:
+def raw_frames(study: Study, part: Part = "explored") -> dict[str, pd.DataFrame]:
     """Return the tables as data frames, by name."""
-    return {name: table.frame.copy(deep=False) for name, table in raw_tables(study).items()}
+    return {name: table.frame.copy(deep=False) for name, table in raw_tables(study, part).items()}
+
+
+def tested_frames(study: Study) -> dict[str, pd.DataFrame]:
+    """Return the rows on which a locked plan is carried out: the sealed ones if there are any, and otherwise all."""
+    return raw_frames(study, "sealed")
 
 
 def forget_raw_tables() -> None:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.data.privacy import participant_of
-from ai_scientist_nb.data.raw import raw_samples, raw_tables
+from ai_scientist_nb.data.raw import raw_samples, whole_tables
 from ai_scientist_nb.data.sharing import NO_DESIGN, PlannedUse, Sharing, of_table_names, sharing_of
 from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.data.withheld import Withheld, WithheldValue
@@ -70,7 +70,7 @@ def _learn(study: Study, withheld: Withheld) -> None:
 def _in_files(study: Study, design: PlannedUse, _versions: object) -> list[Sharing]:
     settings = study.settings
     if not kind_of(study).reads_samples:
-        return sharing_in(list(raw_tables(study).values()), design)
+        return sharing_in(list(whole_tables(study).values()), design)
     parts = [settings.data, settings.search.test if settings.search else []]
     return sharing_in([raw_samples(study, names).table for names in parts if names])
 

@@ -12,7 +12,7 @@ from IPython.display import Markdown, display
 from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.scales import keyed_items
 from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
-from ai_scientist_nb.errors import ScientistError
+from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.hypotheses.cells import fallback_of, fit_fields
 from ai_scientist_nb.hypotheses.custom import analyses, recorded
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
@@ -108,6 +108,10 @@ class AnalysisStage:
                 self._outcomes[name] = self._run(self.plan.by_id()[name], self._named())
             except CannotTest as error:
                 self._outcomes[name] = error
+            except BadInput as error:  # The plan was checked on other rows, which may have had a level that these lack.
+                if not self.lock.on_sealed_data:
+                    raise
+                self._outcomes[name] = CannotTest(f"it does not fit the sealed rows: {str(error).rstrip('.')}")
         return self._outcomes[name]
 
     def _checked(self, name: str) -> Result:
@@ -207,7 +211,9 @@ class AnalysisStage:
         try:
             # Only a full run compares the pairs.
             return self._run(hypothesis, self._named(without), brief=not self.results[hypothesis.id].widest)
-        except CannotPrepare as error:
+        except (CannotPrepare, BadInput) as error:
+            if isinstance(error, BadInput) and not self.lock.on_sealed_data:
+                raise
             raise CannotTest(str(error)) from error
 
     def reliability(self) -> pd.DataFrame | None:

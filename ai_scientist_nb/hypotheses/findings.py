@@ -34,7 +34,7 @@ def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
         if result := results.get(each.id):
             line.outcome, line.notebook, line.cell = _outcome(result), result.notebook, result.cell
             if line.outcome == ESTIMATED:
-                line.report = _size(plan, each, result)
+                line.report = size_in_words(plan, each, result)
             elif with_reports:
                 line.report = _plain_report(result, plan.alpha)
         lines.append(line)
@@ -50,7 +50,7 @@ def answer_of(study: Study) -> str:
         if result is None:
             clauses.append(f"there is no result for “{claim}”")
         else:
-            clauses.append(CLAUSES[_outcome(result)].format(claim=claim, size=_size(plan, each, result)))
+            clauses.append(CLAUSES[_outcome(result)].format(claim=claim, size=size_in_words(plan, each, result)))
     sizes = sorted({result.n for result in results.values() if result.n})
     sample = " to ".join(f"{n:,}" for n in dict.fromkeys([*sizes[:1], *sizes[-1:]]))
     basis = f"That rests on {sample} observations" if sizes else "That rests on the locked plan"
@@ -66,7 +66,7 @@ def _outcome(result: Result) -> str:
     return result.verdict or ("exploratory" if result.exploratory else ESTIMATED)
 
 
-def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
+def size_in_words(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
     """The estimate with its interval: as a ratio if it has one, and otherwise in the outcome's own units."""
     effect, groups = result.effect, [] if hypothesis.contrast else result.groups or []
     if widest := result.widest:

@@ -38,7 +38,7 @@ class HypothesesKind(StudyKind):
         ),
         StageSpec(
             "design",
-            (CODEBOOK, NOTES, layout.IDEAS, layout.PLAN, "plan-*.toml", layout.FOLLOW_UPS),
+            (CODEBOOK, NOTES, layout.IDEAS, layout.PLAN, "plan-*.toml", layout.FOLLOW_UPS, layout.EXPLORATION),
             ("question",),
             ("collection", "max_experiments", "foreknowledge"),
             replay="remakes",
@@ -46,7 +46,12 @@ class HypothesesKind(StudyKind):
         ),
         StageSpec("collect", (LOCK, POWER, layout.TARGETS), ("max_spend",), goes_back=True),
         StageSpec(
-            "prepare", ("data/*", LOCK), ("reading",), replay="computes", replay_without_data="skipped", needs_data=True
+            "prepare",
+            ("data/*", LOCK, layout.SEAL),
+            ("reading",),
+            replay="computes",
+            replay_without_data="skipped",
+            needs_data=True,
         ),
         StageSpec("analysis", (LOCK, SAMPLE, "prepared/**/*", "code/*.py"), ("seed",), replay="computes"),
         StageSpec(

@@ -56,6 +56,8 @@ def plans_without_data(study: Study) -> Iterator[str]:
         if claims(study.load(Plan, plan_file(number))) != claims(plan):
             yield f"{plan_file(number)} is not the plan that was locked."
         for each in plan.hypothesis:
+            if lock.on_sealed_data and each.id not in stored.hypotheses:  # The sealed rows may lack what it names.
+                continue
             fresh = power_for(each, plan, None if each.is_custom else observe(each, tables[str(each.table)]))
             was, now = (power.plain() if power else None for power in (stored.hypotheses.get(each.id), fresh))
             found = in_records(was, now, each.id)

@@ -19,7 +19,7 @@ from ai_scientist_nb.pipeline import pauses
 from ai_scientist_nb.pipeline.stages import written_in
 from ai_scientist_nb.study import figure_edits, history, layout, migration
 from ai_scientist_nb.study.folder import WRITER_VARIABLE, Study
-from ai_scientist_nb.study.kinds import all_stages, kind_named, kind_of
+from ai_scientist_nb.study.kinds import all_stages, kind_for, kind_of
 from ai_scientist_nb.study.request import Request
 from ai_scientist_nb.study.settings import FROM_ENVIRONMENT, variable
 
@@ -49,7 +49,7 @@ def run_study(
     request: Request, until: str | None = None, start: str | None = None, watch: Watcher = lambda _: None
 ) -> Study:
     """Apply the request, and run the stale stages. The `start` stage decides afresh, even if nothing has changed."""
-    names = kind_named(request.resulting_settings().kind).route()
+    names = kind_for(request.resulting_settings()).route()
     for name in filter(None, (until, start)):
         if name not in names:
             raise BadInput(f'There is no stage "{name}"; {suggestion(name, names)}')

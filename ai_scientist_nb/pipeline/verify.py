@@ -183,6 +183,8 @@ class _Verifier:
         yield from kind_of(scratch).verify(stage, verifying)
         if stage in ANALYSTS and scratch.has(ANALYSTS[stage]) and not kind_of(scratch).assignment(scratch):
             self.report.not_replayed.append(ANALYSTS[stage])
+        if stage == "explore" and self.report.from_prepared:
+            self.report.not_replayed.append(layout.EXPLORATION_NOTEBOOK)
         for name in requests.rerun(scratch) if stage == "review" else ():
             yield from self._differences(name, not is_ours)
             if self.study.has(name):

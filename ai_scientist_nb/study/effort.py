@@ -41,6 +41,10 @@ class Effort:
     design_reviews: int = _row(0, 1, 2, "Times that a reviewer may object to the plan")
     proposals_kept: bool = _row(False, True, True, "A follow-up that the study may not run is proposed all the same")
 
+    # An exploration
+    exploring_rounds: int = _row(2, 4, 10, "Rounds in which the analyst explores the open part of the data, at most")
+    exploring_cells: int = _row(3, 3, 4, "Cells asked of the analyst in each round, at most")
+
     # A search
     search_ideas: int = _row(6, 10, 20, "First ideas of a search")
     search_rounds: int = _row(2, 3, 5, "Rounds of a search after the first ideas")

@@ -27,7 +27,7 @@ from ai_scientist_nb.study.files import (
 )
 from ai_scientist_nb.study.guidance import guidance_for
 from ai_scientist_nb.study.journal import Journal
-from ai_scientist_nb.study.kinds import all_stages, kind_named
+from ai_scientist_nb.study.kinds import all_stages, kind_of
 from ai_scientist_nb.study.records import R, Record, load
 from ai_scientist_nb.study.sequential import Look
 from ai_scientist_nb.study.settings import Settings
@@ -163,7 +163,7 @@ class Study:
     @property
     def route(self) -> list[str]:
         """This study's stages, in order."""
-        names = kind_named(self.kind).route(self.collects)
+        names = kind_of(self).route(self.collects)
         return [name for name in names if name != "support" or not self._predates_support]
 
     @property

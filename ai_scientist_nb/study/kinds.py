@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.findings import FindingLine
     from ai_scientist_nb.study.folder import Study
     from ai_scientist_nb.study.plan import Hypothesis
+    from ai_scientist_nb.study.settings import Settings
     from ai_scientist_nb.study.stage import Stage
     from ai_scientist_nb.writeup.figures.gallery import Gallery
     from ai_scientist_nb.writeup.report import Report
@@ -28,6 +29,8 @@ KINDS = {
     "implement": "ai_scientist_nb.implement.kind:ImplementKind",
     "write": "ai_scientist_nb.write.kind:WriteKind",
 }
+# A study of hypotheses takes this route if it has an `[explore]` section.
+EXPLORING = "ai_scientist_nb.hypotheses.explore.kind:ExploringKind"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class StudyKind(ABC):
     def route(self, collects: bool = True) -> list[str]:
         """Return the names of the stages, in order."""
         return [stage.name for stage in self.stages if collects or stage.name != "collect"]
+
+    def before_intake(self, stage: "Stage") -> None:  # noqa: B027
+        """Settle which rows the codebook may describe."""
 
     def after_intake(self, stage: "Stage", codebook: "Codebook") -> None:  # noqa: B027
         """Ask what the codebook leaves open."""
@@ -116,16 +122,25 @@ class StudyKind(ABC):
 
 
 @cache
+def _loaded(place: str) -> StudyKind:
+    return resolve_name(place)()
+
+
 def kind_named(name: str) -> StudyKind:
     """Return the kind of study that `study.toml` names so."""
-    return resolve_name(KINDS[name])()
+    return _loaded(KINDS[name])
+
+
+def kind_for(settings: "Settings") -> StudyKind:
+    """Return the kind of a study with these settings."""
+    return _loaded(EXPLORING) if settings.explore and settings.kind == "analysis" else kind_named(settings.kind)
 
 
 def kind_of(study: "Study") -> StudyKind:
     """Return a study's kind."""
-    return kind_named(study.kind)
+    return kind_for(study.settings)
 
 
 def all_stages() -> dict[str, StageSpec]:
     """Return the stages of every kind, by name."""
-    return {stage.name: stage for name in KINDS for stage in kind_named(name).stages}
+    return {stage.name: stage for place in (*KINDS.values(), EXPLORING) for stage in _loaded(place).stages}

@@ -46,6 +46,11 @@ TARGETS = "records/targets.json"
 WITHHELD = "records/withheld.json"
 TEXT = "records/text.md"
 LINEAGE = "records/lineage.json"
+# How an exploring study's data were divided, what was tried on one part, and what the locked plan gives there.
+SEAL = "records/seal.json"
+EXPLORATION = "records/exploration.json"
+EXPLORATION_NOTEBOOK = "notebooks/exploration.ipynb"
+OPENING = "records/opening.json"
 SEARCH = "records/search.json"
 IMPLEMENTATION = "records/implementation.json"
 RECORDED = "records/recorded.json"
@@ -107,7 +112,7 @@ def is_editable(name: str) -> bool:
     return name in (PLAN, SOURCE, SUPPORTING_NOTEBOOK) or fnmatch(name, "plan-*.toml")
 
 
-OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED, SUPPORTING)
+OF_SOME_STUDIES = (RECRUITMENT, NEXT, LINEAGE, SEARCH, IMPLEMENTATION, RECORDED, SUPPORTING, SEAL, EXPLORATION, OPENING)
 _OF_THE_ANALYSIS = (LOCK, POWER, SAMPLE, RESULTS, RELIABILITY, FAILURES, CODE_HISTORY)
 REPORTED = (CODEBOOK, QUESTIONS, *_OF_THE_ANALYSIS, FIGURES, *OF_SOME_STUDIES)
 WRITING_UP = ("figures", "manuscript", "review", "document")

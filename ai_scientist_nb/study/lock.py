@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
+from pydantic import Field
+
 from ai_scientist_nb.study.experiments import experiment_of, title
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol
@@ -53,6 +55,8 @@ class Lock(Record):
     """The `versions` of the first experiment's plan. Each later experiment has a lock of its own, in `follow_ups`."""
 
     on_existing_data: bool = True
+    # Whether the plan was made by exploring one part of the data, and is tested on another.
+    on_sealed_data: bool = Field(False, exclude_if=lambda given: not given)
     versions: list[Version]
     follow_ups: list["Lock"] = []
 

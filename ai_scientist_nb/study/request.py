@@ -24,7 +24,7 @@ from ai_scientist_nb.study.files import (
     write_atomically,
 )
 from ai_scientist_nb.study.folder import Study, has_collection
-from ai_scientist_nb.study.kinds import kind_named
+from ai_scientist_nb.study.kinds import kind_for
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.migration import migrate
 from ai_scientist_nb.study.papers import copies_of
@@ -103,7 +103,7 @@ class Request:
     def needs_data(self, until: str | None) -> bool:
         """Say whether a run up to this stage reads data that the study does not collect for itself."""
         settings = self.resulting_settings()
-        kind = kind_named(settings.kind)
+        kind = kind_for(settings)
         reached = kind.stages[: kind.route().index(until) + 1] if until else kind.stages
         collects = settings.collection or has_collection(self.plan or self.folder / layout.PLAN)
         return any(stage.needs_data for stage in reached) and not collects
@@ -120,6 +120,8 @@ class Request:
         """Whether the request is for this study. Its data or its plan may have been corrected in place, not both."""
         settings, state = study.settings, study.state
         if self._new_question(study) or self.settings.get("kind", settings.kind) != settings.kind:
+            return False
+        if self.data and ("explore" in self.settings) != bool(settings.explore):
             return False
         targets = self.settings.get("search", {}).get("targets")
         if targets and settings.search and list(targets) != settings.search.targets:
@@ -171,6 +173,8 @@ class Request:
         copies = self._copies()
         if self._exists() and (kind := Study.open(self.folder).kind) != self.resulting_settings().kind:
             raise BadInput(f"{self.folder} holds another kind of study ({kind}). Choose another folder with --out.")
+        if self._exists() and "explore" in self.settings and not Study.open(self.folder).settings.explore:
+            raise BadInput(f"{self.folder} holds a study that sealed no data. Choose another folder with --out.")
         if not (self._exists() or copies or {"question", "field"} & self.settings.keys()) and needs_data:
             raise BadInput(
                 f"There is no study in {self.folder} to carry on with. Start one with a question and --data FILE, "

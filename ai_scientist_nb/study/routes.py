@@ -30,7 +30,9 @@ class StageSpec:
     is_optional: bool = False
 
 
-INTAKE = StageSpec("intake", ("data/*",), ("data", "reading"), replay="remakes", replay_without_data="skipped")
+INTAKE = StageSpec(
+    "intake", ("data/*",), ("data", "reading"), ("explore",), replay="remakes", replay_without_data="skipped"
+)
 LITERATURE = StageSpec(
     "literature",
     (layout.CODEBOOK, layout.NOTES, "papers/*", "earlier/*"),

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 from ai_scientist_nb.errors import suggestion
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.effort import EFFORTS, Effort, EffortLevel
+from ai_scientist_nb.study.exploration import ExploreSettings
 from ai_scientist_nb.study.guidance import Guidance, StageName
 from ai_scientist_nb.study.kinds import KINDS
 from ai_scientist_nb.study.reading import Reading
@@ -92,6 +93,7 @@ class Settings(Record):
     collection: Collection | None = None
     foreknowledge: Foreknowledge | None = None
     sessions: dict[Section, SessionSettings] = {}
+    explore: ExploreSettings | None = None
     search: SearchSettings | None = None
     implement: ImplementSettings = ImplementSettings()
     write: WriteSettings | None = None

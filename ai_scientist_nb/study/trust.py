@@ -121,7 +121,9 @@ def _own_notebook(study: Study) -> Iterator[Risk]:
 
 def _analysts_notebooks(study: Study) -> Iterator[Risk]:
     """Code's own is written afresh by a run, and so is no risk."""
-    for name in filter(study.has, (layout.SUPPORTING_NOTEBOOK, layout.notebook("exploratory"))):
+    for name in filter(
+        study.has, (layout.SUPPORTING_NOTEBOOK, layout.notebook("exploratory"), layout.EXPLORATION_NOTEBOOK)
+    ):
         if study.is_persons(name) or b'"author":' in study.path(name).read_bytes():
             yield Risk(f"It would run {name}, with all your rights if there is no sandbox:", _code_in(study.path(name)))
 

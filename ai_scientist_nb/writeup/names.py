@@ -16,4 +16,5 @@ def written_by(lock: Lock, version: Version) -> str:
 
 def author(name: str) -> str:
     """Return what a paper calls the author of a plan or of code."""
-    return {"a person": "the authors", "builtin": "the built-in language model"}.get(name, f"the model {escape(name)}")
+    known = {"a person": "the authors", "builtin": "the built-in language model", "code": "the program"}
+    return known.get(name, f"the model {escape(name)}")

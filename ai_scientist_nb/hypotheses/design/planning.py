@@ -42,9 +42,14 @@ class _Settlements(Reply):
 
 
 class Planner:
-    """What plans for tables that exist. `statements` are those to test, if an earlier stage has settled them."""
+    """What plans for tables that exist. `statements` are those to test, if an earlier stage has settled them.
 
-    def __init__(self, stage: Stage, team: Team, briefing: Briefing, raw: Frames, statements: Sequence[str]) -> None:
+    `explored` says what was found in these tables, if the plan is to be tested on others.
+    """
+
+    def __init__(
+        self, stage: Stage, team: Team, briefing: Briefing, raw: Frames, statements: Sequence[str], explored: str = ""
+    ) -> None:
         self.stage, self.team, self.briefing = stage, team, briefing
         survey, passages = Survey.of(stage.study), _passages(stage, briefing.question)
         self.checker = ProposalChecker(stage, briefing, raw, statements, list(passages))
@@ -54,6 +59,7 @@ class Planner:
             "findings": lines_of(survey.findings[:MOST_FINDINGS]),
             "passages": passages,
             "statements": statements,
+            "explored": explored,
             "tables": list(raw),
             "menu": menu(),
         }
@@ -61,7 +67,7 @@ class Planner:
     def plan(self) -> CheckedPlan:
         """Return a plan that runs. Raise BadInput if the model finds that the data cannot answer the question."""
         team, reply = self.team, self._settled(self._first())
-        for _ in range(team.model.settings.counts.design_reviews):
+        for _ in range(0 if self.facts["explored"] else team.model.settings.counts.design_reviews):
             if not (plan := self.checker.checked(reply).plan):
                 break
             objections = objections_to(plan, team, Model.of(self.stage, "critic"), self.briefing, "plan")

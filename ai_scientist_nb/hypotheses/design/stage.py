@@ -1,5 +1,6 @@
 """The design stage: turn ideas into a plan, or take a person's; lock it; and work out its power."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from ai_scientist_nb.hypotheses.prepare.experiments import (
     recruited,
 )
 from ai_scientist_nb.hypotheses.prepare.preparer import in_plan
+from ai_scientist_nb.hypotheses.prepare.stage import sealed_tables
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.hypotheses.report import planning
 from ai_scientist_nb.hypotheses.report.preregistration import CURVE, Preregistration
@@ -44,6 +46,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import standing
 from ai_scientist_nb.study.collection import Collection
 from ai_scientist_nb.study.experiments import errors_in, experiment_of, plan_file, preregistration_folder, title
+from ai_scientist_nb.study.exploration import Exploration
 from ai_scientist_nb.study.lock import Lock, Version, plan_hash
 from ai_scientist_nb.study.next_steps import under_way
 from ai_scientist_nb.study.plan import Plan
@@ -65,7 +68,7 @@ class DesignStage:
         self.drafts, briefing = under_way(self.study), Briefing.of(self.study)
         self.count = len(self.drafts) + 1
         tables = [table for table in briefing.codebook.tables if experiment_of(table.name, self.count) == number]
-        self.briefing = replace(briefing, codebook=Codebook(tables=tables))
+        self.briefing = replace(briefing, codebook=Codebook(tables=tables, seal=briefing.codebook.seal))
         self.locks = self.study.load(Lock, layout.LOCK).experiments[: self.count] if self.study.has(layout.LOCK) else []
         self.earlier = self.locks[number - 1] if number <= len(self.locks) else None
         self.author = PERSON
@@ -90,6 +93,8 @@ class DesignStage:
             plan, self.author = self.earlier.plan, self.earlier.current.author
         elif drafted and drafted.plan:
             plan, self.author = drafted.plan, drafted.author
+        elif self.stage.settings.explore and (explored := self.study.load(Exploration, layout.EXPLORATION)).plan:
+            plan, self.author = explored.plan, explored.planner
         else:
             plan = self._from_model(raw)
         plan = self._completed(plan.model_copy(update={"collection": self._collection(raw) or plan.collection}), raw)
@@ -156,6 +161,7 @@ class DesignStage:
         data = {table.file: table.sha256 for table in self.briefing.codebook.tables}
         check_data_are_new(data, self.locks[: self.number - 1])
         lock = self.earlier.model_copy(deep=True) if self.earlier else Lock(versions=[], on_existing_data=bool(data))
+        lock.on_sealed_data = bool(self.stage.settings.explore)
         about_files = [q for q in standing(self.study) if not q.hypothesis]
         answers = {f'{q.id} ("{q.text}")': q.chosen.text for q in about_files if q.chosen and q.chosen.bears_on_data}
         is_same = lock.versions and (lock.current.sha256, lock.current.data) == (plan_hash(plan), data)
@@ -205,9 +211,11 @@ class DesignStage:
     def power(self, plan: Plan) -> Powers:
         """Work out, store and show the power of each hypothesis."""
         stored = self.study.load_or_new(Powers, layout.POWER) if self.stage.replaying or self.number > 1 else Powers()
+        if self.stage.settings.explore and not self.stage.replaying:
+            self.frames = sealed_tables(self.study, plan)
         for hypothesis in [] if self.stage.replaying else plan.hypothesis:
             frame: pd.DataFrame | None = None if hypothesis.is_custom else self.frames.get(str(hypothesis.table))
-            with in_plan(hypothesis.id):
+            with in_plan(hypothesis.id), suppress(BadInput) if self.stage.settings.explore else nullcontext():
                 if found := power_for(hypothesis, plan, None if frame is None else observe(hypothesis, frame)):
                     stored.hypotheses[hypothesis.id] = found
         self.stage.save(layout.POWER, stored)

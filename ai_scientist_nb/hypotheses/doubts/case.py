@@ -16,6 +16,7 @@ from ai_scientist_nb.stats.dependence import Grouping, Residuals
 from ai_scientist_nb.stats.formula import Formula
 from ai_scientist_nb.stats.model_frame import Observations, has_at_most
 from ai_scientist_nb.stats.observations import observe
+from ai_scientist_nb.study.exploration import Seal
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.questions import Option
 from ai_scientist_nb.study.records import validate
@@ -48,6 +49,9 @@ class Case:
     entry: TableEntry | None = None
     plan: Plan | None = None
     asked: str = ""
+    # Where some rows are sealed: how, and all the tables of the explored part.
+    seal: Seal | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     _groupings: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     def changed(self, setting: dict[str, Any]) -> "Case":

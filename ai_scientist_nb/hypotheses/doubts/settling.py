@@ -11,7 +11,16 @@ from ai_scientist_nb.data.codebook import Codebook
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_frames, raw_tables
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.doubts import censoring, claims, directions, hidden_units, independence, survey, weights
+from ai_scientist_nb.hypotheses.doubts import (
+    censoring,
+    claims,
+    directions,
+    hidden_units,
+    independence,
+    sealed,
+    survey,
+    weights,
+)
 from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.domains import with_whole_sample
@@ -172,6 +181,8 @@ class Settler:
         """Return the hypothesis under the answers and safe readings of these checks."""
         if case.hypothesis.is_custom or case.table.empty:
             checks = [lambda case: claims.which_scale(case.hypothesis), OF_OUTCOME[0]]
+        else:
+            case = sealed.with_design(case)
         for check in checks:
             try:
                 doubt = check(case)
@@ -183,6 +194,10 @@ class Settler:
                 case = _under(case, option)
                 if option.stated:
                     self.readings.setdefault(case.hypothesis.id, []).append(option.stated)
+        if reason := sealed.why_no_verdict(case):
+            self.readings.setdefault(case.hypothesis.id, []).append(reason)
+            self.taken.append(f"{case.hypothesis.id}: {reason}")
+            return case.hypothesis.model_copy(update={"exploratory": True})
         return case.hypothesis
 
     def _reading(self, case: Case, doubt: Doubt) -> Option | None:
@@ -209,7 +224,8 @@ def case_of(hypothesis: Hypothesis, checker: PlanChecker, plan: Plan | None = No
     if not checker.frames:
         return Case(hypothesis, pd.DataFrame())
     hypothesis = checker.placed(hypothesis)
-    return Case(hypothesis, checker.frames[str(hypothesis.table)], checker.entry(str(hypothesis.table)), plan, asked)
+    table, frames = str(hypothesis.table), checker.frames
+    return Case(hypothesis, frames[table], checker.entry(table), plan, asked, checker.codebook.seal, frames)
 
 
 def _under(case: Case, option: Option) -> Case:

@@ -6,7 +6,7 @@ import pandas as pd
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from ai_scientist_nb.data.raw import raw_frames
+from ai_scientist_nb.data.raw import tested_frames
 from ai_scientist_nb.documents.markdown import escape, fenced, sentence
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.hypotheses.prepare import step_cells
@@ -32,7 +32,7 @@ def preparation_cells(study: Study, template: NotebookNode) -> list[NotebookNode
     """Return the cells, which end in the template's. Where the plan cannot be carried out, that one alone says why."""
     writer = StepWriter()
     try:
-        lock, raw = study.load(Lock, layout.LOCK), raw_frames(study)
+        lock, raw = study.load(Lock, layout.LOCK), tested_frames(study)
         for number in range(1, len(lock.experiments) + 1):
             prepared_by(lock, number, raw, study, watcher=writer)
     except ScientistError:

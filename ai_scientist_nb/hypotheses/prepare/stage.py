@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from IPython.display import display
 
-from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames
+from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames, tested_frames
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of, prepared_by
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Removal, Sample, flow_table
@@ -37,7 +37,15 @@ class CannotPrepare(ScientistError):
 
 def read_tables(stage: Stage) -> Frames:
     """Return the study's data files as tables, by name."""
-    return raw_frames(stage.study)
+    return tested_frames(stage.study)
+
+
+def sealed_tables(study: Study, plan: Plan) -> Frames:
+    """Prepare the sealed rows, without storing them."""
+    try:
+        return apply_plan(plan, tested_frames(study), study)[0]
+    except BadInput as error:
+        raise BadInput(f"The sealed rows cannot be prepared as the explored ones were. {error}") from error
 
 
 def made_by_code(stage: Stage, name: str) -> pd.DataFrame:
@@ -51,7 +59,7 @@ def made_by_code(stage: Stage, name: str) -> pd.DataFrame:
     lock = study.load(Lock, layout.LOCK)
     for number, experiment in enumerate(lock.experiments, 1):
         if any(table.name == name for table in experiment.plan.table):
-            prepared_by(lock, number, raw_frames(study), study, watcher=Keeper())
+            prepared_by(lock, number, tested_frames(study), study, watcher=Keeper())
     return made[name]
 
 
@@ -92,7 +100,7 @@ def prepare_tables(stage: Stage, tables: Frames | None = None) -> Sample:
     study = stage.study
     if not study.settings.data:
         raise NeedsPerson("The plan is locked. Collect the data, then run again with --data.")
-    lock, raw, sample = study.load(Lock, layout.LOCK), raw_frames(study), Sample(tables={})
+    lock, raw, sample = study.load(Lock, layout.LOCK), tested_frames(study), Sample(tables={})
     if not lock.experiments[-1].current.data:
         number = len(lock.experiments)
         given = "".join(f"--data {shlex.quote(str(study.path(name)))} " for name in study.settings.data)
@@ -172,7 +180,9 @@ def recompute(study: Study) -> None:
     for number, experiment in enumerate(lock.experiments, 1):
         if any(table.is_coded for table in experiment.plan.table):
             for position in (None, *set(exclusions_of(lock, number)) - set(indispensable)):
-                prepared_by(lock, number, raw_frames(study), study, position)
+                prepared_by(lock, number, tested_frames(study), study, position)
+            if lock.on_sealed_data:
+                prepared_by(lock, number, raw_frames(study), study)
 
 
 def _without(position: int, table: str) -> str:

@@ -25,6 +25,7 @@ def for_writer(evidence: Evidence) -> str:
     """Return the plan's standing, aims and conventions, without who wrote it or when."""
     timing = "before any outcome was analysed, but after the data existed, so it is not a preregistration"
     timing = timing if evidence.predates_plan else "before its data were collected"
+    timing = "before the sealed part of the data was analysed" if evidence.lock.on_sealed_data else timing
     if known := evidence.lock.foreknowledge:
         timing = f"after the data existed, so it is not a preregistration. {known.rstrip('.')}"
     changed = " It was changed after results had been seen." if evidence.lock.current.after_results else ""
@@ -61,7 +62,8 @@ def locking(evidence: Evidence) -> str:
     version = next(each for each in lock.versions if each.sha256 == lock.current.sha256)
     version = version if lock.on_existing_data or lock.deviations() else first
     opening = f"The analysis plan was {names.written_by(lock, version)} and locked on {day(version.locked)}"
-    timing = "after results had been seen" if version.after_results else "before any outcome was analysed"
+    blind = "before the seal was opened" if lock.on_sealed_data else "before any outcome was analysed"
+    timing = "after results had been seen" if version.after_results else blind
     if known := evidence.lock.foreknowledge:
         opening += f", {timing}" if version.after_results else ""
         return f"{opening}. The data already existed, so the plan is not a preregistration. {known}"

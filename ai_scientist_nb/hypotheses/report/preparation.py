@@ -62,6 +62,9 @@ class Narrative:
         is_shared = sum(other.file == entry.file for other in self.evidence.codebook.tables) > 1
         is_alone = len(self.flows) - len(self.steps) == 1 and not is_shared
         subject = "The data" if is_alone else f"The data set “{self.evidence.label(name)}”"
+        subject = (
+            f"The sealed part of {subject[0].lower()}{subject[1:]}" if self.evidence.lock.on_sealed_data else subject
+        )
         files = f", in {counted(entry.files, 'file')}" if entry.files else ""
         columns = len(entry.columns) + (entry.columns_left_out or 0)
         size = f"{_count(flow.read, flow.participants_read)}, with {counted(columns, 'variable')}"

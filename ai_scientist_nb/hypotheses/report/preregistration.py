@@ -63,9 +63,12 @@ class Preregistration:
         question = planning.sentence(self.plan.question)
         if self.lock.on_existing_data:
             state = "The data already existed when this plan was made, so it is no registration before collection."
+            what = "a description of each column, and no relation between columns"
+            if self.lock.on_sealed_data:
+                what = "one part of the data to explore, and nothing of the sealed part on which the plan is tested"
             shown = (
-                "While the plan was made, the software showed its author a description of each column, and no relation "
-                "between columns. It cannot know what the researchers had seen elsewhere. "
+                f"While the plan was made, the software showed its author {what}. "
+                "It cannot know what the researchers had seen elsewhere. "
                 + self._given("foreknowledge", "what the authors had already seen of these data")
             )
         else:

@@ -1,0 +1,95 @@
+"""Seal part of the data before anything describes them, and open the seal once the plan is locked."""
+
+from ai_scientist_nb.data.doubts import questions_about
+from ai_scientist_nb.data.raw import raw_frames, whole_tables
+from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.hypotheses.explore.ledger import Ledger
+from ai_scientist_nb.hypotheses.explore.structure import in_words, seal_for
+from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
+from ai_scientist_nb.literature.display import TextTable
+from ai_scientist_nb.stats.catalogue import run_test
+from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.answers import ask
+from ai_scientist_nb.study.exploration import Opening, Seal
+from ai_scientist_nb.study.lock import Lock, plan_hash
+from ai_scientist_nb.study.questions import Question
+from ai_scientist_nb.study.results import Finding, Variant
+from ai_scientist_nb.study.stage import Stage
+
+NUMBERS = {"p", "estimate", "se", "ci", "effect"}
+
+
+def seal_data(stage: Stage) -> None:
+    """Store how the data are divided. Any column may be explored, so all that is unsure in the files is asked first."""
+    study, settings = stage.study, stage.settings.explore
+    if stage.replaying or not settings:
+        return
+    tables = whole_tables(study)
+    if not tables:
+        raise BadInput("There is nothing to explore. Add --data FILE.")
+    ask(stage, [each for table in tables.values() for each in questions_about(table, ())])
+    ask(stage, [each for table in tables.values() for each in questions_about(table, list(table.frame))])
+    seal = seal_for(tables, settings)
+    ask(stage, [seal] if isinstance(seal, Question) else [])
+    assert isinstance(seal, Seal)
+    stage.save(layout.SEAL, seal)
+    if not (stage.verifying or seal.is_reused or study.state.results_seen):
+        ask(stage, Ledger(study).questions(_blind_hash(stage)))
+    stage.notice(f"{seal.sealed:,} {in_words(seal)} are sealed, and {seal.explored:,} are open to explore.")
+    if seal.rows_left_out:
+        why = "lie in the gap between them, or have no time" if seal.by == "time" else "belong to no known unit"
+        stage.notice(f"{seal.rows_left_out:,} rows are in neither part, since they {why}.")
+    for name in seal.shared:
+        stage.notice(f"{name} describes what both parts have in common, so none of it is sealed.")
+
+
+def _blind_hash(stage: Stage) -> str | None:
+    study = stage.study
+    return plan_hash(study.load(Lock, layout.LOCK).blind_plan) if study.has(layout.LOCK) else None
+
+
+def open_seal(stage: Stage) -> TextTable:
+    """Record that the seal is opened, and return what the locked plan gives on the explored part."""
+    study = stage.study
+    if stage.replaying:
+        opening = study.load(Opening, layout.OPENING)
+    else:
+        opening = _on_explored_part(stage)
+        if not stage.verifying:
+            ledger, plan = Ledger(study), _blind_hash(stage)
+            ask(stage, [] if study.load(Seal, layout.SEAL).is_reused else ledger.questions(plan))
+            with study.changing_state() as state:
+                state.results_seen = (
+                    True  # From here on the sealed rows can be read, so any change of plan is after them.
+                )
+            ledger.note(plan)
+        stage.save(layout.OPENING, opening)
+    rows = [
+        (
+            name,
+            each.test or each.failure or "",
+            each.n or "",
+            *(_shown(each.finding, part) for part in ("estimate", "p")),
+        )
+        for name, each in opening.explored.items()
+    ]
+    return TextTable(("hypothesis", "test", "n", "estimate", "p"), rows, "No analysis of the catalogue is planned.")
+
+
+def _shown(finding: Finding | None, part: str) -> str:
+    return "" if (value := getattr(finding, part, None)) is None else f"{value:.4g}"
+
+
+def _on_explored_part(stage: Stage) -> Opening:
+    plan, opening = stage.study.load(Lock, layout.LOCK).plan, Opening()
+    tables = apply_plan(plan, raw_frames(stage.study), stage.study)[0]
+    for each in (each for each in plan.hypothesis if not each.is_custom):
+        found = opening.explored[each.id] = Variant(change="The explored part")
+        try:
+            result = run_test(each, tables[str(each.table)], plan.alpha, brief=True)
+        except CannotTest:
+            found.failure = "no result"
+        else:
+            found.test, found.n, found.finding = result.test, result.n, Finding(**result.model_dump(include=NUMBERS))
+    return opening

@@ -1,0 +1,207 @@
+"""The report of an exploration: how the data were sealed, all that was tried, and what held."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from ai_scientist_nb.agents.prose import ProseRules
+from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.data.times import ROW_ORDER
+from ai_scientist_nb.documents.markdown import Markup, listed, table
+from ai_scientist_nb.hypotheses.report import statistics
+from ai_scientist_nb.hypotheses.report.conclusions import outcome
+from ai_scientist_nb.hypotheses.report.report import HypothesisReport
+from ai_scientist_nb.stats.methods.registry import effect_size
+from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.exploration import BY_CODE, Exploration, Opening, Probe, Seal
+from ai_scientist_nb.study.results import Finding
+from ai_scientist_nb.writeup import numbers
+from ai_scientist_nb.writeup.quantities import Quantity
+from ai_scientist_nb.writeup.report import Origin, Required
+
+SHORT_TABLE, MOST_LISTED = 8, 300
+EXPECTED = {"some": "an effect", "none": "no effect"}
+LIMITATION = (
+    "Both parts come from one data set, so a finding that held is unlikely to be chance, but may still reflect a bias "
+    "that the parts share. Each part has less power than the whole would have."
+)
+
+
+@dataclass(frozen=True)
+class ExplorationReport(HypothesisReport):
+    """A report of hypotheses that were chosen on one part of the data and tested on the other."""
+
+    @cached_property
+    def seal(self) -> Seal:
+        return self.study.load(Seal, layout.SEAL)
+
+    @cached_property
+    def exploration(self) -> Exploration:
+        return self.study.load(Exploration, layout.EXPLORATION)
+
+    @property
+    def is_exploration_long(self) -> bool:
+        """Whether the table of what was tried belongs in the supplement."""
+        return len(self.exploration.probes) > SHORT_TABLE
+
+    @cached_property
+    def counts(self) -> dict[str, str]:
+        seal = self.seal
+        own = {"explored": seal.explored, "sealed": seal.sealed, "gap": seal.gap, "left_out": seal.rows_left_out}
+        own |= {} if seal.by == "rows" else {"rows_explored": seal.rows_explored, "rows_sealed": seal.rows_sealed}
+        own |= {"all": seal.explored + seal.sealed + seal.gap, "questions_tried": len(self.exploration.probes)}
+        return super().counts | {f"seal.{name}": Quantity.of(f"{n:,}", n) for name, n in own.items() if n}
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        values = super().values
+        first = "We explored one part of the data, and tested the best findings on the sealed rest."
+        own = {
+            "seal.method": f"{self._division()} {self._exploring()}",
+            "study.held": self._held(),
+            "study.tried": self._tried(),
+            "sample.summary": f"{first} {values['sample.summary']}",
+            "study.limitations": f"{LIMITATION} {values['study.limitations']}",
+            # The codebook is of the explored part, and so does not describe the sample that was tested.
+            "sample.measures": f"In the explored part, t{values['sample.measures'][1:]}",
+            "sample.variables": "",
+        }
+        return values | self.counts | own
+
+    def _division(self) -> str:
+        seal, names = self.seal, listed(list(map(self.evidence.label, self.seal.columns)))
+        explored, sealed, whole = (f"{n:,}" for n in (seal.explored, seal.sealed, seal.explored + seal.sealed))
+        if seal.by == "time":
+            order = "the file" if seal.columns == [ROW_ORDER] else names
+            return (
+                f"Before any analysis, the series was divided in the order of {order}. The first {explored} time "
+                f"points were open to exploration, the next {seal.gap:,} were left out as a gap, and the last {sealed} "
+                "were sealed."
+            )
+        lots = "Before any analysis, the data were divided by a lottery that ignored what was measured"
+        if seal.by == "rows":
+            return f"{lots}. Of {whole} rows, {explored} were open to exploration and {sealed} were sealed."
+        unknown = f" The {numbers.counted(seal.rows_left_out, 'row')} with no such value went to neither part."
+        return (
+            f"{lots}, keeping together all rows with the same {names}. Of {whole} such units, {explored} "
+            f"({numbers.counted(seal.rows_explored, 'row')}) were open to exploration and {sealed} "
+            f"({numbers.counted(seal.rows_sealed, 'row')}) were sealed.{unknown if seal.rows_left_out else ''}"
+        )
+
+    def _exploring(self) -> str:
+        record = self.exploration
+        questions = numbers.counted(len(record.probes), "question")
+        if record.author == BY_CODE:
+            said = f"In the open part we scanned the pairs of variables by rank correlation, and tested {questions}"
+        else:
+            said = (
+                f"We explored the open part freely, over {numbers.counted(record.rounds, 'round')} of analyses, and "
+                f"put {questions} to a test, stating an expectation before each"
+            )
+        said += " (@tbl:tried)." if record.probes else "."
+        if self.seal.is_reused:
+            return f"{said} These data had been analysed before, so the sealed part was not new, and confirms nothing."
+        return (
+            f"{said} The plan was made from that part alone, and then carried out on the sealed part, from which all "
+            "estimates and verdicts come unless they are called exploratory."
+        )
+
+    def _held(self) -> str:
+        explored, results = self.study.load(Opening, layout.OPENING).explored, self.evidence.results
+        rows = []
+        for each in self.evidence.plan.hypothesis:
+            before, after = explored.get(each.id), results.get(each.id)
+            first = before.finding if before else None
+            is_standardised = bool(before and after and before.test != after.test)
+            sizes = [_size(found, is_standardised) for found in (first, after)]
+            p = after and (after.p if after.p_adjusted is None else after.p_adjusted)
+            rows.append([f"{each.id}. {each.statement}", *sizes, _p(p, self.alpha), outcome(after)])
+        note = (
+            "Estimates are on each model’s own scale, with 95% confidence intervals. Those from the explored part led "
+            "to the choice of these analyses, and so tend to be too large. The *p*-values are from the sealed part, "
+            "adjusted for the number of hypotheses."
+        )
+        header = ["Analysis", "Explored part", "Sealed part", Markup("*p*"), "Outcome"]
+        caption = "The planned analyses in the explored and in the sealed part"
+        said = "@tbl:held sets each estimate from the sealed part beside the exploratory one."
+        return f"{said}\n\n{table(header, rows, caption, 'held', Markup(note))}"
+
+    def _tried(self) -> str:
+        probes, rules = self.exploration.probes, ProseRules([*Briefing.of(self.study).given, *self.given])
+        if not probes:
+            return ""
+        has_expectations = any(each.expected for each in probes)
+        rows = [
+            [
+                each.id,
+                # A question may name a cut-off of its own analysis, but no other number, and no source.
+                each.analysis if ProseRules([*rules.given, each.analysis]).problems(each.question) else each.question,
+                *([_expectation(each)] if has_expectations else []),
+                "" if each.n is None else f"{each.n:,}",
+                re.sub(r", 95% CI (.+) to (.+)$", r" [\1, \2]", each.size),
+                _p(each.p, self.alpha),
+            ]
+            for each in probes[:MOST_LISTED]
+        ]
+        header = [
+            "No.",
+            "Question",
+            *(["Expected"] if has_expectations else []),
+            Markup("*n*"),
+            "Estimate",
+            Markup("*p*"),
+        ]
+        note = "These are leads and not results: the *p*-values are not adjusted for the search. Brackets hold 95% "
+        note += "confidence intervals. The study’s exploration notebook has each model, and all other looks."
+        note += f" It also has the other {len(probes) - MOST_LISTED:,} questions." if len(probes) > MOST_LISTED else ""
+        return table(header, rows, "Every question tested on the explored part, in order", "tried", Markup(note))
+
+    @property
+    def facts(self) -> list[str]:
+        return ["seal.method", *super().facts]
+
+    @property
+    def required(self) -> list[Required]:
+        ways = () if self.seal.is_reused else (("seal.explored", "seal.sealed", "tbl:tried"),)
+        sealing = "how the data were divided and explored, with {{seal.explored}}, {{seal.sealed}} and @tbl:tried"
+        held = "the exploratory and the sealed estimates side by side, in @tbl:held"
+        return [
+            Required(sealing if ways else "how the data were divided and explored", "methods", "seal.method", ways),
+            Required(held, "results", "study.held", (("tbl:held",),)),
+            *super().required,
+        ]
+
+    @property
+    def basis(self) -> list[object]:
+        return [*super().basis, self.seal.plain(), [each.question for each in self.exploration.probes]]
+
+    @cached_property
+    def origins(self) -> dict[str, Origin]:
+        return super().origins | {
+            "seal": self.stored(layout.notebook("intake"), "codebook", layout.SEAL),
+            "study.tried": self.stored(layout.notebook("explore"), "explore", layout.EXPLORATION),
+            "study.held": self.stored(layout.notebook("unseal"), "open", layout.OPENING),
+        }
+
+
+def _expectation(probe: Probe) -> str:
+    expected = EXPECTED.get(probe.expected, probe.expected)
+    return f"{expected} ({probe.outcome})" if probe.outcome not in (None, "as expected") else expected
+
+
+def _size(found: Finding | None, is_standardised: bool) -> str:
+    """A ratio or a correlation as such, and any other estimate in its own units."""
+    if found is None:
+        return "none"
+    effect = found.effect
+    if effect and (is_standardised or effect_size(effect.name).is_ratio or found.estimate in (None, effect.value)):
+        show = statistics.effect_scale(found)
+        return Markup(f"{effect_size(effect.name).symbol} = {show(effect.value)} {statistics.limits(effect.ci, show)}")
+    if found.estimate is None:
+        return "none"
+    show = statistics.scale_of(found)
+    return Markup(show(found.estimate) + (f" {statistics.limits(found.ci, show)}" if found.ci else ""))
+
+
+def _p(p: float | None, alpha: float) -> str:
+    return "" if p is None else numbers.p_value(p, alpha).removeprefix("= ")

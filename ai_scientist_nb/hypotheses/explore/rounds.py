@@ -1,0 +1,104 @@
+"""The analyst explores over several rounds, each of which sees what the earlier ones found."""
+
+import ast
+from dataclasses import dataclass, field, replace
+
+from ai_scientist_nb.agents.analyst import Analyst, TriedCell
+from ai_scientist_nb.agents.analyst_replies import AnalystCell
+from ai_scientist_nb.agents.cell_loop import clipped
+from ai_scientist_nb.agents.prompts import render
+from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.execution.workbench import CellOutcome
+from ai_scientist_nb.hypotheses.design.menu import menu
+from ai_scientist_nb.hypotheses.explore import notebook
+from ai_scientist_nb.hypotheses.explore.probe import MIME, TESTED_TOGETHER, line_of
+from ai_scientist_nb.hypotheses.explore.structure import in_words
+from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.study.exploration import Exploration
+from ai_scientist_nb.study.records import Record
+from ai_scientist_nb.study.stage import Stage
+from ai_scientist_nb.writeup.support.notebook import note_if_unsandboxed
+
+MOST_LISTED = 24
+# In characters, for a cell of the last round and for an earlier one.
+RECENT_OUTPUT, EARLIER_OUTPUT = 1800, 400
+
+
+class ExploredCells(Record):
+    """The cells that ran, over so many `rounds`, and the `account` of them from which the plan is made."""
+
+    cells: list[AnalystCell]
+    rounds: int
+    account: str
+
+
+@dataclass
+class Explorer:
+    """Has the analyst explore, until it writes no further cell or the rounds are used up."""
+
+    stage: Stage
+    briefing: Briefing
+    _rounds: list[list[TriedCell]] = field(default_factory=list)
+    _remarks: list[str] = field(default_factory=list)
+
+    def explore(self) -> ExploredCells:
+        """Return the analyst's cells."""
+        study, counts, model = self.stage.study, self.stage.settings.counts, Model.of(self.stage, "code")
+        seal = self.briefing.codebook.seal
+        assert seal
+        facts = {"briefing": self.briefing, "seal": seal, "what": in_words(seal), "together": TESTED_TOGETHER}
+        names = list(notebook.shared_tables(study))
+        context = render("explore-context", study.root, tables=names, menu=menu(), **facts)
+        with notebook.workbench_for(study, notebook.opening(study)) as workbench:
+            for number in range(1, counts.exploring_rounds + 1):
+                turn = {"number": number, "rounds": counts.exploring_rounds, "cells": counts.exploring_cells}
+                goal = render("explore-round", study.root, so_far=self._so_far(), **turn)
+                work = Analyst(model, workbench, 1, study.root, restore=str).pursue(context, goal)
+                if work.failed and not work.kept:
+                    workbench.roll_back()
+                kept = [replace(each, cell=_in_round(each.cell, number)) for each in work.kept]
+                workbench.kept += [each.cell for each in kept]
+                self._rounds += [kept] if kept else []
+                self._remarks = [f"{each.cell.name} failed, and was dropped: {each.problem}" for each in work.failed]
+                self._remarks += [f"You noted: {work.answer}"] if work.answer else []
+                if not (kept or work.failed):
+                    break
+        note_if_unsandboxed(study)
+        account = render("explore-plan", study.root, so_far=self._so_far(), **facts)
+        return ExploredCells(cells=workbench.kept, rounds=len(self._rounds), account=account)
+
+    def _so_far(self) -> str:
+        """The cells with what they printed, and then the probes in order of their evidence."""
+        lines = []
+        for cells in self._rounds:
+            for each in cells:
+                printed = CellOutcome([o for o in each.outcome.outputs if MIME not in o.get("data", {})]).text
+                most = RECENT_OUTPUT if cells is self._rounds[-1] else EARLIER_OUTPUT
+                code, shown = _without_probes(each.cell.code), clipped(printed, is_compact=True, most=most)
+                lines += [f"```python\n{code}\n```"] if code else []
+                lines += [shown] if shown else []
+        probes = notebook.probes_in((each.cell.name, each.outcome.outputs) for cells in self._rounds for each in cells)
+        ranked = Exploration(author="", rounds=0, cells=0, probes=probes).ranked
+        # A failed expectation is as much a lead as a small p-value is.
+        listed = [each for place, each in enumerate(ranked) if place < MOST_LISTED or each.outcome == "not seen"]
+        if listed := listed[: MOST_LISTED + MOST_LISTED // 2]:
+            lines.append(f"{len(probes)} probes so far, the strongest first:")
+        return "\n".join([*lines, *(f"{each.id} {line_of(each)}" for each in listed), *self._remarks])
+
+
+def _in_round(cell: AnalystCell, number: int) -> AnalystCell:
+    return cell.model_copy(update={"name": f"{number}_{cell.name}"})
+
+
+def _without_probes(code: str) -> str:
+    """The list of probes says all that their calls do, unless they name other data."""
+
+    def is_plain_probe(node: ast.stmt) -> bool:
+        call = node.value if isinstance(node, ast.Expr) else None
+        is_probe = isinstance(call, ast.Call) and getattr(call.func, "id", "") == "probe"
+        return is_probe and "data=" not in ast.unparse(node)
+
+    try:
+        return "\n".join(ast.unparse(node) for node in ast.parse(code).body if not is_plain_probe(node))
+    except SyntaxError:
+        return code
