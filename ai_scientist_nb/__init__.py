@@ -11,7 +11,7 @@ _FUNCTIONS = {
     **dict.fromkeys(("describe", "share"), "sharing"),
     **dict.fromkeys(("use_model", "confirm", "cost"), "session"),
     **dict.fromkeys(("add_papers", "find_papers", "ask_papers"), "papers"),
-    **dict.fromkeys(("start_study", "start_search", "write_paper", "open_study"), "studies"),
+    **dict.fromkeys(("start_study", "start_exploration", "start_search", "write_paper", "open_study"), "studies"),
 }
 
 

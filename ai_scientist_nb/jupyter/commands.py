@@ -128,6 +128,21 @@ def start(question: str, **options: Any) -> None:
 
 @scientist.command()
 @click.argument("goal", default="")
+@click.option("--data", multiple=True, required=True, metavar="PATH", help="A file or a DataFrame's name. Repeat it.")
+@click.option("--unit", multiple=True, metavar="COLUMN", help="Seal whole units of this column, or none for rows.")
+@click.option("--time", metavar="COLUMN", help="Seal the later part of a series.")
+@click.option("--share", type=float, help="The share to seal. By default a half.")
+@click.option("--explored/--not-explored", default=None, help="Whether the goal came from looking at all the rows.")
+@notes_option
+@click.option("--pause-after", multiple=True, type=STAGE_OR_ALL, help="Wait for your approval after this stage.")
+@study_options
+def explore(goal: str, **options: Any) -> None:
+    """Explore part of the data, and test the best findings on the sealed rest. The same line again resumes it."""
+    plain.start_exploration(goal, **_given(options))
+
+
+@scientist.command()
+@click.argument("goal", default="")
 @click.option("--data", multiple=True, required=True, metavar="PATH", help="A DataFrame's name, a file or a folder.")
 @click.option("--target", multiple=True, required=True, metavar="COLUMN", help="What to predict. Repeat it for more.")
 @click.option("--metric", required=True, metavar="M", help="Such as rmse, accuracy or auc, or your own FILE.py.")

@@ -14,7 +14,7 @@ from ai_scientist_nb.jupyter.frames import paths_and_frames, user_variables
 from ai_scientist_nb.jupyter.front_end import notebook_cells
 from ai_scientist_nb.jupyter.session import SESSION
 
-STARTERS = {"start_study", "start_search", "write_paper"}
+STARTERS = {"start_study", "start_exploration", "start_search", "write_paper"}
 
 
 def cells_that_showed(data: Any) -> list[int]:

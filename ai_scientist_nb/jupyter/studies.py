@@ -17,6 +17,7 @@ from ai_scientist_nb.pipeline.background import StudyJob
 from ai_scientist_nb.pipeline.overview import overview_of
 from ai_scientist_nb.pipeline.waiting import QuestionLine, open_questions
 from ai_scientist_nb.study import answers, layout, trust
+from ai_scientist_nb.study.exploration import sealing_from
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.questions import for_terminal
@@ -54,6 +55,21 @@ def start_study(
         job.settings |= {"foreknowledge": known} if known else {}
         study = background.start(job)
     return _followed(study)
+
+
+def start_exploration(
+    goal: str = "",
+    data: Data = (),
+    unit: str | Sequence[str] = (),
+    time: str | None = None,
+    share: float | None = None,
+    **options: Any,
+) -> "OpenStudy":
+    """Explore part of the data, and test the best findings on the sealed rest. `options` are `start_study`'s.
+
+    `unit` or `time` names what to seal by, and `share` how much. The same call again resumes it.
+    """
+    return start_study(goal, data, explore=sealing_from(_several(unit), time, share), **options)
 
 
 def start_search(

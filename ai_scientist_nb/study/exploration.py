@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.records import Record
-from ai_scientist_nb.study.results import Variant
+from ai_scientist_nb.study.results import Finding, Variant
 
 NONE = "none"
 # The author of an exploration that no model made.
@@ -84,12 +84,18 @@ class Probe(Record):
     expected: str = ""
     outcome: Literal["as expected", "surprising", "not seen"] | None = None
     n: int | None = None
+    # The estimate as the analyst is told it, its numbers, and the two groups that it compares.
     size: str
-    p: float | None = None
+    finding: Finding
+    groups: list[str] = []
     # The chance that a test of the sealed part would find it.
     power: float | None = None
     # Why a test of the sealed part could give it no verdict.
     caveat: str = ""
+
+    @property
+    def p(self) -> float | None:
+        return self.finding.p
 
 
 class Exploration(Record):

@@ -4,6 +4,7 @@ from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_frames, whole_tables
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.explore.ledger import Ledger
+from ai_scientist_nb.hypotheses.explore.probe import numbers_of
 from ai_scientist_nb.hypotheses.explore.structure import in_words, seal_for
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
 from ai_scientist_nb.literature.display import TextTable
@@ -16,8 +17,6 @@ from ai_scientist_nb.study.lock import Lock, plan_hash
 from ai_scientist_nb.study.questions import Question
 from ai_scientist_nb.study.results import Finding, Variant
 from ai_scientist_nb.study.stage import Stage
-
-NUMBERS = {"p", "estimate", "se", "ci", "effect"}
 
 
 def seal_data(stage: Stage) -> None:
@@ -91,5 +90,5 @@ def _on_explored_part(stage: Stage) -> Opening:
         except CannotTest:
             found.failure = "no result"
         else:
-            found.test, found.n, found.finding = result.test, result.n, Finding(**result.model_dump(include=NUMBERS))
+            found.test, found.n, found.finding = result.test, result.n, numbers_of(result)
     return opening

@@ -20,7 +20,7 @@ from ai_scientist_nb.stats.verdicts import observed_sign
 from ai_scientist_nb.study.exploration import Probe, Seal
 from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.records import validate
-from ai_scientist_nb.study.results import Result
+from ai_scientist_nb.study.results import Finding, Result
 
 MIME = "application/vnd.ai-scientist-nb.probe+json"
 ALPHA = 0.05
@@ -74,10 +74,16 @@ class Prober:
             outcome=_outcome(hypothesis, expect, result),
             n=result.n,
             size=size_in_words(Plan(hypothesis=[hypothesis]), hypothesis, result),
-            p=result.p,
+            finding=numbers_of(result),
+            groups=groups if len(groups := [each.name for each in result.groups or []]) == 2 else [],
             power=None if result.p is None else power_of(result.p, seal.sealed / seal.explored),
             caveat="" if seal.is_reused else why_no_verdict(case),
         )
+
+
+def numbers_of(result: Result) -> Finding:
+    """Return a result's estimate, effect and p-value, without anything that could name a level."""
+    return Finding(**result.model_dump(include={"p", "estimate", "se", "ci", "effect"}))
 
 
 def _outcome(hypothesis: Hypothesis, expect: str, result: Result) -> Any:

@@ -1,6 +1,5 @@
 """The report of an exploration: how the data were sealed, all that was tried, and what held."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -127,18 +126,17 @@ class ExplorationReport(HypothesisReport):
         return f"{said}\n\n{table(header, rows, caption, 'held', Markup(note))}"
 
     def _tried(self) -> str:
-        probes, rules = self.exploration.probes, ProseRules([*Briefing.of(self.study).given, *self.given])
+        probes, given = self.exploration.probes, [*Briefing.of(self.study).given, *self.given]
         if not probes:
             return ""
         has_expectations = any(each.expected for each in probes)
         rows = [
             [
                 each.id,
-                # A question may name a cut-off of its own analysis, but no other number, and no source.
-                each.analysis if ProseRules([*rules.given, each.analysis]).problems(each.question) else each.question,
+                _asked(each, given),
                 *([_expectation(each)] if has_expectations else []),
                 "" if each.n is None else f"{each.n:,}",
-                re.sub(r", 95% CI (.+) to (.+)$", r" [\1, \2]", each.size),
+                _size(each.finding, False),
                 _p(each.p, self.alpha),
             ]
             for each in probes[:MOST_LISTED]
@@ -155,6 +153,10 @@ class ExplorationReport(HypothesisReport):
         note += "confidence intervals. The study’s exploration notebook has each model, and all other looks."
         note += f" It also has the other {len(probes) - MOST_LISTED:,} questions." if len(probes) > MOST_LISTED else ""
         return table(header, rows, "Every question tested on the explored part, in order", "tried", Markup(note))
+
+    @property
+    def repeats(self) -> set[str]:
+        return super().repeats | {"tbl:results"}
 
     @property
     def facts(self) -> list[str]:
@@ -182,6 +184,13 @@ class ExplorationReport(HypothesisReport):
             "study.tried": self.stored(layout.notebook("explore"), "explore", layout.EXPLORATION),
             "study.held": self.stored(layout.notebook("unseal"), "open", layout.OPENING),
         }
+
+
+def _asked(probe: Probe, given: list[str]) -> str:
+    """A question may name a cut-off of its own analysis, but no other number, and no source."""
+    is_refused = ProseRules([*given, probe.analysis]).problems(probe.question)
+    pair = f" ({' against '.join(probe.groups)})" if probe.groups else ""
+    return (probe.analysis if is_refused else probe.question) + pair
 
 
 def _expectation(probe: Probe) -> str:

@@ -13,7 +13,7 @@ from ai_scientist_nb.data.sealing import Tables, counted, labels_of, largest
 from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.data.times import ROW_ORDER, as_times, ordinary_steps
 from ai_scientist_nb.errors import BadInput, suggestion
-from ai_scientist_nb.stats.dependence import Grouping, carry_over
+from ai_scientist_nb.stats.dependence import Grouping, Residuals, carry_over
 from ai_scientist_nb.stats.repeats import FEWEST_UNITS, unit_keys
 from ai_scientist_nb.study.exploration import NONE, ExploreSettings, Seal
 from ai_scientist_nb.study.questions import Option, Question
@@ -23,6 +23,8 @@ FEWEST = {"rows": 20, "unit": 8, "time": 25}
 MOST_OFFERED, MOST_COLUMNS, MOST_LEVELS = 4, 40, 12
 # An autocorrelation counts from this size, and from so many standard errors.
 CARRIES, SURELY = 0.3, 3.0
+# The share of an amount's variance that must lie between units.
+ALIKE = 0.03
 INSTEAD = 'State your question first, and test it on all the data: scientist run "QUESTION" --data FILE.'
 
 
@@ -33,8 +35,9 @@ def seal_for(tables: Tables, settings: ExploreSettings) -> Seal | Question:
     if not (unit or time):
         units = [] if settings.unit else _widest_units(tables)
         usable = [each for each in units if each.is_usable(settings.share)]
-        if len(usable) == 1 and usable[0].is_sure:
-            unit = list(usable[0].columns)
+        # What is merely alike within a sure unit, or across it, is most often one of its traits or a trial's number.
+        if len(sure := [each for each in usable if each.is_sure]) == 1:
+            unit = list(sure[0].columns)
         elif usable:
             return _which_unit(usable)
         elif not settings.time and (series := _series_in(largest(tables).frame)):
@@ -117,15 +120,16 @@ def _keys_of(table: Table, tables: Tables) -> Iterator[tuple[tuple[str, ...], bo
     frame, participant = table.frame, participant_of(table.frame, table.reading)
     counts = frame.nunique()
     for name in (name for name in frame if name in (participant, table.file_column) or is_identifier(frame[name])):
-        if (name == participant and 1 < counts[name] < frame[name].count()) or FEWEST_UNITS <= counts[name] <= frame[
-            name
-        ].count() / 1.5:
+        fewest, rows_each = (2, 1) if name == participant else (FEWEST_UNITS, 1.5)
+        if fewest <= counts[name] < frame[name].count() / rows_each:
             yield (name,), True
     # How alike a key's rows are shows in the measurements, and in the columns that are too coarse to be keys.
     measured = [name for name in frame if counts[name] > len(frame) / 4 and form_of(frame[name]) == "measure"]
     for key in unit_keys(frame, [*measured, *(name for name in frame if 1 < counts[name] < FEWEST_UNITS)]):
         if key.form != "time" and (key.is_name or key.is_sure):
-            yield key.columns, key.is_sure
+            # To seal whole units is valid even if their rows prove independent, so enough of them need no question.
+            yield key.columns, key.is_sure or key.count >= 2 * FEWEST["unit"]
+    yield from (((name,), False) for name in _with_alike_rows(frame, counts))
     for other in (each for each in tables.values() if each is not table and set(each.frame) != set(frame)):
         shared = [name for name in frame if name in other.frame and form_of(frame[name]) != "measure"]
         if keys := [name for name in shared if counts[name] == len(frame) >= FEWEST_UNITS]:
@@ -134,6 +138,23 @@ def _keys_of(table: Table, tables: Tables) -> Iterator[tuple[tuple[str, ...], bo
             yield (participant,), True
         elif shared and not frame.duplicated(shared).any():
             yield tuple(shared), True
+
+
+def _with_alike_rows(frame: pd.DataFrame, counts: pd.Series) -> Iterator[str]:
+    """Columns of many labels, however uneven, whose rows are alike in several amounts beyond any smooth trend."""
+    amounts = [name for name in frame.select_dtypes("number") if counts[name] > 1][:MOST_COLUMNS]
+    labels = [name for name in frame if 2 * FEWEST["unit"] <= counts[name] <= len(frame) / 2][:MOST_COLUMNS]
+    if not (labels := [name for name in labels if form_of(frame[name]) not in ("measure", "time")]):
+        return
+    ranks = (frame[amounts].rank(pct=True) - 0.5).fillna(0)
+    for name in labels:
+        rows, others = (
+            Grouping.of(frame[name]),
+            [Residuals(ranks[each].to_numpy(), []) for each in amounts if each != name],
+        )
+        alike = sum(each.likeness(rows).p < 0.01 and each.shared(rows) >= ALIKE for each in others)
+        if alike >= max(2, len(others) / 5):
+            yield str(name)
 
 
 def _which_unit(units: list[_Candidate]) -> Question:
