@@ -2,10 +2,10 @@
 
 python benchmarks/discoverybench.py DATA OUT [--only N]... [--prepare | --collect] [FLAGS OF scientist explore]
 
-DATA is the benchmark's training split. Each question gets OUT/NN/, with what a model may see: question.txt, notes.md and
-its tables. `--prepare` stops there, as is needed to give the same to another system. Otherwise the study runs in
-OUT/NN/study, as far as its results unless the flags have another `--until`. Then OUT/answers.json is written for a judge,
-and `--collect` does only that.
+DATA is the benchmark's training split. Each question gets OUT/NN/, with what a model may see: question.txt, notes.md
+and its tables. `--prepare` stops there, so that the same can be given to another system. Otherwise the study runs in
+OUT/NN/study, as far as its results unless the flags have another `--until`. Then OUT/answers.json is written for a
+judge, and `--collect` does only that.
 
 The ten questions are taken from the topics in turn, and within a topic in the order of the SHA-256 of their text. Each
 has a record of seals to itself, since several share a table. Where a study asks about a file or its rows, the answer is
