@@ -35,6 +35,7 @@ from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.drafting.typed import unsettled
 from ai_scientist_nb.writeup.review.letter import letter
 from ai_scientist_nb.writeup.review.stage import LETTER
+from ai_scientist_nb.writeup.revision import checking as revisions
 from ai_scientist_nb.writeup.support import requests
 
 NOT_COPIED = shutil.ignore_patterns(".*", "edits", "private", "incoming", layout.HISTORY)
@@ -62,6 +63,8 @@ class Verification:
     not_replayed: list[str] = field(default_factory=list)
     # The stages that an earlier release ran, and whose wording this one therefore cannot repeat, with that release.
     earlier: dict[str, str] = field(default_factory=dict)
+    # The folders in revisions/ whose documents are of an earlier version of the paper.
+    past_revisions: list[str] = field(default_factory=list)
     has_manuscript: bool = False
     is_text_replayed: bool = False
     # Sentences of the manuscript with numbers that no cell computed.
@@ -94,6 +97,11 @@ class Verification:
             remarks.append(
                 f"Not replayed, since the data are not here: {', '.join(self.not_replayed)}. "
                 "Nothing has checked the numbers that are recorded there."
+            )
+        if self.past_revisions:
+            remarks.append(
+                "Made for an earlier version of the paper or by another release, so held only to their hashes: "
+                f"{', '.join(self.past_revisions)}."
             )
         if self.unfinished:
             remarks.append(f"Not run yet, so not checked: {', '.join(self.unfinished)}.")
@@ -197,6 +205,10 @@ class _Verifier:
             if self.report.is_text_replayed and not is_ours:
                 self.report.typed = _statistics_in_wording(scratch)
                 yield from _in_kernel(_check_stored_text, kernel)
+            folders = revisions.typeset_folders(scratch)
+            self.report.past_revisions = [name for name, is_current in folders.items() if not is_current]
+            if any(folders.values()) and (found := _in_kernel(revisions.document_differences, kernel)):
+                yield from (*found, "The same `scientist revise` command typesets a response again.")
 
     def _advice(self, stage: str) -> list[str]:
         if (release := self.report.earlier.get(stage)) is None:
@@ -307,6 +319,7 @@ def altered(study: Study, from_prepared: bool) -> Iterator[str]:
         if file_fingerprint(study.path(name)) != sha256:
             changed.setdefault(name, f"{name} is not the file that the plan was locked on.")
     yield from changed.values()
+    yield from revisions.altered_files(study)
 
 
 def _check_stored_text(study: Study) -> Iterator[str]:

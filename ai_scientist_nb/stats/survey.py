@@ -43,9 +43,7 @@ class Design:
         """Read it from a hypothesis's rows and the table that they came from."""
         survey, frame, table = seen.hypothesis.survey, seen.frame, seen.table
         assert survey and table is not None
-        stratum, cluster = survey.named("strata"), survey.named("cluster")
-        strata = pd.factorize(frame[stratum])[0] if stratum else np.zeros(len(frame), int)
-        units = frame.groupby([strata, cluster]).ngroup().to_numpy() if cluster else np.arange(len(frame))
+        stratum, (strata, units) = survey.named("strata"), _strata_and_units(seen)
         counts = table[survey.sampled] if survey.sampled else units_in_stratum(survey, table)
         sampled = frame[stratum].map(counts.groupby(table[stratum]).first()) if stratum else counts.iloc[0]
         weights = frame[survey.weights].to_numpy(float)
@@ -69,6 +67,14 @@ class Design:
     def means(self, values: np.ndarray, groups: np.ndarray | None = None) -> pd.DataFrame:
         """Return what `survey_means` does."""
         return survey_means(values, groups, self.weights, self.strata, self.units, self.sampled)
+
+
+def _strata_and_units(seen: Observations) -> tuple[np.ndarray, np.ndarray]:
+    survey, frame = seen.hypothesis.survey, seen.frame
+    assert survey
+    stratum, cluster = survey.named("strata"), survey.named("cluster")
+    strata = pd.factorize(frame[stratum])[0] if stratum else np.zeros(len(frame), int)
+    return strata, frame.groupby([strata, cluster]).ngroup().to_numpy() if cluster else np.arange(len(frame))
 
 
 def _summed(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -112,7 +118,7 @@ class SurveyFit(Fitted):
         require(np.std(y - fit.mu) > 1e-10 * np.std(y), "the predictors fit the outcome exactly")
         dispersion = 1 if kind == "events" else design.weights @ ((y - fit.mu) ** 2 / variance) / (len(y) - size)
         scores = x * (design.weights * (y - fit.mu))[:, None]
-        if is_between_few_units(seen):
+        if is_between_few_units(seen, design.units):
             scores = _without_leverage(scores, weighted, design.units)
         root = inverse @ inverse.T @ design.root(scores)
         scales = matrix.scales[:, None]
@@ -169,7 +175,7 @@ def survey_result(seen: Observations, alpha: float) -> Result:
     extra = {"design_effect": effect, "strata": design.strata.max() + 1, "sampling_units": design.units.max() + 1}
     if lonely := len(set(design.strata[design.sampled == 1])):
         extra["lonely_strata"] = lonely
-    if is_between_few_units(seen):
+    if is_between_few_units(seen, design.units):
         extra["corrected_for_leverage"] = 1
     df, effective = min(design.df, _fewest_units(seen, design) - 1), len(seen.frame) / effect
     checks = [
@@ -180,9 +186,9 @@ def survey_result(seen: Observations, alpha: float) -> Result:
     return model.result(checks=checks, extra=extra)
 
 
-def is_between_few_units(seen: Observations) -> bool:
+def is_between_few_units(seen: Observations, units: np.ndarray | None = None) -> bool:
     """Return whether what is tested differs only between a few sampling units, so that errors need correcting."""
-    units = Design.of(seen).units
+    units = _strata_and_units(seen)[1] if units is None else units
     if not seen.term or not units.max() + 1 < min(MANY_UNITS, len(seen.frame)):
         return False
     return bool(seen.frame[list(seen.term)].groupby(units).nunique().max(axis=None) == 1)

@@ -16,7 +16,7 @@ from ai_scientist_nb.common.withholding import PrintFilter, in_markdown
 from ai_scientist_nb.data.masking import for_print
 from ai_scientist_nb.documents import comparing, fonts, markdown, word
 from ai_scientist_nb.documents.numbering import CLOSING, REST, Numbering, Panel
-from ai_scientist_nb.documents.references import CITATION, REFERENCE, check_known, fill, live, with_format
+from ai_scientist_nb.documents.references import CITATION, MENTION, REFERENCE, check_known, fill, live, with_format
 from ai_scientist_nb.documents.stored_text import Records
 from ai_scientist_nb.documents.typeset import FORMATS, Document
 from ai_scientist_nb.errors import BadInput, ScientistError
@@ -100,6 +100,10 @@ class Manuscript:
         masked = sorted(name for name in used & values.keys() if not name.startswith("paper."))
         return values | {name: in_markdown(values[name], "report") for name in masked}
 
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        return {found[1] for found in live(MENTION, self.source)}
+
     def stored_text(self) -> str:
         """Return the text, with references into the records in the place of the numbers that code filled in."""
         records = records_of(self.study)
@@ -131,12 +135,12 @@ class Manuscript:
         unplaced = {
             label: mark(holder, in_markdown(text, "report"))
             for label, (holder, text) in tables.items()
-            if (is_printed and label not in optional) or f"@{label}" in self.source
+            if (is_printed and label not in optional) or label in self._mentioned
         }
         unplaced |= {
             f"fig:{label}": _placed(label, figure)
             for label, figure in self.figures.items()
-            if f"fig:{label}" not in optional or any(f"@fig:{name}" in self.source for name in (label, *figure.panels))
+            if f"fig:{label}" not in optional or self._mentioned & {f"fig:{n}" for n in (label, *figure.panels)}
         }
         try:
             filled = fill(in_markdown(self.source), self.values, layout.SOURCE, once)
@@ -150,7 +154,7 @@ class Manuscript:
         """With code's figures that add nothing to those that the text mentions, unless the user asked for them."""
         kinds = ["forest"] if self.study.settings.figures.diagram else ["forest", "diagram"]
         recorded = {item.name for item in self.report.recorded}
-        is_illustrated = any(f"@fig:{name}" in self.source for name in recorded)
+        is_illustrated = any(f"fig:{name}" in self._mentioned for name in recorded)
         kinds += ["results"] if is_illustrated and not figure_edits.kept(self.study) else []
         spare = (label for label, each in self.figures.items() if each.kind in kinds and label not in recorded)
         return self.report.details | {f"fig:{label}" for label in spare}

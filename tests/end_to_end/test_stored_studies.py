@@ -109,3 +109,11 @@ def test_a_study_with_an_analysts_cells_verifies_and_builds_again(edited, sandbo
     done = scientist("run", "--out", edited, "--model", "none")
     assert (done.returncode, "run again as they were" in done.output) == (0, True), done.output
     assert [words for words in AUTHORS_WORDS if words not in manuscript_in(edited)] == []
+
+
+def test_a_mention_keeps_no_figure_or_table_whose_label_is_only_its_start(edited, monkeypatch):
+    study = Study.open(edited)
+    replace_in(study.path("records/supporting.json"), '"name": "models"', '"name": "sample_by_group2"')
+    manuscript = Manuscript(study, "## Results\n\nSee @tbl:sample_by_group2.\n\n## Supplement\n\n{{study.supplement}}")
+    monkeypatch.setattr(type(manuscript.report), "repeats", {"tbl:sample_by_group"})
+    assert "{#tbl:sample_by_group2}" in manuscript.text() and "{#tbl:sample_by_group}" not in manuscript.text()

@@ -12,6 +12,7 @@ from support.studies import replace_in, results_in, scientist
 
 from ai_scientist_nb.cli.export import export
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.pipeline.export.named_columns import naming_texts
 
 EMAILS = [f"person{n}.surname@example.org" for n in range(24)]
 PLAN = f"""[[hypothesis]]
@@ -85,3 +86,21 @@ def test_a_study_with_identifiers_exports_without_them_and_verifies_elsewhere(tm
     archive.extractall(tmp_path / "received")
     assert results_in(tmp_path / "received/study") == results_in(tmp_path / "study")
     assert "verified from prepared data" in scientist("verify", tmp_path / "received/study").output
+
+
+@pytest.mark.parametrize(
+    ("code", "named"),
+    [
+        ("record.table('income', t, caption='age + income')", ""),
+        ("said = f'income + {df.age.mean()}'; record.table('t', t, said)", "age"),
+        ("rows['Those with income < 5'] = df['age']; axes.set_xlabel('income')  # income", "age"),
+        ("rows[f'Mean of {n} + income'] = rows['Log income (age + 1)']", ""),
+        ("smf.ols(f'{y} ~ C(age, Treatment(1)) + ' + 'np.log(income)', df)", "age income"),
+        ("df.query(\"`body mass` > 3 and age not in (1, 2) or arm == 'a b'\")", "age arm body mass"),
+        ("name = 'age'; plt.plot(df[name], label=name)", "age"),
+    ],
+)
+def test_only_code_and_formulas_bring_a_column_into_an_export(code, named):
+    columns = ["age", "arm", "body mass", "income"]
+    said = "\n".join(naming_texts(code, columns))
+    assert " ".join(name for name in columns if name in said) == named

@@ -7,6 +7,7 @@ from ai_scientist_nb.agents.abstraction import guidelines
 from ai_scientist_nb.agents.team import Team
 from ai_scientist_nb.common.literature import reading, searching
 from ai_scientist_nb.common.start import StartingPoint
+from ai_scientist_nb.documents.references import CITATION
 from ai_scientist_nb.literature.effects import effects_in
 from ai_scientist_nb.literature.importing import import_files
 from ai_scientist_nb.literature.library import Library
@@ -124,7 +125,7 @@ class LiteratureStage:
         if relevant:
             paper = self.library.add(self._with_notices(paper))
         elif held := self.library.holding(paper):
-            is_cited = f"@{held.key}" in self.study.text(layout.SOURCE)
+            is_cited = held.key in CITATION.findall(self.study.text(layout.SOURCE))
             paper = held if is_cited or not self.library.drop([held.key]) else paper
         entry = Read(key=paper.key, byline=paper.byline, title=paper.title, flag=paper.flag, kept=relevant)
         self.survey.shortlist.append(entry)

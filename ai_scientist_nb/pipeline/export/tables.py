@@ -1,6 +1,5 @@
 """Cut a study's prepared tables and codebook down to the columns that it used, with units recoded."""
 
-import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,11 +14,11 @@ from ai_scientist_nb.data.codebook import Codebook, Column, TableEntry
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.data.tables import level_name
-from ai_scientist_nb.data.times import as_times
 from ai_scientist_nb.data.withheld import WithheldValue
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.hypotheses.custom import analyses as custom
 from ai_scientist_nb.hypotheses.prepare.stage import prepared_tables
+from ai_scientist_nb.pipeline.export.named_columns import naming_texts
 from ai_scientist_nb.study import figure_edits, layout
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
@@ -29,7 +28,6 @@ from ai_scientist_nb.study.plan import Hypothesis
 from ai_scientist_nb.writeup.draft import Review
 from ai_scientist_nb.writeup.figures.record import figures_of
 
-FORMULA_OR_FILTER = re.compile(r"[~+<>]|[=!]=")
 NAMING_COLUMNS = {"formula", "against", "term", "mediator", "where", "subject", "cluster", "time", "weights"}
 
 
@@ -77,20 +75,8 @@ class ExportedColumns:
         dumped = [each.model_dump(include=NAMING_COLUMNS, exclude_none=True) for each in self.analyses]
         fields = [str(value) for each in dumped for value in each.values()]
         fields += [name for each in self.analyses for name in (*each.auxiliary, *_of_survey(each))]
-        return "\n".join([*fields, *items, self.code, *self._words_in(self.analysts_code)])
-
-    def _words_in(self, code: str) -> Iterator[str]:
-        """What may name a column. A word in a label or a caption does not, and would bring in a column of that name."""
-        try:
-            nodes = list(ast.walk(ast.parse(code)))
-        except SyntaxError:
-            yield code
-            return
-        for node in nodes:
-            if isinstance(node, ast.Attribute):
-                yield node.attr
-            elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
-                yield text if text in self._columns or FORMULA_OR_FILTER.search(text) else ""
+        in_code = (text for code in (self.code, self.analysts_code) for text in naming_texts(code, self._columns))
+        return "\n".join([*fields, *items, *in_code])
 
     @cached_property
     def _columns(self) -> set[str]:

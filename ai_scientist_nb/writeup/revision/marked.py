@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from ai_scientist_nb import __version__
 from ai_scientist_nb.documents.numbering import CAPTION, FIGURE
 from ai_scientist_nb.study import layout
+from ai_scientist_nb.study.files import digest, file_fingerprint
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup.document import Manuscript
 from ai_scientist_nb.writeup.revision.blocks import ITEM, blocks_of, is_prose, joined, with_notes
 
-BEFORE, CHANGES = "before.md", "changes.pdf"
+BEFORE, CHANGES, VERSION = "before.md", "changes.pdf", "version.txt"
 KEY = "In this copy, [new text is underlined]{.inserted} and [removed text is struck out]{.deleted}."
 BRACKETS = r"\[(?:\\.|[^\[\]\\]|\[(?:\\.|[^\[\]\\])*\])*\]"
 # A word, with the whole of any markup that it is in.
@@ -27,9 +29,21 @@ SAME_PARAGRAPH = 0.4
 
 
 def save_marked(study: Study, folder: str) -> None:
+    """Store the marked paper in a revision's folder, and note which version of the paper the folder is now of."""
+    study.write(f"{folder}/{CHANGES}", marked_paper(study, folder))
+    study.write(f"{folder}/{VERSION}", version_of(study).encode())
+
+
+def marked_paper(study: Study, folder: str) -> bytes:
     """Typeset the paper with all that has changed since the version that this folder keeps."""
     text = with_changes(study.text(f"{folder}/{BEFORE}"), study.text(layout.MANUSCRIPT))
-    study.write(f"{folder}/{CHANGES}", Manuscript(study, "").paper(text).as_file("pdf"))
+    return Manuscript(study, "").paper(text).as_file("pdf")
+
+
+def version_of(study: Study) -> str:
+    """Return a line that changes with the paper's words, its look, or the release that would typeset it."""
+    paper = study.path(layout.MANUSCRIPT)
+    return f"{__version__} {digest([file_fingerprint(each) for each in (paper, paper.with_suffix('.pdf'))])}\n"
 
 
 def with_changes(before: str, after: str) -> str:

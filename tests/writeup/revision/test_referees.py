@@ -7,8 +7,10 @@ from support.studies import replace_in, results_in, scientist
 from ai_scientist_nb.audit.reading import read_paper
 from ai_scientist_nb.documents.typeset import typeset
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.pipeline.verify import altered
 from ai_scientist_nb.study import history, layout
 from ai_scientist_nb.study.folder import Study
+from ai_scientist_nb.writeup.revision import checking
 from ai_scientist_nb.writeup.revision.marked import with_changes
 from ai_scientist_nb.writeup.revision.referees.letters import by_paragraphs, parts_of, read_letters
 from ai_scientist_nb.writeup.revision.referees.record import LetterPart
@@ -155,6 +157,14 @@ def test_two_rounds_give_analyses_a_response_and_a_marked_paper_and_the_study_ve
     model.stop()
     assert scientist("run", "--out", finished).returncode == 0 and study.text(layout.MANUSCRIPT) == text
     assert (done := scientist("verify", finished)).returncode == 0, done.output
+    assert "held only to their hashes: revisions/round-1." in done.output
+    replace_in(study.path("revisions/round-2/response.md"), "We thank the referees", "We thank nobody")
+    found = [problem.partition(":")[0] for problem in checking.document_differences(study)]
+    assert found == ["revisions/round-2/response.pdf", "revisions/round-2/response.docx"]
+    study.path("revisions/round-1/changes.pdf").write_bytes(b"another")
+    assert list(altered(study, False)) == ["revisions/round-1/changes.pdf is not as `scientist revise` left it."]
+    study.path("revisions/round-1/changes.pdf").unlink()
+    replace_in(study.path("revisions/round-2/response.md"), "We thank nobody", "We thank the referees")
     assert (done := scientist("export", finished, "--out", tmp_path / "shared.zip")).returncode == 0, done.output
     with zipfile.ZipFile(tmp_path / "shared.zip") as archive:
         assert not re.search(b"zebra|quagga|who weighed", b"".join(map(archive.read, archive.namelist())))

@@ -74,8 +74,8 @@ class ResponseLetter:
     def _paper(self) -> Manuscript:
         return Manuscript(self.study, self.study.text(layout.SOURCE))
 
-    def save(self) -> None:
-        """Store the response as PDF and Word."""
+    def files(self) -> dict[str, bytes]:
+        """Return the response as PDF and Word, by their names in the study."""
         name, points = f"{self.round.folder}/{RESPONSE}", dict(enumerate(self.round.points, 1))
         shown: set[str] = set()
         source = CHANGES.sub(
@@ -91,9 +91,9 @@ class ResponseLetter:
             text = text[: found.start()] + names.get(found[0], f"\\{found[0]}") + text[found.end() :]
         document = manuscript.paper(text)
         document = replace(document, settings=document.settings.model_copy(update={"style": "preprint"}))
-        self.study.write(name.removesuffix("md") + "pdf", document.as_file("pdf"))
         in_italics = re.sub(r"(?m)^> ((?:\\.|[^*\n])+)$", r"> *\1*", text)  # Word sets a quotation in no box.
-        self.study.write(name.removesuffix("md") + "docx", replace(document, markdown=in_italics).as_file("docx"))
+        editions = {"pdf": document, "docx": replace(document, markdown=in_italics)}
+        return {name.removesuffix("md") + kind: each.as_file(kind) for kind, each in editions.items()}
 
     def _changes(self, point: LetterPart, shown: set[str]) -> Iterator[str]:
         items = [item for item in self._paper.report.recorded if item.name in point.items]

@@ -138,5 +138,6 @@ def _analyses_undone_on_failure(study: Study) -> Iterator[None]:
 def save_response(study: Study, round: RefereeRound) -> None:
     """Typeset the response, and the paper with all that has changed since the letters were first given."""
     study_values.guard(study)
-    ResponseLetter(study, round).save()
+    for name, content in ResponseLetter(study, round).files().items():
+        study.write(name, content)
     marked.save_marked(study, round.folder)
