@@ -11,10 +11,10 @@ import math
 import numbers
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ai_scientist_nb.errors import BadInput
 
@@ -28,7 +28,14 @@ MOST_CELLS = 5000
 DPI, SCREEN_DPI = 300, 100
 MOST_VECTOR_POINTS = 5000
 Scalar = int | float | str | None
+ColumnKind = Literal["p", "ratio", "difference", "mean_sd", "number"]
+# An "interval" is an estimate with its limits, on a scale that is not known. A sample is "described".
+CellKind = Literal[ColumnKind, "interval", "described", ""]
+# Among a DataFrame's `attrs`, this gives the kind of each text that describes a sample.
+SAMPLE_CELLS = "sample_cells"
 
+# The kind of each text that a helper has formatted. pandas would not keep it with the text.
+_formatted: dict[str, CellKind] = {}
 _captured: ContextVar[list[dict[str, Any]] | None] = ContextVar("captured", default=None)
 _taker: ContextVar[Callable[[Any, str], None] | None] = ContextVar("taker", default=None)
 _outputs: ContextVar[list[dict[str, Any]] | None] = ContextVar("outputs", default=None)
@@ -44,7 +51,10 @@ def value(name: str, value: Any, label: str = "") -> None:
     if plain is None or (isinstance(plain, float) and math.isinf(plain)):
         raise BadInput(f"{where}: the value is {value}. Check what it is computed from, or record a text in its place.")
     shown = f"{plain:.6g}" if isinstance(plain, float) else plain
-    _show({"kind": "value", "name": name, "label": label, "value": plain}, f"{label or name}: {shown}")
+    item = {"kind": "value", "name": name, "label": label, "value": plain}
+    if isinstance(plain, str) and plain in _formatted:
+        item["holds"] = _formatted[plain]
+    _show(item, f"{label or name}: {shown}")
 
 
 def estimate(
@@ -84,10 +94,11 @@ def estimate(
     _show({"kind": "estimate", "name": name, "label": label, "value": size, "ci": stored, "p": p, "scale": scale}, text)
 
 
-def table(name: str, frame: Any, caption: str = "") -> None:
+def table(name: str, frame: Any, caption: str = "", kinds: Mapping[str, ColumnKind] | None = None) -> None:
     """Record a DataFrame or Series, which prose mentions as `@tbl:name`. `{{name.ROW.COLUMN}}` is one of its cells.
 
     Text stays as it is, and so does an index, unless it has no name and only numbers the rows from 0.
+    `kinds` says what columns hold, as in `{"HR": "ratio"}`. Cells from `with_ci`, `p_text` or `sample_table` need none.
 
     >>> record.table("baseline", frame, caption="Patients at baseline")
     """
@@ -110,6 +121,7 @@ def table(name: str, frame: Any, caption: str = "") -> None:
         for start, rest in zip(starts, frame.itertuples(index=False, name=None), strict=True)
     ]
     item = {"kind": "table", "name": name, "label": caption, "columns": columns, "rows": rows, "keys": keys}
+    item |= _kinds_in(rows, columns, keys, kinds or {}, frame.attrs.get(SAMPLE_CELLS, {}), where)
     shown = pd.DataFrame(rows, columns=columns)
     html = shown.to_html(index=False, na_rep="")
     _show(item, f"{caption or name}\n{shown.to_string(index=False, na_rep='')}", {"text/html": _titled(item) + html})
@@ -137,6 +149,12 @@ def figure(name: str, figure: Any, caption: str = "") -> None:
     item = {"kind": "figure", "name": name, "label": caption, "inches": inches, "texts": texts, "files": encoded}
     _show(item, caption or name, picture, {"image/png": {"width": int(SCREEN_DPI * inches)}})
     _show_only_once(whole)
+
+
+def of_kind(text: str, kind: CellKind) -> str:
+    """Return a cell's text, and remember its kind for any table that it is then recorded in."""
+    _formatted[text] = kind
+    return text
 
 
 @contextmanager
@@ -238,6 +256,23 @@ def _cell(given: Any, where: str) -> Scalar:
         return f"[{', '.join(f'{each:.4g}' if isinstance(each, float) else str(each) for each in parts)}]"
     plain = _scalar(given, where)
     return ("∞" if plain > 0 else "−∞") if isinstance(plain, float) and math.isinf(plain) else plain
+
+
+def _kinds_in(
+    rows: list[list[Scalar]], columns: list[str], keys: int, given: Any, described: Mapping[Any, str], where: str
+) -> dict[str, Any]:
+    choices = get_args(ColumnKind)
+    if not isinstance(given, Mapping) or any(kind not in choices for kind in given.values()):
+        raise BadInput(f'{where}: kinds is as in {{"HR": "ratio"}}, where each is one of {", ".join(choices)}.')
+    declared = {_heading(name, where): kind for name, kind in given.items()}
+    if unknown := sorted(declared.keys() - set(columns)):
+        raise BadInput(f'{where}: kinds names "{unknown[0]}", which is not a column of the table.')
+    known: dict[Any, str] = {**_formatted, **described}
+    kinds = [
+        [declared.get(name) or known.get(cell, "") for name, cell in zip(columns, row, strict=True)] for row in rows
+    ]
+    is_sample = keys == 1 and all(cell in described for row in rows for cell in row[keys:])
+    return {"is_sample": is_sample, **({"kinds": kinds} if any(map(any, kinds)) else {})}
 
 
 def _heading(given: Any, where: str) -> str:

@@ -50,7 +50,7 @@ class TriedCell:
 
 
 def _is_sample(output: Mapping[str, Any]) -> bool:
-    return output.get("data", {}).get(record.MIME, {}).get("columns", [])[:1] == ["Characteristic"]
+    return output.get("data", {}).get(record.MIME, {}).get("is_sample") is True
 
 
 @dataclass(frozen=True)

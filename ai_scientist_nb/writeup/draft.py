@@ -58,6 +58,7 @@ class SentenceReading(Record):
     sentence: str
     place: str
     claims: str
+    model: str | None = None
 
 
 class Draft(Record):

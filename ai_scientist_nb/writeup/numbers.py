@@ -4,6 +4,8 @@ import math
 
 from ai_scientist_nb.study.results import Interval
 
+# The level of significance of a study that has no plan to set one.
+ALPHA = 0.05
 MINUS = "−"
 MOST_DECIMALS = 6
 SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

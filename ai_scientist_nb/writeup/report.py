@@ -12,6 +12,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.writeup.claimable import Claimable, claimable_estimate
+from ai_scientist_nb.writeup.numbers import ALPHA
 from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, Recording
 from ai_scientist_nb.writeup.recorded.withholding import for_readers
@@ -121,7 +122,7 @@ class Report(ABC):
 
     @property
     def alpha(self) -> float:
-        return 0.05
+        return ALPHA
 
     @property
     def counts(self) -> dict[str, str]:
@@ -178,7 +179,7 @@ class Report(ABC):
         if items := stored_items(self.study):
             study_values.guard(self.study)
         items = [item.model_copy(update={"label": ""}) if item.name in self.unlabelled else item for item in items]
-        return for_readers(Recording(items=items)).items
+        return [item.model_copy(update={"alpha": self.alpha}) for item in for_readers(Recording(items=items)).items]
 
     @cached_property
     def recorded_values(self) -> dict[str, str]:

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents.markdown import Markup
-from ai_scientist_nb.writeup.recorded import printing
+from ai_scientist_nb.record import CellKind
+from ai_scientist_nb.stats.methods.registry import effect_sizes
+from ai_scientist_nb.writeup.cell_meanings import CellMeaning, meanings_in
+from ai_scientist_nb.writeup.recorded import cell_kinds, printing
 from ai_scientist_nb.writeup.recorded.items import RecordedTable
 
 MOST_ROWS_TOLD = 20
 # A larger table that a cell recorded is likely to list cases, and not to sum them up.
 MOST_CELLS_TOLD = 150
+# The labels of tables whose headings a custom analysis chose end in these.
+CUSTOM_OUTPUT = ("-table", "-further")
 TABLE = re.compile(
     r"(?m)^(?P<grid>(?:\|.*\n)+)\n: (?P<title>.*) \{#tbl:(?P<name>[\w.-]+)\}(?:\n\n::: note\n(?P<note>.*)\n:::)?"
 )
@@ -29,6 +34,8 @@ class PrintedTable:
     header: list[str]
     rows: list[list[Markup]]
     names: list[list[str]]
+    # What each cell of a recorded table holds. Code's own tables show that by their symbols.
+    kinds: list[list[CellKind]] | None = None
     # How many rows the writer is told.
     told: int = MOST_ROWS_TOLD
 
@@ -40,10 +47,30 @@ class PrintedTable:
         )
         return {name: cell for name, cell in pairs if name and cell}
 
+    @property
+    def meanings(self) -> dict[str, CellMeaning]:
+        """What each of those cells says of an effect, by its reference."""
+        rows = self.rows[: self.told]
+        kinds = self.kinds or _by_symbols(self)
+        found = zip(self.names, map(meanings_in, rows, kinds), strict=False)
+        return {name: meaning for row in found for name, meaning in zip(*row, strict=True) if name}
+
     def name_at(self, column: str, row: int) -> str:
         """Return the reference of a cell that is named as in a spreadsheet, or "" if there is none."""
         place = ord(column) - ord("A")
         return self.names[row - 1][place] if 0 < row <= len(self.rows) and place < len(self.header) else ""
+
+
+def _by_symbols(table: PrintedTable) -> list[list[CellKind]]:
+    """Code heads a column or starts a cell with its symbol, and any effect but a ratio is a difference."""
+    if table.name.endswith(CUSTOM_OUTPUT):
+        return [["p" if cell_kinds.P_COLUMN.search(name) else "" for name in table.header]] * len(table.rows)
+    symbols: dict[str, CellKind] = {each.symbol: "ratio" for each in effect_sizes() if each.is_ratio}
+    symbols["*p*"] = "p"
+    named = (
+        [cell.rpartition(" = ")[0] or name for name, cell in zip(table.header, row, strict=True)] for row in table.rows
+    )
+    return [[symbols.get(name, "difference") for name in row] for row in named]
 
 
 def tables_in(holder: str, markdown: str) -> Iterator[PrintedTable]:
@@ -63,4 +90,5 @@ def recorded_table(item: RecordedTable) -> PrintedTable:
     header, cells, names = list(item.columns), printing.cells_of(item), printing.names_of(item)
     markdown, note = printing.table_of(item), printing.ROLES.get(item.role or "", "")
     holder, told = printing.reference(item), len(cells) if len(cells) * len(header) <= MOST_CELLS_TOLD else 0
-    return PrintedTable(item.name, holder, markdown, printing.label(item), note, header, cells, names, told)
+    kinds = cell_kinds.kinds_of(item)
+    return PrintedTable(item.name, holder, markdown, printing.label(item), note, header, cells, names, kinds, told)

@@ -12,15 +12,16 @@ from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst import TriedCell
 from ai_scientist_nb.agents.analyst_replies import AnalystCell
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.execution.workbench import CellOutcome
+from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 from ai_scientist_nb.hypotheses.refit import Refit
 from ai_scientist_nb.pipeline import verify
 from ai_scientist_nb.study import layout, trust
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.writeup.report import report_of
-from ai_scientist_nb.writeup.support.cases import CaseFilter
+from ai_scientist_nb.writeup.support.cases import CaseFilter, without_cases
 from ai_scientist_nb.writeup.support.checking import RecordChecker
+from ai_scientist_nb.writeup.support.printed_rows import PrintedRows
 from ai_scientist_nb.writeup.support.tables import p_text, sample_table, with_ci
 from ai_scientist_nb.writeup.support.toolkit import with_fewer_rows
 
@@ -85,6 +86,56 @@ def test_single_rows_are_shown_only_with_the_analysed_columns(monkeypatch):
     counts = pd.DataFrame({"missing": [0], "failed": [0], "least": [0.25]})
     for summary in (people.describe(), people.groupby("ill")[["y", "age", "dose"]].max(), counts, extreme[["age"]]):
         assert not cases.kept_back(summary)
+
+
+CASES = PEOPLE.assign(
+    age=np.random.default_rng(1).permutation(range(7001, 7061)), pay=PEOPLE.y**2 * 1000, ill=["no", "yes"] * 30
+)
+
+
+def test_rows_are_known_by_their_values_when_they_are_numbered_afresh():
+    cases, extreme = CaseFilter([CASES], ["y", "dose"]), CASES.nlargest(4, "y")
+    assert cases.kept_back(extreme.reset_index(drop=True)) == [2, 3, 4]
+    assert cases.kept_back(pd.DataFrame(extreme.to_numpy(), index=[*"abcd"])) == [2, 3, 4]
+    factors = CASES.assign(old=CASES.age > 7030)
+    counts = factors.groupby(["dose", "ill", "old"]).size().reset_index()
+    assert not CaseFilter([factors], ["y"]).kept_back(counts)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda rows: rows.to_numpy().tolist(),
+        lambda rows: rows.to_numpy(),
+        lambda rows: rows.to_dict("records"),
+        lambda rows: rows.to_dict("list"),
+        lambda rows: rows.to_dict(),
+        lambda rows: rows.to_csv(),
+        lambda rows: rows.T.to_string(),
+        lambda rows: rows.iloc[0].rename("top").to_string(),
+        lambda rows: list(rows.itertuples()),
+        lambda rows: "\n".join(f"{r.y:.3f} at {r.dose}: aged {r.age}, {r.pay:.1f}, {r.ill}" for r in rows.itertuples()),
+    ],
+)
+def test_a_row_that_is_printed_or_raised_in_any_form_shows_only_the_analysed_columns(printed):
+    text = str(printed(CASES.nlargest(4, "y")))
+    outcome = CellOutcome([{"text": text}], Failure("ValueError", text))
+    shown = without_cases(outcome, PrintedRows([CASES], ["y", "dose"]))
+    for each in (shown.text, shown.failure.message):
+        assert (
+            re.search(r"\b70\d\d\b", text) and not re.search(r"\b70\d\d\b", each) and f"{CASES.y.max():.2f}"[:3] in each
+        )
+
+
+def test_summaries_are_not_taken_for_rows():
+    rows = PrintedRows([CASES], ["y", "dose"])
+    for summary in (
+        CASES.describe(),
+        CASES.groupby("ill").median(),
+        pd.crosstab(CASES.dose, CASES.ill),
+        CASES.age.tolist(),
+    ):
+        assert rows.hidden(str(summary)) == str(summary)
 
 
 def test_a_sample_table_counts_traits_once_and_weights_shares():

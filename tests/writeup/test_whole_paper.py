@@ -117,7 +117,7 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     assert "The gap was 683 g in the crude model" in paper and "**Table 1.** Gaps in mass" in paper
     assert "{{models.Crude.Gap:0}}" in writer.study.text(layout.SOURCE)
     assert ("The outcome is supported." in paper) == ("H1 was therefore" not in paper) == (effort == "standard")
-    assert 'which analyses were "supporting"' in next(each for each in writer.model.prompts if "must give" in each)
+    assert "which analyses were not planned" in next(each for each in writer.model.prompts if "must give" in each)
     # penguins.csv has two birds over 6,000 g.
     assert "We excluded 2 rows" in paper and "H2 was therefore **inconclusive**" in paper
     assert "marked as supporting were not planned" in paper
@@ -155,3 +155,13 @@ def test_an_edit_that_answers_several_points_is_made_once(old):
     draft = Draft(passages=[DraftPassage(id="methods-1", section="methods", text="One left.")])
     assert all(apply_edit(draft, "methods-1", old, f"{old} The rest stayed.".strip()) for _ in range(3))
     assert draft.passages[0].text == "One left. The rest stayed."
+
+
+def test_supporting_work_may_be_marked_in_any_words_that_the_reader_takes_so(writer):
+    writer.texts = {"methods-1": "We added the other models after seeing the result."}
+    writer.model.readings = {"after seeing": "unplanned §1"}
+    writer.run(until="figures", effort="quick")
+    writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": [MODELS]}).encoded())
+    source = run_cells(writer.study, ["manuscript"]).text(layout.SOURCE)
+    assert "after seeing the result" in source and "study.supporting" not in source
+    assert any("\n- unplanned: " in prompt for prompt in writer.model.prompts)

@@ -14,6 +14,7 @@ from ai_scientist_nb.data.codebook import Codebook, Column, TableEntry
 from ai_scientist_nb.data.grid import some_of
 from ai_scientist_nb.data.sharing import Sharing
 from ai_scientist_nb.data.tables import level_name
+from ai_scientist_nb.data.times import as_times
 from ai_scientist_nb.data.withheld import WithheldValue
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.hypotheses.custom import analyses as custom

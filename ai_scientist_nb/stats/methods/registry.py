@@ -68,9 +68,14 @@ def title_of(text: str | None) -> str | None:
     return method_of(text).title if text in methods() else None
 
 
+def effect_sizes() -> list[EffectSize]:
+    """Return those that methods share, and each installed method's own."""
+    return [*SHARED, *(own for method in methods().values() for own in method.effect_sizes)]
+
+
 def effect_size(name: str) -> EffectSize:
     """Return what an `Effect` of this name is."""
-    for each in (*SHARED, *(own for method in methods().values() for own in method.effect_sizes)):
+    for each in effect_sizes():
         if each.name == name:
             return each
     raise ScientistError(f'No installed method declares the effect size "{name}" in its `effect_sizes`.')

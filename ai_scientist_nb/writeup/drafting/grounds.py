@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 
 from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.writeup.cell_meanings import CellMeaning
 from ai_scientist_nb.writeup.draft import Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.provenance import ROLES
@@ -27,6 +28,8 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
     return Grounds(
         results=report.claimable,
         values=values,
+        meanings=_meanings(context),
+        alpha=report.alpha,
         labels={item.name: item.title for item in report.recorded if item.kind == "value"},
         tables=[_outline(table, context) for table in report.printed_tables.values()],
         settings=list(_settings(context)),
@@ -37,7 +40,15 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
         methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_later(report.recorded)],
         sources=draft.sources,
         searched=bool(context.survey.searched),
+        has_supporting=any(item.role == "supporting" for item in report.recorded),
     )
+
+
+def _meanings(context: WritingContext) -> dict[str, CellMeaning]:
+    report = context.report
+    values = (item for item in report.recorded if item.kind == "value")
+    meanings = {item.name: CellMeaning.of(str(item.value), item.holds) for item in values if item.holds}
+    return meanings | {name: each for table in report.printed_tables.values() for name, each in table.meanings.items()}
 
 
 def _outline(table: PrintedTable, context: WritingContext) -> TableOutline:

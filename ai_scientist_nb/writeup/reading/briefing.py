@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ai_scientist_nb.agents.prose import typed_digits
 from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.common.comparisons import stems
 from ai_scientist_nb.documents.references import MENTION
@@ -17,7 +18,7 @@ from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentenc
 SHOWN_WHOLE = 700
 NOTES_SHOWN_WHOLE = 3000
 FOR_A_SENTENCE = 50
-NEAREST = 5
+NEAREST, NEAREST_IN_SHORT = 5, 3
 LINES_OF_CODE = 10
 ALWAYS_LISTED = {"estimate", "effect", "p", "n", "mean"}
 CELL = r"(?P<table>[\w.-]+)\.(?P<cell>[A-Z]\d+)(?![\w.])"
@@ -29,12 +30,14 @@ class ReadingSheet:
     """The sentences at the places `asked` of a paper, and what is needed to read them. Nothing gives a result.
 
     `planted` are the controls among them, which need nothing of the record.
+    One that `is_short` has only the lines nearest to each sentence, of the notes and labels too.
     """
 
     paper: Sequence[PaperSentence]
     asked: Sequence[int]
     grounds: Grounds
     planted: Collection[PaperSentence] = ()
+    is_short: bool = False
 
     @cached_property
     def sentences(self) -> list[PaperSentence]:
@@ -46,12 +49,21 @@ class ReadingSheet:
         grounds, own = self.grounds, [each for each in self.sentences if each not in self.planted]
         most, used = SHOWN_WHOLE + FOR_A_SENTENCE * len(own), tables_used(own, grounds)
         others = [table.line for table in grounds.tables if table.is_analysis and table not in used]
-        lines = _nearest(_split(each for each in grounds.notes if each not in grounds.code), own, NOTES_SHOWN_WHOLE)
+        notes, labels = _split(each for each in grounds.notes if each not in grounds.code), grounds.label_lines
+        count, most_notes = NEAREST, NOTES_SHOWN_WHOLE
+        if self.is_short:
+            count, most, most_notes = NEAREST_IN_SHORT, 0, 0
+            referred = {name for each in own for name in each.references}
+            near = _nearest(labels, own, 0, count)
+            labels = [
+                line for name, line in zip(grounds.labels, labels, strict=True) if name in referred or line in near
+            ]
+        lines = _nearest(notes, own, most_notes, count)
         # A sentence shares few words with the code that it describes.
         is_described = any(each.place.startswith(("methods", "code")) for each in own)
         lines += _in_blocks(grounds.code) if is_described else _nearest(_split(grounds.code), own, SHOWN_WHOLE)
-        lines += _nearest([*_split(grounds.methods), *others], own, most) + [table.line for table in used]
-        lines = list(dict.fromkeys([*lines, *grounds.label_lines]))
+        lines += _nearest([*_split(grounds.methods), *others], own, most, count) + [table.line for table in used]
+        lines = list(dict.fromkeys([*lines, *labels]))
         return [line for line in lines if not any(other.startswith(f"{line.rstrip('.')} ") for other in lines)]
 
     def values(self) -> dict[str, Any]:
@@ -69,7 +81,13 @@ class ReadingSheet:
             "has_references": any(each.references for each in sentences),
             "has_tables": any(table.line in self.record for table in grounds.tables),
             "traits": [f"{name} ({TRAITS[name]})" if TRAITS.get(name) else name for name in traits],
-            "quantities": folded(quantities_near(sentences, grounds)),
+            "has_digits": any(typed_digits(each.text) for each in sentences),
+            "asks_unplanned": grounds.has_supporting
+            and not any(
+                "supporting" in x.text.lower() for x in self.paper if x.place.startswith(("methods", "results"))
+            ),
+            # The record names each recorded value already.
+            "quantities": folded(name for name in quantities_near(sentences, grounds) if name not in grounds.labels),
             "mentions": [each for each in grounds.mentions if not each.startswith("@tbl:")],
             "record": record,
             "works": works,
@@ -80,7 +98,9 @@ class ReadingSheet:
         """A caption that is itself being read is not given twice."""
         for number, each in enumerate(self.sentences, 1):
             caption = each.text.rstrip(".:")[1:]
-            if each.place == LABEL and caption and line.startswith("@tbl:"):
+            if each.place == LABEL and caption and line.partition(": ")[2].rstrip(".:")[1:] == caption:
+                line = f"{line.partition(': ')[0]}: label {number}"
+            elif each.place == LABEL and caption and line.startswith("@tbl:"):
                 line = re.sub(rf"^(\S+) .{re.escape(caption)}(?=\. )", rf"\1 All that label {number} says", line)
         return line
 
@@ -141,13 +161,13 @@ def _in_blocks(programs: Iterable[str]) -> list[str]:
     return ["\n".join(lines[start : start + LINES_OF_CODE]) for start in range(0, len(lines), LINES_OF_CODE)]
 
 
-def _nearest(lines: list[str], sentences: Sequence[PaperSentence], shown_whole: int) -> list[str]:
+def _nearest(lines: list[str], sentences: Sequence[PaperSentence], shown_whole: int, count: int = NEAREST) -> list[str]:
     if sum(map(len, lines)) <= shown_whole:
         return lines
     words, kept = {line: stems(line) for line in lines}, set(lines[:1])
     for own in (stems(sentence.blinded) for sentence in sentences):
         shared = {line: len(own & words[line]) / (len(words[line]) + 4) ** 0.5 for line in lines}
-        kept.update(sorted(filter(shared.get, lines), key=lambda line: -shared[line])[:NEAREST])
+        kept.update(sorted(filter(shared.get, lines), key=lambda line: -shared[line])[:count])
     return [line for line in lines if line in kept]
 
 

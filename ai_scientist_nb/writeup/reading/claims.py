@@ -17,6 +17,8 @@ FLAGS = ("unlisted", "unstated", "typed", "uncited", "novel", "proof")
 EXISTENCE = ("effect", "none", "unclear")
 SIGNS = {"up": 1, "down": -1}
 UNSAID = "any"
+# Of a sentence that says which analyses were not planned. It asserts nothing that its other claims do not.
+UNPLANNED = "unplanned"
 # What stands before a whole line of the record, once code has put that in the place of its number.
 LINE = "line"
 
@@ -136,8 +138,13 @@ def claims_in(line: str, grounds: Grounds) -> list[SentenceClaim]:
     return claims
 
 
+def marks_unplanned(line: str) -> bool:
+    """Say whether a sentence with this reading tells which analyses were not planned."""
+    return UNPLANNED in re.split(r"[;\s]+", QUOTATION.sub("", line))
+
+
 def _claims(words: list[str], quotations: list[str], grounds: Grounds) -> Sequence[SentenceClaim]:
-    if not words:
+    if not (words := [word for word in words if word != UNPLANNED]):
         return [BorneOut(each) for each in quotations]
     head, *rest = words
     if set(names := head.split(",")) <= grounds.by_id.keys():

@@ -1,6 +1,5 @@
 """Compare a sentence's claims with the results, the notes, code's account of the methods, and the cited passages."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,28 +10,25 @@ from ai_scientist_nb.literature.quotations import span_of
 from ai_scientist_nb.literature.survey import Quotation
 from ai_scientist_nb.writeup.claimable import TRAITS, Outcome, sign_of
 from ai_scientist_nb.writeup.reading import claims as typed
+from ai_scientist_nb.writeup.reading import quantities
 from ai_scientist_nb.writeup.reading.claims import SentenceClaim
 from ai_scientist_nb.writeup.reading.grounds import LABEL, Grounds, PaperSentence
+from ai_scientist_nb.writeup.reading.quantities import SIGNED, owner_of, signed
 from ai_scientist_nb.writeup.reading.typed_numbers import (
     INTERVAL_LEVEL,
-    NUMBER,
     Accounted,
     numbers_in,
     unaccounted,
     used_alike,
 )
 
-ALPHA = 0.05
-ALIKE_SHARE, ALIKE_IN_SDS = 0.1, 0.3
-SIGNED = re.compile(rf"([-−]?)({NUMBER.pattern})")
 SHORTEST_QUOTATION = 3
 # A result's whole report holds each of these, so it may be called by any.
 IN_A_REPORT = ("estimate", "effect", "ci", "p", "bf")
-SIZES = ("", "estimate", "effect", "effect.value", "report")
 # Where the effect is a ratio, the estimate is only its logarithm.
 AS_RATIOS = {("estimate", "effect"), ("estimate", "effect.value"), ("low", "effect.low"), ("high", "effect.high")}
 FLAGGED = {
-    "unlisted": "It states a finding{} that no analysis of this study gave.",
+    "unlisted": quantities.UNLISTED,
     "unstated": "It states a fact{} that is not in the notes or the plan, or that goes against them.",
     "typed": "It types a result{}. Give results only by references.",
     "uncited": "It appeals to other work{} without citing a passage that says so.",
@@ -111,13 +107,13 @@ def _of_claim(claim: SentenceClaim, sentence: PaperSentence, grounds: Grounds) -
         case typed.AboutResult():
             yield from _of_result(claim, grounds)
         case typed.Exceeds():
-            yield from _of_order(claim, sentence, grounds)
+            yield from quantities.of_order(claim, sentence, grounds)
         case typed.Tally(said) if said != (count := sum(bool(r.traits.get("supported")) for r in grounds.results)):
             yield f"The number of hypotheses that were supported is {count}."
-        case typed.AboutCell(name, shows_effect) if _is_clear(name, grounds.values[name]) is (not shows_effect):
-            yield f"{name} is {grounds.values[name]}, which says otherwise."
+        case typed.AboutCell():
+            yield from quantities.of_clarity(claim, grounds)
         case typed.Alike():
-            yield from _of_likeness(claim, sentence, grounds)
+            yield from quantities.of_likeness(claim, sentence, grounds)
         case typed.Describes(mention) if mention not in grounds.mentions and not is_label:
             yield FLAGGED["unlisted"].format("")
         case typed.BorneOut(words, "", False) if not is_label and not _found(words, [*grounds.notes, *grounds.by_code]):
@@ -172,79 +168,14 @@ def _goes_that_way(claim: typed.AboutResult, outcome: Outcome) -> bool:
     return outcome.sign == claim.sign
 
 
-def _looked_up(pair: Sequence[str], sentence: PaperSentence, grounds: Grounds) -> tuple[list[str], list[str]]:
-    """The names of two quantities, and how each is printed."""
-    own = {f"#{number}": name for number, name in enumerate(sentence.references, 1)}
-    names = [own.get(name, name) for name in pair]
-    printed = [grounds.values.get(name) or grounds.values.get(f"{name}.estimate", "") for name in names]
-    return names, [text or (name if SIGNED.fullmatch(name) else "") for name, text in zip(names, printed, strict=True)]
-
-
-def _is_clear(name: str, printed: str) -> bool | None:
-    """Whether a cell rules out no effect. None if it cannot say, as when an interval may be a ratio's."""
-    values = _numbers(printed)
-    if len(values) == 1 and "p" in name.rpartition(".")[2].lower().split("_"):
-        return values[0] < ALPHA
-    if len(values) not in (2, 3) or "[" not in printed:
-        return None
-    low, high = values[-2:]
-    return False if low <= 0 <= high else None if low <= 1 <= high else True
-
-
-def _of_likeness(claim: typed.Alike, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
-    """Alike is within a small share of the larger or of an SD, or else each inside the other's interval."""
-    names, printed = _looked_up((claim.first, claim.second), sentence, grounds)
-    one, other = (_numbers(text.partition("= ")[2] or text) for text in printed)
-    if not (one and other):
-        yield FLAGGED["unlisted"].format("")
-        return
-    gap = abs(one[0] - other[0])
-    if len(one) == len(other) == 2 and all("SD" in name for name in names):
-        is_alike = gap <= ALIKE_IN_SDS * max(one[1], other[1])
-    else:
-        overlap = len(one) == len(other) == 3 and one[1] <= other[0] <= one[2] and other[1] <= one[0] <= other[2]
-        is_alike = overlap or gap <= ALIKE_SHARE * max(abs(one[0]), abs(other[0]))
-    if not is_alike:
-        yield f"They are not alike: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
-
-
-def _of_order(claim: typed.Exceeds, sentence: PaperSentence, grounds: Grounds) -> Iterator[str]:
-    names, printed = _looked_up((claim.larger, claim.smaller), sentence, grounds)
-    found = [SIGNED.search(text.partition("= ")[2] or text) for text in printed]
-    if len(values := [_signed(*x.groups()) for x in found if x]) < 2:
-        yield FLAGGED["unlisted"].format("")
-        return
-    # Two effects are compared by their distance from no effect.
-    results = [grounds.by_id[owner] for name in names if (owner := _owner(name)) in grounds.by_id]
-    if len(results) == 2 and all(name.partition(".")[2] in SIZES for name in names):
-        is_ratio = all(result.is_ratio for result in results) and min(values) > 0
-        values = [abs(math.log(value) if is_ratio else value) for value in values]
-    elif claim.is_unsigned:
-        # A table does not say whether its positive numbers are ratios, so below one either order may be right.
-        if min(values) > 0 and min(values) < 1 and values[0] != values[1]:
-            return
-        values = [abs(value) for value in values]
-    if values[0] <= values[1]:
-        yield f"That is the wrong way round: {names[0]} is {printed[0]}, and {names[1]} is {printed[1]}."
-    elif claim.is_finding and any(map(SIGNED.fullmatch, names)):
-        # An estimate with its interval is three numbers, and the bound that it is compared with is one.
-        above, below = map(_numbers, printed)
-        if len(above) + len(below) == 4 and min(above) <= max(below):
-            yield f"It claims an effect, but the interval allows none: {max(printed, key=len)}."
-
-
-def _owner(name: str) -> str:
-    return name.partition(".")[0]
-
-
 def _of_references(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:
     said = {claim.number: claim.name for claim in claims if isinstance(claim, typed.SaidToBe)}
     about = {claim.result.id.partition("/")[0] for claim in claims if isinstance(claim, typed.AboutResult)}
     for number, name in enumerate(sentence.references, 1):
         called = said.get(number, typed.UNSAID)
         if called == typed.UNSAID:
-            if about and _owner(name) in grounds.by_id.keys() - about:
-                yield f"{{{{{name}}}}} belongs to {_owner(name)}, but the sentence is about {', '.join(sorted(about))}."
+            if about and (owner := owner_of(name)) in grounds.by_id.keys() - about:
+                yield f"{{{{{name}}}}} belongs to {owner}, but the sentence is about {', '.join(sorted(about))}."
         elif name in grounds.values and not _may_be_called(name, called, grounds):
             other = f"{{{{{called}}}}}" if called in grounds.values else "something else" if called == "?" else called
             yield f"{{{{{name}}}}} is presented as if it were {other}."
@@ -257,13 +188,13 @@ def _may_be_called(name: str, called: str, grounds: Grounds) -> bool:
     if other is not None and _print_alike(value, other) and not _is_coincidence(name, called, value):
         return True
     if called in grounds.by_id:  # A table's cell may be of any result but another one that its name holds.
-        return set(re.split("[._]", name)) & grounds.by_id.keys() <= {called} and _owner(name) not in grounds.by_id
-    if _owner(name) != _owner(called) or other is None:
+        return set(re.split("[._]", name)) & grounds.by_id.keys() <= {called} and owner_of(name) not in grounds.by_id
+    if owner_of(name) != owner_of(called) or other is None:
         return False
     part, called_part = name.partition(".")[2], called.partition(".")[2]
     if called_part == "report" or (part == "report" and called_part.partition(".")[0] in IN_A_REPORT):
         return True
-    is_ratio = _owner(name) in grounds.by_id and grounds.by_id[_owner(name)].is_ratio
+    is_ratio = owner_of(name) in grounds.by_id and grounds.by_id[owner_of(name)].is_ratio
     return (called_part.endswith("ci") and "CI" in value) or (is_ratio and (called_part, part) in AS_RATIOS)
 
 
@@ -284,17 +215,8 @@ def _print_alike(one: str, other: str) -> bool:
 def _rounds_alike(one: tuple[str, str], other: tuple[str, str]) -> bool:
     """A whole number is a count, and is not the rounding of anything."""
     decimals = min(len(digits.partition(".")[2]) for _, digits in (one, other))
-    gap = abs(_signed(*one) - _signed(*other))
+    gap = abs(signed(*one) - signed(*other))
     return gap <= 0.51 * 10**-decimals if decimals else gap == 0
-
-
-def _numbers(printed: str) -> list[float]:
-    """Without the level of an interval."""
-    return [_signed(*each) for each in SIGNED.findall(printed.replace(INTERVAL_LEVEL, ""))]
-
-
-def _signed(sign: str, digits: str) -> float:
-    return float(digits.replace(",", "")) * (-1 if sign else 1)
 
 
 def _of_citations(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> Iterator[str]:

@@ -8,8 +8,10 @@ from functools import cached_property
 from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.documents.references import CITATION, REFERENCE
+from ai_scientist_nb.writeup.cell_meanings import CellMeaning
 from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
+from ai_scientist_nb.writeup.numbers import ALPHA
 
 LABEL = "label"
 HEADING = "heading"
@@ -57,6 +59,7 @@ class Grounds:
     """What sentences are compared with.
 
     `values` are the printed short references, and `labels` what some of those are called.
+    `meanings` say what those that are cells hold, and `alpha` is the level at which they are judged.
     `blocks` are the references to code's own sentences.
     `settings` are the labels, captions and headings of supporting items, each with the title that it stands under.
     `notes` are the user's words, and `methods` code's account of what was done, with no result.
@@ -65,6 +68,8 @@ class Grounds:
 
     results: Sequence[Claimable]
     values: Mapping[str, str] = field(default_factory=dict)
+    meanings: Mapping[str, CellMeaning] = field(default_factory=dict)
+    alpha: float = ALPHA
     labels: Mapping[str, str] = field(default_factory=dict)
     tables: Sequence[TableOutline] = ()
     settings: Sequence[tuple[str, str]] = ()
@@ -75,6 +80,7 @@ class Grounds:
     methods: Sequence[str] = ()
     sources: Sequence[CitablePassage] = ()
     searched: bool = False
+    has_supporting: bool = False
 
     @cached_property
     def by_id(self) -> dict[str, Claimable]:

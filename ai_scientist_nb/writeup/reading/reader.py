@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.proposals import Refused, propose, reply_with
+from ai_scientist_nb.agents.prose import typed_digits
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.writeup.draft import SentenceReading
 from ai_scientist_nb.writeup.reading.briefing import ReadingSheet
-from ai_scientist_nb.writeup.reading.claims import SentenceClaim, Unreadable, claims_in
+from ai_scientist_nb.writeup.reading.claims import AboutResult, Flag, SaidToBe, SentenceClaim, Unreadable, claims_in
 from ai_scientist_nb.writeup.reading.comparing import disagreements
 from ai_scientist_nb.writeup.reading.controls import Control, controls
 from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence
@@ -21,6 +22,8 @@ from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, Pap
 MOST_IN_A_BATCH = 160
 FIRST_CONTROLS = 8
 LATER_CONTROLS = 3
+# A reader that has passed its first controls gets so few sentences with only the nearest lines of the record.
+FEW_SENTENCES = 24
 # A reader may miss one control in this many, so that a single slip does not cost a whole paper.
 CONTROLS_FOR_A_MISS = 8
 TOKENS_FOR_A_LINE = 40
@@ -39,6 +42,11 @@ class Reader:
     tested: int = 0
     missed: int = 0
 
+    def __post_init__(self) -> None:
+        """A model whose readings of this paper were believed has passed the first controls already."""
+        if any(each.model == self.model.name for each in self.readings):
+            self.tested = FIRST_CONTROLS
+
     @property
     def is_believed(self) -> bool:
         return self.missed <= self.tested // CONTROLS_FOR_A_MISS
@@ -56,31 +64,39 @@ class Reader:
         return [UNREAD] if claims is None else disagreements(sentence, claims, self.grounds)
 
     def read(self, paper: Sequence[PaperSentence], wanted: Sequence[PaperSentence] | None = None) -> None:
-        """Read the `wanted` sentences of a paper that have no reading yet. An unusable line is asked for again."""
-        for _ in range(2):
+        """Read the `wanted` sentences of a paper that have no reading yet. An unusable line is asked for again.
+
+        So is one that found no support in a short record, and this time with the full one.
+        """
+        for is_retry in (False, True):
             unread = [each for each in dict.fromkeys(paper if wanted is None else wanted) if self.claims(each) is None]
+            is_short = self.tested > 0 and len(unread) <= FEW_SENTENCES and not is_retry
             for start in range(0, len(unread), MOST_IN_A_BATCH):
                 if self.is_believed:
-                    self._read_batch(paper, unread[start : start + MOST_IN_A_BATCH])
+                    self._read_batch(paper, unread[start : start + MOST_IN_A_BATCH], is_short)
 
-    def _read_batch(self, paper: Sequence[PaperSentence], batch: Sequence[PaperSentence]) -> None:
+    def _read_batch(self, paper: Sequence[PaperSentence], batch: Sequence[PaperSentence], is_short: bool) -> None:
         # Seeded by the text, so that a run that was stopped asks the same again, and is not charged twice.
         random = Random(repr([self.tested, *(each.text for each in batch)]))
         keys = [key for each in batch for key in each.keys if self.grounds.passages(key)]
         hidden = controls(self.grounds, keys, LATER_CONTROLS if self.tested else FIRST_CONTROLS, random)
         mixed, planted = _with_controls(paper, batch, hidden, random)
         asked = sorted({mixed.index(each) for each in (*batch, *planted)})
-        lines = dict(
-            zip((mixed[at] for at in asked), self._ask(ReadingSheet(mixed, asked, self.grounds, planted)), strict=True)
-        )
+        sheet = ReadingSheet(mixed, asked, self.grounds, planted, is_short)
+        lines = dict(zip(sheet.sentences, self._ask(sheet), strict=True))
         self.tested += len(planted)
         for sentence, control in planted.items():
             claims = self._parsed(lines[sentence])
             self.missed += claims is None or not control.is_read(claims)
         if self.is_believed:
             usable = [each for each in batch if self._is_whole(each, self._parsed(lines[each]))]
+            if is_short and sheet.record != replace(sheet, is_short=False).record:
+                usable = [
+                    each for each in usable if not _lacks_support(each, self._parsed(lines[each]) or [], self.grounds)
+                ]
             self.readings += [
-                SentenceReading(sentence=each.text, place=each.place, claims=lines[each]) for each in usable
+                SentenceReading(sentence=each.text, place=each.place, claims=lines[each], model=self.model.name)
+                for each in usable
             ]
 
     def _ask(self, sheet: ReadingSheet) -> list[str]:
@@ -103,6 +119,18 @@ class Reader:
     def _is_whole(self, sentence: PaperSentence, claims: list[SentenceClaim] | None) -> bool:
         """A sentence with a reference or a citation claims something."""
         return bool(claims) or (claims is not None and not (sentence.references or sentence.keys))
+
+
+def _lacks_support(sentence: PaperSentence, claims: Sequence[SentenceClaim], grounds: Grounds) -> bool:
+    """Whether it is refused for something that another line of the record could bear out."""
+    wanting = [
+        each
+        for each in claims
+        if (isinstance(each, Flag) and each.kind in ("unstated", "unlisted"))
+        or (isinstance(each, SaidToBe) and each.name == "?")
+        or (isinstance(each, AboutResult) and each.is_cause and not each.assignment)
+    ]
+    return bool((wanting or typed_digits(sentence.text)) and disagreements(sentence, claims, grounds))
 
 
 def _with_controls(

@@ -8,8 +8,6 @@ from itertools import groupby
 from ai_scientist_nb.documents.markdown import Markup, capitalised, escape
 from ai_scientist_nb.record import Scalar
 from ai_scientist_nb.writeup import numbers
-from ai_scientist_nb.writeup.quantities import Quantity
-from ai_scientist_nb.writeup.recorded.items import RecordedTable
 
 NUMBER = r"([−-]?\d+(?:,\d{3})*(?:\.\d+)?)"
 WITH_INTERVAL = re.compile(rf"{NUMBER} [(\[]{NUMBER}(?: to |[,;] |–){NUMBER}[)\]]")
@@ -19,11 +17,6 @@ LEVEL, MISSING = re.compile(r"(.+?): (.+), n \\?\(%\\?\)"), re.compile(r"(.+): m
 INDENT = "&nbsp;" * 4
 # A cell is not rounded to fewer steps of its last digit than this, from one limit to the other.
 LEAST_STEPS = 10
-
-
-def describes_sample(table: RecordedTable) -> bool:
-    """Say whether `sample_table` made it. Such a table holds no analysis."""
-    return table.columns[0] == "Characteristic" and table.columns[-1] in ("All", "Test") and table.keys == 1
 
 
 def heading(name: str, cells: Sequence[Scalar]) -> str:
@@ -39,18 +32,17 @@ def p_cell(text: str) -> Markup | None:
     return escape(f"{found[1] or ''} {found[2]}") if found else None
 
 
-def intervals(name: str, cells: Sequence[Scalar], caption: str = "") -> dict[Scalar, Markup]:
-    """Return each cell that is an estimate with its confidence interval, at the column's usual precision."""
+def intervals(name: str, cells: Sequence[Scalar]) -> dict[Scalar, tuple[str, str]]:
+    """Return the estimate and the limits of each cell that has both, at the column's usual precision."""
     found = {cell: WITH_INTERVAL.fullmatch(cell) for cell in cells if isinstance(cell, str)}
     parts = {
         cell: each.groups() for cell, each in found.items() if each and (re.search(r"\bCI\b", name) or "[" in cell)
     }
     counts = Counter(_places(each[0]) for each in parts.values())
-    usual, shown = max(sorted(counts), key=counts.__getitem__, default=0), dict[Scalar, Markup]()
+    usual, shown = max(sorted(counts), key=counts.__getitem__, default=0), dict[Scalar, tuple[str, str]]()
     for cell, texts in parts.items():
         value, low, high = (each.replace("-", numbers.MINUS) for each in _rounded(texts, usual))
-        shown[cell] = quantity = Quantity.of(f"{value} \\[{low}, {high}\\]")
-        quantity.ci = f"95% CI \\[{low}, {high}\\]" if "95%" in name or "95%" in caption else ""
+        shown[cell] = value, f"\\[{low}, {high}\\]"
     return shown
 
 

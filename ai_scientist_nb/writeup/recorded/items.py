@@ -14,6 +14,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.records import Record, validate
 from ai_scientist_nb.study.results import CustomTable, Result, Results
+from ai_scientist_nb.writeup.numbers import ALPHA
 
 EXECUTED = layout.notebook("recorded")
 Role = Literal["supporting", "exploratory"]
@@ -43,6 +44,8 @@ class RecordedItem(Record):
     why: str | None = None
     # The notebook of a custom analysis that recorded it.
     made_in: str | None = None
+    # The study's level of significance, which its report fills in.
+    alpha: float = Field(ALPHA, exclude=True)
 
     @property
     def notebook(self) -> str:
@@ -58,6 +61,7 @@ class RecordedValue(RecordedItem):
 
     kind: Literal["value"]
     value: int | float | str
+    holds: record.CellKind | None = None
 
 
 class RecordedEstimate(RecordedItem):
@@ -71,17 +75,22 @@ class RecordedEstimate(RecordedItem):
 
 
 class RecordedTable(RecordedItem):
-    """A table, whose first `keys` columns were its index."""
+    """A table, whose first `keys` columns were its index. `kinds` has what each cell is known to hold, if any is."""
 
     kind: Literal["table"]
     columns: list[str]
     rows: list[list[record.Scalar]]
     keys: int
+    kinds: list[list[record.CellKind]] | None = None
+    # Whether `sample_table` made all of it. Releases before 0.6.0 stored neither this nor any kind.
+    is_sample: bool | None = None
 
     @model_validator(mode="after")
     def _is_a_grid(self) -> "RecordedTable":
         if {len(row) for row in self.rows} != {len(self.columns)}:
             raise ValueError("each row needs a cell for each column.")
+        if self.kinds and list(map(len, self.kinds)) != list(map(len, self.rows)):
+            raise ValueError("each cell needs a kind, or none does.")
         return self
 
 

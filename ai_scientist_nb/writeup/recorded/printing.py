@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from ai_scientist_nb.documents.markdown import Markup, blank, capitalised, escape, table
-from ai_scientist_nb.record import Scalar
+from ai_scientist_nb.record import CellKind, Scalar
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.quantities import Quantity, interval
-from ai_scientist_nb.writeup.recorded import house_style
+from ai_scientist_nb.writeup.recorded import cell_kinds, house_style
 from ai_scientist_nb.writeup.recorded.items import Item, RecordedEstimate, RecordedTable, RecordedValue
 
-ALPHA = 0.05
 # A number with no more decimals than this is taken to have been rounded by its author.
 ROUNDED = 4
 # Below this, digits are not grouped, so that a year reads as one.
@@ -19,7 +18,6 @@ GROUPED_FROM = 10_000
 MISSING = "–"
 # The note on a table or figure that was made after the study's own results.
 ROLES = {"supporting": "Includes supporting analyses.", "exploratory": "Exploratory analysis, added in review."}
-P_COLUMN = re.compile(r"(?i)(?:^|[ _(])p(?:$|[ _-]val|[ _-]adj|[ _]for| \(|\))|^pval")
 
 
 def label(item: Item) -> Markup:
@@ -75,7 +73,7 @@ def parts_of(estimate: RecordedEstimate) -> dict[str, str]:
         is_finite = isinstance(lower, Quantity) and isinstance(upper, Quantity)
         parts["ci"] = interval(lower, upper) if is_finite else f"95% CI \\[{lower}, {upper}\\]"  # type: ignore[arg-type]
     if estimate.p is not None:
-        parts["p"] = f"*p* {numbers.p_value(estimate.p, ALPHA)}".replace("<", "\\<").replace(">", "\\>")
+        parts["p"] = f"*p* {numbers.p_value(estimate.p, estimate.alpha)}".replace("<", "\\<").replace(">", "\\>")
     parts["report"] = ", ".join(parts[name] for name in ("estimate", "ci", "p") if name in parts)
     return {estimate.name: parts["estimate"]} | {f"{estimate.name}.{name}": text for name, text in parts.items()}
 
@@ -92,32 +90,37 @@ def _decimals_within(estimate: RecordedEstimate, low: float, high: float) -> int
 def shows_no_effect(estimate: RecordedEstimate) -> bool:
     """Say whether no effect at all is compatible with an estimate, by its p-value or else its interval."""
     if estimate.p is not None:
-        return estimate.p >= ALPHA
+        return estimate.p >= estimate.alpha
     null, (low, high) = int(estimate.scale == "ratio"), estimate.ci or (None, None)
     return bool(estimate.ci) and (low is None or low <= null) and (high is None or null <= high)
 
 
 def cells_of(recorded: RecordedTable) -> list[list[Markup]]:
     """Return a table's cells as Markdown."""
-    column = partial(_styled, recorded.title) if recorded.role else _column
-    columns = map(column, recorded.columns, zip(*recorded.rows, strict=True))
+    kinds = list(zip(*cell_kinds.kinds_of(recorded), strict=True))
+    columns = (_printed_column(recorded, at, kinds[at]) for at in range(len(recorded.columns)))
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _styled(caption: str, name: str, cells: Sequence[Scalar]) -> list[Markup]:
-    """A person's own table keeps its text as it is, but an analyst's follows the paper."""
-    texts = house_style.intervals(name, cells, caption)
-    if P_COLUMN.search(name):
-        texts |= {cell: shown for cell in cells if isinstance(cell, str) and (shown := house_style.p_cell(cell))}
-    return [texts.get(cell, plain) for cell, plain in zip(cells, _column(name, cells), strict=True)]
+def _printed_column(recorded: RecordedTable, at: int, kinds: Sequence[CellKind]) -> list[Markup]:
+    """A person's own table keeps its text as it is, but an analyst's follows the paper. No p is rounded to zero."""
+    cells = [row[at] for row in recorded.rows]
+    texts, intervals = _column(cells), house_style.intervals(recorded.columns[at], cells) if recorded.role else {}
+    for row, (cell, kind) in enumerate(zip(cells, kinds, strict=True)):
+        if kind == "p" and isinstance(cell, float) and 0 <= cell <= 1:
+            texts[row] = escape(numbers.p_value(cell, recorded.alpha).removeprefix("= "))
+        elif kind == "p" and isinstance(cell, str) and recorded.role:
+            texts[row] = house_style.p_cell(cell) or texts[row]
+        elif cell in intervals:
+            value, limits = intervals[cell]
+            texts[row] = quantity = Quantity.of(f"{value} {limits}")
+            quantity.ci = f"95% CI {limits}" if cell_kinds.is_95_ci(recorded, row, at) else ""
+    return texts
 
 
-def _column(name: str, cells: Sequence[Scalar]) -> list[Markup]:
-    """Its numbers get the same decimals, unless they differ too much in size. A p-value is never rounded to zero."""
+def _column(cells: Sequence[Scalar]) -> list[Markup]:
+    """Its numbers get the same decimals, unless they differ too much in size."""
     floats = [cell for cell in cells if isinstance(cell, float)]
-    if P_COLUMN.search(name) and all(0 <= cell <= 1 for cell in floats):
-        shown = {cell: escape(numbers.p_value(cell, ALPHA).removeprefix("= ")) for cell in floats}
-        return [shown[cell] if isinstance(cell, float) else printed(cell) for cell in cells]
     places, sizes = _own_decimals(floats), sorted(abs(cell) for cell in floats if cell)
     if places is None:
         usual = sizes[len(sizes) // 2]
@@ -132,7 +135,7 @@ def table_of(recorded: RecordedTable) -> Markup:
     if not recorded.role:
         return table(recorded.columns, cells, caption, recorded.name)
     header = list(map(house_style.heading, recorded.columns, zip(*recorded.rows, strict=True)))
-    is_sample = house_style.describes_sample(recorded)
+    is_sample = cell_kinds.describes_sample(recorded)
     note = "" if is_sample and recorded.role == "supporting" else ROLES[recorded.role]
     rows = house_style.grouped(cells) if is_sample else house_style.sectioned(cells)
     return table(header, list(rows), caption, recorded.name, note)

@@ -18,7 +18,11 @@ MOST_ROWS = 60
 def items_in(outcome: CellOutcome) -> list[Shown]:
     """Return what a cell recorded. A figure has its `picture`, and no other file."""
     shown = [output["data"] for output in outcome.outputs if record.MIME in output.get("data", {})]
-    return [{**data[record.MIME], "files": None, "picture": data.get("image/png")} for data in shown]
+    # A cell's kind may depend on what the kernel has formatted before, and is no part of the result.
+    return [
+        {**data[record.MIME], "files": None, "kinds": None, "holds": None, "picture": data.get("image/png")}
+        for data in shown
+    ]
 
 
 @dataclass

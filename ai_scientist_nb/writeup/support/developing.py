@@ -18,7 +18,9 @@ from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.support import notebook, toolkit
 from ai_scientist_nb.writeup.support.briefing import AnalystBriefing
+from ai_scientist_nb.writeup.support.cases import without_cases
 from ai_scientist_nb.writeup.support.checking import RecordChecker, items_in
+from ai_scientist_nb.writeup.support.printed_rows import PrintedRows
 
 TOOLKIT = f"__import__('importlib').import_module({toolkit.__name__!r})"
 LONGEST_REASON = 200
@@ -61,8 +63,9 @@ def developed(
         return code
 
     with notebook.sandboxed(study, tables) as kernel:
-        opening, analysed = notebook.opening(study, briefing.assignment), briefing.assignment.shown_by_row
-        workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds, analysed)
+        opening = notebook.opening(study, briefing.assignment)
+        rows = PrintedRows(list(tables.values()), briefing.assignment.shown_by_row)
+        workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds, rows)
         check = RecordChecker(workbench.rerun, briefing.names_taken, briefing.numbers)
         analyst = Analyst(Model.of(stage, "code"), workbench, turns, study.root, check, restore, outline=goal)
         work = analyst.pursue(briefing.text(), whole)
@@ -87,9 +90,12 @@ class _TablesWorkbench:
     opening: tuple[str, str]
     earlier: Sequence[AnalystCell]
     seconds: float
-    analysed: list[str]
+    rows: PrintedRows
 
     def run(self, code: str) -> CellOutcome:
+        return without_cases(self._run(code), self.rows)
+
+    def _run(self, code: str) -> CellOutcome:
         outcome = self.kernel.run(code, self.seconds)
         shown = ((each, each.get("data", {})) for each in outcome.outputs)
         outcome.outputs = [each for each, data in shown if record.MIME in data or "image/png" not in data]
@@ -100,7 +106,7 @@ class _TablesWorkbench:
         return ""  # The briefing describes the tables.
 
     def checkpoint(self, code: str) -> None:
-        self._start(f"record = {TOOLKIT}.InspectingRecord({self.analysed!r})")
+        self._start(f"record = {TOOLKIT}.InspectingRecord({list(self.rows.analysed)!r})")
 
     def roll_back(self) -> list[str]:
         return []  # Each checkpoint starts afresh.
@@ -108,7 +114,7 @@ class _TablesWorkbench:
     def rerun(self, sources: list[str], trial: int) -> list[CellOutcome]:
         fewer = f"supporting_tables = lambda: {TOOLKIT}.with_fewer_rows({TOOLKIT}.supporting_tables(), {trial})"
         self._start(fewer if trial else "")
-        return list(map(self.run, sources))
+        return list(map(self._run, sources))
 
     def _start(self, change: str) -> None:
         imports, tables = self.opening

@@ -2,35 +2,49 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from ai_scientist_nb import record
 from ai_scientist_nb.data.tables import level_name
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.writeup.numbers import p_value
+from ai_scientist_nb.writeup.numbers import ALPHA, p_value
+from ai_scientist_nb.writeup.recorded.cell_kinds import scale_of
 
 MOST_LEVELS = 12
 SKEWED = 1.5
-ALPHA = 0.05
 NARROW = 0.05
+# Limits that are even to within this share of their width may be so by chance.
+EVEN_WITHIN = 1e-4
 NONE = "–"
 Size = Callable[[pd.Series], int]
 
 
-def with_ci(estimate: float, ci: Sequence[float] | None, decimals: int | None = None) -> str:
-    """Return an estimate and its interval for a table's cell, rounded to suit the interval's width.
+def with_ci(
+    estimate: float,
+    ci: Sequence[float] | None,
+    decimals: int | None = None,
+    scale: Literal["ratio", "difference"] | None = None,
+) -> str:
+    """Return an estimate and its 95% interval for a table's cell, rounded to suit the interval's width.
+
+    Without a `scale`, it is a ratio or a difference if its limits lie evenly around it on that scale.
 
     >>> with_ci(0.5754, (0.4142, 0.7995))
     '0.58 [0.41, 0.80]'
     """
+    if scale not in (None, "ratio", "difference"):
+        raise BadInput(f'with_ci: scale is {scale!r}; choose "difference" or "ratio".')
     if ci is None:
-        return _fixed(estimate, _decimals(abs(estimate)) + 1 if decimals is None else decimals)
+        text = _fixed(estimate, _decimals(abs(estimate)) + 1 if decimals is None else decimals)
+        return record.of_kind(text, scale) if scale else text
     low, high = map(float, ci)
     places = _suited(estimate, low, high) if decimals is None else decimals
-    return f"{_fixed(estimate, places)} [{_fixed(low, places)}, {_fixed(high, places)}]"
+    text = f"{_fixed(estimate, places)} [{_fixed(low, places)}, {_fixed(high, places)}]"
+    return record.of_kind(text, scale or scale_of(estimate, low, high, (high - low) * EVEN_WITHIN))
 
 
 def _suited(estimate: float, low: float, high: float) -> int:
@@ -45,7 +59,7 @@ def _suited(estimate: float, low: float, high: float) -> int:
 
 def p_text(p: float | None) -> str:
     """Return a p-value for a table's cell as the paper prints it, such as .231 or < .001."""
-    return NONE if p is None or math.isnan(p) else p_value(p, ALPHA).removeprefix("= ")
+    return NONE if p is None or math.isnan(p) else record.of_kind(p_value(p, ALPHA).removeprefix("= "), "p")
 
 
 def sample_table(
@@ -73,7 +87,7 @@ def sample_table(
     def size(rows: pd.DataFrame | pd.Series) -> int:
         return round(rows.index.to_numpy().sum()) if weights else len(rows)
 
-    groups = _groups(frame, by)
+    groups, means = _groups(frame, by), list[str]()
     is_repeated = unit is not None and frame[unit].dropna().duplicated().any()
     rows = [("Observations, n" if is_repeated else "n", [f"{size(group):,}" for group in groups.values()])]
     if is_repeated:
@@ -87,10 +101,14 @@ def sample_table(
         else:
             is_skewed = abs(whole.skew()) > SKEWED if medians is None else name in medians
             rows.append(_summed_up(labels[name], parts, is_skewed, size))
+            means += [] if is_skewed else rows[-1][1]
         if parts[-1].hasnans:
             rows.append((f"{labels[name]}: missing, n", [f"{size(part[part.isna()]):,}" for part in parts]))
     index = pd.Index([label for label, _ in rows], name="Characteristic")
-    return pd.DataFrame([cells for _, cells in rows], index=index, columns=list(groups))
+    table = pd.DataFrame([cells for _, cells in rows], index=index, columns=list(groups))
+    texts = (cell for _, cells in rows for cell in cells)
+    table.attrs[record.SAMPLE_CELLS] = dict.fromkeys(texts, "described") | dict.fromkeys(means, "mean_sd")
+    return table
 
 
 def _groups(frame: pd.DataFrame, by: str | None) -> dict[str, pd.DataFrame]:

@@ -12,6 +12,7 @@ import pandas as pd
 from ai_scientist_nb import record
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.writeup.support.cases import CaseFilter
+from ai_scientist_nb.writeup.support.printed_rows import PrintedRows
 
 # In the sandbox's folder, this lists the tables' names, and each table is in a file named by its place.
 TABLES = "tables.json"
@@ -62,15 +63,30 @@ class InspectingRecord:
     def __init__(self, analysed: Collection[str]) -> None:
         self.cases = CaseFilter(list(supporting_tables().values()), analysed)
         self.cases.apply_to_printing()
+        self.rows = PrintedRows(self.cases.tables, analysed)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(record, name)
 
-    def table(self, name: str, frame: Any, caption: str = "") -> None:
+    def value(self, name: str, value: Any, label: str = "") -> None:
+        """Record a value, unless it is a text that describes a case."""
+        if isinstance(value, str) and self.rows.hidden(value) != value:
+            raise BadInput(f"{name} gives a single row, which could identify someone. Sum it up.")
+        record.value(name, value, label)
+
+    def table(self, name: str, frame: Any, caption: str = "", kinds: Any = None) -> None:
         """Record a table, unless it lists cases."""
-        if isinstance(frame, pd.DataFrame) and self.cases.kept_back(frame):
+        if isinstance(frame, pd.DataFrame) and self._lists_cases(frame):
             raise BadInput(f"{name} lists single rows, which could identify someone. Sum them up.")
-        record.table(name, frame, caption)
+        record.table(name, frame, caption, kinds)
+
+    def _lists_cases(self, frame: pd.DataFrame) -> bool:
+        """One line of many may be a row by chance, as when one case is the largest in every way."""
+        for each in (frame, frame.T):
+            lines = [" ".join(map(str, row)) for row in each.head(MOST_LEVELS).itertuples()]
+            if 2 * sum(self.rows.hidden(line) != line for line in lines) > len(lines):
+                return True
+        return bool(self.cases.kept_back(frame))
 
     def figure(self, name: str, figure: Any, caption: str = "") -> None:
         """Record a figure, and inspect it."""

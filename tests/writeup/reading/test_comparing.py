@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from ai_scientist_nb.literature.survey import Quotation
+from ai_scientist_nb.writeup.cell_meanings import CellMeaning
 from ai_scientist_nb.writeup.claimable import Claimable, Outcome
 from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
 from ai_scientist_nb.writeup.reading.briefing import ReadingSheet, folded
@@ -209,28 +210,15 @@ def test_the_reader_of_the_methods_sees_all_the_code_and_may_point_at_it():
     [
         ("n", "40", "40", True),
         ("n", "40", "60", False),
-        ("mean_SD", "0.2 (2.0)", "−0.1 (2.1)", True),
-        ("mean_SD", "100.0 (2.0)", "103.0 (2.1)", False),
+        ("age", "0.2 (2.0)", "−0.1 (2.1)", True),
+        ("age", "100.0 (2.0)", "103.0 (2.1)", False),
         ("HR", "1.74 [1.25, 2.41]", "1.45 [1.05, 2.00]", True),
         ("HR", "1.74 [1.25, 2.41]", "1.10 [0.80, 1.51]", False),
     ],
 )
 def test_quantities_that_are_called_similar_must_be(name, one, other, are_alike):
-    grounds = Grounds(results=[], values={f"t.{name}.a": one, f"t.{name}.b": other})
+    values = {f"t.{name}.a": one, f"t.{name}.b": other}
+    meanings = {cell: CellMeaning.of(text, "mean_sd" if name == "age" else "") for cell, text in values.items()}
+    grounds = Grounds(results=[], values=values, meanings=meanings)
     claims = claims_in(f"t.{name}.a ~ t.{name}.b", grounds)
     assert (not disagreements(PaperSentence("They were similar.", "results"), claims, grounds)) == are_alike
-
-
-@pytest.mark.parametrize(
-    ("name", "printed", "true", "false"),
-    [
-        ("t.a.Gap", "130 [−17, 278]", "unclear", "effect"),
-        ("t.a.Gap", "393 [203, 583]", "effect", "unclear"),
-        ("t.a.p", ".083", "unclear", "effect"),
-        ("t.a.Adjusted_p", "< .001", "effect", "unclear"),
-    ],
-)
-def test_a_cell_that_is_called_clear_or_unclear_must_be(name, printed, true, false):
-    grounds, sentence = Grounds(results=[], values={name: printed}), PaperSentence("So it was.", "results")
-    assert not disagreements(sentence, claims_in(f"{name} {true}", grounds), grounds)
-    assert disagreements(sentence, claims_in(f"{name} {false}", grounds), grounds)

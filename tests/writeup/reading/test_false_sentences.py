@@ -96,6 +96,25 @@ def test_only_a_repaired_sentence_is_read_again_and_among_controls(study, model)
     assert len(model.requests) == 3
 
 
+def test_a_later_sentence_is_read_by_a_short_record_and_refused_only_by_the_full_one(study, model):
+    draft, _ = settled(study, model, [("discussion", "Sleep matters.")])
+    draft.passages[0].text += " Sleep is good."
+    claims_study.repairer(study, "scripted", model.url).settle(draft)
+    first, short = model.prompts
+    assert (len(sentences_asked(first)), len(sentences_asked(short))) == (1 + 8, 1 + 3)
+    assert 2 * short.count("\n§") < first.count("\n§")
+
+    draft.passages[0].text += " Sleep was timed by a clock."
+    model.readings, model.by_key["sentences"] = {"by a clock": "unstated"}, {"sentences": []}
+    claims_study.repairer(study, "scripted", model.url).settle(draft)
+    short, full = model.prompts[2:4]
+    assert "by a clock" in full and 2 * short.count("\n§") < full.count("\n§") and "clock" not in draft.passages[0].text
+
+    draft.passages[0].text += " Sleep is rest."
+    claims_study.repairer(study, "another", model.url).settle(draft)
+    assert len(sentences_asked(model.prompts[-1])) == 1 + 8
+
+
 def test_a_label_or_a_keyword_that_claims_too_much_is_not_printed(study, model):
     labels = {"mood_gap": "Proof that nights lift mood", "sleep_gap": "Gap in sleep, nights only"}
     own = {"kind": "value", "value": 1.5, "cell": "c", "section": 0, "role": "supporting"}
