@@ -66,7 +66,7 @@ def _by_symbols(table: PrintedTable) -> list[list[CellKind]]:
     if table.name.endswith(CUSTOM_OUTPUT):
         return [["p" if cell_kinds.P_COLUMN.search(name) else "" for name in table.header]] * len(table.rows)
     symbols: dict[str, CellKind] = {each.symbol: "ratio" for each in effect_sizes() if each.is_ratio}
-    symbols["*p*"] = "p"
+    symbols |= {"*p*": "p", "Effect": "", "95% CI": ""}  # An effect with no symbol may be a custom analysis's ratio.
     named = (
         [cell.rpartition(" = ")[0] or name for name, cell in zip(table.header, row, strict=True)] for row in table.rows
     )

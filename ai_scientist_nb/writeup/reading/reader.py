@@ -23,7 +23,8 @@ MOST_IN_A_BATCH = 160
 FIRST_CONTROLS = 8
 LATER_CONTROLS = 3
 # A reader that has passed its first controls gets so few sentences with only the nearest lines of the record.
-FEW_SENTENCES = 24
+# Of more, one would too often have to be read again.
+FEW_SENTENCES = 6
 # A reader may miss one control in this many, so that a single slip does not cost a whole paper.
 CONTROLS_FOR_A_MISS = 8
 TOKENS_FOR_A_LINE = 40

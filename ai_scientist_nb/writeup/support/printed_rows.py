@@ -130,13 +130,12 @@ def _told(values: Sequence[PrintedValue], table: Sequence[_SortedColumn]) -> Ite
         own = column.values[tried]
         rarity -= math.log(share) * np.any([(low <= own) & (own <= high) for low, high in limits.values()], axis=0)
     # A value counts once, for the column in which it is rarest.
-    row, matched = tried[rarity.argmax()], dict[str, tuple[float, bool]]()
+    row, matched, shown = tried[rarity.argmax()], dict[str, float](), set[str]()
     for share, column, limits, _ in held:
-        for text in (text for text, (low, high) in limits.items() if low <= column.values[row] <= high):
-            if text not in matched:
-                matched[text] = share, column.is_shown
-                break
-    chance = size * math.comb(len(table), len(matched)) * math.prod(share for share, _ in matched.values())
+        fitting = [text for text, (low, high) in limits.items() if low <= column.values[row] <= high]
+        matched |= {text: share for text in [each for each in fitting if each not in matched][:1]}
+        shown.update(fitting if column.is_shown else ())
+    chance = size * math.comb(len(table), len(matched)) * math.prod(matched.values())
     if len(matched) > MOST_COLUMNS and chance < BY_CHANCE:
-        told = {text for text, (_, is_shown) in matched.items() if not (is_shown or PLACEHOLDER.fullmatch(text))}
+        told = {text for text in matched.keys() - shown if not PLACEHOLDER.fullmatch(text)}
         yield from (each for each in values if each.text in told)
