@@ -133,7 +133,7 @@ def _told(values: Sequence[PrintedValue], table: Sequence[_SortedColumn]) -> Ite
     row, matched, shown = tried[rarity.argmax()], dict[str, float](), set[str]()
     for share, column, limits, _ in held:
         fitting = [text for text, (low, high) in limits.items() if low <= column.values[row] <= high]
-        matched |= {text: share for text in [each for each in fitting if each not in matched][:1]}
+        matched |= dict.fromkeys([each for each in fitting if each not in matched][:1], share)
         shown.update(fitting if column.is_shown else ())
     chance = size * math.comb(len(table), len(matched)) * math.prod(matched.values())
     if len(matched) > MOST_COLUMNS and chance < BY_CHANCE:
