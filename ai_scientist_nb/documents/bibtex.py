@@ -44,6 +44,8 @@ def _entry(item: dict[str, Any]) -> str:
 
 
 def _name(author: dict[str, str]) -> str:
+    if author.get("literal") == "others":  # BibTeX and Pandoc both print this as "et al."
+        return "others"
     if author.get("literal"):
         return f"{{{_text(author['literal'])}}}"
     return f"{_text(author.get('family'))}, {_text(author.get('given'))}".rstrip(", ")

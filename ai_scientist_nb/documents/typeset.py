@@ -12,6 +12,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
+from packaging.version import Version
+
+from ai_scientist_nb import __version__
 from ai_scientist_nb.documents import bibtex, fonts, latex
 from ai_scientist_nb.documents.markdown import DIALECT
 from ai_scientist_nb.errors import BadInput, ScientistError, suggestion
@@ -34,12 +37,16 @@ def typeset(markdown: str, extension: str, study: Path) -> bytes:
 
 @dataclass(frozen=True)
 class Document:
-    """Markdown to typeset. Images are found from the study's `manuscript` folder, and only inside the study."""
+    """Markdown to typeset. Images are found from the study's `manuscript` folder, and only inside the study.
+
+    `release` is the one whose layout it gets.
+    """
 
     markdown: str
     study: Path
     settings: DocumentSettings = field(default_factory=DocumentSettings)
     cited: Sequence[dict[str, Any]] = ()
+    release: str = __version__
 
     def as_file(self, extension: str) -> bytes:
         """Return the content of a pdf, docx, tex or bib file."""
@@ -57,7 +64,17 @@ class Document:
         return self._converted("html", template, "--mathml", "--embed-resources", "--wrap=none").decode()
 
     def _template(self, name: str) -> Path:
-        return shipped(f"{TEMPLATES}/{name}", self.study)
+        own = self.study / TEMPLATES / name
+        return own if own.is_file() else self._shipped(name)
+
+    @property
+    def _layouts(self) -> list[Path]:
+        """A folder before-X holds the files that release X changed, as they were. The first to have a file counts."""
+        earlier = {Version(each.name.removeprefix("before-")): each for each in shipped(TEMPLATES).glob("before-*")}
+        return [*(earlier[until] for until in sorted(earlier) if Version(self.release) < until), shipped(TEMPLATES)]
+
+    def _shipped(self, name: str) -> Path:
+        return next((each / name for each in self._layouts if (each / name).is_file()), shipped(TEMPLATES) / name)
 
     def _pdf(self) -> bytes:
         import typst
@@ -87,15 +104,15 @@ class Document:
     def _converted(self, target: str, *options: str) -> bytes:
         self._check_links()
         # The filters are never a study's own: they are programs, and a study may be someone else's.
-        filters = shipped(f"{TEMPLATES}/filters")
-        steps = [f"--lua-filter={filters / name}.lua" for name in ("confine", "structure")]
+        filters = [self._shipped(f"filters/{name}.lua") for name in ("confine", "structure", target)]
+        *steps, writer = (f"--lua-filter={each}" for each in filters)
         with tempfile.TemporaryDirectory(prefix="scientist-typeset-") as folder:
             if self.cited:
                 (Path(folder) / "cited.json").write_text(json.dumps(self.cited), encoding="utf-8")
                 steps += ["--citeproc", f"--bibliography={folder}/cited.json", f"--csl={self._citation_style()}"]
             style = [f"--metadata={self.settings.style}", f"--metadata=paper:{self.settings.paper}"]
             written = "--to=typst-citations" if target == "typst" else f"--to={target}"
-            steps += [f"--lua-filter={filters / target}.lua", "--syntax-highlighting=none"]
+            steps += [writer, "--syntax-highlighting=none"]
             return self._pandoc(self.markdown, f"--from={DIALECT}", written, *style, *steps, *options)
 
     def _check_links(self) -> None:
@@ -110,13 +127,14 @@ class Document:
         return own if own.is_file() else citation_style(self.settings.csl)
 
     def _pandoc(self, text: str, *options: str) -> bytes:
+        modules = ";".join(f"{each}/filters/?.lua" for each in self._layouts)
         done = subprocess.run(
             [bundled_pandoc(), *options, "--output=-"],
             input=text.encode(),
             capture_output=True,
             cwd=self.study,
             # Lua would otherwise look for the filters' shared module in the study.
-            env=os.environ | dict.fromkeys(("LUA_PATH", "LUA_PATH_5_4"), f"{shipped(TEMPLATES)}/filters/?.lua"),
+            env=os.environ | dict.fromkeys(("LUA_PATH", "LUA_PATH_5_4"), modules),
         )
         said = done.stderr.decode(errors="replace").strip()
         if done.returncode and REFUSAL in said:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -325,7 +325,8 @@ def altered(study: Study, from_prepared: bool) -> Iterator[str]:
 def _check_stored_text(study: Study) -> Iterator[str]:
     """Fill in the stored text, whichever release worded it, and hold every format to that."""
     text = records_of(study).filled(study.text(layout.TEXT))
-    paper, stem = Manuscript(study, "").paper(text), layout.MANUSCRIPT.removesuffix("md")
+    paper = replace(Manuscript(study, "").paper(text), release=study.state.finished["document"].release)
+    stem = layout.MANUSCRIPT.removesuffix("md")
     yield from file_differences(study, layout.MANUSCRIPT, text.encode(), f" from {layout.TEXT}")
     for kind in FORMATS:
         yield from file_differences(study, stem + kind, paper.as_file(kind))

@@ -69,12 +69,15 @@ class Effort:
 
     # The paper
     figures_seen: int = _row(2, 4, 6, "Figures that the writer is shown, at most")
+    raw_tables_told: bool = _row(False, True, True, "The writer sees code's tables whole, beside the analyst's")
+    diagrams: bool = _row(False, False, True, "A model words diagrams of the method even if no data are collected")
     paper_words: int = _row(900, 1400, 3500, "Words asked for in the paper")
     citable_passages: int = _row(4, 10, 42, "Passages of the library that the writer is given")
     omission_repairs: int = _row(0, 1, 1, "Times that the writer is asked for what it left out, before code adds it")
     sentence_repairs: int = _row(1, 1, 2, "Times that a refused sentence of the paper goes back to its writer")
     review_rounds: int = _row(0, 1, 2, "Rounds of review by a model")
     review_points: int = _row(5, 5, 10, "Points that a reviewer is asked for, at most")
+    minor_revisions: bool = _row(False, False, True, "The paper is revised even if no point of the review is major")
     reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")
 
 

@@ -26,7 +26,7 @@ from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.files import write_atomically
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
-from ai_scientist_nb.writeup import supplement
+from ai_scientist_nb.writeup import standard_sources, supplement
 from ai_scientist_nb.writeup.checklist import checklist
 from ai_scientist_nb.writeup.draft import Review, latest_draft
 from ai_scientist_nb.writeup.drafting.answer import answer_of
@@ -78,7 +78,8 @@ class Manuscript:
 
     @cached_property
     def library(self) -> dict[str, dict[str, Any]]:
-        return {item["id"]: _with_short_title(item) for item in json.loads(self.study.text(layout.REFERENCES) or "[]")}
+        own = json.loads(self.study.text(layout.REFERENCES) or "[]")
+        return standard_sources.library() | {item["id"]: _with_short_title(item) for item in own}
 
     @cached_property
     def values(self) -> dict[str, str]:

@@ -51,13 +51,27 @@ def numbers_within(value: str) -> dict[str, tuple[int, int]]:
     return places
 
 
+def _first_as(cell: str, decimals: str, kind: str) -> Markup | None:
+    """The first number of a cell of text, in a format. It gains no digit, and is never rounded the wrong way."""
+    first = NUMBER.match(cell)
+    if not first or "%" in first[0] or kind == "change" or re.search(r"[^\W\d]|[×^/]", cell.replace(" to ", " ")):
+        return None
+    number, known = float(first[0].replace("−", "-").replace(",", "")), first[0].partition(".")[2]
+    shift = 2 if kind == "%" else 0
+    places = max(0, len(known) - shift)
+    # One that ends in 5 was rounded once already, and nothing says which way.
+    if decimals and known[int(decimals) + shift :].rstrip("0") != "5":
+        places = min(places, int(decimals))
+    return formatted(Quantity.of(first[0], number), f"{min(places, 6)}{kind}")
+
+
 def formatted(value: str, form: str) -> Markup | None:
     """Return a value in the format that follows a reference's colon, or None if it has no such format.
 
     A digit gives the decimals. `%` makes a percentage of a share, `abs` drops the sign, and `change` gives the
     distance of a ratio from 1 as a percentage. The last two would garble an interval, so they are for one number.
     `first`, `second` and `third` pick a number out of a cell such as "63.3 (9.1)", unless it is only a bound.
-    `ci` picks its 95% interval.
+    `ci` picks its 95% interval, and the formats of a number apply to its first.
     One that starts with `after` picks a number out of code's sentence, for an author who has reworded that.
     """
     if form == "ci":
@@ -68,8 +82,10 @@ def formatted(value: str, form: str) -> Markup | None:
         parts = [] if re.search("[<>≤≥×^]|\\de", value) else NUMBER.findall(value)
         return Markup(parts[PLACES.index(form)]) if len(parts) > max(1, PLACES.index(form)) else None
     found = FORMAT.fullmatch(form)
-    if not (found and isinstance(value, Quantity) and value.numbers):
+    if not found:
         return None
+    if not (isinstance(value, Quantity) and value.numbers):
+        return _first_as(value, found["decimals"], found["kind"])
     kind, first = found["kind"], value.numbers[0]
     if (kind in ("abs", "change") and len(value.numbers) > 1) or (kind == "%" and abs(first) > 1):
         return None

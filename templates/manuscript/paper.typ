@@ -13,7 +13,7 @@
 #set columns(gutter: 6mm)
 #set text(font: ("Libertinus Serif", "New Computer Modern Math", "DejaVu Sans"), size: size, lang: "en")
 #set smartquote(enabled: false)
-#set par(justify: not apa, leading: 0.62em, spacing: if twin { 0.85em } else { 1em })
+#set par(justify: not apa, leading: 0.56em, spacing: if twin { 0.85em } else { 1em })
 #set par(leading: 1.35em, spacing: 1.35em, first-line-indent: (amount: 0.5in, all: true)) if apa
 #let close(body) = { set par(leading: 0.55em, first-line-indent: 0pt); body }
 
@@ -44,21 +44,27 @@
 
 #let ruled(widths, aligns, headers, ..cells) = {
   let (cells, count) = (cells.pos(), headers * widths.len())
-  table(
-    columns: widths, inset: (x: 4pt, y: 3.8pt), stroke: none,
+  let padded(columns, x) = table(
+    columns: columns, inset: (x: x, y: if apa { 3.8pt } else { 3.2pt }), stroke: none,
     align: (x, y) => aligns.at(x) + if y < headers { bottom } else { top },
     table.header(table.hline(stroke: 0.7pt), ..cells.slice(0, count), table.hline(stroke: 0.4pt)),
     ..cells.slice(count).map(table.cell.with(breakable: false)),
     table.footer(table.hline(stroke: 0.7pt), table.cell(colspan: widths.len(), inset: 0pt)[]),
   )
+  // Where no line need break, columns are as wide as their text, and share what is left.
+  layout(room => {
+    let spare = calc.min(room.width, 1000pt) - measure(padded(widths.len(), 4pt)).width
+    let x = if room.width > 1000pt { 8pt } else { 4pt + spare / (2 * widths.len()) - 0.01pt }
+    if spare < 0pt { padded(widths, 4pt) } else { padded(widths.len(), x) }
+  })
 }
 
 // Numbers arrive with the text, so that every format agrees with the Markdown.
 #let float(kind, number, wide: false, long: false, scale: 1, title: none, note: none, legend: none, body) = {
   let name = if number != none { strong[#kind #number#if not apa [.]] }
   let is_plain = not (apa or twin)
-  let is_narrow = is_plain and kind == "Table" and not wide and not long
-  let whole = block(width: 100%, inset: (x: if is_narrow { 12% } else { 0pt }), breakable: long, above: 1.5em, below: 1.5em, close({
+  let grid = text(size: calc.min(small, 9pt) * scale, hyphenate: false, body)
+  let framed(margin) = block(width: 100%, inset: (x: margin), breakable: long, above: 1.5em, below: 1.5em, close({
     set align(left)
     set text(size: small)
     if kind == "Figure" and not apa {
@@ -67,18 +73,26 @@
     } else {
       set par(justify: false)
       block(sticky: true, below: 0.8em, if apa { text(size: size)[#name \ #emph(title)] } else [#name #title])
-      if kind == "Figure" { align(center, body) } else { text(size: calc.min(small, 9pt) * scale, hyphenate: false, body) }
+      if kind == "Figure" { align(center, body) } else { grid }
       if note != none { block(above: 0.6em, text(size: small - 0.5pt, note)) }
     }
   }))
+  // A sparse table is not stretched across the page.
+  let whole = if is_plain and kind == "Table" and not long {
+    let margin(room) = calc.max(0pt, calc.min(0.1 * room.width, (room.width - measure(grid).width) / 2))
+    block(above: 1.5em, below: 1.5em, layout(room => framed(margin(room))))
+  } else {
+    framed(0pt)
+  }
   if long {
     if twin and wide { page(columns: 1, whole) } else { whole }
   } else if twin and wide {
     context place(if here().page() == 1 { bottom } else { auto }, float: true, scope: "parent", whole)
-  } else if (number != none and number.starts-with("S")) or (kind == "Table" and not is_plain) {
+  } else if (number != none and number.starts-with("S")) or kind == "Table" {
     whole
   } else {
-    context place(if here().page() == 1 { bottom } else { auto }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
+    // Always at the foot, so that no figure comes before its mention or before one with a lower number.
+    place(bottom, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
   }
 }
 
@@ -103,7 +117,7 @@
     set par(justify: false)
     if apa { v(6em) }
 $if(title)$
-    block(below: if apa { 3em } else { 1.3em }, text(size: if apa { size } else { 17pt }, weight: "bold", hyphenate: false)[#"";$title$])
+    block(below: if apa { 3em } else { 1.3em }, text(size: if apa { size } else { 16pt }, weight: "bold", hyphenate: false)[#"";$title$])
 $endif$
 $for(authors)$
     par[#"";$authors$]

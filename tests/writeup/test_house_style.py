@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
 from ai_scientist_nb import record
 from ai_scientist_nb.agents.analyst import TriedCell
 from ai_scientist_nb.agents.analyst_replies import AnalystCell
+from ai_scientist_nb.documents.typeset import Document
 from ai_scientist_nb.execution.workbench import CellOutcome
 from ai_scientist_nb.writeup.figures.legends import place_legends
 from ai_scientist_nb.writeup.quantities import formatted
@@ -40,6 +42,35 @@ def test_an_analysts_cells_follow_the_paper_but_are_never_rounded_twice_the_wron
     assert r"Gap \[95% CI\]" in printing.table_of(recorded(frame))
     assert "Includes supporting analyses." in printing.table_of(recorded(frame))
     assert printing.cells_of(recorded(frame, None))[2][:2] == ["12 (5, 19)", "0.19"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "form", "printed"),
+    [
+        ("63.27 (9.14)", "1", "63.3"),
+        ("1.25", "1", "1.25"),
+        ("1.2", "3", "1.2"),
+        (r"−0.41 \[−0.67, −0.15\]", "abs", "0.41"),
+        ("0.442", "%", "44.2%"),
+        (r"\< .001", "2", None),
+        ("0.58", "change", None),
+        ("3 of 10", "1", None),
+    ],
+)
+def test_a_format_applies_to_the_first_number_of_a_cell_and_invents_no_digit(cell, form, printed):
+    assert formatted(cell, form) == printed
+
+
+def test_a_planned_row_is_bold_but_its_references_are_not():
+    table = recorded(pd.DataFrame({"Gap": ["1.5", "1.7"]}, pd.Index(["All (planned)", "Adults"], name="Rows")))
+    assert "| **All (planned)** | **1.5** |\n| Adults | 1.7 |" in printing.table_of(table)
+    assert printing.cell_references(table)["t.All_planned.Gap"] == "1.5"
+
+
+def test_supporting_work_has_a_mark_that_is_explained_once(tmp_path):
+    table = printing.table_of(recorded(pd.DataFrame({"Gap": [1.5]})))
+    text = Document(f"{table}\n\n{table.replace('#tbl:t', '#tbl:u')}", tmp_path).as_text()
+    assert (text.count("†"), text.count("supporting analyses")) == (2, 1)
 
 
 def test_a_samples_levels_are_grouped_under_their_variable():

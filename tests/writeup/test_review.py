@@ -30,6 +30,7 @@ def answer(number, *edits, analyses=()):
 @pytest.mark.heavy
 def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_open(writer, sandboxed):
     writer.texts = {"discussion-1": "This holds for all birds.", "discussion-2": "The trend is open."}
+    writer.texts |= {"methods-1": "We used Welch's test.", "results-1": "See @tbl:sample_by_group."}
     writer.points = [
         point("holds for all birds", "Too broad."),
         point("was therefore inconclusive", "Call it supported."),
@@ -37,7 +38,7 @@ def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_ope
         point("The trend is open", "Species may confound it."),
     ]
     writer.answers = [
-        answer(1, ("discussion-1", "all birds", "these penguins")),
+        answer(1, ("discussion-1", "all birds", "these penguins"), ("tbl:sample_by_group", "", "The birds")),
         answer(2, ("discussion-2", "{{H2.results}}", "It was supported.")),
         answer(3, ("discussion-2", "is open", "was 12 g a year")),
         answer(4, analyses=["Does mass differ by species?"]),
@@ -47,6 +48,7 @@ def test_a_revision_changes_prose_but_no_result_and_the_letter_lists_what_is_ope
     run_cells(writer.study, ["review", "document"])
     text, letter = manuscript_in(writer.folder), writer.study.text("manuscript/response.md")
     assert "holds for these penguins" in text and "The trend is open." in text and "12 g" not in text
+    assert "**Table 1.** The birds" in text and "test [@welch-test]." in text
     # R: oneway.test(body_mass_g ~ species)
     assert "317.57" in text.partition("### Exploratory analyses")[2].partition("## Discussion")[0]
     assert "records/exploratory/spread.png" in text
@@ -63,6 +65,8 @@ def test_rounds_are_bounded_and_thorough_reviewers_read_apart(writer):
     writer.texts = {"discussion-1": "This holds for all birds."}
     writer.points = [point("holds for all birds", "Say more.")]
     writer.answers = [answer(1, ("discussion-1", "", "More is said."))]
+    writer.points[0]["severity"] = "minor"
+    assert "More is said." not in writer.run()
     assert writer.run(effort="thorough").count("More is said.") == 1
     assert len(writer.study.load(Review, layout.REVIEW).rounds) == 2
     for reviewer in ("method", "statistics", "writing"):

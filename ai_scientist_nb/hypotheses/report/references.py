@@ -172,7 +172,8 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
         what += f"{{{{{name}.widest}}}} and {{{{{name}.widest.ci}}}}"
     yield Required(what, "results", f"{name}.results", ways(*sized))
     if result.verdict:
-        yield Required(f"the verdict, with {{{{{name}.verdict}}}}", "results", f"{name}.standing", ways("verdict"))
+        what = f"how the prediction fared, in a clause with {{{{{name}.verdict}}}}"
+        yield Required(what, "results", f"{name}.standing", ways("verdict"))
     for key, check in zip(_checks(result), result.checks or [], strict=True):
         if not check.met:
             what = f"the failed check and what was done about it, with {{{{{name}.{key}}}}}"
@@ -183,5 +184,5 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
         what = f"the caution on {name}, by {{{{{name}.cautions}}}}, a whole sentence to set where it fits"
         yield Required(what, "results", f"{name}.cautions", ways("cautions"))
     if any(variant.holds is False for variant in result.robustness or []):
-        what = f"which other analysis gave {name} another result, and what it found, citing @tbl:robustness"
+        what = f"which other analysis gave {name} another result, and what it found, with {{{{{name}.robustness}}}}"
         yield Required(what, "results", "study.robustness", (*ways("robustness"), ("tbl:robustness",)))

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_uppercase
 
 from ai_scientist_nb.common.briefing import Briefing
+from ai_scientist_nb.documents.markdown import listed
 from ai_scientist_nb.documents.references import MENTION, PROSE, REFERENCE, with_format
+from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.literature.survey import Survey
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
@@ -17,6 +20,7 @@ from ai_scientist_nb.writeup.quantities import formatted
 from ai_scientist_nb.writeup.recorded.items import CODES_CELL
 from ai_scientist_nb.writeup.report import Report, Topic, report_of
 
+SOFTWARE = ("SciPy", "statsmodels", "Pingouin")
 LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
 TABLE = re.compile(r"(?m)^(?:\|.*\n)+\n: .*(?:\n\n::: note\n.*\n:::)?")
 MARKUP = re.compile(r"(?m)^(?::::.*|[|-]+)$|\\(?=[][<>~*_#&])|(?<!\\)\*+|^\| | \|$|(?<=\|) | (?=\|)|^: ")
@@ -87,7 +91,15 @@ class WritingContext:
         names = [name for name in self.report.facts if with_results or "study." not in name]
         texts = {name: compact(self.report.values[name], with_tables) for name in names}
         labels = {name: f"(Experiment {name.split('.')[-1]}) " for name in names if name[-1].isdigit()}
-        return [labels.get(name, "") + text for name, text in texts.items() if text]
+        return [*(labels.get(name, "") + text for name, text in texts.items() if text), self._software]
+
+    @cached_property
+    def _software(self) -> str:
+        """The libraries that the notebooks of results import."""
+        names = filter(self.study.has, (layout.notebook("analysis"), layout.SUPPORTING_NOTEBOOK))
+        code = "\n".join(cell.source for name in names for cell in read_notebook(self.study.path(name)).cells)
+        used = [name for name in SOFTWARE if re.search(rf"(?m)^(?:import|from) {name.lower()}\b", code)]
+        return f"The analyses were run in Python{f', with {listed(used)}' if used else ''}."
 
     def account(self, name: str, with_results: bool = True, with_tables: bool = True) -> str:
         """Return how one topic was studied, and what came of it."""
@@ -137,6 +149,16 @@ class WritingContext:
         text = re.sub(rf"(?:Figure|Fig\.|Table) (?={MENTION.pattern})", "", text)
         text = re.sub(rf"(?<!\w)\[({MENTION.pattern})\]", r"(\1)", text)
         return re.sub(rf"{PROSE.pattern}|(?P<word>\w+(?:\.\w+)*)", labelled, text)
+
+    def with_short_cells(self, text: str) -> str:
+        """Return a passage with its cells named as the fact sheet names them, such as B2. `as_drafted` undoes it."""
+        short = {
+            name: f"{table.name}.{letter}{number}"
+            for table in self.report.printed_tables.values()
+            for number, names in enumerate(table.names, 1)
+            for letter, name in zip(ascii_uppercase, names, strict=False)
+        }
+        return REFERENCE.sub(lambda found: found[0].replace(found[1], short.get(found[1], found[1]), 1), text)
 
     def unusable(self, sentence: str) -> list[str]:
         """Say what a sentence holds that cannot be printed."""

@@ -57,24 +57,26 @@ class PaperWriter:
                 self._complete(draft)
 
     def _ask(self, draft: Draft, pictures: dict[str, Picture]) -> Any:
-        context, words = self.context, self.team.model.settings.counts.paper_words
+        context, counts = self.context, self.team.model.settings.counts
         prompt = self.team.prompt(
             "write-paper",
             dossier=context,
             required=required(context),
-            sheet=fact_sheet(context),
+            sheet=fact_sheet(context, is_brief=bool(context.analysed) and not counts.raw_tables_told),
             sources=draft.sources,
-            words=words,
+            words=counts.paper_words,
             pictures=list(pictures),
         )
         kind = reply_with(paper=str, answer=str, keywords=list[str])
-        return propose(self.team.model, prompt, kind, self._problems, 8000 + 2 * words, list(pictures.values()))
+        tokens = 8000 + 2 * counts.paper_words
+        return propose(self.team.model, prompt, kind, self._problems, tokens, list(pictures.values()))
 
     def _pictures(self) -> dict[str, Picture]:
         """Being for print, figures show no withheld value. One from a person's own notebook could show anything."""
         study, model = self.context.study, self.team.model
         ours = (layout.notebook("figures"), layout.SUPPORTING_NOTEBOOK)
         drawn = [pair for pair in figures_of(study).items() if pair[1].kind == "results" and pair[1].notebook in ours]
+        drawn.sort(key=lambda pair: pair[1].notebook != layout.SUPPORTING_NOTEBOOK)  # The analyst's are preferred.
         shown = drawn[: model.settings.counts.figures_seen] if model.has_vision else []
         return {label: Picture((study.root / each.file).read_bytes(), ()).smaller() for label, each in shown}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from string import ascii_uppercase
 
+from ai_scientist_nb.audit.paper import sentences_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.figures.record import figures_of
@@ -10,7 +11,7 @@ from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import Item, Recording
 from ai_scientist_nb.writeup.tables import PrintedTable
 
-LONGEST_NOTE = 260
+LONGEST_NOTE, LONGEST_ARGUMENT = 260, 2000
 # The prompt explains these once, for every estimate.
 IMPLIED = (".low", ".high", ".se", ".effect.value", ".effect.ci")
 
@@ -23,17 +24,25 @@ def fact_sheet(context: WritingContext, is_brief: bool = False) -> str:
 def _results(context: WritingContext) -> Iterator[str]:
     report = context.report
     recorded = {item.name for item in report.recorded}
-    yield from dict.fromkeys(context.facts(with_tables=False))
+    yield from (_without_appended(each, context) for each in dict.fromkeys(context.facts(with_tables=False)))
     yield _listed({name: value for name, value in report.counts.items() if name.partition(".")[0] not in recorded})
     for name, topic in context.topics.items():
         yield f"\n{name}{f' ({topic.experiment})' if topic.experiment else ''}: {topic.statement}"
-        yield context.account(name, with_tables=False)
+        yield _without_appended(context.account(name, with_tables=False), context)
         own = {key: value for key, value in topic.references.items() if key.partition(".")[0] not in recorded}
-        if f"{name}.statistic" in own:
+        if {f"{name}.statistic", f"{name}.effect"} <= own.keys():
             own.pop(f"{name}.report", None)
         if f"{name}.p.adjusted" in own:
             own.pop(f"{name}.p")
         yield _listed(own, name)
+
+
+def _without_appended(text: str, context: WritingContext) -> str:
+    """Without the sentences that point to a table which the writer is not offered."""
+    for sentence in sentences_of(text):
+        if any(f"@tbl:{name}" in sentence for name in context.report.appended):
+            text = text.replace(sentence, "").strip()
+    return text
 
 
 def _made(context: WritingContext, is_brief: bool) -> Iterator[str]:
@@ -61,7 +70,7 @@ def _recorded(context: WritingContext) -> Iterator[str]:
             yield f"Analyst: {(why := item.why)}"
         yield _item(context, item)
     if remarks := context.study.load_or_new(Recording, layout.SUPPORTING).remarks:
-        yield f"The analyst's own reading, which nothing has checked: {_cut(remarks, 4 * LONGEST_NOTE)}"
+        yield f"The analyst's argument, which nothing has checked: {_cut(remarks, LONGEST_ARGUMENT)}"
 
 
 def _item(context: WritingContext, item: Item) -> str:

@@ -11,6 +11,7 @@ from ai_scientist_nb.documents.references import MENTION, REFERENCE, escape_arou
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.files import read_text
 from ai_scientist_nb.study.shipped import shipped
+from ai_scientist_nb.writeup import standard_sources
 from ai_scientist_nb.writeup.draft import LEFT_OUT, UNCONFIRMED, Draft, DraftPassage
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.omissions import omissions
@@ -52,6 +53,9 @@ _COMPILED = _CompiledTemplates()
 def source_of(draft: Draft, context: WritingContext) -> str:
     """Render the kind of study's template with the draft's passages, and return the source."""
     study, citable = context.study, {source.quotation.key for source in draft.sources}
+    methods = draft.within("methods")
+    cited = standard_sources.with_citations(each.text for each in methods)
+    with_sources = dict(zip((each.id for each in methods), cited, strict=True))
 
     is_whole = bool(draft.is_whole and any(passage.text for passage in draft.within("results")))
     missing = omissions(draft, context) if is_whole else []
@@ -70,12 +74,13 @@ def source_of(draft: Draft, context: WritingContext) -> str:
 
     def prose(passage: DraftPassage) -> str:
         if is_whole:  # The closing section says where a sentence was left out.
-            passage = passage.model_copy(update={"text": passage.text.replace(LEFT_OUT, "").strip()})
+            text = with_sources.get(passage.id, passage.text)
+            passage = passage.model_copy(update={"text": text.replace(LEFT_OUT, "").strip()})
             if not passage.text:
                 return ""
         if not passage.text:
             return blank(_why_left_out(passage))
-        text = str(escape_around_references(passage.text, citable))
+        text = str(escape_around_references(passage.text, {*citable, *standard_sources.library()}))
         for mark, shown in MARKS.items():
             text = text.replace(mark, shown)
         return text

@@ -15,6 +15,7 @@ from ai_scientist_nb.study.sections import PaperSettings
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.listings import Program
+from ai_scientist_nb.writeup.standard_sources import without_citations
 
 MARK = "^typed^"
 MOST_SHOWN = 8
@@ -60,7 +61,7 @@ def typed_in(source: str, context: WritingContext, draft: Draft, revised: Sequen
 
 def _wording(text: str) -> str:
     """Its words and numbers, whatever the markup around them."""
-    text = re.sub(r"\{#[^{}]*\}", "", text)
+    text = re.sub(r"\{#[^{}]*\}", "", without_citations(text))
     return " ".join(["", *re.findall(r"\.?\d[\d.,]*\d|\.?\d|[^\W\d]+", text), ""])
 
 

@@ -71,7 +71,8 @@ def preferences(stage: Stage) -> FigureSettings:
 def diagrams(stage: Stage) -> list[Diagram]:
     """Have a model word diagrams of what the researcher's notes describe, with no number that is not in them."""
     notes, model = stage.study.text(layout.NOTES).strip(), Model.of(stage, "figures")
-    if not notes or not is_worth_asking(model):
+    is_wanted = stage.settings.counts.diagrams or stage.study.collects or stage.recorded("diagrams")
+    if not (notes and is_wanted and is_worth_asking(model)):
         return []
 
     def problems(reply: _Diagrams) -> list[str]:

@@ -6,7 +6,9 @@ from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.figures import advice, diagrams, recorded
 from ai_scientist_nb.writeup.figures.gallery import Gallery
-from ai_scientist_nb.writeup.recorded.items import Recording
+from ai_scientist_nb.writeup.recorded.items import CODES_CELL, Recording
+
+ASKED_FOR = ("drawn", "diagram")
 
 
 class FiguresStage:
@@ -33,7 +35,12 @@ class FiguresStage:
         """Ask about any withheld value that would be printed, and then have a model look at the pictures."""
         figures = self.gallery.figures
         self.printing.ask()
-        for label, problem in advice.seen_by_a_model(self.stage, figures, self.gallery.pictures):
+        pictures = self.gallery.pictures
+        added = (each for each in figures.figures.values() if each.notebook == layout.SUPPORTING_NOTEBOOK)
+        if any(not each.cell.startswith(f"cell-{CODES_CELL}") for each in added):
+            # The analyst has looked at its own, which take the place of code's.
+            pictures = {label: each for label, each in pictures.items() if figures.figures[label].kind in ASKED_FOR}
+        for label, problem in advice.seen_by_a_model(self.stage, figures, pictures):
             self.stage.notice(f"A model looked at {figures.figures[label].file}: {problem}")
 
     def save(self) -> None:

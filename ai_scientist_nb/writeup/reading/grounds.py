@@ -12,6 +12,7 @@ from ai_scientist_nb.writeup.cell_meanings import CellMeaning
 from ai_scientist_nb.writeup.claimable import Claimable
 from ai_scientist_nb.writeup.draft import LEFT_OUT, CitablePassage
 from ai_scientist_nb.writeup.numbers import ALPHA
+from ai_scientist_nb.writeup.standard_sources import without_citations
 
 LABEL = "label"
 HEADING = "heading"
@@ -32,13 +33,13 @@ class PaperSentence:
 
     @property
     def keys(self) -> list[str]:
-        return list(dict.fromkeys(CITATION.findall(self.text)))
+        return list(dict.fromkeys(CITATION.findall(without_citations(self.text))))
 
     @property
     def blinded(self) -> str:
         """With #1, #2 and so on for its references, whose names would say what they are."""
         numbers = iter(range(1, len(self.references) + 1))
-        return REFERENCE.sub(lambda _: f"#{next(numbers)}", self.text)
+        return REFERENCE.sub(lambda _: f"#{next(numbers)}", without_citations(self.text))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ WITH_INTERVAL = re.compile(rf"{NUMBER} [(\[]{NUMBER}(?: to |[,;] |–){NUMBER}[)
 P_TEXT = re.compile(r"(?:([<>]) ?)?0?(\.\d+)")
 # The names that `sample_table` gives to the rows of a variable.
 LEVEL, MISSING = re.compile(r"(.+?): (.+), n \\?\(%\\?\)"), re.compile(r"(.+): missing, n")
+# How the analyst is asked to mark the row of a planned test.
+PLANNED = "(planned)"
 INDENT = "&nbsp;" * 4
 # A cell is not rounded to fewer steps of its last digit than this, from one limit to the other.
 LEAST_STEPS = 10
@@ -76,6 +78,13 @@ def grouped(rows: Sequence[Sequence[Markup]]) -> Iterator[Sequence[str]]:
         else:
             yield [name, *cells]
         variable, above = level[1] if level else "", name
+
+
+def emboldened(row: Sequence[str]) -> Sequence[str]:
+    """Return a row, in bold if it holds a planned test."""
+    if not row[0].endswith(PLANNED):
+        return row
+    return [Markup(re.sub(rf"^((?:{INDENT})?)(.+)", r"\1**\2**", cell)) for cell in row]
 
 
 def sectioned(rows: Sequence[Sequence[Markup]]) -> Iterator[Sequence[str]]:

@@ -137,7 +137,7 @@ def table_of(recorded: RecordedTable) -> Markup:
     header = list(map(house_style.heading, recorded.columns, zip(*recorded.rows, strict=True)))
     is_sample = cell_kinds.describes_sample(recorded)
     note = "" if is_sample and recorded.role == "supporting" else ROLES[recorded.role]
-    rows = house_style.grouped(cells) if is_sample else house_style.sectioned(cells)
+    rows = house_style.grouped(cells) if is_sample else map(house_style.emboldened, house_style.sectioned(cells))
     return table(header, list(rows), caption, recorded.name, note)
 
 

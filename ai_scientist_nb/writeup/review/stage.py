@@ -11,14 +11,14 @@ from ai_scientist_nb.audit.findings import AuditFinding
 from ai_scientist_nb.audit.lookup import look_up
 from ai_scientist_nb.audit.paper import PaperText
 from ai_scientist_nb.documents.markdown import escape, for_notebook, listed
-from ai_scientist_nb.documents.references import REFERENCE
+from ai_scientist_nb.documents.references import MENTION, REFERENCE
 from ai_scientist_nb.errors import NeedsPerson
 from ai_scientist_nb.literature.display import TextTable
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.document import as_read
-from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, RequestedAnalysis, Response, Review, Round
+from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, DraftPassage, RequestedAnalysis, Response, Review, Round
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.paper import apply_edit
 from ai_scientist_nb.writeup.drafting.repair import SentenceRepairer
@@ -29,13 +29,15 @@ from ai_scientist_nb.writeup.provenance import Writing
 from ai_scientist_nb.writeup.report import forget_exploratory
 from ai_scientist_nb.writeup.review.advice import advice
 from ai_scientist_nb.writeup.review.letter import letter, still_open
-from ai_scientist_nb.writeup.review.quoted import for_revision
+from ai_scientist_nb.writeup.standard_sources import is_standard
 from ai_scientist_nb.writeup.support import requests
 
 # Reviewers read the paper as far as this heading.
 AFTER_THE_PAPER = re.compile(r"(?m)^(?:Supplement|How this manuscript was made)$")
 LETTER = "manuscript/response.md"
 MOST_ANALYSES = 4
+# The audit guesses at these from words. In a draft they were compared with the record, which is the stricter test.
+HELD_TO_THE_RECORD = ("wording", "sample size", "hypothesis")
 
 
 class ReviewStage:
@@ -85,7 +87,7 @@ class ReviewStage:
             for name, reference in unreported(self.source, self.context).items():
                 message = f"{name} is not reported. Add {{{{{reference}}}}}."
                 report.add([AuditFinding(level="doubt", kind="hypothesis", place="", quotation=name, message=message)])
-            look_up(paper.references, self.stage.settings, report)
+            look_up([each for each in paper.references if not is_standard(each.text)], self.stage.settings, report)
         rows = [(f.level, f.quotation, f.message) for f in (*self.review.audit.errors, *self.review.audit.doubts)]
         return TextTable(("level", "quotation", "finding"), rows) if rows else None
 
@@ -143,8 +145,13 @@ class ReviewStage:
             self._store_requested()
 
     def _answers(self, points: list[referees.Point]) -> list[Response]:
-        if self.is_persons or not points or not self.draft.is_written or self.team.model.is_absent:
+        # Answers to minor points tend to add caveats, and cost as much as the draft did.
+        is_thorough = self.counts.minor_revisions or self.stage.round
+        is_needed = any(is_thorough or point.severity == "major" for point in points)
+        if self.is_persons or not is_needed or not self.draft.is_written or self.team.model.is_absent:
             return [Response(point=point) for point in points]
+        captions = self._unwritten_captions()
+        self.draft.passages += [DraftPassage(id=label, section="caption") for label in captions]
         before = self.draft.model_copy(deep=True)
         answers = self._revise(points)
         SentenceRepairer(self.context, self.team.model, self.model).settle(self.draft)
@@ -156,7 +163,14 @@ class ReviewStage:
                     if answer.outcome == "revised" and any(words in old.text for words, _ in answer.changes):
                         answer.outcome, answer.changes = "open", []
                         answer.response += " The change was undone, because it did not pass the checks."
+        self.draft.passages = [each for each in self.draft.passages if each.text or each.id not in captions]
         return answers
+
+    def _unwritten_captions(self) -> list[str]:
+        """The labels that the text mentions and has given no caption of its own."""
+        labels = MENTION.findall(" ".join(each.text for each in self.draft.passages)) if self.draft.is_whole else []
+        known = {each.id for each in self.draft.passages}
+        return [label for label in dict.fromkeys(labels) if label not in known and f"@{label}" in self.context.mentions]
 
     def _revise(self, points: list[referees.Point]) -> list[Response]:
         """Have the writer answer the points, with edits to its own passages and with exploratory analyses."""
@@ -169,7 +183,7 @@ class ReviewStage:
         prompt = team.prompt(
             "write-revision",
             dossier=context,
-            passages=for_revision(draft, [point.quotation for point in points], context),
+            passages=[each.model_copy(update={"text": context.with_short_cells(each.text)}) for each in draft.passages],
             sheet=fact_sheet(context, is_brief=True),
             points=points,
             room=room,
@@ -184,8 +198,11 @@ class ReviewStage:
             given = answers[each.point - 1]
             given.response = each.response
             for change in each.edits:
-                if apply_edit(draft, change.passage, change.old, context.as_drafted(change.new)):
-                    given.changes.append((change.old, change.new))
+                new = context.as_drafted(change.new)
+                for old in dict.fromkeys([context.as_drafted(change.old), change.old]):
+                    if apply_edit(draft, change.passage, old, new):
+                        given.changes.append((old, change.new))
+                        break
             given.outcome = "revised" if given.changes else "open"
             asked += [(given, question) for question in getattr(each, "analyses", []) if question.strip()]
         for given, _ in asked[room:]:
@@ -212,8 +229,8 @@ class ReviewStage:
 
     def _audited(self, paper: PaperText) -> Audit:
         report = audit(paper, alpha=self.context.report.alpha)
-        if not self.is_persons:  # The draft's wording was held to the verdicts, which is the stricter test.
-            report.doubts = [each for each in report.doubts if each.kind != "wording"]
+        if not self.is_persons:
+            report.doubts = [each for each in report.doubts if each.kind not in HELD_TO_THE_RECORD]
         return report
 
 

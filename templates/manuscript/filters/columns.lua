@@ -24,7 +24,8 @@ local function measure(rows, index, headers)
     local is_number = not text:gsub("CI", ""):gsub(" to ", ""):gsub("^%S+ = ", ""):match("%a")
     local weight = number > headers and 1 or BOLD
     for word in text:gmatch("%S+") do least = math.max(least, math.min(weight * width_of(word), LONGEST_WORD + 4)) end
-    most = math.max(most, weight * width_of(text))
+    local lines = number <= headers and width_of(text) > LONGEST_WORD + 4 and 1.6 or 1  -- A long heading breaks first.
+    most = math.max(most, weight * width_of(text) / lines)
     if number > headers then
       numeric = numeric and is_number
       if text:match("%d") and width_of(text) <= KEPT_WHOLE then least = math.max(least, width_of(text)) end

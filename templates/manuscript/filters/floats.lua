@@ -17,7 +17,7 @@ end
 
 -- A figure's title and note as one legend, for the styles that set it below.
 function floats.legend(float)
-  local stop = pandoc.utils.stringify(float.title):match("[.?!]$") and "" or "."
+  local stop = pandoc.utils.stringify(float.title):gsub("†$", ""):match("[.?!]$") and "" or "."
   return float.title .. pandoc.Inlines(stop .. (#float.note > 0 and " " or "")) .. float.note
 end
 

@@ -3,19 +3,23 @@ local columns = require("columns")
 local stringify = pandoc.utils.stringify
 local FRONT = { authors = true, affiliations = true, ["author-note"] = true, keywords = true }
 local RUNNING_HEAD = 50
-local ROLES = { ["Includes supporting analyses."] = true, ["Exploratory analysis, added in review."] = true }
-local apa
+local SUPPORTING, EXPLORATORY = "Includes supporting analyses.", "Exploratory analysis, added in review."
+local MARK, KEY = "†", "A dagger marks tables and figures that include supporting analyses."
+local apa, is_explained
 
 local function is_div(block, class)
   return block and block.t == "Div" and block.classes:includes(class)
 end
 
--- A caption ends in a full stop, and a note that only gives the analysis's role follows it quietly.
+-- A caption ends in a full stop, and a note that only gives the analysis's role joins it. Supporting work gets a mark,
+-- which is explained once.
 local function captioned(title, note)
   if apa or #title == 0 then return title, note end
   if not stringify(title):match("[.?!]$") then title = title .. pandoc.Inlines(".") end
-  if not ROLES[stringify(note)] then return title, note end
-  return title .. pandoc.Inlines({ pandoc.Space(), pandoc.Span(pandoc.Emph(note), { class = "role" }) }), pandoc.Inlines({})
+  if stringify(note) == EXPLORATORY then return title .. pandoc.Inlines({ pandoc.Space(), pandoc.Emph(note) }), pandoc.Inlines({}) end
+  if stringify(note) ~= SUPPORTING then return title, note end
+  note, is_explained = pandoc.Inlines(is_explained and {} or KEY), true
+  return title .. pandoc.Inlines({ pandoc.Superscript(MARK) }), note
 end
 
 local function embolden(head)

@@ -70,6 +70,17 @@ function Blocks(blocks)
   return blocks
 end
 
+-- A statistic such as p = .03 stays on one line.
+function Inlines(words)
+  for at = 2, #words - 1 do
+    local is_sign = words[at].t == "Str" and words[at].text:match("^[=<>]$")
+    if is_sign and words[at - 1].t == "Space" and words[at + 1].t == "Space" then
+      words[at - 1], words[at + 1] = pandoc.Str("\u{a0}"), pandoc.Str("\u{a0}")
+    end
+  end
+  return words
+end
+
 function Image(image)
   local width = image.attributes.width
   width = width and (width:match("^[%d.]+[icm][nm]$") or width:match("^[%d.]+%%$")) or "auto"
@@ -84,7 +95,6 @@ Emph, Strong, Subscript, Superscript, Link, SmallCaps = closed, closed, closed, 
 
 function Span(span)
   if span.classes:includes("blank") then return raw("#highlight[") .. span.content .. raw("];") end
-  if span.classes:includes("role") then return raw("#text(fill: luma(105))[") .. span.content .. raw("];") end
   for class, style in pairs(CHANGES) do
     if span.classes:includes(class) then return raw(style .. '[#"";') .. span.content .. raw("]];") end
   end

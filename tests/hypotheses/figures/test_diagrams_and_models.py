@@ -83,7 +83,7 @@ def trial(duration):
 
 def test_a_model_fills_diagrams_from_the_notes_alone_and_looks_at_the_pictures(illustrate, model, example_tables):
     model.queue = [trial("750 ms"), trial("500 ms"), {"faults": [{"figure": "H1", "fault": "The dots are faint."}]}]
-    figures, notices = illustrate(NOTES)
+    figures, notices = illustrate(NOTES, effort="thorough")
     assert "750" in model.prompts[1] and "500 ms" in illustrate.study.text("figures/plan-trial.svg")
     assert notices == ["A model looked at figures/H1.png: The dots are faint."] and len(model.images) == len(figures)
     assert f"{(example_tables['people'].age_years > 55).sum()} rows excluded" in illustrate.study.text(

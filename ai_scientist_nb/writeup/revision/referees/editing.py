@@ -9,6 +9,7 @@ from ai_scientist_nb.agents.prose import typed_digits
 from ai_scientist_nb.audit.paper import section_named, sentences_of
 from ai_scientist_nb.documents.numbering import NEW_CAPTION
 from ai_scientist_nb.documents.references import MENTION, REFERENCE, VERBATIM, escape_around_references
+from ai_scientist_nb.writeup import standard_sources
 from ai_scientist_nb.writeup.draft import LEFT_OUT, Draft, DraftPassage, Section
 from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.drafting.omissions import BODY
@@ -139,7 +140,7 @@ class SourceEditor:
 
     def settle(self, checks: SentenceRepairer, draft: Draft) -> set[int]:
         """Have the new sentences read and repaired. Return the edits that had to be taken back, wholly or in part."""
-        self.citable = {source.quotation.key for source in draft.sources}
+        self.citable = {source.quotation.key for source in draft.sources} | set(standard_sources.library())
         read = [(passage, stretch, *self._as_passages(passage, stretch)) for passage, stretch in self.changed()]
         draft.passages = [each for *_, parts in read for each in parts]
         standing = {text for block in self.blocks for text in sentences_of(_unescaped(" ".join(block.split())))}
