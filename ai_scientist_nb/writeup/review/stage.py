@@ -153,14 +153,14 @@ class ReviewStage:
         captions = self._unwritten_captions()
         self.draft.passages += [DraftPassage(id=label, section="caption") for label in captions]
         before = self.draft.model_copy(deep=True)
-        answers = self._revise(points)
+        answers, edits = self._revise(points)
         SentenceRepairer(self.context, self.team.model, self.model).settle(self.draft)
         for old, new in zip(before.passages, self.draft.passages, strict=True):
             # An edit that could not be repaired must not cost the sentence that it replaced.
             if new.text.count(LEFT_OUT) > old.text.count(LEFT_OUT) or (old.text and not new.text):
                 new.text = old.text
-                for answer in answers:
-                    if answer.outcome == "revised" and any(words in old.text for words, _ in answer.changes):
+                for passage, answer in edits:
+                    if answer.outcome == "revised" and passage == old.id:
                         answer.outcome, answer.changes = "open", []
                         answer.response += " The change was undone, because it did not pass the checks."
         self.draft.passages = [each for each in self.draft.passages if each.text or each.id not in captions]
@@ -172,8 +172,8 @@ class ReviewStage:
         known = {each.id for each in self.draft.passages}
         return [label for label in dict.fromkeys(labels) if label not in known and f"@{label}" in self.context.mentions]
 
-    def _revise(self, points: list[referees.Point]) -> list[Response]:
-        """Have the writer answer the points, with edits to its own passages and with exploratory analyses."""
+    def _revise(self, points: list[referees.Point]) -> tuple[list[Response], list[tuple[str, Response]]]:
+        """Have the writer answer the points, by edits and analyses. Return too each edited passage, with its answer."""
         draft, context, team = self.draft, self.context, self.team
         room = MOST_ANALYSES - len(self.review.requested) if requests.can_analyse(self.stage) else 0
         edit = reply_with(passage=one_of([each.id for each in draft.passages]), old=str, new=str)
@@ -192,8 +192,8 @@ class ReviewStage:
         try:
             reply = propose(team.model, prompt, reply_with(answers=list[answer]), tokens=12_000)  # type: ignore[valid-type]
         except Refused:
-            return answers
-        asked: list[tuple[Response, str]] = []
+            return answers, []
+        asked, edits = list[tuple[Response, str]](), list[tuple[str, Response]]()
         for each in (each for each in reply.answers if 0 < each.point <= len(points)):
             given = answers[each.point - 1]
             given.response = each.response
@@ -202,13 +202,14 @@ class ReviewStage:
                 for old in dict.fromkeys([context.as_drafted(change.old), change.old]):
                     if apply_edit(draft, change.passage, old, new):
                         given.changes.append((old, change.new))
+                        edits.append((change.passage, given))
                         break
             given.outcome = "revised" if given.changes else "open"
             asked += [(given, question) for question in getattr(each, "analyses", []) if question.strip()]
         for given, _ in asked[room:]:
             given.response += f" An analysis was not run, since a review may add at most {MOST_ANALYSES}."
         self._analyse(asked[:room])
-        return answers
+        return answers, edits
 
     def _analyse(self, asked: list[tuple[Response, str]]) -> None:
         done = requests.analyse_requests(self.stage, [question for _, question in asked], self.review.requested)
