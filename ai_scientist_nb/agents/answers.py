@@ -18,7 +18,7 @@ LEVELS = (0.1, 0.05, 0.01, 0.001, 0.0001)
 PRINTED = re.compile(r"(?:(?<![\w.)])-)?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 NO_QUANTITY = re.compile(
-    rf"{PLACEHOLDER.pattern}|(?m:^ *\d\d?[.)] )|(?s:```.*?```)|(?<=[^\W\d])\^\{{?\d\}}?"
+    rf"{PLACEHOLDER.pattern}|(?m:^ *\d\d?[.)] )|(?s:```py.*?```)|(?<=[^\W\d])\^\{{?\d\}}?"
     r"|\b(?:90|95|99) ?%(?=[ -](?i:CIs?\b|conf|cred|interval|limit|band|bootstrap|level))"
 )
 WRITTEN = re.compile(

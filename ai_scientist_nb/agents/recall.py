@@ -20,7 +20,7 @@ from ai_scientist_nb.execution.workbench import COLOURS, Workbench
 
 LEFT_OUT = "…"
 ROOM = 10_000
-CODE_CHARACTERS, OUTPUT_CHARACTERS, WORDS_CHARACTERS = 900, 1200, 900
+CODE_CHARACTERS, OUTPUT_CHARACTERS, WORDS_CHARACTERS = 900, 1800, 900
 # Old entries go several at a time, so that the start of the prompt stays the same for several tasks.
 STRIDE = 4
 MOST_RECALLED = 40
@@ -109,7 +109,7 @@ def _is_shell(code: str) -> bool:
 
 def _output(text: str, names: set[str]) -> str:
     text = ROWS.sub(r"\1(rows left out)\n", COLOURS.sub("", _with_margin(text)))
-    return _harmless(clipped(text, most=OUTPUT_CHARACTERS), names)
+    return _harmless(clipped(re.sub(r"([-=])\1{9,}", r"\1\1\1", text), True, OUTPUT_CHARACTERS), names)
 
 
 def _with_margin(text: str) -> str:

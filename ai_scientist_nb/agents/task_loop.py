@@ -212,7 +212,7 @@ class _TaskWork:
         """The numbers that the model has been shown, and the settings in its code, such as a threshold."""
         given = [self.recalled.outputs, self.recalled.words, self.variables, self.task.text, *self.solution.remarks]
         ran = [text for cell in self.cells for text in (_seen_of(cell.outcome), _constants_in(cell.code))]
-        return ShownNumbers.of(*given, *ran)
+        return ShownNumbers.of(*given, *ran, *(label for cell in self.cells for label in cell.outcome.labels))
 
     def _refuse(self, problem: str) -> None:
         last = self.last
@@ -249,5 +249,5 @@ def _constants_in(code: str) -> str:
 def _in_progress(text: str, known: ShownNumbers) -> str:
     """A reply as far as its last whole word. Its prose already has gaps for the numbers that no cell showed."""
     parts = text[: max(text.rfind(" "), text.rfind("\n"), 0)].split("```")
-    checked = [part if index % 2 else with_gaps(part, known.hold) for index, part in enumerate(parts)]
+    checked = [part if index % 2 and part.startswith("py") else with_gaps(part, known.hold) for index, part in enumerate(parts)]
     return masking.restore("```".join(checked))

@@ -28,7 +28,12 @@ class KernelWorkbench:
 
     def run(self, code: str) -> CellOutcome:
         self._must_run(f"{VALUES}.begin_try(globals(), {code!r})")
-        outcome = self.kernel.run(code, self.seconds)
+        try:
+            outcome = self.kernel.run(code, self.seconds)
+        except KeyboardInterrupt:  # The run is over, so undoing the try must not wait for it or rebuild the variables.
+            self.kernel.stop()
+            self.accepted = []
+            raise
         if self.kernel.is_running:
             outcome.labels = self._ask("end_try()")
         if outcome.failure and (advice := self._advice(outcome.failure)):

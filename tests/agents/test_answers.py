@@ -36,6 +36,7 @@ def test_shown_numbers_may_be_rounded_and_written_in_other_ways(words):
         ("p < .00000001", ".00000001"),
         ("It is 344 million.", "344 million"),
         ("It is **_61.5_** or so.", "61.5"),
+        ("It is:\n```\nmean 61.5\n```", "61.5"),
         ("Forty-two are left.", "Forty-two"),
     ],
 )

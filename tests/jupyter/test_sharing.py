@@ -108,7 +108,7 @@ def test_single_rows_that_the_user_showed_are_not_sent_and_summaries_are(shell, 
     for cell in ("t", "print('Rows:'); print(t.tail(3))", "t.groupby('g').mean()", "t.describe()"):
         run(shell, cell)
     run(shell, "%%scientist\nWhy is that?")
-    assert "5.48" not in model.prompts[0] and "3.425" in model.prompts[0] and "1.768662" in model.prompts[0]
+    assert "5.48" not in model.prompts[0] and "3.425" in model.prompts[0] and "1.7687" in model.prompts[0]
 
 
 def test_secrets_and_values_typed_into_the_users_cells_are_not_sent(shell, model):
