@@ -23,11 +23,12 @@ ROOM = 10_000
 CODE_CHARACTERS, OUTPUT_CHARACTERS, WORDS_CHARACTERS = 900, 1800, 900
 # Old entries go several at a time, so that the start of the prompt stays the same for several tasks.
 STRIDE = 4
+FEWEST_ROW_COLUMNS = 3
 MOST_RECALLED = 40
 LARGEST_FILE = 20 * 2**20
 TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|(?P<fraction>(?<!\w)\d*\.\d+(?:e[-+]?\d+)?(?!\w))|(?P<word>\w+)")
 # pandas prints single rows under a line of headers, each after its number.
-ROWS = re.compile(r"(?m)^( +\S.*\n)(?:(?:\d+|\.\.+) +\S.*(?:\n|\Z))+")
+ROWS = re.compile(r"(?m)^(.*\n)(?:(?:\d+|\.\.+) +\S.*(?:\n|\Z))+")
 QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
 # What libraries print around results, beyond the words of our own sentences.
 PRINTED_WORDS = frozenset(
@@ -54,9 +55,11 @@ def recall(history: NotebookHistory, workbench: Workbench, room: int = ROOM) -> 
     workbench.variables(" ".join(f'"{name}"' for name in _small_files("\n".join(code))), others=False)
     shown, parts = ShownNumbers.of(*history.outputs), dict[int, Recalled]()
 
+    columns = workbench.data_columns()
+
     def describe(index: int) -> int:
         entry = entries[index]
-        parts[index] = _cell(entry) if isinstance(entry, PastCell) else _task(entry, shown)
+        parts[index] = _cell(entry, columns) if isinstance(entry, PastCell) else _task(entry, shown)
         return len(parts[index].text)
 
     start, left = len(entries), room
@@ -83,7 +86,9 @@ def _small_files(code: str) -> list[str]:
 
 
 def _task(task: PastTask, shown: ShownNumbers) -> Recalled:
-    lines = [f"Task: {_said(task.text)}", *(f"Remark: {_said(remark)}" for remark in task.remarks)]
+    was_sent = task.answer is not None and task.answer.task == task.text
+    asked = _cut(task.text, WORDS_CHARACTERS) if was_sent else _said(task.text)
+    lines = [f"Task: {asked}", *(f"Remark: {_said(remark)}" for remark in task.remarks)]
     if task.answer:
         words = _cut(up_to_date(task.answer, shown).recalled, WORDS_CHARACTERS)
         lines.append(f"You {'asked' if task.answer.is_question else 'answered'}: {words}")
@@ -95,9 +100,10 @@ def _said(text: str) -> str:
     return _cut(_harmless(masking.mask(text[: 20 * WORDS_CHARACTERS]), is_prose=True), WORDS_CHARACTERS)
 
 
-def _cell(cell: PastCell) -> Recalled:
+def _cell(cell: PastCell, columns: list[str]) -> Recalled:
     code, names = _code(cell.code)
-    output = "" if _is_shell(cell.code) else _output(cell.output, names)
+    # What a task's own cell printed has been sent before.
+    output = "" if _is_shell(cell.code) else _output(_without_rows(cell.output, [] if cell.task else columns), names)
     kind = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b", cell.error)
     error = f"It failed: {_output(cell.error, {*names, *WORD.findall(' '.join(kind).lower())})}" if cell.error else ""
     return Recalled("\n".join(filter(None, [f"```python\n{code}\n```", output, error])), outputs=output)
@@ -108,13 +114,17 @@ def _is_shell(code: str) -> bool:
 
 
 def _output(text: str, names: set[str]) -> str:
-    text = ROWS.sub(r"\1(rows left out)\n", COLOURS.sub("", _with_margin(text)))
     return _harmless(clipped(re.sub(r"([-=])\1{9,}", r"\1\1\1", text), True, OUTPUT_CHARACTERS), names)
 
 
-def _with_margin(text: str) -> str:
-    """An output's first line has lost its leading spaces, by which a line of headers is known."""
-    return f" {text}" if re.match(r"\S.*\n(?:\d+|\.\.+)  +\S", text) and "  " in text.partition("\n")[0] else text
+def _without_rows(text: str, columns: list[str]) -> str:
+    """The user showed them to themselves, and a follow-up seldom needs them."""
+
+    def replaced(table: re.Match[str]) -> str:
+        named = [name for name in columns if f" {name} " in f" {table[1].strip()} "]
+        return f"{table[1]}(rows left out)\n" if len(named) >= FEWEST_ROW_COLUMNS else table[0]
+
+    return ROWS.sub(replaced, COLOURS.sub("", text))
 
 
 def _code(code: str) -> tuple[str, set[str]]:

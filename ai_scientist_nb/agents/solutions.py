@@ -28,12 +28,14 @@ class Answer(Record):
     """A task's closing words, as Markdown that is safe to show.
 
     `recalled` is the same without withheld values, for later prompts. `numbers` are those that rest on an output.
+    `task` is the task's text if that held no withheld value.
     """
 
     text: str
     recalled: str
     numbers: list[str] = []
     is_question: bool = False
+    task: str = ""
 
 
 @dataclass

@@ -191,7 +191,7 @@ class _TaskWork:
 
     def _close(self, reply: TaskReply) -> None:
         if reply.kind == "question":
-            self.solution.answer = question_from(reply.words)
+            answer = question_from(reply.words)
         elif not self.cells and (self.task.check or self.broken):
             self._refuse("This task needs a cell.")
             return
@@ -204,7 +204,9 @@ class _TaskWork:
             return
         else:
             outputs = ShownNumbers.of(self.recalled.outputs, *(_seen_of(cell.outcome) for cell in self.cells))
-            self.solution.answer = answer_from(reply.words, outputs, self._known())
+            answer = answer_from(reply.words, outputs, self._known())
+        is_shared = masking.mask(self.task.text) == self.task.text
+        self.solution.answer = answer.model_copy(update={"task": self.task.text}) if is_shared else answer
         self._accept()
         self.is_over = True
 
@@ -249,5 +251,7 @@ def _constants_in(code: str) -> str:
 def _in_progress(text: str, known: ShownNumbers) -> str:
     """A reply as far as its last whole word. Its prose already has gaps for the numbers that no cell showed."""
     parts = text[: max(text.rfind(" "), text.rfind("\n"), 0)].split("```")
-    checked = [part if index % 2 and part.startswith("py") else with_gaps(part, known.hold) for index, part in enumerate(parts)]
+    checked = [
+        part if index % 2 and part.startswith("py") else with_gaps(part, known.hold) for index, part in enumerate(parts)
+    ]
     return masking.restore("```".join(checked))

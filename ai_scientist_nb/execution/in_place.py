@@ -89,6 +89,9 @@ class InPlaceWorkbench:
         self.values.learn(about)
         return namespace.describe(self.shell.user_ns, about, others)
 
+    def data_columns(self) -> list[str]:
+        return namespace.data_columns(self.shell.user_ns)
+
     def checkpoint(self, code: str) -> None:
         self._snapshot, self._written = Snapshot(self.shell.user_ns, code), set()
 

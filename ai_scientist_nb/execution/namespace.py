@@ -16,6 +16,7 @@ IPYTHON_NAMES = {"In", "Out", "exit", "quit", "get_ipython", "open"}
 ROOM = 2400
 ROOM_FOR_NAMES = 300
 MOST_TABLES = 10
+LONGEST_SUMMARY = 12
 QUOTED = re.compile(r"""(?<!f)(?:"[^"\n{]*"|'[^'\n{]*')""")
 ROWS_TO_DESCRIBE_BY = 200_000
 
@@ -50,6 +51,12 @@ def describe(variables: dict[str, Any], about: str = "", others: bool = True) ->
     if modules:
         lines.append(f"Modules: {_listed(modules)}")
     return "\n".join(lines)
+
+
+def data_columns(variables: dict[str, Any]) -> list[str]:
+    """Return the columns of the tables that are too long to be summaries."""
+    tables = [each for each in own_variables(variables).values() if isinstance(each, pd.DataFrame)]
+    return sorted({str(name) for table in tables if len(table) > LONGEST_SUMMARY for name in table.columns})
 
 
 def _is_ours(value: Any) -> bool:

@@ -66,6 +66,9 @@ class KernelWorkbench:
         described = self._must_run(f"print({NAMESPACE}.describe(globals(), {about!r}, {others}))").text
         return masking.mask(described, is_data=True)
 
+    def data_columns(self) -> list[str]:
+        return self._must_run(f"print(*{NAMESPACE}.data_columns(globals()), sep='\\n')").text.splitlines()
+
     def checkpoint(self, code: str) -> None:
         if limits := self.kernel.limits:
             self.seconds = min(limits.seconds, max([limits.first_seconds, *map(float, SECONDS.findall(code))]))

@@ -61,6 +61,9 @@ class Workbench(Protocol):
     def variables(self, about: str, others: bool = True) -> str:
         """Describe the variables, never with whole tables. Those that `about` names come first, or alone."""
 
+    def data_columns(self) -> list[str]:
+        """Return the columns of the tables that are too long to be summaries."""
+
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""
 

@@ -65,6 +65,14 @@ class KernelSession:
             output = _output_of(result.execution_count)
             self.history.add_cell(code, output, _described(error) if error else "", result.info.cell_id)
 
+    def catch_up(self, running: Any) -> None:
+        """Remember the cells that ran before the magics were loaded. The last is the one that is loading them."""
+        past = running.history_manager
+        for number, code in list(enumerate(past.input_hist_raw))[1:-1][-REMEMBERED_CELLS:]:
+            if not code.lstrip().startswith(("%scientist", "%%scientist")):
+                error = "{ename}: {evalue}".format(**past.exceptions[number]) if number in past.exceptions else ""
+                self.history.add_cell(code.strip(), _output_of(number), error)
+
     def passed(self, task: Task) -> None:
         """Remember a task that did nothing, since its cells follow it."""
         self.history.add_expanded(past := PastTask(task.text, place=running_cell()))
@@ -108,6 +116,7 @@ def shell() -> Any:
         raise BadInput("This works on a notebook's cells, so it needs IPython or Jupyter.")
     if SESSION.cell_ran not in running.events.callbacks["post_run_cell"]:
         running.events.register("post_run_cell", SESSION.cell_ran)
+        SESSION.catch_up(running)
         running.display_pub.store_display_history = True  # ipykernel otherwise keeps nothing of `display`.
     return running
 

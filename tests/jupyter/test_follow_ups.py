@@ -102,6 +102,19 @@ def test_a_question_stands_in_the_notebook_and_a_rewording_or_the_next_task_answ
     assert run(shell, "%%scientist\nThe second.", cell_id) is None and f"You asked: {question}" in model.prompts[1]
 
 
+def test_cells_that_ran_before_the_magics_were_loaded_are_seen(shell, model):
+    shell.events.unregister("post_run_cell", SESSION.cell_ran)
+    for cell in (
+        "print(5 / 4)",
+        "1 / 0",
+        "%reload_ext ai_scientist_nb",
+        "%%scientist Winsorize it?",
+        "%%scientist Why?",
+    ):
+        run(shell, cell)
+    assert all(each in model.prompts[1] for each in ("1.25", "ZeroDivisionError", "Task: Winsorize it?"))
+
+
 def test_a_reworded_task_does_not_see_its_old_cells(shell, model, handed):
     model.queue = [{"code": "old = 1 + 1"}, "Done.", {"code": "new = 2"}]
     run(shell, "%%scientist\nOne.", "same")

@@ -104,11 +104,13 @@ def test_what_the_users_own_cells_showed_is_withheld_even_if_no_variable_holds_i
 
 
 def test_single_rows_that_the_user_showed_are_not_sent_and_summaries_are(shell, model):
-    run(shell, "import pandas as pd\nt = pd.DataFrame({'g': [1, 1, 2, 2], 'x': [n * 1.37 for n in range(2, 6)]})")
-    for cell in ("t", "print('Rows:'); print(t.tail(3))", "t.groupby('g').mean()", "t.describe()"):
+    run(
+        shell, "import pandas as pd\nt = pd.DataFrame({'g': [1, 2] * 10, 'x': [n * 1.37 for n in range(20)], 'y': 0.5})"
+    )
+    for cell in ("t", "print('Rows:'); print(t.tail(3))", "t.groupby('g').x.agg(['mean', 'sum']).reset_index()"):
         run(shell, cell)
     run(shell, "%%scientist\nWhy is that?")
-    assert "5.48" not in model.prompts[0] and "3.425" in model.prompts[0] and "1.7687" in model.prompts[0]
+    assert "24.66" not in model.prompts[0] and "12.33  123.3" in model.prompts[0]
 
 
 def test_secrets_and_values_typed_into_the_users_cells_are_not_sent(shell, model):
