@@ -15,7 +15,7 @@ from ai_scientist_nb.agents.screening import screen
 from ai_scientist_nb.agents.solutions import Attempt, RanCell, Solution
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data.masking import mask
-from ai_scientist_nb.execution.workbench import CellOutcome, Workbench
+from ai_scientist_nb.execution.workbench import CellOutcome, TaskWorkbench
 from ai_scientist_nb.llm.model import Model, Picture
 from ai_scientist_nb.llm.transport import NoVision
 
@@ -48,7 +48,7 @@ class CellLoop:
     critic: Model
     study: Path | None = None
 
-    def solve(self, task: Task, workbench: Workbench, solution: Solution, _history: NotebookHistory, /) -> None:
+    def solve(self, task: Task, workbench: TaskWorkbench, solution: Solution, _history: NotebookHistory, /) -> None:
         """Fill in the solution with a cell for the task. The model is told nothing of the cells before it."""
         variables, failed = workbench.variables(task.text), solution.failed
 
@@ -79,7 +79,7 @@ class CellLoop:
         repair = propose(self.coder, prompt, Repair, lambda reply: apply_edits(last.code, reply.edits)[1], CODE_TOKENS)
         return apply_edits(last.code, repair.edits)[0]
 
-    def _try(self, task: Task, code: str, workbench: Workbench, solution: Solution) -> str:
+    def _try(self, task: Task, code: str, workbench: TaskWorkbench, solution: Solution) -> str:
         variables = workbench.variables(code, others=False)
         workbench.checkpoint(f"{code}\n{task.check or ''}")
         outcomes = [workbench.run(code)]

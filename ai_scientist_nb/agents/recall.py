@@ -9,6 +9,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ai_scientist_nb.agents.answers import ShownNumbers, up_to_date
 from ai_scientist_nb.agents.cell_loop import clipped
@@ -16,7 +17,7 @@ from ai_scientist_nb.agents.history import NotebookHistory, PastCell, PastTask
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.own_words import WORD, own_words
 from ai_scientist_nb.data.placeholders import PLACEHOLDER
-from ai_scientist_nb.execution.workbench import COLOURS, Workbench
+from ai_scientist_nb.execution.workbench import COLOURS, TaskWorkbench
 
 LEFT_OUT = "…"
 ROOM = 10_000
@@ -46,7 +47,7 @@ class Recalled:
     words: str = ""
 
 
-def recall(history: NotebookHistory, workbench: Workbench, room: int = ROOM) -> Recalled:
+def recall(history: NotebookHistory, workbench: TaskWorkbench, room: int = ROOM) -> Recalled:
     """Describe the latest cells and tasks in about `room` characters, and older tasks in a third as much."""
     entries = history.entries
     if not entries or not room:
@@ -153,7 +154,7 @@ def _names_a_secret(node: ast.AST) -> bool:
     return isinstance(node, ast.keyword) and bool(re.search("pass|pwd|secret|token|_key|auth", node.arg or ""))
 
 
-def _literal(value: object, names: set[str], is_named: bool) -> object:
+def _literal(value: Any, names: set[str], is_named: bool) -> Any:
     if isinstance(value, bytes) or (isinstance(value, str) and len(value) > CODE_CHARACTERS):
         return LEFT_OUT
     if type(value) in (int, float):

@@ -21,7 +21,7 @@ from ai_scientist_nb.agents.task_styles import TaskReply, style_for
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.execution.interrupts import uninterrupted
-from ai_scientist_nb.execution.workbench import CellOutcome, Workbench
+from ai_scientist_nb.execution.workbench import CellOutcome, TaskWorkbench
 from ai_scientist_nb.llm.model import Model
 
 MOST_CELLS = 8
@@ -51,7 +51,7 @@ class TaskLoop:
     def solve(
         self,
         task: Task,
-        workbench: Workbench,
+        workbench: TaskWorkbench,
         solution: Solution,
         history: NotebookHistory,
         broken: Attempt | None = None,
@@ -74,7 +74,7 @@ class _TaskWork:
         self,
         loop: TaskLoop,
         task: Task,
-        workbench: Workbench,
+        workbench: TaskWorkbench,
         solution: Solution,
         history: NotebookHistory,
         broken: Attempt | None,

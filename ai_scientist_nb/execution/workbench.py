@@ -61,14 +61,18 @@ class Workbench(Protocol):
     def variables(self, about: str, others: bool = True) -> str:
         """Describe the variables, never with whole tables. Those that `about` names come first, or alone."""
 
-    def data_columns(self) -> list[str]:
-        """Return the columns of the tables that are too long to be summaries."""
-
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""
+
+    def roll_back(self) -> list[str]:
+        """Put the variables back as they were at the checkpoint, and say what could not be put back."""
+
+
+class TaskWorkbench(Workbench, Protocol):
+    """A workbench in a notebook, where accepted cells stay."""
 
     def keep(self, code: str) -> None:
         """Accept the code that has run since the checkpoint. It will not be undone."""
 
-    def roll_back(self) -> list[str]:
-        """Put the variables back as they were at the checkpoint, and say what could not be put back."""
+    def data_columns(self) -> list[str]:
+        """Return the columns of the tables that are too long to be summaries."""

@@ -14,7 +14,7 @@ class ScientistMagics(Magics):
     """The `%scientist` line magic and the `%%scientist` cell magic."""
 
     @no_var_expand
-    @cell_magic("scientist")
+    @cell_magic("scientist")  # type: ignore[arg-type]
     def task(self, line: str, cell: str) -> None:
         """Have the model work on a task: write and run cells, look at them, and answer in words.
 
@@ -37,7 +37,7 @@ class ScientistMagics(Magics):
 
         solve_task(task)
 
-    @line_magic("scientist")
+    @line_magic("scientist")  # type: ignore[arg-type]
     def command(self, line: str) -> Any:
         """Work with cells and studies. For a task, see `%%scientist?`.
 
