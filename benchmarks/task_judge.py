@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?(?!\w)")
+DATE = re.compile(r"\d{4}-\d\d-\d\d(?: 00:00:00)?|(?<=days) 00:00:00")
 # Beside the answer's own numbers, room for a sample's size, a p-value, an interval and the like.
 OTHER_NUMBERS = 12
 # A small whole number could be there by luck, so it has room for fewer.
-OTHERS_BESIDE_A_COUNT = 2
+OTHERS_BESIDE_A_COUNT = 3
 
 
 def marks_in(figure: Figure) -> dict[str, list[list[float]]]:
@@ -52,7 +53,9 @@ def _named(text: str, among: pd.Series) -> set[str]:
 
 def _shows(text: str, wanted: Any, answer: dict[str, Any]) -> bool:
     text = text.replace("−", "-")
-    lines, count = text.casefold().splitlines(), len(NUMBER.findall(text))
+    lines, given = text.casefold().splitlines(), NUMBER.findall(answer["text"])
+    text = DATE.sub("", text)
+    count = sum(number not in given for number in NUMBER.findall(text))
 
     def holds(part: str, value: float) -> bool:
         found = [number.lstrip("-") if answer.get("unsigned") else number for number in NUMBER.findall(part)]

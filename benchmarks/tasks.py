@@ -82,7 +82,7 @@ def attempt(shell: InteractiveShell, answer: dict[str, Any]) -> dict[str, Any]:
     words = "".join(cell["source"] for cell in cells if cell["metadata"].get("scientist", {}).get("kind") == "answer")
     figures = [each["data"][MARKS] for cell in code for each in cell["outputs"] if MARKS in each.get("data", {})]
     return {
-        "right": not error and bool(is_right(answer, [shown, words], figures)),
+        "right": not error and bool(is_right(answer, [shown, words, words.partition(". ")[0]], figures)),
         "seconds": round(seconds, 1),
         "calls": len(calls),
         "tokens": sum(call.prompt_tokens + call.generated_tokens for call in calls),

@@ -1,56 +1,100 @@
-"""What code does for a small model's cell: it adds what was left out, and finds slips that would raise no error."""
+"""What code does for a small model's cell: it adds what was left out, and finds slips that would raise no error.
+
+`variables` is always the text of `execution/brief_namespace.py`.
+"""
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ai_scientist_nb.agents.history import NotebookHistory, PastCell, PastTask
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.execution.brief_namespace import IMPORTS, OTHERS
-from ai_scientist_nb.execution.workbench import CellOutcome
 
 LEVELS = re.compile(r"(?m)^  (.+?): one of (\[.*\])")
 TABLE = re.compile(r"(?m)^(\w+): DataFrame")
-NOTHING = re.compile(r"(?:np\.float64\()?nan\)?\Z|.*(?:statistic|pvalue)=(?:np\.float64\()?nan|Empty DataFrame|Series\(\[\]")
+NOTHING = re.compile(r"(?:np\.float64\()?nan\)?\Z|.*statistic=(?:np\.float64\()?nan|Empty DataFrame|Series\(\[\]")
+SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+JOINS = {ast.BitAnd: "&", ast.BitOr: "|"}
+
+
+def last_task(history: NotebookHistory) -> NotebookHistory:
+    """Return the last task with its code alone. More would be slow to read, and would be copied."""
+    tasks = [each for each in history.entries if isinstance(each, PastTask)][-1:]
+    since = history.entries[history.entries.index(tasks[0]) :] if tasks else []
+    cells = [each for each in since if isinstance(each, PastCell) and each.task == tasks[0].text]
+    return NotebookHistory([*tasks, *(replace(cell, code=without_imports(cell.code), output="") for cell in cells)])
+
+
+def without_imports(code: str) -> str:
+    """Return the code without the imports that `completed` adds."""
+    return "\n".join(line for line in code.split("\n") if line not in IMPORTS.values()).strip("\n")
 
 
 def completed(code: str, variables: str) -> str:
-    """Return the code with the imports that it needs, and showing what its last line assigns."""
+    """Return the code with the imports and brackets that it needs, and showing what its last line assigns."""
     try:
         tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return code
-    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    taken = {*TABLE.findall(variables), *re.findall(r"(\w+) \(", variables.partition(OTHERS)[2])}
-    taken |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and (bracketed := _bracketed(node)):
+            code = code.replace(str(ast.get_source_segment(code, node)), bracketed, 1)
+            return completed(code, variables)
+    taken = {*TABLE.findall(variables), *_others(variables), *_names(tree, ast.Store)}
     taken |= {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
-    imports = [line for name, line in IMPORTS.items() if name not in taken and any(n.id == name for n in names)]
+    imports = [line for name, line in IMPORTS.items() if name in _names(tree, ast.Load) - taken]
     shown = [ast.unparse(last.targets[0])] if tree.body and isinstance(last := tree.body[-1], ast.Assign) else []
     return "\n".join([*imports, *([""] if imports else []), code, *shown])
 
 
+def _bracketed(node: ast.Compare) -> str | None:
+    """Python reads `a == 1 & b > 2` as `a == (1 & b) > 2`, which for whole numbers may even run."""
+    *middle, last = node.comparators
+    joins = [each for each in middle if isinstance(each, ast.BinOp) and type(each.op) in JOINS]
+    if not middle or joins != middle or any(type(op) not in SIGNS for op in node.ops):
+        return None
+    parts = [f"{ast.unparse(each.left)}) {JOINS[type(each.op)]} ({ast.unparse(each.right)}" for each in joins]
+    sides = zip(node.ops, [*parts, ast.unparse(last)], strict=True)
+    return f"({ast.unparse(node.left)}{''.join(f' {SIGNS[type(op)]} {side}' for op, side in sides)})"
+
+
+def _names(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
+
+
+def _others(variables: str) -> set[str]:
+    return set(re.findall(r"(\w+) \(", variables.partition(OTHERS)[2]))
+
+
 def slips_in(code: str, variables: str, task: str) -> list[str]:
-    """Return what is wrong with code that parses, and might run, but would give a wrong result or lose data."""
+    """Return what is wrong with code that might run, but would give a wrong result or lose data."""
     tree = ast.parse(code)
     return list(dict.fromkeys([*_unknown_levels(tree, variables), *_replaced_tables(tree, variables, task)]))
 
 
 def _unknown_levels(tree: ast.Module, variables: str) -> Iterator[str]:
     """A comparison with a value that the column lacks selects nothing, and a count of nothing looks like an answer."""
-    levels = dict(LEVELS.findall(variables))
+    levels = defaultdict[str, str](str)
+    for name, listed in LEVELS.findall(variables):
+        levels[name] += "" if listed in levels[name] else listed
     written = {repr(_column_of(node)) for node in ast.walk(tree) if isinstance(getattr(node, "ctx", None), ast.Store)}
+    undescribed = _others(variables) - _names(tree, ast.Store)
     for node in ast.walk(tree):
         match node:
-            case ast.Compare(left=column, ops=[ast.Eq() | ast.NotEq()], comparators=[value]):
-                values = [value]
+            case ast.Compare(left=column, ops=[ast.Eq() | ast.NotEq()], comparators=values):
+                pass
             case ast.Call(func=ast.Attribute(value=column, attr="isin"), args=[ast.List(elts=values)]):
                 pass
             case _:
                 continue
-        if (name := repr(_column_of(column))) in levels.keys() - written:
-            known = masking.restore(levels[name])
-            for each in values:
-                if isinstance(each, ast.Constant) and isinstance(each.value, str) and repr(each.value) not in known:
-                    yield f"{name} is never {each.value!r}. It is one of {levels[name]}."
+        if (name := repr(_column_of(column))) in levels.keys() - written and not _names(column, ast.Load) & undescribed:
+            texts = [each.value for each in values if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+            for text in texts:
+                if not any(repr(form) in levels[name] for form in (text, masking.mask(text, is_data=True))):
+                    yield f"{name} is never {text!r}. It is one of {levels[name]}."
 
 
 def _column_of(node: ast.AST) -> object:
@@ -61,22 +105,27 @@ def _column_of(node: ast.AST) -> object:
 
 
 def _replaced_tables(tree: ast.Module, variables: str, task: str) -> Iterator[str]:
-    """A small model is apt to make up data, and to filter the user's table in place."""
+    """A small model is apt to make up data, and to drop rows from the user's own table."""
     tables, named = set(TABLE.findall(variables)), set(re.findall(r"\w+", task))
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    for node in ast.walk(tree):
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name in tables:
-                sources = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
-                if not sources & tables and "pd" in sources:
+    known = tables | _others(variables)
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                sources = _names(value, ast.Load)
+                if name in tables and not sources & known and not _reads_a_named_file(value, task):
                     yield f"{name} holds the data already. Use it as it is."
-                elif name in sources and name not in named:
+                elif name in tables & sources and name not in named:
                     yield f"Leave {name} as it is, and give the result a new name."
-    del used
+                tables, known = tables - {name}, known | {name}
+            case ast.Expr(value=ast.Call(keywords=keywords)) if any(each.arg == "inplace" for each in keywords):
+                yield "Do without inplace, and give the result a new name."
 
 
-def emptiness_of(outcome: CellOutcome) -> str | None:
-    """Return what is wrong with a result that is missing or empty, if it is."""
-    if NOTHING.match(outcome.text):
-        return f"It gave {outcome.text[:80]}. Check the selection, and drop missing values first."
-    return None
+def _reads_a_named_file(value: ast.expr, task: str) -> bool:
+    texts = [each.value for each in ast.walk(value) if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+    return any("." in text and text in task for text in texts)
+
+
+def emptiness_of(shown: str) -> str:
+    """Return a doubt about a result that is missing or empty."""
+    return "The result is NaN or empty. Check the selection, and drop missing values." if NOTHING.match(shown) else ""

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ai_scientist_nb.agents import small_code
 from ai_scientist_nb.agents.analyst import ask_with_figures
 from ai_scientist_nb.agents.answers import ShownNumbers, answer_from, question_from, unshown, with_gaps
 from ai_scientist_nb.agents.cell_loop import clipped, library_versions, problem_of, with_spaced_products
@@ -81,8 +82,9 @@ class _TaskWork:
     ) -> None:
         self.loop, self.task, self.workbench, self.solution, self.broken = loop, task, workbench, solution, broken
         self.style, self.tries = style_for(loop.coder), task.tries or loop.coder.settings.counts.code_tries
-        self.variables = workbench.variables(f"{task.text} {broken.code if broken else ''}")
-        self.recalled = recall(history, workbench, self.style.history)
+        about, is_helped = f"{task.text} {broken.code if broken else ''}", self.style.is_helped
+        self.variables = workbench.brief_variables(about) if is_helped else workbench.variables(about)
+        self.recalled = recall(small_code.last_task(history) if is_helped else history, workbench, self.style.history)
         # The cell that has run and may yet be undone, and what the check printed after it.
         self.trial: RanCell | None = None
         self.checked = ""
@@ -90,6 +92,8 @@ class _TaskWork:
         self.last, self.problem = broken, ""
         self.is_over = self.was_sent_back = False
         self.seen: set[bytes] = set()
+        # A small model's cell that showed nothing of use. That may be the answer, so it is sent back only once.
+        self.doubted: str | None = None
 
     @property
     def cells(self) -> list[RanCell]:
@@ -155,9 +159,11 @@ class _TaskWork:
     def _try(self, written: str) -> None:
         code, original = masking.restore(written), self.broken.code if self.broken else ""
         made_up = [f"{each} stands for no value." for each in masking.unknown_placeholders(written)]
-        if self.last is not self.broken and self.last and code == self.last.code:
+        if self.style.is_helped:
+            code = small_code.completed(code, self.variables)
+        if self.last is not self.broken and self.last and code == self.last.code and code != self.doubted:
             self._fail(self.last)
-        elif problem := " ".join(made_up or screen(code, original)):
+        elif problem := " ".join(made_up or screen(code, original) or self._slips_in(code)):
             self._fail(Attempt(code, problem))
         elif remark := self.loop.objection(code):
             self.solution.remarks.append(remark)
@@ -167,13 +173,25 @@ class _TaskWork:
             self.workbench.checkpoint(f"{code}\n{self.task.check or ''}")
             self.trial = RanCell(code, CellOutcome())
             self.trial = RanCell(code, outcome := self.workbench.run(code))
-            if problem := problem_of(outcome) or self._check():
+            if problem := problem_of(outcome) or self._check() or self._doubt(self.trial):
                 self.undo(problem)
                 return
             self.last = None
             if not self.style.looks:
                 self._accept()
                 self.is_over = True
+
+    def _slips_in(self, code: str) -> list[str]:
+        """A cell that the user wrote may replace a table, or hold magics."""
+        if not self.style.is_helped or self.broken:
+            return []
+        return small_code.slips_in(code, self.variables, " ".join([self.task.text, *self.solution.remarks]))
+
+    def _doubt(self, cell: RanCell) -> str:
+        may_retry = self.style.is_helped and self.doubted is None and len(self.solution.failed) + 1 < self.tries
+        if doubt := small_code.emptiness_of(cell.outcome.text) if may_retry else "":
+            self.doubted = cell.code
+        return doubt
 
     def _check(self) -> str:
         if not self.task.check:

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from ai_scientist_nb.agents.recall import ROOM
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.llm.transport import FENCED_CODE
 
 HEADING = re.compile(r"(?im)^#{1,4} *\**(answer|question|redo)\b[*:]* *")
 
@@ -50,6 +51,7 @@ class TaskStyle:
     """A prompt, the reader of its replies, their most tokens, and the characters allowed for earlier cells.
 
     A model that `looks` sees each cell's output, and ends with words. For any other, a cell that runs ends the task.
+    One that `is_helped` is told less, and code completes and checks its cells.
     """
 
     template: str
@@ -57,11 +59,12 @@ class TaskStyle:
     tokens: int = 4000
     history: int = ROOM
     looks: bool = True
+    is_helped: bool = False
     schema: dict[str, Any] = field(default_factory=dict)
 
 
 FULL = TaskStyle("task")
-SMALL = TaskStyle("task-small", tokens=700, history=1200, looks=False)
+SMALL = TaskStyle("task-small", tokens=400, history=1200, looks=False, is_helped=True, schema=FENCED_CODE)
 
 
 def style_for(model: Model) -> TaskStyle:

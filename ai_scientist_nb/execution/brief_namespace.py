@@ -1,7 +1,7 @@
 """Describe a kernel's variables for a small model. This runs inside the kernel.
 
 A local model takes a second to read two lines, unless it has read the same start before. So tables come oldest first,
-in words that do not depend on the task, and a column is described only once.
+in words that do not depend on the task, and one with no new column is only named.
 """
 
 import inspect
@@ -31,12 +31,12 @@ MOST_OTHERS, MOST_COLUMNS, MOST_LEVELS = 8, 40, 12
 def describe(variables: dict[str, Any], about: str = "") -> str:
     """Describe the tables, and name the newest other variables. What the text `about` names is the last to go."""
     own = {name: value for name, value in own_variables(variables).items() if not name.startswith("_")}
-    words, lines, described = set(re.findall(r"\w+", about)), list[str](), dict[Any, Any]()
-    others = []
+    words, lines, others, columns = set(re.findall(r"\w+", about)), list[str](), list[str](), set[Any]()
     for name, value in own.items():
         has_room = name in words or sum(map(len, lines)) < ROOM
-        if isinstance(value, pd.DataFrame) and has_room and (name in words or set(value) - described.keys()):
-            lines += _table(name, value, about, described)
+        if isinstance(value, pd.DataFrame) and has_room and (name in words or set(value) - columns):
+            lines += _table(name, value, about)
+            columns.update(value)
         elif not inspect.ismodule(value):
             others.append(name)
     named = [name for name in others if name in words or name in IMPORTS or name in others[-MOST_OTHERS:]]
@@ -45,15 +45,12 @@ def describe(variables: dict[str, Any], about: str = "") -> str:
     return "\n".join(lines)
 
 
-def _table(name: str, table: pd.DataFrame, about: str, described: dict[Any, Any]) -> list[str]:
+def _table(name: str, table: pd.DataFrame, about: str) -> list[str]:
     index = [level for level in table.index.names if level is not None]
     lines = [f"{name}: DataFrame{f' indexed by {index}' if index else ''}, with columns"]
     shown = sorted(range(table.shape[1]), key=lambda place: str(table.columns[place]) not in about)[:MOST_COLUMNS]
-    for place in sorted(shown):
-        column, values = table.columns[place], table.iloc[:, place]
-        is_known = described.get(column) == str(values.dtype)
-        lines.append(f"  {column!r}" if is_known else f"  {column!r}: {_column(values)}")
-    described |= dict(zip(table.columns, map(str, table.dtypes), strict=True))
+    columns = table.columns.tolist()
+    lines += [f"  {columns[place]!r}: {_column(table.iloc[:, place])}" for place in sorted(shown)]
     return lines + ([f"  and {table.shape[1] - len(shown)} more"] if table.shape[1] > len(shown) else [])
 
 

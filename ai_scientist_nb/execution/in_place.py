@@ -13,7 +13,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from ai_scientist_nb.execution import namespace
+from ai_scientist_nb.execution import brief_namespace, namespace
 from ai_scientist_nb.execution.interrupts import uninterrupted
 from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.execution.snapshot import Snapshot
@@ -91,6 +91,10 @@ class InPlaceWorkbench:
 
     def data_columns(self) -> list[str]:
         return namespace.data_columns(self.shell.user_ns)
+
+    def brief_variables(self, about: str) -> str:
+        self.values.learn(about)
+        return brief_namespace.describe(self.shell.user_ns, about)
 
     def checkpoint(self, code: str) -> None:
         self._snapshot, self._written = Snapshot(self.shell.user_ns, code), set()

@@ -13,6 +13,7 @@ from ai_scientist_nb.execution.packages.environment import HOW_TO_ASK
 from ai_scientist_nb.execution.workbench import CellOutcome, Failure
 
 NAMESPACE = "__import__('importlib').import_module('ai_scientist_nb.execution.namespace')"
+BRIEF_NAMESPACE = "__import__('importlib').import_module('ai_scientist_nb.execution.brief_namespace')"
 VALUES = "__import__('importlib').import_module('ai_scientist_nb.execution.kernel_values')"
 SECONDS = re.compile(r"(?m)^\s*# *seconds: *([1-9]\d{0,8})\b")
 ROOMY = {"output_kb": 2**19}
@@ -62,9 +63,14 @@ class KernelWorkbench:
         return answer
 
     def variables(self, about: str, others: bool = True) -> str:
+        return self._described(about, f"{NAMESPACE}.describe(globals(), {about!r}, {others})")
+
+    def brief_variables(self, about: str) -> str:
+        return self._described(about, f"{BRIEF_NAMESPACE}.describe(globals(), {about!r})")
+
+    def _described(self, about: str, call: str) -> str:
         self._ask(f"report(globals(), {about!r})")
-        described = self._must_run(f"print({NAMESPACE}.describe(globals(), {about!r}, {others}))").text
-        return masking.mask(described, is_data=True)
+        return masking.mask(self._must_run(f"print({call})").text, is_data=True)
 
     def data_columns(self) -> list[str]:
         return self._must_run(f"print(*{NAMESPACE}.data_columns(globals()), sep='\\n')").text.splitlines()

@@ -61,6 +61,9 @@ class Workbench(Protocol):
     def variables(self, about: str, others: bool = True) -> str:
         """Describe the variables, never with whole tables. Those that `about` names come first, or alone."""
 
+    def brief_variables(self, about: str) -> str:
+        """Describe the variables for a small model."""
+
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""
 

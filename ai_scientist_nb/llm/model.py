@@ -13,7 +13,7 @@ from ai_scientist_nb.data.placeholders import PLACEHOLDER
 from ai_scientist_nb.errors import ScientistError
 from ai_scientist_nb.llm.budget import Budget, cost_of
 from ai_scientist_nb.llm.providers import model_for, resolve
-from ai_scientist_nb.llm.transport import Completion, NoVision, Overflow, Transport
+from ai_scientist_nb.llm.transport import FENCED_CODE, Completion, NoVision, Overflow, Transport
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.files import digest, fingerprint
 from ai_scientist_nb.study.folder import Study
@@ -131,7 +131,8 @@ class Model:
         images = [picture.png for picture in pictures]
         prompt = masking.mask(guided(prompt, self.stage, self.settings.guidance))
         schema = masking.in_each_text(schema, partial(masking.mask, is_data=True), ["enum"])
-        if any(masking.entry_for(found[0]) for found in PLACEHOLDER.finditer(prompt)):
+        # A prompt for fenced code explains placeholders near its start, which the server has read before.
+        if schema != FENCED_CODE and any(masking.entry_for(found[0]) for found in PLACEHOLDER.finditer(prompt)):
             prompt += f"\n\n{ABOUT_PLACEHOLDERS}"
         request = digest([self.name, prompt, schema, self.round, self.seat, [fingerprint(image) for image in images]])
         with _asking.setdefault(request, threading.Lock()):

@@ -18,6 +18,8 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.layout import FORMAT
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.writeup.document import Manuscript
+from ai_scientist_nb.writeup.provenance import writing_values
+from ai_scientist_nb.writeup.report import report_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -117,3 +119,13 @@ def test_a_mention_keeps_no_figure_or_table_whose_label_is_only_its_start(edited
     manuscript = Manuscript(study, "## Results\n\nSee @tbl:sample_by_group2.\n\n## Supplement\n\n{{study.supplement}}")
     monkeypatch.setattr(type(manuscript.report), "repeats", {"tbl:sample_by_group"})
     assert "{#tbl:sample_by_group2}" in manuscript.text() and "{#tbl:sample_by_group}" not in manuscript.text()
+
+
+@pytest.mark.heavy
+def test_a_study_that_the_first_built_in_model_planned_goes_on_without_a_download(stored, monkeypatch, tmp_path):
+    monkeypatch.setenv("SCIENTIST_CACHE", str(tmp_path / "empty"))
+    done = scientist("run", "--out", stored, "--offline", "--from", "figures", "--until", "manuscript")
+    assert (done.returncode, Study.open(stored).settings.model) == (0, "builtin"), done.output
+    assert (
+        "The language model SmolLM2-1.7B-Instruct " in writing_values(report_of(Study.open(stored)))["study.provenance"]
+    )

@@ -1,0 +1,83 @@
+"""Tasks as the built-in model is given them. Its server is scripted."""
+
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from support.studies import PENGUINS
+
+from ai_scientist_nb.llm.builtin import server, weights
+
+
+@pytest.fixture
+def solve(shell, model, monkeypatch):
+    """Run a task with these replies, and return the variables."""
+    monkeypatch.delenv("SCIENTIST_BASE_URL")
+    monkeypatch.setenv("SCIENTIST_MODEL", "builtin")
+    monkeypatch.setattr(weights, "fetch", lambda *_: None)
+    monkeypatch.setattr(server, "serving", lambda _: SimpleNamespace(base_url=model.url, key="key"))
+    shell.user_ns["birds"] = pd.read_csv(PENGUINS)
+
+    def solved(task, *cells):
+        model.queue = [f"```python\n{cell}\n```" for cell in cells]
+        shell.run_cell(f"%%scientist\n{task}").raise_error()
+        assert not model.queue
+        return shell.user_ns
+
+    return solved
+
+
+def test_one_request_gives_a_cell_that_imports_what_it_uses_and_shows_its_result(solve, model, capsys):
+    solve("What is the root of the number of birds?", "root = np.sqrt(len(birds))")
+    assert "18.547" in capsys.readouterr().out
+    assert len(model.requests) == 1 and model.requests[0]["grammar"].startswith('root ::= "```python')
+
+
+def test_a_variable_is_not_replaced_by_a_module_of_its_name(solve, shell):
+    shell.user_ns["stats"] = [1, 2, 3]
+    assert solve("Add them up.", "total = sum(stats)")["total"] == 6
+
+
+def test_conditions_get_the_brackets_that_were_left_out(solve):
+    cell = "n = len(birds[birds['year'] == 2007 & birds['sex'] == 'male' & birds['island'] != 'Biscoe'])"
+    birds = pd.read_csv(PENGUINS).query("year == 2007 and sex == 'male' and island != 'Biscoe'")
+    assert solve("Count them.", cell)["n"] == len(birds) > 0
+
+
+@pytest.mark.parametrize(
+    ("slip", "told"),
+    [
+        ("n = (birds['sex'] == 'Male').sum()", "'sex' is never 'Male'. It is one of ['female', 'male']."),
+        ("n = birds.sex.isin(['male', 'M']).sum()", "never 'M'"),
+        ("birds = pd.DataFrame({'sex': ['male']})", "birds holds the data already"),
+        ("birds = birds[birds['sex'] == 'male']", "Leave birds as it is"),
+        ("birds.dropna(inplace=True)", "Do without inplace"),
+        ("birds['body_mass_g'].to_numpy().mean()", "The result is NaN"),
+    ],
+)
+def test_a_slip_that_raises_no_error_is_sent_back(solve, model, slip, told):
+    after = solve("How many are male?", slip, "n = (birds['sex'] == 'male').sum()")
+    assert (after["n"], len(after["birds"])) == (168, 344) and told in model.prompts[1]
+
+
+def test_a_table_may_be_replaced_if_the_task_names_it(solve):
+    assert len(solve("Drop the incomplete rows of birds.", "birds = birds.dropna()")["birds"]) == 333
+
+
+def test_an_empty_result_stands_if_it_is_given_again(solve):
+    cell = "giants = birds[birds['body_mass_g'] > 9000]"
+    assert solve("List those over 9 kg.", cell, cell)["giants"].empty
+
+
+def test_a_follow_up_sees_the_last_task_after_an_unchanged_start(solve, model):
+    solve("Keep the complete rows.", "whole = birds.dropna()")
+    solve("Count those.", "len(whole)")
+    first, second = model.prompts
+    assert second.startswith(first.partition("\nTask: Keep the complete")[0])
+    assert "whole (DataFrame)" in second and "whole = birds.dropna()" in second
+
+
+def test_withheld_values_are_sent_as_placeholders_and_put_back(solve, shell, model):
+    shell.user_ns["birds"]["keeper"] = ["Quillfeather"] * 2 + ["north"] * 171 + ["south"] * 171
+    after = solve("How many does Quillfeather keep?", "n = (birds['keeper'] == '[keeper 1]').sum()")
+    assert after["n"] == 2 and "Quillfeather" not in model.prompts[0]
