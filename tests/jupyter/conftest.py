@@ -14,7 +14,6 @@ def shell(model, tmp_path, monkeypatch):
     for name, value in (model.environment | {"SCIENTIST_ALLOW_UNSANDBOXED": "1", "IPYTHONDIR": str(tmp_path)}).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    model.by_key["comment"] = {"comment": "It does what was asked.", "acceptable": True}
     session.SESSION.__init__()
     running = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}), colors="nocolor")
     running.history_manager.outputs.clear()  # All shells of a process share them.
