@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from IPython import get_ipython
+from IPython.core.history import HistoryOutput
 
 from ai_scientist_nb.agents.history import NotebookHistory, PastTask
 from ai_scientist_nb.agents.tasks import Task
@@ -68,7 +69,8 @@ class KernelSession:
     def catch_up(self, running: Any) -> None:
         """Remember the cells that ran before the magics were loaded. The last is the one that is loading them."""
         past = running.history_manager
-        for number, code in list(enumerate(past.input_hist_raw))[1:-1][-REMEMBERED_CELLS:]:
+        first = running.displayhook.prompt_count + 1 - len(past.input_hist_raw)  # %reset empties the inputs.
+        for number, code in list(enumerate(past.input_hist_raw, first))[1:-1][-REMEMBERED_CELLS:]:
             if not code.lstrip().startswith(("%scientist", "%%scientist")):
                 error = "{ename}: {evalue}".format(**past.exceptions[number]) if number in past.exceptions else ""
                 self.history.add_cell(code.strip(), _output_of(number), error)
@@ -105,6 +107,15 @@ def _output_of(number: int | None) -> str:
     )
 
 
+def _keep_display(message: dict[str, Any]) -> dict[str, Any]:
+    """ipykernel keeps nothing of `display`, and its option to do so files it under the next cell."""
+    running, data = get_ipython(), message["content"].get("data", {})
+    if message["msg_type"] == "display_data" and "text/plain" in data and "image/png" not in data:
+        shown = HistoryOutput("display_data", {"text/plain": data["text/plain"]})
+        running.history_manager.outputs[running.displayhook.prompt_count].append(shown)
+    return message
+
+
 def running_cell() -> str | None:
     """Return the id of the cell that is running. Notebook front ends send it, and papermill and terminals do not."""
     return (getattr(get_ipython(), "parent_header", None) or {}).get("metadata", {}).get("cellId")
@@ -117,7 +128,8 @@ def shell() -> Any:
     if SESSION.cell_ran not in running.events.callbacks["post_run_cell"]:
         running.events.register("post_run_cell", SESSION.cell_ran)
         SESSION.catch_up(running)
-        running.display_pub.store_display_history = True  # ipykernel otherwise keeps nothing of `display`.
+        if hasattr(running.display_pub, "register_hook"):
+            running.display_pub.register_hook(_keep_display)
     return running
 
 

@@ -21,7 +21,11 @@ def notebook(model, tmp_path):
         {"code": "total * 10"},
         "Ten times their sum is 60.",
     ]
-    cells = ["%load_ext ai_scientist_nb\nvalues = [1, 2, 3]", "%%scientist\nAdd them up.", "print('total', total)"]
+    cells = [
+        "%load_ext ai_scientist_nb\nvalues = [1, 2, 3]\ndisplay(29 / 4)",
+        "%%scientist\nAdd them up.",
+        "print('total', total)",
+    ]
     nbformat.write(new_notebook(cells=list(map(new_code_cell, cells)), metadata=KERNEL), tmp_path / "in.ipynb")
     return tmp_path / "in.ipynb"
 
@@ -67,6 +71,7 @@ def test_in_the_users_kernel_a_task_needs_consent_and_then_replays_with_no_model
     for environment in (model.environment, {"SCIENTIST_MODEL": "none"}):
         done = command("papermill", notebook, "out.ipynb", cwd=folder, env=environment | consent)
         assert done.returncode == 0 and "total 6" in printed(folder / "out.ipynb"), done.output
+    assert "7.25" in model.prompts[0]
 
 
 def test_a_sandboxed_kernels_values_are_withheld_and_put_back(model, sandboxed, tmp_path):
