@@ -63,7 +63,8 @@ def _column(values: pd.Series) -> str:
         values = values.sample(ROWS_TO_DESCRIBE_BY, random_state=0)
     column = describe_column(values.astype(float if is_whole else "str")).with_placeholders()
     if is_whole:
-        return f"int{f', {column.range[0]:.4g} to {column.range[1]:.4g}' if column.range else ''}{missing}"
+        ends = column.range if column.kind == "number" and not column.private else None
+        return f"int, {ends[0]:.4g} to {ends[1]:.4g}{missing}" if ends else f"int{missing}"
     if column.kind == "category" and column.levels and not column.private:
         is_all = len(column.levels) <= MOST_LEVELS and not is_sampled
         return f"{'one of' if is_all else 'text such as'} {column.levels[: MOST_LEVELS if is_all else 3]}{missing}"

@@ -61,9 +61,6 @@ class Workbench(Protocol):
     def variables(self, about: str, others: bool = True) -> str:
         """Describe the variables, never with whole tables. Those that `about` names come first, or alone."""
 
-    def brief_variables(self, about: str) -> str:
-        """Describe the variables for a small model."""
-
     def checkpoint(self, code: str) -> None:
         """Save whatever this code could change."""
 
@@ -73,6 +70,9 @@ class Workbench(Protocol):
 
 class TaskWorkbench(Workbench, Protocol):
     """A workbench in a notebook, where accepted cells stay."""
+
+    def brief_variables(self, about: str) -> str:
+        """Describe the variables for a small model."""
 
     def keep(self, code: str) -> None:
         """Accept the code that has run since the checkpoint. It will not be undone."""

@@ -105,9 +105,6 @@ class _TablesWorkbench:
     def variables(self, about: str, others: bool = True) -> str:
         return ""  # The briefing describes the tables.
 
-    def brief_variables(self, about: str) -> str:
-        return ""
-
     def checkpoint(self, code: str) -> None:
         self._start(f"record = {TOOLKIT}.InspectingRecord({list(self.rows.analysed)!r})")
 
