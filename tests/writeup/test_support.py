@@ -200,7 +200,7 @@ def test_the_analysts_notebook_is_safe_replays_and_can_be_edited(tmp_path, model
     people.to_csv(tmp_path / "people.csv", index=False)
     (tmp_path / "plan.toml").write_text(HEIGHTS)
     model.cells, folder = [CELLS], tmp_path / "s"
-    given = ["--data", tmp_path / "people.csv", "--plan", tmp_path / "plan.toml", "--effort", "quick", "--offline"]
+    given = ["--data", tmp_path / "people.csv", "--plan", tmp_path / "plan.toml", "--effort", "standard", "--offline"]
     done = scientist("run", *given, *model.flags, "--out", folder, "--until", "support")
     assert done.returncode == 0 and "analysis typed was left out" in done.output, done.output
     study = Study.open(folder)
@@ -212,7 +212,7 @@ def test_the_analysts_notebook_is_safe_replays_and_can_be_edited(tmp_path, model
 
     # Another effort would have the analyst start afresh, but an author's text rests on what it recorded.
     study.write(layout.SOURCE, b"See @tbl:tallest.", imported=True)
-    done = scientist("run", "--out", folder, "--until", "support", "--effort", "standard")
+    done = scientist("run", "--out", folder, "--until", "support", "--effort", "quick")
     assert "run again as they were" in done.output and "tallest.table" in report_of(study).values, done.output
 
     notebook, before = nbformat.read(study.path(layout.SUPPORTING_NOTEBOOK), 4), results_in(folder)

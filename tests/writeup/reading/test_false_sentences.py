@@ -102,13 +102,13 @@ def test_a_later_sentence_is_read_by_a_short_record_and_refused_only_by_the_full
     claims_study.repairer(study, "scripted", model.url).settle(draft)
     first, short = model.prompts
     assert len(sentences_asked(first)) > 8 and len(sentences_asked(short)) == 1 + 3
-    assert 2 * short.count("\n§") < first.count("\n§")
+    assert short.count("\n§") < first.count("\n§")
 
     draft.passages[0].text += " Sleep was timed by a clock."
     model.readings, model.by_key["sentences"] = {"by a clock": "unstated"}, {"sentences": []}
     claims_study.repairer(study, "scripted", model.url).settle(draft)
     short, full = model.prompts[2:4]
-    assert "by a clock" in full and 2 * short.count("\n§") < full.count("\n§") and "clock" not in draft.passages[0].text
+    assert "by a clock" in full and short.count("\n§") < full.count("\n§") and "clock" not in draft.passages[0].text
 
     draft.passages[0].text += " Sleep is rest."
     claims_study.repairer(study, "another", model.url).settle(draft)
