@@ -130,9 +130,20 @@ def _describes(frame: pd.DataFrame, other: pd.DataFrame) -> bool:
 
 
 def part_of(tables: Tables, seal: Seal, part: Part) -> dict[str, Table]:
-    """Return the tables with only one part's rows."""
+    """Return the tables with only one part's rows. A table that is linked to the unit gets its column."""
     sides = sides_of(tables, seal)[0]
+    tables = _with_unit(tables, seal.columns[0]) if seal.by == "unit" and len(seal.columns) == 1 else tables
     return {
         name: replace(table, frame=table.frame[(sides[name] == SIDES[part]).to_numpy()]) if name in sides else table
         for name, table in tables.items()
     }
+
+
+def _with_unit(tables: Tables, unit: str) -> Tables:
+    """A test can allow only for a unit that its own table names."""
+    if all(unit in table.frame for table in tables.values()):
+        return tables
+    kind = next(table.frame[unit].dtype for table in tables.values() if unit in table.frame)
+    labels = {name: each for name, each in labels_of(tables, [unit]).items() if unit not in tables[name].frame}
+    frames = {name: tables[name].frame.assign(**{unit: each.astype(kind)}) for name, each in labels.items()}
+    return {name: replace(table, frame=frames.get(name, table.frame)) for name, table in tables.items()}

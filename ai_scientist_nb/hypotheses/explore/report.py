@@ -62,7 +62,7 @@ class ExplorationReport(HypothesisReport):
             "sample.summary": f"{first} {values['sample.summary']}",
             "study.limitations": f"{LIMITATION} {values['study.limitations']}",
             # The codebook is of the explored part, and so does not describe the sample that was tested.
-            "sample.measures": f"In the explored part, t{values['sample.measures'][1:]}",
+            "sample.measures": f"In the explored part, t{values['sample.measures'][1:].replace(' No value', ' There, no value')}",
             "sample.variables": "",
         }
         return values | self.counts | own

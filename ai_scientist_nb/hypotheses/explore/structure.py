@@ -8,11 +8,12 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.data.privacy import is_identifier, participant_of
-from ai_scientist_nb.data.row_names import form_of
+from ai_scientist_nb.data.row_names import form_of, names_each
 from ai_scientist_nb.data.sealing import Tables, counted, labels_of, largest
 from ai_scientist_nb.data.tables import Table
 from ai_scientist_nb.data.times import ROW_ORDER, as_times, ordinary_steps
 from ai_scientist_nb.errors import BadInput, suggestion
+from ai_scientist_nb.hypotheses.doubts.units import is_numbered
 from ai_scientist_nb.stats.dependence import Grouping, Residuals, carry_over
 from ai_scientist_nb.stats.repeats import FEWEST_UNITS, unit_keys
 from ai_scientist_nb.study.exploration import NONE, ExploreSettings, Seal
@@ -44,6 +45,8 @@ def seal_for(tables: Tables, settings: ExploreSettings) -> Seal | Question:
             if not series.is_sure:
                 return _is_it_a_series(series.column)
             time = series.column
+        elif few := [each for each in units if each.is_sure]:
+            unit = list(few[-1].columns)
         elif units:
             return _which_unit(units)
     said = {"subject": settings.unit, "time": settings.time}
@@ -77,7 +80,9 @@ def in_words(seal: Seal) -> str:
 
 
 def _too_small(seal: Seal) -> str:
-    other = " If smaller units are independent of each other, name them with --unit." if seal.by == "unit" else ""
+    other = (
+        " If smaller units are independent, use --unit COLUMN, or --unit none for rows." if seal.by == "unit" else ""
+    )
     return (
         f"These data are too small to split: {seal.explored} {in_words(seal)} would be explored and {seal.sealed} "
         f"sealed, and each part needs {FEWEST[seal.by]}. {INSTEAD}{other}"
@@ -148,13 +153,19 @@ def _with_alike_rows(frame: pd.DataFrame, counts: pd.Series) -> Iterator[str]:
         return
     ranks = (frame[amounts].rank(pct=True) - 0.5).fillna(0)
     for name in labels:
-        rows, others = (
-            Grouping.of(frame[name]),
-            [Residuals(ranks[each].to_numpy(), []) for each in amounts if each != name],
-        )
-        alike = sum(each.likeness(rows).p < 0.01 and each.shared(rows) >= ALIKE for each in others)
-        if alike >= max(2, len(others) / 5):
+        rows, others = Grouping.of(frame[name]), [each for each in amounts if each != name]
+        if is_numeric_dtype(frame[name]) and not is_numbered(rows):
+            continue
+        if sum(_are_alike(ranks[each].to_numpy(), rows) for each in others) >= max(2, len(others) / 5):
             yield str(name)
+
+
+def _are_alike(values: np.ndarray, rows: Grouping) -> bool:
+    """Rows of one age are like those of the next age too. Rows of one school are not like the next school's."""
+    if is_numeric_dtype(rows.values) and carry_over(rows.means(values)[rows.values.argsort()]) > 2 * CARRIES:
+        return False
+    residuals = Residuals(values, [])
+    return residuals.likeness(rows).p < 0.01 and residuals.shared(rows) >= ALIKE
 
 
 def _which_unit(units: list[_Candidate]) -> Question:
@@ -185,7 +196,8 @@ class _Series:
 
 def _series_in(frame: pd.DataFrame) -> _Series | None:
     """Dates or years along which a column carries over are surely a series. Any other order needs two such columns."""
-    amounts = [name for name in frame.select_dtypes("number") if frame[name].nunique() > 4][:MOST_COLUMNS]
+    amounts = [name for name in frame.select_dtypes("number") if frame[name].nunique() > 4]
+    amounts = [name for name in amounts[:MOST_COLUMNS] if not names_each(frame[name])]
     counters = []
     for name in frame:
         form = form_of(frame[name])

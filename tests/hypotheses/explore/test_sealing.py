@@ -56,6 +56,8 @@ def test_the_largest_unit_is_sealed_whole_in_every_linked_table():
     assert (seal.columns, seal.explored, seal.sealed, seal.rows_sealed) == (["school_id"], 10, 10, 150)
     assert set(explored["classes"].school_id).isdisjoint(sealed["classes"].school_id)
     assert all(set(part["pupils"].class_id) == set(part["classes"].class_id) for part in (explored, sealed))
+    named = sealed["pupils"].drop_duplicates("class_id")
+    assert named.school_id.tolist() == sealed["classes"].school_id.tolist()
 
 
 def test_a_unit_is_found_whatever_it_is_called_and_however_the_rows_lie():
@@ -63,6 +65,16 @@ def test_a_unit_is_found_whatever_it_is_called_and_however_the_rows_lie():
     flat = frames["pupils"].merge(frames["classes"]).drop(columns="class_id").rename(columns={"school_id": "v9"})
     first, second = (divided({"t": each}) for each in (flat, flat.sample(frac=1, random_state=0)))
     assert first[0].columns == ["v9"] and set(first[2]["t"].v9) == set(second[2]["t"].v9)
+
+
+def test_uneven_numbered_clusters_are_not_split_unasked_and_an_amount_is_no_unit():
+    random = np.random.default_rng(0)
+    unit = random.permutation(np.repeat(range(30), random.integers(4, 40, 30)))
+    frame = pd.DataFrame(random.normal(size=(len(unit), 3)).round(2), columns=[*"abc"]).assign(u=unit + 1.0)
+    found = divided({"t": frame + np.c_[random.normal(size=(30, 3)), np.zeros(30)][unit]})[0]
+    assert (found.options[0].setting["explore"]["unit"] if hasattr(found, "options") else found.columns) == ["u"]
+    curved = frame.assign(a=frame.a + np.sin(frame.u / 2) * 3, b=frame.b + np.cos(frame.u / 2) * 3)
+    assert divided({"t": curved})[0].by == "rows"
 
 
 def test_a_dated_series_is_sealed_after_a_gap_and_one_with_no_times_is_asked_about():
