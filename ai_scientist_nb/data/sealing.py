@@ -17,7 +17,7 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study.exploration import Seal
 
 Tables = Mapping[str, Table]
-Part = Literal["explored", "sealed"]
+Part = Literal["explored", "sealed", "all"]
 SIDES: dict[Part, int] = {"explored": 0, "sealed": 1}
 NEITHER = -1
 GAP_SHARE, SHORTEST_GAP = 0.05, 3
@@ -133,6 +133,8 @@ def part_of(tables: Tables, seal: Seal, part: Part) -> dict[str, Table]:
     """Return the tables with only one part's rows. A table that is linked to the unit gets its column."""
     sides = sides_of(tables, seal)[0]
     tables = _with_unit(tables, seal.columns[0]) if seal.by == "unit" and len(seal.columns) == 1 else tables
+    if part == "all":
+        return dict(tables)
     return {
         name: replace(table, frame=table.frame[(sides[name] == SIDES[part]).to_numpy()]) if name in sides else table
         for name, table in tables.items()

@@ -67,7 +67,7 @@ def _outcome(result: Result) -> str:
 
 
 def size_in_words(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
-    """The estimate with its interval: as a ratio if it has one, and otherwise in the outcome's own units."""
+    """Return the estimate with its interval: as a ratio if it has one, and otherwise in the outcome's own units."""
     effect, groups = result.effect, [] if hypothesis.contrast else result.groups or []
     if widest := result.widest:
         ratio, (first, second) = widest.ratio, widest.levels

@@ -26,7 +26,7 @@ class HypothesesKind(StudyKind):
 
     folder_holds = "the locked plan, the prepared data"
     export_holds = "the plan, the results, the figures and the manuscript"
-    stages = (
+    stages: tuple[StageSpec, ...] = (
         routes.INTAKE,
         routes.LITERATURE,
         StageSpec(

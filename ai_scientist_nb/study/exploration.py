@@ -115,6 +115,7 @@ class Exploration(Record):
 
 
 class Opening(Record):
-    """What each analysis of the locked plan gives on the explored part, by its id."""
+    """What each analysis of the locked plan gives on the explored part and on all the rows, by its id."""
 
-    explored: dict[str, Variant] = {}
+    explored: dict[str, Variant]
+    whole: dict[str, Variant]

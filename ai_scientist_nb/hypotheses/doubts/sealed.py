@@ -1,5 +1,7 @@
 """Hold a hypothesis to the way in which the data were sealed, so that its test is of rows that are truly new."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from ai_scientist_nb.stats.observations import columns_behind
 from ai_scientist_nb.study.exploration import Seal
 
 REUSED = "The sealed rows had been analysed before, so this gets no verdict."
-ANY_TEST = {"test": None, "fallback": None, "robust": False}
+ANY_TEST: dict[str, Any] = {"test": None, "fallback": None, "robust": False}
 
 
 def with_design(case: Case) -> Case:
@@ -25,7 +27,7 @@ def with_design(case: Case) -> Case:
         return case
     if seal.by == "rows":
         return case.changed(dict.fromkeys(seal.denied, "none"))
-    ways = [{"time": seal.columns[0]}] if seal.by == "time" else _ways_for_unit(case, seal)
+    ways: list[dict[str, Any]] = [{"time": seal.columns[0]}] if seal.by == "time" else _ways_for_unit(case, seal)
     for setting in (*ways, *(way | ANY_TEST for way in ways)):
         try:
             (changed := case.changed(setting)).seen  # noqa: B018

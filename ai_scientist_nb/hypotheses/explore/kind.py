@@ -49,7 +49,10 @@ class ExploringKind(HypothesesKind):
         return ["explored the part of the data that was not sealed"] if "explore/code" in calls else []
 
     def answer(self, study: "Study") -> str:
-        return super().answer(study).replace(" observations", " observations of the sealed part", 1)
+        from ai_scientist_nb.hypotheses.explore.answer import on_all_rows
+
+        sealed = super().answer(study).replace("That rests on ", "That rests, in the sealed part, on ")
+        return f"{sealed} {on_all_rows(study)}".strip()
 
     def before_replay(self, stage: str, scratch: "Study") -> list[str]:
         return super().before_replay("prepare" if stage == "unseal" else stage, scratch)

@@ -2,6 +2,7 @@
 
 from ai_scientist_nb.data.doubts import questions_about
 from ai_scientist_nb.data.raw import raw_frames, whole_tables
+from ai_scientist_nb.data.sealing import Part
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.explore.ledger import Ledger
 from ai_scientist_nb.hypotheses.explore.probe import numbers_of
@@ -49,46 +50,41 @@ def _blind_hash(stage: Stage) -> str | None:
 
 
 def open_seal(stage: Stage) -> TextTable:
-    """Record that the seal is opened, and return what the locked plan gives on the explored part."""
+    """Record that the seal is opened, and return what the locked plan gives on the explored part and on all rows."""
     study = stage.study
     if stage.replaying:
         opening = study.load(Opening, layout.OPENING)
     else:
-        opening = _on_explored_part(stage)
         if not stage.verifying:
             ledger, plan = Ledger(study), _blind_hash(stage)
             ask(stage, [] if study.load(Seal, layout.SEAL).is_reused else ledger.questions(plan))
+            # From here on the sealed rows can be read, so any change of the plan comes after them.
             with study.changing_state() as state:
-                state.results_seen = (
-                    True  # From here on the sealed rows can be read, so any change of plan is after them.
-                )
+                state.results_seen = True
             ledger.note(plan)
+        opening = Opening(explored=_estimates(stage, "explored"), whole=_estimates(stage, "all"))
         stage.save(layout.OPENING, opening)
     rows = [
-        (
-            name,
-            each.test or each.failure or "",
-            each.n or "",
-            *(_shown(each.finding, part) for part in ("estimate", "p")),
-        )
-        for name, each in opening.explored.items()
+        (name, each.change, each.test or each.failure or "", each.n or "", _shown(each.finding))
+        for found in (opening.explored, opening.whole)
+        for name, each in found.items()
     ]
-    return TextTable(("hypothesis", "test", "n", "estimate", "p"), rows, "No analysis of the catalogue is planned.")
+    return TextTable(("hypothesis", "rows", "test", "n", "estimate"), rows, "No analysis of the catalogue is planned.")
 
 
-def _shown(finding: Finding | None, part: str) -> str:
-    return "" if (value := getattr(finding, part, None)) is None else f"{value:.4g}"
+def _shown(finding: Finding | None) -> str:
+    return "" if finding is None or finding.estimate is None else f"{finding.estimate:.4g}"
 
 
-def _on_explored_part(stage: Stage) -> Opening:
-    plan, opening = stage.study.load(Lock, layout.LOCK).plan, Opening()
-    tables = apply_plan(plan, raw_frames(stage.study), stage.study)[0]
+def _estimates(stage: Stage, part: Part) -> dict[str, Variant]:
+    plan = stage.study.load(Lock, layout.LOCK).plan
+    tables, estimates = apply_plan(plan, raw_frames(stage.study, part), stage.study)[0], {}
     for each in (each for each in plan.hypothesis if not each.is_custom):
-        found = opening.explored[each.id] = Variant(change="The explored part")
+        found = estimates[each.id] = Variant(change=part)
         try:
             result = run_test(each, tables[str(each.table)], plan.alpha, brief=True)
-        except CannotTest:
+        except (CannotTest, BadInput):
             found.failure = "no result"
         else:
             found.test, found.n, found.finding = result.test, result.n, numbers_of(result)
-    return opening
+    return estimates

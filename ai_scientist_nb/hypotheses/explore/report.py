@@ -54,6 +54,7 @@ class ExplorationReport(HypothesisReport):
     @cached_property
     def values(self) -> dict[str, str]:
         values = super().values
+        measures = values["sample.measures"].replace(" No value", " There, no value")
         first = "We explored one part of the data, and tested the best findings on the sealed rest."
         own = {
             "seal.method": f"{self._division()} {self._exploring()}",
@@ -62,7 +63,7 @@ class ExplorationReport(HypothesisReport):
             "sample.summary": f"{first} {values['sample.summary']}",
             "study.limitations": f"{LIMITATION} {values['study.limitations']}",
             # The codebook is of the explored part, and so does not describe the sample that was tested.
-            "sample.measures": f"In the explored part, t{values['sample.measures'][1:].replace(' No value', ' There, no value')}",
+            "sample.measures": f"In the explored part, t{measures[1:]}",
             "sample.variables": "",
         }
         return values | self.counts | own
@@ -106,21 +107,22 @@ class ExplorationReport(HypothesisReport):
         )
 
     def _held(self) -> str:
-        explored, results = self.study.load(Opening, layout.OPENING).explored, self.evidence.results
-        rows = []
+        opening, rows = self.study.load(Opening, layout.OPENING), []
         for each in self.evidence.plan.hypothesis:
-            before, after = explored.get(each.id), results.get(each.id)
-            first = before.finding if before else None
-            is_standardised = bool(before and after and before.test != after.test)
-            sizes = [_size(found, is_standardised) for found in (first, after)]
-            p = after and (after.p if after.p_adjusted is None else after.p_adjusted)
-            rows.append([f"{each.id}. {each.statement}", *sizes, _p(p, self.alpha), outcome(after)])
+            result = self.evidence.results.get(each.id)
+            others = opening.explored.get(each.id), opening.whole.get(each.id)
+            # A fallback may have taken the place of the test in one part, and its estimate is on another scale.
+            is_standardised = len({found.test for found in (result, *others) if found and found.test}) > 1
+            explored, whole = (_size(found.finding if found else None, is_standardised) for found in others)
+            p = (result.p_adjusted or result.p) if result else None
+            tested = [_size(result, is_standardised), _p(p, self.alpha), outcome(result)]
+            rows.append([f"{each.id}. {each.statement}", explored, *tested, whole])
         note = (
-            "Estimates are on each model’s own scale, with 95% confidence intervals. Those from the explored part led "
-            "to the choice of these analyses, and so tend to be too large. The *p*-values are from the sealed part, "
-            "adjusted for the number of hypotheses."
+            "Estimates are on each model’s own scale, with 95% confidence intervals. The outcome and *p*, which is "
+            "adjusted for the number of hypotheses, rest on the sealed part alone. The other estimates include the "
+            "rows on which the analyses were chosen, and so tend to be too large."
         )
-        header = ["Analysis", "Explored part", "Sealed part", Markup("*p*"), "Outcome"]
+        header = ["Analysis", "Explored part", "Sealed part", Markup("*p*"), "Outcome", "All rows"]
         caption = "The planned analyses in the explored and in the sealed part"
         said = "@tbl:held sets each estimate from the sealed part beside the exploratory one."
         return f"{said}\n\n{table(header, rows, caption, 'held', Markup(note))}"

@@ -183,6 +183,7 @@ def recompute(study: Study) -> None:
                 prepared_by(lock, number, tested_frames(study), study, position)
             if lock.on_sealed_data:
                 prepared_by(lock, number, raw_frames(study), study)
+                prepared_by(lock, number, raw_frames(study, "all"), study)
 
 
 def _without(position: int, table: str) -> str:

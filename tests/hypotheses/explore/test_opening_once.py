@@ -29,7 +29,8 @@ def test_only_the_sealed_rows_are_tested_and_only_the_others_are_described(tmp_p
     assert result["estimate"] == pytest.approx(frame.loc[tested.index].corr().height.light)
     assert f'"rows": {len(seen)}' in study.text(layout.CODEBOOK)
     held = kind_of(study).report(study).values["study.held"]
-    assert all(f"{part.corr().height.light:.2f}".lstrip("0") in held for part in (seen, tested))
+    assert all(f"{part.corr().height.light:.2f}".lstrip("0") in held for part in (seen, tested, frame))
+    assert f"H1 gives r {frame.corr().height.light:.2f}" in kind_of(study).answer(study)
 
 
 def test_other_values_in_the_sealed_rows_change_nothing_before_the_lock(tmp_path, monkeypatch):
