@@ -41,6 +41,7 @@ class InPlaceWorkbench:
         self.shell, self.values = shell, KernelValues(shell.user_ns)
         self._snapshot: Snapshot | None = None
         self._written: set[str] = set()
+        self._kept: list[tuple[Snapshot | None, set[str]]] = []
 
     def run(self, code: str) -> CellOutcome:
         outcome = CellOutcome()
@@ -100,7 +101,16 @@ class InPlaceWorkbench:
         self._snapshot, self._written = Snapshot(self.shell.user_ns, code), set()
 
     def keep(self, code: str) -> None:
+        self._kept.append((self._snapshot, self._written))
         self._snapshot = None
+
+    def undo_kept(self) -> list[str]:
+        """Roll back all that has run here, and return what could not be put back."""
+        lasting = self.roll_back()
+        while self._kept:
+            self._snapshot, self._written = self._kept.pop()
+            lasting += self.roll_back()
+        return list(dict.fromkeys(lasting))
 
     def roll_back(self) -> list[str]:
         with uninterrupted():

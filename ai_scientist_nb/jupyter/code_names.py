@@ -45,6 +45,11 @@ def changed_by(node: ast.AST, variables: Mapping[str, Any]) -> Iterator[str]:
             yield from changed_by(child, variables)
 
 
+def imported_by(tree: ast.Module) -> set[str]:
+    """Return the names that the code's imports bind."""
+    return {each.asname or each.name.partition(".")[0] for each in ast.walk(tree) if isinstance(each, ast.alias)}
+
+
 def made_anew(tree: ast.Module) -> set[str]:
     """Return the names that the code assigns before it reads them, so that their old values do not matter."""
     read, made = set[str](), set[str]()

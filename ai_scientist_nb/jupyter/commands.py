@@ -12,6 +12,7 @@ from IPython.core.error import TryNext
 
 import ai_scientist_nb as plain
 from ai_scientist_nb.errors import BadInput
+from ai_scientist_nb.jupyter.failures import failing_cell, note_as_mended
 from ai_scientist_nb.jupyter.session import CONFIRMATIONS
 from ai_scientist_nb.study.effort import LEVELS
 from ai_scientist_nb.study.kinds import all_stages
@@ -56,7 +57,9 @@ def scientist(context: click.Context) -> None:
 @click.option("--expanded", is_flag=True, help="The mended cell is below, so do nothing.")
 def fix(expanded: bool) -> None:
     """Mend the last cell that failed."""
-    if not expanded:
+    if expanded:
+        note_as_mended(failing_cell())
+    else:
         plain.fix()
 
 

@@ -12,7 +12,7 @@ from IPython import get_ipython
 from ai_scientist_nb.jupyter.code_names import SCOPES, changed_by, is_in_place, names_in, parsed, texts_in
 from ai_scientist_nb.jupyter.frames import paths_and_frames, user_variables
 from ai_scientist_nb.jupyter.front_end import notebook_cells
-from ai_scientist_nb.jupyter.session import SESSION
+from ai_scientist_nb.jupyter.session import SESSION, typed_cells
 
 STARTERS = {"start_study", "start_exploration", "start_search", "write_paper"}
 
@@ -25,7 +25,7 @@ def cells_that_showed(data: Any) -> list[int]:
     if (running := get_ipython()) is None:
         return []
     (paths, frames), variables = paths_and_frames(data), user_variables()
-    cells = [(number, parsed(code).body) for number, code in dict.fromkeys(_cells_run(running))]
+    cells = [(number, parsed(code).body) for number, code in dict.fromkeys(_cells_run())]
     statements = [each for _, body in cells for each in body if not _starts_a_study(each)]
     files = {PurePath(path).name for path in paths}
     names = {name for name, value in variables.items() if any(value is frame for frame in frames.values())}
@@ -53,10 +53,10 @@ def cells_that_showed(data: Any) -> list[int]:
     return sorted(showed)
 
 
-def _cells_run(running: Any) -> Iterator[tuple[int, str]]:
+def _cells_run() -> Iterator[tuple[int, str]]:
     """Those of this kernel, with a task's code, and those that the notebook ran in an earlier kernel."""
-    yield from enumerate(running.history_manager.input_hist_raw)
-    yield from ((cell.number or 0, cell.code) for cell in SESSION.cells)
+    yield from typed_cells().items()
+    yield from ((cell.number, cell.code) for cell in SESSION.cells)
     yield from ((cell.count, cell.source) for cell in notebook_cells() or () if cell.count)
 
 

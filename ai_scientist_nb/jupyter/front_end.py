@@ -23,7 +23,7 @@ class NotebookCell:
     is_replaced: bool = False
 
 
-def cell_id() -> str | None:
+def running_cell() -> str | None:
     """Return the id of the running cell. Notebook front ends send it, and papermill and terminals do not."""
     return _request().get("cellId")
 

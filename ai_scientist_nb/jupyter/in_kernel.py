@@ -18,7 +18,10 @@ from ai_scientist_nb.execution import sandbox
 from ai_scientist_nb.execution.in_place import InPlaceWorkbench
 from ai_scientist_nb.execution.interrupts import uninterrupted
 from ai_scientist_nb.execution.kernel_values import KernelValues
-from ai_scientist_nb.jupyter.session import SESSION, running_cell, shell
+from ai_scientist_nb.jupyter import rerunning
+from ai_scientist_nb.jupyter.failures import failing_cell, note_as_mended
+from ai_scientist_nb.jupyter.front_end import running_cell
+from ai_scientist_nb.jupyter.session import SESSION, shell
 from ai_scientist_nb.jupyter.task_card import TaskCard
 from ai_scientist_nb.jupyter.task_store import StoredSolution, TaskStore, recover_answers
 
@@ -40,19 +43,23 @@ def task(text: str, check: str | None = None, tries: int | None = None, again: b
 def fix() -> None:
     """Repair the last cell that failed, and run the repaired code. The cell itself is left as it is."""
     shell()
-    failed = next((cell for cell in reversed(SESSION.cells) if cell.error), None)
-    if failed is None:
-        raise BadInput("No cell has failed since `%load_ext ai_scientist_nb`, so there is nothing to fix.")
+    if (failed := failing_cell()) is None:
+        print("Nothing is failing, of the cells that have run since `%load_ext ai_scientist_nb`.")
+        return
     KernelValues(shell().user_ns).learn(failed.code)
-    solve_task(Task(FIX), Attempt(failed.code, clipped(failed.error)))
+    solve_task(Task(FIX), Attempt(failed.code, clipped(failed.error)), failed.place)
+    note_as_mended(failed)
 
 
-def solve_task(task: Task, broken: Attempt | None = None) -> None:
+def solve_task(task: Task, broken: Attempt | None = None, mends: str | None = None) -> None:
     """Run the cells that were accepted for a task, or have the model work on it, starting from any `broken` cell."""
     workbench, store, solution = InPlaceWorkbench(shell()), TaskStore(task, broken), Solution()
     stored = None if task.again else store.accepted()
     # One cell may call `task` many times.
     place = None if SESSION.has_called_task else running_cell()
+    if not task.again and (run := rerunning.never_arrived(place, store.key)):
+        TaskCard(run.solution).present(run.author, mends)
+        return
     with TaskCard(solution) as card:
 
         def hand_over(author: str) -> None:
@@ -61,13 +68,15 @@ def solve_task(task: Task, broken: Attempt | None = None) -> None:
                     store.replayed(stored)
                 else:
                     store.store(solution, author)
-                card.present(author)
+                card.present(author, mends)
+                rerunning.remember(place, store.key, solution, author, workbench)
                 if not solution.is_empty:
                     SESSION.history.add_task(task.text, solution, place)
                 for cell in solution.cells:
                     SESSION.accept(cell.code, cell.outcome.text)
 
         if stored:
+            rerunning.clear_away(place, store.key)
             _replay(stored, workbench, solution, SESSION.history.before(place, task.text))
             hand_over(stored.author)
             return
@@ -76,6 +85,7 @@ def solve_task(task: Task, broken: Attempt | None = None) -> None:
         loop = SESSION.context().analyst_for(replace(task, again=task.again or store.failed_before))
         try:
             _ask_consent()
+            rerunning.clear_away(place, store.key)
             recover_answers()
             card.open(loop.coder)
             loop = replace(loop, progress=card.show, objection=_objection)

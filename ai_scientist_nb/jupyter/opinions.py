@@ -7,7 +7,8 @@ from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution import namespace
 from ai_scientist_nb.execution.kernel_values import KernelValues
 from ai_scientist_nb.jupyter.displays import Shown, html_of
-from ai_scientist_nb.jupyter.session import SESSION, ExecutedCell, shell
+from ai_scientist_nb.jupyter.front_end import notebook_cells
+from ai_scientist_nb.jupyter.session import SESSION, ExecutedCell, output_of, shell, typed_cells
 from ai_scientist_nb.llm.model import Model
 
 MOST_CHARACTERS = 12_000
@@ -40,17 +41,35 @@ def _signed(model: Model, kind: str, lines: list[str], **values: object) -> Show
 def _context(cell: int | str | None) -> tuple[str, str, str]:
     """The code, its output, and the variables that it uses."""
     running = shell()
-    if isinstance(cell, str):
-        ran = ExecutedCell(None, cell)
-    elif not (found := [each for each in SESSION.cells if cell in (None, each.number)]):
-        which = f"cell numbered {cell}" if cell else "cell"
-        raise BadInput(f"No {which} has run since `%load_ext ai_scientist_nb`.")
-    else:
-        ran = found[-1]
-    if len(ran.code) > MOST_CHARACTERS:
+    if cell is None and not SESSION.cells:
+        raise BadInput("No cell has run since `%load_ext ai_scientist_nb`. Give the number beside one.")
+    code, output = (
+        (cell, "") if isinstance(cell, str) else _numbered(SESSION.cells[-1].number if cell is None else cell)
+    )
+    if len(code) > MOST_CHARACTERS:
         raise BadInput(f"The cell is longer than {MOST_CHARACTERS:,} characters. Split it, and ask about one part.")
-    KernelValues(running.user_ns).learn(ran.code)
-    variables, parts = namespace.describe(running.user_ns, ran.code, others=False), [ran.output, ran.error]
-    for output in running.history_manager.outputs.get(ran.number, []):
-        parts.append("".join(output.bundle.get("stream", [])) or output.bundle.get("text/plain", ""))
-    return ran.code, "\n".join(filter(None, parts)), variables
+    KernelValues(running.user_ns).learn(code)
+    return code, output, namespace.describe(running.user_ns, code, others=False)
+
+
+def _numbered(number: int) -> tuple[str, str]:
+    """The code and the output that go with the number beside a cell. A task's number stands for all its cells."""
+    typed, notebook = typed_cells(), notebook_cells() or []
+    ran = [each for each in SESSION.cells if each.number == number]
+    if not ran and number in typed:
+        ran = [ExecutedCell(number, typed[number].strip())]
+    beside = [each for each in notebook if each.count == number]
+    if of_task := [each for each in notebook if each.type == "code" and any(each.task == t.id for t in beside)]:
+        beside = of_task
+    is_ours = any(each.code == cell.source.strip() or each.place == cell.id for each in ran for cell in beside)
+    if beside and not is_ours:  # It ran in an earlier kernel, or is a task whose cells ran on their own.
+        shown = {each.code: _output(each) for each in SESSION.cells}
+        output = "\n".join(shown.get(each.source.strip(), "") for each in beside)
+        return "\n\n".join(each.source for each in beside), output.strip()
+    if not ran:
+        raise BadInput(f"No cell numbered {number} has run.")
+    return "\n\n".join(each.code for each in ran), "\n".join(map(_output, ran)).strip()
+
+
+def _output(cell: ExecutedCell) -> str:
+    return cell.output if cell.is_generated else f"{output_of(cell.number)}\n{cell.error}"

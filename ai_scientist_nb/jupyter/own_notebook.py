@@ -5,24 +5,28 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
+from ai_scientist_nb.agents.tasks import task_in
 from ai_scientist_nb.data.in_memory import as_pandas, is_polars
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.execution.notebooks import read_notebook
 from ai_scientist_nb.jupyter import front_end
 from ai_scientist_nb.jupyter.code_names import names_in, parsed
+from ai_scientist_nb.jupyter.foreknowledge import STARTERS
 from ai_scientist_nb.jupyter.frames import FOLDER, frame_files, paths_and_frames, user_variables
 from ai_scientist_nb.jupyter.session import shell
+from ai_scientist_nb.jupyter.task_store import stored_for
 from ai_scientist_nb.study.request import Request, data_file
-from ai_scientist_nb.write.request import only_cells, path_from, request_for, saved_cells
+from ai_scientist_nb.write.request import only_cells, path_from, request_for, saved_notebook
 from ai_scientist_nb.write.running import SKIPPED
 
 # Calls whose path is written to, and not read.
-WRITERS = ("to_", "write", "save", "dump", "sink_", "mkdir", "makedirs", "start_study", "start_search")
+WRITERS = ("to_", "write", "save", "dump", "sink_", "mkdir", "makedirs", *STARTERS)
 
 
 @contextmanager
@@ -31,10 +35,10 @@ def requested(notebook: str | Path | None, data: Any, out: Path | None, settings
     paths, frames = paths_and_frames(data)
     if notebook:
         path = Path(notebook).expanduser()
-        content = saved_cells(path)
+        content = _runnable(saved_notebook(path), path.name)
     else:
         path, cells = _current_notebook()
-        content = only_cells(cells, path.name)
+        content = _runnable(cells, path.name)
         given = [Path(os.path.normpath(data_file(each).absolute())) for each in paths]
         found = [file for file in _files_read(content, path.parent) if not any(map(file.is_relative_to, given))]
         _make_paths_relative(content, {file: path_from(path.parent, file) for file in (*given, *found)})
@@ -62,10 +66,24 @@ def _current_notebook() -> tuple[Path, NotebookNode]:
             if not cell.is_replaced
         ]
         return path, notebook
-    if not (front_end.cell_id() and path.suffix == ".ipynb" and path.is_file()):
+    if not (front_end.running_cell() and path.suffix == ".ipynb" and path.is_file()):
         raise BadInput("This kernel is not told which notebook it serves. Save it, then `%scientist write NOTEBOOK`.")
     print(f"{path.name} is read as it was last saved.")
     return path, read_notebook(path)
+
+
+def _runnable(notebook: NotebookNode, name: str) -> NotebookNode:
+    """Where no cells were inserted for a task, or not yet, those that were accepted for it stand in its place."""
+    content, cells = only_cells(notebook, name), list[NotebookNode]()
+    for original, cell in zip(notebook.cells, content.cells, strict=True):
+        task = task_in(cell.source) if cell.cell_type == "code" else None
+        if task and not task.expanded and (stored := stored_for(task, original.get("id"))):
+            codes = zip(ascii_lowercase, stored.cells, strict=False)
+            cells += [new_code_cell(code, id=cell.id + letter, metadata=cell.metadata) for letter, code in codes]
+        else:
+            cells.append(cell)
+    content.cells = cells
+    return content
 
 
 def _records_anything(notebook: NotebookNode) -> bool:

@@ -14,9 +14,12 @@ from IPython.core.history import HistoryOutput
 from ai_scientist_nb.agents.history import NotebookHistory, PastTask
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.errors import BadInput, NeedsPerson, suggestion
+from ai_scientist_nb.jupyter.front_end import running_cell
 
 if TYPE_CHECKING:
+    from ai_scientist_nb.agents.solutions import Solution
     from ai_scientist_nb.agents.task_context import TaskContext
+    from ai_scientist_nb.execution.in_place import InPlaceWorkbench
     from ai_scientist_nb.jupyter.displays import Shown
 
 CONFIRMATIONS = ("once", "each", "never")
@@ -25,12 +28,26 @@ REMEMBERED_CELLS = 200
 
 @dataclass(frozen=True)
 class ExecutedCell:
-    """A cell of ordinary code that has run."""
+    """Code that has run. `place` is the id of its cell, or of the task that generated it."""
 
-    number: int | None
+    number: int
     code: str
     error: str = ""
     output: str = ""
+    place: str | None = None
+    is_generated: bool = False
+    # Its task has since been run again, and has taken it away.
+    is_replaced: bool = False
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    """What the task with this `key` did, in the cell that was run as `number`."""
+
+    key: str
+    number: int
+    solution: "Solution"
+    author: str
 
 
 @dataclass
@@ -51,6 +68,11 @@ class KernelSession:
     # The tasks that have run, in order, each as its key and the key of the task before it.
     tasks: list[tuple[str, str | None]] = field(default_factory=list)
     unsolved: set[str] = field(default_factory=set)
+    # Each task's latest run, by the id of its cell, and the one after which no other code has run.
+    runs: dict[str, TaskRun] = field(default_factory=dict)
+    undoable: tuple[str, "InPlaceWorkbench"] | None = None
+    # By a failed cell's number, the id of the cell that mended it.
+    mended: dict[int, str | None] = field(default_factory=dict)
 
     def cell_ran(self, result: Any) -> None:
         """Remember a cell of ordinary code. IPython calls this after each cell."""
@@ -61,19 +83,21 @@ class KernelSession:
             return
         error = result.error_before_exec or result.error_in_exec
         error = None if isinstance(error, KeyboardInterrupt) else error
-        self.cells.append(ExecutedCell(result.execution_count, code, _described(error) if error else ""))
+        self.cells.append(
+            ExecutedCell(running_number(), code, _described(error) if error else "", place=running_cell())
+        )
+        self.undoable = None
         if not has_called_task:
-            output = _output_of(result.execution_count)
+            output = output_of(result.execution_count)
             self.history.add_cell(code, output, _described(error) if error else "", result.info.cell_id)
 
     def catch_up(self, running: Any) -> None:
         """Remember the cells that ran before the magics were loaded. The last is the one that is loading them."""
         past = running.history_manager
-        first = running.displayhook.prompt_count + 1 - len(past.input_hist_raw)  # %reset empties the inputs.
-        for number, code in list(enumerate(past.input_hist_raw, first))[1:-1][-REMEMBERED_CELLS:]:
+        for number, code in list(typed_cells().items())[:-1][-REMEMBERED_CELLS:]:
             if not code.lstrip().startswith(("%scientist", "%%scientist")):
                 error = "{ename}: {evalue}".format(**past.exceptions[number]) if number in past.exceptions else ""
-                self.history.add_cell(code.strip(), _output_of(number), error)
+                self.history.add_cell(code.strip(), output_of(number), error)
 
     def passed(self, task: Task) -> None:
         """Remember a task that did nothing, since its cells follow it."""
@@ -82,7 +106,7 @@ class KernelSession:
 
     def accept(self, code: str, output: str) -> None:
         """Remember generated code that was accepted, as if it had run as a cell."""
-        self.cells.append(ExecutedCell(None, code, output=output))
+        self.cells.append(ExecutedCell(running_number(), code, output=output, place=running_cell(), is_generated=True))
 
     def context(self) -> "TaskContext":
         """Return the settings, journal and models for tasks in the working folder."""
@@ -100,7 +124,8 @@ def _described(error: BaseException) -> str:
     return place + "".join(traceback.format_exception_only(error))
 
 
-def _output_of(number: int | None) -> str:
+def output_of(number: int | None) -> str:
+    """Return the text that the cell with this number printed and displayed."""
     outputs = get_ipython().history_manager.outputs.get(number, [])
     return "".join(
         "".join(each.bundle.get("stream", [])) or f"{each.bundle.get('text/plain', '')}\n" for each in outputs
@@ -116,9 +141,15 @@ def _keep_display(message: dict[str, Any]) -> dict[str, Any]:
     return message
 
 
-def running_cell() -> str | None:
-    """Return the id of the cell that is running. Notebook front ends send it, and papermill and terminals do not."""
-    return (getattr(get_ipython(), "parent_header", None) or {}).get("metadata", {}).get("cellId")
+def running_number() -> int:
+    """Return the number beside the cell that is running."""
+    return int(get_ipython().displayhook.prompt_count)
+
+
+def typed_cells() -> dict[int, str]:
+    """Return what was typed in each cell that has run, by its number. The last is the one that is running."""
+    typed = get_ipython().history_manager.input_hist_raw  # %reset empties it.
+    return dict(list(enumerate(typed, running_number() + 1 - len(typed)))[1:])
 
 
 def shell() -> Any:

@@ -73,15 +73,18 @@ class TaskCard:
         status.value = html_of("card", line=progress.doing, **values)
         self._drawn = time.monotonic() if progress.reply else 0
 
-    def present(self, author: str) -> None:
-        """Show the result. The extension makes cells of the first bundle, and other front ends show all the rest."""
+    def present(self, author: str, mends: str | None = None) -> None:
+        """Show the result. The extension makes cells of the first bundle, and other front ends show all the rest.
+
+        `mends` is the id of the failed cell that the task started from.
+        """
         solution, spent = self.solution, self.spent
         cells = cells_for(solution, author, "task", spent)
         problems = [f"Try {number}: {attempt.problem}" for number, attempt in enumerate(solution.failed, 1)]
         notes = [*(problems if solution.is_empty else []), unfinished(solution), not_undone(solution)]
         text = "\n".join(filter(None, [headline(solution, author, spent), *notes]))
         bundle: dict[str, object] = {"text/markdown": cells[0].source, "text/plain": text}
-        self._replace_with(bundle if solution.is_empty else bundle | {CELLS_MIME: {"cells": cells}})
+        self._replace_with(bundle if solution.is_empty else bundle | {CELLS_MIME: {"cells": cells, "mends": mends}})
         for cell in solution.cells:
             show_cell(cell)
         if solution.answer:

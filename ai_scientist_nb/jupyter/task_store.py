@@ -7,7 +7,8 @@ from ai_scientist_nb.agents.solutions import Answer, Attempt, Solution
 from ai_scientist_nb.agents.task_context import RECORDS
 from ai_scientist_nb.agents.tasks import Task
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.jupyter.session import SESSION, running_cell
+from ai_scientist_nb.jupyter.front_end import running_cell
+from ai_scientist_nb.jupyter.session import SESSION
 from ai_scientist_nb.study.files import digest, write_atomically
 from ai_scientist_nb.study.records import Record, load
 
@@ -45,6 +46,13 @@ def _path(key: str) -> Path:
 
 def _read(key: str, task: Task) -> _TaskFile:
     return load(_TaskFile, _path(key)) if _path(key).is_file() else _TaskFile(task=task.text)
+
+
+def stored_for(task: Task, cell: str | None) -> StoredSolution | None:
+    """Return what was accepted for a task in the cell with this id, or in a host that has no ids."""
+    accepted = _read(_key(task), task).accepted
+    own = [each for each in accepted if each.cell == cell]
+    return next(iter(own or (each for each in accepted if each.cell is None and len(accepted) == 1)), None)
 
 
 def recover_answers() -> None:

@@ -42,7 +42,7 @@ def ground_for(
 ) -> Ground:
     """Return the branch that a result calls for. `expected` says that earlier work reported the effect."""
     if result is None or result.verdict is None:
-        return Ground(branch="better_study")
+        return Ground(branch="confirm" if result and result.exploratory else "better_study")
     power = power_of_sample(hypothesis, found)
     branch = _branch(hypothesis, plan, result, power, expected)
     return Ground(branch=branch, verdict=result.verdict, p=result.p_adjusted, power=power, bf10=result.bf10)

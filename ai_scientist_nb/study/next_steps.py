@@ -14,7 +14,14 @@ from ai_scientist_nb.study.recruitment import Recruitments
 from ai_scientist_nb.study.results import Verdict
 
 Branch = Literal[
-    "new_theory", "revise_theory", "more_precision", "better_study", "other_hypothesis", "map_parameters", "complete"
+    "new_theory",
+    "revise_theory",
+    "more_precision",
+    "better_study",
+    "other_hypothesis",
+    "map_parameters",
+    "confirm",
+    "complete",
 ]
 # The most pressing first: an experiment takes the first branch that any of its hypotheses does.
 BRANCHES: dict[Branch, str] = {
@@ -24,6 +31,7 @@ BRANCHES: dict[Branch, str] = {
     "better_study": "the result is inconclusive, which calls for a better study",
     "other_hypothesis": "the effect is absent, which calls for another hypothesis",
     "map_parameters": "the effect is established between two conditions only, which calls for its range to be mapped",
+    "confirm": "the result is exploratory, which calls for a planned test on new data",
     "complete": "the question is answered",
 }
 

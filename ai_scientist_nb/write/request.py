@@ -36,7 +36,7 @@ def request_for(
     `content` is the notebook as `only_cells` gives it, in place of what its file holds.
     """
     notebook = notebook.expanduser()
-    content, home = content or saved_cells(notebook), notebook.absolute().parent
+    content, home = content or only_cells(saved_notebook(notebook), notebook.name), notebook.absolute().parent
     tables, files, paths = [], dict[str, Path | bytes](), dict[str, str]()
     for source in (each for given in data for each in _sources(checked_data(given))):
         name = _name_in_study(source, home)
@@ -45,19 +45,19 @@ def request_for(
         else:
             files[name] = source
         paths[path_from(home, source)] = name
-    own = {"notebook": notebook.name, "folders": _folders_named(content, home)} | ({"paths": paths} if data else {})
-    own |= {"shown": False, **settings.get("write", {})}
+    own: dict[str, Any] = {"notebook": notebook.name, "folders": _folders_named(content, home), "shown": False}
+    own |= ({"paths": paths} if data else {}) | settings.get("write", {})
     folder = out or notebook.parent / layout.default_folder(None, notebook)
     settings = settings | {"kind": "write", "write": own} | ({"data": []} if data and not tables else {})
     files[layout.OWN_NOTEBOOK] = encoded(content)
     return Request(folder.expanduser(), tuple(tables), settings=settings, files=files, **others)
 
 
-def saved_cells(notebook: Path) -> NotebookNode:
-    """Read a notebook's file as `only_cells` gives it."""
+def saved_notebook(notebook: Path) -> NotebookNode:
+    """Read the notebook that a person named."""
     if notebook.suffix != ".ipynb" or not checked_data(str(notebook)).is_file():
         raise BadInput(f"{notebook} is not a notebook. Give an .ipynb file, and put --data before each data file.")
-    return only_cells(read_notebook(notebook), notebook.name)
+    return read_notebook(notebook)
 
 
 def is_table(name: str) -> bool:

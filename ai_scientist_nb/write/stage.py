@@ -34,8 +34,8 @@ from ai_scientist_nb.writeup.recorded.items import (
 
 MOST_SHOWN = 5
 SHOWN = (
-    "The notebook never calls `record`, so the paper has the figures, summary tables and named numbers that its cells "
-    "show. Printed text and rows of the data are left out. To choose and label the results, call `record`."
+    "The notebook never calls record, so the paper has the figures, summary tables and named numbers that its cells "
+    "show. Printed text and rows of the data are left out. To choose and label the results, call record."
 )
 
 

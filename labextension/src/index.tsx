@@ -46,6 +46,7 @@ function addStudies(
 ): void {
   const workplace = new Workplace(documents, rendermime);
   workplace.followChatLinks();
+  workplace.downloadWordFiles();
   rendermime.addFactory(chatQuestions);
   const panel = new StudyPanel(workplace, () => void app.commands.execute(NEW_STUDY));
   panel.id = 'ai-scientist-nb-studies';

@@ -103,6 +103,7 @@ export interface Overview {
   spent: string;
   stages: Stage[];
   findings: Finding[];
+  answer: string;
   plan: string;
   documents: Record<string, string>;
   search?: Standings;

@@ -131,6 +131,11 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
         )}
       </div>
 
+      {study.answer && (
+        <p className="scientist-answer">
+          <strong>Answer.</strong> {study.answer}
+        </p>
+      )}
       {study.collections.map(collection => (
         <CollectionView
           key={collection.experiment}
@@ -150,7 +155,7 @@ export function StudyView({ path, study, acting, refused, act, workplace }: Prop
         </Section>
       )}
       {study.answers.length > 0 && (
-        <Section title="Answers" open={false}>
+        <Section title="Your answers" open={false}>
           <p className="scientist-quiet">Another answer runs the study again from where it asked.</p>
           {study.answers.map(each => (
             <QuestionView key={each.id} question={each} disabled={!idle} answer={send} />
@@ -280,7 +285,11 @@ function Preview({ path, name, workplace }: { path: string; name: string; workpl
   useEffect(() => {
     const made = workplace.rendered(path, name);
     void made.then(widget => host.current?.isConnected && Widget.attach(widget, host.current));
-    return () => void made.then(widget => widget.dispose());
+    return () =>
+      void made.then(widget => {
+        widget.clearFlag(Widget.Flag.IsAttached); // React has taken its node out of the page already.
+        widget.dispose();
+      });
   }, [path, name]);
   return <div className="scientist-preview" ref={host} />;
 }

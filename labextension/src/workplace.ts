@@ -50,6 +50,18 @@ export class Workplace {
     });
   }
 
+  /** JupyterLab would open a card's link to a Word file as text, and fail. Left to the browser, it is a download. */
+  downloadWordFiles(): void {
+    const leaveToBrowser = (event: Event) => {
+      const link = (event.target as Element).closest('.jp-OutputArea a[href*="/manuscript/manuscript.docx"]');
+      if (link) {
+        link.setAttribute('download', '');
+        event.stopPropagation();
+      }
+    };
+    document.addEventListener('click', leaveToBrowser, true);
+  }
+
   async chooseFiles(title: string, folder: string): Promise<string[]> {
     const chosen = await FileDialog.getOpenFiles({ manager: this.documents, title, defaultPath: folder });
     return (chosen.value ?? []).map(file => file.path);

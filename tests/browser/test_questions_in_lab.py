@@ -42,7 +42,7 @@ def test_the_panel_answers_questions_and_changes_an_answer(tab, lab):
     expect(panel.get_by_role("button", name="Verify")).to_be_visible()
     assert results_in(study.root)["H1"]["n"] == 328 and study.settings.reading.missing == ["3750"]
 
-    panel.get_by_text("Answers", exact=True).click()
+    panel.get_by_text("Your answers", exact=True).click()
     expect(first.get_by_role("button", pressed=True)).to_contain_text("A missing value")
     tab.look("answers-panel")
     first.get_by_role("button", name="real").click()

@@ -169,7 +169,7 @@ def test_the_critic_sees_figures_unless_it_cannot(shell, model):
 
 
 def test_fix_mends_the_last_failure_even_with_a_magic_in_it(shell, model):
-    assert isinstance(run(shell, "%scientist fix"), BadInput)
+    assert run(shell, "%scientist fix") is None and not model.requests
     run(shell, "%pwd\nvalues = [1, 2]\ntotal = sum(valeus)")
     model.queue = [{"code": "%pwd\nvalues = [1, 2]\ntotal = sum(values)"}]
     assert run(shell, "%scientist fix") is None
