@@ -13,6 +13,7 @@ from support.studies import replace_in, results_in, scientist
 from ai_scientist_nb.cli.export import export
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.pipeline.export.named_columns import naming_texts
+from ai_scientist_nb.pipeline.export.scrubbing import Renaming
 
 EMAILS = [f"person{n}.surname@example.org" for n in range(24)]
 PLAN = f"""[[hypothesis]]
@@ -104,3 +105,9 @@ def test_only_code_and_formulas_bring_a_column_into_an_export(code, named):
     columns = ["age", "arm", "body mass", "income"]
     said = "\n".join(naming_texts(code, columns))
     assert " ".join(name for name in columns if name in said) == named
+
+
+def test_a_parquet_file_and_the_table_that_was_prepared_from_it_each_get_their_own_new_name():
+    names = Renaming({"river.parquet": "file_1.parquet", "river": "table_1"})
+    assert names("data/river.parquet prepared/river.parquet") == "data/file_1.parquet prepared/table_1.parquet"
+    assert Renaming({"a.parquet": "file_1.parquet"})("prepared/without-1/a.parquet") == "prepared/without-1/a.parquet"

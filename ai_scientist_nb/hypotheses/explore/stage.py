@@ -44,10 +44,10 @@ class ExploreStage:
             self._again()
         else:
             Ledger(self.study).note()
-            reason = why_no_analyst(self.stage)
-            if reason:
-                self.stage.notice(f"Code scanned the pairs of columns, and no model explored, because {reason}.")
-            self._by_code() if reason else self._by_model()
+            if reason := why_no_analyst(self.stage):
+                self._by_code(reason)
+            else:
+                self._by_model()
         rows = [
             (
                 each.id,
@@ -66,7 +66,8 @@ class ExploreStage:
         self.record = Exploration(author=author, rounds=rounds, cells=cells, probes=notebook.probes_of(made))
         self.stage.save(layout.EXPLORATION_NOTEBOOK, encoded(made))
 
-    def _by_code(self) -> None:
+    def _by_code(self, reason: str) -> None:
+        self.stage.notice(f"Code scanned the pairs of columns, and no model explored, because {reason}.")
         scan = Scan(self.study)
         self._keep(scan.executed(), BY_CODE, 1)
         self.record.plan, self.record.planner = scan.plan(), BY_CODE
@@ -78,8 +79,7 @@ class ExploreStage:
         made = self.stage.decide("cells", basis, model.name, lambda: Explorer(self.stage, briefing).explore().plain())
         self.work = ExploredCells.model_validate(made.value)
         if not self.work.cells:
-            self.stage.notice(f"Code scanned the pairs of columns, because {made.model} gave no cell that ran.")
-            return self._by_code()
+            return self._by_code(f"{made.model} gave no cell that ran")
         try:
             executed = notebook.executed(self.study, notebook.made_of(self.study, self.work.cells, made.model))
         except BadInput as error:

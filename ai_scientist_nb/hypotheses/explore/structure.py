@@ -67,9 +67,10 @@ def seal_for(tables: Tables, settings: ExploreSettings) -> Seal | Question:
 
 def _check_names(tables: Tables, settings: ExploreSettings) -> None:
     columns = [name for table in tables.values() for name in table.frame]
-    for flag, names in (("--unit", settings.named_unit), ("--time", [settings.named_time])):
-        for name in (name for name in names if name not in (*columns, None, ROW_ORDER if flag == "--time" else None)):
-            raise BadInput(f'{flag} "{name}" names no column; {suggestion(str(name), columns)}')
+    times = [settings.named_time] if settings.named_time and settings.named_time != ROW_ORDER else []
+    for flag, names in (("--unit", settings.named_unit), ("--time", times)):
+        for name in (name for name in names if name not in columns):
+            raise BadInput(f'{flag} "{name}" names no column; {suggestion(name, columns)}')
     if not any(set(settings.named_unit) <= set(table.frame) for table in tables.values()):
         raise BadInput(f"--unit names {' and '.join(settings.named_unit)}, which no one table has together.")
 

@@ -35,6 +35,7 @@ from ai_scientist_nb.writeup.draft import Review
 UNTOUCHED = (layout.REFERENCES, "templates/", "data/", "runs/")
 # No replay needs an address, and a reader's run would stop at one.
 ADDRESSES = ("base_url", "scheduler")
+PREPARED = re.compile(r"prepared/(?:without-\d+/)?$")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,14 @@ class Renaming:
         return re.compile(rf"(?<![^\W_])(?:{'|'.join(names) or '(?!)'})(?!\w)")
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(lambda found: self.new.get(found[0]) or self.new[found[0].replace("\\", "")], text)
+        def renamed(found: re.Match[str]) -> str:
+            name = found[0] if found[0] in self.new else found[0].replace("\\", "")
+            # A prepared table's file has the name that a Parquet file of its data has, and goes by its table's.
+            if name.endswith(".parquet") and PREPARED.search(text[max(0, found.start() - 30) : found.start()]):
+                return f"{self.new.get(table := name.removesuffix('.parquet'), table)}.parquet"
+            return self.new[name]
+
+        return self._pattern.sub(renamed, text)
 
 
 def _is_telling(name: str, printed: set[str]) -> bool:

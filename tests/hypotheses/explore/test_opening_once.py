@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from support.exploring import explored, plants
 from support.studies import replace_in, results_in, run_in_process
 
+from ai_scientist_nb.cli import explore as cli
 from ai_scientist_nb.data.raw import raw_frames
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.study import answers, layout
@@ -102,3 +104,18 @@ def test_a_study_that_saw_all_its_rows_cannot_be_turned_into_an_exploration(tmp_
     run_in_process(tmp_path / "s", until="intake")
     with pytest.raises(BadInput, match="sealed no data"):
         explored(tmp_path / "s", plants(), "intake")
+
+
+def test_the_command_resumes_and_naming_one_way_of_sealing_ends_the_other(tmp_path, monkeypatch):
+    requests = []
+    monkeypatch.setattr(cli, "run_and_report", lambda request, *_: requests.append(request))
+    explored(tmp_path / "s", plants().assign(bed=np.arange(120) // 3), "intake", explore={"unit": ["bed"]})
+    for flags in ([], ["--time", "row order", "--share", "0.6"]):
+        CliRunner().invoke(cli.explore, ["--out", str(tmp_path / "s"), *flags], catch_exceptions=False)
+    kept, changed = (each.resulting_settings().explore for each in requests)
+    assert (kept.unit, changed.unit, changed.time, changed.share) == (["bed"], [], "row order", 0.6)
+    with pytest.raises(BadInput, match="not both"):
+        CliRunner().invoke(
+            cli.explore, ["--out", str(tmp_path / "s"), "--unit=bed", "--time=t"], catch_exceptions=False
+        )
+        requests[-1].resulting_settings()
