@@ -2,6 +2,7 @@
 
 import ast
 import numbers
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +19,7 @@ class ShownRecorder:
 
     def __init__(self, shell: Any) -> None:
         self.shell, self.counts, self.seen = shell, dict[str, int](), list[object]()
+        self.code = ""
 
     def start(self) -> None:
         """Record from now on."""
@@ -25,13 +27,14 @@ class ShownRecorder:
         formatter.for_type(Figure, self.figure)
         for kind in (pd.DataFrame, pd.Series):
             formatter.for_type(kind, self.table)
+        self.shell.events.register("pre_run_cell", lambda cell: setattr(self, "code", cell.raw_cell))
         self.shell.events.register("post_run_cell", self.cell_ran)
 
     def cell_ran(self, result: Any) -> None:
         """Record a last line that gives a named number, a SciPy test or a statsmodels summary."""
         value, self.seen = result.result, []
         with suppress(BadInput):  # It is missing.
-            if isinstance(value, numbers.Real) and (name := _last_name(result.info.raw_cell)):
+            if isinstance(value, numbers.Real) and (name := _last_name(self.code)):
                 record.value(self._next("value"), value, label=_words(name))
         if isinstance(value, tuple) and hasattr(value, "pvalue"):
             parts = {"statistic": "statistic", "df": "df", "p": "pvalue"}
@@ -39,7 +42,9 @@ class ShownRecorder:
             self.table(pd.DataFrame([row]), type(value).__name__.removesuffix("Result"))
         elif type(value).__module__ == "statsmodels.iolib.summary" and len(value.tables) > 1:
             header, *rows = ([cell.strip() for cell in row] for row in value.tables[1].data)
-            self.table(pd.DataFrame(rows, columns=["term", *header[1:]]).set_index("term"), value.tables[0].title)
+            terms = pd.DataFrame(rows, columns=["term", *header[1:]]).set_index("term")
+            tiny = {name: {"0.000": "< .001"} for name in terms if name.startswith("P>")}
+            self.table(terms.replace(tiny), value.tables[0].title)
         elif type(value).__module__.startswith("polars") and hasattr(value, "to_pandas"):
             self.table(value.to_pandas())
 
@@ -56,11 +61,21 @@ class ShownRecorder:
         frame = table.to_frame(table.name or "value") if isinstance(table, pd.Series) else table
         if 0 < frame.size <= MOST_CELLS_TOLD and not self._holds_cases(frame):
             with suppress(BadInput):  # A cell holds something that no paper can print.
-                record.table(self._next("table"), frame, caption or _caption_of(frame))
+                record.table(self._next("table"), frame, self._with_subject(caption or _caption_of(frame)))
+
+    def _with_subject(self, caption: str) -> str:
+        """A table of means need not say of what, so add the columns of the data that only its cell names."""
+        columns = map(str, max(self._tables(), key=len, default=()))
+        named = [_words(name) for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.code)]
+        missing = [name for name in named if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", caption)]
+        return f"{caption} (from {', '.join(missing)})" if missing else caption
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [_as_table(each) for name, each in self.shell.user_ns.items() if not name.startswith("_")]
 
     def _holds_cases(self, frame: pd.DataFrame) -> bool:
         """Whether it is the longest table in the kernel, or its rows are all in a longer one."""
-        tables = [_as_table(each) for name, each in self.shell.user_ns.items() if not name.startswith("_")]
+        tables = self._tables()
         longest = max(map(len, tables), default=0)
         others = (each for each in tables if len(each) > len(frame) or len(each) == longest > 0)
         return any(_is_part(own, other) for other in others for own in (frame, frame.T))

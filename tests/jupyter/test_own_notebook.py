@@ -63,13 +63,15 @@ def test_a_notebook_that_records_nothing_gives_what_it_shows_but_no_rows_of_data
         "heaviest_mean = mass.max()\nheaviest_mean",
         "mass.plot.bar(title='Mass of each sex').figure",
         "from scipy import stats\nstats.ttest_1samp(birds.body_mass_g.dropna(), 4000)",
+        "from statsmodels.formula.api import ols\nols('body_mass_g ~ sex', birds).fit().summary()",
     )
     with requested(None, "birds", None, NO_MODEL) as request, request.applied() as study:
         pass
     WriteStage(stage := Stage(study, "write")).run()
     stage.finish()
-    table, value, figure, test = study.load(Recording, layout.RECORDED).items
+    table, value, figure, test, model = study.load(Recording, layout.RECORDED).items
     means = birds.groupby("sex").body_mass_g.mean()
     assert dict(table.rows) == pytest.approx(means.to_dict()) and table.label == "body mass g by sex"
     assert (value.label, value.value, value.cell) == ("heaviest mean", pytest.approx(means["male"]), "cell-5")
     assert figure.label == "Mass of each sex" and test.columns == ["statistic", "df", "p"]
+    assert model.label == "OLS Regression Results (from body mass g, sex)" and "< .001" in model.rows[1]
