@@ -162,8 +162,8 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
 
     sized = ["report", "effect", "effect.value effect.ci", "effect.value effect.low effect.high"]
     sized += ["estimate ci", "estimate low high"] if result.ci else [] if result.effect else ["estimate"]
-    example = "effect" if result.effect else "report"
-    what = f"{name}'s estimate and interval, as in {{{{{name}.{example}}}}}"
+    example = ("estimate", "ci") if result.ci else ("effect",) if result.effect else ("report",)
+    what = f"{name}'s estimate and interval, as in " + " and ".join(f"{{{{{name}.{part}}}}}" for part in example)
     if result.widest:
         sized += [
             f"{test} widest {ci}" for test in ("p", "p.adjusted") for ci in ("widest.ci", "widest.low widest.high")
