@@ -3,9 +3,10 @@
 #let size = if apa { 12pt } else if twin { 9.5pt } else { 10.5pt }
 #let small = if apa { 10pt } else if twin { 8.5pt } else { 9pt }
 
+#let margin = (x: if twin { 18mm } else if apa { 25mm } else { 23mm }, y: if apa { 25mm } else { 22mm })
 #set page(
   paper: if "$paper$" == "letter" { "us-letter" } else { "a4" },
-  margin: (x: if twin { 18mm } else if apa { 25mm } else { 23mm }, y: if apa { 25mm } else { 22mm }),
+  margin: margin,
   columns: if twin { 2 } else { 1 },
   header: if apa { context [#"";$running-head$ #h(1fr) #counter(page).display()] },
   footer: if not apa { context align(center, text(size: small, counter(page).display())) },
@@ -91,8 +92,12 @@
   } else if (number != none and number.starts-with("S")) or kind == "Table" {
     whole
   } else {
-    // Always at the foot, so that no figure comes before its mention or before one with a lower number.
-    place(bottom, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
+    // At the foot, so that no figure comes before its mention, or else at the head of the next page.
+    context {
+      let height = measure(whole, width: page.width - 2 * margin.x).height
+      let fits = twin or here().position().y + height < page.height - margin.y
+      place(if fits { bottom } else { top }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
+    }
   }
 }
 
