@@ -162,7 +162,8 @@ def _of_result(name: str, result: Result) -> Iterator[Required]:
 
     sized = ["report", "effect", "effect.value effect.ci", "effect.value effect.low effect.high"]
     sized += ["estimate ci", "estimate low high"] if result.ci else [] if result.effect else ["estimate"]
-    example = ("estimate", "ci") if result.ci else ("effect",) if result.effect else ("report",)
+    is_ratio = result.effect and effect_size(result.effect.name).is_ratio  # Its estimate is then a logarithm.
+    example = ("estimate", "ci") if result.ci and not is_ratio else ("effect",) if result.effect else ("report",)
     what = f"{name}'s estimate and interval, as in " + " and ".join(f"{{{{{name}.{part}}}}}" for part in example)
     if result.widest:
         sized += [

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from string import ascii_uppercase
 
 from ai_scientist_nb.documents.references import REFERENCE
@@ -14,6 +15,7 @@ from ai_scientist_nb.writeup.recorded.items import Item
 from ai_scientist_nb.writeup.tables import MOST_ROWS_TOLD, PrintedTable
 
 EQUATION = re.compile(r"\{#(eq:[\w.-]+)\}")
+WORDS = re.compile(r"[^\W\d]{3}")
 INTERVALS = "Intervals are 95% confidence intervals."
 
 
@@ -61,6 +63,8 @@ def _outline(table: PrintedTable, context: WritingContext) -> TableOutline:
             if name in told:
                 cells[f"{letter}{number}"] = name
                 rows[number], _, columns[letter] = name.removeprefix(f"{table.name}.").rpartition(".")
+        if rows.get(number) == f"row{number}":  # Its first cell alone does not tell it from another.
+            rows[number] = " ".join(takewhile(WORDS.match, table.rows[number - 1])) or rows[number]
     across, down = ("|".join(f"{key}:{words}" for key, words in each.items()) for each in (columns, rows))
     # The references' own words are used, since those are masked, and hold no cell's value.
     headings = f"Columns {across}. Rows {down}".replace("_", " ") if cells else "Its cells are not listed"
@@ -78,7 +82,7 @@ def _settings(context: WritingContext) -> Iterator[tuple[str, str]]:
                 keys = zip(item.columns, row[: item.keys], strict=False)
                 yield from ((f"{column} {key} {column}", item.title) for column, key in keys)
                 # Where nothing marks a first column as headings, it may be results that were made into text.
-                if not item.keys and row and re.match(r"[^\W\d]{3}", str(row[0])):
+                if not item.keys and row and WORDS.match(str(row[0])):
                     yield str(row[0]), item.title
 
 

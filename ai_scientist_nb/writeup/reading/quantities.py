@@ -81,6 +81,9 @@ def of_likeness(claim: typed.Alike, sentence: PaperSentence, grounds: Grounds) -
     kinds = {_meaning(name, text, grounds).kind for name, text in zip(names, printed, strict=True)}
     if len(one) == len(other) == 2 and kinds == {"mean_sd"}:
         is_alike = gap <= ALIKE_IN_SDS * max(one[1], other[1])
+    elif len(one) == len(other) == 2 and kinds == {"described"}:  # A count with its percentage.
+        spread = max(abs(each * (100 - each)) for each in (one[1], other[1])) ** 0.5
+        is_alike = abs(one[1] - other[1]) <= ALIKE_IN_SDS * spread
     else:
         overlap = len(one) == len(other) == 3 and one[1] <= other[0] <= one[2] and other[1] <= one[0] <= other[2]
         is_alike = overlap or gap <= ALIKE_SHARE * max(abs(one[0]), abs(other[0]))

@@ -105,3 +105,14 @@ def test_only_what_sample_table_made_goes_without_the_mark_of_an_analysis():
     frames = (sample, sample[["A", "B"]], sample.assign(All=p_text(0.4)), alike)
     assert ["::: note" in printed(each).markdown for each in frames] == [False, False, True, True]
     assert passes(printed(sample.rename(index=lambda name: name[:3])), "t.Age.A~t.Age.B")
+
+
+@pytest.mark.parametrize(("smokers", "is_alike"), [(11, True), (30, False)])
+def test_groups_of_unequal_size_are_alike_by_their_percentages(smokers, is_alike):
+    habits = ["yes"] * 30 + ["no"] * 90 + ["yes"] * smokers + ["no"] * (40 - smokers)
+    sample = sample_table(
+        pd.DataFrame({"arm": [*"a" * 120, *"b" * 40], "habit": habits}), {"habit": "Smokes"}, by="arm"
+    )
+    shown = printed(sample)
+    first, second = shown.names[-1][-3:-1]
+    assert passes(shown, f"{first}~{second}") == is_alike
