@@ -3,6 +3,7 @@
 import ast
 import builtins
 import inspect
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
@@ -15,12 +16,15 @@ from ai_scientist_nb.jupyter.front_end import notebook_cells
 from ai_scientist_nb.jupyter.session import SESSION, typed_cells
 
 STARTERS = {"start_study", "start_exploration", "start_search", "write_paper"}
+# What a table shows of its layout. A few of many rows suggest no hypothesis.
+LAYOUT = {"shape", "columns", "dtypes", "schema", "info()", "head()", "tail()"}
+FEWEST_ROWS_TO_GLANCE_AT = 20
 
 
 def cells_that_showed(data: Any) -> list[int]:
     """Return the numbers of the cells that showed these data, what they were made from, or what was made from those.
 
-    It errs toward too many, since the study then only asks.
+    It errs toward too many, since the study then only asks. A glance at a table as it was read or given is left out.
     """
     if (running := get_ipython()) is None:
         return []
@@ -29,6 +33,7 @@ def cells_that_showed(data: Any) -> list[int]:
     statements = [each for _, body in cells for each in body if not _starts_a_study(each)]
     files = {PurePath(path).name for path in paths}
     names = {name for name, value in variables.items() if any(value is frame for frame in frames.values())}
+    tables = {name for name in names | _only_read(statements) if _is_long(variables.get(name))}
     for _, body in cells if frames else ():  # A frame may be made in the call itself, as in `data=trials.dropna()`.
         names.update(*(names_in(given) for each in body for given in _data_arguments(each)))
     libraries = {name for name, value in variables.items() if _is_library(value)} | set(dir(builtins))
@@ -47,7 +52,11 @@ def cells_that_showed(data: Any) -> list[int]:
     showed = set()
     for number, body in cells:
         about = [each for each in body if not _starts_a_study(each) and is_about(each)]
-        has_output = running.history_manager.outputs.get(number) and not any(map(_starts_a_study, body))
+        about = [each for each in about if not _is_reading(each) and not _is_glance(each, tables)]
+        outputs = running.history_manager.outputs.get(number, [])
+        if body and _is_glance(body[-1], tables):
+            outputs = [each for each in outputs if each.output_type != "execute_result"]
+        has_output = outputs and not any(map(_starts_a_study, body))
         if about and (has_output or any(map(_may_show, about))):
             showed.add(number)
     return sorted(showed)
@@ -58,6 +67,39 @@ def _cells_run() -> Iterator[tuple[int, str]]:
     yield from typed_cells().items()
     yield from ((cell.number, cell.code) for cell in SESSION.cells)
     yield from ((cell.count, cell.source) for cell in notebook_cells() or () if cell.count)
+
+
+def _is_reading(statement: ast.AST) -> bool:
+    """Whether it only gives a name to what a library reads from a file."""
+    match statement:
+        case ast.Assign(targets=[ast.Name()], value=ast.Call(func=ast.Attribute(value=ast.Name(), attr=reader))):
+            return reader.startswith("read_")
+    return False
+
+
+def _only_read(statements: list[ast.stmt]) -> set[str]:
+    """The names that were never bound to anything but a file's contents."""
+    read, made = set[str](), set[str]()
+    for statement in statements:
+        names = (each for each in ast.walk(statement) if isinstance(each, ast.Name))
+        (read if _is_reading(statement) else made).update(each.id for each in names if isinstance(each.ctx, ast.Store))
+    return read - made
+
+
+def _is_long(table: Any) -> bool:
+    return bool(hasattr(type(table), "head") and getattr(table, "shape", (0,))[0] >= FEWEST_ROWS_TO_GLANCE_AT)
+
+
+def _is_glance(node: ast.AST, tables: set[str]) -> bool:
+    match node:
+        case ast.Expr(value=value):
+            return _is_glance(value, tables)
+        case ast.Call(func=ast.Name(id="print" | "display"), args=parts) | ast.Tuple(elts=parts):
+            return all(isinstance(each, ast.Constant) or _is_glance(each, tables) for each in parts)
+        case ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)]):
+            return name in tables
+    name, _, shown = re.sub(r"\([1-5]\)\Z", "()", ast.unparse(node)).partition(".")
+    return name in tables and shown in LAYOUT
 
 
 def _is_library(value: object) -> bool:

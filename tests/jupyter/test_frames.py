@@ -132,6 +132,26 @@ def test_a_file_that_cells_have_read_and_shown_counts_too(shell):
     assert cells_that_showed("a.csv") == [2] and cells_that_showed("b.csv") == []
 
 
+@pytest.mark.parametrize(
+    ("cell", "has_shown"),
+    [
+        ("table.head()", False),
+        ("table = pd.read_csv('a.csv')\nprint('Size', table.shape, len(table))\ntable.tail(3)", False),
+        ("table['z'] = table.x * 2\ntable.head()", False),
+        ("table.head(40)", True),
+        ("table.describe()", True),
+        ("table.sort_values('y').head()", True),
+        ("means = table.groupby('x').mean()\nmeans.head()", True),
+        ("_ = print(table.corr())\ntable.head()", True),
+        ("len(table[table.x > table.y])", True),
+    ],
+)
+def test_a_glance_at_a_tables_layout_or_first_rows_suggests_no_hypothesis(shell, cell, has_shown):
+    pd.DataFrame({"x": range(50), "y": range(50)}).to_csv("a.csv")
+    run(shell, "import pandas as pd\ntable = pd.read_csv('a.csv')", cell)
+    assert cells_that_showed("a.csv") == cells_that_showed("table") == ([2] if has_shown else [])
+
+
 def test_a_frame_that_no_cell_has_shown_gets_verdicts_with_its_categories_as_groups(shell, in_process):
     site, noise = np.repeat([1, 2, 3], 20), np.random.default_rng(0).normal(size=60)
     pain = pd.cut(noise, [-9, -0.5, 0.5, 9], labels=["mild", "bad", "worst"])
