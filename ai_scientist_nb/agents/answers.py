@@ -11,7 +11,7 @@ from ai_scientist_nb.documents.markdown import escape
 
 GAP = "[?]"
 UNSHOWN = f"*{GAP} stands for a number that no cell showed.*"
-OUTDATED = f"*{GAP} stands for a number that the cells no longer show.*"
+OUTDATED = f"*{GAP} stands for a number that the cells no longer show, so the words may no longer hold either.*"
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 SCALES = {"k": 3, "thousand": 3, "M": 6, "million": 6, "billion": 9}
 LEVELS = (0.1, 0.05, 0.01, 0.001, 0.0001)

@@ -84,7 +84,9 @@ class TaskStore:
         if own := self._own():
             return own
         first_time = all(key != self.key for key, _ in SESSION.tasks)
-        return self.file.accepted[0] if self.file.accepted and first_time and not self.cell else None
+        # An answer to "Why is that?" that followed another task is about something else.
+        bare = (each for each in self.file.accepted if each.answer is None)
+        return next(bare, None) if first_time and not self.cell else None
 
     def _own(self) -> StoredSolution | None:
         accepted = self.file.accepted
