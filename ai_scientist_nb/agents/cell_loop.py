@@ -72,7 +72,7 @@ class CellLoop:
             repair_loop(first, check, lambda *_: write(), (task.tries or self.coder.settings.counts.code_tries) - 1)
 
     def _propose(self, task: Task, variables: str, last: Attempt | None) -> str:
-        values = {"task": task, "variables": variables, "earlier": "", "last": last}
+        values = {"task": task, "variables": variables, "last": last}
         prompt = render("code", self.study, versions=library_versions(), **values)
         if last is None:
             return unfenced(propose(self.coder, prompt, reply_with(code=str), tokens=CODE_TOKENS).code)
@@ -88,7 +88,7 @@ class CellLoop:
         if problem := problem_of(outcomes[-1]):
             return problem
         output = clipped("\n".join(outcome.text for outcome in outcomes))
-        values = {"task": task, "code": code, "output": output, "variables": variables, "earlier": ""}
+        values = {"task": task, "code": code, "output": output, "variables": variables}
         try:
             critique = self._critique(values, outcomes[0])
         except Refused:

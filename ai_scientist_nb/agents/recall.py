@@ -27,9 +27,16 @@ STRIDE = 4
 FEWEST_ROW_COLUMNS = 3
 MOST_RECALLED = 40
 LARGEST_FILE = 20 * 2**20
-TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|(?P<fraction>(?<!\w)\d*\.\d+(?:e[-+]?\d+)?(?!\w))|(?P<word>\w+)")
+# A column with gaps holds its whole numbers as floats, so 5512007.0 is no fraction.
+TOKEN = re.compile(
+    rf"{PLACEHOLDER.pattern}|(?<!\w)(?P<long>[1-9]\d{{4,14}})(?:\.0+)?(?!\w|\.\d)"
+    r"|(?<!\w)\d*\.\d+(?:e[-+]?\d+)?(?!\w)|(?P<word>\w+)"
+)
+KEPT_DIGITS = 3
 # pandas prints single rows under a line of headers, each after its number.
 ROWS = re.compile(r"(?m)^(.*\n)(?:(?:\d+|\.\.+) +\S.*(?:\n|\Z))+")
+# Polars draws a box, with the columns' types between the headers and the rows.
+BOXED_ROWS = re.compile(r"(?m)^(│.*\n)(?:│.*\n)*╞.*\n(?:│.*\n)+")
 QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
 # What libraries print around results, beyond the words of our own sentences.
 PRINTED_WORDS = frozenset(
@@ -48,7 +55,10 @@ class Recalled:
 
 
 def recall(history: NotebookHistory, workbench: TaskWorkbench, room: int = ROOM) -> Recalled:
-    """Describe the latest cells and tasks in about `room` characters, and older tasks in a third as much."""
+    """Describe the latest cells and tasks in about `room` characters, and older tasks in a third as much.
+
+    A follow-up varies the latest cells, so half as much again goes to giving their code whole.
+    """
     entries = history.entries
     if not entries or not room:
         return Recalled()
@@ -56,12 +66,17 @@ def recall(history: NotebookHistory, workbench: TaskWorkbench, room: int = ROOM)
     workbench.variables(" ".join(f'"{name}"' for name in _small_files("\n".join(code))), others=False)
     shown, parts = ShownNumbers.of(*history.outputs), dict[int, Recalled]()
 
-    columns = workbench.data_columns()
+    columns, spare = workbench.data_columns(), room // 2
 
     def describe(index: int) -> int:
-        entry = entries[index]
-        parts[index] = _cell(entry, columns) if isinstance(entry, PastCell) else _task(entry, shown)
-        return len(parts[index].text)
+        nonlocal spare
+        if isinstance(entry := entries[index], PastTask):
+            parts[index] = _task(entry, shown)
+            return len(parts[index].text)
+        code, names = _code(entry.code)
+        code = _cut(code, max(spare, CODE_CHARACTERS))
+        parts[index], spare = _cell(entry, code, names, columns), spare - len(code)
+        return len(parts[index].text) - max(0, len(code) - CODE_CHARACTERS)
 
     start, left = len(entries), room
     while start > max(0, len(entries) - MOST_RECALLED) and (left := left - describe(start - 1)) >= 0:
@@ -101,8 +116,7 @@ def _said(text: str) -> str:
     return _cut(_harmless(masking.mask(text[: 20 * WORDS_CHARACTERS]), is_prose=True), WORDS_CHARACTERS)
 
 
-def _cell(cell: PastCell, columns: list[str]) -> Recalled:
-    code, names = _code(cell.code)
+def _cell(cell: PastCell, code: str, names: set[str], columns: list[str]) -> Recalled:
     # What a task's own cell printed has been sent before.
     output = "" if _is_shell(cell.code) else _output(_without_rows(cell.output, [] if cell.task else columns), names)
     kind = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b", cell.error)
@@ -115,7 +129,9 @@ def _is_shell(code: str) -> bool:
 
 
 def _output(text: str, names: set[str]) -> str:
-    return _harmless(clipped(re.sub(r"([-=])\1{9,}", r"\1\1\1", text), True, OUTPUT_CHARACTERS), names)
+    """It is made compact last, since a mean of 24584.17 would then pass for a whole number."""
+    text = clipped(re.sub(r"([-=─═])\1{9,}", r"\1\1\1", text), most=4 * OUTPUT_CHARACTERS)
+    return clipped(_harmless(text, names), True, OUTPUT_CHARACTERS)
 
 
 def _without_rows(text: str, columns: list[str]) -> str:
@@ -125,7 +141,7 @@ def _without_rows(text: str, columns: list[str]) -> str:
         named = [name for name in columns if f" {name} " in f" {table[1].strip()} "]
         return f"{table[1]}(rows left out)\n" if len(named) >= FEWEST_ROW_COLUMNS else table[0]
 
-    return ROWS.sub(replaced, COLOURS.sub("", text))
+    return BOXED_ROWS.sub(replaced, ROWS.sub(replaced, COLOURS.sub("", text)))
 
 
 def _code(code: str) -> tuple[str, set[str]]:
@@ -145,7 +161,7 @@ def _code(code: str) -> tuple[str, set[str]]:
         if isinstance(node, ast.Constant):
             node.value = _literal(node.value, words, id(node) in named)
     try:
-        return _cut(ast.unparse(tree), CODE_CHARACTERS), words
+        return ast.unparse(tree), words
     except (ValueError, RecursionError):
         return LEFT_OUT, words
 
@@ -169,7 +185,10 @@ def _literal(value: Any, names: set[str], is_named: bool) -> Any:
 
 
 def _harmless(text: str, names: set[str] | None = None, is_prose: bool = False) -> str:
-    """The masked text with only columns' names, shared values, `names`, ordinary words, fractions and short numbers."""
+    """The masked text with only columns' names, shared values, `names`, ordinary words, fractions and short numbers.
+
+    A long whole number may be a count or may identify someone, so it is rounded.
+    """
     withheld = masking.current()
     vocabularies = (own_words(), PRINTED_WORDS, withheld.known_words, names or set())
 
@@ -177,13 +196,19 @@ def _harmless(text: str, names: set[str] | None = None, is_prose: bool = False) 
         if token.lower() in withheld.shared or (is_prose and token.isalpha() and token.islower()):
             return True
         if token.isdecimal():
-            return len(token) < 5 or len(token.rstrip("0")) < 3
+            return len(token) < 5
         words = WORD.findall(token.lower())
         is_known = all(len(word) < 3 or any(word in each for each in vocabularies) for word in words)
         is_code = bool(re.search(r"\d\d", re.sub(r"(?:32|64|95)\Z", "", token)))
         return is_known and not is_code and (token.isascii() or all(word in withheld.known_words for word in words))
 
-    return TOKEN.sub(lambda found: found[0] if not found["word"] or is_harmless(found[0]) else LEFT_OUT, text)
+    def sent(found: re.Match[str]) -> str:
+        if (digits := found["long"]) and not is_harmless(digits):
+            rounded = str(round(int(digits), KEPT_DIGITS - len(digits)))
+            return found[0] if rounded == digits else f"≈{rounded}"
+        return found[0] if not found["word"] or is_harmless(found[0]) else LEFT_OUT
+
+    return TOKEN.sub(sent, text)
 
 
 def _cut(text: str, most: int) -> str:

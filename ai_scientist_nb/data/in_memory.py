@@ -22,6 +22,11 @@ def is_polars(value: object) -> bool:
     return any(each.__module__.startswith("polars") and "Frame" in each.__name__ for each in type(value).__mro__)
 
 
+def is_lazy(value: object) -> bool:
+    """Say whether a value is a Polars query, which holds no rows until it is collected."""
+    return is_polars(value) and hasattr(type(value), "collect")
+
+
 def is_frame(value: object) -> bool:
     """Say whether a value is a table of pandas, Polars or Arrow."""
     return isinstance(value, pd.DataFrame | pd.Series | pa.Table) or is_polars(value)

@@ -22,6 +22,7 @@ from matplotlib.text import Text
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.formats import FORMAT_OF
 from ai_scientist_nb.data.frames import plain_frame
+from ai_scientist_nb.data.in_memory import is_lazy
 from ai_scientist_nb.data.sharing import Sharing, of_file_names, sharing_of
 from ai_scientist_nb.data.tables import read_tables
 from ai_scientist_nb.errors import BadInput
@@ -30,6 +31,8 @@ from ai_scientist_nb.study.reading import FileReading
 
 QUOTED = re.compile(r"""(?<!\w)[rf]?(?:"([^"\n]+)"|'([^'\n]+)')""")
 MOST_NESTED, MOST_LINES = 200, 20_000
+# The rows of `describe()` that are not named after a method.
+OTHER_STATISTICS = re.compile(r"[\d.]+%|top|freq|null_count")
 INSTALLED = tuple({sys.prefix, sys.base_prefix, "/usr", "/etc", "/proc", "/sys", "/dev"})
 # The columns that the user has shared in this kernel.
 SHARED: set[str] = set()
@@ -83,7 +86,8 @@ class KernelValues:
         _opened.append(opened := set[str]())
         try:
             Text.draw = noting  # type: ignore[method-assign, assignment]
-            yield labels
+            with self._keeping_collected():
+                yield labels
         finally:
             Text.draw = draw  # type: ignore[method-assign]
             _opened.clear()
@@ -93,12 +97,32 @@ class KernelValues:
             self._in_values([*own_variables(self.variables).values(), *self.shown, self.variables.get("_")], True)
             self.shown.clear()
 
+    @contextmanager
+    def _keeping_collected(self) -> Iterator[None]:
+        """A lazy Polars frame holds no value to search for, and reads its files unseen."""
+        if not any(map(is_lazy, own_variables(self.variables).values())):
+            yield
+            return
+        lazy = sys.modules["polars"].LazyFrame
+        collect = lazy.collect
+
+        def keeping(*arguments: Any, **options: Any) -> Any:
+            frame = collect(*arguments, **options)
+            self.shown.extend([frame] if len(self.shown) < MOST_NESTED else [])
+            return frame
+
+        try:
+            lazy.collect = keeping
+            yield
+        finally:
+            lazy.collect = collect
+
     def _in_values(self, values: list[Any], is_made: bool) -> None:
         tables = [table for value in values for table in _tables_in(value)]
         # What is first found of a value stands, so whole tables come before what may have been taken from them.
         for frame, is_table in sorted(tables, key=lambda each: not each[1]):
             if _is_new(_signature(frame)):
-                plain = plain_frame(frame)
+                plain = _without_statistics(plain_frame(frame))
                 columns = sharing_of(plain, FileReading(share=list(SHARED)))
                 self.add(columns if is_table else list(map(_nameless, columns)), is_made or not is_table)
 
@@ -113,6 +137,16 @@ class KernelValues:
                     self.add([of_file_names(each.name for each in listed)], False)
                 elif file.suffix.lower() in FORMAT_OF:
                     self.add(_in_file(file), False)
+
+
+def _without_statistics(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each of "count", "mean" and "std" is in one row of a summary, and is no one's value."""
+
+    def is_statistic(label: object) -> bool:
+        return isinstance(label, str) and (hasattr(pd.Series, label) or bool(OTHER_STATISTICS.fullmatch(label)))
+
+    is_summary = len(frame) > 1 and frame.shape[1] > 1 and all(map(is_statistic, frame.iloc[:, 0]))
+    return frame.iloc[:, 1:] if is_summary else frame
 
 
 def _in_file(file: Path) -> list[Sharing]:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.codebook import describe_column
+from ai_scientist_nb.data.in_memory import is_lazy, is_polars
 from ai_scientist_nb.data.outline import shortened
 
 IPYTHON_NAMES = {"In", "Out", "exit", "quit", "get_ipython", "open"}
@@ -55,8 +57,12 @@ def describe(variables: dict[str, Any], about: str = "", others: bool = True) ->
 
 def data_columns(variables: dict[str, Any]) -> list[str]:
     """Return the columns of the tables that are too long to be summaries."""
-    tables = [each for each in own_variables(variables).values() if isinstance(each, pd.DataFrame)]
+    tables = filter(_is_table, own_variables(variables).values())
     return sorted({str(name) for table in tables if len(table) > LONGEST_SUMMARY for name in table.columns})
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame) or (is_polars(value) and not is_lazy(value))
 
 
 def _is_ours(value: Any) -> bool:
@@ -67,7 +73,7 @@ def _is_ours(value: Any) -> bool:
 
 def _holds_tables(value: Any) -> bool:
     parts = list(value.values()) if isinstance(value, dict) else [value]
-    return bool(parts) and all(isinstance(part, pd.DataFrame) for part in parts)
+    return bool(parts) and all(map(_is_table, parts))
 
 
 def _listed(names: list[str], room: int = ROOM_FOR_NAMES) -> str:
@@ -76,8 +82,13 @@ def _listed(names: list[str], room: int = ROOM_FOR_NAMES) -> str:
 
 
 def _describe(value: Any, about: str, room: int) -> str:
-    if isinstance(value, pd.DataFrame):
+    if _is_table(value):
         return _table(value, about, room)
+    if is_lazy(value):
+        with suppress(Exception):  # Its query is at fault, which a task that runs it will hear of.
+            return (
+                f"Polars LazyFrame of {_listed([f'{name} ({kind})' for name, kind in value.collect_schema().items()])}"
+            )
     if _holds_tables(value):
         tables = sorted(value.items(), key=lambda item: str(item[0]) not in about)[:MOST_TABLES]
         return "dict of tables" + "".join(f"\n [{k!r}]: {_table(t, about, room // len(tables))}" for k, t in tables)
@@ -93,8 +104,10 @@ def _describe(value: Any, about: str, room: int) -> str:
     return type(value).__name__
 
 
-def _table(table: pd.DataFrame, about: str, room: int) -> str:
+def _table(table: Any, about: str, room: int) -> str:
     """Columns that do not fit are only named. Those that the task mentions are the last to go."""
+    if is_polars(table):
+        return f"Polars {_table(table.to_pandas(), about, room)}"
     text = f"DataFrame, {len(table)} rows x {table.shape[1]} columns{_index(table)}"
     named = [str(name) in about for name in table.columns]
     positions = sorted(range(table.shape[1]), key=lambda position: not named[position])

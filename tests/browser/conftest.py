@@ -43,7 +43,7 @@ def lab(served):
 def model(served):
     model = served[1]
     model.queue, model.requests = [], []
-    model.by_key = {"comment": {"comment": "It does what was asked.", "acceptable": True}}
+    model.by_key = {}
     return model
 
 

@@ -181,3 +181,21 @@ def test_a_model_that_repeats_itself_is_stopped(shell, model, handed, reply):
 def test_words_alone_do_not_pass_a_check(shell, model, handed):
     model.queue = ["It is done.", {"code": "total = 13"}]
     assert run(shell, '%%scientist --check "assert total == 13"\nAdd.') is None and shell.user_ns["total"] == 13
+
+
+def test_a_follow_up_sees_the_latest_cells_whole_and_older_ones_cut_short(shell, model, handed):
+    for name in ("first", "second", "third"):
+        run(shell, "\n".join(f"{name}_{line} = sum(values) + {line}" for line in range(80)))
+    run(shell, "%%scientist Now without the outliers.")
+    assert all(each in model.prompts[0] for each in ("third_79 =", "second_79 =", "first_0 ="))
+    assert "first_79 =" not in model.prompts[0]
+
+
+def test_an_answer_is_not_replayed_after_another_task_than_it_followed(shell, model, handed):
+    model.queue = ["Age matters.", "The old are frail.", "Sex does not.", "The groups are alike."]
+    for first in ("Does age matter?", "Does sex matter?", "Does age matter?"):
+        restart(shell)
+        assert [run(shell, f"%%scientist {each}") for each in (first, "Why is that?")] == [None] * 2
+    reasons = [cells[0].source for cells in handed[1::2]]
+    assert reasons == ["The old are frail.", "The groups are alike.", "The old are frail."]
+    assert len(model.requests) == 4

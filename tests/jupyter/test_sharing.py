@@ -186,3 +186,25 @@ def test_record_numbers_in_a_tables_index_are_withheld(shell, model):
     assert (
         run(shell, "%%scientist\nShow it.") is None and "[k 2]" in model.prompts[1] and "5512" not in model.prompts[1]
     )
+
+
+def test_a_summary_keeps_its_labels_and_its_means_and_a_long_whole_number_is_rounded(shell, model):
+    run(shell, "import pandas as pd\nt = pd.DataFrame({'x': [24584.5, 24585.0] * 6173})")
+    for cell in ("t.describe()", "print(t.x.mean(), 5512000 + 7.0)"):
+        run(shell, cell)
+    run(shell, "%%scientist\nWhy is that?")
+    assert all(each in model.prompts[0] for each in ("count  ≈12300\nmean  24585\nstd  0.25", "24584.75 ≈5510000"))
+
+
+def test_a_polars_frame_is_described_and_its_rows_and_rare_values_are_withheld(shell, model, people):
+    polars = pytest.importorskip("polars")
+    shell.user_ns["df"] = polars.from_pandas(people[["arm", "score", "v0"]])
+    run(shell, "df.head()")
+    run(shell, "%%scientist\nWhy is that?")
+    assert all(each in model.prompts[0] for each in ("df: Polars DataFrame", "  score: float64", "(rows left out)"))
+    masking.forget()
+    shell.user_ns["Out"].clear()
+    run(shell, "df = df.lazy(); 1")
+    model.queue = [{"code": "print(df.collect().rows())"}]
+    assert run(shell, "%%scientist\nShow the rows.") is None
+    assert "df: Polars LazyFrame of arm" in model.prompts[-1] and "[v0 " in model.prompts[-1]
