@@ -12,6 +12,7 @@ from ai_scientist_nb.writeup.drafting.context import WritingContext, compact
 from ai_scientist_nb.writeup.provenance import ROLES
 from ai_scientist_nb.writeup.reading.grounds import HEADING, LABEL, Grounds, PaperSentence, TableOutline
 from ai_scientist_nb.writeup.recorded.items import Item
+from ai_scientist_nb.writeup.recorded.printing import keys_for
 from ai_scientist_nb.writeup.tables import MOST_ROWS_TOLD, PrintedTable
 
 EQUATION = re.compile(r"\{#(eq:[\w.-]+)\}")
@@ -63,8 +64,11 @@ def _outline(table: PrintedTable, context: WritingContext) -> TableOutline:
             if name in told:
                 cells[f"{letter}{number}"] = name
                 rows[number], _, columns[letter] = name.removeprefix(f"{table.name}.").rpartition(".")
+        row = table.rows[number - 1]
         if rows.get(number) == f"row{number}":  # Its first cell alone does not tell it from another.
-            rows[number] = " ".join(takewhile(WORDS.match, table.rows[number - 1])) or rows[number]
+            rows[number] = " ".join(takewhile(WORDS.match, row)) or rows[number]
+        elif rows.get(number) == keys_for(row[:1], "row")[0]:  # The same words, with their points and signs.
+            rows[number] = compact(row[0])
     across, down = ("|".join(f"{key}:{words}" for key, words in each.items()) for each in (columns, rows))
     # The references' own words are used, since those are masked, and hold no cell's value.
     headings = f"Columns {across}. Rows {down}".replace("_", " ") if cells else "Its cells are not listed"
