@@ -35,8 +35,8 @@ TOKEN = re.compile(
 KEPT_DIGITS = 3
 # pandas prints single rows under a line of headers, each after its number.
 ROWS = re.compile(r"(?m)^(.*\n)(?:(?:\d+|\.\.+) +\S.*(?:\n|\Z))+")
-# Polars draws a box, with the columns' types between the headers and the rows.
-BOXED_ROWS = re.compile(r"(?m)^(│.*\n)(?:│.*\n)*╞.*\n(?:│.*\n)+")
+# Polars draws a box, with the columns' types between the headers and the rows. `describe()` has a "statistic".
+BOXED_ROWS = re.compile(r"(?m)(?<=┐\n)(│(?! statistic ).*\n)(?:│.*\n)*╞.*\n(?:│.*\n)+")
 QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
 # What libraries print around results, beyond the words of our own sentences.
 PRINTED_WORDS = frozenset(

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -86,7 +86,7 @@ class KernelValues:
         _opened.append(opened := set[str]())
         try:
             Text.draw = noting  # type: ignore[method-assign, assignment]
-            with self._keeping_collected():
+            with self._keeping_collected(), _without_wrapping():
                 yield labels
         finally:
             Text.draw = draw  # type: ignore[method-assign]
@@ -137,6 +137,12 @@ class KernelValues:
                     self.add([of_file_names(each.name for each in listed)], False)
                 elif file.suffix.lower() in FORMAT_OF:
                     self.add(_in_file(file), False)
+
+
+def _without_wrapping() -> AbstractContextManager[object]:
+    """Polars breaks a value over several lines to fit a table in, and its pieces would not be recognised."""
+    polars = sys.modules.get("polars")
+    return polars.Config(tbl_width_chars=-1) if polars else nullcontext()
 
 
 def _without_statistics(frame: pd.DataFrame) -> pd.DataFrame:

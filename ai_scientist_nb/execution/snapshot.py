@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ai_scientist_nb.data.in_memory import is_polars
 from ai_scientist_nb.execution.namespace import own_variables
 
 MOST_ARRAY_BYTES = 512 * 2**20
@@ -76,6 +77,10 @@ class Snapshot:
         if isinstance(value, pd.DataFrame | pd.Series):
             table = value.copy(deep=False)  # Copy-on-write makes this free.
             self._undo.append(lambda: _refill_table(value, table))
+            return []
+        if is_polars(value):
+            clone = value.clone()  # So is this.
+            self._undo.append(lambda: vars(value).update(vars(clone)))
             return []
         if isinstance(value, np.ndarray):
             return self._save_array(value)

@@ -43,8 +43,8 @@ class ScientistMagics(Magics):
 
         %scientist COMMAND
 
-          fix, explain, critique, model, confirm, cost, start, open, continue, stage, status, answer, approve,
-          guide, trust, verify, describe, share, library.
+          fix, explain, critique, model, confirm, cost, start, explore, search, write, watch, open, continue, stage,
+          status, answer, approve, guide, trust, verify, describe, share, library.
           `%scientist --help` describes them, and `%scientist COMMAND --help` each one.
         """
         from ai_scientist_nb.jupyter.commands import run_command

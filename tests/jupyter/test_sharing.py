@@ -208,3 +208,13 @@ def test_a_polars_frame_is_described_and_its_rows_and_rare_values_are_withheld(s
     model.queue = [{"code": "print(df.collect().rows())"}]
     assert run(shell, "%%scientist\nShow the rows.") is None
     assert "df: Polars LazyFrame of arm" in model.prompts[-1] and "[v0 " in model.prompts[-1]
+
+
+def test_a_polars_frame_is_restored_after_a_failed_try_and_no_value_is_broken_over_lines(shell, model, people, capsys):
+    polars = pytest.importorskip("polars")
+    frame = shell.user_ns["df"] = polars.DataFrame({f"v{copy}": people.v0.tolist() for copy in range(8)})
+    run(shell, "df.describe()")
+    model.queue = [{"code": "df.drop_in_place('v1'); 1 / 0"}, {"code": "print(df.head(1))"}]
+    assert run(shell, "%%scientist\nShow a row.") is None and "│ count" in model.prompts[0]
+    shown = capsys.readouterr().out.rpartition("shape: (1, 8)")[2]
+    assert frame.width == 8 and shown.count(people.v0[0]) == 8 and model.prompts[-1].rpartition("╡")[2].count("[v") == 8
