@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Mapping
 
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.stats.formula import parse_formula
@@ -32,7 +33,7 @@ def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
     for each in plan.hypothesis:
         line = FindingLine(id=each.id, statement=each.statement, outcome=f"no result: {failures.get(each.id)}")
         if result := results.get(each.id):
-            line.outcome, line.notebook, line.cell = _outcome(result), result.notebook, result.cell
+            line.outcome, line.notebook, line.cell = outcome_of(result), result.notebook, result.cell
             if line.outcome == ESTIMATED:
                 line.report = size_in_words(plan, each, result)
             elif with_reports:
@@ -50,19 +51,23 @@ def answer_of(study: Study) -> str:
         if result is None:
             clauses.append(f"there is no result for “{claim}”")
         else:
-            clauses.append(CLAUSES[_outcome(result)].format(claim=claim, size=size_in_words(plan, each, result)))
+            clauses.append(CLAUSES[outcome_of(result)].format(claim=claim, size=size_in_words(plan, each, result)))
     sizes = sorted({result.n for result in results.values() if result.n})
     sample = " to ".join(f"{n:,}" for n in dict.fromkeys([*sizes[:1], *sizes[-1:]]))
     basis = f"That rests on {sample} observations" if sizes else "That rests on the locked plan"
-    if any(variant.holds is False for result in results.values() for variant in result.robustness or []):
-        basis += ", and a verdict changes under another analysis"
-    if plan.aims:
-        basis += "; the rest of the question is left to the supporting analyses"
     found = "; ".join(clauses)
-    return f"{found[0].upper()}{found[1:]}. {basis}."
+    return f"{found[0].upper()}{found[1:]}. {basis}{caveats_of(plan, results)}."
 
 
-def _outcome(result: Result) -> str:
+def caveats_of(plan: Plan, results: Mapping[str, Result]) -> str:
+    """Return the clauses that end an answer, if it needs any."""
+    is_fragile = any(variant.holds is False for result in results.values() for variant in result.robustness or [])
+    fragile = ", and a verdict changes under another analysis" if is_fragile else ""
+    return fragile + ("; the rest of the question is left to the supporting analyses" if plan.aims else "")
+
+
+def outcome_of(result: Result) -> str:
+    """Return the verdict, or the word for why there is none."""
     return result.verdict or ("exploratory" if result.exploratory else ESTIMATED)
 
 

@@ -38,6 +38,9 @@ class Refit:
         if usual := {key: value for key, value in changes.items() if key in Alternative.model_fields and value}:
             hypothesis = varied(hypothesis, validate(Alternative, usual, "refit"))
         others = {key: value for key, value in changes.items() if key not in usual}
+        is_implied = hypothesis.subject == changes.get("cluster") or "subject" not in fields
+        if changes.get("cluster") not in (None, "none") and "subject" not in changes and is_implied:
+            others["subject"] = None  # Clustered errors take the place of the planned model's random effects.
         hypothesis = validate(Hypothesis, hypothesis.plain() | others, "refit")
         frame = self.tables[str(hypothesis.table)] if data is None else data
         factors = {each: _as_text(frame[each], hypothesis) for each in frame.select_dtypes("category")}

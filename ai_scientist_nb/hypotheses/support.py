@@ -62,6 +62,7 @@ def assignment_of(study: Study) -> Assignment:
     effects, pooled = pooling(Evidence.of(study), frames)
     cells += [*participants_cells(evidence, tables), *pooled]
     told = {"aims": evidence.plan.aims, "survey": _survey_weights(planned), "collects": study.collects}
+    told |= {"is_sealed": real.lock.on_sealed_data}
     told |= {"is_deep": study.settings.counts.analyst_turns > 2}  # It has a turn in which to follow a finding up.
     return Assignment(
         tables | effects,

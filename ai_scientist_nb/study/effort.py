@@ -1,6 +1,6 @@
 """Every count that `--effort` sets, in one table. The manual's reference is generated from it."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args
 
 EffortLevel = Literal["quick", "standard", "thorough"]
@@ -42,8 +42,12 @@ class Effort:
     proposals_kept: bool = _row(False, True, True, "A follow-up that the study may not run is proposed all the same")
 
     # An exploration
-    exploring_rounds: int = _row(2, 4, 10, "Rounds in which the analyst explores the open part of the data, at most")
+    exploring_rounds: int = _row(2, 3, 10, "Rounds in which the analyst explores the open part of the data, at most")
     exploring_cells: int = _row(3, 3, 4, "Cells asked of the analyst in each round, at most")
+    turns_after_exploring: int = _row(1, 2, 4, "Replies of the supporting analyst after an exploration")
+    cells_after_exploring: int = _row(4, 5, 9, "Cells then asked of it, at most")
+    lines_after_exploring: int = _row(60, 80, 180, "Lines of code then asked of it")
+    raw_tables_after_exploring: bool = _row(False, False, True, "The writer then sees all of code's tables whole")
 
     # A search
     search_ideas: int = _row(6, 10, 20, "First ideas of a search")
@@ -79,6 +83,16 @@ class Effort:
     review_points: int = _row(5, 5, 10, "Points that a reviewer is asked for, at most")
     minor_revisions: bool = _row(False, False, True, "The paper is revised even if no point of the review is major")
     reviewers_apart: bool = _row(False, False, True, "In the first round, each reviewer reads alone")
+
+    def after_exploring(self) -> "Effort":
+        """Return the counts for a study whose exploration has done most of the looking."""
+        return replace(
+            self,
+            analyst_turns=self.turns_after_exploring,
+            analyst_cells=self.cells_after_exploring,
+            analyst_lines=self.lines_after_exploring,
+            raw_tables_told=self.raw_tables_after_exploring,
+        )
 
 
 EFFORTS = {level: Effort(**{row.name: row.metadata[level] for row in fields(Effort)}) for level in LEVELS}

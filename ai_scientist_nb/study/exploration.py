@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ai_scientist_nb.study.plan import Plan
+from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.records import Record
-from ai_scientist_nb.study.results import Finding, Variant
+from ai_scientist_nb.study.results import Finding, Result, Variant
 
 NONE = "none"
 # The author of an exploration that no model made.
@@ -81,6 +81,8 @@ class Probe(Record):
     cell: str = ""
     question: str
     analysis: str
+    # The outcome, and then the predictors under test.
+    columns: list[str]
     expected: str = ""
     outcome: Literal["as expected", "surprising", "not seen"] | None = None
     n: int | None = None
@@ -92,6 +94,8 @@ class Probe(Record):
     power: float | None = None
     # Why a test of the sealed part could give it no verdict.
     caveat: str = ""
+    # Whether the explorer took it back, for a fault in its analysis.
+    is_withdrawn: bool = False
 
     @property
     def p(self) -> float | None:
@@ -111,7 +115,9 @@ class Exploration(Record):
     @property
     def ranked(self) -> list[Probe]:
         """The strongest evidence first."""
-        return sorted(self.probes, key=lambda probe: (bool(probe.caveat), 1 if probe.p is None else probe.p))
+        return sorted(
+            self.probes, key=lambda each: (each.is_withdrawn, bool(each.caveat), 1 if each.p is None else each.p)
+        )
 
 
 class Opening(Record):
@@ -119,3 +125,17 @@ class Opening(Record):
 
     explored: dict[str, Variant]
     whole: dict[str, Variant]
+
+    def is_reversed(self, hypothesis: Hypothesis, result: Result | None) -> bool:
+        """Say whether a claim with no direction was supported by an effect opposite to the one that was explored."""
+        seen = self.explored.get(hypothesis.id)
+        if hypothesis.direction or not (result and result.verdict == "supported" and seen and seen.finding):
+            return False
+        return _side(seen.finding, hypothesis) * _side(result, hypothesis) < 0
+
+
+def _side(found: Finding, hypothesis: Hypothesis) -> float:
+    """Above zero for a rise, below for a fall, and zero for a test that has no sign."""
+    if found.effect and found.effect.name.endswith("_ratio") and hypothesis.mu is None:
+        return found.effect.value - 1
+    return 0 if found.estimate is None else found.estimate - (hypothesis.mu or 0)

@@ -111,7 +111,8 @@ class Settings(Record):
 
     @property
     def counts(self) -> Effort:
-        return EFFORTS[self.effort_level]
+        counts = EFFORTS[self.effort_level]
+        return counts.after_exploring() if self.explore else counts
 
     def updated(self, changes: dict[str, Any], where: str) -> "Settings":
         """Return the settings with these changes. An error names `where` they came from."""

@@ -76,6 +76,8 @@ class Report(ABC):
     unlabelled: Collection[str] = ()
     # The tables that the kind's own appendix prints, and that the writer is therefore not offered.
     appended: ClassVar[tuple[str, ...]] = ()
+    # The tables whose numbers no sentence of code's gives, and that the analyst and the writer therefore see whole.
+    central: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abstractmethod
@@ -123,6 +125,11 @@ class Report(ABC):
     @property
     def alpha(self) -> float:
         return ALPHA
+
+    @property
+    def aims(self) -> list[str]:
+        """What the plan asked of the supporting analyses."""
+        return []
 
     @property
     def counts(self) -> dict[str, str]:

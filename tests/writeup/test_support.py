@@ -20,7 +20,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
 from ai_scientist_nb.writeup.report import report_of
 from ai_scientist_nb.writeup.support.cases import CaseFilter, without_cases
-from ai_scientist_nb.writeup.support.checking import RecordChecker
+from ai_scientist_nb.writeup.support.checking import RecordChecker, with_free_names
 from ai_scientist_nb.writeup.support.printed_rows import PrintedRows
 from ai_scientist_nb.writeup.support.tables import p_text, sample_table, with_ci
 from ai_scientist_nb.writeup.support.toolkit import with_fewer_rows
@@ -166,6 +166,20 @@ def test_an_error_in_codes_own_cell_costs_only_that_cell(tmp_path, monkeypatch):
     study = run_in_process(tmp_path / "s", PLAN, until="support")
     assert [item.name for item in report_of(study).recorded] == ["sample_by_group"]
     assert "left out. ZeroDivisionError" in study.state.finished["support"].notices[0]
+
+
+def test_a_mixed_model_is_refitted_with_clustered_errors():
+    rows = PEOPLE.assign(site=[f"s{n // 5}" for n in range(60)])
+    refit = Refit({"t": rows}, {"H1": {"formula": "y ~ dose + (1 | site)", "table": "t", "test": "mixed"}})
+    found = refit("H1", test="linear", cluster="site")
+    assert (found.n, found.extra["clusters"]) == (60, 12)
+    assert found.estimate == pytest.approx(np.polyfit(rows.dose, rows.y, 1)[0])
+
+
+def test_an_item_with_one_of_the_papers_names_is_renamed():
+    code = "record.table('robustness', t)\nrecord.value(\"sample\", n)\nrecord.table('own', t['robustness'])"
+    renamed = code.replace("('robustness'", "('robustness_table'").replace("sample", "sample_value")
+    assert with_free_names(code, {"Robustness"}) == renamed == with_free_names(renamed, {"Robustness"})
 
 
 def test_a_refit_that_fails_says_which_it_was():

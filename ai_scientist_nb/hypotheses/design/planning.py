@@ -17,7 +17,7 @@ from ai_scientist_nb.hypotheses.design.proposed_plan import CheckedPlan, Proposa
 from ai_scientist_nb.hypotheses.design.settings_lines import Lines
 from ai_scientist_nb.hypotheses.design.specifying import objections_to
 from ai_scientist_nb.hypotheses.doubts.settling import in_one_line
-from ai_scientist_nb.hypotheses.ideas.question import unanswerable
+from ai_scientist_nb.hypotheses.ideas.question import unanswerable, what_is_lacking
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.literature.library import Library
 from ai_scientist_nb.literature.survey import Survey
@@ -80,7 +80,7 @@ class Planner:
                 team.minute("refine", team.model, "", "no usable reply, so the plan stands")
                 break
             reply = self._settled(revision) if revision.analyses else reply
-        checked, lacking = self.checker.checked(reply), " ".join(reply.lacking.split())[:300].rstrip(".")
+        checked, lacking = self.checker.checked(reply), what_is_lacking(reply.lacking)
         if not checked.plan:
             raise unanswerable(lacking, self.briefing)
         for reason in checked.left_out:

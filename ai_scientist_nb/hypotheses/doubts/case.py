@@ -24,6 +24,7 @@ from ai_scientist_nb.study.records import validate
 FIRST_ROWS = 20_000
 RUNS, RUN = 10, 4000
 MOST_GROUPS = 30
+UNNAMED_TEST: dict[str, Any] = {"test": None, "fallback": None, "robust": False}
 
 
 @dataclass(frozen=True)

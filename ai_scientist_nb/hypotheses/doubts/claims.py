@@ -1,5 +1,7 @@
 """Doubts that the test is of what the statement says: its term, its event and its scale."""
 
+import re
+
 from pandas.api.types import is_numeric_dtype
 
 from ai_scientist_nb.common.comparisons import directions_in, stems
@@ -46,9 +48,10 @@ def _about(term: Term) -> Option:
     return Option(text=text, setting={"term": term_text(term)})
 
 
-def _is_named(case: Case, column: str) -> bool:
+def _is_named(case: Case, column: str, within: str | None = None) -> bool:
     """A name may stand within a longer word, since languages inflect. For a tested column, its first word will do."""
-    statement, label = case.hypothesis.statement, case.plan.labels.get(column, column) if case.plan else column
+    statement = case.hypothesis.statement if within is None else within
+    label = case.plan.labels.get(column, column) if case.plan else column
     for name in (column, label):
         if set() < stems(name) <= stems(statement):
             return True
@@ -76,7 +79,8 @@ def second_claim(case: Case) -> Doubt | None:
     if not any(_is_named(case, name) for name in case.formula.columns):
         named = []
     if directions_in(hypothesis.statement) > 1 and len(case.formula.terms) > 1:
-        named += [name for name in case.formula.predictors if name not in case.tested and _is_named(case, name)]
+        claimed, others = _claiming(case), [name for name in case.formula.predictors if name not in case.tested]
+        named += [name for name in others if _is_named(case, name, claimed)]
     if not named:
         return None
     tested = hypothesis.term or hypothesis.formula
@@ -89,6 +93,17 @@ def second_claim(case: Case) -> Doubt | None:
         ],
         about=hypothesis.statement,
     )
+
+
+def _claiming(case: Case) -> str:
+    """The clauses that point up or down, with any list that runs on from one. Others only name adjustments."""
+    clauses, is_claim = [], False
+    for clause in re.split(r"[,;:()]", case.hypothesis.statement):
+        start = " ".join(clause.split()[:2])
+        runs_on = is_claim and any(_is_named(case, name, start) for name in case.formula.predictors)
+        is_claim = runs_on or directions_in(clause) > 0
+        clauses += [clause] if is_claim else []
+    return " ".join(clauses)
 
 
 def which_event(case: Case) -> Doubt | None:

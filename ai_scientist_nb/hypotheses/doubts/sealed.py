@@ -7,28 +7,32 @@ import pandas as pd
 
 from ai_scientist_nb.data.times import ROW_ORDER, as_times
 from ai_scientist_nb.errors import BadInput
-from ai_scientist_nb.hypotheses.doubts.case import Case
+from ai_scientist_nb.hypotheses.doubts.case import UNNAMED_TEST, Case
 from ai_scientist_nb.hypotheses.doubts.units import nested_in, units_beside
 from ai_scientist_nb.hypotheses.prepare.preparer import table_named
 from ai_scientist_nb.stats.dependence import Grouping
-from ai_scientist_nb.stats.formula import term_text
+from ai_scientist_nb.stats.formula import quoted, term_text
 from ai_scientist_nb.stats.observations import columns_behind
 from ai_scientist_nb.study.exploration import Seal
 
 REUSED = "The sealed rows had been analysed before, so this gets no verdict."
-ANY_TEST: dict[str, Any] = {"test": None, "fallback": None, "robust": False}
 
 
 def with_design(case: Case) -> Case:
-    """Return the case with the seal's unit or time, if the hypothesis says nothing of how its rows belong together."""
+    """Return the case with the seal's unit or time, if the hypothesis does not allow for that already."""
     seal, hypothesis = case.seal, case.hypothesis
-    said = hypothesis.subject or hypothesis.cluster or hypothesis.time or hypothesis.survey or hypothesis.weights
-    if not seal or said or case.formula.random:
+    if seal is None:
         return case
-    if seal.by == "rows":
+    said = hypothesis.subject or hypothesis.cluster or hypothesis.time
+    if seal.by == "unit":
+        ways = _ways_for_unit(case, seal)
+    elif said or hypothesis.survey or hypothesis.named("weights") or case.formula.random:
+        return case
+    elif seal.by == "rows":
         return case.changed(dict.fromkeys(seal.denied, "none"))
-    ways: list[dict[str, Any]] = [{"time": seal.columns[0]}] if seal.by == "time" else _ways_for_unit(case, seal)
-    for setting in (*ways, *(way | ANY_TEST for way in ways)):
+    else:
+        ways = [{"time": seal.columns[0]}]
+    for setting in (*ways, *(way | UNNAMED_TEST for way in ways)):
         try:
             (changed := case.changed(setting)).seen  # noqa: B018
         except BadInput:
@@ -37,14 +41,73 @@ def with_design(case: Case) -> Case:
     return case
 
 
-def _ways_for_unit(case: Case, seal: Seal) -> list[dict[str, str]]:
+def with_unit_named(case: Case) -> Case:
+    """Return a custom analysis with the seal's unit as its cluster, which its code is then told to allow for."""
+    seal, hypothesis = case.seal, case.hypothesis
+    if not seal or seal.by != "unit" or hypothesis.subject or hypothesis.cluster or hypothesis.survey:
+        return case
+    is_repeated = set(seal.columns) <= set(case.table) and case.table.duplicated(seal.columns).any()
+    return case.changed({"cluster": _unit(seal)}) if is_repeated else case
+
+
+def _unit(seal: Seal) -> str:
+    return term_text(tuple(seal.columns)) if seal.columns[1:] else seal.columns[0]
+
+
+def _ways_for_unit(case: Case, seal: Seal) -> list[dict[str, Any]]:
     """Clustered errors assume least. A subject comes first only where a further unit must then be asked about."""
-    if not set(seal.columns) <= set(case.table) or (units := _grouped(case, seal.columns)).sizes.max() == 1:
+    hypothesis, unit, own = case.hypothesis, _unit(seal), _own_units(case)
+    is_denied = "none" in (hypothesis.subject, hypothesis.cluster) and not own
+    if is_denied or not set(seal.columns) <= set(case.table) or _allows_for_unit(case, seal):
         return []
-    if len(seal.columns) > 1:
-        return [{"subject": term_text(tuple(seal.columns))}]
-    ways = [{"cluster": seal.columns[0]}, {"subject": seal.columns[0]}]
-    return ways[::-1] if units_beside(case, [units]) else ways
+    if survey := hypothesis.survey:
+        return [] if survey.named("cluster") else [{"survey": survey.plain() | {"cluster": unit}}]
+    units = _grouped(case, seal.columns)
+    if case.formula.random or not all(_grouped(case, each).lies_within(units) for each in own):
+        groups = [seal.columns] if case.formula.random else [*own, seal.columns]
+        added = "".join(f" + (1 | {':'.join(map(quoted, each))})" for each in groups)
+        return [{"formula": f"{hypothesis.formula}{added}", "subject": None, "cluster": None}]
+    ways: list[dict[str, Any]] = [{"cluster": unit}, {"subject": unit, "cluster": None}]
+    is_subject = seal.columns[1:] or (not own and not hypothesis.named("weights") and units_beside(case, [units]))
+    return ways[::-1] if is_subject else ways
+
+
+def _own_units(case: Case) -> list[list[str]]:
+    """The columns of each unit that the hypothesis names."""
+    named = (case.hypothesis.named("subject"), case.hypothesis.named("cluster"))
+    units = [columns_behind(name, case.table) for name in named if name] + [part.group for part in case.formula.random]
+    return [list(each) for each in units if set(each) <= set(case.table)]
+
+
+def _allows_for_unit(case: Case, seal: Seal) -> bool:
+    """Each unit counts once, or lies within something that the model takes as a whole."""
+    if not set(seal.columns) <= set(case.table):
+        return len(case.rows.frame) <= seal.explored and not case.hypothesis.named("weights")
+    units, survey = _grouped(case, seal.columns), case.hypothesis.survey
+    if units.sizes.max() == 1 and not case.hypothesis.named("weights"):
+        return True
+    wholes = _own_units(case)
+    if survey:
+        wholes += [[name] for name in [survey.named("cluster")] if name in case.table]
+        wholes += [seal.columns] if survey.named("cluster") and [survey.strata] == seal.columns else []
+    factors = [*case.formula.strata, *filter(case.rows.is_factor, case.formula.predictors)]
+    if seal.columns[0] in factors and not case.hypothesis.named("weights"):
+        wholes.append(seal.columns[:1])
+    return any(units.lies_within(_grouped(case, each)) for each in wholes)
+
+
+def dependence_ignored(case: Case) -> str:
+    """Say how the test takes rows as independent that the seal took to belong together, or return ""."""
+    seal, hypothesis = case.seal, case.hypothesis
+    if seal is None or hypothesis.is_custom or case.table.empty:
+        return ""
+    if seal.by == "unit" and not _allows_for_unit(case, seal):
+        lacks = "" if set(seal.columns) <= set(case.table) else ", which its table lacks"
+        return f"does not allow for rows with the same {' and '.join(seal.columns)}{lacks}"
+    is_weighted = hypothesis.named("weights") or (hypothesis.survey and not hypothesis.survey.named("cluster"))
+    if seal.by == "time" and is_weighted and not _own_units(case):
+        return "is weighted, and so does not allow for the order in time"
+    return ""
 
 
 def why_no_verdict(case: Case) -> str:
@@ -57,14 +120,14 @@ def why_no_verdict(case: Case) -> str:
     if seal.by == "rows" and hypothesis.named("time"):
         return "The rows are a series, but were not sealed by time, so this gets no verdict."
     shared = _shared_in_making(case, seal) or ("" if hypothesis.is_custom else _shared_unit(case, seal))
-    return f"The explored and the sealed part have {shared} in common, so this gets no verdict." if shared else ""
+    if shared:
+        return f"The explored and the sealed part have {shared} in common, so this gets no verdict."
+    return f"The test {ignored}, so this gets no verdict." if (ignored := dependence_ignored(case)) else ""
 
 
 def _shared_unit(case: Case, seal: Seal) -> str:
     """A chance difference between units that are in both parts would be found twice."""
-    named = (case.hypothesis.named("subject"), case.hypothesis.named("cluster"))
-    units = [columns_behind(name, case.table) for name in named if name] + [part.group for part in case.formula.random]
-    for columns in (list(each) for each in units if set(each) <= set(case.table)):
+    for columns in _own_units(case):
         if nested_in(case, _grouped(case, columns)) and not _lie_in_one_part(case.table, columns, seal):
             return f"the same values of {' and '.join(columns)}"
     return ""

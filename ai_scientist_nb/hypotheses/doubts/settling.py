@@ -21,7 +21,7 @@ from ai_scientist_nb.hypotheses.doubts import (
     survey,
     weights,
 )
-from ai_scientist_nb.hypotheses.doubts.case import Case, Doubt
+from ai_scientist_nb.hypotheses.doubts.case import UNNAMED_TEST, Case, Doubt
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.domains import with_whole_sample
 from ai_scientist_nb.hypotheses.prepare.flow import Sample
@@ -80,7 +80,6 @@ CHECKS = (
 )
 IN_WORDS = ("id", "statement", "reason")
 NO_TEST = 'No test of the catalogue fits that reading. Change the data or the formula, or write test = "custom".'
-UNNAMED_TEST = {"test": None, "fallback": None, "robust": False}
 
 
 class Settled(NamedTuple):
@@ -181,6 +180,7 @@ class Settler:
         """Return the hypothesis under the answers and safe readings of these checks."""
         if case.hypothesis.is_custom or case.table.empty:
             checks = [lambda case: claims.which_scale(case.hypothesis), OF_OUTCOME[0]]
+            case = sealed.with_unit_named(case)
         else:
             case = sealed.with_design(case)
         for check in checks:

@@ -20,6 +20,8 @@ def as_survey(case: Case, weights: str, text: str) -> Option:
     setting: dict[str, Any] = {"survey": {"weights": weights}}
     if hypothesis.weights:
         setting["weights"] = "none"
+    if (cluster := hypothesis.named("cluster")) in case.table:
+        setting |= {"survey": {"weights": weights, "cluster": cluster}, "cluster": "none"}
     kept = [each for each in hypothesis.alternatives if not (as_alternative(each).test or as_alternative(each).robust)]
     if kept != hypothesis.alternatives:
         setting["alternatives"] = [each if isinstance(each, str) else each.plain() for each in kept]

@@ -49,10 +49,9 @@ class ExploringKind(HypothesesKind):
         return ["explored the part of the data that was not sealed"] if "explore/code" in calls else []
 
     def answer(self, study: "Study") -> str:
-        from ai_scientist_nb.hypotheses.explore.answer import on_all_rows
+        from ai_scientist_nb.hypotheses.explore.answer import answer_of
 
-        sealed = super().answer(study).replace("That rests on ", "That rests, in the sealed part, on ")
-        return f"{sealed} {on_all_rows(study)}".strip()
+        return answer_of(study)
 
     def before_replay(self, stage: str, scratch: "Study") -> list[str]:
         return super().before_replay("prepare" if stage == "unseal" else stage, scratch)

@@ -20,7 +20,7 @@ from ai_scientist_nb.documents.markdown import escape
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.execution.kernel import Kernel
 from ai_scientist_nb.execution.workbench import CellOutcome
-from ai_scientist_nb.hypotheses.explore.probe import MIME
+from ai_scientist_nb.hypotheses.explore.probe import MIME, WITHDRAWS
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.exploration import BY_CODE, Probe, Seal
 from ai_scientist_nb.study.folder import Study
@@ -134,10 +134,14 @@ def executed(study: Study, notebook: NotebookNode) -> NotebookNode:
 def probes_in(cells: Iterable[tuple[str, Sequence[Mapping[str, Any]]]]) -> list[Probe]:
     """Return the probes in each named cell's outputs, numbered in order."""
     found = [(name, each["data"][MIME]) for name, outputs in cells for each in outputs if MIME in each.get("data", {})]
-    return [
-        Probe.model_validate({**fields, "id": f"F{number}", "cell": name})
-        for number, (name, fields) in enumerate(found, 1)
-    ]
+    probes: dict[str, Probe] = {}
+    for cell, fields in found:
+        if WITHDRAWS not in fields:
+            name = f"F{len(probes) + 1}"
+            probes[name] = Probe.model_validate({**fields, "id": name, "cell": cell})
+        elif earlier := probes.get(fields[WITHDRAWS]):
+            earlier.is_withdrawn = True
+    return list(probes.values())
 
 
 def probes_of(notebook: NotebookNode) -> list[Probe]:

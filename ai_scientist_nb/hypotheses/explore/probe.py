@@ -1,7 +1,8 @@
 """The call by which an exploration tests one question. This runs in the sandbox, beside the analyst's code."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,9 @@ from scipy.special import ndtr, ndtri
 from ai_scientist_nb.data.frames import plain_frame
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.doubts.case import Case
-from ai_scientist_nb.hypotheses.doubts.sealed import why_no_verdict, with_design
+from ai_scientist_nb.hypotheses.doubts.sealed import dependence_ignored, why_no_verdict, with_design
+from ai_scientist_nb.hypotheses.doubts.survey import as_survey
+from ai_scientist_nb.hypotheses.doubts.weights import frequencies
 from ai_scientist_nb.hypotheses.findings import size_in_words
 from ai_scientist_nb.stats.catalogue import run_test
 from ai_scientist_nb.stats.directions import predicted_sign
@@ -23,6 +26,7 @@ from ai_scientist_nb.study.records import validate
 from ai_scientist_nb.study.results import Finding, Result
 
 MIME = "application/vnd.ai-scientist-nb.probe+json"
+WITHDRAWS = "withdraws"
 ALPHA = 0.05
 # Power is given for a finding that is one of so many.
 TESTED_TOGETHER = 3
@@ -51,6 +55,12 @@ class Prober:
         else:
             display(output_of(found), raw=True)
 
+    def withdraw(self, finding: str, reason: str) -> None:
+        """Take back an earlier probe, such as "F3", whose analysis was at fault. The paper still lists it."""
+        if not re.fullmatch(r"F\d+", finding):
+            raise BadInput('probe.withdraw: name a finding by its number, as in "F3".')
+        display({"text/plain": f"{finding} is withdrawn: {reason}", MIME: {WITHDRAWS: finding}}, raw=True)
+
     def tested(self, question: str, formula: str, expect: str, data: Any = None, **settings: Any) -> Probe:
         """Return the answer without showing it."""
         question, seal = " ".join(question.split()), Seal.model_validate(self.seal)
@@ -58,18 +68,17 @@ class Prober:
             raise BadInput("probe: start with one short question, which ends in a question mark.")
         fields = {"id": "F", "statement": question, "formula": formula}
         fields |= {} if expect in UNDIRECTED else {"direction": expect}
-        case = with_design(
-            Case(
-                validate(Hypothesis, fields | settings, "probe"),
-                plain_frame(self.df if data is None else data),
-                seal=seal,
-            )
-        )
+        case = Case(validate(Hypothesis, fields | settings, "probe"), plain_frame(self.df if data is None else data))
+        case = with_design(_with_weights_read(replace(case, seal=seal)))
+        if ignored := dependence_ignored(case):
+            case.seen  # noqa: B018  Any other fault comes first.
+            raise CannotTest(f"this one {ignored}")
         hypothesis, result = case.hypothesis, run_test(case.hypothesis, case.table, ALPHA, brief=True)
         said = hypothesis.model_dump(exclude_defaults=True, exclude={"id", "statement", "formula", "direction", "test"})
         return Probe(
             question=question,
             analysis="; ".join([formula, result.test, *(f"{name} = {value}" for name, value in said.items())]),
+            columns=[case.formula.outcome, *case.tested],
             expected=expect,
             outcome=_outcome(hypothesis, expect, result),
             n=result.n,
@@ -79,6 +88,13 @@ class Prober:
             power=None if result.p is None else power_of(result.p, seal.sealed / seal.explored),
             caveat="" if seal.is_reused else why_no_verdict(case),
         )
+
+
+def _with_weights_read(case: Case) -> Case:
+    """Weights are frequencies only in a table of counts. Anywhere else, a row is still one observation."""
+    if not (name := case.hypothesis.named("weights")) or frequencies(case.changed({"weights": None})):
+        return case
+    return case.changed(as_survey(case, name, "").setting | {"weights": None, "cluster": None})
 
 
 def numbers_of(result: Result) -> Finding:
@@ -103,6 +119,8 @@ def power_of(p: float, ratio: float) -> float:
 
 def line_of(probe: Probe) -> str:
     """Return a probe and its answer in one line."""
+    if probe.is_withdrawn:
+        return f"{probe.question} Withdrawn."
     parts = [f"{probe.question} [{probe.analysis}] {probe.size}"]
     parts += [] if probe.p is None else [f"n {probe.n}, p {probe.p:.2g}, power {probe.power:.0%}"]
     parts += (

@@ -1,9 +1,9 @@
 """The report of an exploration: how the data were sealed, all that was tried, and what held."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ai_scientist_nb.agents.prose import ProseRules
+from ai_scientist_nb.agents.prose import SPELT_OUT, ProseRules
 from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.data.times import ROW_ORDER
 from ai_scientist_nb.documents.markdown import Markup, listed, table
@@ -17,6 +17,7 @@ from ai_scientist_nb.study.results import Finding
 from ai_scientist_nb.writeup import numbers
 from ai_scientist_nb.writeup.quantities import Quantity
 from ai_scientist_nb.writeup.report import Origin, Required
+from ai_scientist_nb.writeup.tables import PrintedTable
 
 SHORT_TABLE, MOST_LISTED = 8, 300
 EXPECTED = {"some": "an effect", "none": "no effect"}
@@ -29,6 +30,14 @@ LIMITATION = (
 @dataclass(frozen=True)
 class ExplorationReport(HypothesisReport):
     """A report of hypotheses that were chosen on one part of the data and tested on the other."""
+
+    central = ("held",)
+
+    @cached_property
+    def printed_tables(self) -> dict[str, PrintedTable]:
+        """The list of tries is for readers. It is long, and no sentence may rest on it."""
+        tables = super().printed_tables
+        return {label: replace(each, told=0) if each.name == "tried" else each for label, each in tables.items()}
 
     @cached_property
     def seal(self) -> Seal:
@@ -115,14 +124,15 @@ class ExplorationReport(HypothesisReport):
             is_standardised = len({found.test for found in (result, *others) if found and found.test}) > 1
             explored, whole = (_size(found.finding if found else None, is_standardised) for found in others)
             p = (result.p_adjusted or result.p) if result else None
-            tested = [_size(result, is_standardised), _p(p, self.alpha), outcome(result)]
-            rows.append([f"{each.id}. {each.statement}", explored, *tested, whole])
+            turned = ", in the other direction" if opening.is_reversed(each, result) else ""
+            tested = [_size(result, is_standardised), _p(p, self.alpha), outcome(result) + turned]
+            rows.append([each.id, each.statement, explored, *tested, whole])
         note = (
             "Estimates are on each model’s own scale, with 95% confidence intervals. The outcome and *p*, which is "
             "adjusted for the number of hypotheses, rest on the sealed part alone. The other estimates include the "
             "rows on which the analyses were chosen, and so tend to be too large."
         )
-        header = ["Analysis", "Explored part", "Sealed part", Markup("*p*"), "Outcome", "All rows"]
+        header = ["No.", "Analysis", "Explored part", "Sealed part", Markup("*p*"), "Outcome", "All rows"]
         caption = "The planned analyses in the explored and in the sealed part"
         said = "@tbl:held sets each estimate from the sealed part beside the exploratory one."
         return f"{said}\n\n{table(header, rows, caption, 'held', Markup(note))}"
@@ -135,7 +145,7 @@ class ExplorationReport(HypothesisReport):
         rows = [
             [
                 each.id,
-                _asked(each, given),
+                self._asked(each, given),
                 *([_expectation(each)] if has_expectations else []),
                 "" if each.n is None else f"{each.n:,}",
                 _size(each.finding, False),
@@ -153,8 +163,18 @@ class ExplorationReport(HypothesisReport):
         ]
         note = "These are leads and not results: the *p*-values are not adjusted for the search. Brackets hold 95% "
         note += "confidence intervals. The study’s exploration notebook has each model, and all other looks."
+        note += " A withdrawn test had a fault in its analysis." if any(each.is_withdrawn for each in probes) else ""
         note += f" It also has the other {len(probes) - MOST_LISTED:,} questions." if len(probes) > MOST_LISTED else ""
         return table(header, rows, "Every question tested on the explored part, in order", "tried", Markup(note))
+
+    def _asked(self, probe: Probe, given: list[str]) -> str:
+        """A question may say "half" or name a cut-off of its own analysis, but no other number, and no source."""
+        question = probe.question
+        if ProseRules([*given, probe.analysis]).problems(SPELT_OUT.sub("some", question)):
+            measure, *tested = map(self.evidence.name, probe.columns)
+            question = f"Is {measure} related to {listed(tested)}?" if tested else f"How large is {measure}?"
+        pair = f" ({' against '.join(probe.groups)})" if probe.groups else ""
+        return f"{question}{pair}{' (withdrawn)' if probe.is_withdrawn else ''}"
 
     @property
     def repeats(self) -> set[str]:
@@ -186,13 +206,6 @@ class ExplorationReport(HypothesisReport):
             "study.tried": self.stored(layout.notebook("explore"), "explore", layout.EXPLORATION),
             "study.held": self.stored(layout.notebook("unseal"), "open", layout.OPENING),
         }
-
-
-def _asked(probe: Probe, given: list[str]) -> str:
-    """A question may name a cut-off of its own analysis, but no other number, and no source."""
-    is_refused = ProseRules([*given, probe.analysis]).problems(probe.question)
-    pair = f" ({' against '.join(probe.groups)})" if probe.groups else ""
-    return (probe.analysis if is_refused else probe.question) + pair
 
 
 def _expectation(probe: Probe) -> str:

@@ -1,6 +1,7 @@
 """The analyst explores over several rounds, each of which sees what the earlier ones found."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ai_scientist_nb.agents.analyst import Analyst, TriedCell
@@ -14,7 +15,7 @@ from ai_scientist_nb.hypotheses.explore import notebook
 from ai_scientist_nb.hypotheses.explore.probe import MIME, TESTED_TOGETHER, line_of
 from ai_scientist_nb.hypotheses.explore.structure import in_words
 from ai_scientist_nb.llm.model import Model
-from ai_scientist_nb.study.exploration import Exploration
+from ai_scientist_nb.study.exploration import Exploration, Probe
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.support.notebook import note_if_unsandboxed
@@ -83,7 +84,17 @@ class Explorer:
         listed = [each for place, each in enumerate(ranked) if place < MOST_LISTED or each.outcome == "not seen"]
         if listed := listed[: MOST_LISTED + MOST_LISTED // 2]:
             lines.append(f"{len(probes)} probes so far, the strongest first:")
-        return "\n".join([*lines, *(f"{each.id} {line_of(each)}" for each in listed), *self._remarks])
+        return "\n".join([*lines, *_lines_of(listed), *self._remarks])
+
+
+def _lines_of(probes: list[Probe]) -> Iterator[str]:
+    """A formula that several share is spelt out once."""
+    first: dict[str, str] = {}
+    for each in probes:
+        formula, _, settings = each.analysis.partition("; ")
+        owner = each.id if each.is_withdrawn else first.setdefault(formula, each.id)
+        shown = each if owner == each.id else each.model_copy(update={"analysis": f"formula of {owner}; {settings}"})
+        yield f"{each.id} {line_of(shown)}"
 
 
 def _in_round(cell: AnalystCell, number: int) -> AnalystCell:

@@ -53,7 +53,7 @@ class ExploreStage:
                 each.id,
                 each.cell,
                 each.question,
-                each.outcome or "",
+                "withdrawn" if each.is_withdrawn else each.outcome or "",
                 each.size,
                 "" if each.p is None else f"{each.p:.2g}",
             )

@@ -16,6 +16,7 @@ from ai_scientist_nb.llm.embedding import embedder
 from ai_scientist_nb.llm.model import Model
 from ai_scientist_nb.stats.formula import quoted
 
+LONGEST_LACK = 600
 MOST_CHOICES = 40
 # Cosines between a phrase and a column: enough to accept the model's pick, and enough to overrule it.
 LEAST_LIKENESS, CLEAR_LIKENESS = 0.4, 0.5
@@ -27,6 +28,15 @@ class QuestionReading(NamedTuple):
     table: str
     columns: list[str]
     guesses: list[str]
+
+
+def what_is_lacking(said: str) -> str:
+    """Return a model's words on what the data lack as a clause. A long one ends with its last sentence that fits."""
+    text = " ".join(said.split())
+    if len(text) > LONGEST_LACK:
+        start = text[: LONGEST_LACK + 1]
+        text = start.rpartition(". ")[0] or start.rpartition(" ")[0] or start
+    return text.rstrip(".")
 
 
 def unanswerable(reason: str, briefing: Briefing) -> BadInput:

@@ -131,7 +131,7 @@ def _answering(brief: IdeasContext) -> Ideas:
 
     reply = deliberate(team, brief.prompt("ideas"), _Answers, problems, describe=described)
     if not reply.ideas:
-        raise question.unanswerable(" ".join(reply.lacking.split())[:300].rstrip("."), briefing)
+        raise question.unanswerable(question.what_is_lacking(reply.lacking), briefing)
     ideas = list(map(brief.idea, reply.ideas))
     return Ideas(ideas=ideas, proposal=frame(brief, ideas) if team.effort.refinements else None)
 

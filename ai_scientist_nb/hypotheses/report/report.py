@@ -90,6 +90,10 @@ class HypothesisReport(Report):
     def alpha(self) -> float:
         return self.evidence.plan.alpha
 
+    @property
+    def aims(self) -> list[str]:
+        return self.evidence.plan.aims
+
     @cached_property
     def topics(self) -> dict[str, Topic]:
         return {h.id: self._topic(part, h) for part in self.evidence.experiments for h in part.plan.hypothesis}

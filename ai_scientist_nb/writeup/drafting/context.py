@@ -25,6 +25,8 @@ LABEL = re.compile(r"\{#((?:tbl|eq):[\w.-]+)\}")
 TABLE = re.compile(r"(?m)^(?:\|.*\n)+\n: .*(?:\n\n::: note\n.*\n:::)?")
 MARKUP = re.compile(r"(?m)^(?::::.*|[|-]+)$|\\(?=[][<>~*_#&])|(?<!\\)\*+|^\| | \|$|(?<=\|) | (?=\|)|^: ")
 CELL = re.compile(r"\{\{ *(?:@?tbl:)?([\w.-]+)\.([A-Z])(\d+)(?=[: }])")
+# The limits of {{H1.ci}} are {{H1.low}} and {{H1.high}}, which a writer may well call H1.ci.low and H1.ci.high.
+LIMIT = re.compile(r"(\{\{ *[\w.-]+)\.ci(\.(?:low|high))(?=[: }])")
 DOLLARS = re.compile(r"\$\$([^$]+)\$\$|(?<![\\\w])\$(?=\S)([^$\n]+)(?<=[^\s\\])\$(?!\d)")
 # A name that only a program would have.
 CODE_NAME = re.compile(r"\w[_.]\w|^[a-z]{2,}[A-Z][a-z]")
@@ -144,6 +146,7 @@ class WritingContext:
         def labelled(found: re.Match[str]) -> str:
             return labels.get(found["word"] or "", found[0])
 
+        text = LIMIT.sub(r"\1\2", text)
         text = DOLLARS.sub(lambda found: f"\\[{found[1]}\\]" if found[1] else f"\\({found[2]}\\)", text)
         text = re.sub(r"(?<!`)`(?!`)", "", CELL.sub(named, text))
         text = re.sub(rf"(?:Figure|Fig\.|Table) (?={MENTION.pattern})", "", text)

@@ -40,7 +40,7 @@ def grounds_of(context: WritingContext, draft: Draft) -> Grounds:
         mentions=[*context.mentions, *equations],
         notes=list(filter(None, [context.notes, context.question, *stated, *code])),
         code=code,
-        methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_later(report.recorded)],
+        methods=[*context.facts(with_results=False), *accounts, INTERVALS, *_later(report.recorded, bool(report.aims))],
         sources=draft.sources,
         searched=bool(context.survey.searched),
         has_supporting=any(item.role == "supporting" for item in report.recorded),
@@ -90,9 +90,11 @@ def _settings(context: WritingContext) -> Iterator[tuple[str, str]]:
                     yield str(row[0]), item.title
 
 
-def _later(items: list[Item]) -> Iterator[str]:
+def _later(items: list[Item], has_aims: bool) -> Iterator[str]:
     for role in dict.fromkeys(item.role for item in items if item.role):
-        yield f"The {role} analyses were made after the results were known, were not planned, and have no verdict."
+        is_aimed = has_aims and role == "supporting"
+        planned = "were not planned beyond the aims that some of them pursue" if is_aimed else "were not planned"
+        yield f"The {role} analyses were made after the results were known, {planned}, and have no verdict."
         yield from dict.fromkeys(item.why for item in items if item.role == role and item.why)
 
 

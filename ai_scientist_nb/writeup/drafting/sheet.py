@@ -53,7 +53,8 @@ def _made(context: WritingContext, is_brief: bool) -> Iterator[str]:
     if tables or figures:
         yield "\nTables and figures that the program made:"
     for table in tables:
-        yield f"@tbl:{table.name} {compact(table.title)}" if is_brief else _table(table)
+        is_named = is_brief and table.name not in report.central
+        yield f"@tbl:{table.name} {compact(table.title)}" if is_named else _table(table)
     for label, figure in figures.items():
         panels = [f"@fig:{name}" for name in figure.panels or [label]]
         start = f"One figure, with the panels {' '.join(panels)}:" if len(panels) > 1 else panels[0]

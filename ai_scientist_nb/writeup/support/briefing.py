@@ -45,7 +45,8 @@ class AnalystBriefing:
     def _existing(self) -> Iterator[str]:
         """The paper's tables of results, with their headings, and its figures."""
         for table in self.report.printed_tables.values():
-            if table.name not in self.report.appended and not table.holder.startswith(("sample.", "study.table")):
+            is_apart = table.name in (*self.report.appended, *self.report.central)
+            if not is_apart and not table.holder.startswith(("sample.", "study.table")):
                 yield f"{compact(table.title)} [{compact(', '.join(table.header))}]"
         # Until the supporting analyses are finished, any figures are those of an earlier run.
         drawn = figures_of(self.study).values() if "support" in self.study.state.finished else []
@@ -84,6 +85,9 @@ class AnalystBriefing:
             told = (report.values.get(f"{name}.{part}", "") for part in parts)
             said = compact(" ".join(told), with_tables=False)
             results.append(f"{name}. {topic.statement} {shortened(said, ROOM_FOR_RESULTS // len(report.topics))}")
+        for table in (report.printed_tables[f"tbl:{name}"] for name in report.central):
+            results.append(f"{compact(table.title)} (the paper has this table):")
+            results += ["|".join(map(compact, row)) for row in (table.header, *table.rows)]
         return render(
             "support-context",
             self.study.root,

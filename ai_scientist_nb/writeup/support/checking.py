@@ -13,6 +13,7 @@ from ai_scientist_nb.writeup.support.typed import Shown, TypedResults
 
 # A longer table is likely to list cases, and not to sum them up.
 MOST_ROWS = 60
+RECORDING = re.compile(r"""(?P<call>\brecord\.(?P<kind>\w+)\(\s*(?:name\s*=\s*)?["'])(?P<name>\w+)(?=["']\s*,)""")
 
 
 def items_in(outcome: CellOutcome) -> list[Shown]:
@@ -23,6 +24,19 @@ def items_in(outcome: CellOutcome) -> list[Shown]:
         {**data[record.MIME], "files": None, "kinds": None, "holds": None, "picture": data.get("image/png")}
         for data in shown
     ]
+
+
+def with_free_names(code: str, taken: Collection[str]) -> str:
+    """Return code in which an item that bears one of the paper's own names is recorded under another."""
+    used = {name.casefold() for name in (*taken, *record.RESERVED)}
+
+    def renamed(found: re.Match[str]) -> str:
+        name = found["name"]
+        while name.casefold() in used:
+            name += f"_{found['kind']}"
+        return found["call"] + name
+
+    return RECORDING.sub(renamed, code)
 
 
 @dataclass

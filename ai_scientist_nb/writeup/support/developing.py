@@ -19,7 +19,7 @@ from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.support import notebook, toolkit
 from ai_scientist_nb.writeup.support.briefing import AnalystBriefing
 from ai_scientist_nb.writeup.support.cases import without_cases
-from ai_scientist_nb.writeup.support.checking import RecordChecker, items_in
+from ai_scientist_nb.writeup.support.checking import RecordChecker, items_in, with_free_names
 from ai_scientist_nb.writeup.support.printed_rows import PrintedRows
 
 TOOLKIT = f"__import__('importlib').import_module({toolkit.__name__!r})"
@@ -55,18 +55,20 @@ def developed(
     study, counts, tables = stage.study, stage.settings.counts, briefing.tables
     whole = render("support-standards", study.root, goal=goal, cells=counts.analyst_cells, lines=counts.analyst_lines)
 
+    taken = briefing.names_taken
+
     def restore(code: str) -> str:
-        """The tables hold placeholders too, so only a table's own name is put back."""
+        """The tables hold placeholders too, so only a table's own name is put back. A name that is taken is changed."""
         for found in PLACEHOLDER.findall(code):
             if (entry := masking.entry_for("[{} {}]".format(*found))) and entry.value in tables:
                 code = code.replace(entry.placeholder, masking.restore(f'"{entry.placeholder}"')[1:-1])
-        return code
+        return with_free_names(code, taken)
 
     with notebook.sandboxed(study, tables) as kernel:
         opening = notebook.opening(study, briefing.assignment)
         rows = PrintedRows(list(tables.values()), briefing.assignment.shown_by_row)
         workbench = _TablesWorkbench(kernel, opening, earlier, study.settings.cell.first_seconds, rows)
-        check = RecordChecker(workbench.rerun, briefing.names_taken, briefing.numbers)
+        check = RecordChecker(workbench.rerun, taken, briefing.numbers)
         analyst = Analyst(Model.of(stage, "code"), workbench, turns, study.root, check, restore, outline=goal)
         work = analyst.pursue(briefing.text(), whole)
     if work.kept or work.failed:

@@ -10,6 +10,7 @@ from support.studies import PENGUINS, results_in, run_in_process
 from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.hypotheses.design.proposed_plan import NOT_THE_MODELS
 from ai_scientist_nb.hypotheses.design.settings_lines import as_lines, fields_in
+from ai_scientist_nb.hypotheses.ideas.question import what_is_lacking
 from ai_scientist_nb.pipeline.status import answer_of, findings_of
 from ai_scientist_nb.stats.methods.registry import methods
 from ai_scientist_nb.study import layout
@@ -221,3 +222,8 @@ def test_an_object_in_place_of_lines_is_read_alike():
 )
 def test_the_items_of_a_setting_need_no_quotation_marks(line, value):
     assert fields_in([line], Hypothesis) == {line.split()[0]: value}
+
+
+def test_a_long_note_on_what_the_data_lack_ends_at_a_sentence_or_a_word():
+    assert what_is_lacking("There is no\nmeasure of learning. " * 40).endswith("no measure of learning")
+    assert what_is_lacking("unmeasured " * 90).endswith(" unmeasured")

@@ -210,6 +210,13 @@ def test_a_statement_with_a_second_claim_is_asked_about(study, random):
     assert "hypothesis of its own" in study.stops
 
 
+def test_a_covariate_that_is_named_only_as_an_adjustment_is_no_second_claim(study, random):
+    columns, fields = random.normal(size=(3, 50)), {"direction": "positive", "term": "{1}"}
+    assert not study.plan(columns, "{0} ~ {1} + {2}", "Larger {1} has higher {0}, allowing for {2}.", **fields).open
+    study.plan(columns, "{0} ~ {1} + {2}", "{0} is higher with larger {1}, and {2} too.", **fields)
+    assert "hypothesis of its own" in study.stops
+
+
 def test_an_interaction_gets_the_direction_that_is_chosen_in_words(study, random):
     first, second = random.choice(["a", "b"], 120), random.choice(["p", "q"], 120)
     columns = [2.0 * (first == "b") * (second == "q") + random.normal(size=120), first, second]

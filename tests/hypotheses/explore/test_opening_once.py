@@ -11,6 +11,9 @@ from ai_scientist_nb.errors import BadInput, NeedsPerson
 from ai_scientist_nb.study import answers, layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.kinds import kind_of
+from ai_scientist_nb.writeup.drafting.context import WritingContext
+from ai_scientist_nb.writeup.drafting.sheet import fact_sheet
+from ai_scientist_nb.writeup.support.briefing import AnalystBriefing
 
 AGAIN = {
     "as it was": lambda frame: frame,
@@ -32,7 +35,19 @@ def test_only_the_sealed_rows_are_tested_and_only_the_others_are_described(tmp_p
     assert f'"rows": {len(seen)}' in study.text(layout.CODEBOOK)
     held = kind_of(study).report(study).values["study.held"]
     assert all(f"{part.corr().height.light:.2f}".lstrip("0") in held for part in (seen, tested, frame))
-    assert f"H1 gives r {frame.corr().height.light:.2f}" in kind_of(study).answer(study)
+    found, basis = kind_of(study).answer(study).split("). Estimates")
+    assert f"was confirmed (on all 120 observations, r {frame.corr().height.light:.2f}" in found
+    assert f"it gave r {tested.corr().height.light:.2f}" in basis
+    told, sheet = AnalystBriefing(study, kind_of(study).assignment(study)).text(), WritingContext.of(study)
+    assert all(f"{seen.corr().height.light:.2f}".lstrip("0") in each for each in (told, fact_sheet(sheet, True)))
+    assert "F1" not in fact_sheet(sheet) and not any(name.startswith("tried.") for name in sheet.usable)
+    assert sheet.as_drafted("{{H1.ci.low}} to {{H1.ci.high:1}}") == "{{H1.low}} to {{H1.high:1}}"
+    assert {"H1.low", "H1.high"} <= sheet.usable.keys()
+    probe = (report := sheet.report).exploration.probes[0]
+    for question, printed in (("Do half grow?", "Do half grow?"), ("Is it 0.73?", "Is height related to light?")):
+        probe.question, probe.is_withdrawn = question, True
+        probe.columns = ["height", "light"]
+        assert f"{printed} (withdrawn)" in report._tried()
 
 
 def test_other_values_in_the_sealed_rows_change_nothing_before_the_lock(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from support.exploring import plants, pupils
 from support.studies import PENGUINS
 
@@ -9,11 +10,13 @@ from ai_scientist_nb.data.sealing import part_of
 from ai_scientist_nb.data.tables import Table, read_table
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.hypotheses.doubts.settling import Settler
+from ai_scientist_nb.hypotheses.explore.notebook import probes_in
 from ai_scientist_nb.hypotheses.explore.probe import Prober, power_of
 from ai_scientist_nb.hypotheses.explore.structure import seal_for
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
-from ai_scientist_nb.study.exploration import ExploreSettings
+from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.study.exploration import Exploration, ExploreSettings
 from ai_scientist_nb.study.plan import Plan
 
 
@@ -123,6 +126,63 @@ def settled(frame, sealing, table=(), **fields):
 def test_a_hypothesis_allows_for_what_was_sealed_by():
     assert settled(trials(), {"unit": ["participant"]}, formula="rt ~ noise").cluster == "participant"
     assert settled(walks(), {"time": "row order"}, formula="a ~ b").time == "row order"
+
+
+def in_schools():
+    frames = pupils(schools=24)
+    frame = frames["pupils"].merge(frames["classes"])
+    return frame.assign(size=np.random.default_rng(0).integers(5, 90, len(frame)))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"weights": "size", "assume": ["frequencies"]},
+        {"weights": "none"},
+        {"time": "none"},
+        {"survey": {"weights": "size"}},
+        {"cluster": "class_id"},
+        {"subject": "class_id"},
+        {"formula": "maths ~ budget + (1 | class_id)"},
+        {"test": "custom"},
+    ],
+)
+def test_no_setting_of_a_plan_loses_the_sealed_unit(fields):
+    found = settled(in_schools(), {"unit": ["school_id"]}, **{"formula": "maths ~ budget"} | fields)
+    assert "school_id" in f"{found.formula} {found.subject} {found.cluster} {found.survey}" and not found.exploratory
+
+
+def test_a_plan_that_denies_the_sealed_unit_or_drops_its_column_gets_no_verdict():
+    sealing, means = {"unit": ["school_id"]}, {"y": "mean(maths)", "x": "mean(budget)"}
+    assert settled(in_schools(), sealing, formula="maths ~ budget", subject="none").exploratory
+    assert settled(
+        in_schools(), sealing, [{"name": "m", "by": ["class_id"], "summary": means}], formula="y ~ x"
+    ).exploratory
+
+
+def test_a_weighted_probe_counts_each_row_once_and_keeps_the_unit():
+    seal, explored, _ = divided({"t": in_schools()}, unit=["school_id"])
+    rows, probe = explored["t"], Prober(explored["t"], seal.plain())
+    found = probe.tested("Is it so?", "maths ~ budget", "some", weights="size")
+    clustered = {"groups": pd.factorize(rows.school_id)[0]}
+    expected = smf.wls("maths ~ budget", rows, weights=rows["size"]).fit(cov_type="cluster", cov_kwds=clustered)
+    assert found.n == len(rows) and found.finding.estimate == pytest.approx(expected.params["budget"])
+    assert expected.bse["budget"] * 0.95 < found.finding.se < expected.bse["budget"] * 2
+    for lost in ({"data": rows[["maths", "budget"]]}, {"cluster": "none"}):
+        with pytest.raises(CannotTest, match="same school_id"):
+            probe.tested("Is it so?", "maths ~ budget", "some", **lost)
+
+
+def test_a_withdrawn_probe_stays_listed_and_ranks_last(monkeypatch):
+    shown = []
+    monkeypatch.setattr("ai_scientist_nb.hypotheses.explore.probe.display", lambda data, raw: shown.append(data))
+    probe = Prober(plants(), {"by": "rows", "explored": 120, "sealed": 120})
+    probe("Is it light?", "height ~ light", "some")
+    probe.withdraw("F1", "The wrong model.")
+    probe("Is it salt?", "height ~ salt", "some")
+    probes = probes_in([("a", [{"data": each} for each in shown])])
+    ranked = Exploration(author="", rounds=1, cells=1, probes=probes).ranked
+    assert [(each.id, each.is_withdrawn) for each in ranked] == [("F2", False), ("F1", True)]
 
 
 def test_a_comparison_of_units_that_are_in_both_parts_gets_no_verdict():
