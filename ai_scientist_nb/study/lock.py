@@ -1,5 +1,6 @@
 """The locked plan, and every version of it, from which deviations and exploratory status follow."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -16,6 +17,8 @@ from ai_scientist_nb.study.sequential import MOST_LOOKS, Sequential
 # Changing one of these asks a different question of the data; changing the others asks the same one differently.
 CLAIM = ["formula", "direction", "tails", "term", "where", "table", "mu", "smallest_effect", "exploratory"]
 CLAIM += ["contrast", "against", "mediator", "estimate_only", "event", "scale"]
+# These bear on no test's result.
+BESIDE_THE_TEST = {"statement", "alternatives", "rivals", "assume", "experiment", "expected_effect", "effect_source"}
 # A plan that is locked before its data may leave these to be filled in from their structure, which is no deviation.
 FROM_STRUCTURE = ("table", "test", "term", "mediator", "subject", "cluster", "time", "weights", "event", "assume")
 # Code assumes an effect for the power analysis, and drops it once the data have come.
@@ -134,7 +137,25 @@ class Lock(Record):
         planned = self.experiments[self.number_of(hypothesis.id) - 1].blind_plan.by_id().get(hypothesis.id)
         if hypothesis.exploratory or planned is None or self.was_topped_up(hypothesis.id):
             return True
+        if self.on_sealed_data and self._is_test_changed(planned, hypothesis):
+            return True
         return any(getattr(planned, field) != getattr(hypothesis, field) for field in CLAIM)
+
+    def _is_test_changed(self, planned: Hypothesis, hypothesis: Hypothesis) -> bool:
+        """Sealed rows allow one test, so nothing that it rests on may change once they are seen."""
+        blind, now = self.since_blind[0], self.current
+        old, new = blind.plan, now.plan
+        if planned.model_dump(exclude=BESIDE_THE_TEST) != hypothesis.model_dump(exclude=BESIDE_THE_TEST):
+            return True
+        if blind.data != now.data or not blind.answers.items() <= now.answers.items():
+            return True
+        if (old.alpha, old.correction, old.exclusion) != (new.alpha, new.correction, new.exclusion):
+            return True
+        # A further hypothesis may bring its own variables and tables, under names that the first plan never used.
+        used = str([planned.model_dump(exclude=BESIDE_THE_TEST), old.table, old.variable, old.exclusion])
+        before, after = [*old.table, *old.variable], [*new.table, *new.variable]
+        kept = [each for each in after if each in before or re.search(rf"(?<!\w){re.escape(each.name)}(?!\w)", used)]
+        return kept != before
 
     def deviations(self) -> list[str]:
         """Return a sentence for each change since the plan was first locked."""

@@ -1,6 +1,6 @@
 """How a hypothesis is tested, in words, for the preregistration and the Methods alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ai_scientist_nb.data.times import ROW_ORDER
@@ -11,7 +11,7 @@ from ai_scientist_nb.hypotheses.report.wording import filled
 from ai_scientist_nb.stats.abilities import ROBUST
 from ai_scientist_nb.stats.catalogue import safeguard
 from ai_scientist_nb.stats.directions import names_levels, predicted_sign, split_direction, written_sign
-from ai_scientist_nb.stats.formula import Term, parse_formula, parse_term
+from ai_scientist_nb.stats.formula import Formula, Term, parse_formula, parse_term
 from ai_scientist_nb.stats.methods import Method
 from ai_scientist_nb.stats.methods.registry import method_of, methods, title_of
 from ai_scientist_nb.stats.terms import curve_group, formula_of, interacting, term_of
@@ -199,13 +199,17 @@ def _model_of(hypothesis: Hypothesis) -> list[object]:
 def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
     """Return how another formula differs from the planned one, as plain text. Empty if its structure differs."""
     planned, changed = formula_of(hypothesis), parse_formula(other)
-    worded = ("outcome", "terms", "strata", "factors")
+    worded = ("outcome", "terms", "strata", "factors", "random", "exposure")
     if not planned or replace(changed, **{name: getattr(planned, name) for name in worded}) != planned:
         return ""
 
     def only_in(these: Iterable[Term], *those: Term) -> str:
         return listed([" × ".join(map(labels.name, term)) for term in these if set(term) not in map(set, those)])
 
+    def random_only_in(these: Formula, those: Formula) -> str:
+        return listed([each for each in _random_effects(these, labels) if each not in _random_effects(those, labels)])
+
+    exposures = [[(each.exposure,)] if each.exposure else [] for each in (planned, changed)]
     old, new = ([(name,) for name in each.strata] for each in (planned, changed))
     parts = {
         "{} as the outcome": only_in([(changed.outcome,)], (planned.outcome,)),
@@ -215,8 +219,22 @@ def changed_terms(hypothesis: Hypothesis, other: str, labels: Labels) -> str:
         "adjusted for {}, not stratified": only_in([each for each in old if each in changed.terms], *new),
         "stratified by {}": only_in(new, *old),
         "without {}": only_in([*planned.terms, *old], *changed.terms, *new),
+        "with {} as the exposure": only_in(exposures[1], *exposures[0]),
+        "without {} as the exposure": "" if changed.exposure else only_in(exposures[0]),
+        "with a random {}": random_only_in(changed, planned),
+        "with no random {}": random_only_in(planned, changed),
     }
-    return "; ".join(wording.format(terms) for wording, terms in parts.items() if terms)
+    said = "; ".join(wording.format(terms) for wording, terms in parts.items() if terms)
+    if said or set(changed.random) == set(planned.random):
+        return said
+    return f"with {'un' if len(changed.random) > len(planned.random) else ''}correlated random effects"
+
+
+def _random_effects(formula: Formula, labels: Labels) -> Iterator[str]:
+    for part in formula.random:
+        effects = ["intercept"] if part.intercept else []
+        effects += [f"slope of {' × '.join(map(labels.name, slope))}" for slope in part.slopes]
+        yield from (f"{effect} by {' and '.join(map(labels.name, part.group))}" for effect in effects)
 
 
 def specification(hypothesis: Hypothesis) -> str:

@@ -3,6 +3,8 @@ local PAGE, COLUMN, PADDING, BROADER_FONT, BOLD = 104, 54, 2.2, 1.25, 1.08
 local LONGEST_WORD, KEPT_WHOLE, READABLE_LINE, LINES_ON_A_PAGE = 22, 22, 36, 34
 -- Word files are read with whatever font is at hand, so their numbers get more of the room.
 if FORMAT == "docx" then READABLE_LINE = 20 end
+-- The PDF is set in our own font, so a column of long text gets the room first.
+if FORMAT == "typst" then READABLE_LINE = 70 end
 local columns = { LONGEST_WORD = LONGEST_WORD }
 
 function columns.rows(grid)

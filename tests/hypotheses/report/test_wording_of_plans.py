@@ -58,7 +58,10 @@ def test_another_formula_is_named_by_the_terms_that_it_adds_and_drops():
     planned = Hypothesis(id="H1", statement="So.", formula="rt ~ bmi + age + sex")
     assert changed_terms(planned, "rt ~ blood_pressure + age", LABELS) == "with blood pressure; without BMI and sex"
     assert changed_terms(planned, "errors ~ age", LABELS) == "errors as the outcome; without BMI and sex"
-    assert changed_terms(planned, "rt ~ age + (1 | site)", LABELS) == ""
+    mixed = planned.model_copy(update={"formula": "rt ~ age + (age | site)"})
+    assert changed_terms(planned, f"{planned.formula} + (1 | site)", LABELS) == "with a random intercept by site"
+    assert changed_terms(mixed, "rt ~ age + (1 | site)", LABELS) == "with no random slope of age by site"
+    assert changed_terms(mixed, "rt ~ age + (age || site)", LABELS) == "with uncorrelated random effects"
 
 
 def test_a_covariate_that_becomes_a_stratum_is_not_said_to_be_left_out():
