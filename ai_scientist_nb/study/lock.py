@@ -10,7 +10,7 @@ from pydantic import Field
 from ai_scientist_nb.study.experiments import experiment_of, title
 from ai_scientist_nb.study.files import digest
 from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol
-from ai_scientist_nb.study.preparation import Preparation
+from ai_scientist_nb.study.preparation import DerivedTable, Preparation, Variable
 from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.sequential import MOST_LOOKS, Sequential
 
@@ -153,7 +153,8 @@ class Lock(Record):
             return True
         # A further hypothesis may bring its own variables and tables, under names that the first plan never used.
         used = str([planned.model_dump(exclude=BESIDE_THE_TEST), old.table, old.variable, old.exclusion])
-        before, after = [*old.table, *old.variable], [*new.table, *new.variable]
+        before: list[DerivedTable | Variable] = [*old.table, *old.variable]
+        after: list[DerivedTable | Variable] = [*new.table, *new.variable]
         kept = [each for each in after if each in before or re.search(rf"(?<!\w){re.escape(each.name)}(?!\w)", used)]
         return kept != before
 

@@ -4,6 +4,7 @@ import re
 import zipfile
 
 import docx
+import pypdfium2
 import pytest
 from docx.shared import Pt
 from support.pages import compiled, pdf_pages, through_libreoffice, without_tags, word_xml
@@ -75,6 +76,15 @@ def test_a_table_too_wide_for_the_page_is_shrunk_and_loses_nothing(paper):
     made = paper("# A\n\n" + markdown.table([*"abcdefghijklm", "x"], [[*cells, "a_" * 30]], "Wide"))
     page = pdf_pages(made.as_file("pdf"))[0]
     assert " ".join(cells) in page and "a_" * 30 in page.replace(" ", "")
+
+
+def test_long_text_gets_room_beside_several_intervals(paper):
+    text = "A course is rated higher when the other courses of its instructor are rated higher, beyond their traits."
+    row = ["H1", text, *["0.018 [−0.141, 0.178]"] * 3, ".222", "inconclusive"]
+    made = paper("# A\n\n" + markdown.table([*"abcdefg"], [row], "Held")).as_file("pdf")
+    lines = pypdfium2.PdfDocument(made)[0].get_textpage().get_text_range().splitlines()
+    assert any("A course is rated higher when" in line for line in lines)
+    assert sum(len(re.findall(r"\[−0.141,\s0.178\]", line)) for line in lines) == 3
 
 
 def test_any_citation_style_can_be_named_or_supplied(paper, tmp_path):

@@ -87,9 +87,8 @@ def _allows_for_unit(case: Case, seal: Seal) -> bool:
     if units.sizes.max() == 1 and not case.hypothesis.named("weights"):
         return True
     wholes = _own_units(case)
-    if survey:
-        wholes += [[name] for name in [survey.named("cluster")] if name in case.table]
-        wholes += [seal.columns] if survey.named("cluster") and [survey.strata] == seal.columns else []
+    if survey and (cluster := survey.named("cluster")) and cluster in case.table:
+        wholes.append(seal.columns if [survey.strata] == seal.columns else [cluster])
     factors = [*case.formula.strata, *filter(case.rows.is_factor, case.formula.predictors)]
     if seal.columns[0] in factors and not case.hypothesis.named("weights"):
         wholes.append(seal.columns[:1])

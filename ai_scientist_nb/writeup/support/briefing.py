@@ -87,7 +87,7 @@ class AnalystBriefing:
             results.append(f"{name}. {topic.statement} {shortened(said, ROOM_FOR_RESULTS // len(report.topics))}")
         for table in (report.printed_tables[f"tbl:{name}"] for name in report.central):
             results.append(f"{compact(table.title)} (the paper has this table):")
-            results += ["|".join(map(compact, row)) for row in (table.header, *table.rows)]
+            results += [compact("|".join(table.header)), *(compact("|".join(row)) for row in table.rows)]
         return render(
             "support-context",
             self.study.root,

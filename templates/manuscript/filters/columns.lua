@@ -5,6 +5,8 @@ local LONGEST_WORD, KEPT_WHOLE, READABLE_LINE, LINES_ON_A_PAGE = 22, 22, 36, 34
 if FORMAT == "docx" then READABLE_LINE = 20 end
 -- The PDF is set in our own font, so a column of long text gets the room first.
 if FORMAT == "typst" then READABLE_LINE = 70 end
+-- Text of more than LONG_TEXT needs a column of at least NARROWEST_LINE.
+local LONG_TEXT, NARROWEST_LINE = 60, 28
 local columns = { LONGEST_WORD = LONGEST_WORD }
 
 function columns.rows(grid)
@@ -19,7 +21,7 @@ local function width_of(text)
   return pandoc.layout.real_length(text) + 0.35 * broad - 0.3 * narrow
 end
 
-local function measure(rows, index, headers)
+local function measure(rows, index, headers, is_stacked)
   local least, most, numeric = 1, 1, #rows > headers
   for number, row in ipairs(rows) do
     local text = row.cells[index] and pandoc.utils.stringify(row.cells[index].contents) or ""
@@ -30,17 +32,42 @@ local function measure(rows, index, headers)
     most = math.max(most, weight * width_of(text) / lines)
     if number > headers then
       numeric = numeric and is_number
-      if text:match("%d") and width_of(text) <= KEPT_WHOLE then least = math.max(least, width_of(text)) end
+      local may_break = is_stacked and text:match("%d %[.*%]$")
+      local is_whole = text:match("%d") and width_of(text) <= KEPT_WHOLE and not may_break
+      if is_whole then least = math.max(least, width_of(text)) end
     end
   end
+  if is_stacked and numeric then most = least end
   return { least = least + PADDING, most = most + PADDING, numeric = numeric and index > 1 }
+end
+
+-- Whether the other columns, even at their narrowest, leave too little for one of long text.
+local function is_squeezed(grid)
+  local rows, needed, has_text = columns.rows(grid), 0, false
+  for index = 1, #grid.colspecs do
+    local size = measure(rows, index, #grid.head.rows)
+    local is_long = size.most > LONG_TEXT
+    needed, has_text = needed + math.max(size.least, is_long and NARROWEST_LINE or 0), has_text or is_long
+  end
+  return has_text and needed > PAGE
+end
+
+-- So that an interval goes under its estimate as a whole.
+local function with_limits_joined(words)
+  for at = 2, #words do
+    local is_lower_limit = words[at - 1].t == "Str" and words[at - 1].text:match("^%[%A*,$")
+    if is_lower_limit and words[at].t == "Space" then words[at] = pandoc.Str("\u{a0}") end
+  end
+  return words
 end
 
 -- Sets the columns' shares and alignment, and returns how the table must be set.
 function columns.fit(grid)
+  local is_stacked = is_squeezed(grid)
+  if is_stacked then grid.bodies = grid:walk({ Inlines = with_limits_joined }).bodies end
   local rows, sizes, readable = columns.rows(grid), {}, 0
   for index = 1, #grid.colspecs do
-    sizes[index] = measure(rows, index, #grid.head.rows)
+    sizes[index] = measure(rows, index, #grid.head.rows, is_stacked)
     readable = readable + math.max(sizes[index].least, math.min(sizes[index].most, READABLE_LINE))
   end
   -- Where there is room, allow for a reader whose font is broader than ours.
