@@ -26,6 +26,7 @@ from IPython.utils.capture import capture_output
 from matplotlib.figure import Figure
 from scipy import stats
 from task_judge import is_right, marks_in
+from traitlets.config import Config
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.execution.workbench import CellOutcome
@@ -56,12 +57,12 @@ def answer_to(task: dict[str, Any]) -> dict[str, Any]:
 
 
 def start_notebook() -> InteractiveShell:
-    shell = Shell.instance()
+    shell = Shell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.reset()
     vars(SESSION).update(vars(KernelSession()))
     masking.forget()
     with capture_output():
-        shell.run_cell("%load_ext ai_scientist_nb\n%matplotlib inline\nimport pandas as pd")
+        shell.run_cell("%load_ext ai_scientist_nb\n%matplotlib inline\nimport pandas as pd", store_history=True)
     # A model is shown only a figure's picture, so this form of it is for the judge alone.
     formatter = shell.display_formatter.formatters[MARKS] = JSONFormatter(format_type=MARKS, print_method="_marks_")
     formatter.for_type(Figure, marks_in)
@@ -72,9 +73,9 @@ def attempt(shell: InteractiveShell, answer: dict[str, Any]) -> dict[str, Any]:
     journal = SESSION.context().journal
     before = len(journal.calls())
     with capture_output() as captured:
-        shell.run_cell(BENCHMARK["tables"][answer["table"]])
+        shell.run_cell(BENCHMARK["tables"][answer["table"]], store_history=True)
         began = time.monotonic()
-        error = shell.run_cell(f"%%scientist\n{answer['text']}").error_in_exec
+        error = shell.run_cell(f"%%scientist\n{answer['text']}", store_history=True).error_in_exec
     seconds, calls = time.monotonic() - began, journal.calls()[before:]
     cells = [cell for output in captured.outputs for cell in output.data.get(CELLS, {}).get("cells", [])]
     code = [cell for cell in cells if cell["cell_type"] == "code"]

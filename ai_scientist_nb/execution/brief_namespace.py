@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ai_scientist_nb.data.codebook import describe_column
+from ai_scientist_nb.data.in_memory import is_lazy, is_polars
 from ai_scientist_nb.execution.namespace import ROOM, ROWS_TO_DESCRIBE_BY, own_variables
 
 # The modules that a small model may use without importing them.
@@ -34,9 +35,10 @@ def describe(variables: dict[str, Any], about: str = "") -> str:
     words, lines, others, columns = set(re.findall(r"\w+", about)), list[str](), list[str](), set[Any]()
     for name, value in own.items():
         has_room = name in words or sum(map(len, lines)) < ROOM
-        if isinstance(value, pd.DataFrame) and has_room and (name in words or set(value) - columns):
+        is_table = isinstance(value, pd.DataFrame) or (is_polars(value) and not is_lazy(value))
+        if is_table and has_room and (name in words or set(value.columns) - columns):
             lines += _table(name, value, about)
-            columns.update(value)
+            columns.update(value.columns)
         elif not inspect.ismodule(value):
             others.append(name)
     named = [name for name in others if name in words or name in IMPORTS or name in others[-MOST_OTHERS:]]
@@ -45,9 +47,11 @@ def describe(variables: dict[str, Any], about: str = "") -> str:
     return "\n".join(lines)
 
 
-def _table(name: str, table: pd.DataFrame, about: str) -> list[str]:
+def _table(name: str, table: Any, about: str) -> list[str]:
+    advice = f" of Polars, so work on {name}.to_pandas()" if is_polars(table) else ""
+    table = table.to_pandas() if advice else table
     index = [level for level in table.index.names if level is not None]
-    lines = [f"{name}: DataFrame{f' indexed by {index}' if index else ''}, with columns"]
+    lines = [f"{name}: DataFrame{advice}{f' indexed by {index}' if index else ''}, with columns"]
     shown = sorted(range(table.shape[1]), key=lambda place: str(table.columns[place]) not in about)[:MOST_COLUMNS]
     columns = table.columns.tolist()
     lines += [f"  {columns[place]!r}: {_column(table.iloc[:, place])}" for place in sorted(shown)]

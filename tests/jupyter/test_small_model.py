@@ -81,3 +81,9 @@ def test_withheld_values_are_sent_as_placeholders_and_put_back(solve, shell, mod
     shell.user_ns["birds"]["keeper"] = ["Quillfeather"] * 2 + ["north"] * 171 + ["south"] * 171
     after = solve("How many does Quillfeather keep?", "n = (birds['keeper'] == '[keeper 1]').sum()")
     assert after["n"] == 2 and "Quillfeather" not in model.prompts[0]
+
+
+def test_a_polars_table_is_described_with_the_way_to_use_it(solve, shell, model):
+    shell.user_ns["plots"] = pytest.importorskip("polars").DataFrame({"crop": [1.5, 2.5]})
+    assert solve("Total the crop.", "total = plots.to_pandas()['crop'].sum()")["total"] == 4
+    assert "work on plots.to_pandas(), with columns\n  'crop': float" in model.prompts[0]
