@@ -37,13 +37,14 @@ class Panel:
 class Numbering:
     """The numbers given in one document. What is `unplaced` goes after its first mention, unless the text has it.
 
-    What is `supplementary` goes to the supplement even if it is mentioned.
+    What is `supplementary` goes to the supplement even if it is mentioned. What is `omitted` needs no caption.
     """
 
     name: str
     panels: Mapping[str, Panel] = field(default_factory=dict)
     unplaced: Mapping[str, str] = field(default_factory=dict)
     supplementary: Collection[str] = ()
+    omitted: Collection[str] = ()
     numbers: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     prefix: str = ""
@@ -91,6 +92,8 @@ class Numbering:
         kept, unplaced, titles = list[str](), dict(self.unplaced), dict[str, str]()
         for before, block in pairwise(["", *blocks]):
             found = None if is_table(before) else NEW_CAPTION.fullmatch(block)
+            if found and self._panel(found["label"]).figure in self.omitted:
+                continue
             if not (found and (panel := self._panel(found["label"])).figure in unplaced):
                 kept.append(block)
             else:

@@ -149,7 +149,8 @@ class Manuscript:
             raise BadInput(f"{error}\n{OUTDATED}") from error
         if further and is_printed and CLOSING in filled:  # It accounts for the work, and is no part of the paper.
             filled += "\n\n" + unplaced.pop(f"tbl:{supplement.LABEL}")
-        return Numbering(layout.SOURCE, panels, unplaced, draft.supplementary if is_printed else ()).numbered(filled)
+        later = draft.supplementary if is_printed else ()
+        return Numbering(layout.SOURCE, panels, unplaced, later, optional - unplaced.keys()).numbered(filled)
 
     def _details(self) -> set[str]:
         """With code's figures that add nothing to those that the text mentions, unless the user asked for them."""

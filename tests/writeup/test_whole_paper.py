@@ -68,6 +68,7 @@ def test_a_mention_places_a_table_under_its_new_caption_and_the_rest_go_to_the_s
     later = Numbering("s", unplaced=tables, supplementary=["tbl:b"]).numbered(source)
     assert "See [Table S2]" in later and "**Table 1.**" not in later
     assert "Supplement" not in Numbering("s", unplaced={"tbl:b": tables["tbl:b"]}).numbered(source)
+    assert "New" not in Numbering("s", omitted=["tbl:b"]).numbered("Words.\n\n: New {#tbl:b}")
 
 
 def test_a_paper_is_split_by_its_own_headings_however_it_words_them():
