@@ -95,7 +95,8 @@
     // At the foot, so that no figure comes before its mention, or else at the head of the next page.
     context {
       let height = measure(whole, width: page.width - 2 * margin.x).height
-      let fits = twin or here().position().y + height < page.height - margin.y
+      let y = here().position().y
+      let fits = twin or (y > margin.y + 1pt and y + height < page.height - margin.y)
       place(if fits { bottom } else { top }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
     }
   }
