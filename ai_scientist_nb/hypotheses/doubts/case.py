@@ -128,8 +128,9 @@ class Case:
         return self._groupings[name]
 
     def others(self) -> Iterator[str]:
-        """Return the table's columns that the formula does not use."""
-        return (name for name in self.table if name not in (*self.formula.columns, *self.formula.groups))
+        """Return the table's columns that are not in the formula, nor its weights."""
+        used = (*self.formula.columns, *self.formula.groups, self.hypothesis.named("weights"))
+        return (name for name in self.table if name not in used)
 
 
 def is_whole(values: pd.Series | pd.Index) -> bool:

@@ -13,6 +13,7 @@ from ai_scientist_nb.hypotheses.doubts.units import (
     units_beside,
     units_in,
 )
+from ai_scientist_nb.hypotheses.doubts.weights import frequencies
 from ai_scientist_nb.stats.choice import with_random_effects
 from ai_scientist_nb.stats.dependence import Grouping
 from ai_scientist_nb.stats.formula import quoted, term_text
@@ -28,14 +29,15 @@ SLOPE_LEVEL = 0.2
 def unstated_dependence(case: Case) -> Doubt | None:
     """Ask how the rows belong together, where the hypothesis says nothing of that."""
     hypothesis = case.hypothesis
-    said = {hypothesis.subject, hypothesis.cluster, hypothesis.time, hypothesis.weights} - {None, "none"}
+    said = {hypothesis.subject, hypothesis.cluster, hypothesis.time} - {None, "none"}
     if case.formula.random or said or hypothesis.survey:
         return None
-    units = [] if "none" in (hypothesis.subject, hypothesis.cluster) else units_in(case)[:MOST_UNITS]
+    units = [] if "none" in (hypothesis.subject, hypothesis.cluster) else _possible_units(case)
     is_plain = bool(units) and (units[0].is_sure or bool(units[0].nested))
-    if not (hypothesis.time or is_plain) and (several := several_series(case.sample)):
+    may_be_series = not (hypothesis.time or is_plain or hypothesis.named("weights"))
+    if may_be_series and (several := several_series(case.sample)):
         return _of_several_series(case, *several)
-    time = None if hypothesis.time or is_plain else time_in(case.sample)
+    time = time_in(case.sample) if may_be_series else None
     if not (units or time) or (time == ROW_ORDER and hypothesis.subject == "none"):
         return None
     options = [option for unit in units for option in _as_unit(case, unit)]
@@ -57,6 +59,14 @@ def unstated_dependence(case: Case) -> Doubt | None:
     stated = confirmed("each row is an independent observation")
     options.append(Option(text="Each row is a separate, independent case.", setting=apart, stated=stated))
     return Doubt(" ".join(evidence), "How do the rows belong together?", options, _safe(case, units))
+
+
+def _possible_units(case: Case) -> list[Unit]:
+    """A table of counts repeats every column by its layout, so one that crosses the predictor is no sign of a unit."""
+    units = units_in(case)
+    if units and case.hypothesis.named("weights") and frequencies(case.changed({"weights": None})):
+        units = [unit for unit in units if unit.nested or unit.is_sure]
+    return units[:MOST_UNITS]
 
 
 def _of_several_series(case: Case, group: str, time: str) -> Doubt:

@@ -26,10 +26,12 @@ def with_design(case: Case) -> Case:
     said = hypothesis.subject or hypothesis.cluster or hypothesis.time
     if seal.by == "unit":
         ways = _ways_for_unit(case, seal)
-    elif said or hypothesis.survey or hypothesis.named("weights") or case.formula.random:
+    elif said or hypothesis.survey or case.formula.random:
         return case
     elif seal.by == "rows":
         return case.changed(dict.fromkeys(seal.denied, "none"))
+    elif hypothesis.named("weights"):
+        return case
     else:
         ways = [{"time": seal.columns[0]}]
     for setting in (*ways, *(way | UNNAMED_TEST for way in ways)):

@@ -275,6 +275,25 @@ def test_two_series_are_not_joined_end_to_end(study, random):
     assert "too few units" in study.stops and not any(o.setting.get("time", "none") != "none" for o in question.options)
 
 
+def test_rows_with_frequencies_are_still_tested_by_their_unit(study, random):
+    y, group, unit = clustered(random, count=12, size=5)
+    counts = random.integers(5, 60, len(y))
+    study.plan([y, group, unit, counts], weights="{3}", assume=["frequencies"])
+    assert study.result().p == approx(welch_on_means(*(each.repeat(counts) for each in (y, group, unit))))
+
+
+def test_a_table_of_counts_is_tested_by_the_units_that_lie_within_its_groups(study, random):
+    clinic, counts = np.repeat(range(12), 2), random.integers(5, 200, 24)
+    study.plan([[1, 0] * 12, np.where(clinic < 6, "a", "b"), clinic, counts], weights="{3}")
+    shares = counts[::2] / (counts[::2] + counts[1::2])
+    assert study.result().p == approx(stats.ttest_ind(shares[:6], shares[6:], equal_var=False).pvalue)
+
+
+def test_a_plain_table_of_counts_raises_no_question_about_units(study, random):
+    columns = [["yes", "no"] * 12, ["m", "m", "f", "f"] * 6, np.repeat(list("ABCDEF"), 4), random.integers(5, 500, 24)]
+    assert study.plan(columns, weights="{3}").result().n == columns[3].sum()
+
+
 def test_weights_of_respondents_are_not_taken_for_frequencies(study, random):
     study.plan(
         [random.integers(0, 2, 200), random.choice(["a", "b"], 200), random.integers(5, 300, 200)], weights="{2}"
