@@ -1,6 +1,7 @@
 """A research assistant that leaves notebooks which reproduce every number in its manuscript."""
 
 import importlib
+import os
 from typing import Any
 
 __version__ = "0.6.0"
@@ -18,6 +19,8 @@ _FUNCTIONS = {
 def __getattr__(name: str) -> Any:
     if name not in _FUNCTIONS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if os.environ.get(importlib.import_module(f"{__name__}.write").RUNNING_VARIABLE) and name != "write_paper":
+        return importlib.import_module(f"{__name__}.write.stand_ins").stand_in(name)
     with importlib.import_module(f"{__name__}.execution.interrupts").uninterrupted():
         return getattr(importlib.import_module(f"{__name__}.jupyter.{_FUNCTIONS[name]}"), name)
 

@@ -146,10 +146,17 @@ def test_a_model_offers_calls_that_ran_and_sees_no_code(tmp_path, model):
     assert not any("private remark" in prompt for prompt in model.prompts)
 
 
+def test_a_run_for_the_paper_starts_no_study_and_says_what_to_do_about_a_task(tmp_path):
+    start = "from ai_scientist_nb import start_study, task\nstudy = start_study('Why?', 'absent.csv')\nstudy"
+    with pytest.raises(BadInput, match=r"stopped in cell 2.*Copy the code.*skip-execution"):
+        run_stage(saved(tmp_path / "a.ipynb", start, "task('Plot it')"))
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize(
     ("code", "message"),
     [
+        ("import ai_scientist_nb as s; s.open_study().results", r"open_study\(\) is skipped.*skip-execution"),
         ("print(1)", r"(?s)records nothing.*record\.value\("),
         ("open('absent.csv')", r"(?s)stopped in cell 1.*absent\.csv.*--data"),
         (f"{IMPORT}import random; record.value('draw', random.random())", r"(?s)run twice.*draw, in cell 1.*seed"),
