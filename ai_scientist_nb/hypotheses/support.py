@@ -112,7 +112,9 @@ def _about_refit(evidence: Evidence, refits: dict[str, dict[str, Any]]) -> Itera
             "refit(id, data=df, **changes) runs a planned analysis again, with any field changed (formula, in R's "
             "notation; where; test; term; cluster; subject). It returns .n .estimate .ci .p .effect.value .effect.ci, "
             "and lists of the same with a .name (or None): .terms, .slopes, .comparisons. A term is against its "
-            "factor's first level, so its sign may be opposite to .estimate's. As planned:"
+            "factor's first level, so its sign may be opposite to .estimate's. Standard errors are of the planned "
+            "kind, by default model-based; robust=True gives HC2 (HC3 for counts, unasked if overdispersed). "
+            "As planned:"
         )
     for name, fields in refits.items():
         result = evidence.results[name]

@@ -24,6 +24,10 @@ ROLES = {
     "They were made after the main results were known, and cannot change a verdict.",
     "study.exploratory": "The analyses marked as exploratory were added in review, and have no verdict.",
 }
+WITH_AIMS = (
+    "The analyses marked as supporting were made after the main results were known, and cannot change a verdict. "
+    "The plan set aims for that work, but not its methods."
+)
 # By stage and role, the work that a call is, whatever came of it. Other calls count only if the records show a result.
 ASKED = {
     "literature/judge": "judged summaries of papers",
@@ -69,6 +73,11 @@ class Writing(Record):
         )
 
 
+def role_sentences(report: Report) -> dict[str, str]:
+    """Return code's words for the later work, by their references."""
+    return ROLES | ({"study.supporting": WITH_AIMS} if report.aims else {})
+
+
 def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
     """Return the values that every kind of study has. `has_typed` says that the text marks results as typed."""
     study, paper = report.study, report.study.settings.paper
@@ -87,7 +96,7 @@ def writing_values(report: Report, has_typed: bool = False) -> dict[str, str]:
         "paper.byline": _authors(paper)["paper.authors"] if paper.author else "",
         "paper.declarations": _declarations(paper, known or ""),
         "paper.missing": _missing(report),
-        **ROLES,
+        **role_sentences(report),
     }
     for analysis in review.analyses:
         values = kind_of(study).explore(analysis, study) | values if analysis.id not in report.topics else values

@@ -15,6 +15,7 @@ from ai_scientist_nb.study.shipped import shipped
 LINKS = "across|and|as|at|but|by|for|from|in|of(?! freedom| variance)|on|or|that|to|using|was|were|with|within"
 # The rest of the phrase that names a method. A citation at the sentence's end could seem to be of something else.
 PHRASE = re.compile(rf"(?:\([^()]*\)|.)*?(?=[,;:] |\.$| (?:{LINKS}) )(?![^()]*\))")
+REST_OF_BRACKET = re.compile(r"(?:\([^()]*\)|[^()])*(?=\))")
 CITATIONS = re.compile(r" \[@[\w-]+(?:; @[\w-]+)*\]")
 
 
@@ -50,7 +51,7 @@ def _named_in(sentence: str) -> dict[str, int]:
 def _cited(sentence: str, names: dict[str, int]) -> str:
     words, places = PROSE.sub(lambda found: "#" * len(found[0]), sentence), dict[int, list[str]]()
     for key, end in names.items():
-        if phrase := PHRASE.match(words, end):
+        if phrase := REST_OF_BRACKET.match(words, end) or PHRASE.match(words, end):
             places.setdefault(phrase.end(), []).append(key)
     for at in sorted(places, reverse=True):
         sentence = f"{sentence[:at]} [@{'; @'.join(places[at])}]{sentence[at:]}"

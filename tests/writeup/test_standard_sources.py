@@ -10,7 +10,8 @@ from ai_scientist_nb.writeup.reading.grounds import PaperSentence
     [
         "We used Cox regression [@cox-regression], with Efron's method for ties.",
         "Tests had Satterthwaite's degrees of freedom [@satterthwaite-df] in {{H1.n}} rows.",
-        "We ranked them by a criterion (AICc, or else AIC) [@akaike-criterion; @corrected-akaike].",
+        "We ranked them by a criterion (AICc, or else AIC [@akaike-criterion; @corrected-akaike]).",
+        "We fitted a model (Cox regression [@cox-regression]) to each half (by sex).",
         "We used a Box–Cox transformation, a generalised linear mixed model and {{bootstrap}} of @tbl:bootstrap.",
         "We used Cox regression [@abel2015].",
     ],

@@ -118,7 +118,7 @@ def test_a_whole_paper_is_filled_in_and_what_it_omits_is_sent_back_or_put_in_by_
     assert "The gap was 683 g in the crude model" in paper and "**Table 1.** Gaps in mass" in paper
     assert "{{models.Crude.Gap:0}}" in writer.study.text(layout.SOURCE)
     assert ("The outcome is supported." in paper) == ("H1 was therefore" not in paper) == (effort == "standard")
-    assert "which analyses were not planned" in next(each for each in writer.model.prompts if "must give" in each)
+    assert "calls the other analyses supporting" in next(each for each in writer.model.prompts if "must give" in each)
     # penguins.csv has two birds over 6,000 g.
     assert "We excluded 2 rows" in paper and "H2 was therefore **inconclusive**" in paper
     assert "marked as supporting were not planned" in paper

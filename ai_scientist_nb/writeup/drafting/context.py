@@ -15,7 +15,7 @@ from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.writeup.draft import Draft
 from ai_scientist_nb.writeup.figures.record import figures_of
-from ai_scientist_nb.writeup.provenance import ROLES
+from ai_scientist_nb.writeup.provenance import role_sentences
 from ai_scientist_nb.writeup.quantities import formatted
 from ai_scientist_nb.writeup.recorded.items import CODES_CELL
 from ai_scientist_nb.writeup.report import Report, Topic, report_of
@@ -127,7 +127,7 @@ class WritingContext:
     def value_of(self, reference: re.Match[str]) -> str | None:
         """Return the Markdown of a reference in its format, or None if there is no such reference or format."""
         name, _, form = with_format(reference).partition(":")
-        value = self.usable.get(name, self.report.values.get(name, ROLES.get(name)))
+        value = self.usable.get(name, self.report.values.get(name, role_sentences(self.report).get(name)))
         return formatted(value, form) if value is not None and form else value
 
     def filled(self, text: str) -> str:

@@ -41,9 +41,12 @@ def _unlabelled(text: str, context: WritingContext, is_told: bool = False) -> li
     That is known only once it has been read, so this is never sent back.
     """
     roles = dict.fromkeys(item.role for item in context.report.recorded if item.role)
-    wording = {"supporting": "not planned", "exploratory": '"exploratory", in that word'}
+    wording = {
+        "supporting": "the one sentence that calls the other analyses supporting",
+        "exploratory": 'which analyses were "exploratory", in that word',
+    }
     return [
-        Required(f"which analyses were {wording[role]}", "methods", f"study.{role}")
+        Required(wording[role], "methods", f"study.{role}")
         for role in roles
         if not (is_told and role == "supporting") and not re.search(rf"(?i)\b{role}\b", REFERENCE.sub("", text))
     ]
