@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+import polars
 import pytest
 from scipy import stats
 from support.studies import PLAN, carry_out_in_process, results_in, run_in_process
@@ -89,7 +89,7 @@ def test_a_frames_index_categories_dates_and_missing_values_arrive_as_they_are(s
         (lambda frame: frame.set_index("year").rename_axis(None), ["index", "g", "x"]),
         (lambda frame: frame.groupby("g").agg({"x": ["min", "max"]}), ["g", "x_min", "x_max"]),
         (lambda frame: frame.set_index("g").x, ["g", "x"]),
-        (pa.Table.from_pandas, ["g", "year", "x"]),
+        (polars.from_pandas, ["g", "year", "x"]),
     ],
 )
 def test_an_index_becomes_columns_unless_it_adds_nothing(shell, made, columns):

@@ -3,6 +3,7 @@
 import json
 import re
 
+import polars
 import pytest
 from support.planted import DRAWING, leaked, random_table
 
@@ -197,7 +198,6 @@ def test_a_summary_keeps_its_labels_and_its_means_and_a_long_whole_number_is_rou
 
 
 def test_a_polars_frame_is_described_and_its_rows_and_rare_values_are_withheld(shell, model, people):
-    polars = pytest.importorskip("polars")
     shell.user_ns["df"] = polars.from_pandas(people[["arm", "score", "v0"]])
     run(shell, "df.head()")
     run(shell, "%%scientist\nWhy is that?")
@@ -211,7 +211,6 @@ def test_a_polars_frame_is_described_and_its_rows_and_rare_values_are_withheld(s
 
 
 def test_a_polars_frame_is_restored_after_a_failed_try_and_no_value_is_broken_over_lines(shell, model, people, capsys):
-    polars = pytest.importorskip("polars")
     frame = shell.user_ns["df"] = polars.DataFrame({f"v{copy}": people.v0.tolist() for copy in range(8)})
     run(shell, "df.describe()")
     model.queue = [{"code": "df.drop_in_place('v1'); 1 / 0"}, {"code": "print(df.head(1))"}]

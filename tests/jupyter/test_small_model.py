@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import pandas as pd
+import polars
 import pytest
 from support.studies import PENGUINS
 
@@ -84,6 +85,6 @@ def test_withheld_values_are_sent_as_placeholders_and_put_back(solve, shell, mod
 
 
 def test_a_polars_table_is_described_with_the_way_to_use_it(solve, shell, model):
-    shell.user_ns["plots"] = pytest.importorskip("polars").DataFrame({"crop": [1.5, 2.5]})
+    shell.user_ns["plots"] = polars.DataFrame({"crop": [1.5, 2.5]})
     assert solve("Total the crop.", "total = plots.to_pandas()['crop'].sum()")["total"] == 4
     assert "work on plots.to_pandas(), with columns\n  'crop': float" in model.prompts[0]
