@@ -27,6 +27,7 @@ import click
 from ai_scientist_nb.hypotheses.explore.ledger import LEDGER_VARIABLE
 from ai_scientist_nb.pipeline.status import answer_of, findings_of
 from ai_scientist_nb.study import answers, layout
+from ai_scientist_nb.study.exploration import Exploration
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.questions import LETTERS
 
@@ -80,8 +81,9 @@ def collected(number: int, task: Task, folder: Path) -> dict[str, Any]:
     found = {"number": number, "question": task.query["question"], "true_hypothesis": task.query["true_hypothesis"]}
     if not (study := Study(folder / "study")).has(layout.SETTINGS):
         return found | {"answer": ""}
+    lacking = study.load(Exploration, layout.EXPLORATION).lacking if study.has(layout.EXPLORATION) else ""
     return found | {
-        "answer": answer_of(study),
+        "answer": answer_of(study) or lacking,
         "findings": [f"{each.statement} {each.outcome}: {each.report}" for each in findings_of(study, True)],
         "asked": [f"{q.evidence} {q.text} {q.chosen.text}" for q in answers.questions_of(study).questions if q.chosen],
         "spent": str(study.journal.spending()),

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ai_scientist_nb.cli.terminal import print_table, shown, traceback_flag
+from ai_scientist_nb.cli.terminal import console, print_table, shown, traceback_flag
 
 if TYPE_CHECKING:
     from ai_scientist_nb.study.folder import Study
+
+LONGEST_LINE = 100
 
 
 @click.command()
@@ -56,11 +58,20 @@ def print_findings(study: "Study") -> None:
     if findings := findings_of(study):
         click.echo()
         shown = [each.report if each.outcome == ESTIMATED and each.report else each.outcome for each in findings]
-        print_table(("", "", ""), [(each.id, each.statement, text) for each, text in zip(findings, shown, strict=True)])
+        _print_rows([(each.id, each.statement, text) for each, text in zip(findings, shown, strict=True)])
+
+
+def _print_rows(rows: list[tuple[str, str, str]]) -> None:
+    """Each outcome goes beside its statement if all of them fit there, and otherwise above it."""
+    room = min(console().width, LONGEST_LINE) if console().is_terminal else LONGEST_LINE
+    if sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) - 2 <= room:
+        print_table(("", "", ""), rows)
+    else:
+        print_table(("", ""), [(name, f"{outcome}\n{statement}") for name, statement, outcome in rows], room)
 
 
 def print_answer(study: "Study") -> None:
-    """Print the answer in two sentences, if the results are up to date."""
+    """Print the answer in brief, if the results are up to date."""
     from ai_scientist_nb.pipeline.status import answer_of
 
     if answer := answer_of(study):

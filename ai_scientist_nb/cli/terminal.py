@@ -17,7 +17,7 @@ def console() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
+def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]], widest: int | None = None) -> None:
     """Print rows in aligned columns, under the header unless it is blank."""
     table = Table(*header, box=None, pad_edge=False, show_header=any(header))
     for column in table.columns:
@@ -26,6 +26,7 @@ def print_table(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
         table.add_row(*row)
     terminal = console()
     terminal.width = terminal.width if terminal.is_terminal else 200
+    terminal.width = min(terminal.width, widest or terminal.width)
     with terminal.capture() as captured:
         terminal.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))

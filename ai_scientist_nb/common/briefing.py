@@ -45,7 +45,8 @@ class Briefing:
     @property
     def tables(self) -> str:
         focus = "\n".join([self.question, self.notes, *self.preparation])
-        return outline(self.codebook.tables, focus, frames=self.frames)
+        unit = seal.columns if (seal := self.codebook.seal) and seal.by == "unit" else []
+        return outline(self.codebook.tables, focus, frames=self.frames, unit=unit)
 
     @property
     def given(self) -> list[str]:

@@ -22,10 +22,11 @@ def outline(
     focus: str = "",
     characters: int = CHARACTERS,
     frames: Mapping[str, pd.DataFrame] | None = None,
+    unit: Sequence[str] = (),
 ) -> str:
     """Describe tables to a model. Columns that `focus` names keep their full lines, and others are cut to fit.
 
-    With their `frames`, it adds each column's distribution and the rows of each unit, where there is room.
+    With their `frames`, it adds each column's distribution and the rows of each `unit`, where there is room.
     """
     parts: dict[str, str] = {}
     for done, table in enumerate(sorted(tables, key=lambda table: len(table.columns))):
@@ -36,8 +37,8 @@ def outline(
         tail = warnings[: min(MOST_WARNINGS, room // 800)]
         shapes = None
         if frames and table.name in frames:
-            shapes = shapes_of(table, frames[table.name])
-            tail = [*filter(None, [design_of(table, frames[table.name])]), *tail]
+            shapes = shapes_of(table, frames[table.name], unit)
+            tail = [*filter(None, [design_of(table, frames[table.name], unit)]), *tail]
         room -= len(head) + sum(map(len, tail))
         parts[table.name] = "\n".join([head, *_columns(table, focus, room, shapes), *tail])
     return "\n\n".join(parts[table.name] for table in tables)

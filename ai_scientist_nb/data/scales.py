@@ -50,6 +50,11 @@ def recoded(values: pd.Series, codes: dict[str, float | str]) -> pd.Series:
     return levels.map({level: level_name(code) for level, code in given.items()}).astype("str")
 
 
+def uncoded(values: pd.Series, codes: dict[str, float | str]) -> pd.Series:
+    """Return which rows hold a value that has no code."""
+    return values.notna() & ~as_levels(values).str.casefold().isin([old.casefold() for old in codes])
+
+
 def _answers(values: pd.Series, variable: Variable) -> pd.Series:
     by_word = not is_numeric_dtype(values) or as_levels(values).isin(list(variable.codes)).any()
     values = recoded(values, variable.codes) if variable.codes and by_word else values

@@ -3,7 +3,7 @@
 Nothing here relates one column's values to another's, so a plan that is made from it is still blind.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,11 @@ NARROW, WIDEST = 20, 60
 HEAVY_TAIL = 0.25
 
 
-def shapes_of(table: TableEntry, frame: pd.DataFrame) -> dict[str, str]:
+def shapes_of(table: TableEntry, frame: pd.DataFrame, known: Sequence[str] = ()) -> dict[str, str]:
     """Return a few words on the distribution of each column that has no withheld value."""
     if len(table.columns) > WIDEST:
         return {}
-    unit, found = _unit(table, frame), {}
+    unit, found = _unit(table, frame, known), {}
     for column in table.columns:
         if column.name == unit or column.name not in frame or not _may_describe(column):
             continue
@@ -36,9 +36,9 @@ def shapes_of(table: TableEntry, frame: pd.DataFrame) -> dict[str, str]:
     return found
 
 
-def design_of(table: TableEntry, frame: pd.DataFrame) -> str:
+def design_of(table: TableEntry, frame: pd.DataFrame, known: Sequence[str] = ()) -> str:
     """Return a line on how many rows each unit has, and how many units reach the last occasion, if rows repeat."""
-    if len(table.columns) > WIDEST or not (unit := _unit(table, frame)):
+    if len(table.columns) > WIDEST or not (unit := _unit(table, frame, known)):
         return ""
     sizes = frame[unit].value_counts()
     usual = sizes.mode().max()
@@ -56,8 +56,9 @@ def design_of(table: TableEntry, frame: pd.DataFrame) -> str:
     return "; ".join(facts) + "."
 
 
-def _unit(table: TableEntry, frame: pd.DataFrame) -> str | None:
-    names = [table.participant] if table.participant else likely_units(frame)
+def _unit(table: TableEntry, frame: pd.DataFrame, known: Sequence[str]) -> str | None:
+    """The participant, or else a column that is `known` to name a unit. Only with neither is there a guess."""
+    names = [table.participant] if table.participant else known or likely_units(frame)
     counts = {name: frame[name].nunique() for name in names if name in frame}
     repeated = [name for name, count in counts.items() if FEWEST_UNITS <= count <= 0.8 * frame[name].count()]
     return max(repeated, key=counts.__getitem__, default=None)

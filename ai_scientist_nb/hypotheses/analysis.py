@@ -17,7 +17,8 @@ from ai_scientist_nb.hypotheses.cells import fallback_of, fit_fields
 from ai_scientist_nb.hypotheses.custom import analyses, recorded
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of
-from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, planned_tables, prepared_tables, table_of, words_in
+from ai_scientist_nb.hypotheses.prepare.preparer import words_in
+from ai_scientist_nb.hypotheses.prepare.stage import CannotPrepare, planned_tables, prepared_tables, table_of
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
 from ai_scientist_nb.hypotheses.report.display import record_result, remarks_on
 from ai_scientist_nb.hypotheses.report.statistics import report
@@ -252,7 +253,7 @@ class AnalysisStage:
         self.stage.save(layout.FAILURES, Failures(reasons=self.failures))
         self._save_scripts()
         self._save_recorded()
-        if not judged:
+        if not (judged or self.lock.on_sealed_data):  # A seal that was spent is written up, whatever came of it.
             reasons = "; ".join(f"{name}: {reason}" for name, reason in self.failures.items())
             raise ScientistError(f"No analysis gave a result, so there is nothing to write up. {reasons}.")
         shown = ("test", "n", "estimate", "p", "p_adjusted", "verdict")

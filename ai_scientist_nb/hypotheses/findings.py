@@ -1,10 +1,9 @@
-"""Each hypothesis with its verdict, and the answer in two sentences, for the terminal and the panel.
+"""Each hypothesis with its verdict, and the answer in plain sentences, for the terminal and the panel.
 
 `scientist status` spares itself SciPy, so only a full report asks a method how its result is printed.
 """
 
 import re
-from collections.abc import Mapping
 
 from ai_scientist_nb.data.names import label_and_unit
 from ai_scientist_nb.stats.formula import parse_formula
@@ -16,14 +15,15 @@ from ai_scientist_nb.study.plan import Hypothesis, Plan
 from ai_scientist_nb.study.results import Failures, Group, Interval, Result, Results
 from ai_scientist_nb.writeup import numbers
 
-CLAUSES = {
-    "supported": "the data support “{claim}” ({size})",
-    "contradicted": "the data contradict “{claim}” ({size})",
-    "absent": "the data speak against any appreciable effect in “{claim}” ({size})",
-    "inconclusive": "the data neither support nor rule out “{claim}” ({size})",
-    "exploratory": "“{claim}” was only explored ({size})",
-    ESTIMATED: "“{claim}” was estimated ({size})",
+SENTENCES = {
+    "supported": "The data support “{claim}” ({size}).",
+    "contradicted": "The data contradict “{claim}” ({size}).",
+    "absent": "The data speak against any appreciable effect in “{claim}” ({size}).",
+    "inconclusive": "The data neither support nor rule out “{claim}” ({size}).",
+    "exploratory": "“{claim}” was only explored ({size}).",
+    ESTIMATED: "“{claim}” was estimated ({size}).",
 }
+FRAGILE = "Another analysis gives another verdict."
 
 
 def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
@@ -43,27 +43,29 @@ def verdicts_of(study: Study, with_reports: bool) -> list[FindingLine]:
 
 
 def answer_of(study: Study) -> str:
-    """Return what was found, and what that rests on, in a plain sentence each."""
+    """Return a sentence for each finding, and one on what they rest on."""
     plan, results = study.load(Lock, layout.LOCK).plan, study.load(Results, layout.RESULTS).results
-    clauses = []
+    said = []
     for each in plan.hypothesis:
-        claim, result = " ".join(each.statement.split()).rstrip("."), results.get(each.id)
+        claim, result = claim_of(each), results.get(each.id)
         if result is None:
-            clauses.append(f"there is no result for “{claim}”")
+            said.append(f"There is no result for “{claim}”.")
         else:
-            clauses.append(CLAUSES[outcome_of(result)].format(claim=claim, size=size_in_words(plan, each, result)))
+            said.append(SENTENCES[outcome_of(result)].format(claim=claim, size=size_in_words(plan, each, result)))
+            said += [FRAGILE] if is_fragile(result) else []
     sizes = sorted({result.n for result in results.values() if result.n})
     sample = " to ".join(f"{n:,}" for n in dict.fromkeys([*sizes[:1], *sizes[-1:]]))
-    basis = f"That rests on {sample} observations" if sizes else "That rests on the locked plan"
-    found = "; ".join(clauses)
-    return f"{found[0].upper()}{found[1:]}. {basis}{caveats_of(plan, results)}."
+    return " ".join([*said, f"That rests on {sample} observations." if sizes else "That rests on the locked plan."])
 
 
-def caveats_of(plan: Plan, results: Mapping[str, Result]) -> str:
-    """Return the clauses that end an answer, if it needs any."""
-    is_fragile = any(variant.holds is False for result in results.values() for variant in result.robustness or [])
-    fragile = ", and a verdict changes under another analysis" if is_fragile else ""
-    return fragile + ("; the rest of the question is left to the supporting analyses" if plan.aims else "")
+def claim_of(hypothesis: Hypothesis) -> str:
+    """Return the statement on one line, with no full stop."""
+    return " ".join(hypothesis.statement.split()).rstrip(".")
+
+
+def is_fragile(result: Result) -> bool:
+    """Say whether the verdict changes under one of the plan's alternatives."""
+    return any(variant.holds is False for variant in result.robustness or [])
 
 
 def outcome_of(result: Result) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ai_scientist_nb.documents.markdown import escape, sentence
 from ai_scientist_nb.hypotheses.prepare.flow import Removal, Sample
-from ai_scientist_nb.hypotheses.prepare.stage import words_in
+from ai_scientist_nb.hypotheses.prepare.preparer import words_in
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Plan
 

@@ -53,7 +53,7 @@ def findings_of(study: Study, with_reports: bool = False) -> list[FindingLine]:
 
 
 def answer_of(study: Study) -> str:
-    """Return the answer in two sentences: the paper's own if that is up to date, and otherwise code's."""
+    """Return the answer in brief: the paper's own if that is up to date, and otherwise code's."""
     done = {stage.name for stage in stages_of(study) if stage.state == "done"}
     written = study.text(layout.ANSWER).strip() if "document" in done else ""
     return written or (kind_of(study).answer(study) if study.kind in done else "")

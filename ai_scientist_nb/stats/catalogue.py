@@ -78,6 +78,15 @@ def with_test(hypothesis: Hypothesis, tables: Mapping[str, pd.DataFrame]) -> Hyp
     return hypothesis
 
 
+def with_fallback(hypothesis: Hypothesis) -> Hypothesis:
+    """Return the hypothesis with its test's usual fallback or robust errors, if it names a test and no fallback."""
+    if not hypothesis.test or hypothesis.fallback or hypothesis.named("cluster"):
+        return hypothesis
+    method = method_of(hypothesis.test)
+    robust = hypothesis.robust or method.is_planned_robust
+    return hypothesis.model_copy(update={"robust": robust, "fallback": method.usual_fallback(robust)})
+
+
 def as_alternative(change: str | Alternative) -> Alternative:
     """Return an alternative in full, where the plan gives just a test's name, a formula, or "robust"."""
     if isinstance(change, Alternative):

@@ -35,6 +35,8 @@ ORDERINGS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+# The key, in a table's `attrs`, of text whose expressions were checked on other rows. These rows may lack their levels.
+CHECKED = "checked_expressions"
 TRUTH = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
@@ -323,7 +325,7 @@ class _Reader:
         if isinstance(literal, bool):
             return self.truth(self._value(left)) == literal
         first, second = self._alike([left, right])
-        if isinstance(literal, str):
+        if isinstance(literal, str) and self.text not in self.frame.attrs.get(CHECKED, ""):
             unfiltered = _Reader(self.text, self.frame if self.whole is None else self.whole, by=self.by)
             unfiltered.backticked = self.backticked
             self._check_level(literal, unfiltered._value(left))

@@ -90,8 +90,9 @@ class Probe(Record):
     size: str
     finding: Finding
     groups: list[str] = []
-    # The chance that a test of the sealed part would find it.
+    # The chance that a test of the sealed part would find it, as one of several tests and as the only one.
     power: float | None = None
+    power_alone: float | None = None
     # Why a test of the sealed part could give it no verdict.
     caveat: str = ""
     # Whether the explorer took it back, for a fault in its analysis.
@@ -111,6 +112,8 @@ class Exploration(Record):
     probes: list[Probe]
     plan: Plan | None = None
     planner: str = ""
+    # What the planner found that the data lack. If they cannot answer the question at all, there is no plan.
+    lacking: str = ""
 
     @property
     def ranked(self) -> list[Probe]:

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from ai_scientist_nb.hypotheses.design.proposed_plan import with_fallback
 from ai_scientist_nb.hypotheses.refit import Refit
-from ai_scientist_nb.stats.catalogue import run_test, varied
+from ai_scientist_nb.stats.catalogue import run_test, varied, with_fallback
 from ai_scientist_nb.study.plan import Hypothesis
 
 TESTS = ["poisson", "negative_binomial"]

@@ -65,7 +65,10 @@ class Planner:
         }
 
     def plan(self) -> CheckedPlan:
-        """Return a plan that runs. Raise BadInput if the model finds that the data cannot answer the question."""
+        """Return a plan that runs.
+
+        If the model finds that the data cannot answer the question, raise BadInput or, after exploring, return no plan.
+        """
         team, reply = self.team, self._settled(self._first())
         for _ in range(0 if self.facts["explored"] else team.model.settings.counts.design_reviews):
             if not (plan := self.checker.checked(reply).plan):
@@ -81,7 +84,10 @@ class Planner:
                 break
             reply = self._settled(revision) if revision.analyses else reply
         checked, lacking = self.checker.checked(reply), what_is_lacking(reply.lacking)
+        checked.lacking = lacking
         if not checked.plan:
+            if lacking and self.facts["explored"]:
+                return checked
             raise unanswerable(lacking, self.briefing)
         for reason in checked.left_out:
             team.minute("validate", "code", reason, "the alternative is left out")

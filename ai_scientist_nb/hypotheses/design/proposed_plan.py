@@ -19,7 +19,7 @@ from ai_scientist_nb.hypotheses.doubts.settling import Settler, case_of
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan, in_plan
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames
-from ai_scientist_nb.stats.methods.registry import method_of
+from ai_scientist_nb.stats.catalogue import with_fallback
 from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.plan import Hypothesis, Plan
@@ -80,6 +80,7 @@ class CheckedPlan:
     notices: list[str] = field(default_factory=list)
     # Why each proposed alternative that cannot run is not in the plan.
     left_out: list[str] = field(default_factory=list)
+    lacking: str = ""
 
 
 def hypothesis_fields(lines: Sequence[str]) -> dict[str, Any]:
@@ -96,15 +97,6 @@ def without_facts(hypothesis: Hypothesis) -> Hypothesis:
     if survey := hypothesis.survey:
         unsaid["survey"] = survey.model_copy(update={name: survey.named(name) for name in ("strata", "cluster")})
     return hypothesis.model_copy(update=unsaid | {"assume": [each for each in hypothesis.assume if each in OF_AUTHOR]})
-
-
-def with_fallback(hypothesis: Hypothesis) -> Hypothesis:
-    """Return the hypothesis with its test's usual fallback or robust errors, if it names a test and no fallback."""
-    if not hypothesis.test or hypothesis.fallback or hypothesis.named("cluster"):
-        return hypothesis
-    method = method_of(hypothesis.test)
-    robust = hypothesis.robust or method.is_planned_robust
-    return hypothesis.model_copy(update={"robust": robust, "fallback": method.usual_fallback(robust)})
 
 
 @dataclass

@@ -14,7 +14,7 @@ from ai_scientist_nb.common.briefing import Briefing
 from ai_scientist_nb.common.ideas import Idea
 from ai_scientist_nb.errors import BadInput, ScientistError
 from ai_scientist_nb.hypotheses.design.menu import menu
-from ai_scientist_nb.hypotheses.design.proposed_plan import hypothesis_fields, with_fallback, without_facts
+from ai_scientist_nb.hypotheses.design.proposed_plan import hypothesis_fields, without_facts
 from ai_scientist_nb.hypotheses.design.settings_lines import Lines, WithSettings
 from ai_scientist_nb.hypotheses.doubts.settling import OF_STATEMENT, Settler, case_of, in_one_line
 from ai_scientist_nb.hypotheses.expected_columns import columns_of
@@ -22,6 +22,7 @@ from ai_scientist_nb.hypotheses.ideas import question
 from ai_scientist_nb.hypotheses.plan_checks import PlanChecker
 from ai_scientist_nb.literature.survey import PublishedEffect
 from ai_scientist_nb.llm.model import Model
+from ai_scientist_nb.stats.catalogue import with_fallback
 from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study.plan import Hypothesis, Plan, Protocol

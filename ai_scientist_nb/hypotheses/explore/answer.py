@@ -1,48 +1,55 @@
-"""An exploration's answer in two sentences: what held and how large it is, and what the verdicts rest on."""
+"""An exploration's answer in plain sentences: what the data lack, what held and how large it is, and what did not."""
 
-from ai_scientist_nb.hypotheses.findings import caveats_of, outcome_of, size_in_words
+from ai_scientist_nb.hypotheses.findings import FRAGILE, claim_of, is_fragile, outcome_of, size_in_words
 from ai_scientist_nb.stats.formula import parse_formula
 from ai_scientist_nb.study import layout
-from ai_scientist_nb.study.exploration import Opening
+from ai_scientist_nb.study.exploration import Exploration, Opening
 from ai_scientist_nb.study.findings import ESTIMATED
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Hypothesis, Plan
-from ai_scientist_nb.study.results import Result, Results, Variant
+from ai_scientist_nb.study.results import Failures, Result, Results, Variant
 
-CLAUSES = {
-    "supported": "“{claim}” was confirmed ({size})",
-    "reversed": "“{claim}” was not confirmed as explored, since the sealed rows show the opposite effect ({size})",
-    "contradicted": "“{claim}” was contradicted ({size})",
-    "absent": "“{claim}” was not confirmed, and any effect is too small to matter ({size})",
-    "inconclusive": "“{claim}” was neither confirmed nor ruled out ({size})",
-    "exploratory": "“{claim}” has no verdict ({size})",
-    ESTIMATED: "“{claim}” was estimated ({size})",
+# In the order in which they are told.
+HEADINGS = {
+    "supported": "Confirmed",
+    ESTIMATED: "Estimated",
+    "contradicted": "Contradicted",
+    "reversed": "Not confirmed, since the sealed part shows the opposite of what was explored",
+    "absent": "Not confirmed, and any effect is too small to matter",
+    "inconclusive": "Neither confirmed nor ruled out",
+    "exploratory": "No verdict",
+    "untested": "Not tested",
 }
+FLATTERED = "Only the sealed part can confirm a finding. The search may flatter an estimate from all observations."
 WITH_SLOPES = ("linear", "mixed")
 
 
 def answer_of(study: Study) -> str:
-    """Return each claim with its verdict and its estimate from all rows, and then what the sealed rows alone gave."""
+    """Return what the data lack, and then a line for each claim with its verdict and its size."""
     plan, results = study.load(Lock, layout.LOCK).plan, study.load(Results, layout.RESULTS).results
-    opening, clauses, sealed = study.load(Opening, layout.OPENING), [], []
+    opening, failures = study.load(Opening, layout.OPENING), study.load(Failures, layout.FAILURES).reasons
+    lines: dict[str, list[str]] = {outcome: [] for outcome in HEADINGS}
+    has_whole = False
     for each in plan.hypothesis:
-        claim, result = " ".join(each.statement.split()).rstrip("."), results.get(each.id)
-        if result is None:
-            clauses.append(f"there is no result for “{claim}”")
-            continue
-        if whole := _on_all_rows(result, opening.whole.get(each.id)):
-            size = f"on all {whole.n:,} observations, {_size(plan, each, whole)}"
-            sealed.append(f"{size_in_words(plan, each, result)} ({each.id})")
+        if (result := results.get(each.id)) is None:
+            outcome, said = "untested", [f"The sealed part gave no result: {failures[each.id]}."]
         else:
-            size = f"in the sealed part, {_size(plan, each, result)}"
-        outcome = "reversed" if opening.is_reversed(each, result) else outcome_of(result)
-        clauses.append(CLAUSES[outcome].format(claim=claim, size=size))
-    found, basis = "; ".join(clauses), "Only the sealed part can confirm a finding"
-    if sealed:
-        basis = "Estimates from all rows may be flattered by the search, and only the sealed part can confirm one: "
-        basis += f"it gave {'; '.join(sealed)}"
-    return f"{found[0].upper()}{found[1:]}. {basis}{caveats_of(plan, results)}."
+            outcome = "reversed" if opening.is_reversed(each, result) else outcome_of(result)
+            whole = _on_all_rows(result, opening.whole.get(each.id))
+            said, has_whole = _sizes(plan, each, result, whole), has_whole or whole is not None
+        lines[outcome].append(" ".join([f"{HEADINGS[outcome]}: {claim_of(each)}.", *said]))
+    lacking = study.load(Exploration, layout.EXPLORATION).lacking
+    first = [f"The model found that the data cannot answer all of the question. {lacking}."] if lacking else []
+    return "\n".join([*first, *(line for each in lines.values() for line in each), *([FLATTERED] if has_whole else [])])
+
+
+def _sizes(plan: Plan, hypothesis: Hypothesis, result: Result, whole: Result | None) -> list[str]:
+    fragile = [FRAGILE] if is_fragile(result) else []
+    if whole is None:
+        return [f"In the sealed part, {_size(plan, hypothesis, result)}.", *fragile]
+    sealed = f"The sealed part alone gave {size_in_words(plan, hypothesis, result)}."
+    return [f"On all {whole.n:,} observations, {_size(plan, hypothesis, whole)}.", sealed, *fragile]
 
 
 def _on_all_rows(result: Result, whole: Variant | None) -> Result | None:
@@ -56,10 +63,11 @@ def _on_all_rows(result: Result, whole: Variant | None) -> Result | None:
 
 
 def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
-    """A slope says what it is of."""
+    """A clause, in which a slope says what it is of."""
     size = size_in_words(plan, hypothesis, result)
+    plain = f"the estimate is {size}"
     if result.test not in WITH_SLOPES or result.groups or size[0].isalpha():
-        return size
+        return plain
     predictors = parse_formula(str(hypothesis.formula)).predictors
     term = hypothesis.term or next(iter(predictors), "")
-    return f"the coefficient of {plan.labels.get(term, term)} is {size}" if term else size
+    return f"the coefficient of {plan.labels.get(term, term)} is {size}" if term else plain

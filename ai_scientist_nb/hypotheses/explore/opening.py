@@ -8,12 +8,15 @@ from ai_scientist_nb.hypotheses.explore.ledger import Ledger
 from ai_scientist_nb.hypotheses.explore.probe import numbers_of
 from ai_scientist_nb.hypotheses.explore.structure import in_words, seal_for
 from ai_scientist_nb.hypotheses.prepare.preparer import apply_plan
+from ai_scientist_nb.hypotheses.prepare.stage import STILL_SHUT, sealed_tables
 from ai_scientist_nb.literature.display import TextTable
-from ai_scientist_nb.stats.catalogue import run_test
+from ai_scientist_nb.stats.catalogue import run_test, settled
 from ai_scientist_nb.stats.model_frame import CannotTest
+from ai_scientist_nb.stats.rehearsal import rehearse
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.answers import ask
 from ai_scientist_nb.study.exploration import Opening, Seal
+from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock, plan_hash
 from ai_scientist_nb.study.questions import Question
 from ai_scientist_nb.study.results import Finding, Variant
@@ -58,6 +61,8 @@ def open_seal(stage: Stage) -> TextTable:
         if not stage.verifying:
             ledger, plan = Ledger(study), _blind_hash(stage)
             ask(stage, [] if study.load(Seal, layout.SEAL).is_reused else ledger.questions(plan))
+            if not study.state.results_seen:
+                _check_fit(study)
             # From here on the sealed rows can be read, so any change of the plan comes after them.
             with study.changing_state() as state:
                 state.results_seen = True
@@ -72,13 +77,32 @@ def open_seal(stage: Stage) -> TextTable:
     return TextTable(("hypothesis", "rows", "test", "n", "estimate"), rows, "No analysis of the catalogue is planned.")
 
 
+def _check_fit(study: Study) -> None:
+    """Keep the seal shut if a test cannot run on its rows. Their outcomes are shuffled, so this shows no result."""
+    plan, faults = study.load(Lock, layout.LOCK).plan, []
+    tables = sealed_tables(study, plan)
+    for each in (each for each in plan.hypothesis if not each.is_custom):
+        try:
+            settled(each, tables[str(each.table)], brief=True)
+            rehearse(each.model_copy(update={"alternatives": []}), tables)
+        except (CannotTest, BadInput) as error:
+            faults.append(f"{each.id} does not fit the sealed rows: {error}")
+    if faults:
+        advice = "Remove a test of a group that they lack. To leave out a new group, list the others in `where`."
+        raise BadInput("\n".join([*faults, f"{STILL_SHUT} {advice}"]))
+
+
 def _shown(finding: Finding | None) -> str:
     return "" if finding is None or finding.estimate is None else f"{finding.estimate:.4g}"
 
 
 def _estimates(stage: Stage, part: Part) -> dict[str, Variant]:
     plan = stage.study.load(Lock, layout.LOCK).plan
-    tables, estimates = apply_plan(plan, raw_frames(stage.study, part), stage.study)[0], {}
+    try:
+        tables = apply_plan(plan, raw_frames(stage.study, part), stage.study, is_sealed=True)[0]
+    except BadInput:  # As when a key is unique within each part alone. The sealed part can still be tested.
+        return {}
+    estimates = {}
     for each in (each for each in plan.hypothesis if not each.is_custom):
         found = estimates[each.id] = Variant(change=part)
         try:

@@ -16,7 +16,7 @@ from ai_scientist_nb.hypotheses.doubts.sealed import dependence_ignored, why_no_
 from ai_scientist_nb.hypotheses.doubts.survey import as_survey
 from ai_scientist_nb.hypotheses.doubts.weights import frequencies
 from ai_scientist_nb.hypotheses.findings import size_in_words
-from ai_scientist_nb.stats.catalogue import run_test
+from ai_scientist_nb.stats.catalogue import run_test, with_fallback
 from ai_scientist_nb.stats.directions import predicted_sign
 from ai_scientist_nb.stats.model_frame import CannotTest
 from ai_scientist_nb.stats.verdicts import observed_sign
@@ -28,10 +28,11 @@ from ai_scientist_nb.study.results import Finding, Result
 MIME = "application/vnd.ai-scientist-nb.probe+json"
 WITHDRAWS = "withdraws"
 ALPHA = 0.05
-# Power is given for a finding that is one of so many.
+# The most findings that a plan should take.
 TESTED_TOGETHER = 3
 UNDIRECTED = ("some", "none", "")
 LONGEST_QUESTION = 200
+UNSAID = {"id", "statement", "formula", "direction", "test", "fallback"}
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,14 @@ class Prober:
             raise BadInput("probe: start with one short question, which ends in a question mark.")
         fields = {"id": "F", "statement": question, "formula": formula}
         fields |= {} if expect in UNDIRECTED else {"direction": expect}
-        case = Case(validate(Hypothesis, fields | settings, "probe"), plain_frame(self.df if data is None else data))
+        planned = with_fallback(validate(Hypothesis, fields | settings, "probe"))
+        case, ratio = Case(planned, plain_frame(self.df if data is None else data)), seal.sealed / seal.explored
         case = with_design(_with_weights_read(replace(case, seal=seal)))
         if ignored := dependence_ignored(case):
             case.seen  # noqa: B018  Any other fault comes first.
             raise CannotTest(f"this one {ignored}")
         hypothesis, result = case.hypothesis, run_test(case.hypothesis, case.table, ALPHA, brief=True)
-        said = hypothesis.model_dump(exclude_defaults=True, exclude={"id", "statement", "formula", "direction", "test"})
+        said = hypothesis.model_dump(exclude_defaults=True, exclude=UNSAID)
         return Probe(
             question=question,
             analysis="; ".join([formula, result.test, *(f"{name} = {value}" for name, value in said.items())]),
@@ -85,7 +87,8 @@ class Prober:
             size=size_in_words(Plan(hypothesis=[hypothesis]), hypothesis, result),
             finding=numbers_of(result),
             groups=groups if len(groups := [each.name for each in result.groups or []]) == 2 else [],
-            power=None if result.p is None else power_of(result.p, seal.sealed / seal.explored),
+            power=None if result.p is None else power_of(result.p, ratio),
+            power_alone=None if result.p is None else power_of(result.p, ratio, 1),
             caveat="" if seal.is_reused else why_no_verdict(case),
         )
 
@@ -111,9 +114,9 @@ def _outcome(hypothesis: Hypothesis, expect: str, result: Result) -> Any:
     return "surprising" if is_reversed or expect == "none" else "as expected"
 
 
-def power_of(p: float, ratio: float) -> float:
+def power_of(p: float, ratio: float, tests: int = TESTED_TOGETHER) -> float:
     """Return the chance that a sample `ratio` times as large finds the effect, allowing for the error of both."""
-    seen, needed = -ndtri(max(p, 1e-300) / 2), -ndtri(ALPHA / TESTED_TOGETHER / 2)
+    seen, needed = -ndtri(max(p, 1e-300) / 2), -ndtri(ALPHA / tests / 2)
     return round(float(ndtr((seen * ratio**0.5 - needed) / (1 + ratio) ** 0.5)), 2)
 
 
@@ -122,7 +125,9 @@ def line_of(probe: Probe) -> str:
     if probe.is_withdrawn:
         return f"{probe.question} Withdrawn."
     parts = [f"{probe.question} [{probe.analysis}] {probe.size}"]
-    parts += [] if probe.p is None else [f"n {probe.n}, p {probe.p:.2g}, power {probe.power:.0%}"]
+    if probe.p is not None:
+        power = f"power {probe.power_alone:.0%} alone, {probe.power:.0%} among {TESTED_TOGETHER}"
+        parts.append(f"n {probe.n}, p {probe.p:.2g}, {power}")
     parts += (
         [f"{'' if probe.outcome == 'as expected' else f'expected {probe.expected}: '}{probe.outcome}"]
         if probe.outcome

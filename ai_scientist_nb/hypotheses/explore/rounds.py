@@ -21,8 +21,8 @@ from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup.support.notebook import note_if_unsandboxed
 
 MOST_LISTED = 24
-# In characters, for a cell of the last round and for an earlier one.
-RECENT_OUTPUT, EARLIER_OUTPUT = 1800, 400
+# In characters, for each cell.
+LONGEST_OUTPUT = 1800
 
 
 class ExploredCells(Record):
@@ -74,8 +74,9 @@ class Explorer:
         for cells in self._rounds:
             for each in cells:
                 printed = CellOutcome([o for o in each.outcome.outputs if MIME not in o.get("data", {})]).text
-                most = RECENT_OUTPUT if cells is self._rounds[-1] else EARLIER_OUTPUT
-                code, shown = _without_probes(each.cell.code), clipped(printed, is_compact=True, most=most)
+                is_earlier = cells is not self._rounds[-1]
+                code, shown = _abridged(each.cell.code, is_earlier), clipped(printed, True, LONGEST_OUTPUT)
+                lines += [each.cell.why] if is_earlier and shown and each.cell.why else []
                 lines += [f"```python\n{code}\n```"] if code else []
                 lines += [shown] if shown else []
         probes = notebook.probes_in((each.cell.name, each.outcome.outputs) for cells in self._rounds for each in cells)
@@ -101,15 +102,18 @@ def _in_round(cell: AnalystCell, number: int) -> AnalystCell:
     return cell.model_copy(update={"name": f"{number}_{cell.name}"})
 
 
-def _without_probes(code: str) -> str:
-    """The list of probes says all that their calls do, unless they name other data."""
+def _abridged(code: str, is_earlier: bool) -> str:
+    """Without the probes, which have their own list. An earlier cell also loses the code that only prints."""
 
-    def is_plain_probe(node: ast.stmt) -> bool:
-        call = node.value if isinstance(node, ast.Expr) else None
-        is_probe = isinstance(call, ast.Call) and getattr(call.func, "id", "") == "probe"
-        return is_probe and "data=" not in ast.unparse(node)
+    def is_needed(node: ast.stmt) -> bool:
+        parts = list(ast.walk(node))
+        calls = {getattr(each.func, "id", "") for each in parts if isinstance(each, ast.Call)}
+        if "probe" in calls:
+            return not isinstance(node, ast.Expr) or "data=" in ast.unparse(node)
+        makes_column = any(isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store) for each in parts)
+        return not is_earlier or "print" not in calls or makes_column or isinstance(node, ast.FunctionDef)
 
     try:
-        return "\n".join(ast.unparse(node) for node in ast.parse(code).body if not is_plain_probe(node))
+        return "\n".join(ast.unparse(node) for node in ast.parse(code).body if is_needed(node))
     except SyntaxError:
         return code

@@ -91,7 +91,7 @@ class ExploreStage:
         self.stage.notice("The seal has been opened, so the exploration and its plan stand as they were.")
         stored = self.study.load(Exploration, layout.EXPLORATION)
         self._keep(rerun(self.study), stored.author, stored.rounds)
-        self.record.plan, self.record.planner = stored.plan, stored.planner
+        self.record.plan, self.record.planner, self.record.lacking = stored.plan, stored.planner, stored.lacking
 
     def choose(self) -> Plan:
         """Make the plan of the best few findings, and store the exploration with it."""
@@ -103,13 +103,21 @@ class ExploreStage:
                     self.stage, team, Briefing.of(self.study), raw_frames(self.study), [], self.work.account
                 )
                 checked = planner.plan()
-                assert checked.plan
-                return {"plan": checked.plan.model_dump(mode="json", exclude_defaults=True), "notices": checked.notices}
+                plan = checked.plan.model_dump(mode="json", exclude_defaults=True) if checked.plan else None
+                return {"plan": plan, "notices": checked.notices, "lacking": checked.lacking}
 
-            made = self.stage.decide("plan", self.work.plain(), team.model.name, make)
+            basis = [Briefing.of(self.study).basis, self.work.plain()]
+            made = self.stage.decide("plan", basis, team.model.name, make)
             for notice in made.value["notices"]:
                 self.stage.notice(notice)
-            self.record.plan, self.record.planner = Plan(**made.value["plan"] | RULES), made.model
+            self.record.planner, self.record.lacking = made.model, made.value.get("lacking", "")
+            if not made.value["plan"]:
+                self.stage.save(layout.EXPLORATION, self.record)
+                raise BadInput(
+                    f"The model found that these data cannot answer the question. {self.record.lacking}. Its work is "
+                    f"in {layout.EXPLORATION_NOTEBOOK}. The seal is still shut, so you can ask another question."
+                )
+            self.record.plan = Plan(**made.value["plan"] | RULES)
         self.record.plan.question = self.stage.settings.question
         self.stage.save(layout.EXPLORATION, self.record)
         return self.record.plan

@@ -84,6 +84,11 @@ class StepWriter(Watcher):
             why += " It is judged on the rows that are left."
         self.steps.append((why, step_cells.excluding(exclusion, frame, whole)))
 
+    def blanked(self, column: str) -> None:
+        why = f"By a rule fixed before the seal was opened, an infinite **{escape(column)}** is taken as missing."
+        target = f"table[{python_literal(column)}]"
+        self.steps.append((why, [f"{target} = {target}.replace([np.inf, -np.inf], np.nan)", f"{target}.describe()"]))
+
     def finished(self, name: str) -> None:
         if self.first_exclusion is not None:
             if step_cells.WHOLE in names_in(line for _, lines in self.steps[self.first_exclusion :] for line in lines):

@@ -34,7 +34,7 @@ def prepared_by(
     own = None if without is None else exclusions_of(lock, number).index(without)
     with errors_in(number):
         tables = own_tables(raw, number, len(lock.experiments))
-        return apply_plan(lock.experiments[number - 1].plan, tables, study, own, watcher)
+        return apply_plan(lock.experiments[number - 1].plan, tables, study, own, watcher, lock.on_sealed_data)
 
 
 def check_against(plan: Plan, earlier: Sequence[Lock]) -> None:

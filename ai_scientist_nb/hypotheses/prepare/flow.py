@@ -1,6 +1,7 @@
 """The flow table: where every row went. Each N in a paper comes from here."""
 
 import pandas as pd
+from pydantic import Field
 
 from ai_scientist_nb.study.records import Record
 
@@ -27,6 +28,8 @@ class Flow(Record):
     made: str | None = None
     sources: list[str] = []
     left_out: list[Removal] = []
+    # By column, how many sealed rows had a value that was infinite or had no code, and was taken as missing.
+    undefined: dict[str, int] = Field({}, exclude_if=lambda given: not given)
 
 
 class Sample(Record):
@@ -51,6 +54,7 @@ def flow_table(sample: Sample) -> pd.DataFrame:
         rows += [(name, f"left out: {each.reason}", each.rows, each.participants) for each in flow.left_out]
         rows.append((name, "made" if flow.made else "read", flow.read, flow.participants_read))
         rows += [(name, f"excluded: {each.reason}", each.rows, each.participants) for each in flow.removed]
+        rows += [(name, f"taken as missing: {column}", count, None) for column, count in flow.undefined.items()]
         rows.append((name, "kept", flow.kept, flow.participants_kept))
     table = pd.DataFrame(rows, columns=["table", "step", "rows", "participants"]).set_index(["table", "step"])
     return table.astype("Int64").dropna(axis=1, how="all")

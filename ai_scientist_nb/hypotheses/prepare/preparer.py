@@ -6,25 +6,27 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from ai_scientist_nb.data import masking
 from ai_scientist_nb.data.privacy import participant_of
 from ai_scientist_nb.data.repeated_ids import is_ascending
 from ai_scientist_nb.data.reshaping import require_columns
-from ai_scientist_nb.data.scales import recoded, scale_score
+from ai_scientist_nb.data.scales import recoded, scale_score, uncoded
 from ai_scientist_nb.data.sharing import sharing_of
 from ai_scientist_nb.data.tables import as_levels
 from ai_scientist_nb.errors import BadInput, suggestion
 from ai_scientist_nb.hypotheses.prepare.coded_steps import run_step
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Sample, removal
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, TableStep
-from ai_scientist_nb.stats.expressions import columns_in, computed, matching
+from ai_scientist_nb.stats.expressions import CHECKED, columns_in, computed, matching
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.preparation import DerivedTable, Exclusion, Preparation, Variable
 from ai_scientist_nb.study.reading import FileReading
+from ai_scientist_nb.study.records import Record
 
 Rule = TypeVar("Rule", Variable, Exclusion)
 
@@ -64,6 +66,9 @@ class Watcher:
     def excluded(self, exclusion: Exclusion, frame: pd.DataFrame, whole: pd.DataFrame) -> None:
         """An exclusion is applied. `whole` is the table before any was."""
 
+    def blanked(self, column: str) -> None:
+        """A column's infinite values are taken as missing."""
+
     def finished(self, name: str) -> None:
         """The table is complete."""
 
@@ -74,9 +79,14 @@ def apply_plan(
     study: Study | None = None,
     without: int | None = None,
     watcher: Watcher | None = None,
+    is_sealed: bool = False,
 ) -> tuple[Frames, Sample]:
-    """Return the prepared tables and the count of their rows. `without` is the position of an exclusion to skip."""
-    preparer = Preparer(plan, raw, study, without, watcher or Watcher())
+    """Return the prepared tables and the count of their rows. `without` is the position of an exclusion to skip.
+
+    The plan's author could not see rows that were sealed. In those, a value that is infinite or has no code is taken as
+    missing, and a condition may name a level that none holds.
+    """
+    preparer = Preparer(plan, raw, study, without, watcher or Watcher(), is_sealed)
     for table in plan.table:
         preparer.make(table)
     preparer.refuse([*preparer.variables, *preparer.exclusions])
@@ -92,11 +102,13 @@ class Preparer:
     study: Study | None = None
     without: int | None = None
     watcher: Watcher = field(default_factory=Watcher)
+    is_sealed: bool = False
     frames: Frames = field(default_factory=dict)
     flows: dict[str, Flow] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.reading = self.study.settings.reading if self.study else FileReading()
+        self.words = words_in(self.plan) if self.is_sealed else ""
         self.variables = [(f"variable {variable.name}", variable) for variable in self.plan.variable]
         self.exclusions = [(f"exclusion {n + 1}", e) for n, e in enumerate(self.plan.exclusion) if n != self.without]
         for name, frame in self.raw.items():
@@ -134,14 +146,18 @@ class Preparer:
         self._finish(table.name, frame, flow)
 
     def _finish(self, name: str, frame: pd.DataFrame, flow: Flow) -> None:
-        frame = frame.copy(deep=False)
+        frame = checked_for(self.words, frame)
+        # An exclusion may be meant for the infinite values, so those that it reads stay until it has been applied.
+        judged = {column for _, each in self.exclusions for column in _columns_of(each)} if self.is_sealed else set()
+        self._blank(frame, [column for column in frame if column not in judged], flow)
         for place, variable in self._belonging(self.variables, name, frame):
             with in_plan(place):
                 if variable.name in frame and not variable.only_names_codes:
                     raise BadInput("a column already has that name. Choose another.")
-                values = _derived(variable, frame)
+                values = _derived(self._with_every_code(variable, frame, flow), frame)
             self.watcher.derived(variable, frame, values)
             frame[variable.name] = values
+            self._blank(frame, [] if variable.name in judged else [variable.name], flow)
         is_recoded = any(variable.only_names_codes and variable.name in frame for variable in self.plan.variable)
         if name not in self.raw or len(frame.columns) > len(self.raw[name].columns) or is_recoded:
             masking.learn(partial(sharing_of, frame, self.reading), is_made=True)
@@ -153,12 +169,29 @@ class Preparer:
             counted = removal(exclusion.reason, exclusion.in_words(), frame, gone, flow.participant)
             flow.removed.append(counted.model_copy(update={"sources": exclusion.sources}))
             frame = frame[~gone] if counted.rows else frame
+        self._blank(frame, [column for column in frame if column in judged], flow)
         flow.read, flow.kept = len(whole), len(frame)
         if flow.participant:
             flow.participants_read = len(ids) if is_ascending(ids := whole[flow.participant]) else ids.nunique()
             flow.participants_kept = flow.participants_read - sum(each.participants or 0 for each in flow.removed)
         self.frames[name], self.flows[name] = frame, flow
         self.watcher.finished(name)
+
+    def _blank(self, frame: pd.DataFrame, columns: list[str], flow: Flow) -> None:
+        """In sealed rows, take the infinite values of any of these columns that the plan names as missing."""
+        for name in columns if self.is_sealed else []:
+            if name in self.words and is_float_dtype(frame[name]) and (is_infinite := np.isinf(frame[name])).any():
+                frame[name], flow.undefined[name] = frame[name].mask(is_infinite), int(is_infinite.sum())
+                self.watcher.blanked(name)
+
+    def _with_every_code(self, variable: Variable, frame: pd.DataFrame, flow: Flow) -> Variable:
+        """In sealed rows, a value that has no code gets the one for missing."""
+        if not (self.is_sealed and variable.codes) or variable.items:
+            return variable
+        given = computed(str(variable.definition), frame)
+        if len(new := as_levels(given)[uncoded(given, variable.codes)]):
+            flow.undefined[variable.name] = len(new)
+        return variable.model_copy(update={"codes": variable.codes | dict.fromkeys(new, "")})
 
     def _belonging(self, waiting: list[tuple[str, Rule]], name: str, frame: pd.DataFrame) -> Iterator[tuple[str, Rule]]:
         for place, rule in list(waiting):
@@ -183,6 +216,13 @@ class Preparer:
                 name = table_named(rule.table or nearest, self.frames)
                 require_columns(needed, self.frames[name], name)
                 raise BadInput("it uses a variable that comes later in the plan. Move that one above it.")
+
+
+def checked_for(words: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a copy of the table, in which the expressions among these words may name a level that no row holds."""
+    frame = frame.copy(deep=False)
+    frame.attrs |= {CHECKED: words} if words else {}
+    return frame
 
 
 def _columns_of(rule: Variable | Exclusion) -> Sequence[str]:
@@ -214,3 +254,12 @@ def _excluded(exclusion: Exclusion, frame: pd.DataFrame, whole: pd.DataFrame) ->
     if gone.all():
         raise BadInput(f'"{exclusion.where}" leaves no rows. It should describe the rows to remove.')
     return gone
+
+
+def words_in(part: object) -> str:
+    """Return all the text in a part of the plan. A column that it uses is named somewhere in that."""
+    if isinstance(part, Record):
+        part = list(part.plain().values())
+    if isinstance(part, list | dict):
+        return "\n".join(map(words_in, part.values() if isinstance(part, dict) else part))
+    return str(part)

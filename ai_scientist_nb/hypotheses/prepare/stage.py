@@ -12,8 +12,9 @@ from ai_scientist_nb.data.raw import forget_raw_tables, raw_frames, tested_frame
 from ai_scientist_nb.errors import BadInput, NeedsPerson, ScientistError
 from ai_scientist_nb.hypotheses.prepare.experiments import exclusions_of, prepared_by
 from ai_scientist_nb.hypotheses.prepare.flow import Flow, Removal, Sample, flow_table
-from ai_scientist_nb.hypotheses.prepare.preparer import Watcher, apply_plan, in_plan, table_named
+from ai_scientist_nb.hypotheses.prepare.preparer import Watcher, apply_plan, checked_for, in_plan, table_named, words_in
 from ai_scientist_nb.hypotheses.prepare.table_steps import Frames, TableStep
+from ai_scientist_nb.stats.expressions import CHECKED
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.differences import in_tables
 from ai_scientist_nb.study.experiments import plan_file, table_name, title
@@ -22,10 +23,10 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.lock import Lock
 from ai_scientist_nb.study.plan import Plan
 from ai_scientist_nb.study.preparation import Variable
-from ai_scientist_nb.study.records import Record
 from ai_scientist_nb.study.stage import Stage
 
 __all__ = ["Flow", "Frames", "Removal", "Sample", "apply_plan", "flow_table", "in_plan", "table_named"]
+STILL_SHUT = f"The seal is still shut, so you can change {layout.PLAN} and run again without losing a verdict."
 MOST_SPANS, ROWS_SHOWN = 200, 20
 # A mean that is added up in another order leaves a centred value this far off, as a share of the column's largest.
 LEAST_SHARE_OF_SCALE = 1e-7
@@ -37,15 +38,22 @@ class CannotPrepare(ScientistError):
 
 def read_tables(stage: Stage) -> Frames:
     """Return the study's data files as tables, by name."""
-    return tested_frames(stage.study)
+    words = _checked_words(stage.study)
+    return {name: checked_for(words, frame) for name, frame in tested_frames(stage.study).items()}
+
+
+def _checked_words(study: Study) -> str:
+    """A plan for sealed rows was checked on the explored ones."""
+    return words_in(study.load(Lock, layout.LOCK).plan) if study.settings.explore else ""
 
 
 def sealed_tables(study: Study, plan: Plan) -> Frames:
     """Prepare the sealed rows, without storing them."""
     try:
-        return apply_plan(plan, tested_frames(study), study)[0]
+        return apply_plan(plan, tested_frames(study), study, is_sealed=True)[0]
     except BadInput as error:
-        raise BadInput(f"The sealed rows cannot be prepared as the explored ones were. {error}") from error
+        advice = "" if study.state.results_seen else f" {STILL_SHUT}"
+        raise BadInput(f"The sealed rows cannot be prepared as the explored ones were. {error}{advice}") from error
 
 
 def made_by_code(stage: Stage, name: str) -> pd.DataFrame:
@@ -137,7 +145,7 @@ def prepared_tables(
     columns: Mapping[str, Collection[str]] | None = None,
 ) -> Frames:
     """Load the prepared tables, or some of them. `without` is the position of an exclusion in the plan."""
-    sample, frames = study.load(Sample, layout.SAMPLE), {}
+    sample, words, frames = study.load(Sample, layout.SAMPLE), _checked_words(study), {}
     if without in sample.indispensable:
         raise CannotPrepare(f"the tables cannot be made without it ({sample.indispensable[without].rstrip('.')})")
     for name in (name for name in sample.tables if tables is None or name in tables):
@@ -148,7 +156,7 @@ def prepared_tables(
             if columns and name in columns
             else None
         )
-        frames[name] = pd.read_parquet(path, columns=wanted)
+        frames[name] = checked_for(words, pd.read_parquet(path, columns=wanted))
     return frames
 
 
@@ -156,15 +164,6 @@ def planned_tables(study: Study, plan: Plan, without: int | None = None) -> Fram
     """Load only the columns that the plan mentions, which keeps a wide table quick."""
     said = words_in([*plan.hypothesis, *plan.variable])
     return prepared_tables(study, without, columns=dict.fromkeys(study.load(Sample, layout.SAMPLE).tables, said))
-
-
-def words_in(part: object) -> str:
-    """Return all the text in a part of the plan. A column that it uses is named somewhere in that."""
-    if isinstance(part, Record):
-        part = list(part.plain().values())
-    if isinstance(part, list | dict):
-        return "\n".join(map(words_in, part.values() if isinstance(part, dict) else part))
-    return str(part)
 
 
 def table_of(variable: Variable, frames: Frames) -> str:
@@ -202,6 +201,8 @@ def _analysed(plan: Plan, frames: Frames) -> Frames:
 
 def _as_parquet(frame: pd.DataFrame) -> Writer:
     """Measurements neither repeat nor compress, and trying takes most of the time."""
+    frame = frame.copy(deep=False)
+    frame.attrs.pop(CHECKED, None)
     repeating = [name for name, values in frame.items() if values.iloc[:1000].nunique() < 500]
     packing = {name: "snappy" if name in repeating or frame[name].dtype == "str" else "none" for name in frame}
     return lambda file: pq.write_table(

@@ -141,6 +141,13 @@ class Narrative:
         sentences += [self.excluded(removal) for removal in flow.removed]
         if any(removal.rows for removal in flow.removed):
             sentences.append(f"That left {_count(flow.kept, flow.participants_kept)}.")
+        if flow.undefined:
+            labels = self.evidence.labels
+            where = listed([f"{labels.of(column)} in {counted(n, 'row')}" for column, n in flow.undefined.items()])
+            sentences.append(
+                "By a rule fixed before the seal was opened, a value that was infinite or had no code was taken as "
+                f"missing. This affected {where}."
+            )
         return sentences
 
     def _table_of(self, variable: Variable) -> str:

@@ -35,9 +35,10 @@ def test_only_the_sealed_rows_are_tested_and_only_the_others_are_described(tmp_p
     assert f'"rows": {len(seen)}' in study.text(layout.CODEBOOK)
     held = kind_of(study).report(study).values["study.held"]
     assert all(f"{part.corr().height.light:.2f}".lstrip("0") in held for part in (seen, tested, frame))
-    found, basis = kind_of(study).answer(study).split("). Estimates")
-    assert f"was confirmed (on all 120 observations, r {frame.corr().height.light:.2f}" in found
-    assert f"it gave r {tested.corr().height.light:.2f}" in basis
+    claim, whole, sealed = kind_of(study).answer(study).splitlines()[0].split(". ")
+    assert claim.startswith("Confirmed: ") and "light" in claim
+    assert whole.startswith(f"On all 120 observations, the estimate is r {frame.corr().height.light:.2f}")
+    assert sealed.startswith(f"The sealed part alone gave r {tested.corr().height.light:.2f}")
     told, sheet = AnalystBriefing(study, kind_of(study).assignment(study)).text(), WritingContext.of(study)
     assert all(f"{seen.corr().height.light:.2f}".lstrip("0") in each for each in (told, fact_sheet(sheet, True)))
     assert "F1" not in fact_sheet(sheet) and not any(name.startswith("tried.") for name in sheet.usable)
@@ -102,17 +103,6 @@ def test_a_claim_that_is_changed_after_the_opening_gets_no_verdict(tmp_path):
     replace_in(study.path(layout.PLAN), 'direction = "positive"', 'direction = "positive"\nterm = "water"')
     replace_in(study.path(layout.PLAN), 'test = "pearson"', 'test = "linear"')
     assert results_in(explored(tmp_path / "s", plants()).root)["H1"].get("verdict") is None
-
-
-def test_a_level_that_the_sealed_rows_lack_fails_its_own_test_and_no_other(tmp_path):
-    seen = raw_frames(explored(tmp_path / "s", plants(), "intake"))["s-plants"].index - 2
-    frame = plants().assign(bed=["north", "south"] * 60)
-    frame.loc[seen[:12], "bed"] = "glass"
-    plan = explored(tmp_path / "s", frame, "design").path(layout.PLAN)
-    late = 'id = "H9"\nstatement = "Glass helps."\nformula = "height ~ bed"\ndirection = "glass > north"'
-    plan.write_text(f"{plan.read_text()}\n[[hypothesis]]\n{late}\n")
-    study = explored(tmp_path / "s", frame)
-    assert "H1" in results_in(study.root) and "does not fit the sealed rows" in study.text(layout.FAILURES)
 
 
 def test_a_study_that_saw_all_its_rows_cannot_be_turned_into_an_exploration(tmp_path):
