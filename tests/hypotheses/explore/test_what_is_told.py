@@ -48,7 +48,7 @@ def test_a_question_that_the_data_cannot_answer_keeps_the_seal_shut_and_any_lack
 def test_a_probe_takes_robust_errors_and_gives_its_power_as_the_only_test_too():
     probe = Prober(plants(), {"by": "rows", "explored": 120, "sealed": 120})
     found = probe.tested("Is it so?", "height ~ salt + water", "some", term="salt", robust=True)
-    assert found.finding.se == pytest.approx(smf.ols("height ~ salt + water", plants()).fit(cov_type="HC3").bse["salt"])
+    assert found.finding.se == pytest.approx(smf.ols("height ~ salt + water", plants()).fit(cov_type="HC2").bse["salt"])
     assert power_of(0.05, 1, tests=1) == 0.5 and found.power_alone > found.power
     assert f"power {found.power_alone:.0%} alone" in line_of(found)
 
