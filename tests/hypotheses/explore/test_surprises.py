@@ -89,7 +89,8 @@ def test_a_test_that_cannot_run_keeps_the_seal_shut_and_its_mended_form_gets_a_v
     with_plan(tmp_path / "s", frame, f'[[hypothesis]]\nid = "H1"\nstatement = "It matters."\n{fault}\n')
     with pytest.raises(BadInput, match=r"H1 does not fit the sealed rows.*\nThe seal is still shut"):
         explored(tmp_path / "s", frame)
-    assert not (study := Study.open(tmp_path / "s")).state.results_seen
+    study = Study.open(tmp_path / "s")
+    assert not study.state.results_seen
     replace_in(study.path(layout.PLAN), fault, mended)
     assert results_in(explored(tmp_path / "s", frame).root)["H1"]["verdict"]
 

@@ -40,7 +40,8 @@ def test_a_question_that_the_data_cannot_answer_keeps_the_seal_shut_and_any_lack
     model.cells = [CELL, "### answer\nDone."]
     model.by_key = {"approach": {"lacking": LACKING, "analyses": analyses, "aims": ["Describe the plants."]}}
     study = explored(tmp_path / "s", plants(), question="What raises height and yield?", **settings)
-    lack, held, other, _ = (answer := kind_of(study).answer(study)).splitlines()
+    answer = kind_of(study).answer(study)
+    lack, held, other, _ = answer.splitlines()
     assert lack.endswith(LACKING) and held.startswith("Confirmed: Height rises with light.")
     assert other.startswith("Neither confirmed nor ruled out: Height rises with salt.") and ";" not in answer
 
