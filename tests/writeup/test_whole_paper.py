@@ -166,3 +166,14 @@ def test_supporting_work_may_be_marked_in_any_words_that_the_reader_takes_so(wri
     source = run_cells(writer.study, ["manuscript"]).text(layout.SOURCE)
     assert "after seeing the result" in source and "study.supporting" not in source
     assert any("\n- unplanned: " in prompt for prompt in writer.model.prompts)
+
+
+def test_only_the_faulty_sentence_of_a_refused_label_is_lost(writer):
+    writer.texts = {"results-1": "The models are in @tbl:models."}
+    writer.model.readings = {"Females are heavier": "H1 down"}
+    writer.run(until="figures", effort="quick")
+    labelled = MODELS | {"label": "Gaps in mass under two models. Females are heavier."}
+    writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": [labelled]}).encoded())
+    run_cells(writer.study, layout.WRITING_UP[1:])
+    paper = manuscript_in(writer.folder)
+    assert "Gaps in mass under two models" in paper and "Females are heavier" not in paper

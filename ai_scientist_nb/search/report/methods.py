@@ -123,7 +123,7 @@ def candidates(labels: SearchLabels) -> str:
     baselines = [_baseline(each) for each in search.candidates if each.origin == "baseline"]
     if labels.task.arrays and "def summary(" in labels.program(search.candidate(STRONG)).text:
         baselines.append("It saw each array as a coarse copy, the spread of its values and its power spectrum.")
-    competing = "Both baselines were scored exactly as the candidates were, and could be selected."
+    competing = "Both baselines were untuned, were scored exactly as the candidates were, and could be selected."
     return f"{' '.join(sentences)}\n\n{' '.join([*baselines, competing])}"
 
 

@@ -51,6 +51,9 @@ class SentenceRepairer:
             draft.passages, draft.citations = [], []
             draft.unbelieved = reader.model.name
             return
+        if captions := self._refused_captions(draft):
+            draft.passages += captions
+            faults = self.faults(draft, reader)
 
         def repair(faults: list[SentenceFault], _: object) -> list[SentenceFault] | None:
             if not reader.is_believed:
@@ -64,6 +67,18 @@ class SentenceRepairer:
         draft.citations = _citations(draft, reader, faults)
         _replace(faults, dict.fromkeys(range(1, len(faults) + 1), LEFT_OUT))
         self._tidy(draft, respell=False)
+
+    def _refused_captions(self, draft: Draft) -> list[DraftPassage]:
+        """A refused label becomes the writer's caption, so that only its faulty sentences are mended or lost."""
+        if self.standing or not (draft.is_whole and draft.passages):
+            return []
+        labels, written = labels_of(self.context), {each.id for each in draft.passages}
+        return [
+            DraftPassage(id=label, section="caption", text=labels[name].text)
+            for name in draft.refused_labels
+            for label in (f"fig:{name}", f"tbl:{name}")
+            if f"@{label}" in self.context.mentions and label not in written
+        ]
 
     def reader(self, draft: Draft) -> Reader:
         """Return the reader of a draft, which adds its readings to those that the draft has."""

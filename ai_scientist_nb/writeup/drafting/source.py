@@ -124,10 +124,11 @@ def shortcomings(draft: Draft) -> Iterator[str]:
     """Say what a reader will find marked in the text."""
     if draft.was_unusable:
         yield "The model’s text was left out, since it was no whole paper. The paper has the program’s own sentences."
+    captioned = {each.id.partition(":")[2] for each in draft.within("caption") if each.text}
     if draft.unbelieved:
         yield not_believed(draft.unbelieved)
-    elif draft.refused_labels:
-        yield f"These go by their names, since their labels did not pass the checks: {listed(draft.refused_labels)}."
+    elif bare := [name for name in draft.refused_labels if name not in captioned]:
+        yield f"These go by their names, since their labels did not pass the checks: {listed(bare)}."
     yield from dict.fromkeys(_why_left_out(each) for each in draft.passages if not each.text and each.section in NAMES)
     if count := sum(each.text.count(LEFT_OUT) for each in draft.passages):
         yield f"Sentences left out because they did not pass the checks: {count}. The manuscript says where."
