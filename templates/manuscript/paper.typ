@@ -93,10 +93,11 @@
     whole
   } else {
     // At the foot, so that no figure comes before its mention, or else at the head of the next page.
+    block(height: 0pt, above: 0pt)[#metadata(none)<mention>]
     context {
       let height = measure(whole, width: page.width - 2 * margin.x).height
-      let y = here().position().y
-      let fits = twin or (y > margin.y + 1pt and y + height < page.height - margin.y)
+      let mention = query(selector(<mention>).before(here())).at(-1, default: none)
+      let fits = twin or mention == none or mention.location().position().y + height < page.height - margin.y
       place(if fits { bottom } else { top }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
     }
   }

@@ -155,3 +155,13 @@ from ai_scientist_nb.documents.typeset import Document
 print(Document("Other *text*.", Path.cwd()).as_text(), read_paper(Path("paper.md")))"""
     done = command("python", "-c", code, cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert "Other text." in done.output and "Some words." in done.output and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("lines", range(16, 46, 4))
+def test_a_figure_is_never_set_before_its_mention(paper, lines):
+    picture = markdown.figure("../figures/wide.png", "A wide picture", "wide", 6.3)
+    text = "\n\n".join(["# Title\n\n## Results", *["A line."] * lines, "So @fig:wide shows.", picture, *["More."] * 50])
+    pages = pdf_pages(paper(text, cited=[]).as_file("pdf"))
+    [(at, page)] = [(at, page) for at, page in enumerate(pages) if "A wide picture" in page]
+    before, _, after = page.partition("A wide picture")
+    assert ("shows" in before and "More" not in after) or ("shows" in pages[at - 1] and "More" not in before)

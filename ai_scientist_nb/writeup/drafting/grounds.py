@@ -66,7 +66,7 @@ def _outline(table: PrintedTable, context: WritingContext) -> TableOutline:
                 rows[number], _, columns[letter] = name.removeprefix(f"{table.name}.").rpartition(".")
         row = table.rows[number - 1]
         if rows.get(number) == f"row{number}":  # Its first cell alone does not tell it from another.
-            rows[number] = " ".join(takewhile(WORDS.match, row)) or rows[number]
+            rows[number] = " ".join(takewhile(WORDS.match, filter(None, row))) or rows[number]
         elif rows.get(number) == keys_for(row[:1], "row")[0]:  # The same words, with their points and signs.
             rows[number] = compact(row[0])
     across, down = ("|".join(f"{key}:{words}" for key, words in each.items()) for each in (columns, rows))
