@@ -22,6 +22,7 @@ END = re.compile(rf"\S(?![^\W_{UNSPACED}])|[{UNSPACED}]")
 # any sign of an end, and anywhere.
 STUB, HEAD, LONG = 3, 12, 40
 YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
+PROPORTION = re.compile(r"0\.\d{3,4}")
 QUOTES = "\"'“”‘’`"
 BETWEEN = r"(?:[\s=!(\[,.:#`'\"“”\\]|\b(?:\d+|is|isin|was|in|not|or|and|eq|ne|other than|one of)\b)*\Z"
 
@@ -188,7 +189,8 @@ class Withheld:
             if re.search(r"\d\.\Z", before) or (re.match(r"\.\d", after) and not zeros):
                 return None
             end += zeros.end() if zeros else 0
-            return Occurrence(start, end, entry, not entry.is_part) if _is_that_number(before, entry, kind) else None
+            is_meant = _is_that_number(text, before, entry, kind)
+            return Occurrence(start, end, entry, not entry.is_part) if is_meant else None
         if re.match(r"\.\d", after) and shown[-1].isdigit():
             return None
         spelt = key_of(shown, lower=False)
@@ -223,7 +225,7 @@ class Withheld:
         return is_name or (is_same and (is_cell or shown == text))
 
 
-def _is_that_number(before: str, entry: WithheldValue, kind: Kind) -> bool:
+def _is_that_number(text: str, before: str, entry: WithheldValue, kind: Kind) -> bool:
     """A number could as well be a count, a year or a result, unless it is long or stands beside its column's name."""
     if kind == "data":
         fewest = 3
@@ -232,7 +234,11 @@ def _is_that_number(before: str, entry: WithheldValue, kind: Kind) -> bool:
     else:
         fewest = 5 if kind == "prose" else LONG
     column = r"[\W_]*".join(map(re.escape, words_of(entry.column)))
-    return len(entry.value) >= fewest or bool(re.search(rf"(?i)(?<![^\W_]){column}{BETWEEN}", before))
+    is_beside = bool(re.search(rf"(?i)(?<![^\W_]){column}{BETWEEN}", before))
+    # So few digits match many a p-value or share by chance, and a placeholder there would give the value away.
+    if entry.is_part and PROPORTION.fullmatch(entry.value):
+        return is_beside or (kind == "data" and bool(re.search(rf"(?i)(?<![^\W_]){column}(?![^\W_])", text)))
+    return len(entry.value) >= fewest or is_beside
 
 
 def key_of(text: str, lower: bool = True) -> str:

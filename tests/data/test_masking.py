@@ -147,6 +147,14 @@ def test_values_planted_at_random_are_in_no_codebook_and_no_printed_form(seed):
     assert not leaked(private, sent) and "- arm: drug, placebo" in sent and f"{frame.score.max():.4g}" in sent
 
 
+def test_a_p_value_that_looks_like_a_rounded_coordinate_is_sent_and_the_coordinate_is_not():
+    learn(pd.DataFrame({"lat": [0.807123, *(-12.312345 + n * 1.1 for n in range(30))]}))
+    result = "slope 0.02 p=0.807"
+    assert mask(result, is_data=True) == result and result in mask(f"- lat: withheld\n{result}")
+    assert not any("0.807" in mask(each, is_data=True) for each in ("site  lat\nfirst  0.807", "0.807123"))
+    assert "0.807" not in mask("It lies at lat 0.807.") and "12.312" not in mask("-12.312", is_data=True)
+
+
 def test_a_value_goes_once_five_people_share_it_however_many_rows_fewer_have():
     jobs = ["nurse"] * 5 + ["clerk"] * 7 + ["astronaut"] * 4
     frame = pd.DataFrame({"participant": np.repeat(range(16), 30), "job": np.repeat(jobs, 30)})

@@ -54,6 +54,14 @@ def test_a_probe_takes_robust_errors_and_gives_its_power_as_the_only_test_too():
     assert f"power {found.power_alone:.0%} alone" in line_of(found)
 
 
+def test_a_probe_falls_back_on_robust_errors_as_a_plan_does():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.lognormal(size=200)})
+    frame["y"] = frame.x * random.normal(size=200)
+    found = Prober(frame, {"by": "rows", "explored": 200, "sealed": 200}).tested("Is it?", "y ~ x", "", test="linear")
+    assert found.finding.se == pytest.approx(smf.ols("y ~ x", frame).fit(cov_type="HC2").bse["x"])
+
+
 def test_an_earlier_cell_keeps_its_definitions_and_loses_the_code_that_only_prints():
     code = "df['a'] = df.b * 2\nfor c in df:\n    print(df[c].mean())\nprobe('Is it?', 'a ~ b', 'some')"
     assert _abridged(code, is_earlier=True) == "df['a'] = df.b * 2"
