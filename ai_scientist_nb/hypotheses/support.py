@@ -114,6 +114,7 @@ def _about_refit(evidence: Evidence, refits: dict[str, dict[str, Any]]) -> Itera
             "and lists of the same with a .name (or None): .terms, .slopes, .comparisons. A term is against its "
             "factor's first level, so its sign may be opposite to .estimate's. Standard errors are of the planned "
             "kind, by default model-based; robust=True gives HC2 (HC3 for counts, unasked if overdispersed). "
+            "In an interaction, other numbers are at their means. "
             "As planned:"
         )
     for name, fields in refits.items():

@@ -85,7 +85,7 @@ def formatted(value: str, form: str) -> Markup | None:
     if not found:
         return None
     if not (isinstance(value, Quantity) and value.numbers):
-        return _first_as(value, found["decimals"], found["kind"])
+        return _first_as(value.removeprefix("\\"), found["decimals"], found["kind"])
     kind, first = found["kind"], value.numbers[0]
     if (kind in ("abs", "change") and len(value.numbers) > 1) or (kind == "%" and abs(first) > 1):
         return None

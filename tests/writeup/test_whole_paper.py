@@ -38,6 +38,7 @@ SPARE = {"kind": "value", "name": "tallest", "label": "longest flipper", "value"
         (interval(Quantity.of("−1.24", -1.24), Quantity.of("2.06", 2.06)), "1", r"95% CI \[−1.2, 2.1\]"),
         (interval(Quantity.of("−1.24", -1.24), Quantity.of("2.06", 2.06)), "abs", None),
         ("supported", "1", None),
+        (r"\-3.0", "abs", "3.0"),
         ("1,137 (54.4%)", "second", "54.4%"),
         ("0.58 (0.41-0.80)", "third", "0.80"),
         (r"−3.6, 95% CI \[−8.7, 1.6\]", "second", "−8.7"),
