@@ -93,11 +93,13 @@
     whole
   } else {
     // At the foot, so that no figure comes before its mention, or else at the head of the next page.
-    block(height: 0pt, above: 0pt)[#metadata(none)<mention>]
+    block(height: 0pt, above: 0pt, context [#metadata(measure(whole, width: page.width - 2 * margin.x).height)<mention>])
     context {
-      let height = measure(whole, width: page.width - 2 * margin.x).height
-      let mention = query(selector(<mention>).before(here())).at(-1, default: none)
-      let fits = twin or mention == none or mention.location().position().y + height < page.height - margin.y
+      let mentions = query(selector(<mention>).before(here())).map(it => (..it.location().position(), height: it.value))
+      let fits = twin or mentions == () or {
+        let heights = mentions.filter(it => it.page == mentions.last().page).map(it => it.height)
+        mentions.last().y + heights.sum() < page.height - margin.y
+      }
       place(if fits { bottom } else { top }, float: true, clearance: if apa { 2.2em } else { 1.5em }, whole)
     }
   }
