@@ -80,7 +80,8 @@ class WriteSettings(Record):
     paths: dict[str, str] = {}
     folders: list[str] = []
     unread: list[str] = []
-    shown: bool = False
+    # Left out unless it is set, since the stage of an earlier release ran on settings without it.
+    shown: bool = Field(False, exclude_if=lambda given: not given)
 
 
 class Foreknowledge(Record):

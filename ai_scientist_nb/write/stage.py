@@ -122,7 +122,7 @@ def _check_unchanged(scratch: Study, recording: Recording, files: dict[str, byte
         {item.name: item.plain() for item in each.items if item.kind != "figure"}
         for each in (scratch.load(Recording, layout.RECORDED), recording)
     )
-    for found in differences.in_records(was, now):
+    for found in differences.in_records(was, now, may_add=True):
         if not PLACEHOLDER.search(found):
             raise BadInput(f"{found}.")
     for figure in recording.figures:

@@ -157,3 +157,12 @@ def test_only_a_file_that_holds_a_table_is_read_as_one(tmp_path):
         "task/tools.py",
     ]
     assert request.settings["write"]["folders"] == []
+
+
+def test_a_new_setting_does_not_outdate_the_stage_that_an_earlier_release_ran(study_of):
+    assert set(study_of('record.value("n", 20)').settings.plain()["write"]) == {
+        "notebook",
+        "paths",
+        "folders",
+        "unread",
+    }
