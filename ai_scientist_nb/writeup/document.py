@@ -28,7 +28,7 @@ from ai_scientist_nb.study.folder import Study
 from ai_scientist_nb.study.stage import Stage
 from ai_scientist_nb.writeup import standard_sources, supplement
 from ai_scientist_nb.writeup.checklist import checklist
-from ai_scientist_nb.writeup.draft import Review, latest_draft
+from ai_scientist_nb.writeup.draft import Draft, Review, latest_draft
 from ai_scientist_nb.writeup.drafting.answer import answer_of
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.typed import TypedSentence, marked, typed_in, unsettled
@@ -50,22 +50,27 @@ OUTDATED = (
 )
 
 
-def as_read(study: Study, source: str) -> str:
+def as_read(study: Study, source: str, draft: Draft | None = None) -> str:
     """Return the paper as a reader sees it, in plain text with one line for each paragraph."""
-    return Manuscript(study, source).paper().as_text()
+    return Manuscript(study, source, draft=draft).paper().as_text()
 
 
 @dataclass(frozen=True)
 class Manuscript:
-    """A source, with the values, figures and library that fill it in."""
+    """A source, with the values, figures and library that fill it in. `draft` is for one that is not yet stored."""
 
     study: Study
     source: str
     has_typed: bool = False
+    draft: Draft | None = None
+
+    @cached_property
+    def _draft(self) -> Draft:
+        return self.draft or latest_draft(self.study)
 
     @cached_property
     def report(self) -> Report:
-        return replace(report_of(self.study), unlabelled=latest_draft(self.study).refused_labels)
+        return replace(report_of(self.study), unlabelled=self._draft.refused_labels)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -131,7 +136,7 @@ class Manuscript:
             tables[f"tbl:{supplement.LABEL}"] = ("study.supplement", further)
         # A table that the paper does not print must not raise a question about its withheld values.
         is_printed = "study.supplement" in REFERENCE.findall(self.source)
-        draft = latest_draft(self.study)
+        draft = self._draft
         optional = self.report.repeats | (self._details() if draft.is_whole and draft.passages else set())
         unplaced = {
             label: mark(holder, in_markdown(text, "report"))

@@ -10,13 +10,14 @@ from ai_scientist_nb.documents.references import escape_around_references
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.writeup.document import Manuscript
-from ai_scientist_nb.writeup.draft import Draft, DraftPassage
+from ai_scientist_nb.writeup.draft import Draft, DraftPassage, Review
 from ai_scientist_nb.writeup.drafting.context import WritingContext
 from ai_scientist_nb.writeup.drafting.paper import apply_edit, passages_of
 from ai_scientist_nb.writeup.drafting.source import source_of
 from ai_scientist_nb.writeup.quantities import Quantity, formatted, interval
 from ai_scientist_nb.writeup.recorded import printing
 from ai_scientist_nb.writeup.recorded.items import RecordedTable, Recording
+from ai_scientist_nb.writeup.review import stage as review
 
 EXCLUSION = '\n[[exclusion]]\nwhere = "body_mass_g > 6000"\nreason = "too heavy to be right"\n'
 PLACE = {"cell": "c", "section": 0, "role": "supporting"}
@@ -178,3 +179,16 @@ def test_only_the_faulty_sentence_of_a_refused_label_is_lost(writer):
     run_cells(writer.study, layout.WRITING_UP[1:])
     paper = manuscript_in(writer.folder)
     assert "Gaps in mass under two models" in paper and "Females are heavier" not in paper
+
+
+def test_a_new_draft_is_reviewed_with_its_own_labels_and_not_the_last_reviews(writer, monkeypatch):
+    papers, audit = [], review.audit
+    monkeypatch.setattr(review, "audit", lambda paper, alpha: papers.append(paper.whole) or audit(paper, alpha=alpha))
+    writer.texts = {"results-1": "The models are in @tbl:models."}
+    writer.run(until="figures", effort="quick")
+    items = [MODELS | {"label": "Crude and adjusted gaps"}]
+    writer.study.write(layout.SUPPORTING, Recording.model_validate({"items": items}).encoded())
+    run_cells(writer.study, ["manuscript"])
+    writer.study.write(layout.REVIEW, Review(revised=Draft(refused_labels=["models"])).encoded())
+    run_cells(writer.study, ["review"])
+    assert "Crude and adjusted gaps" in papers[0]

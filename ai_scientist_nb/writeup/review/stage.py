@@ -81,7 +81,7 @@ class ReviewStage:
     def audit(self) -> TextTable | None:
         """Run the checks of `scientist check` on the text as it will be typeset."""
         if not self.stage.replaying:
-            self.review.audit = report = self._audited(paper := self._paper(with_code=False))
+            self.review.audit = report = self._audited(paper := self._paper())
             if self.is_persons and (doubts := self._advice()) is not None:
                 report.doubts = [each for each in report.doubts if each.kind != "wording"] + doubts
             for name, reference in unreported(self.source, self.context).items():
@@ -122,7 +122,7 @@ class ReviewStage:
 
     def _round(self, turn: int) -> None:
         def make() -> object:
-            whole = self._paper(with_code=False)
+            whole = self._paper()
             report, paper = self._audited(whole), PaperText(AFTER_THE_PAPER.split(whole.whole)[0])
             earlier = [] if self.is_persons else [answer for each in self.review.rounds for answer in each.answers]
             history = "\n".join(f"- {each.point.problem} Answer ({each.outcome}): {each.response}" for each in earlier)
@@ -218,10 +218,11 @@ class ReviewStage:
             given.outcome = "analysed" if analysis.items else "open"
             given.response += f" {_outcome(analysis)}"
 
-    def _paper(self, with_code: bool = True) -> PaperText:
+    def _paper(self) -> PaperText:
         """The audit reads no code, in which `p = 2` is no p-value."""
-        added = {f"{name}.listing": "" for name in self.context.topics if not with_code}
-        return PaperText(as_read(self.study, REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)))
+        added = {f"{name}.listing": "" for name in self.context.topics}
+        source = REFERENCE.sub(lambda found: added.get(found[1], found[0]), self.source)
+        return PaperText(as_read(self.study, source, self.review.revised or self.draft))
 
     def _advice(self) -> list[AuditFinding] | None:
         draft, checks = self.review.revised or self.draft, SentenceRepairer(self.context, self.team.model, self.model)

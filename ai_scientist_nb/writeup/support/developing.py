@@ -113,9 +113,6 @@ class _TablesWorkbench:
     def roll_back(self) -> list[str]:
         return []  # Each checkpoint starts afresh.
 
-    def keep(self, code: str) -> None:
-        pass  # The analyst runs every cell from the top.
-
     def rerun(self, sources: list[str], trial: int) -> list[CellOutcome]:
         fewer = f"supporting_tables = lambda: {TOOLKIT}.with_fewer_rows({TOOLKIT}.supporting_tables(), {trial})"
         self._start(fewer if trial else "")
