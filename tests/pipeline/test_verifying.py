@@ -4,6 +4,7 @@ import io
 import shutil
 import subprocess
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -135,7 +136,7 @@ def test_text_that_another_release_worded_is_filled_in_and_holds_every_format(fi
         state.finished["document"].release = "0.2.0"
     restamp(finished)
     assert len(problems := verify(study).problems) == 5 and "manuscript.pdf" in problems[0]
-    paper = Manuscript(study, "").paper(manuscript_in(finished))
+    paper = replace(Manuscript(study, "").paper(manuscript_in(finished)), release="0.2.0")  # In that release's layout.
     for kind in ("pdf", "docx", "tex", "html"):
         study.write(
             f"manuscript/manuscript.{kind}", paper.as_html().encode() if kind == "html" else paper.as_file(kind)
