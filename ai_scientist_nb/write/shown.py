@@ -13,6 +13,8 @@ from ai_scientist_nb import record
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.write import MOST_CELLS_TOLD
 
+READS_A_FILE = re.compile(r"\.(?:read|scan)_\w+\(")
+
 
 class ShownRecorder:
     """Takes over the display of figures and tables, and looks at the value that each cell ends in."""
@@ -74,8 +76,10 @@ class ShownRecorder:
         return [_as_table(each) for name, each in self.shell.user_ns.items() if not name.startswith("_")]
 
     def _holds_cases(self, frame: pd.DataFrame) -> bool:
-        """Whether it is the longest table in the kernel, or its rows are all in a longer one."""
+        """Whether it may be rows of the data: a summary's rows have labels, and are not those of a longer table."""
         tables = self._tables()
+        if any(_may_be_cases(own, tables, self.code) for own in (frame, frame.T) if _is_numbered(own)):
+            return True
         longest = max(map(len, tables), default=0)
         others = (each for each in tables if len(each) > len(frame) or len(each) == longest > 0)
         return any(_is_part(own, other) for other in others for own in (frame, frame.T))
@@ -89,6 +93,22 @@ def _as_table(value: Any) -> pd.DataFrame:
     if type(value).__module__.startswith("polars.dataframe"):
         value = value.to_pandas()
     return value if isinstance(value, pd.DataFrame) else pd.DataFrame()
+
+
+def _is_numbered(frame: pd.DataFrame) -> bool:
+    return frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
+
+
+def _may_be_cases(frame: pd.DataFrame, tables: list[pd.DataFrame], code: str) -> bool:
+    """Judge numbered rows, which may have been rounded or renamed, or come from a file that no variable holds."""
+    labels = frame.select_dtypes(exclude="floating").astype(str)
+    if READS_A_FILE.search(code) or (len(frame) > 1 and (labels.empty or labels.duplicated().any())):
+        return True
+    own = [column for _, column in frame.select_dtypes("number").items() if column.nunique() > 1]
+    longer = [each for each in tables if len(each) > len(frame) and _is_numbered(each)]
+    same_rows = [each[~each.index.duplicated()].reindex(frame.index) for each in longer]
+    theirs = [column for each in same_rows for _, column in each.select_dtypes("number").items()]
+    return any(each.round(places).eq(column).all() for each in theirs for column in own for places in range(-3, 7))
 
 
 def _is_part(frame: pd.DataFrame, other: pd.DataFrame) -> bool:

@@ -54,6 +54,7 @@ def test_without_the_extension_the_saved_notebook_is_taken_or_its_name_is_asked_
 @pytest.mark.heavy
 def test_a_notebook_that_records_nothing_gives_what_it_shows_but_no_rows_of_data(shell, sandboxed):
     shell.user_ns["birds"] = birds = pd.read_csv(PENGUINS, dtype={"sex": "category"})
+    birds.to_csv("copy.csv")
     open_in_lab(
         shell,
         "birds.head()",
@@ -64,12 +65,17 @@ def test_a_notebook_that_records_nothing_gives_what_it_shows_but_no_rows_of_data
         "mass.plot.bar(title='Mass of each sex').figure",
         "from scipy import stats\nstats.ttest_1samp(birds.body_mass_g.dropna(), 4000)",
         "from statsmodels.formula.api import ols\nols('body_mass_g ~ sex', birds).fit().summary()",
+        "birds.dropna().tail(3).round(0)",
+        "birds.dropna().drop_duplicates('species').round(-1).rename(columns=str.upper)",
+        "import pandas as pd\npd.read_csv('copy.csv').head(1).add_prefix('x')",
+        "birds.groupby('species', as_index=False).body_mass_g.mean()",
     )
     with requested(None, "birds", None, NO_MODEL) as request, request.applied() as study:
         pass
     WriteStage(stage := Stage(study, "write")).run()
     stage.finish()
-    table, value, figure, test, model = study.load(Recording, layout.RECORDED).items
+    table, value, figure, test, model, by_species = study.load(Recording, layout.RECORDED).items
+    assert by_species.rows[0] == ["Adelie", pytest.approx(3700.66, abs=0.01)]
     means = birds.groupby("sex").body_mass_g.mean()
     assert dict(table.rows) == pytest.approx(means.to_dict()) and table.label == "body mass g by sex"
     assert (value.label, value.value, value.cell) == ("heaviest mean", pytest.approx(means["male"]), "cell-5")
