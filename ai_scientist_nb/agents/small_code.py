@@ -25,11 +25,11 @@ def last_task(history: NotebookHistory) -> NotebookHistory:
     tasks = [each for each in history.entries if isinstance(each, PastTask)][-1:]
     since = history.entries[history.entries.index(tasks[0]) :] if tasks else []
     cells = [each for each in since if isinstance(each, PastCell) and each.task == tasks[0].text]
-    return NotebookHistory([*tasks, *(replace(cell, code=without_imports(cell.code), output="") for cell in cells)])
+    bare = [replace(cell, code=_without_imports(cell.code), output="") for cell in cells[-1:]]
+    return NotebookHistory([replace(tasks[0], answer=None), *bare] if bare else [])
 
 
-def without_imports(code: str) -> str:
-    """Return the code without the imports that `completed` adds."""
+def _without_imports(code: str) -> str:
     return "\n".join(line for line in code.split("\n") if line not in IMPORTS.values()).strip("\n")
 
 
@@ -72,7 +72,10 @@ def _others(variables: str) -> set[str]:
 def slips_in(code: str, variables: str, task: str) -> list[str]:
     """Return what is wrong with code that might run, but would give a wrong result or lose data."""
     tree = ast.parse(code)
-    return list(dict.fromkeys([*_unknown_levels(tree, variables), *_replaced_tables(tree, variables, task)]))
+    slips = [*_unknown_levels(tree, variables), *_replaced_tables(tree, variables, task)]
+    if any(isinstance(node, ast.Try) for node in tree.body):
+        slips.append("Do without try, which would hide an error.")
+    return list(dict.fromkeys(slips))
 
 
 def _unknown_levels(tree: ast.Module, variables: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ from ai_scientist_nb.agents.history import NotebookHistory
 from ai_scientist_nb.agents.prompts import render
 from ai_scientist_nb.agents.recall import recall
 from ai_scientist_nb.agents.screening import screen
+from ai_scientist_nb.agents.small_examples import ExampleTable
 from ai_scientist_nb.agents.solutions import Attempt, RanCell, Solution
 from ai_scientist_nb.agents.task_styles import TaskReply, style_for
 from ai_scientist_nb.agents.tasks import Task
@@ -106,6 +107,7 @@ class _TaskWork:
         values = {
             "history": self.recalled.text,
             "variables": self.variables,
+            "table": ExampleTable.of(self.variables) if self.style.is_helped else None,
             "task": self.task,
             "remarks": self.solution.remarks,
             "cells": [(with_spaced_products(cell.code), _seen_of(cell.outcome)) for cell in self.cells],

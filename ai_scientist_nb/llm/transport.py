@@ -150,7 +150,8 @@ class Transport:
             request["response_format"] = {"type": "json_schema", "json_schema": strict}
         elif schema:
             text += f"\n\nReply with JSON alone, to this schema: {json.dumps(schema)}"
-        request["messages"] = [{"role": "user", "content": _content(text, images)}]
+        asked = [{"role": "user", "content": _content(text, images)}]
+        request["messages"] = _turns(text) if schema == FENCED_CODE else asked
         request |= dict.fromkeys(self.cap_fields[:1], cap)
         request |= self.stream_fields if on_text else {}
         # A proxy named in the environment must not carry what is meant to stay on this machine.
@@ -218,6 +219,12 @@ class Transport:
 def _wait(backoff: float, asked: float | None) -> float:
     """Jitter keeps threads that failed together from asking again together."""
     return min(backoff * random.uniform(1, 2) if asked is None else asked, LONGEST_WAIT_S)
+
+
+def _turns(prompt: str) -> list[Json]:
+    """A small model loses its place among examples, unless they are a conversation in which it wrote the code."""
+    parts = re.split(r"(?ms)^(```python\n(?:(?!```).)*```)\s+(?=[^\s`])", prompt)
+    return [{"role": "assistant" if at % 2 else "user", "content": part.strip()} for at, part in enumerate(parts)]
 
 
 def _content(text: str, images: Sequence[bytes]) -> str | list[Json]:

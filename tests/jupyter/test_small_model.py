@@ -52,6 +52,7 @@ def test_conditions_get_the_brackets_that_were_left_out(solve):
         ("n = birds.sex.isin(['male', 'M']).sum()", "never 'M'"),
         ("birds = pd.DataFrame({'sex': ['male']})", "birds holds the data already"),
         ("birds = birds[birds['sex'] == 'male']", "Leave birds as it is"),
+        ("try:\n    n = birds.gender\nexcept AttributeError:\n    n = 0", "Do without try"),
         ("birds.dropna(inplace=True)", "Do without inplace"),
         ("birds['body_mass_g'].to_numpy().mean()", "The result is NaN"),
     ],
@@ -73,18 +74,32 @@ def test_an_empty_result_stands_if_it_is_given_again(solve):
 def test_a_follow_up_sees_the_last_task_after_an_unchanged_start(solve, model):
     solve("Keep the complete rows.", "whole = birds.dropna()")
     solve("Count those.", "len(whole)")
-    first, second = model.prompts
-    assert second.startswith(first.partition("\nTask: Keep the complete")[0])
-    assert "whole (DataFrame)" in second and "whole = birds.dropna()" in second
+    first, second = (request["messages"] for request in model.requests)
+    assert second[:-3] == first[:-1] and "whole (DataFrame)" in second[-3]["content"]
+    assert second[-2:] == [
+        {"role": "assistant", "content": "```python\nwhole = birds.dropna()\nwhole\n```"},
+        {"role": "user", "content": "Task: Count those."},
+    ]
 
 
 def test_withheld_values_are_sent_as_placeholders_and_put_back(solve, shell, model):
     shell.user_ns["birds"]["keeper"] = ["Quillfeather"] * 2 + ["north"] * 171 + ["south"] * 171
     after = solve("How many does Quillfeather keep?", "n = (birds['keeper'] == '[keeper 1]').sum()")
-    assert after["n"] == 2 and "Quillfeather" not in model.prompts[0]
+    assert after["n"] == 2 and "Quillfeather" not in str(model.requests)
 
 
 def test_a_polars_table_is_described_with_the_way_to_use_it(solve, shell, model):
     shell.user_ns["plots"] = polars.DataFrame({"crop": [1.5, 2.5]})
     assert solve("Total the crop.", "total = plots.to_pandas()['crop'].sum()")["total"] == 4
     assert "work on plots.to_pandas(), with columns\n  'crop': float" in model.prompts[0]
+
+
+def test_the_worked_examples_run_on_the_users_own_table(solve, shell, model):
+    names = {"bill_length_mm": "bird's bill (mm)", "sex": 'the "sex"'}
+    shell.user_ns["birds"] = shell.user_ns["birds"].rename(columns=names).assign(seen=pd.Timestamp("2020-03-01"))
+    solve("Count them.", "len(birds)")
+    examples = [turn["content"] for turn in model.requests[0]["messages"] if turn["role"] == "assistant"]
+    assert len(examples) == 6
+    for number, example in enumerate(examples):
+        solve(f"Example {number}.", example.removeprefix("```python\n").removesuffix("\n```"))
+    assert len(model.requests) == 7

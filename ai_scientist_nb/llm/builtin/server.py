@@ -17,7 +17,8 @@ from ai_scientist_nb.llm.builtin.header import context_length, read_header
 # SmolLM3's own template has it think at length first, and holds today's date, which would change its replies.
 CHAT_TEMPLATES = {
     "smollm3": "<|im_start|>system\n## Metadata\n\nReasoning Mode: /no_think\n\n<|im_end|>\n"
-    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n"
+    "{% if message.role == 'assistant' %}<think>\n\n</think>\n{% endif %}{{ message.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n<think>\n\n</think>\n{% endif %}"
 }
 _running: dict[Path, "_LocalServer"] = {}
