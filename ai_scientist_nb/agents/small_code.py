@@ -16,6 +16,9 @@ from ai_scientist_nb.execution.brief_namespace import IMPORTS, OTHERS
 LEVELS = re.compile(r"(?m)^  (.+?): one of (\[.*\])")
 TABLE = re.compile(r"(?m)^(\w+): DataFrame")
 NOTHING = re.compile(r"(?:np\.float64\()?nan\)?\Z|.*statistic=(?:np\.float64\()?nan|Empty DataFrame|Series\(\[\]")
+# Of two digits or more, and no percentage, which code may write as a fraction.
+WHOLE_NUMBER = re.compile(r"(?<![\w.,])(?:\d{1,3}(?:,\d{3})+|\d{2,})(?![\w%]|[.,]\d)")
+RETURN_A_COPY = {"assign", "astype", "drop", "drop_duplicates", "dropna", "fillna", "merge", "rename", "sort_values"}
 SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 JOINS = {ast.BitAnd: "&", ast.BitOr: "|"}
 
@@ -33,8 +36,11 @@ def _without_imports(code: str) -> str:
     return "\n".join(line for line in code.split("\n") if line not in IMPORTS.values()).strip("\n")
 
 
-def completed(code: str, variables: str) -> str:
-    """Return the code with the imports and brackets that it needs, and showing what its last line assigns."""
+def completed(code: str, variables: str, task: str) -> str:
+    """Return the code with the imports and brackets that it needs, and showing what its last line assigns.
+
+    It may replace a table only if the task names that.
+    """
     try:
         tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -42,7 +48,9 @@ def completed(code: str, variables: str) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare) and (bracketed := _bracketed(node)):
             code = code.replace(str(ast.get_source_segment(code, node)), bracketed, 1)
-            return completed(code, variables)
+            return completed(code, variables, task)
+    if (sparing := _sparing_tables(code, tree, variables, task)) != code:
+        return completed(sparing, variables, task)
     taken = {*TABLE.findall(variables), *_others(variables), *_names(tree, ast.Store)}
     taken |= {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
     imports = [line for name, line in IMPORTS.items() if name in _names(tree, ast.Load) - taken]
@@ -61,6 +69,23 @@ def _bracketed(node: ast.Compare) -> str | None:
     return f"({ast.unparse(node.left)}{''.join(f' {SIGNS[type(op)]} {side}' for op, side in sides)})"
 
 
+def _sparing_tables(code: str, tree: ast.Module, variables: str, task: str) -> str:
+    """From `birds = birds.dropna()` on, the table gets a new name, so that the user's own keeps its rows."""
+    tables = set(TABLE.findall(variables)) - set(re.findall(r"\w+", task))
+    for at, statement in enumerate(tree.body):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name) as target], value=value) if name in tables:
+                if name in _names(value, ast.Load):
+                    later = [node for each in tree.body[at + 1 :] for node in ast.walk(each)]
+                    uses = [target, *(node for node in later if isinstance(node, ast.Name) and node.id == name)]
+                    lines = code.encode().splitlines()
+                    for line, end in sorted(((use.lineno - 1, use.end_col_offset) for use in uses), reverse=True):
+                        lines[line] = lines[line][:end] + b"_used" + lines[line][end:]
+                    return b"\n".join(lines).decode()
+                tables.remove(name)
+    return code
+
+
 def _names(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
 
@@ -72,7 +97,7 @@ def _others(variables: str) -> set[str]:
 def slips_in(code: str, variables: str, task: str) -> list[str]:
     """Return what is wrong with code that might run, but would give a wrong result or lose data."""
     tree = ast.parse(code)
-    slips = [*_unknown_levels(tree, variables), *_replaced_tables(tree, variables, task)]
+    slips = [*_unknown_levels(tree, variables), *_made_up_tables(tree, variables, task), *_lost_results(tree)]
     if any(isinstance(node, ast.Try) for node in tree.body):
         slips.append("Do without try, which would hide an error.")
     return list(dict.fromkeys(slips))
@@ -107,21 +132,26 @@ def _column_of(node: ast.AST) -> object:
     return None
 
 
-def _replaced_tables(tree: ast.Module, variables: str, task: str) -> Iterator[str]:
-    """A small model is apt to make up data, and to drop rows from the user's own table."""
-    tables, named = set(TABLE.findall(variables)), set(re.findall(r"\w+", task))
+def _made_up_tables(tree: ast.Module, variables: str, task: str) -> Iterator[str]:
+    tables = set(TABLE.findall(variables))
     known = tables | _others(variables)
     for statement in tree.body:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                sources = _names(value, ast.Load)
-                if name in tables and not sources & known and not _reads_a_named_file(value, task):
+                if name in tables and not _names(value, ast.Load) & known and not _reads_a_named_file(value, task):
                     yield f"{name} holds the data already. Use it as it is."
-                elif name in tables & sources and name not in named:
-                    yield f"Leave {name} as it is, and give the result a new name."
-                tables, known = tables - {name}, known | {name}
-            case ast.Expr(value=ast.Call(keywords=keywords)) if any(each.arg == "inplace" for each in keywords):
-                yield "Do without inplace, and give the result a new name."
+                known.add(name)
+
+
+def _lost_results(tree: ast.Module) -> Iterator[str]:
+    """With `inplace`, pandas changes either the user's table or a copy that is then lost."""
+    for statement in tree.body:
+        match statement:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(attr=method), keywords=keywords)):
+                if any(each.arg == "inplace" for each in keywords):
+                    yield "Do without inplace, and give the result a new name."
+                elif method in RETURN_A_COPY and statement is not tree.body[-1]:
+                    yield f"The result of {method} is lost. Give it a name, and use that."
 
 
 def _reads_a_named_file(value: ast.expr, task: str) -> bool:
@@ -129,6 +159,9 @@ def _reads_a_named_file(value: ast.expr, task: str) -> bool:
     return any("." in text and text in task for text in texts)
 
 
-def emptiness_of(shown: str) -> str:
-    """Return a doubt about a result that is missing or empty."""
-    return "The result is NaN or empty. Check the selection, and drop missing values." if NOTHING.match(shown) else ""
+def doubt_about(code: str, shown: str, task: str) -> str:
+    """Return a reason to think that a cell which ran is not the answer, though it may be."""
+    if NOTHING.match(shown):
+        return "The result is NaN or empty. Check the selection, and drop missing values."
+    unused = [number for number in WHOLE_NUMBER.findall(task) if number.replace(",", "") not in code]
+    return f"The task says {unused[0]}, and the code does not use that." if unused else ""

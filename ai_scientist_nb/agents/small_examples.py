@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 FIRST_TABLE = re.compile(r"(\w+): DataFrame(.*)(?:\n  .*)*")
-COLUMN = re.compile(r"""(?m)^  ('.*?'|".*?"): (float|dates as text|datetime|one of (\[.*\]))""")
+NAME = re.compile(r"""(?m)^  ('.*?'|".*?"): """)
+COLUMN = re.compile(rf"{NAME.pattern}(float|dates as text|datetime|one of (\[.*\]))")
 
 
 @dataclass
@@ -16,6 +17,7 @@ class ExampleTable:
     described: str = ""
     rest: str = ""
     code: str = ""
+    columns: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
     # Each is a column and its levels, those with the fewest first.
@@ -27,7 +29,7 @@ class ExampleTable:
         if not (found := FIRST_TABLE.match(variables)):
             return cls(rest=variables)
         code = f"{found[1]}.to_pandas()" if found[2].startswith(" of Polars") else found[1]
-        table = cls(found[0], variables[found.end() :].strip(), code)
+        table = cls(found[0], variables[found.end() :].strip(), code, NAME.findall(found[0]))
         for name, kind, levels in COLUMN.findall(found[0]):
             with suppress(SyntaxError, ValueError):
                 if not levels:
@@ -41,8 +43,3 @@ class ExampleTable:
     def quoted(text: str) -> str:
         """Return a text as Python writes it."""
         return repr(text)
-
-    @staticmethod
-    def formula(*columns: str) -> str:
-        """Return the formula of one column on another, as a Python string."""
-        return repr(" ~ ".join(name if name.isidentifier() else f"Q({name!r})" for name in columns))

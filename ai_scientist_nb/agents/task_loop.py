@@ -93,12 +93,16 @@ class _TaskWork:
         self.last, self.problem = broken, ""
         self.is_over = self.was_sent_back = False
         self.seen: set[bytes] = set()
-        # A small model's cell that showed nothing of use. That may be the answer, so it is sent back only once.
+        # A small model's cell that code doubted. It may yet be the answer, so it is sent back only once.
         self.doubted: str | None = None
 
     @property
     def cells(self) -> list[RanCell]:
         return [*self.solution.cells, *filter(None, [self.trial])]
+
+    @property
+    def _asked(self) -> str:
+        return " ".join([self.task.text, *self.solution.remarks, self.broken.code if self.broken else ""])
 
     def ask(self) -> TaskReply:
         """The critic looks at a cell that has run, and the coder writes every other reply."""
@@ -116,6 +120,7 @@ class _TaskWork:
             "last": self.last and Attempt(with_spaced_products(self.last.code), self.last.problem),
             "is_users": self.last is not None and self.last is self.broken,
             "problem": self.problem,
+            "failures": len(self.solution.failed),
             "is_last": len(self.cells) >= MOST_CELLS,
             "versions": library_versions(),
         }
@@ -162,7 +167,7 @@ class _TaskWork:
         code, original = masking.restore(written), self.broken.code if self.broken else ""
         made_up = [f"{each} stands for no value." for each in masking.unknown_placeholders(written)]
         if self.style.is_helped:
-            code = small_code.completed(code, self.variables)
+            code = small_code.completed(code, self.variables, self._asked)
         if self.last is not self.broken and self.last and code == self.last.code and code != self.doubted:
             self._fail(self.last)
         elif problem := " ".join(made_up or screen(code, original) or self._slips_in(code)):
@@ -184,14 +189,14 @@ class _TaskWork:
                 self.is_over = True
 
     def _slips_in(self, code: str) -> list[str]:
-        """A cell that the user wrote may replace a table, or hold magics."""
+        """A cell that the user wrote may hold magics."""
         if not self.style.is_helped or self.broken:
             return []
-        return small_code.slips_in(code, self.variables, " ".join([self.task.text, *self.solution.remarks]))
+        return small_code.slips_in(code, self.variables, self._asked)
 
     def _doubt(self, cell: RanCell) -> str:
         may_retry = self.style.is_helped and self.doubted is None and len(self.solution.failed) + 1 < self.tries
-        if doubt := small_code.emptiness_of(cell.outcome.text) if may_retry else "":
+        if doubt := small_code.doubt_about(cell.code, cell.outcome.text, self.task.text) if may_retry else "":
             self.doubted = cell.code
         return doubt
 

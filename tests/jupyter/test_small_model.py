@@ -51,7 +51,7 @@ def test_conditions_get_the_brackets_that_were_left_out(solve):
         ("n = (birds['sex'] == 'Male').sum()", "'sex' is never 'Male'. It is one of ['female', 'male']."),
         ("n = birds.sex.isin(['male', 'M']).sum()", "never 'M'"),
         ("birds = pd.DataFrame({'sex': ['male']})", "birds holds the data already"),
-        ("birds = birds[birds['sex'] == 'male']", "Leave birds as it is"),
+        ("birds.dropna()\nn = len(birds)", "The result of dropna is lost"),
         ("try:\n    n = birds.gender\nexcept AttributeError:\n    n = 0", "Do without try"),
         ("birds.dropna(inplace=True)", "Do without inplace"),
         ("birds['body_mass_g'].to_numpy().mean()", "The result is NaN"),
@@ -60,6 +60,23 @@ def test_conditions_get_the_brackets_that_were_left_out(solve):
 def test_a_slip_that_raises_no_error_is_sent_back(solve, model, slip, told):
     after = solve("How many are male?", slip, "n = (birds['sex'] == 'male').sum()")
     assert (after["n"], len(after["birds"])) == (168, 344) and told in model.prompts[1]
+
+
+def test_the_users_table_keeps_its_rows(solve):
+    after = solve("Count the complete rows.", "birds = birds.dropna()\nn = {'é': len(birds)}['é']")
+    assert (after["n"], len(after["birds"])) == (333, 344)
+
+
+def test_a_number_of_the_task_that_the_code_leaves_out_is_pointed_out(solve, model):
+    assert solve("How many were seen in 2008?", "n = len(birds)", "n = sum(birds.year == 2008)")["n"] == 114
+    assert "The task says 2008" in model.prompts[1]
+
+
+def test_after_two_failures_it_starts_afresh(solve, model):
+    solve("Weigh them.", "birds['weight']", "birds['weight']", "birds['body_mass_g'].sum()")
+    assert "birds['weight']" in model.requests[1]["messages"][-2]["content"]
+    assert "birds['weight']" not in str(model.requests[2]["messages"])
+    assert "KeyError: 'weight'" in model.prompts[2] and "'body_mass_g'" in model.prompts[2]
 
 
 def test_a_table_may_be_replaced_if_the_task_names_it(solve):
