@@ -2,6 +2,7 @@
 
 from ai_scientist_nb.hypotheses.findings import FRAGILE, claim_of, is_fragile, outcome_of, size_in_words
 from ai_scientist_nb.stats.formula import parse_formula
+from ai_scientist_nb.stats.methods.registry import method_of
 from ai_scientist_nb.study import layout
 from ai_scientist_nb.study.exploration import Exploration, Opening
 from ai_scientist_nb.study.findings import ESTIMATED
@@ -22,7 +23,6 @@ HEADINGS = {
     "untested": "Not tested",
 }
 FLATTERED = "Only the sealed part can confirm a finding. The search may flatter an estimate from all observations."
-WITH_SLOPES = ("linear", "mixed")
 
 
 def answer_of(study: Study) -> str:
@@ -66,7 +66,7 @@ def _size(plan: Plan, hypothesis: Hypothesis, result: Result) -> str:
     """A clause, in which a slope says what it is of."""
     size = size_in_words(plan, hypothesis, result)
     plain = f"the estimate is {size}"
-    if result.test not in WITH_SLOPES or result.groups or size[0].isalpha():
+    if not method_of(result.test).estimate_is_coefficient or result.groups or size[0].isalpha():
         return plain
     predictors = parse_formula(str(hypothesis.formula)).predictors
     term = hypothesis.term or next(iter(predictors), "")

@@ -76,6 +76,8 @@ class Method(Abilities, Wording, PowerAnalysis):
     effect_sizes: tuple[EffectSize, ...] = ()
     # Whether its estimate is a distance from `mu`, and not on the scale of `mu`.
     estimate_is_centred = False
+    # Whether its estimate for a numeric predictor is a coefficient in the outcome's own units.
+    estimate_is_coefficient = False
 
     # The test that must agree with a significant result, if one of the result's `checks` is not met.
     fallback: str | None = None

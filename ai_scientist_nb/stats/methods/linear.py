@@ -47,6 +47,7 @@ class LinearRegression(RegressionMethod):
     """Least squares, with classical, robust, clustered or autoregressive errors."""
 
     name, title, position = "linear", "least-squares regression", 210
+    estimate_is_coefficient = True
     takes = ("contrast", "against", "robust", "cluster", "time", "survey", "impute")
     curve = "line"
     power_scale, power_facts = "f", ("predictors", "tested")

@@ -119,6 +119,7 @@ class LinearMixedModel(_Multilevel):
     """A linear model with random effects, which may be nested or crossed."""
 
     name, title, position = "mixed", "a linear mixed model", 240
+    estimate_is_coefficient = True
     family = "normal"
     scale = "standard deviations"
     effect_sizes = (
