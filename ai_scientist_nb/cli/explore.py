@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ai_scientist_nb.cli.flags import given, model_flags, network_flags, stage_flags
-from ai_scientist_nb.cli.run import FILE, default_folder, placed, run_and_report
+from ai_scientist_nb.cli.run import FILE, data_flag, default_folder, placed, run_and_report
 from ai_scientist_nb.cli.terminal import traceback_flag, unsandboxed_flag
 from ai_scientist_nb.errors import BadInput
 from ai_scientist_nb.study import layout
@@ -14,12 +14,7 @@ from ai_scientist_nb.study import layout
 
 @click.command()
 @click.argument("words", metavar='["GOAL"]', nargs=-1)
-@click.option(
-    "--data",
-    multiple=True,
-    metavar="PATH",
-    help="A table, a folder or zip of them, or example:penguins. Repeat it for more.",
-)
+@data_flag
 @click.option(
     "--unit", multiple=True, metavar="COLUMN", help="Seal whole units of this column, or none for single rows."
 )

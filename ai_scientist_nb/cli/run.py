@@ -17,17 +17,18 @@ if TYPE_CHECKING:
     from ai_scientist_nb.study.request import Request
 
 FILE = click.Path(path_type=Path)
-
-
-@click.command()
-@click.argument("words", metavar='["QUESTION"]', nargs=-1)
-@click.option("--field", metavar="TEXT", help="A field to find ideas in, when there is no question.")
-@click.option(
+data_flag = click.option(
     "--data",
     multiple=True,
     metavar="PATH",
     help="A table, a folder or zip of them, or example:penguins. Repeat it for more.",
 )
+
+
+@click.command()
+@click.argument("words", metavar='["QUESTION"]', nargs=-1)
+@click.option("--field", metavar="TEXT", help="A field to find ideas in, when there is no question.")
+@data_flag
 @click.option(
     "--read",
     "reading",

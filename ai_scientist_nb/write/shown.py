@@ -61,13 +61,16 @@ class ShownRecorder:
     def table(self, table: pd.DataFrame | pd.Series, caption: str | None = None) -> None:
         """Record a table, unless it is large or holds rows of the data."""
         frame = table.to_frame(table.name or "value") if isinstance(table, pd.Series) else table
-        if 0 < frame.size <= MOST_CELLS_TOLD and not self._holds_cases(frame):
+        if not 0 < frame.size <= MOST_CELLS_TOLD:
+            return
+        tables = self._tables()
+        if not self._holds_cases(frame, tables):
             with suppress(BadInput):  # A cell holds something that no paper can print.
-                record.table(self._next("table"), frame, self._with_subject(caption or _caption_of(frame)))
+                record.table(self._next("table"), frame, self._with_subject(caption or _caption_of(frame), tables))
 
-    def _with_subject(self, caption: str) -> str:
+    def _with_subject(self, caption: str, tables: list[pd.DataFrame]) -> str:
         """A table of means need not say of what, so add the columns of the data that only its cell names."""
-        columns = map(str, max(self._tables(), key=len, default=()))
+        columns = map(str, max(tables, key=len, default=()))
         named = [_words(name) for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.code)]
         missing = [name for name in named if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", caption)]
         return f"{caption} (from {', '.join(missing)})" if missing else caption
@@ -75,9 +78,8 @@ class ShownRecorder:
     def _tables(self) -> list[pd.DataFrame]:
         return [_as_table(each) for name, each in self.shell.user_ns.items() if not name.startswith("_")]
 
-    def _holds_cases(self, frame: pd.DataFrame) -> bool:
+    def _holds_cases(self, frame: pd.DataFrame, tables: list[pd.DataFrame]) -> bool:
         """Whether it may be rows of the data: a summary's rows have labels, and are not those of a longer table."""
-        tables = self._tables()
         if any(_may_be_cases(own, tables, self.code) for own in (frame, frame.T) if _is_numbered(own)):
             return True
         longest = max(map(len, tables), default=0)
